@@ -1,0 +1,4 @@
+resources:
+- podsecuritypolicysync.yaml
+- tlsprofilepolicy.yaml
+- usergroupresolution.yaml

@@ -1,0 +1,93 @@
+// Package controllers holds one small loop per job. Each reads facts, asks a pure package what to do, writes, and
+// reports.
+package controllers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/status"
+)
+
+// FieldManager is the name under which the operator writes.
+const FieldManager = "posture"
+
+// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+
+// Env is what every controller is given.
+type Env struct {
+	// Manager's client reads posture's own kinds from a cache. Other kinds come through a facts.Feed or Live.
+	Manager ctrl.Manager
+	// Live always asks the API server.
+	Live     client.WithWatch
+	Reporter status.Reporter
+	// Namespace is the operator's own.
+	Namespace string
+}
+
+type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// options caps the wait between tries: a permission that is given back sends no event to wake us.
+func options() controller.Options {
+	return controller.Options{
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, 15*time.Second),
+	}
+}
+
+// whenChanged is a source that queues requests whenever a feed's content or health changes.
+func whenChanged[T any](feed *facts.Feed[T], requests func(context.Context) []ctrl.Request) source.Source {
+	return source.Func(func(ctx context.Context, q queue) error {
+		wake := func() {
+			for _, request := range requests(ctx) {
+				q.Add(request)
+			}
+		}
+		feed.OnChange(func(facts.Change[T]) { wake() })
+		feed.OnRefresh(wake)
+		return nil
+	})
+}
+
+func request(name string) ctrl.Request {
+	return ctrl.Request{NamespacedName: client.ObjectKey{Name: name}}
+}
+
+// outcomeOf says what a failed read or write means for a policy's conditions.
+func outcomeOf(err error) status.Outcome {
+	switch {
+	case errors.Is(err, facts.ErrAPIMissing):
+		return status.Stalled(v1alpha1.ReasonAPIMissing,
+			err.Error()+". The policy starts to work when that API appears.")
+	case apierrors.IsForbidden(err):
+		return status.Stalled(v1alpha1.ReasonPermissionDenied,
+			err.Error()+". Give the operator's service account that permission; it goes on by itself.")
+	case errors.Is(err, facts.ErrLoading):
+		return status.Reconciling(v1alpha1.ReasonLoading, err.Error()+".")
+	default:
+		return status.Reconciling(v1alpha1.ReasonRetrying, err.Error()+". Trying again.")
+	}
+}
+
+// result decides what follows a reconcile that ended with err. Only what is really wrong is logged as an error.
+func result(err error) (ctrl.Result, error) {
+	switch {
+	case errors.Is(err, facts.ErrLoading), errors.Is(err, facts.ErrAPIMissing):
+		// A feed wakes us sooner. The timer is for a live read, which nothing watches.
+		return ctrl.Result{RequeueAfter: 5 * time.Second}, nil
+	case apierrors.IsConflict(err):
+		// We acted on a copy that was a moment old.
+		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
+	default:
+		return ctrl.Result{}, err
+	}
+}

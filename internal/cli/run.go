@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/posture-operator/posture/internal/operator"
+)
+
+func newRun(streams Streams) *cobra.Command {
+	var (
+		options   operator.Options
+		verbosity int
+		rules     = clientcmd.NewDefaultClientConfigLoadingRules()
+		overrides clientcmd.ConfigOverrides
+	)
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Run the operator",
+		Example: `  # In a pod
+  posture run
+
+  # Beside a local control plane
+  posture run --namespace posture-system --webhook-bind-address 127.0.0.1:9443 --webhook-url https://127.0.0.1:9443`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			log := logr.FromSlogHandler(slog.NewJSONHandler(streams.ErrOut, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))
+			ctrl.SetLogger(log)
+			klog.SetLogger(log)
+
+			kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
+			config, err := kubeconfig.ClientConfig()
+			if err != nil {
+				return fmt.Errorf("finding the cluster (see --kubeconfig): %w", err)
+			}
+			if options.Namespace, _, err = kubeconfig.Namespace(); err != nil {
+				return fmt.Errorf("finding the operator's namespace (see --namespace): %w", err)
+			}
+			return operator.Run(command.Context(), config, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "Path to a kubeconfig, as in kubectl. In a pod, the service account is used.")
+	flags.StringVar(&overrides.CurrentContext, "context", "", "The kubeconfig context to use.")
+	flags.StringVarP(&overrides.Context.Namespace, "namespace", "n", "", "The operator's own namespace. In a pod, that pod's; else the context's.")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "Write only while holding the lease. Every replica serves the webhook.")
+	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8443", "Where to serve metrics, over HTTPS with authentication. 0 turns them off.")
+	flags.StringVar(&options.HealthProbeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz. 0 turns them off.")
+	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "The host:port on which to serve the webhook.")
+	flags.StringVar(&options.WebhookURL, "webhook-url", "", "Outside a cluster: the base URL at which the API server reaches the webhook.")
+	flags.DurationVar(&options.CertValidity, "cert-validity", 90*24*time.Hour, "Lifetime of the webhook's certificate, 20s or more.")
+	flags.DurationVar(&options.CAValidity, "ca-validity", 5*365*24*time.Hour, "Lifetime of the webhook's CA, 60s or more.")
+	flags.IntVarP(&verbosity, "verbosity", "v", 0, "How much to log. At 0 only changes and errors.")
+	return command
+}

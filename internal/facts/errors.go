@@ -1,0 +1,28 @@
+package facts
+
+import (
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+)
+
+var (
+	// ErrLoading means that a feed has not been filled yet. Its listeners hear when it has.
+	ErrLoading = errors.New("still loading")
+	// ErrAPIMissing means that the cluster does not serve a resource.
+	ErrAPIMissing = errors.New("this cluster does not serve")
+)
+
+// ListError names the resource in the error of a list or watch, and turns "no such resource" into ErrAPIMissing.
+func ListError(resource string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
+		return fmt.Errorf("%w %s", ErrAPIMissing, resource)
+	default:
+		return fmt.Errorf("reading %s: %w", resource, err)
+	}
+}

@@ -1,0 +1,179 @@
+package facts
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// A Feed keeps what a decision needs of each object of one resource, and knows when that copy cannot be trusted.
+//
+// The manager's cache does not fit here. It holds whole objects, cannot start without its API, and goes on answering
+// from old data after its watch has failed. A Feed trims each page as it is listed, runs only while it is enabled,
+// waits for a missing API or permission, and reports all of that through Err.
+//
+// Check Err before reading. Values are shared between readers: do not change them.
+type Feed[T any] struct {
+	source Source
+	trim   func(client.Object) (T, bool)
+	toggle chan struct{}
+
+	mu        sync.RWMutex
+	enabled   bool
+	err       error
+	items     map[string]map[string]T // by namespace, then name
+	onChange  []func(Change[T])
+	onRefresh []func()
+}
+
+// Source is the resource that a Feed reads.
+type Source struct {
+	Client client.WithWatch
+	// Resource names it in messages, such as "roles.rbac.authorization.k8s.io".
+	Resource string
+	// List is an empty list of the kind: typed, or a PartialObjectMetadataList with its group, version and kind set.
+	List client.ObjectList
+	// Options narrow it, by namespace, label or field.
+	Options []client.ListOption
+}
+
+// Change is one object's change. Old is nil for a new object, and New for one that is gone.
+type Change[T any] struct {
+	Key      client.ObjectKey
+	Old, New *T
+}
+
+// NewFeed returns a disabled feed. trim takes what is needed of an object, or returns false to leave it out.
+func NewFeed[O client.Object, T any](source Source, trim func(O) (T, bool)) *Feed[T] {
+	f := &Feed[T]{source: source, toggle: make(chan struct{}, 1)}
+	f.trim = func(object client.Object) (T, bool) { return trim(object.(O)) } //nolint:forcetypeassert // source.List holds only O.
+	f.err = f.loading()
+	return f
+}
+
+func (f *Feed[T]) loading() error { return fmt.Errorf("%w %s", ErrLoading, f.source.Resource) }
+
+// Err is nil while the feed holds every object and is following changes.
+func (f *Feed[T]) Err() error {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.err
+}
+
+// Get returns one object's value. The namespace of a cluster-scoped object is "".
+func (f *Feed[T]) Get(namespace, name string) (T, bool) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	value, found := f.items[namespace][name]
+	return value, found
+}
+
+// In returns the values of one namespace, sorted by name. Cluster-scoped objects are in "".
+func (f *Feed[T]) In(namespace string) []T {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	byName := f.items[namespace]
+	values := make([]T, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		values = append(values, byName[name])
+	}
+	return values
+}
+
+// Namespaces returns the namespaces that hold a value, sorted.
+func (f *Feed[T]) Namespaces() []string {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return slices.Sorted(maps.Keys(f.items))
+}
+
+// OnChange adds a listener for changes to the trimmed values. It runs on the feed's goroutine and must not block.
+func (f *Feed[T]) OnChange(listener func(Change[T])) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.onChange = append(f.onChange, listener)
+}
+
+// OnRefresh adds a listener for when Err has changed or the resource was listed anew. Any value may then have changed
+// with no call to OnChange. The listener must not block.
+func (f *Feed[T]) OnRefresh(listener func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.onRefresh = append(f.onRefresh, listener)
+}
+
+// Load fills the feed once, for a command that follows no changes.
+func (f *Feed[T]) Load(ctx context.Context) error {
+	snapshot, err := f.list(ctx)
+	if err != nil {
+		return err
+	}
+	f.replace(snapshot.items, nil)
+	return nil
+}
+
+// replace swaps the whole content.
+func (f *Feed[T]) replace(items map[string]map[string]T, err error) {
+	f.mu.Lock()
+	f.items, f.err = items, err
+	f.mu.Unlock()
+	f.refreshed()
+}
+
+func (f *Feed[T]) refreshed() {
+	f.mu.RLock()
+	listeners := f.onRefresh
+	f.mu.RUnlock()
+	for _, listener := range listeners {
+		listener()
+	}
+}
+
+// setErr keeps the content, and tells the listeners only of news.
+func (f *Feed[T]) setErr(err error) {
+	f.mu.Lock()
+	changed := fmt.Sprint(err) != fmt.Sprint(f.err)
+	f.err = err
+	f.mu.Unlock()
+	if changed {
+		f.refreshed()
+	}
+}
+
+// set stores one value, or removes it if nil.
+func (f *Feed[T]) set(key client.ObjectKey, value *T) {
+	change := Change[T]{Key: key, New: value}
+	f.mu.Lock()
+	if old, found := f.items[key.Namespace][key.Name]; found {
+		change.Old = &old
+	}
+	put(f.items, key, value)
+	listeners := f.onChange
+	f.mu.Unlock()
+	if reflect.DeepEqual(change.Old, change.New) {
+		return
+	}
+	for _, listener := range listeners {
+		listener(change)
+	}
+}
+
+func put[T any](items map[string]map[string]T, key client.ObjectKey, value *T) {
+	byName := items[key.Namespace]
+	switch {
+	case value == nil:
+		delete(byName, key.Name)
+		if len(byName) == 0 {
+			delete(items, key.Namespace)
+		}
+	case byName == nil:
+		items[key.Namespace] = map[string]T{key.Name: *value}
+	default:
+		byName[key.Name] = *value
+	}
+}

@@ -1,0 +1,105 @@
+// Package operator wires the manager, its probes and the controllers together.
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/posture-operator/posture/controllers"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/version"
+)
+
+// Options are the flags of `posture run`.
+type Options struct {
+	Namespace          string
+	LeaderElect        bool
+	MetricsAddress     string
+	HealthProbeAddress string
+	WebhookAddress     string
+	WebhookURL         string
+	CertValidity       time.Duration
+	CAValidity         time.Duration
+}
+
+// Leader election:
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=posture-system,resources=leases,verbs=create
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=posture-system,resources=leases,resourceNames=posture-operator,verbs=get;update
+// +kubebuilder:rbac:groups="",namespace=posture-system,resources=events,verbs=create;patch
+// Checking who asks for metrics:
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
+// Run runs the operator until ctx ends or the lease is lost.
+func Run(ctx context.Context, config *rest.Config, options Options) error {
+	env, err := newEnv(config, options)
+	if err != nil {
+		return err
+	}
+	if err := addProbes(env.Manager); err != nil {
+		return fmt.Errorf("adding the probes: %w", err)
+	}
+
+	ctrl.Log.Info("Starting", "version", version.String(), "namespace", options.Namespace)
+	return env.Manager.Start(ctrl.LoggerInto(ctx, ctrl.Log))
+}
+
+func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	// The API server takes the default field manager from the user agent, up to the slash.
+	config.UserAgent = controllers.FieldManager + "/" + version.String()
+
+	live, err := facts.NewClient(config)
+	if err != nil {
+		return controllers.Env{}, fmt.Errorf("connecting to %s: %w", config.Host, err)
+	}
+	manager, err := ctrl.NewManager(config, ctrl.Options{
+		Scheme: live.Scheme(),
+		Cache:  cache.Options{ReaderFailOnMissingInformer: true},
+		Client: client.Options{FieldOwner: controllers.FieldManager},
+		Metrics: metricsserver.Options{
+			BindAddress:    options.MetricsAddress,
+			SecureServing:  true,
+			FilterProvider: filters.WithAuthenticationAndAuthorization,
+		},
+		HealthProbeBindAddress:        options.HealthProbeAddress,
+		LeaderElection:                options.LeaderElect,
+		LeaderElectionID:              "posture-operator",
+		LeaderElectionNamespace:       options.Namespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return controllers.Env{}, fmt.Errorf("starting against %s: %w", config.Host, err)
+	}
+	return controllers.Env{
+		Manager:   manager,
+		Live:      live,
+		Reporter:  status.Reporter{Client: live, Recorder: manager.GetEventRecorder(controllers.FieldManager)},
+		Namespace: options.Namespace,
+	}, nil
+}
+
+func addProbes(manager ctrl.Manager) error {
+	caches := func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 200*time.Millisecond)
+		defer cancel()
+		if !manager.GetCache().WaitForCacheSync(ctx) {
+			return errors.New("the caches are still loading")
+		}
+		return nil
+	}
+	return errors.Join(manager.AddHealthzCheck("ping", healthz.Ping), manager.AddReadyzCheck("caches", caches))
+}

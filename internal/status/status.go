@@ -1,0 +1,118 @@
+// Package status turns a reconciler's outcome into conditions, one status write, and an Event when it is news.
+package status
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// The most bytes that a message in status and the note of an Event may have.
+const (
+	MaxMessage = 2048
+	maxNote    = 1024
+)
+
+// Policy is any of posture's kinds.
+type Policy interface {
+	client.Object
+	PolicyStatus() *v1alpha1.PolicyStatus
+}
+
+// Outcome is how a reconcile ended: which condition is True, and why.
+type Outcome struct {
+	Condition string
+	Reason    string
+	Message   string
+}
+
+// Ready means that the cluster is as the policy asks.
+func Ready(reason, message string) Outcome { return Outcome{v1alpha1.ConditionReady, reason, message} }
+
+// Reconciling means that the operator is getting there, or trying again.
+func Reconciling(reason, message string) Outcome {
+	return Outcome{v1alpha1.ConditionReconciling, reason, message}
+}
+
+// Stalled means that nothing more will happen until someone acts.
+func Stalled(reason, message string) Outcome {
+	return Outcome{v1alpha1.ConditionStalled, reason, message}
+}
+
+// Reporter writes status and Events.
+type Reporter struct {
+	Client   client.Client
+	Recorder events.EventRecorder
+}
+
+// Report saves the status of updated, a changed copy of stored, with the outcome as its conditions. It sends nothing
+// when nothing has changed.
+func (r Reporter) Report(ctx context.Context, stored, updated Policy, outcome Outcome) error {
+	setConditions(updated.PolicyStatus(), updated.GetGeneration(), outcome)
+	if equality.Semantic.DeepEqual(stored, updated) {
+		return nil
+	}
+	if err := r.Client.Status().Update(ctx, updated); err != nil {
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return fmt.Errorf("writing the status of %s: %w", updated.GetName(), err)
+	}
+	before := meta.FindStatusCondition(stored.PolicyStatus().Conditions, outcome.Condition)
+	if before != nil && before.Status == metav1.ConditionTrue && before.Reason == outcome.Reason {
+		return nil
+	}
+	switch outcome.Condition {
+	case v1alpha1.ConditionReady:
+		r.Event(updated, corev1.EventTypeNormal, outcome.Reason, outcome.Message)
+	case v1alpha1.ConditionStalled:
+		r.Event(updated, corev1.EventTypeWarning, outcome.Reason, outcome.Message)
+	}
+	return nil
+}
+
+// Event records an Event about an object, cut to the length that the API server takes.
+func (r Reporter) Event(object client.Object, eventType, reason, note string) {
+	r.Recorder.Eventf(object, nil, eventType, reason, "Reconcile", "%s", Shorten(note, maxNote))
+}
+
+func setConditions(status *v1alpha1.PolicyStatus, generation int64, outcome Outcome) {
+	status.ObservedGeneration = generation
+	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
+		condition := metav1.Condition{
+			Type: kind, Status: metav1.ConditionFalse, Reason: outcome.Reason, ObservedGeneration: generation,
+		}
+		if kind == outcome.Condition {
+			condition.Status = metav1.ConditionTrue
+		}
+		if kind == outcome.Condition || kind == v1alpha1.ConditionReady {
+			condition.Message = Shorten(outcome.Message, MaxMessage)
+		}
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+}
+
+// Shorten cuts text to at most limit bytes, between characters.
+func Shorten(text string, limit int) string {
+	const mark = "..."
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}
+
+// Cap returns the first entries of a sorted list that status has room for, and how many are left out.
+func Cap[T any](sorted []T) (listed []T, omitted int32) {
+	n := min(len(sorted), v1alpha1.MaxListed)
+	return sorted[:n], int32(len(sorted) - n) //nolint:gosec // No list of objects comes near 2^31.
+}

@@ -1,0 +1,84 @@
+package controlplane
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// CRD is a platform's CustomResourceDefinition, as the Go module of that platform ships it.
+type CRD struct {
+	// Name is the CRD's own.
+	Name string
+	// Module holds File. If it is empty, File is in this source tree.
+	Module, File string
+}
+
+const (
+	openShift     = "github.com/openshift/api"
+	olm           = "github.com/operator-framework/api"
+	machineConfig = "machineconfiguration/v1/zz_generated.crd-manifests/0000_80_machine-config_01_"
+)
+
+// The platforms' CRDs.
+var (
+	SCCs = CRD{"securitycontextconstraints.security.openshift.io", openShift,
+		"security/v1/zz_generated.crd-manifests/0000_03_config-operator_01_securitycontextconstraints.crd.yaml"}
+	APIServers = CRD{"apiservers.config.openshift.io", openShift,
+		"config/v1/zz_generated.crd-manifests/0000_10_config-operator_01_apiservers-Default.crd.yaml"}
+	KubeletConfigs = CRD{"kubeletconfigs.machineconfiguration.openshift.io", openShift,
+		machineConfig + "kubeletconfigs-Default.crd.yaml"}
+	MachineConfigPools = CRD{"machineconfigpools.machineconfiguration.openshift.io", openShift,
+		machineConfig + "machineconfigpools.crd.yaml"}
+	MachineConfigs = CRD{"machineconfigs.machineconfiguration.openshift.io", openShift,
+		machineConfig + "machineconfigs.crd.yaml"}
+	OperatorConditions = CRD{"operatorconditions.operators.coreos.com", olm,
+		"crds/operators.coreos.com_operatorconditions.yaml"}
+	ClusterServiceVersions = CRD{"clusterserviceversions.operators.coreos.com", olm,
+		"crds/operators.coreos.com_clusterserviceversions.yaml"}
+
+	// OpenShift is all of the above.
+	OpenShift = []CRD{
+		SCCs, APIServers, KubeletConfigs, MachineConfigPools, MachineConfigs, OperatorConditions, ClusterServiceVersions,
+	}
+)
+
+// Path is where the CRD's manifest is on this machine.
+func (crd CRD) Path() (string, error) {
+	if crd.Module == "" {
+		return Path(crd.File), nil
+	}
+	dir, err := ModuleDir(crd.Module)
+	return filepath.Join(dir, crd.File), err
+}
+
+// InstallCRDs creates CRDs and waits until they are served.
+func (c *ControlPlane) InstallCRDs(crds ...CRD) error {
+	options := envtest.CRDInstallOptions{ErrorIfPathMissing: true, MaxTime: time.Minute}
+	for _, crd := range crds {
+		path, err := crd.Path()
+		if err != nil {
+			return err
+		}
+		options.Paths = append(options.Paths, path)
+	}
+	if _, err := envtest.InstallCRDs(c.Config, options); err != nil {
+		return fmt.Errorf("installing CRDs: %w", err)
+	}
+	return nil
+}
+
+// RemoveCRD deletes a CRD with its objects, and waits until it is gone.
+func (c *ControlPlane) RemoveCRD(ctx context.Context, crd CRD) error {
+	_, err := c.Kubectl(ctx, "delete", "crd", crd.Name)
+	return err
+}
+
+// InstallSCCs creates the SCCs of fixtures/sccs.yaml, their ClusterRoles, and everyone's grant of restricted-v2.
+func (c *ControlPlane) InstallSCCs(ctx context.Context) error {
+	_, err := c.Kubectl(ctx, "apply", "-f", Path("test", "controlplane", "fixtures", "sccs.yaml"))
+	return err
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	k8swait "k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/posture-operator/posture/test/controlplane"
+)
+
+// walk prints steps and checks their results. After the first failure every method does nothing, so a chapter reads
+// as a plain list of steps.
+type walk struct {
+	ctx     context.Context
+	cluster *controlplane.ControlPlane
+	checked int
+	err     error
+}
+
+func (w *walk) do(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+func (w *walk) printf(format string, args ...any) {
+	if w.err == nil {
+		fmt.Printf(format, args...)
+	}
+}
+
+func (w *walk) chapter(title string) { w.printf("\n== %s\n", title) }
+
+func (w *walk) step(text string) { w.printf("\n%s\n", text) }
+
+// kubectl shows a command and runs it as the admin.
+func (w *walk) kubectl(args ...string) {
+	w.printf("  $ kubectl %s\n", strings.Join(args, " "))
+	if w.err == nil {
+		_, w.err = w.cluster.Kubectl(w.ctx, args...)
+	}
+}
+
+// apply shows a manifest and applies it as the admin.
+func (w *walk) apply(manifest string) {
+	w.printf("  $ kubectl apply -f -\n    %s\n", strings.ReplaceAll(strings.TrimSpace(manifest), "\n", "\n    "))
+	w.prepare(manifest)
+}
+
+// prepare applies a manifest that is only scenery.
+func (w *walk) prepare(manifest string) {
+	if w.err == nil {
+		w.err = w.cluster.Apply(w.ctx, manifest)
+	}
+}
+
+// expect reads from the cluster until it gets want, and prints what it read.
+func (w *walk) expect(what, want string, read func() (string, error)) {
+	if w.err != nil {
+		return
+	}
+	var got string
+	var failure error
+	err := k8swait.PollUntilContextTimeout(w.ctx, 100*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		got, failure = read()
+		return failure == nil && got == want, nil
+	})
+	switch {
+	case err == nil:
+		w.checked++
+		w.printf("  ok  %s: %s\n", what, got)
+	case failure != nil:
+		w.err = fmt.Errorf("%s: %w", what, failure)
+	default:
+		w.err = fmt.Errorf("%s is %q, but should be %q", what, got, want)
+	}
+}
+
+// expectStill is expect for something that must not change: it first gives the operator time to get it wrong.
+func (w *walk) expectStill(what, want string, read func() (string, error)) {
+	if w.err == nil {
+		time.Sleep(1500 * time.Millisecond)
+	}
+	w.expect(what, want, read)
+}

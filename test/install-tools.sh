@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Makes programs available in bin/tools, or in TOOLS, and keeps them there for the next run.
+#
+#   test/install-tools.sh etcd kube-apiserver kubectl
+#
+# Each is linked from KUBEBUILDER_ASSETS if it is there, else installed from conda-forge if micromamba, mamba or
+# conda is on PATH, else downloaded from its official release and checked against the published checksum.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+kubernetes=${KUBERNETES_VERSION:-1.34.3}
+tools=${TOOLS:-$root/bin/tools}
+store=${TOOLS_STORE:-$root/bin/store}
+kubernetes_releases=${KUBERNETES_RELEASES:-https://dl.k8s.io/release}
+github=${GITHUB_RELEASES:-https://github.com}
+
+os=$(uname -s | tr '[:upper:]' '[:lower:]')
+arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+
+fail() { echo "install-tools: $*" >&2; exit 1; }
+
+# package_of PROGRAM prints the conda-forge package that holds it, with its version.
+package_of() {
+  case $1 in
+    etcd) echo etcd=3.4.16 ;;
+    kube-apiserver | kube-controller-manager | kube-scheduler) echo "kubernetes-server=$kubernetes" ;;
+    kubelet | kube-proxy) echo "kubernetes-node=$kubernetes" ;;
+    kubectl) echo "kubernetes-client=$kubernetes" ;;
+    helm) echo kubernetes-helm=4.2.0 ;;
+    kustomize) echo kustomize=5.8.1 ;;
+    golangci-lint) echo golangci-lint=2.12.2 ;;
+    *) fail "unknown program $1" ;;
+  esac
+}
+
+# download URL CHECKSUMS_URL FILE takes a file of one checksum, or a list of checksums and names.
+download() {
+  local want got
+  curl -fL --retry 3 --progress-bar -o "$3" "$1" || fail "cannot download $1; install micromamba, or set KUBEBUILDER_ASSETS"
+  want=$(curl -fsSL --retry 3 "$2" | awk -v name="${1##*/}" 'NF == 1 || $2 == name || $2 == "*" name { print $1 }') ||
+    fail "cannot download $2"
+  got=$( (sha256sum "$3" 2>/dev/null || shasum -a 256 "$3") | cut -d' ' -f1)
+  [ "$want" = "$got" ] || fail "$1 has the checksum $got, but $2 says ${want:-nothing of it}"
+}
+
+# from_release PROGRAM VERSION TARGET
+from_release() {
+  local program=$1 v=$2 url sums work
+  case $program in
+    etcd) url=$github/etcd-io/etcd/releases/download/v$v/etcd-v$v-$os-$arch.tar.gz sums=${url%/*}/SHA256SUMS ;;
+    kube*) url=$kubernetes_releases/v$v/bin/$os/$arch/$program sums=$url.sha256 ;;
+    helm) url=https://get.helm.sh/helm-v$v-$os-$arch.tar.gz sums=$url.sha256sum ;;
+    kustomize)
+      url=$github/kubernetes-sigs/kustomize/releases/download/kustomize/v$v/kustomize_v${v}_${os}_$arch.tar.gz
+      sums=${url%/*}/checksums.txt ;;
+    golangci-lint)
+      url=$github/golangci/golangci-lint/releases/download/v$v/golangci-lint-$v-$os-$arch.tar.gz
+      sums=${url%/*}/golangci-lint-$v-checksums.txt ;;
+  esac
+  case $os/$program in
+    linux/* | */kubectl | */helm | */kustomize | */golangci-lint) ;;
+    *) fail "$program has no official $os build that works here; install micromamba, or set KUBEBUILDER_ASSETS" ;;
+  esac
+  work=$scratch/$program
+  mkdir -p "$work" "${3%/*}"
+  download "$url" "$sums" "$work/${url##*/}"
+  if [[ $url == *.tar.gz ]]; then tar -xzf "$work/${url##*/}" -C "$work"; fi
+  install -m 755 "$(find "$work" -type f -name "$program")" "$3"
+}
+
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+mkdir -p "$tools" "$store"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+for program; do
+  package=$(package_of "$program")
+  prefix=$store/${package/=/-}
+  found=$prefix/bin/$program
+  if [ -n "${KUBEBUILDER_ASSETS:-}" ] && [ -x "$KUBEBUILDER_ASSETS/$program" ]; then
+    found=$(cd "$KUBEBUILDER_ASSETS" && pwd)/$program
+  elif [ ! -e "$found.installed" ]; then # The mark is made last, so an interrupted install is done again.
+    if [ -n "$conda" ]; then
+      echo "Installing $package from conda-forge" >&2
+      rm -rf "$prefix"
+      "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" >"$scratch/log" 2>&1 ||
+        fail "$conda could not install $package: $(tail -n 20 "$scratch/log")"
+      [ -x "$found" ] || fail "$package holds no $program"
+      for installed in "$prefix"/bin/*; do touch "$installed.installed"; done
+    else
+      echo "Downloading $program ${package#*=}" >&2
+      from_release "$program" "${package#*=}" "$found"
+      touch "$found.installed"
+    fi
+  fi
+  [ "$found" -ef "$tools/$program" ] || ln -sf "$found" "$tools/$program"
+done

@@ -1,0 +1,86 @@
+package operator_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	securityv1 "github.com/openshift/api/security/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/test/controlplane"
+)
+
+func startFeed(source facts.Source) *facts.Feed[string] {
+	feed := facts.NewFeed(source, func(o client.Object) (string, bool) { return o.GetName(), o.GetLabels()["skip"] == "" })
+	ctx, cancel := context.WithCancel(context.Background())
+	DeferCleanup(cancel)
+	go func() { _ = feed.Start(ctx) }()
+	feed.Enable(true)
+	return feed
+}
+
+var _ = Describe("A feed", func() {
+	It("reads every page, reports only changes to what it keeps, and empties when disabled", func(ctx context.Context) {
+		configMap := func(name string) *corev1.ConfigMap {
+			return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-public", Name: name}}
+		}
+		for i := range 510 {
+			Expect(cluster.Client.Create(ctx, configMap(fmt.Sprint("page-", i)))).To(Succeed())
+		}
+		feed := startFeed(facts.Source{Client: cluster.Client, Resource: "configmaps", List: &corev1.ConfigMapList{},
+			Options: []client.ListOption{client.InNamespace("kube-public")}})
+		var changes atomic.Int32
+		feed.OnChange(func(facts.Change[string]) { changes.Add(1) })
+		Eventually(feed.Err).Should(Succeed())
+		Expect(feed.In("kube-public")).To(HaveLen(510))
+		Expect(feed.Namespaces()).To(Equal([]string{"kube-public"}))
+
+		edited, skipped := configMap("page-1"), configMap("page-2")
+		edited.Data, skipped.Labels = map[string]string{"a": "b"}, map[string]string{"skip": "true"}
+		Expect(cluster.Client.Update(ctx, edited)).To(Succeed())
+		Expect(cluster.Client.Update(ctx, skipped)).To(Succeed())
+		Expect(cluster.Client.Delete(ctx, configMap("page-3"))).To(Succeed())
+		Eventually(feed.In).WithArguments("kube-public").Should(HaveLen(508))
+		Eventually(changes.Load).Should(BeEquivalentTo(2))
+
+		feed.Enable(false)
+		Eventually(feed.Namespaces).Should(BeEmpty())
+		Expect(feed.Err()).To(MatchError(facts.ErrLoading))
+	})
+
+	It("says when its API is missing, and follows it as it comes and goes", func(ctx context.Context) {
+		feed := startFeed(facts.Source{Client: cluster.Client, Resource: controlplane.SCCs.Name,
+			List: &securityv1.SecurityContextConstraintsList{}})
+		for range 2 {
+			Eventually(feed.Err).Should(MatchError(facts.ErrAPIMissing))
+			Expect(cluster.InstallCRDs(controlplane.SCCs)).To(Succeed())
+			Expect(cluster.InstallSCCs(ctx)).To(Succeed())
+			Eventually(feed.Err).Should(Succeed())
+			Eventually(feed.In).WithArguments("").Should(Equal([]string{"anyuid", "privileged", "restricted-v2"}))
+			Expect(cluster.RemoveCRD(ctx, controlplane.SCCs)).To(Succeed())
+		}
+	})
+
+	It("is not trusted while it may list but not watch", func(ctx context.Context) {
+		reader, err := cluster.AddUser("reader")
+		Expect(err).NotTo(HaveOccurred())
+		allow := func(verb string) {
+			Expect(cluster.Kubectl(ctx, "create", "clusterrole", verb, "--verb", verb, "--resource=namespaces")).Error().To(Succeed())
+			Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", verb, "--clusterrole", verb, "--user=reader")).Error().To(Succeed())
+		}
+		allow("list")
+		feed := startFeed(facts.Source{Client: reader.Client, Resource: "namespaces", List: &corev1.NamespaceList{}})
+		Eventually(feed.Err).Should(Satisfy(apierrors.IsForbidden))
+		Consistently(feed.Err).ShouldNot(Succeed())
+		allow("watch")
+		Eventually(feed.Err).Should(Succeed())
+		Expect(feed.In("")).To(ContainElement("default"))
+	})
+})

@@ -17,6 +17,7 @@ var GroupVersion = schema.GroupVersion{Group: "posture-operator.io", Version: "v
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&PodSecurityPolicySync{}, &PodSecurityPolicySyncList{},
+		&TLSProfilePolicy{}, &TLSProfilePolicyList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

@@ -18,6 +18,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&PodSecurityPolicySync{}, &PodSecurityPolicySyncList{},
 		&TLSProfilePolicy{}, &TLSProfilePolicyList{},
+		&UserGroupResolution{}, &UserGroupResolutionList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

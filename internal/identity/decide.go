@@ -1,0 +1,228 @@
+package identity
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+const (
+	serviceAccountPrefix = "system:serviceaccount:"
+	// sharedControllerUser is every built-in controller when the controller manager gives them no accounts.
+	sharedControllerUser = "system:kube-controller-manager"
+)
+
+// Requester is who the API server says sent a request.
+type Requester struct {
+	User   string
+	Groups []string
+	// PodUID is the pod that the requester's token is bound to, if any.
+	PodUID types.UID
+}
+
+// Request is the creation or update of an object.
+type Request struct {
+	Requester Requester
+	Object    Object
+	// Old is nil for a new object.
+	Old    *Object
+	Owners []metav1.OwnerReference
+	// Labels are the object's own, and TemplateLabels those that it will give its pods.
+	Labels, TemplateLabels map[string]string
+	// ServiceAccount is the account that a pod runs as.
+	ServiceAccount string
+}
+
+// Owner is the object that Parent named.
+type Owner struct {
+	Stamp    string
+	Verified bool
+}
+
+// Outcome sums up a verdict.
+type Outcome string
+
+// The outcomes.
+const (
+	Stamped        Outcome = "stamped"         // with the requester's name
+	Replaced       Outcome = "replaced"        // likewise, over a claim to another name
+	Inherited      Outcome = "inherited"       // from a verified owner
+	ServiceAccount Outcome = "service_account" // a pod whose owner has no verified stamp
+	Unverified     Outcome = "unverified"      // a workload whose owner has no verified stamp
+	Delegated      Outcome = "delegated"
+	Labeled        Outcome = "legacy_label"
+	Restored       Outcome = "restored"
+	Unchanged      Outcome = "unchanged"
+	Denied         Outcome = "denied"
+)
+
+// Verdict says which stamp and seal an object is to carry.
+type Verdict struct {
+	Outcome Outcome
+	// Message is why the request is Denied, or else a warning.
+	Message string
+	// Subject, if set, is the user to stamp and the groups known so far. The policy's sources supply the rest.
+	Subject *Stamp
+	// Stamp is otherwise the exact annotation, or "" for none.
+	Stamp string
+	// Sign asks for a new seal. Otherwise Seal is the exact annotation, or "" for none.
+	Sign bool
+	Seal string
+}
+
+// Parent returns the owner that the requester acts for. An ownerReference alone proves nothing, since anyone can
+// write one: the requester must be the controller of the owner's kind, or hold a token that is bound to the owner.
+func (p *Policy) Parent(r Request) (metav1.OwnerReference, bool) {
+	for _, owner := range r.Owners {
+		if p.actsFor(r, owner) {
+			return owner, true
+		}
+	}
+	return metav1.OwnerReference{}, false
+}
+
+func (p *Policy) actsFor(r Request, owner metav1.OwnerReference) bool {
+	kind, user := OwnerKind(owner), r.Requester.User
+	if kind == Pod {
+		return owner.UID != "" && owner.UID == r.Requester.PodUID
+	}
+	if builtIn, found := KindOf(kind); found && builtIn.Child == r.Object.Kind && owner.Controller != nil && *owner.Controller &&
+		(user == sharedControllerUser || user == accountName("kube-system", builtIn.Controller)) {
+		return true
+	}
+	return slices.ContainsFunc(p.Spec.Controllers, func(c v1alpha1.OwnerController) bool {
+		return c.Group == kind.Group && c.Kind == kind.Kind && user == accountName(c.ServiceAccount.Namespace, c.ServiceAccount.Name)
+	})
+}
+
+// Decide judges a request. owner is nil unless Parent named one and an object with that UID exists.
+//
+// The API server may ask again about an object that it has already patched, so a verdict, once applied, must lead to
+// the same stamp.
+func (p *Policy) Decide(r Request, owner *Owner) Verdict {
+	if r.Old != nil {
+		return p.decideUpdate(r, owner)
+	}
+	if p.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny && p.carriesLabel(r) {
+		return denial("the label %s no longer names a user here. Remove it from the %s and any pod template: the creator is recorded without it",
+			p.Spec.LegacyLabel.Key, r.Object.Kind.Kind)
+	}
+	_, isChild := p.Parent(r)
+	switch {
+	case isChild:
+		// Whatever a child claims was copied from a template, so it is neither believed nor held against the controller.
+		return p.decideChild(r, owner)
+	case r.Object.Stamp != "" && p.isDelegate(r.Requester):
+		return delegated(r)
+	default:
+		return p.judgeClaim(r, p.ownName(r))
+	}
+}
+
+func (p *Policy) decideChild(r Request, owner *Owner) Verdict {
+	own := p.ownName(r)
+	switch {
+	case owner == nil, own.Outcome == Labeled && r.Object.Kind == Pod:
+		return own
+	case owner.Verified:
+		return Verdict{Outcome: Inherited, Stamp: owner.Stamp, Sign: true}
+	case r.Object.Kind == Pod:
+		namespace := r.Object.Namespace
+		return Verdict{Outcome: ServiceAccount, Sign: true, Subject: &Stamp{
+			User:   accountName(namespace, cmp.Or(r.ServiceAccount, "default")),
+			Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace},
+		}}
+	case r.Object.Kind == ReplicaSet:
+		// Its controller would never stop copying the owner's stamp. With no seal, the copy reaches no pod.
+		return Verdict{Outcome: Unverified, Stamp: owner.Stamp}
+	default:
+		return Verdict{Outcome: Unverified}
+	}
+}
+
+// ownName is the verdict for an object that inherits nothing and claims nothing.
+func (p *Policy) ownName(r Request) Verdict {
+	named := r.Labels[p.Spec.LegacyLabel.Key]
+	if p.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelAllow && named != "" && named != r.Requester.User {
+		return Verdict{Outcome: Labeled, Sign: true, Subject: &Stamp{User: named}}
+	}
+	return Verdict{Outcome: Stamped, Sign: true, Subject: &Stamp{User: r.Requester.User, Groups: r.Requester.Groups}}
+}
+
+// judgeClaim weighs the stamp that a new object came with against the one that it is due.
+func (p *Policy) judgeClaim(r Request, due Verdict) Verdict {
+	if r.Object.Stamp == "" {
+		return due
+	}
+	// Read as loosely as YuniKorn reads it, since the question is whom it would be charged to.
+	var claim struct {
+		User string `json:"user"`
+	}
+	what := "is malformed"
+	if json.Unmarshal([]byte(r.Object.Stamp), &claim) == nil && claim.User != "" {
+		if claim.User == r.Requester.User || claim.User == due.Subject.User {
+			return due
+		}
+		what = fmt.Sprintf("names %.64q", claim.User)
+	}
+	if p.Spec.OnForgery == v1alpha1.ForgeryDeny {
+		return denial("the annotation %s %s, but the request is from %.128q. Remove the annotation, or ask to be added to spec.delegates",
+			StampKey, what, r.Requester.User)
+	}
+	due.Outcome = Replaced
+	due.Message = fmt.Sprintf("the annotation %s %s; it was replaced with %.128q", StampKey, what, due.Subject.User)
+	return due
+}
+
+func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
+	_, isChild := p.Parent(r)
+	stamp, changed := r.Object.Stamp, r.Object.Stamp != r.Old.Stamp
+	aligned := owner != nil && stamp != "" && stamp == owner.Stamp
+	switch {
+	case aligned && owner.Verified:
+		return Verdict{Outcome: Inherited, Stamp: stamp, Sign: true}
+	case aligned && changed && r.Object.Kind == ReplicaSet:
+		return Verdict{Outcome: Unverified, Stamp: stamp}
+	case changed && stamp != "" && !isChild && p.isDelegate(r.Requester):
+		return delegated(r)
+	case changed, r.Object.Seal != r.Old.Seal:
+		return Verdict{Outcome: Restored, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
+	default:
+		return Verdict{Outcome: Unchanged, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
+	}
+}
+
+// delegated takes a delegate's word, for the groups and their order too.
+func delegated(r Request) Verdict {
+	stamp, err := ParseStamp(r.Object.Stamp)
+	text := ""
+	if err == nil {
+		text, err = stamp.Encode()
+	}
+	if err != nil {
+		return denial("the annotation %s cannot be used: %v", StampKey, err)
+	}
+	return Verdict{Outcome: Delegated, Stamp: text, Sign: true, Message: stamp.Warning()}
+}
+
+func (p *Policy) isDelegate(requester Requester) bool {
+	return p.delegateUsers.match(requester.User) || slices.ContainsFunc(requester.Groups, p.delegateGroups.match)
+}
+
+func (p *Policy) carriesLabel(r Request) bool {
+	_, own := r.Labels[p.Spec.LegacyLabel.Key]
+	_, template := r.TemplateLabels[p.Spec.LegacyLabel.Key]
+	return own || template
+}
+
+func denial(format string, args ...any) Verdict {
+	return Verdict{Outcome: Denied, Message: fmt.Sprintf(format, args...)}
+}
+
+func accountName(namespace, name string) string { return serviceAccountPrefix + namespace + ":" + name }

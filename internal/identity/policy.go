@@ -1,0 +1,131 @@
+package identity
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// ExemptPrefixes start the names of the namespaces that no policy covers: the pods that the cluster's network needs
+// must be able to start while the webhook cannot be reached.
+var ExemptPrefixes = []string{"kube-", "openshift"}
+
+// Exempt reports whether a namespace is outside every policy. own is the operator's namespace.
+func Exempt(namespace, own string) bool {
+	return namespace == own ||
+		slices.ContainsFunc(ExemptPrefixes, func(prefix string) bool { return strings.HasPrefix(namespace, prefix) })
+}
+
+// Policy is a UserGroupResolution, ready to decide.
+type Policy struct {
+	Name string
+	Spec v1alpha1.UserGroupResolutionSpec
+	// Invalid is what is wrong with the spec that the API server could not see. Such a policy selects nothing.
+	Invalid error
+
+	selector                                        labels.Selector
+	delegateUsers, delegateGroups, include, exclude patterns
+}
+
+// Policies are in the order in which they act.
+type Policies []*Policy
+
+// NewPolicies compiles policies and puts the oldest first.
+func NewPolicies(objects []v1alpha1.UserGroupResolution) Policies {
+	objects = slices.Clone(objects)
+	slices.SortFunc(objects, func(a, b v1alpha1.UserGroupResolution) int { return v1alpha1.CompareSeniority(&a, &b) })
+	policies := make(Policies, len(objects))
+	for i, object := range objects {
+		policies[i] = NewPolicy(object.Name, object.Spec)
+	}
+	return policies
+}
+
+// Named returns the policy of a name, or nil.
+func (ps Policies) Named(name string) *Policy {
+	return ps.first(func(p *Policy) bool { return p.Name == name })
+}
+
+// Acting returns the oldest policy that selects a namespace with these labels, or nil. It leaves Exempt to the caller.
+func (ps Policies) Acting(namespaceLabels map[string]string) *Policy {
+	return ps.first(func(p *Policy) bool { return p.Selects(namespaceLabels) })
+}
+
+func (ps Policies) first(matches func(*Policy) bool) *Policy {
+	if i := slices.IndexFunc(ps, matches); i >= 0 {
+		return ps[i]
+	}
+	return nil
+}
+
+// NewPolicy compiles a spec.
+func NewPolicy(name string, spec v1alpha1.UserGroupResolutionSpec) *Policy {
+	p := &Policy{Name: name, Spec: spec}
+	note := func(field string, err error) {
+		if err != nil {
+			p.Invalid = errors.Join(p.Invalid, fmt.Errorf("%s: %w", field, err))
+		}
+	}
+	compile := func(field string, texts []v1alpha1.NamePattern) patterns {
+		compiled, err := compilePatterns(texts)
+		note(field, err)
+		return compiled
+	}
+	p.delegateUsers = compile("spec.delegates.users", spec.Delegates.Users)
+	p.delegateGroups = compile("spec.delegates.groups", spec.Delegates.Groups)
+	p.include = compile("spec.groups.include", spec.Groups.Include)
+	p.exclude = compile("spec.groups.exclude", spec.Groups.Exclude)
+	selector, err := metav1.LabelSelectorAsSelector(&spec.NamespaceSelector)
+	note("spec.namespaceSelector", err)
+	p.selector = selector
+	return p
+}
+
+// Selects reports whether the policy's selector matches a namespace's labels.
+func (p *Policy) Selects(namespaceLabels map[string]string) bool {
+	return p.Invalid == nil && p.selector.Matches(labels.Set(namespaceLabels))
+}
+
+// Uses reports whether the policy takes groups from a source.
+func (p *Policy) Uses(source v1alpha1.GroupSource) bool {
+	return slices.Contains(p.Spec.Groups.Sources, source)
+}
+
+// StampFor merges, filters and sorts the groups that the sources gave for a user.
+func (p *Policy) StampFor(user string, groups ...[]string) Stamp {
+	merged := slices.DeleteFunc(slices.Concat(groups...), func(group string) bool {
+		return group == "" || len(p.include) > 0 && !p.include.match(group) || p.exclude.match(group)
+	})
+	slices.Sort(merged)
+	return Stamp{User: user, Groups: slices.Compact(merged)}
+}
+
+type patterns []*regexp.Regexp
+
+func compilePatterns(texts []v1alpha1.NamePattern) (patterns, error) {
+	compiled := make(patterns, len(texts))
+	for i, text := range texts {
+		pattern, err := regexp.Compile(string(text))
+		if err != nil {
+			return nil, err
+		}
+		// Anchors pasted around the text could be escaped by it. The longest match is the whole name if any is.
+		pattern.Longest()
+		compiled[i] = pattern
+	}
+	return compiled, nil
+}
+
+func (ps patterns) match(name string) bool {
+	return slices.ContainsFunc(ps, func(pattern *regexp.Regexp) bool {
+		span := pattern.FindStringIndex(name)
+		return span != nil && span[0] == 0 && span[1] == len(name)
+	})
+}

@@ -1,5 +1,10 @@
 VERSION ?= 0.1.0
 IMG ?= ghcr.io/posture-operator/posture:v$(VERSION)
+IMG_NAME = $(shell echo '$(IMG)' | sed -E 's/@.*//; s/:[^:/]*$$//')
+BUNDLE_IMG ?= $(IMG_NAME)-bundle:v$(VERSION)
+CATALOG_IMG ?= $(IMG_NAME)-catalog:v$(VERSION)
+CHART_REGISTRY ?= $(dir $(IMG_NAME))charts
+PLATFORMS ?= linux/amd64,linux/arm64
 
 SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
@@ -53,8 +58,13 @@ manifests: ## Write the CRDs and RBAC rules from the markers.
 	go tool controller-gen crd paths=./api/... output:crd:dir=config/crd/bases
 	go tool controller-gen rbac:roleName=posture-operator paths='{./controllers/...,./internal/operator/...}' output:rbac:dir=config/rbac
 
+.PHONY: bundle
+bundle: manifests ## Write the OLM bundle, the catalog and the chart's generated parts, for VERSION and IMG.
+	go run ./config/generator -version '$(VERSION)' -image '$(IMG)' -bundle-image '$(BUNDLE_IMG)' \
+		-catalog-image '$(CATALOG_IMG)' -chart-registry '$(CHART_REGISTRY)'
+
 # Every target that writes files which are committed.
-GENERATORS := generate manifests
+GENERATORS := generate manifests bundle
 
 .PHONY: verify
 verify: ## Fail if a generated file or go.mod is stale.
@@ -84,9 +94,76 @@ PACKAGES ?= ./...
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
 test: ## Run the unit tests and the integration suites. RACE=1 adds the race detector.
-	@$(NEED) $(CONTROL_PLANE)
+	@$(NEED) $(CONTROL_PLANE) helm
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
 	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 20m $(PACKAGES)
+
+# The tests make a cluster of their own, which needs Linux, root and .ci/packages. With CLUSTER=current, the install
+# tests run alone, against the current kubeconfig's cluster, which must be able to pull IMG.
+E2E_TEST = go test $(TEST_FLAGS) -tags e2e -vet=off -count=1 -p 1 -timeout 20m -v
+E2E_IMG := localhost/posture:e2e
+PAUSE_IMG := localhost/posture-pause:e2e
+HOST_PLATFORM = linux/$(shell go env GOHOSTARCH)
+
+.PHONY: e2e
+e2e: ## Install the built image on a real cluster, and test against a real kubelet and LDAP server.
+ifeq ($(origin CLUSTER) $(CLUSTER),command line current)
+	@$(NEED) kubectl helm
+	$(E2E_TEST) ./test/e2e/install -current-cluster-image '$(IMG)'
+else
+	@[ '$(origin CLUSTER)' != 'command line' ] || { echo 'CLUSTER can only be "current".' >&2; exit 1; }
+	@$(NEED) $(CONTROL_PLANE) kube-scheduler kubelet kube-proxy helm
+	$(MAKE) --no-print-directory e2e-images
+	POSTURE_BIN=$(CURDIR)/dist/image/$(notdir $(HOST_PLATFORM))/posture $(E2E_TEST) $(PACKAGES:./...=./test/e2e/...)
+endif
+
+.PHONY: e2e-images
+e2e-images:
+	$(MAKE) --no-print-directory operator-image IMG=$(E2E_IMG) PLATFORMS=$(HOST_PLATFORM)
+	go build -ldflags '-s -w' -o dist/pause/pause ./test/node/pause
+	$(IMAGE) build $(PAUSE_IMG) $(HOST_PLATFORM) --file test/node/pause/Dockerfile dist/pause
+	$(IMAGE) save $(E2E_IMG) dist/e2e-operator.tar
+	$(IMAGE) save $(PAUSE_IMG) dist/e2e-pause.tar
+
+##@ Package
+
+IMAGE := config/images/image.sh
+
+.PHONY: images
+images: bundle operator-image ## Build IMG for PLATFORMS, and BUNDLE_IMG, with docker, podman or buildah.
+	$(IMAGE) build '$(BUNDLE_IMG)' '$(PLATFORMS)' --file bundle.Dockerfile .
+
+.PHONY: operator-image
+operator-image:
+	mkdir -p dist/image && cp LICENSE dist/image/
+	go run ./config/images/roots >dist/image/ca-certificates.crt
+	for platform in $$(tr , ' ' <<<'$(PLATFORMS)'); do \
+		echo "Building posture for $$platform"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} \
+			go build -v -ldflags '$(LDFLAGS)' -o dist/image/$${platform#*/}/posture . 2>&1 | $(PROGRESS); \
+	done
+	chmod -R a+rX dist/image
+	$(IMAGE) build '$(IMG)' '$(PLATFORMS)' --build-arg 'VERSION=$(VERSION)' --file Dockerfile dist/image
+
+.PHONY: push
+push: ## Push what `make images` built.
+	$(IMAGE) push '$(IMG)' '$(PLATFORMS)'
+	$(IMAGE) push '$(BUNDLE_IMG)' '$(PLATFORMS)'
+
+.PHONY: catalog-push
+catalog-push: bundle ## Build CATALOG_IMG on opm's image, and push it.
+	$(IMAGE) build '$(CATALOG_IMG)' '$(PLATFORMS)' --file catalog.Dockerfile config/catalog
+	$(IMAGE) push '$(CATALOG_IMG)' '$(PLATFORMS)'
+
+.PHONY: chart
+chart: bundle ## Lint the Helm chart, and package it in dist/.
+	@$(NEED) helm
+	$(TOOLS)/helm lint --strict config/chart
+	$(TOOLS)/helm package --destination dist config/chart
+
+.PHONY: chart-push
+chart-push: chart ## Push the chart to the OCI registry CHART_REGISTRY.
+	$(TOOLS)/helm push $(HELM_FLAGS) dist/posture-operator-$(VERSION).tgz 'oci://$(CHART_REGISTRY)'
 
 ##@ Run against the current kubeconfig
 
@@ -97,6 +174,32 @@ KUBECTL = $(TOOLS)/kubectl
 install: ## Install the CRDs.
 	@$(NEED) kubectl
 	$(KUBECTL) apply --server-side -k config/crd
+
+.PHONY: uninstall
+uninstall: ## Delete the CRDs, and so every policy. Refuses while that would reboot nodes.
+	@$(NEED) kubectl
+	@crd=$$($(KUBECTL) get crd tlsprofilepolicies.posture-operator.io --ignore-not-found -o name); \
+	policies=$${crd:+$$($(KUBECTL) get tlsprofilepolicies.posture-operator.io -o name)}; \
+	[ -z "$$policies" ] || { \
+		echo "Deleting" $$policies "would reboot nodes. To keep their KubeletConfigs, first run:"; \
+		echo "  kubectl delete tlsprofilepolicies --all --cascade=orphan"; exit 1; } >&2
+	$(KUBECTL) delete --ignore-not-found -k config/crd
+
+.PHONY: deploy
+deploy: install bin/deploy ## Run IMG in NAMESPACE.
+	$(KUBECTL) get namespace $(NAMESPACE) >/dev/null 2>&1 || $(KUBECTL) create namespace $(NAMESPACE)
+	$(KUBECTL) apply --server-side -k bin/deploy
+
+.PHONY: undeploy
+undeploy: bin/deploy ## Remove the operator and its webhook. The CRDs, the policies and the namespace stay.
+	@$(NEED) kubectl
+	$(KUBECTL) delete --ignore-not-found -k bin/deploy
+
+.PHONY: bin/deploy
+bin/deploy:
+	@mkdir -p $@
+	@printf '%s\n' 'namespace: $(NAMESPACE)' 'resources: [../../config/rbac, ../../config/manager]' \
+		'images: [{name: posture, newName: "$(IMG)"}]' >$@/kustomization.yaml
 
 .PHONY: run
 run: build ## Run the operator here. The webhook works only if the API server runs on this machine too.

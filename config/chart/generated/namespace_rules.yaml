@@ -1,0 +1,23 @@
+# Written by `make bundle` from config/. Do not edit.
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - posture-operator
+  resources:
+  - leases
+  verbs:
+  - get
+  - update

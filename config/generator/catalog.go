@@ -1,0 +1,52 @@
+package main
+
+import (
+	"strings"
+
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+)
+
+// fields is a piece of YAML with no Go type at hand: those of a file-based catalog come only with the whole of opm.
+type fields = map[string]any
+
+func addCatalog(out *output, csv *operatorsv1alpha1.ClusterServiceVersion, r release) {
+	out.owned = append(out.owned, "config/catalog/index")
+	out.addYAML("config/catalog/index/"+packageName+"/catalog.yaml",
+		fields{
+			"schema": "olm.package", "name": packageName, "defaultChannel": channel,
+			"description": csv.Annotations["description"], "icon": csv.Spec.Icon[0],
+		},
+		fields{
+			"schema": "olm.channel", "name": channel, "package": packageName,
+			"entries": []fields{{"name": csv.Name, "skipRange": csv.Annotations[operatorsv1alpha1.SkipRangeAnnotationKey]}},
+		},
+		fields{
+			"schema": "olm.bundle", "name": csv.Name, "package": packageName, "image": r.bundleImage,
+			"properties":    bundleProperties(csv),
+			"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: r.bundleImage}}, csv.Spec.RelatedImages...),
+		},
+	)
+	out.setField("config/catalog/catalogsource.yaml", "image", r.catalogImage)
+	out.setField("config/catalog/clustercatalog.yaml", "ref", r.catalogImage)
+}
+
+func bundleProperties(csv *operatorsv1alpha1.ClusterServiceVersion) []fields {
+	spec := csv.Spec
+	var properties []fields
+	add := func(kind string, value fields) { properties = append(properties, fields{"type": kind, "value": value}) }
+
+	for _, owned := range spec.CustomResourceDefinitions.Owned {
+		_, group, _ := strings.Cut(owned.Name, ".")
+		add("olm.gvk", fields{"group": group, "version": owned.Version, "kind": owned.Kind})
+	}
+	add("olm.package", fields{"packageName": packageName, "version": spec.Version.String()})
+	// What OperatorHub shows before the bundle is pulled.
+	add("olm.csv.metadata", fields{
+		"annotations": csv.Annotations, "labels": csv.Labels,
+		"displayName": spec.DisplayName, "description": spec.Description, "keywords": spec.Keywords,
+		"provider": spec.Provider, "maintainers": spec.Maintainers, "links": spec.Links, "maturity": spec.Maturity,
+		"installModes": spec.InstallModes, "minKubeVersion": spec.MinKubeVersion,
+		"crdDescriptions": spec.CustomResourceDefinitions, "apiServiceDefinitions": spec.APIServiceDefinitions,
+	})
+	return properties
+}

@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# Handles images in the same way with docker, podman or buildah. CONTAINER_TOOL picks one, else the first that works.
+#
+#   image.sh build IMAGE PLATFORMS ARGUMENTS...   builds IMAGE-ARCH for each platform, and tags the first as IMAGE too
+#   image.sh push IMAGE PLATFORMS                 pushes those as one multi-platform IMAGE
+#   image.sh save IMAGE FILE                      writes a docker archive
+set -euo pipefail
+
+fail() { echo "image.sh: $*" >&2; exit 1; }
+
+first_tool() {
+  for tool in docker podman buildah; do
+    if "$tool" info >/dev/null 2>&1; then echo "$tool" && return; fi
+  done
+  fail "found no working docker, podman or buildah"
+}
+
+build() {
+  local platform
+  for platform in "${platforms[@]}"; do
+    "$tool" build --platform "$platform" --build-arg "TARGETARCH=${platform#*/}" --tag "$image-${platform#*/}" "$@"
+  done
+  "$tool" tag "$image-${platforms[0]#*/}" "$image"
+}
+
+push() {
+  local part parts=("${platforms[@]/#linux\//$image-}")
+  if [ "$tool" = docker ]; then
+    for part in "${parts[@]}"; do docker push "$part"; done
+    docker buildx imagetools create --tag "$image" "${parts[@]}"
+    return
+  fi
+  "$tool" manifest rm "$image-list" >/dev/null 2>&1 || true
+  "$tool" manifest create "$image-list"
+  for part in "${parts[@]}"; do "$tool" manifest add "$image-list" "containers-storage:$part"; done
+  "$tool" manifest push --all "$image-list" "docker://$image"
+}
+
+save() {
+  rm -f "$1"
+  if [ "$tool" = buildah ]; then buildah push --quiet "$image" "docker-archive:$1:$image"; else "$tool" save --output "$1" "$image"; fi
+}
+
+[ $# -ge 3 ] || fail "usage: image.sh build|push|save IMAGE PLATFORMS|FILE"
+action=$1 image=$2
+[[ ${image##*/} == *:* && $image != *@* ]] || fail "cannot $action $image: name it with a tag, and no digest"
+tool=${CONTAINER_TOOL:-$(first_tool)}
+IFS=', ' read -ra platforms <<<"$3"
+case $action in
+  build) build "${@:4}" ;;
+  push) push ;;
+  save) save "$3" ;;
+  *) fail "unknown action $action" ;;
+esac

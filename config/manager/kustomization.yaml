@@ -1,0 +1,5 @@
+resources:
+- deployment.yaml
+- disruption_budget.yaml
+- services.yaml
+- metrics_reader.yaml

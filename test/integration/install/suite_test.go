@@ -1,0 +1,27 @@
+// Package install_test has a real API server judge what posture ships.
+package install_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/ginkgo/v2"
+
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/suite"
+)
+
+var cluster *controlplane.ControlPlane
+
+func TestInstall(t *testing.T) { suite.Run(t, "Install") }
+
+var _ = BeforeSuite(func() {
+	crds := append([]controlplane.CRD{olmCRD("catalogsources"), olmCRD("subscriptions")}, controlplane.OpenShift...)
+	cluster = suite.StartControlPlane(controlplane.Options{CRDs: crds})
+})
+
+func olmCRD(plural string) controlplane.CRD {
+	return controlplane.CRD{
+		Name: plural + ".operators.coreos.com", Module: controlplane.OperatorConditions.Module,
+		File: "crds/operators.coreos.com_" + plural + ".yaml",
+	}
+}

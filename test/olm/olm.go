@@ -1,0 +1,122 @@
+// Package olm is a stand-in for the Operator Lifecycle Manager, which cannot be built as a Go module. It makes the
+// objects that OLM makes of a bundle in AllNamespaces mode. It resolves nothing and watches nothing.
+package olm
+
+import (
+	"errors"
+
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/test/manifests"
+)
+
+// Install is what one version of the bundle becomes in a cluster.
+type Install struct {
+	// CRDs outlive an uninstall by OLM v0.
+	CRDs manifests.Objects
+	// Shared keep their names from version to version: the account and the bundle's other manifests.
+	Shared manifests.Objects
+	// ClusterRBAC is named after the CSV. An upgrade deletes the old version's once the new Deployment is available.
+	ClusterRBAC manifests.Objects
+	Deployment  manifests.Objects
+	// Condition is OLM v0's OperatorCondition with its Role, which may come after the pods have started.
+	Condition manifests.Objects
+}
+
+// Plan returns the objects for the bundle in bundle/, as if its CSV had the given name and image.
+func Plan(namespace, name, image string) (Install, error) {
+	bundle, err := manifests.Bundle()
+	if err != nil {
+		return Install{}, err
+	}
+	csv, err := manifests.Get[operatorsv1alpha1.ClusterServiceVersion](bundle, "ClusterServiceVersion/")
+	if err != nil {
+		return Install{}, err
+	}
+	csv.Namespace, csv.Name = namespace, name
+	strategy := csv.Spec.InstallStrategy.StrategySpec
+	account := strategy.ClusterPermissions[0].ServiceAccountName
+
+	others := bundle.Without("ClusterServiceVersion", "CustomResourceDefinition")
+	for _, object := range others.Without("ClusterRole") {
+		object.SetNamespace(namespace)
+	}
+	shared, noShared := untyped(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}})
+	rbac, noRBAC := untyped(clusterRBAC(csv, account)...)
+	deployment, noDeployment := untyped(newDeployment(csv, image))
+	condition, noCondition := untyped(newCondition(csv, account)...)
+	return Install{
+		CRDs: bundle.OfKind("CustomResourceDefinition"), Shared: append(shared, others...),
+		ClusterRBAC: rbac, Deployment: deployment, Condition: condition,
+	}, errors.Join(noShared, noRBAC, noDeployment, noCondition)
+}
+
+// clusterRBAC also holds the CSV's `permissions`, which AllNamespaces makes cluster-wide.
+func clusterRBAC(csv *operatorsv1alpha1.ClusterServiceVersion, account string) []client.Object {
+	strategy := csv.Spec.InstallStrategy.StrategySpec
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: csv.Name + "-" + account}}
+	for _, permission := range append(strategy.ClusterPermissions, strategy.Permissions...) {
+		role.Rules = append(role.Rules, permission.Rules...)
+	}
+	return []client.Object{role, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: role.ObjectMeta,
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.Name},
+		Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: csv.Namespace, Name: account}},
+	}}
+}
+
+func newDeployment(csv *operatorsv1alpha1.ClusterServiceVersion, image string) *appsv1.Deployment {
+	spec := csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0]
+	pod := &spec.Spec.Template
+	for key, value := range csv.Annotations {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, value)
+	}
+	container := &pod.Spec.Containers[0]
+	container.Image = image
+	container.Env = append(container.Env, corev1.EnvVar{Name: "OPERATOR_CONDITION_NAME", Value: csv.Name})
+	return &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: csv.Namespace, Name: spec.Name, Labels: spec.Label}, Spec: spec.Spec,
+	}
+}
+
+func newCondition(csv *operatorsv1alpha1.ClusterServiceVersion, account string) []client.Object {
+	meta := metav1.ObjectMeta{Namespace: csv.Namespace, Name: csv.Name}
+	return []client.Object{
+		&operatorsv2.OperatorCondition{ObjectMeta: meta, Spec: operatorsv2.OperatorConditionSpec{ServiceAccounts: []string{account}}},
+		&rbacv1.Role{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{{
+			APIGroups: []string{operatorsv2.GroupVersion.Group}, Resources: []string{"operatorconditions"},
+			ResourceNames: []string{csv.Name}, Verbs: []string{"get", "update", "patch"},
+		}}},
+		&rbacv1.RoleBinding{
+			ObjectMeta: meta,
+			RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: csv.Name},
+			Subjects:   []rbacv1.Subject{{Kind: "ServiceAccount", Name: account}},
+		},
+	}
+}
+
+func untyped(typed ...client.Object) (manifests.Objects, error) {
+	scheme := facts.NewScheme()
+	objects := make(manifests.Objects, len(typed))
+	for i, object := range typed {
+		kind, noKind := apiutil.GVKForObject(object, scheme)
+		fields, noFields := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err := errors.Join(noKind, noFields); err != nil {
+			return nil, err
+		}
+		delete(fields, "status")
+		objects[i] = &unstructured.Unstructured{Object: fields}
+		objects[i].SetGroupVersionKind(kind)
+	}
+	return objects, nil
+}

@@ -1,0 +1,166 @@
+package packaging_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/blang/semver/v4"
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	olmmanifests "github.com/operator-framework/api/pkg/manifests"
+	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/api/pkg/validation"
+	"github.com/operator-framework/api/pkg/validation/interfaces"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/test/controlplane"
+	. "github.com/posture-operator/posture/test/manifests"
+)
+
+// findings leaves out only the validator for multiple architectures, which pulls the images.
+func findings(bundle *olmmanifests.Bundle) []string {
+	validators := append(slices.Clone(validation.DefaultBundleValidators), interfaces.Validators{
+		validation.OperatorHubV2Validator, validation.StandardCapabilitiesValidator, validation.StandardCategoriesValidator,
+		validation.GoodPracticesValidator, validation.AlphaDeprecatedAPIsValidator, validation.ObjectValidator,
+	}...)
+	var found []string
+	for _, result := range validators.Validate(bundle.ObjectsToValidate()...) {
+		for _, finding := range append(result.Errors, result.Warnings...) {
+			found = append(found, finding.Error())
+		}
+	}
+	return found
+}
+
+func readCSV() *operatorsv1alpha1.ClusterServiceVersion {
+	return Must(Get[operatorsv1alpha1.ClusterServiceVersion](Must(Bundle()), "ClusterServiceVersion/"))
+}
+
+var _ = Describe("The bundle", func() {
+	var bundle *olmmanifests.Bundle
+	BeforeEach(func() { bundle = Must(olmmanifests.GetBundleFromDir(controlplane.Path("bundle"))) })
+
+	It("passes OLM's validators with no error and no warning", func() {
+		Expect(findings(bundle)).To(BeEmpty())
+	})
+
+	It("would not pass them with faults", func() {
+		bundle.CSV.Spec.Icon = nil
+		bundle.CSV.Annotations["categories"], bundle.CSV.Annotations["capabilities"] = "Safety", "Magic"
+		bundle.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0].Resources.Requests = nil
+		Expect(findings(bundle)).To(ContainElements(
+			ContainSubstring("Icon"), ContainSubstring("Safety"), ContainSubstring("Magic"), ContainSubstring("resource requests")))
+	})
+
+	It("holds only what both OLM v0 and v1 can install on any cluster", func() {
+		Expect(Must(Bundle()).Without("ClusterServiceVersion", "CustomResourceDefinition", "Service", "Role", "RoleBinding",
+			"ClusterRole", "PodDisruptionBudget").Names()).To(BeEmpty())
+		spec := bundle.CSV.Spec
+		Expect(spec.InstallModes).To(ContainElement(operatorsv1alpha1.InstallMode{Type: "AllNamespaces", Supported: true}))
+		Expect(spec.WebhookDefinitions).To(BeEmpty())
+		Expect(spec.CustomResourceDefinitions.Required).To(BeEmpty())
+		Expect(controlplane.Path("bundle", "metadata", "dependencies.yaml")).NotTo(BeAnExistingFile())
+	})
+
+	It("works in any namespace", func() {
+		Expect(Must(Bundle()).JSON()).NotTo(ContainSubstring(`"namespace":`))
+		binding := Must(Get[rbacv1.RoleBinding](Must(Bundle()), "RoleBinding/"))
+		Expect(binding.Subjects).To(ConsistOf(rbacv1.Subject{Kind: "ServiceAccount", Name: "posture-operator"}))
+	})
+
+	It("lists the image that it runs", func() {
+		image := bundle.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0].Image
+		Expect(bundle.CSV.Spec.RelatedImages).To(ConsistOf(HaveField("Image", image)))
+		Expect(bundle.CSV.Annotations).To(HaveKeyWithValue("containerImage", image))
+	})
+
+	It("describes each kind's fields to the console", func() {
+		for _, owned := range bundle.CSV.Spec.CustomResourceDefinitions.Owned {
+			Expect(owned.SpecDescriptors[0].Path).To(HaveSuffix("Selector"), "the required field comes first")
+			Expect(owned.SpecDescriptors).To(HaveEach(HaveField("Description", Not(BeEmpty()))))
+			Expect(owned.StatusDescriptors).To(ContainElement(HaveField("XDescriptors", ConsistOf(HaveSuffix(".conditions")))))
+		}
+	})
+
+	It("offers no example that reboots nodes", func() {
+		var examples []*unstructured.Unstructured
+		Expect(json.Unmarshal([]byte(bundle.CSV.Annotations["alm-examples"]), &examples)).To(Succeed())
+		Expect(Must(Get[v1alpha1.TLSProfilePolicy](examples, "TLSProfilePolicy/")).Spec.DryRun).To(BeTrue())
+	})
+})
+
+// blob is the part of a file-based catalog's documents that OLM resolves by.
+type blob struct {
+	Schema, Name, Package, DefaultChannel, Image string
+
+	Entries    []struct{ Name, SkipRange string }
+	Properties []struct {
+		Type  string
+		Value struct{ PackageName, Version, Kind string }
+	}
+}
+
+var _ = Describe("The catalog", func() {
+	var blobs map[string]blob
+	BeforeEach(func() {
+		blobs = map[string]blob{}
+		for document := range strings.SplitSeq(contents("config/catalog/index/posture-operator/catalog.yaml"), "\n---\n") {
+			var b blob
+			Expect(yaml.Unmarshal([]byte(document), &b)).To(Succeed())
+			Expect(blobs).NotTo(HaveKey(b.Schema))
+			blobs[b.Schema] = b
+		}
+	})
+
+	It("leads from the package through its default channel to the bundle", func() {
+		csv, pkg, channel, bundle := readCSV(), blobs["olm.package"], blobs["olm.channel"], blobs["olm.bundle"]
+		Expect([]string{pkg.Name, channel.Package, bundle.Package}).To(HaveEach("posture-operator"))
+		Expect(channel.Name).To(Equal(pkg.DefaultChannel))
+		Expect(channel.Entries).To(ConsistOf(HaveField("Name", csv.Name)))
+		Expect(bundle.Name).To(Equal(csv.Name))
+		Expect(bundle.Image).NotTo(BeEmpty())
+
+		var properties []string
+		for _, p := range bundle.Properties {
+			properties = append(properties, strings.Join(strings.Fields(p.Type+" "+p.Value.PackageName+" "+p.Value.Kind), " "))
+			if p.Type == "olm.package" {
+				Expect(p.Value.Version).To(Equal(csv.Spec.Version.String()))
+			}
+		}
+		Expect(properties).To(ConsistOf("olm.package posture-operator", "olm.csv.metadata",
+			"olm.gvk PodSecurityPolicySync", "olm.gvk TLSProfilePolicy", "olm.gvk UserGroupResolution"))
+	})
+
+	It("upgrades every older version", func() {
+		skips := semver.MustParseRange(blobs["olm.channel"].Entries[0].SkipRange)
+		Expect(skips(semver.MustParse("0.0.1"))).To(BeTrue())
+		Expect(skips(readCSV().Spec.Version.Version)).To(BeFalse())
+	})
+
+	It("is what the examples ask for", func() {
+		examples := Must(Read("config/catalog/*.yaml"))
+		source := Must(Get[operatorsv1alpha1.CatalogSource](examples, "CatalogSource/"))
+		Expect(Must(Get[operatorsv1alpha1.Subscription](examples, "Subscription/")).Spec).To(And(
+			HaveField("Package", blobs["olm.package"].Name), HaveField("Channel", blobs["olm.channel"].Name),
+			HaveField("CatalogSource", source.Name), HaveField("CatalogSourceNamespace", source.Namespace)))
+
+		catalog, extension := examples.OfKind("ClusterCatalog")[0], examples.OfKind("ClusterExtension")[0]
+		Expect(field(catalog, "spec", "source", "image", "ref")).To(Equal(source.Spec.Image))
+		Expect(field(extension, "spec", "source", "catalog")).To(And(
+			HaveKeyWithValue("packageName", blobs["olm.package"].Name),
+			HaveKeyWithValue("channels", ConsistOf(blobs["olm.channel"].Name))))
+		Expect(examples.Names()).To(ContainElement("ServiceAccount/" + field(extension, "spec", "serviceAccount", "name").(string)))
+	})
+})
+
+// field reads an object whose Go type is not at hand.
+func field(object *unstructured.Unstructured, path ...string) any {
+	GinkgoHelper()
+	value, found, err := unstructured.NestedFieldNoCopy(object.Object, path...)
+	Expect(found, err).To(BeTrue(), "%s has no %v", object.GetKind(), path)
+	return value
+}

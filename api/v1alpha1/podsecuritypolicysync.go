@@ -66,6 +66,7 @@ const (
 	ReasonSettling        = "Settling"
 	ReasonOptInHeld       = "OptInHeld"
 	ReasonCapped          = "Capped"
+	ReasonKeptStricter    = "KeptStricter"
 	ReasonYielded         = "Yielded"
 	ReasonOpenShiftSyncer = "OpenShiftSyncer"
 	ReasonContested       = "Contested"

@@ -51,6 +51,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := addProbes(env.Manager); err != nil {
 		return fmt.Errorf("adding the probes: %w", err)
 	}
+	if err := controllers.SetupPodSecurity(env); err != nil {
+		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
+	}
 
 	ctrl.Log.Info("Starting", "version", version.String(), "namespace", options.Namespace)
 	return env.Manager.Start(ctrl.LoggerInto(ctx, ctrl.Log))

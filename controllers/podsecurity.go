@@ -1,0 +1,193 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// The policies:
+// +kubebuilder:rbac:groups=posture-operator.io,resources=podsecuritypolicysyncs,verbs=list;watch
+// +kubebuilder:rbac:groups=posture-operator.io,resources=podsecuritypolicysyncs/status,verbs=update
+// The labels:
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch;patch
+// Who may use which SCC, and whether an SCC is gone for good or only while its CRD is replaced:
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=list;watch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings;clusterroles;clusterrolebindings,verbs=list;watch
+// +kubebuilder:rbac:groups=security.openshift.io,resources=securitycontextconstraints,verbs=list;watch
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=securitycontextconstraints.security.openshift.io,verbs=get
+// What an enforce label must not break:
+// +kubebuilder:rbac:groups="",resources=pods;podtemplates;replicationcontrollers,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets;daemonsets,verbs=list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs;cronjobs,verbs=list;watch
+// Which namespaces hold an operator:
+// +kubebuilder:rbac:groups=operators.coreos.com,resources=clusterserviceversions,verbs=list;watch
+
+const (
+	// labelWorkers keeps the API server busy in a first sync without crowding out its other clients.
+	labelWorkers = 8
+	// statusPause gathers the changes of many namespaces into one status write.
+	statusPause = time.Second
+	// serverPause is how often the server's version is read, since an upgrade changes what latest means.
+	serverPause = time.Minute
+)
+
+// podSecurity is two loops and what they share. One is keyed by namespace: it writes labels, and notes each result in
+// the ledger. The other is keyed by policy: it says which policies are in force, and sums the ledger up in status.
+type podSecurity struct {
+	Env
+
+	discovery  discovery.ServerVersionInterface
+	namespaces *facts.Feed[*podsecurity.Namespace]
+	access     *facts.LiveSCCAccess
+	workloads  facts.Workloads
+	operators  *facts.Feed[string]
+
+	inForce    atomic.Pointer[labelRules]
+	serverRead time.Time // Only the policy loop, which has one worker, touches it.
+	ledger     labelLedger
+
+	mu                          sync.RWMutex
+	namespaceQueue, policyQueue queue
+}
+
+// labelRules are what every namespace is judged by. They are replaced whole, never changed.
+type labelRules struct {
+	policies podsecurity.Policies
+	invalid  map[string]error
+	server   podsecurity.Server
+}
+
+// SetupPodSecurity adds the controllers of PodSecurityPolicySync.
+func SetupPodSecurity(env Env) error {
+	config := rest.CopyConfig(env.Manager.GetConfig())
+	config.Timeout = 30 * time.Second
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return fmt.Errorf("making a discovery client: %w", err)
+	}
+	r := &podSecurity{
+		Env: env, discovery: server,
+		namespaces: facts.NewPodSecurityNamespaces(env.Live),
+		workloads:  facts.NewWorkloads(env.Live),
+		operators:  facts.NewOperatorNamespaces(env.Live),
+	}
+	r.access = facts.NewLiveSCCAccess(env.Live, r.wake)
+	r.inForce.Store(&labelRules{})
+	if err := r.listen(); err != nil {
+		return err
+	}
+
+	byNamespace := options()
+	byNamespace.MaxConcurrentReconciles = labelWorkers
+	byNamespace.ReconciliationTimeout = time.Minute
+	return errors.Join(
+		metrics.Registry.Register(labelMetrics{&r.ledger}),
+		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-namespace").WithOptions(byNamespace).
+			WatchesRawSource(r.keepQueue(&r.namespaceQueue)).
+			Complete(reconcileByName(r.reconcileNamespace)),
+		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-policy").WithOptions(options()).
+			For(&v1alpha1.PodSecurityPolicySync{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+			WatchesRawSource(r.keepQueue(&r.policyQueue)).
+			Complete(reconcileByName(r.reconcilePolicy)),
+	)
+}
+
+type reconcileByName func(ctx context.Context, name string) (ctrl.Result, error)
+
+func (f reconcileByName) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	return f(ctx, request.Name)
+}
+
+// keepQueue lets the feeds' listeners reach a controller's queue once it runs, which is once we lead.
+func (r *podSecurity) keepQueue(target *queue) source.Source {
+	return source.Func(func(_ context.Context, q queue) error {
+		r.mu.Lock()
+		*target = q
+		r.mu.Unlock()
+		r.wake("")
+		return nil
+	})
+}
+
+func (r *podSecurity) listen() error {
+	r.namespaces.OnChange(func(c facts.Change[*podsecurity.Namespace]) { r.wake(c.Key.Name) })
+	r.operators.OnChange(func(c facts.Change[string]) { r.wake(c.Key.Namespace) })
+	for _, feed := range r.workloads {
+		feed.OnChange(func(c facts.Change[podsecurity.Workload]) { r.wake(c.Key.Namespace) })
+	}
+	for _, group := range []facts.Feeds{{r.namespaces}, {r.operators}, r.workloads.Feeds(), r.access.Feeds()} {
+		for _, feed := range group {
+			feed.OnRefresh(func() {
+				if group.Err() == nil {
+					r.wake("")
+				}
+				r.wakeStatus()
+			})
+			if err := r.Manager.Add(feed); err != nil {
+				return fmt.Errorf("adding a feed: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+// wake queues one namespace, or with "" all of them. All go behind any one, so that a new grant is not kept waiting
+// by a first sync.
+func (r *podSecurity) wake(namespace string) {
+	r.mu.RLock()
+	q := r.namespaceQueue
+	r.mu.RUnlock()
+	switch {
+	case q == nil:
+	case namespace != "":
+		q.Add(request(namespace))
+	default:
+		names := r.ledger.names() // These include namespaces that went while nothing watched.
+		for _, n := range r.namespaces.In("") {
+			names = append(names, n.Name)
+		}
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			addLast(q, request(name))
+		}
+	}
+}
+
+func addLast(q queue, request ctrl.Request) {
+	if prioritized, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
+		prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, request)
+		return
+	}
+	q.Add(request)
+}
+
+func (r *podSecurity) wakeStatus() {
+	r.mu.RLock()
+	q := r.policyQueue
+	r.mu.RUnlock()
+	if q == nil {
+		return
+	}
+	for _, policy := range r.inForce.Load().policies {
+		q.AddAfter(request(policy.Name), statusPause)
+	}
+}

@@ -1,0 +1,91 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// write sends a plan on condition that the namespace is still the one it was made for. That condition is what makes
+// force safe: the plan has already weighed every owner, and an opt-out that we have not seen yet fails the write.
+func (p *labelPass) write(ctx context.Context, situation podsecurity.Situation, plan podsecurity.Plan) error {
+	if p.inForce.Load() != p.rules {
+		return errNotNow // The new rules have woken every namespace.
+	}
+	object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: p.namespace.Name, UID: p.namespace.UID, ResourceVersion: p.namespace.ResourceVersion,
+	}}
+	err := p.send(ctx, object, plan)
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		p.lookAgain(p.ledger.pollPause()) // The feed will be sooner.
+		return errNotNow
+	}
+	if err != nil {
+		return fmt.Errorf("labelling namespace %s: %w", object.Name, err)
+	}
+	if plan.Retakes(situation.Removed) {
+		p.entry.contest.retakes = append(p.entry.contest.retakes, p.now)
+	}
+	p.announce(ctx, object, situation, plan)
+	return nil
+}
+
+func (p *labelPass) send(ctx context.Context, object *corev1.Namespace, plan podsecurity.Plan) error {
+	var err error
+	written := object.DeepCopy()
+	if p.namespace.MayOptIn() {
+		// A patch, not an apply: the next apply, which does not name this label, would remove it.
+		written.Labels = map[string]string{v1alpha1.SyncLabel: "true"}
+		err = p.Live.Patch(ctx, written, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}),
+			client.FieldOwner(podsecurity.Manager))
+	} else {
+		labels := corev1ac.Namespace(object.Name).WithUID(object.UID).WithResourceVersion(object.ResourceVersion).WithLabels(plan.Labels)
+		err = p.Live.Apply(ctx, labels, client.FieldOwner(podsecurity.Manager), client.ForceOwnership)
+		written.ResourceVersion = *labels.ResourceVersion
+	}
+	if err == nil && written.ResourceVersion != object.ResourceVersion {
+		p.entry.wroteOver = object.ResourceVersion
+	}
+	return err
+}
+
+// announce raises Events for what an admin would want to trace. A first labelling is not one: there may be thousands.
+func (p *labelPass) announce(ctx context.Context, namespace *corev1.Namespace, situation podsecurity.Situation, plan podsecurity.Plan) {
+	var levels, taken []string
+	for _, change := range plan.Changes {
+		if change.From != "" && change.Old != change.New {
+			taken = append(taken, fmt.Sprintf("%s (was owned by %s)", describeChange(change), change.From))
+		}
+		if change.Old != "" && change.Old != change.New && !strings.HasSuffix(change.Key, "-version") {
+			levels = append(levels, describeChange(change))
+		}
+	}
+	by := "PodSecurityPolicySync " + situation.Policy.Name
+	raise := func(eventType, reason, note string) {
+		ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
+		p.Reporter.Event(namespace, eventType, reason, note)
+	}
+	if len(taken) > 0 {
+		raise(corev1.EventTypeWarning, v1alpha1.ReasonLabelOverwrite, fmt.Sprintf("%s set %s.", by, strings.Join(taken, ", ")))
+	}
+	if len(levels) > 0 {
+		raise(corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged,
+			fmt.Sprintf("%s set %s: %s.", by, strings.Join(levels, ", "), whyLevel(situation)))
+	}
+	if slices.ContainsFunc(plan.Changes, func(c podsecurity.Change) bool { return c.Key == v1alpha1.SyncLabel }) {
+		raise(corev1.EventTypeNormal, v1alpha1.ReasonOptedIn,
+			fmt.Sprintf("%s set %s to true: the namespace holds an operator, and its pods pass %s.", by, v1alpha1.SyncLabel, plan.Level))
+	}
+	ctrl.LoggerFrom(ctx).V(1).Info("Labelled", "labels", plan.Labels)
+}

@@ -1,0 +1,89 @@
+package facts
+
+import (
+	"slices"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/rbac"
+)
+
+const sccResource = "securitycontextconstraints.security.openshift.io"
+
+// SCCAccess holds what says which service account may use which SCC, and nothing else of RBAC.
+type SCCAccess struct {
+	sccs            *Feed[*podsecurity.SCC]
+	clusterRoles    *Feed[podsecurity.Role]
+	clusterBindings *Feed[*rbac.Binding]
+	roles           *Feed[podsecurity.Role]
+	bindings        *Feed[*rbac.Binding]
+	accounts        *Feed[string]
+}
+
+// NewSCCAccess returns disabled feeds. The options narrow the namespaced ones.
+func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
+	const group = "." + rbacv1.GroupName
+	return &SCCAccess{
+		sccs: NewFeed(Source{c, sccResource, &securityv1.SecurityContextConstraintsList{}, nil},
+			func(scc *podsecurity.SCC) (*podsecurity.SCC, bool) {
+				scc.TypeMeta, scc.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
+				return scc, true
+			}),
+		clusterRoles: NewFeed(Source{c, "clusterroles" + group, &rbacv1.ClusterRoleList{}, nil},
+			func(role *rbacv1.ClusterRole) (podsecurity.Role, bool) {
+				return podsecurity.NewRole(role.Name, role.Rules)
+			}),
+		roles: NewFeed(Source{c, "roles" + group, &rbacv1.RoleList{}, options},
+			func(role *rbacv1.Role) (podsecurity.Role, bool) { return podsecurity.NewRole(role.Name, role.Rules) }),
+		clusterBindings: NewFeed(Source{c, "clusterrolebindings" + group, &rbacv1.ClusterRoleBindingList{}, nil},
+			func(b *rbacv1.ClusterRoleBinding) (*rbac.Binding, bool) {
+				return forAccounts(rbac.NewBinding("", b.Name, b.RoleRef, b.Subjects))
+			}),
+		bindings: NewFeed(Source{c, "rolebindings" + group, &rbacv1.RoleBindingList{}, options},
+			func(b *rbacv1.RoleBinding) (*rbac.Binding, bool) {
+				return forAccounts(rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
+			}),
+		accounts: NewFeed(Source{c, "serviceaccounts", metadataList("", "v1", "ServiceAccount"), options},
+			func(account client.Object) (string, bool) { return sharedName(account), true }),
+	}
+}
+
+// forAccounts keeps the subjects that take in a service account whose pods the binding can reach.
+func forAccounts(binding rbac.Binding) (*rbac.Binding, bool) {
+	binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject rbac.Subject) bool {
+		accounts, ok := subject.Accounts()
+		return !ok || binding.Namespace != "" && accounts.Namespace != "" && accounts.Namespace != binding.Namespace
+	})
+	return &binding, len(binding.Subjects) > 0
+}
+
+// Feeds returns the feeds, to start or load.
+func (s *SCCAccess) Feeds() Feeds {
+	return Feeds{s.sccs, s.clusterRoles, s.clusterBindings, s.roles, s.bindings, s.accounts}
+}
+
+// Cluster indexes the cluster-wide half as it stands. Keep the result for as many namespaces as possible.
+func (s *SCCAccess) Cluster() *podsecurity.Access { return s.index(s.sccs.In("")) }
+
+func (s *SCCAccess) index(sccs []*podsecurity.SCC) *podsecurity.Access {
+	return podsecurity.NewAccess(sccs, s.clusterRoles.In(""), values(s.clusterBindings.In("")))
+}
+
+// Local returns one namespace's half.
+func (s *SCCAccess) Local(namespace string) podsecurity.LocalAccess {
+	return podsecurity.LocalAccess{
+		Accounts: s.accounts.In(namespace), Roles: s.roles.In(namespace), Bindings: values(s.bindings.In(namespace)),
+	}
+}
+
+func values[T any](pointers []*T) []T {
+	all := make([]T, len(pointers))
+	for i, pointer := range pointers {
+		all[i] = *pointer
+	}
+	return all
+}

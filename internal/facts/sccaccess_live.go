@@ -1,0 +1,209 @@
+package facts
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/rbac"
+)
+
+// sccReturnTime is how long after their CRD is made anew the SCCs are given to come back.
+const sccReturnTime = time.Minute
+
+// LiveSCCAccess is an SCCAccess that keeps its index current, and says which namespaces each change can affect.
+type LiveSCCAccess struct {
+	*SCCAccess
+
+	reader client.Reader
+	// wake is told a namespace, or "" for all.
+	wake func(namespace string)
+
+	// building lets one reader build the index while the others wait. The feeds' listeners never take it.
+	building sync.Mutex
+	known    []*podsecurity.SCC
+	crd      types.UID
+
+	mu      sync.Mutex
+	changes int
+	current *podsecurity.Access
+}
+
+// NewLiveSCCAccess calls wake with each namespace that a change can affect, or with "" if it can affect all. When a
+// feed is listed anew, waking is left to the caller.
+func NewLiveSCCAccess(c client.WithWatch, wake func(namespace string)) *LiveSCCAccess {
+	s := &LiveSCCAccess{SCCAccess: NewSCCAccess(c), reader: c, wake: wake}
+	for _, feed := range s.Feeds() {
+		feed.OnRefresh(s.invalidate)
+	}
+	s.accounts.OnChange(func(c Change[string]) { wake(c.Key.Namespace) })
+	s.roles.OnChange(func(c Change[podsecurity.Role]) { wake(c.Key.Namespace) })
+	s.bindings.OnChange(func(c Change[*rbac.Binding]) {
+		if slices.ContainsFunc(c.both(), s.grantsAnSCC) {
+			wake(c.Key.Namespace)
+		}
+	})
+	s.clusterBindings.OnChange(func(c Change[*rbac.Binding]) {
+		if slices.ContainsFunc(c.both(), s.grantsAnSCC) {
+			s.invalidate()
+			s.wakeDifference(c.both())
+		}
+	})
+	s.clusterRoles.OnChange(func(c Change[podsecurity.Role]) {
+		s.invalidate()
+		s.wakeBound(func(b *rbac.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
+	})
+	s.sccs.OnChange(s.sccChanged)
+	return s
+}
+
+func (c Change[T]) both() []T {
+	return values(slices.DeleteFunc([]*T{c.Old, c.New}, func(value *T) bool { return value == nil }))
+}
+
+func (s *LiveSCCAccess) sccChanged(c Change[*podsecurity.SCC]) {
+	s.invalidate()
+	// With no SCC at all there is no verdict, so the first and the last concern everyone.
+	if left := len(s.sccs.In("")); left == 0 || left == 1 && c.Old == nil {
+		s.wake("")
+	}
+	for _, scc := range c.both() {
+		s.wakeSubjects(podsecurity.Subjects(scc))
+	}
+	s.wakeBound(func(b *rbac.Binding) bool {
+		role, _ := s.roleOf(b)
+		return role.Allows(c.Key.Name)
+	})
+}
+
+func (s *LiveSCCAccess) roleOf(binding *rbac.Binding) (podsecurity.Role, bool) {
+	if binding.Role.IsCluster() {
+		return s.clusterRoles.Get("", binding.Role.Name)
+	}
+	return s.roles.Get(binding.Namespace, binding.Role.Name)
+}
+
+// grantsAnSCC may miss a role that is on its way. That role's own change then finds the binding.
+func (s *LiveSCCAccess) grantsAnSCC(binding *rbac.Binding) bool {
+	_, found := s.roleOf(binding)
+	return found
+}
+
+// wakeDifference wakes only the subjects that an edit adds or removes: one binding may name thousands.
+func (s *LiveSCCAccess) wakeDifference(versions []*rbac.Binding) {
+	type grant struct {
+		subject rbac.Subject
+		role    rbac.RoleRef
+	}
+	seenIn := map[grant]int{}
+	for i, binding := range versions {
+		for _, subject := range binding.Subjects {
+			seenIn[grant{subject, binding.Role}] |= 1 << i
+		}
+	}
+	for g, seen := range seenIn {
+		if seen != 0b11 {
+			s.wakeSubjects([]rbac.Subject{g.subject})
+		}
+	}
+}
+
+func (s *LiveSCCAccess) wakeSubjects(subjects []rbac.Subject) {
+	for _, subject := range subjects {
+		if accounts, ok := subject.Accounts(); ok {
+			s.wake(accounts.Namespace)
+		}
+	}
+}
+
+func (s *LiveSCCAccess) wakeBound(matters func(*rbac.Binding) bool) {
+	for _, binding := range s.clusterBindings.In("") {
+		if matters(binding) {
+			s.wakeSubjects(binding.Subjects)
+		}
+	}
+	for _, namespace := range s.bindings.Namespaces() {
+		if slices.ContainsFunc(s.bindings.In(namespace), matters) {
+			s.wake(namespace)
+		}
+	}
+}
+
+func (s *LiveSCCAccess) invalidate() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.changes++
+	s.current = nil
+}
+
+// Read returns both halves of a namespace's access, or an error if any feed cannot be trusted.
+func (s *LiveSCCAccess) Read(ctx context.Context, namespace string) (*podsecurity.Access, podsecurity.LocalAccess, error) {
+	if err := s.Feeds().Err(); err != nil {
+		return nil, podsecurity.LocalAccess{}, err
+	}
+	access, err := s.cluster(ctx)
+	if err != nil {
+		return nil, podsecurity.LocalAccess{}, err
+	}
+	local := s.Local(namespace)
+	// A feed that was emptied meanwhile must not pass for a namespace with no grants.
+	return access, local, s.Feeds().Err()
+}
+
+func (s *LiveSCCAccess) cluster(ctx context.Context) (*podsecurity.Access, error) {
+	s.building.Lock()
+	defer s.building.Unlock()
+	s.mu.Lock()
+	access, changes := s.current, s.changes
+	s.mu.Unlock()
+	if access != nil {
+		return access, nil
+	}
+	sccs, err := s.withReturning(ctx, s.sccs.In(""))
+	if err != nil {
+		return nil, err
+	}
+	access = s.index(sccs)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.changes == changes {
+		s.current = access
+	}
+	return access, nil
+}
+
+// withReturning adds the SCCs that are missing only because their CRD is being removed or has just been brought back.
+// They vanish and return one at a time, and a namespace judged in between would be tightened for no reason.
+func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*podsecurity.SCC) ([]*podsecurity.SCC, error) {
+	missing := slices.DeleteFunc(slices.Clone(s.known), func(known *podsecurity.SCC) bool {
+		return slices.ContainsFunc(present, func(scc *podsecurity.SCC) bool { return scc.Name == known.Name })
+	})
+	crd := &metav1.PartialObjectMetadata{}
+	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
+	if err := s.reader.Get(ctx, client.ObjectKey{Name: sccResource}, crd); err != nil {
+		return nil, ListError(sccResource, fmt.Errorf("its CRD: %w", err))
+	}
+	wait := time.Until(crd.CreationTimestamp.Add(sccReturnTime))
+	switch {
+	case len(missing) > 0 && crd.DeletionTimestamp != nil:
+		present = append(present, missing...)
+	case len(missing) > 0 && crd.UID != s.crd && wait > 0:
+		present = append(present, missing...)
+		time.AfterFunc(wait, func() {
+			s.invalidate()
+			s.wake("")
+		})
+	default:
+		s.crd = crd.UID
+	}
+	s.known = present
+	return present, nil
+}

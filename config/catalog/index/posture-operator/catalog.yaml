@@ -65,7 +65,7 @@ properties:
               "name": "workers"
             },
             "spec": {
-              "dryRun": false,
+              "dryRun": true,
               "machineConfigPoolSelector": {
                 "matchLabels": {
                   "pools.operator.machineconfiguration.openshift.io/worker": ""
@@ -279,7 +279,7 @@ properties:
           displayName: Custom
           path: tlsSecurityProfile.custom
         - description: MinTLSVersion is the oldest version to accept, before the clamp.
-          displayName: Min TLSV Ersion
+          displayName: Min TLS Version
           path: tlsSecurityProfile.custom.minTLSVersion
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:VersionTLS10

@@ -1,0 +1,147 @@
+package podsecurity_test
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	. "github.com/posture-operator/posture/internal/podsecurity"
+)
+
+const restrictedSCC = `
+allowPrivilegeEscalation: false
+allowedCapabilities: [NET_BIND_SERVICE]
+requiredDropCapabilities: [ALL]
+runAsUser: {type: MustRunAsRange}
+seLinuxContext: {type: MustRunAs}
+seccompProfiles: [runtime/default]
+volumes: [configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected, secret]
+`
+
+// sccWith is a restricted SCC with some fields changed.
+func sccWith(t *testing.T, name, fields string) *SCC {
+	t.Helper()
+	scc := &SCC{}
+	for _, text := range []string{restrictedSCC, fields} {
+		if err := yaml.UnmarshalStrict([]byte(text), scc); err != nil {
+			t.Fatal(err)
+		}
+	}
+	scc.Name = name
+	return scc
+}
+
+func judgeAt(t *testing.T, version string) Judge {
+	t.Helper()
+	judge, err := Server{}.Judge(version)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return judge
+}
+
+func TestNeed(t *testing.T) {
+	const engine = "seLinuxContext: {seLinuxOptions: {type: container_engine_t}}"
+	const rootInUserNamespace = "{userNamespaceLevel: RequirePodLevel, runAsUser: {type: RunAsAny}}"
+	for _, c := range []struct {
+		name, fields, version string
+		want                  Level
+		cause                 string
+	}{
+		{"nothing loose is restricted", "", "v1.24", Restricted, ""},
+		{"a privileged container", "allowPrivilegedContainer: true", "latest", Privileged, "allowPrivilegedContainer: true"},
+		{"the host's network", "allowHostNetwork: true", "latest", Privileged, "allowHostNetwork: true"},
+		{"the host's ports", "allowHostPorts: true", "latest", Privileged, "allowHostPorts: true"},
+		{"the host's directories", "allowHostDirVolumePlugin: true", "latest", Privileged, "allowHostDirVolumePlugin: true"},
+		{"escalation is allowed when unset", "allowPrivilegeEscalation: null", "latest", Baseline, "allowPrivilegeEscalation: true"},
+		{"an injected capability counts", "defaultAddCapabilities: [NET_ADMIN]", "latest", Privileged, "defaultAddCapabilities: NET_ADMIN"},
+		{"a capability of baseline", "allowedCapabilities: [CHOWN]", "latest", Baseline, "allowedCapabilities: CHOWN"},
+		{"which restricted allowed before v1.22", "allowedCapabilities: [CHOWN]", "v1.21", Restricted, ""},
+		{"any capability", `allowedCapabilities: ["*"]`, "latest", Privileged, "allowedCapabilities: *"},
+		{"dropping less than ALL", "requiredDropCapabilities: [KILL]", "latest", Baseline, "requiredDropCapabilities: lacks ALL"},
+		{"any user", "runAsUser: {type: RunAsAny}", "latest", Baseline, "runAsUser.type: RunAsAny"},
+		{"the user 0", "runAsUser: {type: MustRunAs, uid: 0}", "latest", Baseline, "runAsUser.uid: 0"},
+		{"a range from 0", "runAsUser: {uidRangeMin: 0, uidRangeMax: 9}", "latest", Baseline, "runAsUser.uidRangeMin: 0"},
+		{"root in a user namespace before v1.35", rootInUserNamespace, "v1.34", Baseline, "runAsUser.type: RunAsAny"},
+		{"root in a user namespace from v1.35", rootInUserNamespace, "v1.35", Restricted, ""},
+		{"any SELinux label", "seLinuxContext: {type: RunAsAny}", "latest", Privileged, "seLinuxContext.type: RunAsAny"},
+		{"container_engine_t before v1.31", engine, "v1.30", Privileged, "seLinuxContext.seLinuxOptions.type: container_engine_t"},
+		{"container_engine_t from v1.31", engine, "v1.31", Restricted, ""},
+		{"no seccomp profile", "seccompProfiles: []", "latest", Baseline, "seccompProfiles: (not set)"},
+		{"any seccomp profile", `seccompProfiles: ["*"]`, "latest", Privileged, "seccompProfiles: *"},
+		{"a local seccomp profile", "seccompProfiles: [localhost/mine.json]", "latest", Restricted, ""},
+		{"an unsafe sysctl", `allowedUnsafeSysctls: ["kernel.msg*"]`, "latest", Privileged, "allowedUnsafeSysctls: kernel.msg*"},
+		{"that is forbidden again", `{allowedUnsafeSysctls: ["kernel.msg*"], forbiddenSysctls: ["kernel.*"]}`, "latest", Restricted, ""},
+		{"a sysctl before it became safe", "allowedUnsafeSysctls: [net.ipv4.tcp_rmem]", "v1.31", Privileged, "allowedUnsafeSysctls: net.ipv4.tcp_rmem"},
+		{"and after", "allowedUnsafeSysctls: [net.ipv4.tcp_rmem]", "v1.32", Restricted, ""},
+		{"an unknown volume type", "volumes: [hologram]", "latest", Baseline, "volumes: hologram"},
+		{"volumes left out", "volumes: null", "latest", Baseline, "volumes: (not set), so every type but hostPath"},
+		{"no volumes", "volumes: []", "latest", Restricted, ""},
+		{"any volume", `volumes: ["*"]`, "latest", Privileged, "volumes: *"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			need, cause := judgeAt(t, c.version).Need(sccWith(t, "x", c.fields), false), ""
+			if len(need.Causes) > 0 {
+				cause = need.Causes[0].String()
+			}
+			if need.Level != c.want || cause != c.cause {
+				t.Errorf("got %s for %q, want %s for %q", need.Level, cause, c.want, c.cause)
+			}
+		})
+	}
+}
+
+func TestLatestIsTheServersVersion(t *testing.T) {
+	for label, want := range map[string]string{"latest": "v1.30", "v1.34": "v1.30", "v1.24": "v1.24"} {
+		if judge, err := (Server{Minor: 30}).Judge(label); err != nil || judge.Version() != want {
+			t.Errorf("%s is judged at %s (%v), want %s", label, judge.Version(), err, want)
+		}
+	}
+}
+
+// OpenShift's SCCs are not ours to ship, so they are checked where a copy is at hand, one SCC to a YAML document.
+func TestOpenShiftsOwnSCCs(t *testing.T) {
+	path := os.Getenv("OPENSHIFT_SCCS")
+	if path == "" {
+		path = "../../../shared/data/openshift-default-sccs.yaml"
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) && os.Getenv("OPENSHIFT_SCCS") == "" {
+		t.Skip("set OPENSHIFT_SCCS to a file of OpenShift's default SCCs")
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	stricter := map[string]Level{
+		"restricted-v2": Restricted, "restricted-v3": Restricted, "nonroot-v2": Restricted,
+		"restricted": Baseline, "nonroot": Baseline, "anyuid": Baseline, "privileged": Privileged,
+	}
+	unseen := maps.Clone(stricter)
+	for document := range strings.SplitSeq(string(text), "\n---\n") {
+		var scc SCC
+		if err := yaml.Unmarshal([]byte(document), &scc); err != nil {
+			t.Fatal(err)
+		}
+		if scc.Kind != "SecurityContextConstraints" {
+			continue
+		}
+		delete(unseen, scc.Name)
+		want, listed := stricter[scc.Name]
+		if !listed {
+			want = Privileged
+		}
+		for _, version := range []string{"v1.24", "v1.34", "latest"} {
+			if need := judgeAt(t, version).Need(&scc, false); need.Level != want {
+				t.Errorf("%s needs %v at %s, want %s", scc.Name, need, version, want)
+			}
+		}
+	}
+	if len(unseen) > 0 {
+		t.Errorf("the file lacks %v", slices.Sorted(maps.Keys(unseen)))
+	}
+}

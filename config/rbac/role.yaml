@@ -25,6 +25,15 @@ rules:
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
+  - kubeletconfigs.machineconfiguration.openshift.io
+  - machineconfigpools.machineconfiguration.openshift.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
   - securitycontextconstraints.security.openshift.io
   resources:
   - customresourcedefinitions
@@ -61,12 +70,44 @@ rules:
   - list
   - watch
 - apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - apiservers
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
   verbs:
   - create
   - patch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - kubeletconfigs
+  verbs:
+  - create
+  - delete
+  - list
+  - update
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigs
+  verbs:
+  - get
 - apiGroups:
   - operators.coreos.com
   resources:
@@ -78,6 +119,7 @@ rules:
   - posture-operator.io
   resources:
   - podsecuritypolicysyncs
+  - tlsprofilepolicies
   verbs:
   - list
   - watch
@@ -85,6 +127,7 @@ rules:
   - posture-operator.io
   resources:
   - podsecuritypolicysyncs/status
+  - tlsprofilepolicies/status
   verbs:
   - update
 - apiGroups:

@@ -54,6 +54,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := controllers.SetupPodSecurity(env); err != nil {
 		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
 	}
+	if err := errors.Join(controllers.SetupTLSProfiles(env), controllers.SetupUpgradeable(env)); err != nil {
+		return fmt.Errorf("setting up TLSProfilePolicy: %w", err)
+	}
 
 	ctrl.Log.Info("Starting", "version", version.String(), "namespace", options.Namespace)
 	return env.Manager.Start(ctrl.LoggerInto(ctx, ctrl.Log))

@@ -48,6 +48,8 @@ func run(ctx context.Context, playground bool) (err error) {
 
 	w := &walk{ctx: ctx, cluster: cluster}
 	w.do(cluster.InstallSCCs(ctx))
+	standIn, stopStandIn := startMachines(w, playground)
+	defer stopStandIn()
 	if w.err != nil {
 		return w.err
 	}
@@ -64,6 +66,8 @@ func run(ctx context.Context, playground bool) (err error) {
 	}
 
 	podSecurity(w)
+	tlsProfiles(w)
+	upgradeable(w, standIn)
 
 	if w.err != nil {
 		return fmt.Errorf("%w\nThe operator's log ends:\n%s", w.err, operator.Tail(15))

@@ -1,0 +1,135 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+// +kubebuilder:rbac:groups=posture-operator.io,resources=tlsprofilepolicies,verbs=list;watch
+// +kubebuilder:rbac:groups=posture-operator.io,resources=tlsprofilepolicies/status,verbs=update
+// The pools to select, and their progress:
+// +kubebuilder:rbac:groups=machineconfiguration.openshift.io,resources=machineconfigpools,verbs=list;watch
+// Our KubeletConfigs, and the others that they must not wipe:
+// +kubebuilder:rbac:groups=machineconfiguration.openshift.io,resources=kubeletconfigs,verbs=list;watch;create;update;delete
+// The kubelet.conf that a pool really gets:
+// +kubebuilder:rbac:groups=machineconfiguration.openshift.io,resources=machineconfigs,verbs=get
+// The profile to inherit:
+// +kubebuilder:rbac:groups=config.openshift.io,resources=apiservers,resourceNames=cluster,verbs=list;watch
+// Whether objects are missing only because their CRD is being deleted:
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=kubeletconfigs.machineconfiguration.openshift.io;machineconfigpools.machineconfiguration.openshift.io,verbs=get
+
+// tlsProfiles reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
+// other. Its feeds hold only resourceVersions and serve to wake it: every decision is made on a live read.
+type tlsProfiles struct {
+	Env
+
+	pools, configs, apiServer *facts.Feed[string]
+}
+
+// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies.
+func SetupTLSProfiles(env Env) error {
+	feed := func(resource string, list client.ObjectList, options ...client.ListOption) *facts.Feed[string] {
+		return facts.NewFeed(facts.Source{Client: env.Live, Resource: resource, List: list, Options: options},
+			func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
+	}
+	r := &tlsProfiles{
+		Env:       env,
+		pools:     feed(facts.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
+		configs:   feed(facts.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
+		apiServer: feed(facts.APIServersResource, &configv1.APIServerList{}, facts.ClusterAPIServer),
+	}
+	all := func(context.Context) []ctrl.Request { return []ctrl.Request{request("all")} }
+	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(options()).
+		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
+			func(ctx context.Context, _ client.Object) []ctrl.Request { return all(ctx) }))
+	for _, feed := range []*facts.Feed[string]{r.pools, r.configs, r.apiServer} {
+		if err := env.Manager.Add(feed); err != nil {
+			return err
+		}
+		builder = builder.WatchesRawSource(whenChanged(feed, all))
+	}
+	return builder.Complete(r)
+}
+
+// Reconcile gives each policy its turn, whatever became of the others.
+func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	cluster, err := r.read(ctx)
+	if err != nil {
+		return result(err)
+	}
+	var (
+		plans    []tlsprofile.Plan
+		failures []error
+		waits    []time.Duration
+	)
+	for i := range cluster.Policies {
+		policy := &cluster.Policies[i]
+		if policy.DeletionTimestamp != nil {
+			continue
+		}
+		plan := cluster.Plan(policy, time.Now())
+		err := r.converge(ctx, policy, &plan)
+		next, err := result(errors.Join(err, r.report(ctx, policy, &plan, err)))
+		plans, failures, waits = append(plans, plan), append(failures, err), append(waits, next.RequeueAfter)
+		for _, pool := range plan.Pools {
+			waits = append(waits, pool.Recheck)
+		}
+	}
+	countTLSPools(plans)
+
+	waits = slices.DeleteFunc(waits, func(wait time.Duration) bool { return wait <= 0 })
+	if err := errors.Join(failures...); err != nil || len(waits) == 0 {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{RequeueAfter: slices.Min(waits)}, nil
+}
+
+// read follows the platform's resources only while a policy needs them.
+func (r *tlsProfiles) read(ctx context.Context) (*tlsprofile.Cluster, error) {
+	var cached v1alpha1.TLSProfilePolicyList
+	if err := r.Manager.GetClient().List(ctx, &cached); err != nil {
+		return nil, fmt.Errorf("listing TLSProfilePolicies: %w", err)
+	}
+	needed := len(cached.Items) > 0
+	r.pools.Enable(needed)
+	r.configs.Enable(needed)
+	r.apiServer.Enable(slices.ContainsFunc(cached.Items, func(p v1alpha1.TLSProfilePolicy) bool {
+		return p.Spec.TLSSecurityProfile == nil
+	}))
+	if !needed {
+		return &tlsprofile.Cluster{}, nil
+	}
+
+	cluster, err := facts.ReadTLS(ctx, r.Live)
+	if err != nil {
+		return nil, err
+	}
+	cluster.Err = orUnwatched(cluster.Err, r.pools, r.configs)
+	cluster.APIServerErr = orUnwatched(cluster.APIServerErr, r.apiServer)
+	return cluster, nil
+}
+
+// orUnwatched returns err, else the refusal of a watch: we could read, but would not hear of the next change. A feed
+// that fails in any other way wakes us when it is over that.
+func orUnwatched(err error, feeds ...*facts.Feed[string]) error {
+	for _, feed := range feeds {
+		if refusal := feed.Err(); err == nil && apierrors.IsForbidden(refusal) {
+			err = refusal
+		}
+	}
+	return err
+}

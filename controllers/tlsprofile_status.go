@@ -1,0 +1,158 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+var (
+	tlsPools = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "posture_tls_pools", Help: "MachineConfigPools by state, counted once for each TLSProfilePolicy that selects them.",
+	}, []string{"state"})
+	tlsWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "posture_tls_kubeletconfig_writes_total", Help: "Writes to KubeletConfigs, by action.",
+	}, []string{"action"})
+)
+
+func countTLSPools(plans []tlsprofile.Plan) {
+	counts := map[v1alpha1.PoolState]float64{}
+	for _, plan := range plans {
+		for _, pool := range plan.Pools {
+			counts[pool.State]++
+		}
+	}
+	for _, state := range v1alpha1.PoolStates {
+		tlsPools.WithLabelValues(string(state)).Set(counts[state])
+	}
+}
+
+// report writes a policy's status, whatever became of its plan.
+func (r *tlsProfiles) report(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) error {
+	if apierrors.IsConflict(err) {
+		return nil // The next pass, a moment from now, has the whole story.
+	}
+	outcome := tlsOutcome(policy, plan, err)
+	updated := policy.DeepCopy()
+	setTLSProfile(&updated.Status, plan)
+	switch {
+	case plan.Refusal == nil && plan.Err == nil:
+		setTLSPools(&updated.Status, plan)
+	case outcome.Condition == v1alpha1.ConditionStalled:
+		// What was last seen of the pools would grow stale, and hold up the operator's upgrade.
+		updated.Status.PoolCounts, updated.Status.Pools, updated.Status.OmittedPools = nil, nil, 0
+	}
+	if err := r.Reporter.Report(ctx, policy, updated, outcome); err != nil {
+		return err
+	}
+	for _, adjustment := range updated.Status.Adjustments {
+		news := policy.Status.ObservedGeneration != policy.Generation || !slices.Contains(policy.Status.Adjustments, adjustment)
+		if adjustment.Reason == v1alpha1.ReasonVersionLowered && news {
+			r.Reporter.Event(updated, corev1.EventTypeWarning, adjustment.Reason, adjustment.Message)
+		}
+	}
+	return nil
+}
+
+func setTLSProfile(s *v1alpha1.TLSProfilePolicyStatus, plan *tlsprofile.Plan) {
+	profile := plan.Profile
+	s.Source, s.Requested, s.Effective, s.Adjustments = plan.Source, nil, nil, nil
+	s.TLSMinVersion, s.TLSCipherSuites = profile.Kubelet.MinVersion, profile.Kubelet.CipherSuites
+	if profile.Requested.Type != "" {
+		s.Requested = &profile.Requested
+	}
+	if profile.Effective.Type == "" {
+		return
+	}
+	s.Effective = &profile.Effective
+	for _, adjustment := range profile.Adjustments {
+		adjustment.Message = status.Shorten(adjustment.Message, status.MaxMessage)
+		s.Adjustments = append(s.Adjustments, adjustment)
+	}
+}
+
+func setTLSPools(s *v1alpha1.TLSProfilePolicyStatus, plan *tlsprofile.Plan) {
+	s.PoolCounts, s.Records = &v1alpha1.PoolCounts{}, tlsRecords(plan)
+	var pools []v1alpha1.PoolStatus
+	for _, pool := range plan.Pools {
+		pool.Message = status.Shorten(pool.Message, status.MaxMessage)
+		pools = append(pools, pool.PoolStatus)
+		s.PoolCounts.Selected++
+		switch pool.State {
+		case v1alpha1.PoolRollingOut:
+			s.PoolCounts.RollingOut++
+		case v1alpha1.PoolDone:
+			s.PoolCounts.Done++
+		}
+	}
+	s.Pools, s.OmittedPools = status.Cap(pools)
+}
+
+func tlsRecords(plan *tlsprofile.Plan) []v1alpha1.PoolRecord {
+	var records []v1alpha1.PoolRecord
+	for _, pool := range plan.Pools {
+		if pool.Record.Written != "" || len(pool.Record.Repairs) > 0 {
+			records = append(records, pool.Record)
+		}
+	}
+	return records
+}
+
+func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) status.Outcome {
+	switch {
+	case plan.Refusal != nil:
+		return status.Stalled(plan.Refusal.Reason, plan.Refusal.Message)
+	case err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err), err != nil && len(plan.Removals) > 0:
+		return outcomeOf(err)
+	case policy.Spec.DryRun:
+		if outcome, changes := tlsPreview(plan); changes {
+			return outcome
+		}
+	}
+	furthest := plan.Furthest()
+	if len(furthest) == 0 {
+		return status.Stalled(v1alpha1.ReasonNoPools,
+			"spec.machineConfigPoolSelector selects no pool. See: kubectl get machineconfigpools --show-labels")
+	}
+	state, message := furthest[0].State, fmt.Sprintf("Pool %s: %s", furthest[0].Name, furthest[0].Message)
+	if len(furthest) > 1 {
+		message = fmt.Sprintf("%d pools are %s. %s", len(furthest), state, message)
+	}
+	switch state {
+	case v1alpha1.PoolDone:
+		return status.Ready(v1alpha1.ReasonSynced, message)
+	case v1alpha1.PoolPending, v1alpha1.PoolRollingOut:
+		return status.Reconciling(string(state), message)
+	default:
+		return status.Stalled(string(state), message)
+	}
+}
+
+// tlsPreview is Stalled, not Ready: Ready would say that the nodes have the profile.
+func tlsPreview(plan *tlsprofile.Plan) (outcome status.Outcome, changes bool) {
+	var parts []string
+	for _, pool := range plan.Pools {
+		if pool.State == v1alpha1.PoolWouldReboot {
+			parts = append(parts, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
+		}
+	}
+	for _, removal := range plan.Removals {
+		if !removal.PoolGone {
+			parts = append(parts, fmt.Sprintf("Pool %s is no longer selected, and would reboot to lose KubeletConfig %s.",
+				removal.Pool, removal.Object.Name))
+		}
+	}
+	return status.Stalled(v1alpha1.ReasonDryRun,
+		"Nothing is written until spec.dryRun is false. "+strings.Join(parts, " ")), len(parts) > 0
+}

@@ -1,0 +1,145 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+// converge sends a plan's writes. A refusal on one pool stops no other.
+func (r *tlsProfiles) converge(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
+	failures := []error{plan.Err}
+	hasWrites := len(plan.Removals) > 0
+	for _, pool := range plan.Pools {
+		failures, hasWrites = append(failures, pool.Err), hasWrites || len(pool.Writes) > 0
+	}
+	if !hasWrites || policy.Spec.DryRun {
+		return errors.Join(failures...)
+	}
+	if err := r.confirm(ctx, plan); err != nil {
+		// The pools' states rest on the same doubtful read.
+		plan.Err, plan.Pools = err, nil
+		return err
+	}
+	if err := r.countRepairs(ctx, policy, plan); err != nil {
+		return err
+	}
+
+	var sent []tlsprofile.Write
+	for i := range plan.Pools {
+		pool := &plan.Pools[i]
+		for _, write := range pool.Writes {
+			if err := r.send(ctx, policy, write); err != nil {
+				pool.State, pool.Message = stateAfter(err), err.Error()
+				failures = append(failures, err)
+				break
+			}
+			pool.Sent(write)
+			sent = append(sent, write)
+		}
+	}
+	for _, write := range plan.Removals {
+		if err := r.send(ctx, policy, write); err != nil {
+			failures = append(failures, err)
+		} else {
+			sent = append(sent, write)
+		}
+	}
+	r.announce(policy, sent)
+	return errors.Join(failures...)
+}
+
+// confirm checks, after the read that a plan was made from, that no object was missing from it because its CRD is
+// being deleted. It also drops the removals for pools that may only be waiting to be restored into a new CRD.
+func (r *tlsProfiles) confirm(ctx context.Context, plan *tlsprofile.Plan) error {
+	if _, err := facts.CRDCreated(ctx, r.Live, facts.KubeletConfigsResource); err != nil {
+		return err
+	}
+	poolsSince, err := facts.CRDCreated(ctx, r.Live, facts.PoolsResource)
+	plan.Removals = slices.DeleteFunc(plan.Removals, func(write tlsprofile.Write) bool {
+		return write.PoolGone && !poolsSince.Before(&write.Object.CreationTimestamp)
+	})
+	return err
+}
+
+// countRepairs saves the records before a repair is sent. Without that, a crash would forget a reboot.
+func (r *tlsProfiles) countRepairs(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
+	records := tlsRecords(plan)
+	repairing := slices.ContainsFunc(records, func(record v1alpha1.PoolRecord) bool { return record.Repairing })
+	if !repairing || equality.Semantic.DeepEqual(records, policy.Status.Records) {
+		return nil
+	}
+	counted := policy.DeepCopy()
+	counted.Status.Records = records
+	if err := r.Live.Status().Update(ctx, counted); err != nil {
+		return fmt.Errorf("counting a repair in the status of %s: %w", policy.Name, err)
+	}
+	counted.DeepCopyInto(policy)
+	return nil
+}
+
+// send fails with a conflict if the object has changed since it was read.
+func (r *tlsProfiles) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, write tlsprofile.Write) (err error) {
+	object := write.Object.DeepCopy()
+	verb := "updating"
+	switch {
+	case write.Deletes():
+		verb = "deleting"
+		err = client.IgnoreNotFound(r.Live.Delete(ctx, object, client.Preconditions{UID: &object.UID, ResourceVersion: &object.ResourceVersion}))
+	case object.ResourceVersion == "":
+		verb = "creating"
+		err = r.Live.Create(ctx, object)
+	default:
+		err = r.Live.Update(ctx, object)
+	}
+	if err != nil {
+		return fmt.Errorf("%s KubeletConfig %s: %w", verb, object.Name, err)
+	}
+	tlsWrites.WithLabelValues(string(write.Action)).Inc()
+	ctrl.LoggerFrom(ctx).Info("Wrote a KubeletConfig",
+		"action", write.Action, "kubeletConfig", object.Name, "pool", write.Pool, "policy", policy.Name)
+	return nil
+}
+
+// stateAfter tells a refusal from a failure that the next try may not meet.
+func stateAfter(err error) v1alpha1.PoolState {
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		return v1alpha1.PoolFailed
+	}
+	return v1alpha1.PoolPending
+}
+
+// announce records one Event for each action, since the recorder would fold several with one reason into the first.
+func (r *tlsProfiles) announce(policy *v1alpha1.TLSProfilePolicy, sent []tlsprofile.Write) {
+	for _, action := range tlsprofile.Actions {
+		var objects []string
+		for _, write := range sent {
+			if write.Action == action {
+				objects = append(objects, fmt.Sprintf("%s (pool %s)", write.Object.Name, write.Pool))
+			}
+		}
+		if len(objects) == 0 {
+			continue
+		}
+		eventType, note := corev1.EventTypeNormal, string(action)+" KubeletConfig "
+		switch action {
+		case tlsprofile.ActionRepair:
+			eventType, note = corev1.EventTypeWarning, "Undid another writer's change to KubeletConfig "
+		case tlsprofile.ActionSucceed:
+			eventType, note = corev1.EventTypeWarning, "Outranked a newer KubeletConfig with "
+		}
+		r.Reporter.Event(policy, eventType, string(action), note+strings.Join(objects, ", ")+".")
+	}
+}

@@ -1,0 +1,95 @@
+package facts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+// The resources behind a TLSProfilePolicy. Each is also the name of its CRD.
+const (
+	PoolsResource          = "machineconfigpools.machineconfiguration.openshift.io"
+	KubeletConfigsResource = "kubeletconfigs.machineconfiguration.openshift.io"
+	APIServersResource     = "apiservers.config.openshift.io"
+
+	machineConfigsResource = "machineconfigs.machineconfiguration.openshift.io"
+	tlsPoliciesResource    = "tlsprofilepolicies.posture-operator.io"
+)
+
+// ClusterAPIServer narrows a list or watch to the one APIServer that counts.
+var ClusterAPIServer = client.MatchingFields{"metadata.name": "cluster"}
+
+// ReadTLS reads all that TLS plans are made from. Give it a reader with no cache: a write decided on an old copy can
+// reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none. Other
+// failures are in the result, since they stop only the plans that depend on them.
+func ReadTLS(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
+	cluster := &tlsprofile.Cluster{}
+	cluster.Err = readPoolsAndConfigs(ctx, reader, cluster)
+
+	// The policies come after the KubeletConfigs. So where the garbage collector has deleted or orphaned one, its
+	// policy is seen to be on its way out, and does not undo that.
+	var policies v1alpha1.TLSProfilePolicyList
+	if err := ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, ErrAPIMissing) {
+		return nil, err
+	}
+	cluster.Policies = policies.Items
+
+	// A list tells a missing object from a missing API, which a get does not.
+	var servers configv1.APIServerList
+	if cluster.APIServerErr = ListError(APIServersResource, reader.List(ctx, &servers, ClusterAPIServer)); len(servers.Items) > 0 {
+		cluster.APIServer = &servers.Items[0]
+	}
+
+	for i := range cluster.Pools {
+		pool := &cluster.Pools[i]
+		if generated := cluster.GeneratedName(pool); generated != "" {
+			pool.Err = readKubeletFiles(ctx, reader, pool, generated)
+		}
+	}
+	return cluster, nil
+}
+
+func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tlsprofile.Cluster) error {
+	var (
+		configs mcfgv1.KubeletConfigList
+		pools   mcfgv1.MachineConfigPoolList
+	)
+	if err := reader.List(ctx, &configs); err != nil {
+		return ListError(KubeletConfigsResource, err)
+	}
+	if err := reader.List(ctx, &pools); err != nil {
+		return ListError(PoolsResource, err)
+	}
+	cluster.Configs = configs.Items
+	for _, pool := range pools.Items {
+		cluster.Pools = append(cluster.Pools, tlsprofile.Pool{MachineConfigPool: pool})
+	}
+	slices.SortFunc(cluster.Configs, func(a, b mcfgv1.KubeletConfig) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(cluster.Pools, func(a, b tlsprofile.Pool) int { return cmp.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// CRDCreated returns when a CRD was made, or ErrAPIMissing if it is gone or going. While a CRD is being deleted its
+// objects vanish one by one, and a list of them looks just as if users had deleted some.
+func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.Time, error) {
+	var crd metav1.PartialObjectMetadata
+	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
+	switch err := reader.Get(ctx, client.ObjectKey{Name: name}, &crd); {
+	case client.IgnoreNotFound(err) != nil:
+		return metav1.Time{}, fmt.Errorf("reading the CRD %s: %w", name, err)
+	case err != nil, crd.DeletionTimestamp != nil:
+		return metav1.Time{}, fmt.Errorf("%w %s", ErrAPIMissing, name)
+	}
+	return crd.CreationTimestamp, nil
+}

@@ -1,0 +1,150 @@
+package facts
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+const (
+	kubeletConfPath = "/etc/kubernetes/kubelet.conf"
+	// maxKubeletConf bounds what a compressed file may unpack to. A real one has about 3 KiB.
+	maxKubeletConf = 1 << 20
+)
+
+// KubeletFile returns the kubelet.conf that a MachineConfig holds, or nil if there is no such object or file. That of
+// a pool's status.configuration.name is what its machines have.
+func KubeletFile(ctx context.Context, reader client.Reader, machineConfig string) (*tlsprofile.KubeletFile, error) {
+	file, _, err := kubeletFileAndRole(ctx, reader, machineConfig)
+	return file, err
+}
+
+func readKubeletFiles(ctx context.Context, reader client.Reader, pool *tlsprofile.Pool, generated string) (err error) {
+	if pool.Generated, err = KubeletFile(ctx, reader, generated); err != nil {
+		return err
+	}
+	if pool.Rendered, err = KubeletFile(ctx, reader, pool.Spec.Configuration.Name); err != nil {
+		return err
+	}
+	if pool.Rendered == nil || pool.Generated != nil && pool.Generated.Digest == pool.Rendered.Digest {
+		return nil
+	}
+	// Either the pool is yet to be rendered, or another MachineConfig has the last word. Those of role worker sort
+	// first, then the rest, each by name. The generated ones are judged by their KubeletConfigs.
+	for _, source := range pool.Spec.Configuration.Source {
+		if strings.Contains(source.Name, "-generated-kubelet") || source.Name < generated && pool.Name != "worker" {
+			continue
+		}
+		file, role, err := kubeletFileAndRole(ctx, reader, source.Name)
+		if err != nil {
+			return err
+		}
+		later := source.Name > generated
+		if (role == "worker") != (pool.Name == "worker") {
+			later = pool.Name == "worker"
+		}
+		if later && file != nil {
+			pool.LaterWriter = source.Name
+		}
+	}
+	return nil
+}
+
+func kubeletFileAndRole(ctx context.Context, reader client.Reader, name string) (*tlsprofile.KubeletFile, string, error) {
+	if name == "" {
+		return nil, "", nil
+	}
+	var config mcfgv1.MachineConfig
+	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &config); apierrors.IsNotFound(err) {
+		return nil, "", nil
+	} else if err != nil {
+		return nil, "", ListError(machineConfigsResource, err)
+	}
+	file, err := parseKubeletFile(config.Spec.Config.Raw)
+	if err != nil {
+		return nil, "", fmt.Errorf("reading kubelet.conf in MachineConfig %s: %w", name, err)
+	}
+	return file, config.Labels[tlsprofile.RoleLabel], nil
+}
+
+// ignitionFile is what versions 2 and 3 of an Ignition config agree on about a file.
+type ignitionFile struct {
+	Path     string `json:"path"`
+	Contents struct {
+		Source      string `json:"source"`
+		Compression string `json:"compression"`
+	} `json:"contents"`
+}
+
+func parseKubeletFile(ignition []byte) (*tlsprofile.KubeletFile, error) {
+	if len(ignition) == 0 {
+		return nil, nil
+	}
+	var config struct {
+		Storage struct {
+			Files []ignitionFile `json:"files"`
+		} `json:"storage"`
+	}
+	if err := json.Unmarshal(ignition, &config); err != nil {
+		return nil, err
+	}
+	for _, file := range slices.Backward(config.Storage.Files) {
+		if file.Path != kubeletConfPath {
+			continue
+		}
+		text, err := file.content()
+		if err != nil {
+			return nil, err
+		}
+		canonical, err := yaml.YAMLToJSON(text)
+		if err != nil {
+			return nil, err
+		}
+		parsed := &tlsprofile.KubeletFile{Digest: fmt.Sprintf("%x", sha256.Sum256(canonical))}
+		return parsed, json.Unmarshal(canonical, &parsed.Settings)
+	}
+	return nil, nil
+}
+
+func (f ignitionFile) content() ([]byte, error) {
+	header, data, found := strings.Cut(f.Contents.Source, ",")
+	if !found || !strings.HasPrefix(header, "data:") {
+		return nil, errors.New("its source is not a data URL")
+	}
+	data, err := url.PathUnescape(data)
+	if err != nil {
+		return nil, err
+	}
+	var content io.Reader = strings.NewReader(data)
+	if strings.HasSuffix(header, ";base64") {
+		content = base64.NewDecoder(base64.StdEncoding, content)
+	}
+	if f.Contents.Compression == "gzip" {
+		if content, err = gzip.NewReader(content); err != nil {
+			return nil, err
+		}
+	}
+	var text bytes.Buffer
+	if n, err := text.ReadFrom(io.LimitReader(content, maxKubeletConf+1)); err != nil {
+		return nil, err
+	} else if n > maxKubeletConf {
+		return nil, fmt.Errorf("it is larger than the limit of %d KiB", maxKubeletConf>>10)
+	}
+	return text.Bytes(), nil
+}

@@ -1,0 +1,128 @@
+package tlsprofile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// Labels that the Machine Config Operator gives meaning to.
+const (
+	// RoleLabel is the pool that a MachineConfig was made for.
+	RoleLabel = "machineconfiguration.openshift.io/role"
+	// poolLabelPrefix and a pool's name is the label of a built-in pool.
+	poolLabelPrefix = "pools.operator.machineconfiguration.openshift.io/"
+)
+
+// Cluster is all that plans are made from.
+type Cluster struct {
+	Policies []v1alpha1.TLSProfilePolicy
+	// Pools and Configs are all that the cluster has, sorted by name. They mean nothing if Err is set.
+	Pools   []Pool
+	Configs []mcfgv1.KubeletConfig
+	Err     error
+	// APIServer is the one named cluster, or nil if there is none. It means nothing if APIServerErr is set.
+	APIServer    *configv1.APIServer
+	APIServerErr error
+}
+
+// Pool is a MachineConfigPool. Where GeneratedName has a name for it, the MachineConfigs have been read too.
+type Pool struct {
+	mcfgv1.MachineConfigPool
+
+	// Rendered is kubelet.conf in the configuration that the pool is moving to, and Generated in the MachineConfig
+	// made from our KubeletConfig. Either is nil if there is no such file.
+	Rendered, Generated *KubeletFile
+	// LaterWriter is a MachineConfig that sorts after ours and writes kubelet.conf too.
+	LaterWriter string
+	// Err is why the MachineConfigs could not be read.
+	Err error
+}
+
+// KubeletFile is a kubelet.conf.
+type KubeletFile struct {
+	Settings
+	// Digest is equal for files of equal meaning.
+	Digest string
+}
+
+// GeneratedName is the MachineConfig made from our KubeletConfig for a pool, or "" until that is accepted.
+func (c *Cluster) GeneratedName(pool *Pool) string {
+	if ours := c.oursOn(pool); len(ours) > 0 && last(ours).accepted() {
+		return last(ours).machineConfigName(pool.Name)
+	}
+	return ""
+}
+
+func (c *Cluster) pool(name string) *Pool {
+	for i := range c.Pools {
+		if c.Pools[i].Name == name {
+			return &c.Pools[i]
+		}
+	}
+	return nil
+}
+
+// matches follows the Machine Config Operator, for which an empty or broken selector matches nothing.
+func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && !parsed.Empty() && parsed.Matches(set)
+}
+
+func (c *Cluster) selected(selector *metav1.LabelSelector) []*Pool {
+	var pools []*Pool
+	for i := range c.Pools {
+		if matches(selector, c.Pools[i].Labels) {
+			pools = append(pools, &c.Pools[i])
+		}
+	}
+	return pools
+}
+
+// ActingPolicy is the oldest policy that selects a pool and is neither a dry run nor being deleted, or nil.
+func (c *Cluster) ActingPolicy(pool *Pool) *v1alpha1.TLSProfilePolicy {
+	var oldest *v1alpha1.TLSProfilePolicy
+	for i := range c.Policies {
+		policy := &c.Policies[i]
+		if !policy.Spec.DryRun && policy.DeletionTimestamp == nil && matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) &&
+			(oldest == nil || v1alpha1.CompareSeniority(policy, oldest) < 0) {
+			oldest = policy
+		}
+	}
+	return oldest
+}
+
+// selectorFor returns a selector of this pool alone, or nil. It keeps the one in use for as long as that will do. It
+// never selects by a label's absence, which any pool made later would match.
+func (c *Cluster) selectorFor(pool *Pool, inUse *metav1.LabelSelector) *metav1.LabelSelector {
+	candidates := []*metav1.LabelSelector{inUse}
+	for _, key := range append([]string{poolLabelPrefix + pool.Name}, slices.Sorted(maps.Keys(pool.Labels))...) {
+		if value, found := pool.Labels[key]; found {
+			candidates = append(candidates, &metav1.LabelSelector{MatchLabels: map[string]string{key: value}})
+		}
+	}
+	for _, selector := range append(candidates, &metav1.LabelSelector{MatchLabels: pool.Labels}) {
+		if pools := c.selected(selector); len(pools) == 1 && pools[0].Name == pool.Name {
+			return selector.DeepCopy()
+		}
+	}
+	return nil
+}
+
+// labelCommand gives a pool a label that no other has.
+func labelCommand(pool *Pool) string {
+	label := poolLabelPrefix + pool.Name + "="
+	if _, shared := pool.Labels[poolLabelPrefix+pool.Name]; shared {
+		label = v1alpha1.PoolLabel + "=" + pool.Name
+	}
+	return fmt.Sprintf("kubectl label machineconfigpool %s %s", pool.Name, label)
+}
+
+func last[T any](list []T) T { return list[len(list)-1] }

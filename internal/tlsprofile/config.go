@@ -1,0 +1,193 @@
+package tlsprofile
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+const (
+	// suffixAnnotation orders the KubeletConfigs of a pool: "", then 1 to 9. The highest wins.
+	suffixAnnotation = "machineconfiguration.openshift.io/mc-name-suffix"
+	// adminSuffix is the last one. We leave it free, so that an admin can always have the final word.
+	adminSuffix = 9
+
+	managerName    = "posture"
+	managedByLabel = "app.kubernetes.io/managed-by"
+	namePrefix     = managerName + "-"
+	policyKind     = "TLSProfilePolicy"
+)
+
+// config is a KubeletConfig, as the Machine Config Operator's conventions let us read it.
+type config struct{ *mcfgv1.KubeletConfig }
+
+func isPolicy(owner metav1.OwnerReference) bool {
+	return owner.Kind == policyKind && strings.HasPrefix(owner.APIVersion, v1alpha1.GroupVersion.Group+"/")
+}
+
+// ours asks for the name as well as a mark, since an admin who starts from a copy of our object copies its marks.
+func (k config) ours() bool {
+	return strings.HasPrefix(k.Name, namePrefix) &&
+		(k.Labels[v1alpha1.PoolLabel] != "" || slices.ContainsFunc(k.OwnerReferences, isPolicy))
+}
+
+func (k config) ownedBy(policy *v1alpha1.TLSProfilePolicy) bool {
+	return slices.ContainsFunc(k.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == policy.UID })
+}
+
+func (k config) selects(pool *Pool) bool {
+	return matches(k.Spec.MachineConfigPoolSelector, pool.Labels)
+}
+
+func (k config) deleting() bool { return k.DeletionTimestamp != nil }
+
+func (k config) suffix() (n int, assigned bool) {
+	text, assigned := k.Annotations[suffixAnnotation]
+	n, _ = strconv.Atoi(text) // "" is 0.
+	return n, assigned
+}
+
+// rank is the suffix. An object that has none yet will get the highest.
+func (k config) rank() int {
+	if n, assigned := k.suffix(); assigned {
+		return n
+	}
+	return math.MaxInt
+}
+
+func (k config) machineConfigName(pool string) string {
+	name := "99-" + pool + "-generated-kubelet"
+	if n, _ := k.suffix(); n > 0 {
+		name += "-" + strconv.Itoa(n)
+	}
+	return name
+}
+
+func isSuccess(c mcfgv1.KubeletConfigCondition) bool {
+	return c.Type == mcfgv1.KubeletConfigSuccess || //nolint:staticcheck // Released clusters still write it.
+		c.Type == mcfgv1.KubeletConfigAccepted && c.Status == corev1.ConditionTrue
+}
+
+// verdict is the last word on the present spec, or nil. The conditions are a history.
+func (k config) verdict() *mcfgv1.KubeletConfigCondition {
+	conditions := k.Status.Conditions
+	if len(conditions) == 0 || k.Status.ObservedGeneration < k.Generation {
+		return nil
+	}
+	if c := last(conditions); c.Type != mcfgv1.KubeletConfigAccepted || c.Status != corev1.ConditionUnknown {
+		return &c
+	}
+	return nil
+}
+
+func (k config) accepted() bool { return k.verdict() != nil && isSuccess(*k.verdict()) }
+
+func (k config) failed() bool { return k.verdict() != nil && !isSuccess(*k.verdict()) }
+
+// inForce reports whether a MachineConfig has been made from the object, if only from an earlier spec.
+func (k config) inForce() bool {
+	_, assigned := k.suffix()
+	return slices.ContainsFunc(k.Status.Conditions, isSuccess) || assigned && (k.Generation > 1 || !k.failed())
+}
+
+// writer names whoever last set a field of the spec, other than us. Removing a field leaves no trace.
+func (k config) writer() string {
+	var latest *metav1.ManagedFieldsEntry
+	for i, entry := range k.ManagedFields {
+		if entry.Manager != managerName && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:spec"`) &&
+			(latest == nil || !entry.Time.Before(latest.Time)) {
+			latest = &k.ManagedFields[i]
+		}
+	}
+	if latest == nil {
+		return "a writer that only the audit log names"
+	}
+	return fmt.Sprintf("field manager %q", latest.Manager)
+}
+
+// contentDigest stands for all of a spec but its selector. The API server gives kubeletConfig's keys in sorted order.
+func contentDigest(spec mcfgv1.KubeletConfigSpec) string {
+	spec.MachineConfigPoolSelector = nil
+	text, _ := json.Marshal(spec) // It came from JSON, or from us.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+func (c *Cluster) configs(keep func(config) bool) []config {
+	var kept []config
+	for i := range c.Configs {
+		if k := (config{&c.Configs[i]}); keep(k) {
+			kept = append(kept, k)
+		}
+	}
+	return kept
+}
+
+// poolOf names the pool of one of our objects: by its label or, if that was removed, by its selector.
+func (c *Cluster) poolOf(k config) string {
+	if name := k.Labels[v1alpha1.PoolLabel]; name != "" {
+		return name
+	}
+	if pools := c.selected(k.Spec.MachineConfigPoolSelector); len(pools) == 1 {
+		return pools[0].Name
+	}
+	return ""
+}
+
+// oursOn returns our objects for a pool, the one that counts last. There are two during a succession.
+func (c *Cluster) oursOn(pool *Pool) []config {
+	ours := c.configs(func(k config) bool { return k.ours() && !k.deleting() && c.poolOf(k) == pool.Name })
+	slices.SortFunc(ours, func(a, b config) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), v1alpha1.CompareSeniority(a, b))
+	})
+	return ours
+}
+
+// nextSuffix is the highest that a new object on a pool could get.
+func (c *Cluster) nextSuffix(pool *Pool) int {
+	next, unassigned := 0, 0
+	for _, k := range c.configs(func(k config) bool { return k.selects(pool) }) {
+		if n, assigned := k.suffix(); assigned {
+			next = max(next, n+1)
+		} else if !k.failed() {
+			unassigned++
+		}
+	}
+	return next + unassigned
+}
+
+// freeName depends on the cluster alone, so a create that is sent twice is refused the second time.
+func (c *Cluster) freeName(pool *Pool) string {
+	name := namePrefix + pool.Name
+	for n := 2; len(c.configs(func(k config) bool { return k.Name == name })) > 0; n++ {
+		name = fmt.Sprintf("%s%s.%d", namePrefix, pool.Name, n)
+	}
+	return name
+}
+
+// mark makes an object the policy's, and keeps the labels and owners that are not ours to set.
+func mark(object *mcfgv1.KubeletConfig, policy *v1alpha1.TLSProfilePolicy, pool string) {
+	metav1.SetMetaDataLabel(&object.ObjectMeta, v1alpha1.PoolLabel, pool)
+	metav1.SetMetaDataLabel(&object.ObjectMeta, managedByLabel, managerName)
+	if (config{object}).ownedBy(policy) {
+		return
+	}
+	object.OwnerReferences = slices.DeleteFunc(object.OwnerReferences, isPolicy)
+	// With no blockOwnerDeletion, which would need a permission on the policy's finalizers.
+	object.OwnerReferences = append(object.OwnerReferences, metav1.OwnerReference{
+		APIVersion: v1alpha1.GroupVersion.String(), Kind: policyKind, Name: policy.Name, UID: policy.UID,
+		Controller: new(metav1.GetControllerOf(object) == nil),
+	})
+}

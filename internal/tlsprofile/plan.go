@@ -1,0 +1,182 @@
+package tlsprofile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// Action is why a KubeletConfig is written.
+type Action string
+
+// The actions. Each is also the reason of an Event.
+const (
+	ActionCreate  Action = "Created"    // the pool's first
+	ActionUpdate  Action = "Updated"    // new content, from the policy or from another KubeletConfig
+	ActionAdopt   Action = "Adopted"    // labels and owner alone
+	ActionRepair  Action = "Repaired"   // after another writer's edit or deletion
+	ActionSucceed Action = "Superseded" // a successor that outranks another writer's object
+	ActionRetire  Action = "Retired"    // the deletion of what a successor has replaced
+	ActionRemove  Action = "Removed"    // the deletion of ours on a pool that has left the selection
+)
+
+// Actions are all the actions.
+var Actions = []Action{ActionCreate, ActionUpdate, ActionAdopt, ActionRepair, ActionSucceed, ActionRetire, ActionRemove}
+
+// Write is one request. It holds the resourceVersion that it was decided on, or none for a create.
+type Write struct {
+	Action Action
+	Pool   string
+	Object *mcfgv1.KubeletConfig
+	// PoolGone marks a removal for a pool that does not exist, which is also how pools look while their CRD is replaced.
+	PoolGone bool
+}
+
+// Deletes reports whether the object is to be deleted.
+func (w Write) Deletes() bool { return w.Action == ActionRetire || w.Action == ActionRemove }
+
+// Refusal is why a policy cannot act as it stands.
+type Refusal struct{ Reason, Message string }
+
+// Plan is what one policy should do, and what it should say.
+type Plan struct {
+	// Source and Profile are as much as could be worked out before any Refusal or Err.
+	Source  v1alpha1.TLSProfileSource
+	Profile Result
+	// Refusal and Err, a failed read, each mean that there are no pools and no removals.
+	Refusal *Refusal
+	Err     error
+
+	// Pools are the selected ones, by name.
+	Pools []PoolPlan
+	// Removals are our objects on pools that have left the selection. A dry run has them too, and must not send them.
+	Removals []Write
+}
+
+// PoolPlan is the part of a plan for one pool.
+type PoolPlan struct {
+	v1alpha1.PoolStatus
+
+	// Record is what to remember while Writes are yet to be sent. A dry run has no Writes.
+	Record v1alpha1.PoolRecord
+	Writes []Write
+	// Err is a failed read that hides the pool's progress, and holds up no write.
+	Err error
+	// Recheck is how soon the plan could change with no change to a pool, KubeletConfig or policy. Zero is never.
+	Recheck time.Duration
+}
+
+// Sent notes in the record that one of the pool's writes has succeeded.
+func (p *PoolPlan) Sent(write Write) {
+	if !write.Deletes() {
+		p.Record.Written, p.Record.Repairing = contentDigest(write.Object.Spec), false
+	}
+}
+
+// Plan decides for a policy, which need not be one of the cluster's.
+func (c *Cluster) Plan(policy *v1alpha1.TLSProfilePolicy, now time.Time) Plan {
+	var plan Plan
+	plan.resolveProfile(c, policy)
+	if plan.Refusal != nil || plan.Err != nil {
+		return plan
+	}
+	if plan.Refusal = checkSelector(&policy.Spec.MachineConfigPoolSelector); plan.Refusal != nil {
+		return plan
+	}
+	if plan.Err = c.Err; plan.Err != nil {
+		return plan
+	}
+	pools := c.selected(&policy.Spec.MachineConfigPoolSelector)
+	if len(pools) > v1alpha1.MaxPools {
+		plan.Refusal = &Refusal{v1alpha1.ReasonTooManyPools, fmt.Sprintf(
+			"The policy selects %d pools, and the limit is %d. Split it in two.", len(pools), v1alpha1.MaxPools)}
+		return plan
+	}
+	for _, pool := range pools {
+		plan.Pools = append(plan.Pools, planPool(c, policy, plan.Profile, pool, now))
+	}
+	plan.Removals = c.removals(policy)
+	return plan
+}
+
+func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
+	var err error
+	where := "spec.tlsSecurityProfile"
+	// Until the APIServer can be read again, go on remembering that there was one.
+	p.Source = policy.Status.Source
+	switch spec := policy.Spec; {
+	case spec.TLSSecurityProfile != nil:
+		p.Source = v1alpha1.ProfileFromSpec
+		p.Profile, err = Clamp(spec.TLSSecurityProfile.OpenShift(), spec.Clamp)
+	case c.APIServerErr != nil:
+		p.Err = c.APIServerErr
+	case c.APIServer != nil:
+		p.Source, where = v1alpha1.ProfileFromAPIServer, "spec.tlsSecurityProfile of APIServer cluster"
+		p.Profile, err = ClampInherited(c.APIServer.Spec.TLSSecurityProfile, spec.Clamp)
+	case p.Source == v1alpha1.ProfileFromAPIServer:
+		p.Refusal = &Refusal{v1alpha1.ReasonNoAPIServer, "APIServer cluster, whose profile the policy follows, is gone. " +
+			"Every KubeletConfig stays as it is. Restore the APIServer, or set spec.tlsSecurityProfile."}
+	default:
+		p.Source = v1alpha1.ProfileFromDefault
+		p.Profile, err = ClampInherited(nil, spec.Clamp)
+	}
+	if err != nil {
+		reason := v1alpha1.ReasonInvalidSpec
+		if _, unknown := errors.AsType[*UnknownCipherError](err); unknown {
+			reason = v1alpha1.ReasonUnknownCipher
+		}
+		p.Refusal = &Refusal{reason, fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)}
+	}
+}
+
+// checkSelector keeps a slip in the selector from reading as "every pool has left".
+func checkSelector(selector *metav1.LabelSelector) *Refusal {
+	const stays = "Every KubeletConfig stays as it is until that is corrected."
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	switch {
+	case err != nil:
+		return &Refusal{v1alpha1.ReasonInvalidSpec, fmt.Sprintf("In spec.machineConfigPoolSelector, %v. %s", err, stays)}
+	case parsed.Empty():
+		return &Refusal{v1alpha1.ReasonInvalidSpec, "spec.machineConfigPoolSelector is empty, which selects no pool, as in a " +
+			"KubeletConfig. Select the pools by a label, such as " + poolLabelPrefix + workerPool + ". " + stays}
+	}
+	return nil
+}
+
+// removals leaves an object alone if any policy wants its pool: that one adopts it, and no node reboots twice.
+func (c *Cluster) removals(policy *v1alpha1.TLSProfilePolicy) []Write {
+	var writes []Write
+	for _, k := range c.configs(func(k config) bool { return k.ours() && k.ownedBy(policy) && !k.deleting() }) {
+		name := c.poolOf(k)
+		pool := c.pool(name)
+		if pool == nil || c.ActingPolicy(pool) == nil && !matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) {
+			writes = append(writes, Write{Action: ActionRemove, Pool: name, Object: k.KubeletConfig, PoolGone: pool == nil})
+		}
+	}
+	return writes
+}
+
+// Furthest returns the pools that share the state which most needs attention.
+func (p *Plan) Furthest() []PoolPlan {
+	for _, state := range v1alpha1.PoolStates {
+		if pools := slices.DeleteFunc(slices.Clone(p.Pools), func(pool PoolPlan) bool { return pool.State != state }); len(pools) > 0 {
+			return pools
+		}
+	}
+	return nil
+}
+
+// describe words a profile for a message.
+func describe(profile v1alpha1.TLSProfileSummary) string {
+	if profile.Type == configv1.TLSProfileCustomType {
+		return fmt.Sprintf("a Custom profile (%s, %d suites)", profile.MinTLSVersion, len(profile.Ciphers))
+	}
+	return fmt.Sprintf("the %s profile (%s)", profile.Type, profile.MinTLSVersion)
+}

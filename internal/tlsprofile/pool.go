@@ -1,0 +1,248 @@
+package tlsprofile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// newcomerWait is how long a create waits for the verdict on another writer's new object. One applied together with
+// the policy then costs no second reboot, and one that never gets a verdict holds up nothing.
+const newcomerWait = 10 * time.Second
+
+// poolPlanner holds what the steps of one pool's plan share.
+type poolPlanner struct {
+	PoolPlan
+
+	cluster *Cluster
+	policy  *v1alpha1.TLSProfilePolicy
+	profile Result
+	pool    *Pool
+	now     time.Time
+
+	// current is our object that counts, and predecessors those that it is to replace.
+	current      *config
+	predecessors []config
+	// others select the pool or are inherited by it, and winner is the one of them that counts.
+	others []config
+	winner *config
+}
+
+func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, pool *Pool, now time.Time) PoolPlan {
+	p := poolPlanner{cluster: c, policy: policy, profile: profile, pool: pool, now: now}
+	p.Name, p.Machines = pool.Name, pool.Status.MachineCount
+	p.recall()
+	if ours := c.oursOn(pool); len(ours) > 0 {
+		p.current, p.predecessors = new(last(ours)), ours[:len(ours)-1]
+		p.KubeletConfig = p.current.Name
+	}
+	p.others = c.othersOn(pool)
+	if winner(p.others) == nil {
+		p.others = append(p.others, c.inheritedBy(pool, p.current)...)
+	}
+	p.winner = winner(p.others)
+
+	acting := c.ActingPolicy(pool)
+	yields := acting != nil && v1alpha1.CompareSeniority(acting, policy) < 0
+	switch {
+	case policy.Spec.DryRun:
+		p.forgetContent()
+		p.decide()
+		if yields {
+			p.Message += fmt.Sprintf(" But the older TLSProfilePolicy %s acts on this pool, and would go on doing so.", acting.Name)
+		}
+	case yields:
+		p.forgetContent()
+		p.KubeletConfig = ""
+		p.say(v1alpha1.PoolOverlap, "The older TLSProfilePolicy %s acts on this pool. Narrow the selector of either.", acting.Name)
+	default:
+		p.decide()
+	}
+	p.Record.Delivered = p.Record.Delivered && (p.State == v1alpha1.PoolDone || p.State == v1alpha1.PoolDegraded || p.Err != nil)
+	return p.PoolPlan
+}
+
+func (p *poolPlanner) say(state v1alpha1.PoolState, format string, args ...any) {
+	p.State, p.Message = state, fmt.Sprintf(format, args...)
+}
+
+func (p *poolPlanner) decide() {
+	if p.policy.Spec.OtherConfigs == v1alpha1.OtherConfigsHold && len(p.others) > 0 {
+		other := p.winner
+		if other == nil {
+			other = &p.others[0]
+		}
+		p.say(v1alpha1.PoolHeld, "Nothing is written, because KubeletConfig %s applies to this pool and spec.otherConfigs "+
+			"is Hold. Set that to Merge, or delete the other object.", other.Name)
+		return
+	}
+	spec := p.wantedSpec()
+	switch {
+	case spec.MachineConfigPoolSelector == nil:
+		p.say(v1alpha1.PoolAmbiguous, "No label tells this pool from all others, and a KubeletConfig must select one pool. Run: %s",
+			labelCommand(p.pool))
+	case p.current == nil:
+		p.create(spec)
+	case p.outranked():
+		if p.create(spec); len(p.Writes) == 0 && p.State != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
+			// Ours must be right for the moment at which the other one goes.
+			state, message := p.State, p.Message
+			p.update(spec)
+			p.State, p.Message = state, message
+		}
+	default:
+		if !p.update(spec) {
+			p.retirePredecessors()
+			p.observe()
+		}
+	}
+}
+
+func (p *poolPlanner) wantedSpec() mcfgv1.KubeletConfigSpec {
+	var inUse *metav1.LabelSelector
+	if p.current != nil {
+		inUse = p.current.Spec.MachineConfigPoolSelector
+	}
+	spec := mcfgv1.KubeletConfigSpec{
+		MachineConfigPoolSelector: p.cluster.selectorFor(p.pool, inUse), TLSSecurityProfile: p.profile.Profile(),
+	}
+	switch {
+	case p.winner == nil:
+	case p.winner.accepted():
+		spec.KubeletConfig, p.MergedFrom = p.winner.tuning(), p.winner.Name
+	case p.current != nil:
+		// Its last accepted settings are no longer in it, but they are in ours.
+		spec.KubeletConfig = p.current.tuning()
+	}
+	return spec
+}
+
+// outranked counts a tie, in which the two objects would overwrite one MachineConfig by turns.
+func (p *poolPlanner) outranked() bool {
+	if p.winner == nil || !p.winner.selects(p.pool) {
+		return false
+	}
+	suffix, _ := p.winner.suffix()
+	return suffix >= p.current.rank()
+}
+
+// create plans a pool's first object, the replacement of a deleted one, or a successor.
+func (p *poolPlanner) create(spec mcfgv1.KubeletConfigSpec) {
+	if !p.mayCreate() {
+		return
+	}
+	object := &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: p.cluster.freeName(p.pool)}, Spec: spec}
+	mark(object, p.policy, p.pool.Name)
+	switch {
+	case p.current != nil:
+		p.repair(ActionSucceed, object, fmt.Sprintf("KubeletConfig %s, from %s, outranked ours", p.winner.Name, p.winner.writer()))
+	case p.Record.Written != "":
+		p.repair(ActionRepair, object, "ours was deleted by a writer that only the audit log names")
+	default:
+		p.write(ActionCreate, object)
+	}
+}
+
+// mayCreate says why not, if a new object would wipe settings, cost a second reboot or take the admin's suffix.
+func (p *poolPlanner) mayCreate() bool {
+	leaving := p.cluster.configs(func(k config) bool { return k.ours() && k.deleting() && p.cluster.poolOf(k) == p.pool.Name })
+	newcomer := slices.IndexFunc(p.others, func(k config) bool {
+		return k.verdict() == nil && p.now.Sub(k.CreationTimestamp.Time).Abs() < newcomerWait
+	})
+	switch {
+	case p.current == nil && len(leaving) > 0:
+		p.say(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to finish deleting KubeletConfig %s.", leaving[0].Name)
+	case p.winner != nil && p.winner.failed():
+		state := v1alpha1.PoolHeld
+		if p.current != nil {
+			state = v1alpha1.PoolShadowed
+		}
+		p.say(state, "KubeletConfig %s is in force with settings that cannot be merged, since its last edit was refused (%s). Correct it.",
+			p.winner.Name, p.winner.verdict().Message)
+	case p.winner != nil && !p.winner.accepted():
+		p.awaitVerdictOn(*p.winner)
+	case newcomer >= 0:
+		p.awaitVerdictOn(p.others[newcomer])
+		p.Recheck = time.Second
+	case p.cluster.nextSuffix(p.pool) >= adminSuffix:
+		highest := "Another KubeletConfig"
+		if p.winner != nil {
+			highest = "KubeletConfig " + p.winner.Name
+		}
+		p.say(v1alpha1.PoolShadowed, "%s decides this pool's kubelet.conf. To outrank it would take suffix %d, which is left to you, "+
+			"or more. Fold the pool's KubeletConfigs into one with a low suffix and delete the rest.", highest, adminSuffix)
+	default:
+		return true
+	}
+	return false
+}
+
+func (p *poolPlanner) awaitVerdictOn(other config) {
+	p.say(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
+}
+
+// update brings the current object to a spec, and reports whether it had another.
+func (p *poolPlanner) update(spec mcfgv1.KubeletConfigSpec) bool {
+	object := p.current.DeepCopy()
+	mark(object, p.policy, p.pool.Name)
+	has, wanted := contentDigest(object.Spec), contentDigest(spec)
+	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector, spec.MachineConfigPoolSelector)
+	if p.policy.Spec.DryRun && sameSelector && sameOnNodes(object.Spec, spec) {
+		return false
+	}
+	if has == wanted && sameSelector {
+		p.Record.Delivered = p.Record.Delivered && p.Record.Written == has
+		p.Record.Written, p.Record.Repairing = has, false
+		if !equality.Semantic.DeepEqual(object.ObjectMeta, p.current.ObjectMeta) {
+			p.Writes = append(p.Writes, Write{Action: ActionAdopt, Pool: p.pool.Name, Object: object})
+		}
+		return false
+	}
+
+	object.Spec = spec
+	cause := fmt.Sprintf("%s was edited by %s", object.Name, p.current.writer())
+	if has == wanted {
+		cause = fmt.Sprintf("the selector of %s or the labels of the pools changed", object.Name)
+	}
+	// A change that we had to make anyway is no repair, but it does not get past a fight that is already lost.
+	if written := p.Record.Written; written == wanted || written != "" && written != has && p.exhausted() {
+		p.repair(ActionRepair, object, cause)
+	} else {
+		p.write(ActionUpdate, object)
+	}
+	return true
+}
+
+func (p *poolPlanner) retirePredecessors() {
+	if _, assigned := p.current.suffix(); !assigned || !p.current.accepted() || p.policy.Spec.DryRun {
+		return
+	}
+	for _, old := range p.predecessors {
+		p.Writes = append(p.Writes, Write{Action: ActionRetire, Pool: p.pool.Name, Object: old.KubeletConfig})
+	}
+}
+
+// write plans a change of content or, in a dry run, words it.
+func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig) {
+	p.KubeletConfig, p.Record.Delivered = object.Name, false
+	if !p.policy.Spec.DryRun {
+		p.Writes = append(p.Writes, Write{Action: action, Pool: p.pool.Name, Object: object})
+		p.observeUnaccepted(object.Name)
+		return
+	}
+	content := describe(p.profile.Effective)
+	if p.MergedFrom != "" {
+		content += " and the settings of KubeletConfig " + p.MergedFrom
+	}
+	p.say(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to get %s.", p.Machines, content)
+	if followers := p.cluster.followers(p.pool); len(followers) > 0 {
+		p.Message += " So would those of the pools that take its kubelet.conf: " + strings.Join(followers, ", ") + "."
+	}
+}

@@ -1,0 +1,64 @@
+package tlsprofile
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// Every repair can reboot a pool, so a fight with another writer is given up after a few rounds.
+const (
+	maxRepairs   = 3
+	repairWindow = 24 * time.Hour
+)
+
+// recall takes the pool's record from the policy's status, without the repairs that have aged out.
+func (p *poolPlanner) recall() {
+	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name}
+	for _, record := range p.policy.Status.Records {
+		if record.Pool == p.pool.Name {
+			p.Record = *record.DeepCopy()
+		}
+	}
+	p.Record.Repairs = slices.DeleteFunc(p.Record.Repairs, func(r v1alpha1.PoolRepair) bool {
+		return p.now.Sub(r.Time.Time) >= repairWindow
+	})
+	p.Record.Repairing = p.Record.Repairing && len(p.Record.Repairs) > 0
+}
+
+// forgetContent is for while the policy does not act on the pool: what happens there meanwhile is no fight with it.
+func (p *poolPlanner) forgetContent() {
+	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name, Repairs: p.Record.Repairs}
+}
+
+func (p *poolPlanner) exhausted() bool {
+	return len(p.Record.Repairs) >= maxRepairs && !p.Record.Repairing
+}
+
+// repair plans a write that answers another writer's, if the day's allowance has one left. The record counts it ahead
+// of the write, so that a crash between the two cannot lose the count.
+func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, cause string) {
+	if p.exhausted() {
+		var earlier []string
+		for _, repair := range p.Record.Repairs {
+			earlier = appendNew(earlier, repair.Cause)
+		}
+		resumes := p.Record.Repairs[0].Time.Add(repairWindow)
+		p.Recheck = resumes.Sub(p.now)
+		p.say(v1alpha1.PoolContested, "Now %s, after %d repairs in a day (%s). Each can reboot the pool, so there is none until %s. "+
+			"Stop the other writer. To go on sooner, run: kubectl patch tlsprofilepolicy %s --subresource=status --type=merge "+
+			`-p '{"status":{"records":null}}'`,
+			cause, maxRepairs, strings.Join(earlier, "; "), resumes.UTC().Format(time.RFC3339), p.policy.Name)
+		return
+	}
+	if !p.Record.Repairing && !p.policy.Spec.DryRun {
+		p.Record.Repairs = append(p.Record.Repairs, v1alpha1.PoolRepair{Time: metav1.NewTime(p.now.Truncate(time.Second)), Cause: cause})
+		p.Record.Repairing = true
+	}
+	p.write(action, object)
+}

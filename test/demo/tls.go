@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/test/mco"
+)
+
+const tlsPolicyName = "workers"
+
+// startMachines sets up what OpenShift and OLM would have: pools, an APIServer, our OperatorCondition, and a stand-in
+// for the Machine Config Operator. In the playground its machines take long enough to reboot that one can watch.
+func startMachines(w *walk, playground bool) (standIn *mco.StandIn, stop func()) {
+	fmt.Println("Starting a stand-in for the Machine Config Operator, with three imaginary machines in each pool")
+	w.do(mco.CreateBuiltInPools(w.ctx, w.cluster.Client))
+	w.prepare(`{apiVersion: config.openshift.io/v1, kind: APIServer, metadata: {name: cluster}, spec: {}}`)
+	w.do(w.cluster.CreateOperatorCondition(w.ctx, conditionName))
+	var pace mco.Options
+	if playground {
+		pace = mco.Options{RenderDelay: 2 * time.Second, RebootTime: 3 * time.Second}
+	}
+	return mco.Start(w.cluster.Client, pace)
+}
+
+func tlsProfiles(w *walk) {
+	kubeletConfig := func() (string, error) {
+		var config mcfgv1.KubeletConfig
+		if err := w.cluster.Client.Get(w.ctx, client.ObjectKey{Name: "posture-worker"}, &config); err != nil {
+			return "", err
+		}
+		profile := config.Spec.TLSSecurityProfile
+		if profile.Custom == nil {
+			return string(profile.Type), nil
+		}
+		return fmt.Sprintf("%s, %s, %d suites", profile.Type, profile.Custom.MinTLSVersion, len(profile.Custom.Ciphers)), nil
+	}
+	adjustments := tlsStatus(w, func(status v1alpha1.TLSProfilePolicyStatus) string {
+		var reasons []string
+		for _, adjustment := range status.Adjustments {
+			reasons = append(reasons, adjustment.Reason)
+		}
+		return strings.Join(reasons, ", ")
+	})
+	const what = "KubeletConfig posture-worker"
+
+	w.chapter("TLSProfilePolicy: a kubelet TLS profile that is clamped, and never stops a kubelet")
+	w.step("Old means TLS 1.0. It is raised to 1.1, and three suites that Go lacks are dropped.")
+	w.apply(`
+apiVersion: posture-operator.io/v1alpha1
+kind: TLSProfilePolicy
+metadata:
+  name: ` + tlsPolicyName + `
+spec:
+  machineConfigPoolSelector:
+    matchLabels: {pools.operator.machineconfiguration.openshift.io/worker: ""}
+  tlsSecurityProfile: {type: Old, old: {}}`)
+	w.expect(what, "Custom, VersionTLS11, 21 suites", kubeletConfig)
+	w.expect("adjustments", "VersionRaised, CiphersDropped", adjustments)
+
+	w.step("Custom 1.0 is raised too. A kubelet would exit on this list, so it gets the suite that HTTP/2 needs.")
+	setTLSProfile(w, `{"type":"Custom","custom":{"minTLSVersion":"VersionTLS10","ciphers":["ECDHE-ECDSA-AES128-SHA"]}}`)
+	w.expect(what, "Custom, VersionTLS11, 2 suites", kubeletConfig)
+	w.expect("adjustments", "VersionRaised, HTTP2CipherAdded", adjustments)
+
+	w.step("Custom 1.3 is lowered to 1.2. It lists no TLS 1.2 suite, so it gets Intermediate's six.")
+	setTLSProfile(w, `{"type":"Custom","custom":{"minTLSVersion":"VersionTLS13","ciphers":["TLS_AES_128_GCM_SHA256"]}}`)
+	w.expect(what, "Custom, VersionTLS12, 7 suites", kubeletConfig)
+	w.expect("adjustments", "VersionLowered, CiphersFilled", adjustments)
+
+	w.step("Modern becomes Intermediate, unless clamp.maxVersion lets it through.")
+	setTLSProfile(w, `{"type":"Modern"}`)
+	w.expect(what, "Intermediate", kubeletConfig)
+	w.expect("pool worker", "Done, 3 of 3 machines", workerPool(w))
+
+	w.step("An admin adds a KubeletConfig that sets maxPods. Alone, either would wipe the other's settings.")
+	w.apply(`
+apiVersion: machineconfiguration.openshift.io/v1
+kind: KubeletConfig
+metadata:
+  name: max-pods
+spec:
+  machineConfigPoolSelector:
+    matchLabels: {pools.operator.machineconfiguration.openshift.io/worker: ""}
+  kubeletConfig: {maxPods: 500, tlsMinVersion: VersionTLS10}`)
+	w.expect("kubelet.conf on the machines", "maxPods: 500, tlsMinVersion: VersionTLS12", func() (string, error) {
+		text, err := mco.OnMachines(w.ctx, w.cluster.Client, "worker")
+		lines := strings.Split(strings.TrimSpace(text), "\n")
+		return lines[0] + ", " + lines[len(lines)-1], err
+	})
+}
+
+func setTLSProfile(w *walk, profile string) {
+	w.kubectl("patch", "tlspolicy", tlsPolicyName, "--type=json", "-p",
+		`[{"op":"add","path":"/spec/tlsSecurityProfile","value":`+profile+`}]`)
+}
+
+// tlsStatus reads from the policy's status, once that describes the present spec.
+func tlsStatus(w *walk, read func(v1alpha1.TLSProfilePolicyStatus) string) func() (string, error) {
+	return func() (string, error) {
+		var policy v1alpha1.TLSProfilePolicy
+		err := w.cluster.Client.Get(w.ctx, client.ObjectKey{Name: tlsPolicyName}, &policy)
+		if err != nil || policy.Status.ObservedGeneration != policy.Generation || len(policy.Status.Pools) == 0 {
+			return "not reported", err
+		}
+		return read(policy.Status), nil
+	}
+}
+
+func workerPool(w *walk) func() (string, error) {
+	return tlsStatus(w, func(status v1alpha1.TLSProfilePolicyStatus) string {
+		pool := status.Pools[0]
+		return fmt.Sprintf("%s, %d of %d machines", pool.State, pool.UpdatedMachines, pool.Machines)
+	})
+}

@@ -1,0 +1,180 @@
+package mco
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	configv1 "github.com/openshift/api/config/v1"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"github.com/openshift/library-go/pkg/crypto"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/yaml"
+)
+
+// SuffixAnnotation is where a KubeletConfig's place in the order is kept.
+const SuffixAnnotation = "machineconfiguration.openshift.io/mc-name-suffix"
+
+// refusal is a KubeletConfig's own fault, and goes into its status.
+type refusal struct{ error }
+
+func selects(selector *metav1.LabelSelector, set labels.Set) bool {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	return err == nil && !parsed.Empty() && parsed.Matches(set)
+}
+
+func (s *StandIn) syncKubeletConfigs(ctx context.Context, pools []mcfgv1.MachineConfigPool) error {
+	var list mcfgv1.KubeletConfigList
+	if err := s.client.List(ctx, &list); err != nil {
+		return err
+	}
+	configs := list.Items
+	slices.SortStableFunc(configs, func(a, b mcfgv1.KubeletConfig) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	for i := range configs {
+		config := &configs[i]
+		var err error
+		switch {
+		case config.DeletionTimestamp != nil:
+			err = s.finalize(ctx, config)
+		case len(pools) > 0 && config.Status.ObservedGeneration < config.Generation:
+			err = s.setVerdict(ctx, config, s.generate(ctx, config, configs, pools))
+		}
+		if err != nil {
+			return fmt.Errorf("KubeletConfig %s: %w", config.Name, err)
+		}
+	}
+	return nil
+}
+
+// finalize deletes the MachineConfigs that the finalizers name.
+func (s *StandIn) finalize(ctx context.Context, config *mcfgv1.KubeletConfig) error {
+	for _, name := range config.Finalizers {
+		if err := s.client.Delete(ctx, &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	config.Finalizers = nil
+	return client.IgnoreNotFound(s.client.Update(ctx, config))
+}
+
+func (s *StandIn) generate(ctx context.Context, config *mcfgv1.KubeletConfig, all []mcfgv1.KubeletConfig, pools []mcfgv1.MachineConfigPool) error {
+	text, err := KubeletConf(config.Spec, s.apiServerProfile(ctx))
+	if err != nil {
+		return refusal{err}
+	}
+	pools = slices.DeleteFunc(slices.Clone(pools), func(pool mcfgv1.MachineConfigPool) bool {
+		return !selects(config.Spec.MachineConfigPoolSelector, pool.Labels)
+	})
+	if len(pools) == 0 {
+		return refusal{errors.New("it selects no pool")}
+	}
+	if _, assigned := config.Annotations[SuffixAnnotation]; !assigned {
+		suffix, err := nextSuffix(config, all, pools[0])
+		if err != nil {
+			return err
+		}
+		config.Annotations = map[string]string{SuffixAnnotation: suffix} // The whole map, as the real one does.
+	}
+	config.Finalizers = nil
+	for _, pool := range pools {
+		name := "99-" + pool.Name + "-generated-kubelet"
+		if suffix := config.Annotations[SuffixAnnotation]; suffix != "" {
+			name += "-" + suffix
+		}
+		config.Finalizers = append(config.Finalizers, name)
+	}
+	if err := s.client.Update(ctx, config); err != nil {
+		return err
+	}
+	for i, pool := range pools {
+		wanted := MachineConfig(config.Finalizers[i], pool.Name, text)
+		object := wanted.DeepCopy()
+		if _, err := controllerutil.CreateOrUpdate(ctx, s.client, object, func() error {
+			object.Spec = wanted.Spec
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// nextSuffix is "" for a pool's only object, and else the highest plus one.
+func nextSuffix(config *mcfgv1.KubeletConfig, all []mcfgv1.KubeletConfig, pool mcfgv1.MachineConfigPool) (string, error) {
+	next := 0
+	for _, other := range all {
+		if other.Name != config.Name && selects(other.Spec.MachineConfigPoolSelector, pool.Labels) {
+			n, _ := strconv.Atoi(other.Annotations[SuffixAnnotation])
+			next = max(next, n+1)
+		}
+	}
+	switch {
+	case next == 0:
+		return "", nil
+	case next > 9:
+		return "", refusal{errors.New("the pool has no suffix left")}
+	}
+	return strconv.Itoa(next), nil
+}
+
+// setVerdict adds to the history of conditions, of which the last three are kept.
+func (s *StandIn) setVerdict(ctx context.Context, config *mcfgv1.KubeletConfig, err error) error {
+	condition := mcfgv1.KubeletConfigCondition{Type: "Success", Status: corev1.ConditionTrue, Message: "Success"}
+	if _, refused := errors.AsType[refusal](err); refused {
+		condition = mcfgv1.KubeletConfigCondition{Type: "Failure", Status: corev1.ConditionFalse, Message: "Error: " + err.Error()}
+	} else if err != nil {
+		return err
+	}
+	condition.LastTransitionTime = metav1.Now()
+	history := append(config.Status.Conditions, condition)
+	config.Status = mcfgv1.KubeletConfigStatus{ObservedGeneration: config.Generation, Conditions: history[max(0, len(history)-3):]}
+	return s.client.Status().Update(ctx, config)
+}
+
+func (s *StandIn) apiServerProfile(ctx context.Context) *configv1.TLSSecurityProfile {
+	var server configv1.APIServer
+	_ = s.client.Get(ctx, client.ObjectKey{Name: "cluster"}, &server) // With none, the profile is nil.
+	return server.Spec.TLSSecurityProfile
+}
+
+// KubeletConf is the part of kubelet.conf that a KubeletConfig decides, as YAML. Like the real operator, it neither
+// clamps nor validates the profile, and silently drops the names that the platform's library does not map.
+func KubeletConf(spec mcfgv1.KubeletConfigSpec, apiServer *configv1.TLSSecurityProfile) (string, error) {
+	profile := configv1.TLSProfiles[configv1.TLSProfileIntermediateType]
+	if spec.TLSSecurityProfile == nil {
+		spec.TLSSecurityProfile = apiServer
+	}
+	switch given := spec.TLSSecurityProfile; {
+	case given == nil:
+	case given.Type == configv1.TLSProfileCustomType && given.Custom != nil:
+		profile = &given.Custom.TLSProfileSpec
+	case configv1.TLSProfiles[given.Type] != nil:
+		profile = configv1.TLSProfiles[given.Type]
+	}
+	settings := map[string]any{
+		"maxPods": 250, "tlsMinVersion": profile.MinTLSVersion, "tlsCipherSuites": crypto.OpenSSLToIANACipherSuites(profile.Ciphers),
+	}
+
+	var raw map[string]any
+	if spec.KubeletConfig != nil {
+		if err := json.Unmarshal(spec.KubeletConfig.Raw, &raw); err != nil {
+			return "", err
+		}
+	}
+	for _, key := range []string{"cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"} {
+		if _, set := raw[key]; set {
+			return "", fmt.Errorf("%s may not be set", key)
+		}
+	}
+	maps.Copy(settings, raw)
+	text, err := yaml.Marshal(settings)
+	return string(text), err
+}

@@ -130,7 +130,10 @@ e2e-images:
 IMAGE := config/images/image.sh
 
 .PHONY: images
-images: bundle operator-image ## Build IMG for PLATFORMS, and BUNDLE_IMG, with docker, podman or buildah.
+images: bundle-image operator-image ## Build IMG and BUNDLE_IMG for PLATFORMS, with docker, podman or buildah.
+
+.PHONY: bundle-image
+bundle-image: bundle
 	$(IMAGE) build '$(BUNDLE_IMG)' '$(PLATFORMS)' --file bundle.Dockerfile .
 
 .PHONY: operator-image
@@ -146,14 +149,17 @@ operator-image:
 	$(IMAGE) build '$(IMG)' '$(PLATFORMS)' --build-arg 'VERSION=$(VERSION)' --file Dockerfile dist/image
 
 .PHONY: push
-push: ## Push what `make images` built.
-	$(IMAGE) push '$(IMG)' '$(PLATFORMS)'
-	$(IMAGE) push '$(BUNDLE_IMG)' '$(PLATFORMS)'
+push: bundle-push ## Push what `make images` built.
+	$(IMAGE) push '$(IMG)' '$(PLATFORMS)' $(PUSH_FLAGS)
+
+.PHONY: bundle-push
+bundle-push:
+	$(IMAGE) push '$(BUNDLE_IMG)' '$(PLATFORMS)' $(PUSH_FLAGS)
 
 .PHONY: catalog-push
 catalog-push: bundle ## Build CATALOG_IMG on opm's image, and push it.
 	$(IMAGE) build '$(CATALOG_IMG)' '$(PLATFORMS)' --file catalog.Dockerfile config/catalog
-	$(IMAGE) push '$(CATALOG_IMG)' '$(PLATFORMS)'
+	$(IMAGE) push '$(CATALOG_IMG)' '$(PLATFORMS)' $(PUSH_FLAGS)
 
 .PHONY: chart
 chart: bundle ## Lint the Helm chart, and package it in dist/.
@@ -163,7 +169,7 @@ chart: bundle ## Lint the Helm chart, and package it in dist/.
 
 .PHONY: chart-push
 chart-push: chart ## Push the chart to the OCI registry CHART_REGISTRY.
-	$(TOOLS)/helm push $(HELM_FLAGS) dist/posture-operator-$(VERSION).tgz 'oci://$(CHART_REGISTRY)'
+	$(TOOLS)/helm push $(HELM_PUSH_FLAGS) dist/posture-operator-$(VERSION).tgz 'oci://$(CHART_REGISTRY)'
 
 ##@ Run against the current kubeconfig
 

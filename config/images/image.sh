@@ -2,7 +2,7 @@
 # Handles images in the same way with docker, podman or buildah. CONTAINER_TOOL picks one, else the first that works.
 #
 #   image.sh build IMAGE PLATFORMS ARGUMENTS...   builds IMAGE-ARCH for each platform, and tags the first as IMAGE too
-#   image.sh push IMAGE PLATFORMS                 pushes those as one multi-platform IMAGE
+#   image.sh push IMAGE PLATFORMS FLAGS...        pushes those as one multi-platform IMAGE
 #   image.sh save IMAGE FILE                      writes a docker archive
 set -euo pipefail
 
@@ -26,14 +26,15 @@ build() {
 push() {
   local part parts=("${platforms[@]/#linux\//$image-}")
   if [ "$tool" = docker ]; then
-    for part in "${parts[@]}"; do docker push "$part"; done
+    for part in "${parts[@]}"; do docker push "$@" "$part"; done
     docker buildx imagetools create --tag "$image" "${parts[@]}"
     return
   fi
   "$tool" manifest rm "$image-list" >/dev/null 2>&1 || true
   "$tool" manifest create "$image-list"
   for part in "${parts[@]}"; do "$tool" manifest add "$image-list" "containers-storage:$part"; done
-  "$tool" manifest push --all "$image-list" "docker://$image"
+  "$tool" manifest push --all "$@" "$image-list" "docker://$image"
+  "$tool" manifest rm "$image-list" >/dev/null
 }
 
 save() {
@@ -48,7 +49,7 @@ tool=${CONTAINER_TOOL:-$(first_tool)}
 IFS=', ' read -ra platforms <<<"$3"
 case $action in
   build) build "${@:4}" ;;
-  push) push ;;
+  push) push "${@:4}" ;;
   save) save "$3" ;;
   *) fail "unknown action $action" ;;
 esac

@@ -125,8 +125,7 @@ var _ = Describe("The chart", func() {
 
 	It("lets the operator read the LDAP Secrets that it is given, and no more", func(ctx context.Context) {
 		grants := Must(Must(Chart(ctx, "--set", "ldapSecrets={bind}")).RoleGrants("posture-operator"))
-		extra := func(verb string) Grant { return Grant{Role: "Role", Resource: "secrets", Verb: verb, Name: "bind"} }
-		Expect(grants).To(ConsistOf(append(shippedGrants(), extra("get"), extra("list"), extra("watch"))))
+		Expect(grants).To(ConsistOf(append(shippedGrants(), Grant{Role: "Role", Resource: "secrets", Verb: "get", Name: "bind"})))
 	})
 
 	It("adds a quota for its priority class on GKE alone", func(ctx context.Context) {

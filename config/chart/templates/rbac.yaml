@@ -36,7 +36,7 @@ rules:
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: {{ toJson . }}
-  verbs: [get, list, watch]
+  verbs: [get]
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -91,7 +91,7 @@ type UserGroupResolutionSpec struct {
 	Controllers []OwnerController `json:"controllers,omitempty"`
 
 	// Groups says which groups go into a stamp.
-	// +kubebuilder:default={}
+	// +kubebuilder:default={sources:{request}}
 	// +optional
 	Groups GroupResolution `json:"groups,omitzero"`
 }

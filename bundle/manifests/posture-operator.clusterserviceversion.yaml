@@ -522,6 +522,7 @@ spec:
           resources:
           - namespaces
           verbs:
+          - get
           - list
           - patch
           - watch
@@ -529,12 +530,42 @@ spec:
           - ""
           resources:
           - pods
-          - podtemplates
           - replicationcontrollers
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - podtemplates
           - serviceaccounts
           verbs:
           - list
           - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - posture
+          resources:
+          - mutatingwebhookconfigurations
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - update
+          - watch
+        - apiGroups:
+          - apiextensions.k8s.io
+          resourceNames:
+          - kubeletconfigs.machineconfiguration.openshift.io
+          - machineconfigpools.machineconfiguration.openshift.io
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - get
         - apiGroups:
           - apiextensions.k8s.io
           resourceNames:
@@ -551,6 +582,7 @@ spec:
           - replicasets
           - statefulsets
           verbs:
+          - get
           - list
           - watch
         - apiGroups:
@@ -571,6 +603,16 @@ spec:
           - cronjobs
           - jobs
           verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - config.openshift.io
+          resourceNames:
+          - cluster
+          resources:
+          - apiservers
+          verbs:
           - list
           - watch
         - apiGroups:
@@ -580,6 +622,29 @@ spec:
           verbs:
           - create
           - patch
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resources:
+          - kubeletconfigs
+          verbs:
+          - create
+          - delete
+          - list
+          - update
+          - watch
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resources:
+          - machineconfigpools
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - machineconfiguration.openshift.io
+          resources:
+          - machineconfigs
+          verbs:
+          - get
         - apiGroups:
           - operators.coreos.com
           resources:
@@ -591,6 +656,8 @@ spec:
           - posture-operator.io
           resources:
           - podsecuritypolicysyncs
+          - tlsprofilepolicies
+          - usergroupresolutions
           verbs:
           - list
           - watch
@@ -598,6 +665,8 @@ spec:
           - posture-operator.io
           resources:
           - podsecuritypolicysyncs/status
+          - tlsprofilepolicies/status
+          - usergroupresolutions/status
           verbs:
           - update
         - apiGroups:
@@ -614,6 +683,13 @@ spec:
           - security.openshift.io
           resources:
           - securitycontextconstraints
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - user.openshift.io
+          resources:
+          - groups
           verbs:
           - list
           - watch

@@ -9,6 +9,7 @@ rules:
   resources:
   - namespaces
   verbs:
+  - get
   - list
   - patch
   - watch
@@ -16,11 +17,32 @@ rules:
   - ""
   resources:
   - pods
-  - podtemplates
   - replicationcontrollers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - podtemplates
   - serviceaccounts
   verbs:
   - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - posture
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
   - watch
 - apiGroups:
   - apiextensions.k8s.io
@@ -47,6 +69,7 @@ rules:
   - replicasets
   - statefulsets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -67,6 +90,7 @@ rules:
   - cronjobs
   - jobs
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -120,6 +144,7 @@ rules:
   resources:
   - podsecuritypolicysyncs
   - tlsprofilepolicies
+  - usergroupresolutions
   verbs:
   - list
   - watch
@@ -128,6 +153,7 @@ rules:
   resources:
   - podsecuritypolicysyncs/status
   - tlsprofilepolicies/status
+  - usergroupresolutions/status
   verbs:
   - update
 - apiGroups:
@@ -147,6 +173,13 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - user.openshift.io
+  resources:
+  - groups
+  verbs:
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -161,6 +194,17 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - posture-webhook-cert
+  resources:
+  - secrets
+  verbs:
+  - create
+  - get
+  - patch
+  - update
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -31,6 +31,9 @@ func newRun(streams Streams) *cobra.Command {
   posture run --namespace posture-system --webhook-bind-address 127.0.0.1:9443 --webhook-url https://127.0.0.1:9443`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			if err := options.Validate(); err != nil {
+				return err
+			}
 			log := logr.FromSlogHandler(slog.NewJSONHandler(streams.ErrOut, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))
 			ctrl.SetLogger(log)
 			klog.SetLogger(log)

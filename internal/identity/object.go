@@ -20,6 +20,9 @@ var (
 	CronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
 )
 
+// Binding assigns a pod to a node. It is never stamped, but the API server copies its annotations to the pod.
+var Binding = schema.GroupKind{Kind: "Binding"}
+
 // Kind is one of Kubernetes's own kinds that is stamped. All are at version v1.
 type Kind struct {
 	schema.GroupKind
@@ -74,5 +77,21 @@ func ObjectOf(kind schema.GroupKind, meta metav1.Object) Object {
 		Kind: kind, Namespace: meta.GetNamespace(), Name: meta.GetName(), GenerateName: meta.GetGenerateName(),
 		UID: meta.GetUID(), Created: meta.GetCreationTimestamp().Unix(),
 		Stamp: annotations[StampKey], Seal: annotations[SealKey(kind)],
+	}
+}
+
+// Annotation is a key, and its value or "" for none.
+type Annotation struct{ Key, Value string }
+
+// Annotations are all that the webhook has a say in, as the object is to carry them.
+func (o Object) Annotations() []Annotation {
+	switch o.Kind {
+	case Binding:
+		return []Annotation{{Key: StampKey}, {Key: SealKey(Pod)}}
+	case Deployment:
+		// `kubectl rollout undo` brings a ReplicaSet's seal, which the controller would press on every later one.
+		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(ReplicaSet)}}
+	default:
+		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}}
 	}
 }

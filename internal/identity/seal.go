@@ -134,6 +134,9 @@ func (k Keys) With(key Key) Keys {
 	return append(Keys{key}, k[:min(len(k), maxKeys-1)]...)
 }
 
+// Full reports whether one more key would push another out.
+func (k Keys) Full() bool { return len(k) >= maxKeys }
+
 // Check says what the stamp of a stored object is worth.
 func (k Keys) Check(object Object) Trust {
 	switch {

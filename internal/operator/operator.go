@@ -57,6 +57,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := errors.Join(controllers.SetupTLSProfiles(env), controllers.SetupUpgradeable(env)); err != nil {
 		return fmt.Errorf("setting up TLSProfilePolicy: %w", err)
 	}
+	if ctx, err = addWebhook(ctx, env, options); err != nil {
+		return err
+	}
 
 	ctrl.Log.Info("Starting", "version", version.String(), "namespace", options.Namespace)
 	return env.Manager.Start(ctrl.LoggerInto(ctx, ctrl.Log))

@@ -67,6 +67,7 @@ func run(ctx context.Context, playground bool) (err error) {
 
 	podSecurity(w)
 	tlsProfiles(w)
+	creators(w)
 	upgradeable(w, standIn)
 
 	if w.err != nil {

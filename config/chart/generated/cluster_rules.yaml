@@ -4,6 +4,7 @@
   resources:
   - namespaces
   verbs:
+  - get
   - list
   - patch
   - watch
@@ -11,12 +12,42 @@
   - ""
   resources:
   - pods
-  - podtemplates
   - replicationcontrollers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - podtemplates
   - serviceaccounts
   verbs:
   - list
   - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - posture
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - kubeletconfigs.machineconfiguration.openshift.io
+  - machineconfigpools.machineconfiguration.openshift.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
 - apiGroups:
   - apiextensions.k8s.io
   resourceNames:
@@ -33,6 +64,7 @@
   - replicasets
   - statefulsets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -53,6 +85,16 @@
   - cronjobs
   - jobs
   verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - config.openshift.io
+  resourceNames:
+  - cluster
+  resources:
+  - apiservers
+  verbs:
   - list
   - watch
 - apiGroups:
@@ -62,6 +104,29 @@
   verbs:
   - create
   - patch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - kubeletconfigs
+  verbs:
+  - create
+  - delete
+  - list
+  - update
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigpools
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - machineconfiguration.openshift.io
+  resources:
+  - machineconfigs
+  verbs:
+  - get
 - apiGroups:
   - operators.coreos.com
   resources:
@@ -73,6 +138,8 @@
   - posture-operator.io
   resources:
   - podsecuritypolicysyncs
+  - tlsprofilepolicies
+  - usergroupresolutions
   verbs:
   - list
   - watch
@@ -80,6 +147,8 @@
   - posture-operator.io
   resources:
   - podsecuritypolicysyncs/status
+  - tlsprofilepolicies/status
+  - usergroupresolutions/status
   verbs:
   - update
 - apiGroups:
@@ -96,6 +165,13 @@
   - security.openshift.io
   resources:
   - securitycontextconstraints
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - user.openshift.io
+  resources:
+  - groups
   verbs:
   - list
   - watch

@@ -7,6 +7,17 @@
   - create
   - patch
 - apiGroups:
+  - ""
+  resourceNames:
+  - posture-webhook-cert
+  resources:
+  - secrets
+  verbs:
+  - create
+  - get
+  - patch
+  - update
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

@@ -160,7 +160,9 @@ spec:
                 - Ignore
                 type: string
               groups:
-                default: {}
+                default:
+                  sources:
+                  - request
                 description: Groups says which groups go into a stamp.
                 properties:
                   exclude:

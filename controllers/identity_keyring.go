@@ -1,0 +1,160 @@
+package controllers
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/pki"
+)
+
+// The Secret that holds the webhook's keys. It is created by an apply (patch), for which RBAC can limit create by name:
+// +kubebuilder:rbac:groups="",namespace=posture-system,resources=secrets,resourceNames=posture-webhook-cert,verbs=get;create;patch;update
+
+const keyringSecret = "posture-webhook-cert" //nolint:gosec // This is the Secret's name.
+
+var certificateExpiry = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+	Name: "posture_certificate_expiry_timestamp_seconds",
+	Help: "When the certificate that this replica serves, or its CA, expires.",
+}, []string{"certificate"})
+
+var certificateLifetime = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+	Name: "posture_certificate_validity_seconds",
+	Help: "The lifetime that is asked for. A certificate is renewed when half of it has passed.",
+}, []string{"certificate"})
+
+var errNoCertificate = errors.New("the webhook's certificate is not loaded yet")
+
+// Keyring holds the webhook's keys in memory, and keeps them in one Secret. Every replica renews them, so that a lost
+// lease stops nothing; the Secret's resourceVersion settles which one's step counts.
+type Keyring struct {
+	live     client.Client
+	secret   client.ObjectKey
+	settings pki.Settings
+
+	mu      sync.RWMutex
+	state   pki.State
+	serving *tls.Certificate
+	trusted identity.Keys
+}
+
+func newKeyring(env Env, settings pki.Settings) *Keyring {
+	certificateLifetime.WithLabelValues("serving").Set(settings.CertValidity.Seconds())
+	certificateLifetime.WithLabelValues("ca").Set(settings.CAValidity.Seconds())
+	return &Keyring{live: env.Live, secret: client.ObjectKey{Namespace: env.Namespace, Name: keyringSecret}, settings: settings}
+}
+
+// Certificate returns the certificate to serve.
+func (k *Keyring) Certificate() (*tls.Certificate, error) {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	switch {
+	case k.serving == nil:
+		return nil, errNoCertificate
+	case time.Now().After(k.serving.Leaf.NotAfter):
+		return nil, errors.New("the webhook's certificate has expired")
+	}
+	return k.serving, nil
+}
+
+// SealKeys returns the key to sign with, and all that are trusted.
+func (k *Keyring) SealKeys() (ed25519.PrivateKey, identity.Keys, error) {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	if k.serving == nil {
+		return nil, nil, errNoCertificate
+	}
+	return k.state.SealKey, k.trusted, nil
+}
+
+// Reload trusts the seal keys that are in the Secret and the webhook configuration now.
+func (k *Keyring) Reload(ctx context.Context) error {
+	configuration, err := readConfiguration(ctx, k.live)
+	if err != nil {
+		return err
+	}
+	var secret corev1.Secret
+	if err := k.live.Get(ctx, k.secret, &secret); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the Secret %s: %w", k.secret, err)
+	}
+	k.trust(configuration, pki.Parse(secret.Data).SealKey)
+	return nil
+}
+
+// trust only adds, so that stamps stay verified when the Secret or the configuration is lost. Either may be nil.
+func (k *Keyring) trust(configuration *admissionregistrationv1.MutatingWebhookConfiguration, current ed25519.PrivateKey) identity.Keys {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var keys identity.Keys
+	if configuration != nil {
+		keys = identity.ParseKeys(configuration.Annotations[identity.KeysKey])
+	}
+	for _, key := range slices.Backward(k.trusted) {
+		if !keys.Full() {
+			keys = keys.With(key)
+		}
+	}
+	if current != nil {
+		keys = keys.With(identity.KeyOf(current))
+	}
+	k.trusted = keys
+	return keys
+}
+
+// renew takes the steps that are due, and returns the state once the Secret holds it.
+func (k *Keyring) renew(ctx context.Context, published func([]byte) bool) (pki.State, error) {
+	secret := &corev1.Secret{}
+	err := k.live.Get(ctx, k.secret, secret)
+	if apierrors.IsNotFound(err) {
+		// It is created empty: an apply cannot fail because another replica came first, but the update below can.
+		secret.ObjectMeta = metav1.ObjectMeta{Namespace: k.secret.Namespace, Name: k.secret.Name, Labels: runtimeLabels()}
+		err = createByName(ctx, k.live, secret)
+	}
+	if err != nil {
+		return pki.State{}, fmt.Errorf("reading or creating the Secret %s: %w", k.secret, err)
+	}
+	k.mu.RLock()
+	remembered := k.state
+	k.mu.RUnlock()
+	now := time.Now()
+	state, steps, err := pki.Parse(secret.Data).Salvage(remembered, now).Advance(now, k.settings, published)
+	if err != nil {
+		return pki.State{}, err
+	}
+	data, err := state.Data()
+	if err != nil || equality.Semantic.DeepEqual(data, secret.Data) {
+		return state, err
+	}
+	secret.Data = data
+	if err := k.live.Update(ctx, secret); err != nil {
+		return pki.State{}, fmt.Errorf("writing the Secret %s: %w", k.secret, err)
+	}
+	ctrl.LoggerFrom(ctx).Info("Updated the webhook's keys", "secret", k.secret.String(), "steps", steps,
+		"certificateExpires", state.Serving.Certificate.NotAfter, "caExpires", state.CA.Certificate.NotAfter)
+	return state, nil
+}
+
+func (k *Keyring) serve(state pki.State) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.state, k.serving = state, state.Serving.TLS()
+	certificateExpiry.WithLabelValues("serving").Set(float64(state.Serving.Certificate.NotAfter.Unix()))
+	certificateExpiry.WithLabelValues("ca").Set(float64(state.CA.Certificate.NotAfter.Unix()))
+}

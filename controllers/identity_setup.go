@@ -1,0 +1,129 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/groups"
+	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/pki"
+)
+
+// The policies, and their status:
+// +kubebuilder:rbac:groups=posture-operator.io,resources=usergroupresolutions,verbs=list;watch
+// +kubebuilder:rbac:groups=posture-operator.io,resources=usergroupresolutions/status,verbs=update
+// Which policy covers a namespace:
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch
+// The stamps of the owners that make pods, from a cache or, for one younger than the cache, live:
+// +kubebuilder:rbac:groups="",resources=replicationcontrollers,verbs=get;list;watch
+// +kubebuilder:rbac:groups=apps,resources=daemonsets;replicasets;statefulsets,verbs=get;list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
+// The stamps of the other owners, always live:
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get
+// +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get
+// The group source openShift:
+// +kubebuilder:rbac:groups=user.openshift.io,resources=groups,verbs=list;watch
+
+// IdentityOptions say how the webhook is reached, and how long its certificates last.
+type IdentityOptions struct {
+	// URL is nil in a cluster, where the webhook is behind its Service.
+	URL                      *url.URL
+	CertValidity, CAValidity time.Duration
+}
+
+// Identity is what the controllers keep up to date for the webhook.
+type Identity struct {
+	Facts       *facts.Identity
+	Directories *groups.Directories
+	Keyring     *Keyring
+}
+
+// SetupIdentity adds what UserGroupResolution needs, but for the webhook's server.
+func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
+	endpoint := webhookEndpoint{namespace: env.Namespace, url: settings.URL}
+	shared := Identity{
+		Facts:       facts.NewIdentity(env.Live, env.Namespace),
+		Directories: groups.NewDirectories(bindCredentials(env)),
+		Keyring:     newKeyring(env, pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.host()}),
+	}
+	known := shared.Facts
+	known.Resolutions.OnChange(func(facts.Change[v1alpha1.UserGroupResolution]) {
+		shared.Directories.Retain(func(name string) bool {
+			policy := known.Known().Named(name)
+			return policy != nil && policy.Uses(v1alpha1.GroupsFromLDAP)
+		})
+	})
+
+	configuration := facts.NewFeed(facts.Source{
+		Client: env.Live, Resource: "mutatingwebhookconfigurations." + admissionregistrationv1.GroupName,
+		List:    &admissionregistrationv1.MutatingWebhookConfigurationList{},
+		Options: []client.ListOption{client.MatchingFields{"metadata.name": identity.ConfigurationName}},
+	}, func(object *webhookConfiguration) (string, bool) { return object.ResourceVersion, true })
+	configuration.Enable(true)
+
+	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, grantors: known.Grantors, wake: make(chan struct{}, 1)}
+	configuration.OnChange(func(facts.Change[string]) { keeper.poke() })
+	known.Grantors.Notify(keeper.poke)
+
+	err := errors.Join(env.Manager.Add(keeper), env.Manager.Add(configuration))
+	for _, feed := range known.Feeds() {
+		err = errors.Join(err, env.Manager.Add(feed))
+	}
+
+	// All policies share one configuration, so they are reconciled together.
+	all := request(identity.ConfigurationName)
+	everything := func(context.Context) []ctrl.Request { return []ctrl.Request{all} }
+	return shared, errors.Join(err, ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(options()).
+		WatchesRawSource(whenChanged(known.Resolutions, everything)).
+		WatchesRawSource(whenChanged(configuration, everything)).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			wake := func() { q.Add(all) }
+			// Namespaces change only the counts in status, and may change by the thousand.
+			known.Namespaces.OnChange(func(facts.Change[facts.LabeledNamespace]) { q.AddAfter(all, 500*time.Millisecond) })
+			known.Namespaces.OnRefresh(wake)
+			known.Groups.OnRefresh(wake)
+			known.Grantors.Notify(wake)
+			wake() // The feeds were filled before the election.
+			return nil
+		})).
+		Complete(&identityReconciler{Env: env, Identity: shared, endpoint: endpoint, keeper: keeper}))
+}
+
+// bindCredentials reads a Secret that the operator has no right to until an admin gives it.
+func bindCredentials(env Env) groups.ReadCredentials {
+	return func(ctx context.Context, name string) (groups.Credentials, error) {
+		key := client.ObjectKey{Namespace: env.Namespace, Name: name}
+		var secret corev1.Secret
+		switch err := env.Live.Get(ctx, key, &secret); {
+		case apierrors.IsForbidden(err):
+			return groups.Credentials{}, missingRuleError{fmt.Errorf("the operator may not read the Secret %s. Bind a Role in %s to it with the rule "+
+				`{apiGroups: [""], resources: [secrets], resourceNames: [%s], verbs: [get]}`, key, key.Namespace, name)}
+		case err != nil:
+			return groups.Credentials{}, fmt.Errorf("reading the Secret %s: %w", key, err)
+		}
+		// A Secret that is made from a file usually ends in a line break.
+		value := func(key string) string { return strings.TrimRight(string(secret.Data[key]), "\r\n") }
+		credentials := groups.Credentials{DN: value(corev1.BasicAuthUsernameKey), Password: value(corev1.BasicAuthPasswordKey)}
+		if credentials.DN == "" || credentials.Password == "" {
+			return groups.Credentials{}, fmt.Errorf("the Secret %s needs the keys username and password, neither of them empty", key)
+		}
+		return credentials, nil
+	}
+}
+
+// missingRuleError already says which RBAC rule to add.
+type missingRuleError struct{ error }

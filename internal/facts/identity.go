@@ -1,0 +1,164 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/identity"
+)
+
+// Identity is what every replica knows in order to stamp. It follows the policies at all times, and the rest only
+// while a policy needs it. Where a feed is not to be trusted or may be behind, it asks the API server.
+type Identity struct {
+	// Resolutions are the policies as they are stored.
+	Resolutions *Feed[v1alpha1.UserGroupResolution]
+	// Namespaces are those that a policy could cover.
+	Namespaces *Feed[LabeledNamespace]
+	Groups     *OpenShiftGroups
+	Grantors   *Grantors
+
+	live      client.WithWatch
+	namespace string
+	owners    map[schema.GroupKind]*Feed[storedOwner]
+	policies  atomic.Pointer[identity.Policies]
+}
+
+// LabeledNamespace is what a namespaceSelector sees.
+type LabeledNamespace struct {
+	Name   string
+	Labels map[string]string
+}
+
+// NewIdentity returns facts whose Feeds are yet to be started. namespace is the operator's own.
+func NewIdentity(live client.WithWatch, namespace string) *Identity {
+	i := &Identity{
+		live: live, namespace: namespace, owners: newOwnerFeeds(live, namespace),
+		Groups: newOpenShiftGroups(live), Grantors: newGrantors(live),
+	}
+	i.Resolutions = NewFeed(Source{Client: live, Resource: resolutionsResource, List: &v1alpha1.UserGroupResolutionList{}},
+		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
+	i.Namespaces = NewFeed(Source{Client: live, Resource: "namespaces", List: metadataList("", "v1", "Namespace")},
+		func(object *metav1.PartialObjectMetadata) (LabeledNamespace, bool) {
+			return LabeledNamespace{object.Name, object.Labels}, !identity.Exempt(object.Name, namespace)
+		})
+	i.policies.Store(&identity.Policies{})
+	i.Resolutions.OnChange(func(Change[v1alpha1.UserGroupResolution]) { i.policiesChanged() })
+	i.Resolutions.OnRefresh(i.policiesChanged)
+	i.Resolutions.Enable(true)
+	return i
+}
+
+const resolutionsResource = "usergroupresolutions.posture-operator.io"
+
+var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
+
+func (i *Identity) policiesChanged() {
+	policies := identity.NewPolicies(i.Resolutions.In(""))
+	i.policies.Store(&policies)
+	i.commonFeeds().Enable(len(policies) > 0)
+	openShift := false
+	for _, policy := range policies {
+		openShift = openShift || policy.Uses(v1alpha1.GroupsFromOpenShift)
+	}
+	i.Groups.Enable(openShift)
+}
+
+// commonFeeds are those that any policy needs.
+func (i *Identity) commonFeeds() Feeds {
+	feeds := Feeds{i.Namespaces, i.Grantors.roles, i.Grantors.bindings}
+	for _, kind := range identity.Kinds {
+		if feed := i.owners[kind.GroupKind]; feed != nil {
+			feeds = append(feeds, feed)
+		}
+	}
+	return feeds
+}
+
+// Feeds must all be started.
+func (i *Identity) Feeds() Feeds { return append(i.commonFeeds(), i.Resolutions, i.Groups) }
+
+// Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
+// not waited for: status reports it.
+func (i *Identity) Loading() error {
+	needed := Feeds{i.Resolutions}
+	for _, policy := range *i.policies.Load() {
+		needed = append(needed, i.commonFeeds()...)
+		if policy.Uses(v1alpha1.GroupsFromOpenShift) {
+			needed = append(needed, i.Groups)
+		}
+	}
+	for _, feed := range needed {
+		if err := feed.Err(); errors.Is(err, ErrLoading) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Unhealthy names a feed that a policy needs and that has failed, or is nil. While the owners are only being listed,
+// they are read live.
+func (i *Identity) Unhealthy(policy *identity.Policy) error {
+	if err := i.commonFeeds().Err(); err != nil && !errors.Is(err, ErrLoading) {
+		return err
+	}
+	if policy.Uses(v1alpha1.GroupsFromOpenShift) {
+		return i.Groups.Err()
+	}
+	return nil
+}
+
+// Known returns the policies as they were last seen, which may be out of date.
+func (i *Identity) Known() identity.Policies { return *i.policies.Load() }
+
+// Policies returns every policy. It asks the API server if it has not heard of the one that is expected.
+func (i *Identity) Policies(ctx context.Context, expected string) (identity.Policies, error) {
+	if i.Resolutions.Err() == nil {
+		if policies := i.Known(); policies.Named(expected) != nil {
+			return policies, nil
+		}
+	}
+	var list v1alpha1.UserGroupResolutionList
+	if err := ListError(resolutionsResource, i.live.List(ctx, &list)); err != nil && !errors.Is(err, ErrAPIMissing) {
+		return nil, err
+	}
+	return identity.NewPolicies(list.Items), nil
+}
+
+// Acting returns the policy that covers a namespace, or nil. expected is one that the API server says selects it.
+func (i *Identity) Acting(ctx context.Context, policies identity.Policies, expected *identity.Policy, name string) (*identity.Policy, error) {
+	if identity.Exempt(name, i.namespace) {
+		return nil, nil
+	}
+	if i.Namespaces.Err() == nil {
+		if namespace, found := i.Namespaces.Get("", name); found && expected.Selects(namespace.Labels) {
+			return policies.Acting(namespace.Labels), nil
+		}
+	}
+	namespace, err := i.getMetadata(ctx, namespaceKind, client.ObjectKey{Name: name})
+	if namespace == nil {
+		return nil, err
+	}
+	return policies.Acting(namespace.Labels), nil
+}
+
+// getMetadata returns nil for an object that does not exist.
+func (i *Identity) getMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+	object := &metav1.PartialObjectMetadata{}
+	object.SetGroupVersionKind(kind)
+	switch err := i.live.Get(ctx, key, object); {
+	case err == nil:
+		return object, nil
+	case client.IgnoreNotFound(err) == nil:
+		return nil, nil
+	default:
+		return nil, fmt.Errorf("reading %s %s: %w", kind.Kind, key.Name, err)
+	}
+}

@@ -1,0 +1,60 @@
+package facts
+
+import (
+	"context"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/identity"
+)
+
+// storedOwner is an identity.Object without what its feed and key already say.
+type storedOwner struct {
+	uid                types.UID
+	generateName, seal string
+	// One user's workloads share one copy of a stamp, which may list many groups.
+	stamp   unique.Handle[string]
+	created int64
+}
+
+// newOwnerFeeds follows only the kinds whose controllers make pods. Other children are few, and so are the pods that
+// own something, so those owners are read when they are needed and memory does not grow with the number of pods.
+func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*Feed[storedOwner] {
+	feeds := map[schema.GroupKind]*Feed[storedOwner]{}
+	for _, kind := range identity.Kinds {
+		if kind.Child != identity.Pod {
+			continue
+		}
+		resource := schema.GroupResource{Group: kind.Group, Resource: kind.Resource}
+		source := Source{Client: live, Resource: resource.String(), List: metadataList(kind.Group, "v1", kind.Kind)}
+		feeds[kind.GroupKind] = NewFeed(source, func(meta *metav1.PartialObjectMetadata) (storedOwner, bool) {
+			o := identity.ObjectOf(kind.GroupKind, meta)
+			return storedOwner{o.UID, o.GenerateName, o.Seal, unique.Make(o.Stamp), o.Created}, !identity.Exempt(o.Namespace, own)
+		})
+	}
+	return feeds
+}
+
+// Owner returns the object that a reference names, or nil if none has that UID. With fresh it skips the cache, which
+// may not have seen a handover yet.
+func (i *Identity) Owner(ctx context.Context, namespace string, reference metav1.OwnerReference, fresh bool) (*identity.Object, error) {
+	kind := identity.OwnerKind(reference)
+	if feed := i.owners[kind]; feed != nil && !fresh && feed.Err() == nil {
+		if stored, found := feed.Get(namespace, reference.Name); found && stored.uid == reference.UID {
+			return &identity.Object{
+				Kind: kind, Namespace: namespace, Name: reference.Name, GenerateName: stored.generateName,
+				UID: stored.uid, Created: stored.created, Stamp: stored.stamp.Value(), Seal: stored.seal,
+			}, nil
+		}
+	}
+	meta, err := i.getMetadata(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind),
+		client.ObjectKey{Namespace: namespace, Name: reference.Name})
+	if meta == nil || meta.UID != reference.UID {
+		return nil, err
+	}
+	return new(identity.ObjectOf(kind, meta)), nil
+}

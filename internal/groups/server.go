@@ -1,0 +1,140 @@
+package groups
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+
+	"github.com/go-ldap/ldap/v3"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// server opens a connection for each lookup. Lookups are rare behind the cache, and so no connection can go stale or
+// outlive its credentials.
+type server struct {
+	spec        v1alpha1.LDAPDirectory
+	credentials ReadCredentials
+	address     string
+	startTLS    bool
+	tls         *tls.Config
+}
+
+func newServer(spec v1alpha1.LDAPDirectory, credentials ReadCredentials) (*server, error) {
+	address, err := url.Parse(spec.URL)
+	if err != nil {
+		return nil, invalid("url", err)
+	}
+	s := &server{
+		spec: spec, credentials: credentials, startTLS: address.Scheme == "ldap",
+		tls: &tls.Config{ServerName: address.Hostname(), MinVersion: tls.VersionTLS12},
+	}
+	port := ldap.DefaultLdapsPort
+	if s.startTLS {
+		port = ldap.DefaultLdapPort
+	}
+	s.address = net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port))
+	if spec.CA != "" {
+		s.tls.RootCAs = x509.NewCertPool()
+		if !s.tls.RootCAs.AppendCertsFromPEM([]byte(spec.CA)) {
+			return nil, invalid("ca", errors.New("it holds no certificate that can be read"))
+		}
+	}
+	err = checkSearch("userSearch", spec.UserSearch.BaseDN, spec.UserSearch.Filter)
+	if search := spec.GroupSearch; err == nil && search != nil {
+		err = checkSearch("groupSearch", search.BaseDN, search.Filter)
+	}
+	return s, err
+}
+
+func checkSearch(field, baseDN string, filter v1alpha1.LDAPFilter) error {
+	if _, err := ldap.ParseDN(baseDN); err != nil {
+		return invalid(field+".baseDN", err)
+	}
+	if filter != "" {
+		if _, err := ldap.CompileFilter(string(filter)); err != nil {
+			return invalid(field+".filter", err)
+		}
+	}
+	return nil
+}
+
+func invalid(field string, err error) error { return fmt.Errorf("spec.groups.ldap.%s: %w", field, err) }
+
+// converse calls talk with a connection that is encrypted and bound.
+func (s *server) converse(ctx context.Context, talk func(*ldap.Conn) error) error {
+	var credentials Credentials
+	if s.spec.BindSecretName != "" {
+		var err error
+		if credentials, err = s.credentials(ctx, s.spec.BindSecretName); err != nil {
+			return err
+		}
+	}
+	socket, err := new(net.Dialer).DialContext(ctx, "tcp", s.address)
+	if err != nil {
+		return steady("connecting", err)
+	}
+	defer socket.Close()
+	// go-ldap takes no context. Closing the socket ends whatever it is waiting for.
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+
+	conn, err := s.encrypt(ctx, socket)
+	if err != nil {
+		return steady("starting TLS", err)
+	}
+	defer conn.Close()
+	if credentials.DN != "" {
+		if err := conn.Bind(credentials.DN, credentials.Password); err != nil {
+			return steady("binding with the Secret "+s.spec.BindSecretName, err)
+		}
+	}
+	return talk(conn)
+}
+
+func (s *server) encrypt(ctx context.Context, socket net.Conn) (*ldap.Conn, error) {
+	if !s.startTLS {
+		encrypted := tls.Client(socket, s.tls)
+		if err := encrypted.HandshakeContext(ctx); err != nil {
+			return nil, err
+		}
+		socket = encrypted
+	}
+	conn := ldap.NewConn(socket, !s.startTLS)
+	conn.Start()
+	if s.startTLS {
+		if err := conn.StartTLS(s.tls); err != nil {
+			_ = conn.Close() // The first error is the one to report.
+			return nil, err
+		}
+	}
+	return conn, nil
+}
+
+// steady words an error without the local port, which would make the same failure news each time.
+func steady(doing string, err error) error {
+	if network := (*net.OpError)(nil); errors.As(err, &network) {
+		err = network.Err
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// probe checks that the subtrees can be searched.
+func (s *server) probe(ctx context.Context) error {
+	bases := []string{s.spec.UserSearch.BaseDN}
+	if s.spec.GroupSearch != nil {
+		bases = append(bases, s.spec.GroupSearch.BaseDN)
+	}
+	return s.converse(ctx, func(conn *ldap.Conn) error {
+		for _, base := range bases {
+			if _, err := conn.Search(entryRequest(base, "objectClass")); err != nil {
+				return steady("reading "+base, err)
+			}
+		}
+		return nil
+	})
+}

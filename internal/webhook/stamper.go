@@ -1,0 +1,220 @@
+package webhook
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"k8s.io/utils/lru"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/groups"
+	"github.com/posture-operator/posture/internal/identity"
+)
+
+// The outcomes of a request that identity was not able to decide.
+const (
+	// failed and degraded are what failurePolicy Fail and Ignore make of a fact that could not be read.
+	failed    identity.Outcome = "failed"
+	degraded  identity.Outcome = "degraded"
+	malformed identity.Outcome = "malformed"
+)
+
+// Keyring holds the keys of seals.
+type Keyring interface {
+	// SealKeys returns the key to sign with, and all that are trusted.
+	SealKeys() (ed25519.PrivateKey, identity.Keys, error)
+	// Reload looks for a key that another replica has only just made.
+	Reload(ctx context.Context) error
+}
+
+// Stamper gathers the facts of a request, asks identity, and carries out the verdict.
+type Stamper struct {
+	facts       *facts.Identity
+	directories *groups.Directories
+	keyring     Keyring
+	// verified holds the owners whose seal was last found good, since their children come in bursts.
+	verified *lru.Cache
+}
+
+// NewStamper returns a Stamper, which is an http.Handler.
+func NewStamper(known *facts.Identity, directories *groups.Directories, keyring Keyring) *Stamper {
+	return &Stamper{facts: known, directories: directories, keyring: keyring, verified: lru.New(256)}
+}
+
+// ruling is the answer to a request.
+type ruling struct {
+	outcome identity.Outcome
+	// refusal is the reason to give with the HTTP status code. If it is empty, the request is allowed.
+	refusal  string
+	code     int32
+	warnings []string
+	// annotations are those that the object must come out with.
+	annotations []identity.Annotation
+}
+
+func (r *ruling) warn(warning string) {
+	if warning != "" {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+// tolerate applies the failure policy to a fact that could not be read, and reports whether to go on without it.
+func (r *ruling) tolerate(policy *identity.Policy, err error, consequence string) bool {
+	if policy.Spec.FailurePolicy == v1alpha1.FailureIgnore {
+		r.outcome = degraded
+		r.warn(fmt.Sprintf("%s: %v", consequence, err))
+		return true
+	}
+	*r = ruling{outcome: failed, code: http.StatusServiceUnavailable, refusal: fmt.Sprintf(
+		"the creator cannot be recorded: %v. Try again, or see `kubectl describe usergroupresolution %s`", err, policy.Name)}
+	return false
+}
+
+// rule answers a request that came through the webhook of the named policy. After an error the API server applies
+// that webhook's failure policy.
+func (s *Stamper) rule(ctx context.Context, name string, a *admission) (ruling, error) {
+	r := a.request()
+	if r.Object.Kind == identity.Binding {
+		return ruling{outcome: identity.Restored, annotations: r.Object.Annotations()}, nil
+	}
+	policies, err := s.facts.Policies(ctx, name)
+	if err != nil {
+		return ruling{}, err
+	}
+	policy := policies.Named(name)
+	if policy == nil {
+		return ruling{outcome: identity.Unchanged}, nil // It was deleted, and its webhook is about to be.
+	}
+	acting, err := s.facts.Acting(ctx, policies, policy, a.Namespace)
+	if err != nil {
+		return ruling{}, err
+	}
+	// The webhook cannot tell the API server from any other caller. So it seals nothing for a namespace that no policy
+	// covers, where the seal could be planted on an object.
+	covered := acting != nil
+	if covered {
+		policy = acting
+	}
+
+	verdict, err := s.decide(ctx, policy, a, r)
+	result := ruling{outcome: verdict.Outcome}
+	if err != nil && !result.tolerate(policy, err, "no stamp was inherited") {
+		return result, nil
+	}
+	if verdict.Outcome == identity.Denied {
+		return ruling{outcome: identity.Denied, code: http.StatusForbidden, refusal: verdict.Message}, nil
+	}
+	result.warn(verdict.Message)
+	r.Object.Stamp, r.Object.Seal = verdict.Stamp, verdict.Seal
+	if verdict.Subject != nil {
+		r.Object.Stamp, err = s.resolve(ctx, policy, *verdict.Subject)
+		if err != nil && !result.tolerate(policy, err, "the stamp lacks groups") {
+			return result, nil
+		}
+		result.warn(verdict.Subject.Warning())
+	}
+	if verdict.Sign && covered {
+		if r.Object.Seal, err = s.seal(r); err != nil {
+			return ruling{}, err
+		}
+	}
+	result.annotations = r.Object.Annotations()
+	return result, nil
+}
+
+// decide returns, with an error, the verdict that is safe without the owner: no stamp, or the one there was.
+func (s *Stamper) decide(ctx context.Context, policy *identity.Policy, a *admission, r identity.Request) (identity.Verdict, error) {
+	owner, err := s.owner(ctx, policy, r)
+	if err == nil && r.Old == nil && (owner != nil && !owner.Verified || policy.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny) {
+		err = a.readSpec(&r)
+	}
+	if err != nil && r.Old == nil {
+		return identity.Verdict{}, err
+	}
+	return policy.Decide(r, owner), err
+}
+
+func (s *Stamper) owner(ctx context.Context, policy *identity.Policy, r identity.Request) (*identity.Owner, error) {
+	reference, found := policy.Parent(r)
+	if !found {
+		return nil, nil
+	}
+	owner, err := s.facts.Owner(ctx, r.Object.Namespace, reference, r.Old != nil)
+	if owner == nil {
+		return nil, err
+	}
+	verified, err := s.verify(ctx, *owner)
+	if err != nil {
+		return nil, err
+	}
+	return &identity.Owner{Stamp: owner.Stamp, Verified: verified}, nil
+}
+
+func (s *Stamper) verify(ctx context.Context, owner identity.Object) (bool, error) {
+	if _, known := s.verified.Get(owner); known {
+		return true, nil
+	}
+	_, keys, err := s.keyring.SealKeys()
+	trust := keys.Check(owner)
+	if err == nil && trust == identity.UnknownKey {
+		if err = s.keyring.Reload(ctx); err == nil {
+			_, keys, err = s.keyring.SealKeys()
+			trust = keys.Check(owner)
+		}
+	}
+	if trust == identity.Verified {
+		s.verified.Add(owner, nil)
+	}
+	return trust == identity.Verified, err
+}
+
+// resolve returns the stamp of a user. With an error it returns the stamp that could be made without what failed.
+func (s *Stamper) resolve(ctx context.Context, policy *identity.Policy, subject identity.Stamp) (string, error) {
+	var found [][]string
+	var failure error
+	for _, source := range policy.Spec.Groups.Sources {
+		some, err := s.groupsFrom(ctx, policy, source, subject)
+		if err != nil && failure == nil {
+			failure = err
+		}
+		found = append(found, some)
+	}
+	text, err := policy.StampFor(subject.User, found...).Encode()
+	if err != nil {
+		failure = fmt.Errorf("the stamp of %.128q is too large (%w): narrow spec.groups.include", subject.User, err)
+		text, err = identity.Stamp{User: subject.User}.Encode()
+	}
+	return text, errors.Join(failure, err)
+}
+
+func (s *Stamper) groupsFrom(ctx context.Context, policy *identity.Policy, source v1alpha1.GroupSource, subject identity.Stamp) ([]string, error) {
+	switch source {
+	case v1alpha1.GroupsFromOpenShift:
+		return s.facts.Groups.Of(ctx, subject.User)
+	case v1alpha1.GroupsFromLDAP:
+		directory, err := s.directories.For(policy.Name, policy.Spec.Groups.LDAP)
+		if err != nil {
+			return nil, err
+		}
+		return directory.Groups(ctx, subject.User)
+	default:
+		return subject.Groups, nil
+	}
+}
+
+func (s *Stamper) seal(r identity.Request) (string, error) {
+	key, _, err := s.keyring.SealKeys()
+	switch {
+	case err != nil:
+		return "", err
+	case r.Old != nil:
+		return identity.SealExisting(key, r.Object), nil
+	default:
+		return identity.SealNew(key, r.Object, time.Now()), nil
+	}
+}

@@ -1,0 +1,140 @@
+package certificates_test
+
+import (
+	"encoding/base64"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/pki"
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/stamping"
+)
+
+func storedKeys() (map[string][]byte, error) {
+	secret := stamping.KeySecret()
+	err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
+	return secret.Data, err
+}
+
+func storeKeys(data map[string][]byte) {
+	GinkgoHelper()
+	secret := stamping.KeySecret()
+	secret.Data = data
+	Expect(cluster.Client.Update(ctx, secret)).To(Succeed())
+}
+
+// storeAged stores keys that were made a while ago.
+func storeAged(age time.Duration) {
+	GinkgoHelper()
+	settings := pki.Settings{CertValidity: 20 * time.Second, CAValidity: time.Minute, Host: "127.0.0.1"}
+	state, _, err := pki.State{}.Advance(time.Now().Add(-age), settings, pki.Holds())
+	Expect(err).NotTo(HaveOccurred())
+	data, err := state.Data()
+	Expect(err).NotTo(HaveOccurred())
+	Expect(client.IgnoreAlreadyExists(cluster.Client.Create(ctx, stamping.KeySecret()))).To(Succeed())
+	storeKeys(data)
+}
+
+var _ = Describe("The certificates", func() {
+	var (
+		scene   *stamping.Scene
+		service *service
+	)
+	BeforeEach(func() {
+		Expect(client.IgnoreNotFound(cluster.Client.Delete(ctx, stamping.KeySecret()))).To(Succeed())
+		scene, service = stamping.NewScene(ctx, cluster), startService()
+	})
+
+	It("turn over under two replicas with no failed request, when due and when the Secret is lost", func() {
+		replicas := []*controlplane.Operator{service.startReplica("--leader-elect", "-v=4"), service.startReplica("--leader-elect", "-v=4")}
+		service.sendTo(replicas...)
+		logs := func() string { return replicas[0].Log() + replicas[1].Log() }
+		Expect(strings.Count(logs(), string(pki.CreatedCA))).To(Equal(1), "replicas that start together agree on one CA")
+		scene.Cover(ctx)
+		heir := scene.Heir(ctx, scene.As("alice", "dev"))
+		traffic := startTraffic(scene, service)
+		Eventually(traffic.authoritiesSeen).Should(Equal(1))
+
+		By("a deleted Secret")
+		first, err := storedKeys()
+		Expect(err).NotTo(HaveOccurred())
+		Expect(cluster.Client.Delete(ctx, stamping.KeySecret())).To(Succeed())
+		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 2))
+		By("a corrupt Secret")
+		storeKeys(map[string][]byte{"ca.crt": first["ca.crt"], "ca.key": []byte("junk"), "tls.crt": {0}})
+		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 3))
+		By("a CA that is half spent")
+		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 4))
+
+		traffic.stop()
+		Expect(traffic.failures).To(BeEmpty())
+		Expect(traffic.created).To(BeNumerically(">", 20))
+		Expect(len(traffic.certificates)).To(BeNumerically(">", len(traffic.authorities)))
+		Expect(scene.Configuration(ctx)).To(HaveField("Webhooks", HaveEach(
+			HaveField("ClientConfig.CABundle", Not(ContainSubstring(string(first["ca.crt"])))))))
+		Expect(heir()).To(Equal(aliceStamp))
+
+		By("and no key shows anywhere")
+		public, err := cluster.Kubectl(ctx, "get", "events,ugr,mutatingwebhookconfigurations", "-A", "-o", "json")
+		Expect(err).NotTo(HaveOccurred())
+		public += logs()
+		for _, name := range []string{"ca.key", "tls.key", "seal.key"} {
+			body := strings.Split(string(first[name]), "\n")[1]
+			for _, form := range []string{"PRIVATE KEY", body, base64.StdEncoding.EncodeToString(first[name])} {
+				Expect(strings.Contains(public, form)).To(BeFalse(), name)
+			}
+		}
+	})
+
+	It("get through a turnover in which the operator is killed at random moments", func() {
+		storeAged(29 * time.Second)
+		replica := service.startReplica()
+		service.sendTo(replica)
+		scene.Cover(ctx)
+		heir := scene.Heir(ctx, scene.As("alice", "dev"))
+		traffic := startTraffic(scene, service)
+		random := rand.New(rand.NewPCG(5, 8))
+
+		for kills := 0; kills < 6 || traffic.authoritiesSeen() < 2; kills++ {
+			Expect(kills).To(BeNumerically("<", 100), "the turnover makes no progress")
+			time.Sleep(time.Duration(random.IntN(900)) * time.Millisecond)
+			replica.Kill()
+			replica = service.startReplica()
+			if random.IntN(3) == 0 {
+				// This one dies while it starts.
+				time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
+				replica.Kill()
+				replica = service.startReplica()
+			}
+			service.sendTo(replica)
+			Eventually(heir).Should(Equal(aliceStamp))
+		}
+		traffic.stop()
+		Expect(traffic.failures).NotTo(ContainElement(Or(ContainSubstring("x509"), ContainSubstring("wrong stamp"))))
+	})
+
+	It("heal after they expired or were lost with no replica running, and earlier stamps stay verified", func() {
+		replica := service.startReplica()
+		service.sendTo(replica)
+		scene.Cover(ctx)
+		heir := scene.Heir(ctx, scene.As("alice", "dev"))
+
+		for _, damage := range []func(){
+			func() { storeAged(time.Hour) },
+			func() { storeKeys(map[string][]byte{"tls.crt": []byte("junk")}) },
+			func() { Expect(cluster.Client.Delete(ctx, stamping.KeySecret())).To(Succeed()) },
+		} {
+			replica.Kill()
+			damage()
+			replica = service.startReplica()
+			service.sendTo(replica)
+			Eventually(scene.As("alice", "dev").TryPod).WithContext(ctx).Should(Equal(aliceStamp))
+			Expect(heir()).To(Equal(aliceStamp))
+		}
+	})
+})

@@ -63,8 +63,12 @@ bundle: manifests ## Write the OLM bundle, the catalog and the chart's generated
 	go run ./config/generator -version '$(VERSION)' -image '$(IMG)' -bundle-image '$(BUNDLE_IMG)' \
 		-catalog-image '$(CATALOG_IMG)' -chart-registry '$(CHART_REGISTRY)'
 
+.PHONY: docs
+docs: ## Write the command reference and the API reference.
+	go run -ldflags '-s -w' ./docs/generate
+
 # Every target that writes files which are committed.
-GENERATORS := generate manifests bundle
+GENERATORS := generate manifests bundle docs
 
 .PHONY: verify
 verify: ## Fail if a generated file or go.mod is stale.

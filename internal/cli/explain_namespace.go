@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/survey"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// shownInTree bounds each list in an explanation. JSON and YAML hold everything.
+const shownInTree = 20
+
+func newExplainNamespace(streams Streams) *cobra.Command {
+	var j judging
+	command := &cobra.Command{
+		Use:     "namespace NAME",
+		Aliases: []string{"ns", "namespaces", "project"},
+		Short:   "Say why a namespace has its Pod Security level",
+		Long: `Say whether posture syncs a namespace and why, which Pod Security level it needs and why, who owns each
+label, which pods block a stricter level, and the smallest change that would allow one.
+
+With no policy, the level comes from the SCCs if the cluster has any, and else from the workloads.`,
+		Example: `  posture explain namespace shop
+
+  # What stands between it and restricted after the next upgrade?
+  posture explain namespace shop --level restricted --version v1.35`,
+		Args: takes(1, 1, "the name of one namespace"),
+	}
+	format, connection := addFormatFlag(command), addConnectionFlags(command, "")
+	j.addFlags(command, "The level to aim for. By default, the next stricter one.")
+	command.ValidArgsFunction = firstArgument(connection.completeNames("Namespace"))
+	command.RunE = func(command *cobra.Command, args []string) error {
+		j.scope.Namespace = args[0]
+		inventory, err := ask(command.Context(), streams, connection, func(cluster *cluster, progress *output.Progress) (*survey.Inventory, error) {
+			progress.Set("Reading namespace %s", args[0])
+			return j.inventory(command.Context(), cluster)
+		})
+		if err != nil {
+			return err
+		}
+		warn(streams, inventory.Warnings...)
+		return output.Write(streams.Out, *format, namespaceAnswer{inventory.Explain(inventory.Namespaces[0], j.preview, time.Now())})
+	}
+	return command
+}
+
+type namespaceAnswer struct{ survey.Explanation }
+
+func (a namespaceAnswer) Describe(text *output.Text) {
+	if a.Sync.Synced {
+		text.Line("Namespace %s is synced: %s.", a.Name, a.Sync.Message)
+	} else {
+		text.Line("Namespace %s is not synced: %s.", a.Name, a.Sync.Message)
+	}
+	a.describeLevel(text)
+	a.describeLabels(text)
+	if len(a.Blockers) > 0 && (a.Stricter == nil || a.Stricter.Level != a.Target) {
+		describeBlockers(text, a.Target, a.Blockers)
+	}
+	step := a.Stricter
+	if step == nil {
+		return
+	}
+	describeBlockers(text, step.Level, step.Blockers)
+	if len(step.Changes) == 0 {
+		text.Section("Nothing stands in the way of %s.", step.Level)
+		return
+	}
+	text.Section("The smallest change that allows %s:", step.Level)
+	for i, change := range step.Changes {
+		text.Line("  %d. %s", i+1, change)
+	}
+}
+
+func (a namespaceAnswer) describeLevel(text *output.Text) {
+	switch {
+	case a.Needed == "":
+		text.Section("Its level cannot be told yet: %s.", a.Cause)
+	case a.Source == v1alpha1.SourceWorkloads:
+		text.Section("It needs %s, by its pods and workload templates (standards %s).", a.Needed, a.Version)
+	case len(a.Grants) == 0:
+		text.Section("It needs %s: its accounts may use no SCC.", a.Needed)
+	default:
+		text.Section("It needs %s, by the SCCs that its accounts may use (standards %s):", a.Needed, a.Version)
+	}
+	var tree output.Tree
+	spelledOut := map[string]bool{}
+	for _, grant := range a.Grants[:min(len(a.Grants), shownInTree)] {
+		account, how := "account "+grant.Account, "named in the SCC itself"
+		if grant.Group != "" {
+			account = "every account (group " + grant.Group + ")"
+		}
+		if grant.Binding != "" {
+			how = grant.Binding + " → " + grant.Role
+		}
+		scc := fmt.Sprintf("SCC %s: %s", grant.SCC, grant.Level)
+		tree.Add(account, how, scc)
+		for _, cause := range grant.Causes {
+			// The fields that need a stricter level than the SCC's do not decide it.
+			if cause.Level == grant.Level && !spelledOut[grant.SCC] {
+				tree.Add(account, how, scc, cause.String())
+			}
+		}
+		spelledOut[grant.SCC] = true
+	}
+	addRest(&tree, len(a.Grants))
+	text.Branches("", &tree)
+}
+
+func addRest(tree *output.Tree, all int) {
+	if all > shownInTree {
+		tree.Add(fmt.Sprintf("and %d more; -o json lists them all", all-shownInTree))
+	}
+}
+
+func (a namespaceAnswer) describeLabels(text *output.Text) {
+	rows := [][]string{{"LABEL", "VALUE", "OWNER"}}
+	for _, label := range a.Labels {
+		rows = append(rows, []string{strings.TrimPrefix(label.Key, podsecurity.LabelPrefix), label.Value, strings.Join(label.Owners, ", ")})
+	}
+	if len(a.Labels) == 0 {
+		text.Section("It has no Pod Security labels.")
+	} else {
+		text.Gap()
+		text.Table("", rows)
+	}
+	for _, note := range a.Notes {
+		text.Line("%s", note)
+	}
+}
+
+func describeBlockers(text *output.Text, level podsecurity.Level, blockers []podsecurity.Blocker) {
+	if len(blockers) == 0 {
+		return
+	}
+	text.Section("These would fail %s:", level)
+	var tree output.Tree
+	groups := survey.GroupBlockers(blockers)
+	for _, group := range groups[:min(len(groups), shownInTree)] {
+		for _, failure := range group.Failures {
+			tree.Add(describeGroup(group), failure.String())
+		}
+	}
+	addRest(&tree, len(groups))
+	text.Branches("", &tree)
+}
+
+func describeGroup(group survey.BlockerGroup) string {
+	if len(group.Pods) == 0 {
+		return group.Name
+	}
+	return fmt.Sprintf("%s (%s: %s)", group.Name, output.Count(len(group.Pods), "pod"), output.Some(group.Pods, 3))
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/cli/manifest"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/survey"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// judging is the flags that say how to judge Pod Security.
+type judging struct {
+	scope   survey.Scope
+	preview survey.Preview
+}
+
+func (j *judging) addFlags(command *cobra.Command, levelUsage string) {
+	addChoiceFlag(command, &j.preview.Level, "level", "", levelUsage, podsecurity.Levels()...)
+	addChoiceFlag(command, &j.scope.Source, "source", "", "What to judge by. By default the policy decides, and with none, SCCs if there are any.",
+		v1alpha1.SourceSCC, v1alpha1.SourceWorkloads)
+	command.Flags().Var((*standardsVersion)(&j.preview.Version), "version",
+		"The version of the standards, such as v1.34, even if the cluster is older. By default the policy's, else the enforce-version label, else latest.")
+	completeFlag(command, "version", cobra.FixedCompletions([]string{podsecurity.Latest}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// standardsVersion is a flag that takes a Kubernetes version as people write it.
+type standardsVersion string
+
+func (v *standardsVersion) String() string { return string(*v) }
+
+func (*standardsVersion) Type() string { return "string" }
+
+func (v *standardsVersion) Set(typed string) error {
+	if match := regexp.MustCompile(`^v?(1\.\d+)(\.\d+.*)?$`).FindStringSubmatch(typed); match != nil {
+		typed = "v" + match[1]
+	}
+	if _, err := (podsecurity.Server{}).Judge(typed); err != nil {
+		return errors.New("use latest, or a Kubernetes version such as v1.34")
+	}
+	*v = standardsVersion(typed)
+	return nil
+}
+
+func (j *judging) inventory(ctx context.Context, cluster *cluster) (*survey.Inventory, error) {
+	server, err := facts.PodSecurityServer(cluster)
+	if err != nil {
+		return nil, err
+	}
+	return survey.FromCluster(ctx, cluster.client, server, j.scope)
+}
+
+// readFiles visits the objects in files, with progress on a terminal meanwhile.
+func readFiles(ctx context.Context, streams Streams, files []string, visit func(manifest.Object) error) error {
+	progress := &output.Progress{Stop: func() {}}
+	// Someone may be typing or pasting into standard input.
+	if !output.IsTerminal(streams.In) || len(files) > 1 || files[0] != "-" {
+		progress = output.StartProgress(streams.ErrOut, "Reading the files")
+	}
+	defer progress.Stop()
+	done, count := make(chan error, 1), 0
+	go func() {
+		done <- manifest.Read(files, streams.In, func(object manifest.Object) error {
+			count++
+			progress.Set("Reading %s: %d objects", object.File(), count)
+			return visit(object)
+		})
+	}()
+	// A read of standard input cannot be interrupted, so it is left behind.
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,120 @@
+// Package output writes answers for people and for programs. Names come from the cluster and from files, so each
+// writer keeps them text: never a terminal escape, a new row or a spreadsheet formula.
+package output
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode/utf8"
+)
+
+// Safe returns s with everything that a terminal would act on, rather than show, spelled out as in a Go string.
+func Safe(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, isHidden) {
+		return s
+	}
+	var safe strings.Builder
+	for _, r := range s {
+		if isHidden(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// isHidden covers control characters, line separators and the marks that reorder text.
+func isHidden(r rune) bool { return !strconv.IsGraphic(r) }
+
+// Text gathers an answer for a terminal. Everything given to it passes through Safe.
+type Text struct{ text strings.Builder }
+
+// Line adds one line.
+func (t *Text) Line(format string, args ...any) {
+	t.text.WriteString(Safe(fmt.Sprintf(format, args...)))
+	t.text.WriteByte('\n')
+}
+
+// Section starts a paragraph with a line.
+func (t *Text) Section(format string, args ...any) {
+	t.Gap()
+	t.Line(format, args...)
+}
+
+// Gap ends a paragraph.
+func (t *Text) Gap() {
+	if t.text.Len() > 0 {
+		t.text.WriteByte('\n')
+	}
+}
+
+// Table adds rows in aligned columns, each after indent. An empty cell shows as "-", so that awk counts it.
+func (t *Text) Table(indent string, rows [][]string) {
+	columns := tabwriter.NewWriter(&t.text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			if cells[i] = Safe(cell); cell == "" {
+				cells[i] = "-"
+			}
+		}
+		_, _ = io.WriteString(columns, indent+strings.Join(cells, "\t")+"\n") // A strings.Builder cannot fail.
+	}
+	_ = columns.Flush()
+}
+
+// Tree is a line with the lines that hang from it.
+type Tree struct {
+	Label    string
+	Children []*Tree
+}
+
+// Add hangs a chain of labels from the tree, sharing the start of it that is there already.
+func (t *Tree) Add(labels ...string) {
+	if len(labels) == 0 {
+		return
+	}
+	for _, child := range t.Children {
+		if child.Label == labels[0] {
+			child.Add(labels[1:]...)
+			return
+		}
+	}
+	child := &Tree{Label: labels[0]}
+	t.Children = append(t.Children, child)
+	child.Add(labels[1:]...)
+}
+
+// Branches adds what hangs from a tree, each line after indent.
+func (t *Text) Branches(indent string, tree *Tree) {
+	for i, child := range tree.Children {
+		fork, stem := "├─ ", "│  "
+		if i == len(tree.Children)-1 {
+			fork, stem = "└─ ", "   "
+		}
+		t.Line("%s%s%s", indent, fork, child.Label)
+		t.Branches(indent+stem, child)
+	}
+}
+
+func (t *Text) String() string { return t.text.String() }
+
+// Count is a number with its noun, such as "1 pod" or "2 pods".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Some joins the first few items, and counts the rest.
+func Some(items []string, few int) string {
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+}

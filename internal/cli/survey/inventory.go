@@ -1,0 +1,117 @@
+// Package survey puts a cluster, or a set of manifests, before the operator's Pod Security decisions, and words what
+// they say of each namespace.
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// Inventory is what the decisions need of some namespaces.
+type Inventory struct {
+	// Namespaces are sorted by name.
+	Namespaces []*podsecurity.Namespace
+	// Warnings are about the input, and do not make the answer partial.
+	Warnings []string
+
+	server   podsecurity.Server
+	policies podsecurity.Policies
+	// source, if set, overrules the policies'.
+	source v1alpha1.LevelSource
+	// access is nil where there are no SCCs.
+	access    *podsecurity.Access
+	local     func(namespace string) podsecurity.LocalAccess
+	workloads func(namespace string) []podsecurity.Workload
+	// templatesOnly says that there is no pod to look at, as in manifests that were never applied.
+	templatesOnly bool
+}
+
+// Scope says what to take stock of.
+type Scope struct {
+	// Namespace is one namespace's name, or empty for all.
+	Namespace string
+	// Source is what to judge by. If it is empty, a namespace's policy decides, and with none: SCCs if there are any.
+	Source v1alpha1.LevelSource
+}
+
+var errNoSCCs = errors.New("--source SCC needs SecurityContextConstraints, and there are none")
+
+// FromCluster lists each resource that is needed once, however many namespaces there are.
+func FromCluster(ctx context.Context, c client.WithWatch, server podsecurity.Server, scope Scope) (*Inventory, error) {
+	var (
+		policies v1alpha1.PodSecurityPolicySyncList
+		sccs     securityv1.SecurityContextConstraintsList
+	)
+	err := facts.Together(ctx,
+		facts.ListIfServed(c, "podsecuritypolicysyncs.posture-operator.io", &policies),
+		facts.ListIfServed(c, "securitycontextconstraints.security.openshift.io", &sccs, client.Limit(1)))
+	if err != nil {
+		return nil, err
+	}
+	if scope.Source == v1alpha1.SourceSCC && len(sccs.Items) == 0 {
+		return nil, errNoSCCs
+	}
+	inventory := &Inventory{server: server, source: scope.Source}
+	inventory.setPolicies(policies.Items)
+
+	in := client.InNamespace(scope.Namespace)
+	bySCC := len(sccs.Items) > 0 && scope.Source != v1alpha1.SourceWorkloads
+	workloads, access := facts.NewWorkloads(c, in), facts.NewSCCAccess(c, in)
+	if bySCC && !slices.ContainsFunc(inventory.policies, func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceWorkloads }) {
+		workloads = facts.NewLivePods(c, in)
+	}
+	feeds := workloads.Feeds()
+	if bySCC {
+		feeds = append(feeds, access.Feeds()...)
+	}
+	reads := []func(context.Context) error{inventory.readNamespaces(c, scope.Namespace)}
+	for _, feed := range feeds {
+		reads = append(reads, feed.Load)
+	}
+	if err := facts.Together(ctx, reads...); err != nil {
+		return nil, err
+	}
+	inventory.workloads = workloads.In
+	if bySCC {
+		inventory.access, inventory.local = access.Cluster(), access.Local
+	}
+	return inventory, nil
+}
+
+func (i *Inventory) readNamespaces(c client.WithWatch, only string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if only == "" {
+			feed := facts.NewPodSecurityNamespaces(c)
+			err := feed.Load(ctx)
+			i.Namespaces = feed.In("")
+			return err
+		}
+		// Whoever works in one namespace may often get it, but not list them all.
+		var namespace corev1.Namespace
+		if err := c.Get(ctx, client.ObjectKey{Name: only}, &namespace); err != nil {
+			return fmt.Errorf("reading namespace %s: %w", only, err)
+		}
+		i.Namespaces = []*podsecurity.Namespace{new(podsecurity.NewNamespace(&namespace))}
+		return nil
+	}
+}
+
+func (i *Inventory) setPolicies(objects []v1alpha1.PodSecurityPolicySync) {
+	var invalid map[string]error
+	i.policies, invalid = podsecurity.NewPolicies(objects)
+	for _, object := range objects {
+		if err := invalid[object.Name]; err != nil {
+			i.Warnings = append(i.Warnings, fmt.Sprintf("PodSecurityPolicySync %s selects nothing: %v", object.Name, err))
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/tls"
+	"fmt"
+	"slices"
+	"strings"
+
+	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/posture-operator/posture/internal/cli/handshake"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+// The results for one server.
+const (
+	resultMatch    = "match"
+	resultDiffers  = "differs"
+	resultUnknown  = "unknown"
+	resultNoPolicy = "no-policy"
+)
+
+type verifyAnswer struct {
+	Servers []verified `json:"servers"`
+}
+
+type verified struct {
+	target
+
+	Result      string            `json:"result"`
+	Accepts     []acceptedVersion `json:"accepts"`
+	Differences []string          `json:"differences,omitempty"`
+	// Error is why the result is unknown.
+	Error string `json:"error,omitempty"`
+}
+
+type acceptedVersion struct {
+	Version      configv1.TLSProtocolVersion `json:"version"`
+	CipherSuites []string                    `json:"cipherSuites"`
+}
+
+// wireVersion is a version's number. Both packages list the same four, oldest first.
+func wireVersion(version configv1.TLSProtocolVersion) uint16 {
+	return handshake.Versions()[slices.Index(tlsprofile.Versions, version)]
+}
+
+func newVerified(t target, server handshake.Server, err error) verified {
+	v := verified{target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{}}
+	for _, version := range tlsprofile.Versions {
+		if suites := server.Suites[wireVersion(version)]; len(suites) > 0 {
+			v.Accepts = append(v.Accepts, acceptedVersion{version, handshake.Names(suites)})
+		}
+	}
+	switch {
+	case err != nil:
+		v.Result, v.Error = resultUnknown, err.Error()
+	case t.Expected != nil:
+		v.Result = resultMatch
+		v.Differences = server.Differences(handshake.Expected{MinVersion: wireVersion(t.Expected.MinVersion), Suites: t.Expected.CipherSuites})
+		if len(v.Differences) > 0 {
+			v.Result = resultDiffers
+		}
+	}
+	return v
+}
+
+func (v verified) name() string { return cmp.Or(v.Node, v.Address) }
+
+func (a verifyAnswer) check() error {
+	names := map[string][]string{}
+	for _, server := range a.Servers {
+		names[server.Result] = append(names[server.Result], server.name())
+	}
+	switch {
+	case len(names[resultDiffers]) > 0:
+		return exitf(exitFindings, "failed: not as the policy says: %s", output.Some(names[resultDiffers], 5))
+	case len(names[resultUnknown]) > 0:
+		return exitf(exitUnknown, "unknown: no answer from %s", output.Some(names[resultUnknown], 5))
+	default:
+		return nil
+	}
+}
+
+func (a verifyAnswer) Describe(text *output.Text) {
+	rows := [][]string{{"NODE", "ADDRESS", "POOL", "POLICY", "VERSIONS", "RESULT"}}
+	// The nodes of a pool answer alike, so each distinct answer is spelled out once.
+	var details []string
+	alike := map[string][]verified{}
+	for _, server := range a.Servers {
+		var versions []string
+		for _, accepted := range server.Accepts {
+			versions = append(versions, strings.TrimPrefix(tls.VersionName(wireVersion(accepted.Version)), "TLS "))
+		}
+		policy := cmp.Or(server.Expected, &expectation{}).From.Name
+		rows = append(rows, []string{server.Node, server.Address, server.Pool, policy, strings.Join(versions, ","), server.Result})
+		key := fmt.Sprint(server.Accepts, server.Differences, server.Error)
+		if alike[key] == nil {
+			details = append(details, key)
+		}
+		alike[key] = append(alike[key], server)
+	}
+	text.Table("", rows)
+	for _, key := range details {
+		var names []string
+		for _, server := range alike[key] {
+			names = append(names, server.name())
+		}
+		text.Section("%s:", output.Some(names, 5))
+		alike[key][0].describe(text)
+	}
+}
+
+func (v verified) describe(text *output.Text) {
+	if v.Error != "" {
+		text.Line("  unknown: %s", v.Error)
+	}
+	for _, accepted := range v.Accepts {
+		label := tls.VersionName(wireVersion(accepted.Version))
+		for _, suite := range accepted.CipherSuites {
+			if accepted.Version == configv1.VersionTLS13 {
+				suite += " (its choice; a kubelet cannot narrow TLS 1.3)"
+			}
+			text.Line("  %-8s %s", label, suite)
+			label = ""
+		}
+	}
+	for _, difference := range v.Differences {
+		text.Line("  differs: %s", difference)
+	}
+}

@@ -77,8 +77,11 @@ func (c *ControlPlane) RemoveCRD(ctx context.Context, crd CRD) error {
 	return err
 }
 
-// InstallSCCs creates the SCCs of fixtures/sccs.yaml, their ClusterRoles, and everyone's grant of restricted-v2.
+// SCCFile holds an SCC for each level, their ClusterRoles, and everyone's grant of restricted-v2.
+func SCCFile() string { return Path("test", "controlplane", "fixtures", "sccs.yaml") }
+
+// InstallSCCs applies SCCFile.
 func (c *ControlPlane) InstallSCCs(ctx context.Context) error {
-	_, err := c.Kubectl(ctx, "apply", "-f", Path("test", "controlplane", "fixtures", "sccs.yaml"))
+	_, err := c.Kubectl(ctx, "apply", "-f", SCCFile())
 	return err
 }

@@ -1,0 +1,116 @@
+package podsecurity_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/test/pods"
+)
+
+var _ = Describe("The enforce label", func() {
+	It("is held by live pods only, names them, and moves when they go", func() {
+		watches := requests.Count("^(WATCH|GET) /api/v1/pods$")
+		debug, mesh, done := newNamespace("debug"), newNamespace("mesh"), newNamespace("done")
+		debugPod := create(pods.Privileged(debug.name(), "debug"))
+
+		injected := pods.Restricted(mesh.name(), "web-7d9")
+		injected.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web", UID: "1", Controller: new(true)}}
+		injected.Spec.InitContainers = []corev1.Container{*injected.Spec.Containers[0].DeepCopy()}
+		injected.Spec.InitContainers[0].Name = "init"
+		injected.Spec.InitContainers[0].SecurityContext.Capabilities.Add = []corev1.Capability{"NET_ADMIN"}
+		create(injected)
+
+		finish := func(pod *corev1.Pod) {
+			pod.Status.Phase = corev1.PodSucceeded
+			Expect(cluster.Client.Status().Update(ctx, pod)).To(Succeed())
+		}
+		finish(create(pods.Privileged(done.name(), "finished")))
+		build := pods.Privileged(done.name(), "build")
+		build.Labels = map[string]string{"openshift.io/build.name": "b-1"}
+		create(build)
+
+		p := newPolicy("modes: [enforce, warn]")
+		Eventually(p.report).Should(And(
+			list("Held", debug, "PodsWouldFail", "enforce stays unset", debug.name()+"/debug", "privileged"),
+			list("Held", mesh, "PodsWouldFail", "web-7d9 (of ReplicaSet web)", `container "init" must not include "NET_ADMIN"`),
+			HaveField("Held.Count", BeEquivalentTo(2))))
+		const held, enforced = "warn=restricted:latest", "enforce=restricted:latest warn=restricted:latest"
+		Expect([]string{debug.labels(), mesh.labels(), done.labels()}).To(Equal([]string{held, held, enforced}))
+
+		remove(debugPod)
+		finish(injected)
+		Eventually(debug.labels).Should(Equal(enforced))
+		Eventually(mesh.labels).Should(Equal(enforced))
+		Eventually(p.report).Should(HaveField("Held", BeNil()))
+		Expect(requests.Count("^(WATCH|GET) /api/v1/pods$")).To(Equal(watches), "pods are never read across the cluster")
+	})
+
+	It("outlasts a revoked grant while its pod runs, unless tighten is Always", func() {
+		shop := newNamespace("shop")
+		grant := shop.grant("privileged")
+		p := newPolicy("modes: [enforce, warn]")
+		Eventually(shop.labels).Should(Equal("enforce=privileged:latest warn=privileged:latest"))
+		create(pods.Privileged(shop.name(), "agent"))
+		remove(grant)
+		Eventually(p.report).Should(list("Held", shop, "PodsWouldFail", "enforce stays at privileged"))
+		Expect(shop.labels()).To(Equal("enforce=privileged:latest warn=restricted:latest"))
+
+		p.edit("tighten: Always")
+		Eventually(shop.labels).Should(Equal("enforce=restricted:latest warn=restricted:latest"))
+	})
+
+	It("keeps its version while a hook has a host that the server's version bans, and still loosens", func() {
+		shop := newNamespace("shop")
+		create(pods.WithHookHost(shop.name(), "web"))
+		p := newPolicy("modes: [enforce], version: v1.24")
+		Eventually(shop.labels).Should(Equal("enforce=restricted:v1.24"))
+		p.edit("version: latest")
+
+		server, err := facts.PodSecurityServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
+		Expect(err).NotTo(HaveOccurred())
+		version := "latest"
+		if server.Minor >= 34 {
+			Eventually(p.report).Should(list("Held", shop, "PodsWouldFail", "enforce-version does not move to latest", "localhost"))
+			version = "v1.24"
+		}
+		shop.grant("anyuid")
+		Eventually(shop.labels).Should(Equal("enforce=baseline:" + version))
+	})
+})
+
+var _ = Describe("Opting operator namespaces in", func() {
+	csv := func(n namespace, labels string) {
+		GinkgoHelper()
+		Expect(cluster.Apply(ctx, `
+apiVersion: operators.coreos.com/v1alpha1
+kind: ClusterServiceVersion
+metadata: {namespace: `+n.name()+`, name: logging.v1, labels: {`+labels+`}}
+spec: {displayName: Logging, install: {strategy: deployment}}`)).To(Succeed())
+	}
+	syncLabel := func(n namespace) string { return n.get().Labels[v1alpha1.SyncLabel] }
+
+	It("labels only those with an operator of their own, no label, and pods that pass", func() {
+		home, copied, out, busy := newNamespace("openshift-home"), newNamespace("openshift-copied"), newNamespace("openshift-out"), newNamespace("openshift-busy")
+		out.label(v1alpha1.SyncLabel, "false")
+		pod := create(pods.Privileged(busy.name(), "collector"))
+		csv(copied, "olm.copiedFrom: elsewhere")
+		csv(out, "")
+		csv(busy, "")
+		p := newPolicy("optInOperatorNamespaces: true, modes: [warn]")
+		Eventually(p.report).Should(list("Held", busy, "OptInHeld", "collector"))
+
+		csv(home, "")
+		Eventually(home.labels).Should(Equal("warn=restricted:latest"))
+		Expect([]string{syncLabel(home), syncLabel(copied), syncLabel(out), syncLabel(busy)}).To(Equal([]string{"true", "", "false", ""}))
+		Eventually(home.events).Should(ConsistOf(HavePrefix("Normal OptedIn")))
+
+		remove(pod)
+		Eventually(busy.labels).Should(Equal("warn=restricted:latest"))
+		Expect(syncLabel(busy)).To(Equal("true"))
+	})
+})

@@ -1,0 +1,59 @@
+// Package scenery makes and reads the objects that the Pod Security tests and benchmarks share.
+package scenery
+
+import (
+	"strings"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// Namespace has its UID range, as on OpenShift.
+func Namespace(name string, labels map[string]string) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: name, Labels: labels, Annotations: map[string]string{securityv1.UIDRangeAnnotation: "1000650000/10000"},
+	}}
+}
+
+// Account is a service account.
+func Account(namespace, name string) *corev1.ServiceAccount {
+	return &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+}
+
+// SCCRole names the ClusterRole that allows the use of an SCC.
+func SCCRole(scc string) rbacv1.RoleRef {
+	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: "system:openshift:scc:" + scc}
+}
+
+// Grant is a RoleBinding, named after an SCC, that lets an account use it.
+func Grant(namespace, account, scc string) *rbacv1.RoleBinding {
+	return &rbacv1.RoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: scc},
+		RoleRef:    SCCRole(scc),
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: account}},
+	}
+}
+
+// ClusterGrant is Grant as a ClusterRoleBinding.
+func ClusterGrant(namespace, account, scc string) *rbacv1.ClusterRoleBinding {
+	grant := Grant(namespace, account, scc)
+	return &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: namespace + "-" + scc}, RoleRef: grant.RoleRef, Subjects: grant.Subjects,
+	}
+}
+
+// Labels shows a namespace's Pod Security labels, as in "enforce=baseline:v1.24 warn=restricted:latest".
+func Labels(namespace *corev1.Namespace) string {
+	var modes []string
+	for _, mode := range podsecurity.Modes() {
+		levelKey, versionKey := podsecurity.LabelKeys(mode)
+		if level, version := namespace.Labels[levelKey], namespace.Labels[versionKey]; level+version != "" {
+			modes = append(modes, string(mode)+"="+level+":"+version)
+		}
+	}
+	return strings.Join(modes, " ")
+}

@@ -29,9 +29,7 @@ type labelEntry struct {
 	polled bool
 	// wroteOver is the resource version that our last write replaced.
 	wroteOver string
-	// tightening is when a stricter level first showed.
-	tightening time.Time
-	contest    labelContest
+	contest   labelContest
 }
 
 // labelResult is what one policy made of one namespace.
@@ -77,7 +75,7 @@ func (l *labelLedger) get(namespace string) labelEntry {
 	return l.entries[namespace]
 }
 
-// put stores an entry, or drops one with nothing to remember. It reports whether status may have changed.
+// put stores an entry, or drops one with no results. It reports whether status may have changed.
 func (l *labelLedger) put(namespace string, entry labelEntry) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -86,7 +84,7 @@ func (l *labelLedger) put(namespace string, entry labelEntry) bool {
 		l.polled--
 	}
 	delete(l.entries, namespace)
-	if len(entry.results) > 0 || !entry.tightening.IsZero() {
+	if len(entry.results) > 0 {
 		if l.entries == nil {
 			l.entries = map[string]labelEntry{}
 		}

@@ -17,10 +17,6 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-// confirmPause is how long a stricter level must stand before it is written. Each kind has a watch of its own, so a
-// grant that moves from a RoleBinding to a ClusterRoleBinding can seem to be gone for a moment.
-const confirmPause = 250 * time.Millisecond
-
 // labelPass is one look at one namespace.
 type labelPass struct {
 	*podSecurity
@@ -117,8 +113,10 @@ func (p *labelPass) converge(ctx context.Context, policy *podsecurity.Policy) (l
 	if policy.DryRun || len(plan.Changes) == 0 {
 		return outcome, readErr
 	}
-	if policy.Source == v1alpha1.SourceSCC && plan.Tightens() && !p.confirmed() {
-		return outcome, errNotNow
+	if policy.Source == v1alpha1.SourceSCC && plan.Tightens() {
+		if err := p.confirm(ctx, situation); err != nil {
+			return outcome, err
+		}
 	}
 	return outcome, cmp.Or(p.write(ctx, situation, plan), readErr)
 }
@@ -199,15 +197,18 @@ func (p *labelPass) poll() {
 	p.lookAgain(p.ledger.pollPause())
 }
 
-func (p *labelPass) confirmed() bool {
-	if p.entry.tightening = p.before.tightening; p.entry.tightening.IsZero() {
-		p.entry.tightening = p.now
+// confirm asks the API server before a label is tightened, since a cache that lags can hide a grant.
+func (p *labelPass) confirm(ctx context.Context, s podsecurity.Situation) error {
+	access, local, err := p.access.Reread(ctx, s.Namespace.Name)
+	if err != nil {
+		return err
 	}
-	remaining := confirmPause - p.now.Sub(p.entry.tightening)
-	if remaining > 0 {
-		p.lookAgain(remaining)
+	fresh := access.Verdict(s.Policy.Judge(s.Server), s.Namespace, local, p.now)
+	if podsecurity.Looser(s.Policy.Cap(fresh.Level), s.Verdict.Level) {
+		p.lookAgain(time.Second)
+		return errNotNow
 	}
-	return remaining <= 0
+	return nil
 }
 
 // failed puts an error in the result, and returns it if the queue should back off and log it.

@@ -73,7 +73,7 @@ func (p *labelPass) announce(ctx context.Context, namespace *corev1.Namespace, s
 	}
 	by := "PodSecurityPolicySync " + situation.Policy.Name
 	raise := func(eventType, reason, note string) {
-		ctrl.LoggerFrom(ctx).Info(note, "reason", reason)
+		ctrl.LoggerFrom(ctx).Info("Relabelled", "reason", reason, "detail", note)
 		p.Reporter.Event(namespace, eventType, reason, note)
 	}
 	if len(taken) > 0 {

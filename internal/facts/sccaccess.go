@@ -62,9 +62,11 @@ func forAccounts(binding rbac.Binding) (*rbac.Binding, bool) {
 }
 
 // Feeds returns the feeds, to start or load.
-func (s *SCCAccess) Feeds() Feeds {
-	return Feeds{s.sccs, s.clusterRoles, s.clusterBindings, s.roles, s.bindings, s.accounts}
-}
+func (s *SCCAccess) Feeds() Feeds { return append(s.clusterFeeds(), s.localFeeds()...) }
+
+func (s *SCCAccess) clusterFeeds() Feeds { return Feeds{s.sccs, s.clusterRoles, s.clusterBindings} }
+
+func (s *SCCAccess) localFeeds() Feeds { return Feeds{s.roles, s.bindings, s.accounts} }
 
 // Cluster indexes the cluster-wide half as it stands. Keep the result for as many namespaces as possible.
 func (s *SCCAccess) Cluster() *podsecurity.Access { return s.index(s.sccs.In("")) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,7 +24,7 @@ const sccReturnTime = time.Minute
 type LiveSCCAccess struct {
 	*SCCAccess
 
-	reader client.Reader
+	client client.WithWatch
 	// wake is told a namespace, or "" for all.
 	wake func(namespace string)
 
@@ -35,20 +36,30 @@ type LiveSCCAccess struct {
 	mu      sync.Mutex
 	changes int
 	current *podsecurity.Access
+
+	// heard counts the changes of any kind. reread is the cluster-wide half as read after the first rereadAt of them.
+	heard     atomic.Int64
+	rereading sync.Mutex
+	reread    *podsecurity.Access
+	rereadAt  int64
 }
 
 // NewLiveSCCAccess calls wake with each namespace that a change can affect, or with "" if it can affect all. When a
 // feed is listed anew, waking is left to the caller.
 func NewLiveSCCAccess(c client.WithWatch, wake func(namespace string)) *LiveSCCAccess {
-	s := &LiveSCCAccess{SCCAccess: NewSCCAccess(c), reader: c, wake: wake}
+	s := &LiveSCCAccess{SCCAccess: NewSCCAccess(c), client: c}
+	s.wake = func(namespace string) {
+		s.heard.Add(1)
+		wake(namespace)
+	}
 	for _, feed := range s.Feeds() {
 		feed.OnRefresh(s.invalidate)
 	}
-	s.accounts.OnChange(func(c Change[string]) { wake(c.Key.Namespace) })
-	s.roles.OnChange(func(c Change[podsecurity.Role]) { wake(c.Key.Namespace) })
+	s.accounts.OnChange(func(c Change[string]) { s.wake(c.Key.Namespace) })
+	s.roles.OnChange(func(c Change[podsecurity.Role]) { s.wake(c.Key.Namespace) })
 	s.bindings.OnChange(func(c Change[*rbac.Binding]) {
 		if slices.ContainsFunc(c.both(), s.grantsAnSCC) {
-			wake(c.Key.Namespace)
+			s.wake(c.Key.Namespace)
 		}
 	})
 	s.clusterBindings.OnChange(func(c Change[*rbac.Binding]) {
@@ -140,6 +151,7 @@ func (s *LiveSCCAccess) wakeBound(matters func(*rbac.Binding) bool) {
 func (s *LiveSCCAccess) invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.heard.Add(1)
 	s.changes++
 	s.current = nil
 }
@@ -156,6 +168,25 @@ func (s *LiveSCCAccess) Read(ctx context.Context, namespace string) (*podsecurit
 	local := s.Local(namespace)
 	// A feed that was emptied meanwhile must not pass for a namespace with no grants.
 	return access, local, s.Feeds().Err()
+}
+
+// Reread is Read from the API server. Each kind has a watch of its own, and one may lag: a grant that moves from a
+// ClusterRoleBinding to a RoleBinding can seem to be gone. What Reread returns is no older than any change heard of.
+func (s *LiveSCCAccess) Reread(ctx context.Context, namespace string) (*podsecurity.Access, podsecurity.LocalAccess, error) {
+	fresh := NewSCCAccess(s.client, client.InNamespace(namespace))
+	if err := fresh.localFeeds().Load(ctx); err != nil {
+		return nil, podsecurity.LocalAccess{}, err
+	}
+	// One change may tighten thousands of namespaces, so they share the cluster-wide half.
+	s.rereading.Lock()
+	defer s.rereading.Unlock()
+	if heard := s.heard.Load(); s.reread == nil || s.rereadAt != heard {
+		if err := fresh.clusterFeeds().Load(ctx); err != nil {
+			return nil, podsecurity.LocalAccess{}, err
+		}
+		s.reread, s.rereadAt = fresh.Cluster(), heard
+	}
+	return s.reread, fresh.Local(namespace), nil
 }
 
 func (s *LiveSCCAccess) cluster(ctx context.Context) (*podsecurity.Access, error) {
@@ -188,7 +219,7 @@ func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*podsecurit
 	})
 	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
-	if err := s.reader.Get(ctx, client.ObjectKey{Name: sccResource}, crd); err != nil {
+	if err := s.client.Get(ctx, client.ObjectKey{Name: sccResource}, crd); err != nil {
 		return nil, ListError(sccResource, fmt.Errorf("its CRD: %w", err))
 	}
 	wait := time.Until(crd.CreationTimestamp.Add(sccReturnTime))

@@ -65,7 +65,9 @@ func TestAVerdictCarriesItsChain(t *testing.T) {
 	access := NewAccess([]*SCC{sccWith(t, "a", ""), sccWith(t, "net", "allowHostNetwork: true")}, []Role{role}, nil)
 	local := LocalAccess{Bindings: []rbac.Binding{rbac.NewBinding("shop", "agents", rbacv1.RoleRef{Kind: "ClusterRole", Name: "use-any"},
 		[]rbacv1.Subject{{Kind: "User", Name: "system:serviceaccount:shop:agent"}})}}
-	verdict := func() Verdict { return access.Verdict(judgeAt(t, Latest), Namespace{Name: "shop"}, local, time.Unix(0, 0)) }
+	verdict := func() Verdict {
+		return access.Verdict(judgeAt(t, Latest), Namespace{Name: "shop"}, local, time.Unix(0, 0))
+	}
 
 	if got := verdict(); got.Level != Restricted {
 		t.Errorf("a grant to an account that does not exist gives %s", got.Level)

@@ -42,7 +42,9 @@ func randomSCC(t *testing.T, r *rand.Rand) *SCC {
 			return pick(r, "allowedCapabilities", "defaultAddCapabilities") + ": " +
 				pick(r, "[]", "[NET_BIND_SERVICE]", "[CHOWN, KILL]", "[SETUID]", "[NET_RAW]", "[CHOWN, SYS_ADMIN]")
 		},
-		func() string { return pick(r, `allowedCapabilities: ["*"]`, "requiredDropCapabilities: [MKNOD]", "requiredDropCapabilities: []") },
+		func() string {
+			return pick(r, `allowedCapabilities: ["*"]`, "requiredDropCapabilities: [MKNOD]", "requiredDropCapabilities: []")
+		},
 		func() string {
 			return "runAsUser: " + pick(r, "{type: RunAsAny}", "{type: MustRunAsNonRoot}", "{type: MustRunAs, uid: 0}",
 				"{type: MustRunAs, uid: 7}", "{uidRangeMin: 0, uidRangeMax: 9}", "{uidRangeMin: 1, uidRangeMax: 9}")
@@ -58,7 +60,9 @@ func randomSCC(t *testing.T, r *rand.Rand) *SCC {
 			return "{allowedUnsafeSysctls: " + pick(r, `["*"]`, `["kernel.*"]`, "[kernel.msgmax]", "[net.ipv4.tcp_rmem]", "[net.ipv4.tcp_fin_timeout]") +
 				", forbiddenSysctls: " + pick(r, "[]", "[]", `["*"]`, `["kernel.*"]`, "[kernel.msgmax]") + "}"
 		},
-		func() string { return "volumes: " + pick(r, "null", "[]", "[none]", `["*"]`, "[secret, nfs]", "[hostPath]", "[gitRepo]", "[csi, image]") },
+		func() string {
+			return "volumes: " + pick(r, "null", "[]", "[none]", `["*"]`, "[secret, nfs]", "[hostPath]", "[gitRepo]", "[csi, image]")
+		},
 		func() string { return "userNamespaceLevel: RequirePodLevel" },
 	}
 	scc := sccWith(t, "random", "")

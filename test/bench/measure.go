@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/suite"
+)
+
+type bench struct {
+	ctx     context.Context
+	cluster *controlplane.ControlPlane
+}
+
+// check ends the part, which onFreshCluster then reports.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// report prints a figure, and whether it is within its target if it has one.
+func report(what string, value float64, unit string, target float64) {
+	verdict := ""
+	if target >= 0 {
+		verdict = fmt.Sprintf("met: target %g", target)
+		if value > target {
+			verdict = fmt.Sprintf("MISSED: target %g", target)
+		}
+	}
+	fmt.Printf("  %-58s %9.2f %-6s %s\n", what, value, unit, verdict)
+}
+
+const noTarget = -1
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+// each shares the numbers from first to before last among some clients.
+func (b *bench) each(clients, first, last int, work func(i int) error) {
+	group, ctx := errgroup.WithContext(b.ctx)
+	group.SetLimit(clients)
+	for i := first; i < last && ctx.Err() == nil; i++ {
+		group.Go(func() error { return work(i) })
+	}
+	check(group.Wait())
+	check(b.ctx.Err())
+}
+
+func (b *bench) create(objects ...client.Object) error {
+	for _, object := range objects {
+		if err := b.cluster.Client.Create(b.ctx, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) await(what string, every time.Duration, done func() bool) {
+	err := wait.PollUntilContextTimeout(b.ctx, every, 10*time.Minute, true, func(context.Context) (bool, error) { return done(), nil })
+	if err != nil {
+		panic(fmt.Errorf("waiting for %s: %w", what, err))
+	}
+}
+
+func (b *bench) awaitReady(policy status.Policy) {
+	b.await(policy.GetName()+" to be Ready", 100*time.Millisecond, func() bool {
+		return must(suite.Outcome(b.ctx, b.cluster.Client, policy)).Condition == "Ready"
+	})
+}
+
+// startOperator runs it as the shipped Deployment does, with metrics on.
+func (b *bench) startOperator() *controlplane.Operator {
+	return must(b.cluster.StartOperator(b.ctx, controlplane.OperatorOptions{
+		NoWait: true, Args: []string{"--metrics-bind-address", must(controlplane.FreeAddress())},
+	}))
+}
+
+// peakMiB is the most memory that a process has had resident.
+func peakMiB(operator *controlplane.Operator) float64 {
+	text := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", operator.PID())))
+	return must(strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(text)[1]), 64)) / 1024
+}
+
+// cpuSeconds is a process's user and system time so far, which Linux counts in hundredths.
+func cpuSeconds(operator *controlplane.Operator) float64 {
+	_, stat, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", operator.PID())))), ") ")
+	fields := strings.Fields(stat)
+	return (must(strconv.ParseFloat(fields[11], 64)) + must(strconv.ParseFloat(fields[12], 64))) / 100
+}
+
+// namespaceWrites is how many the API server has been sent, those that changed nothing included.
+func (b *bench) namespaceWrites() float64 {
+	writes := regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="namespaces".*verb="(?:APPLY|PATCH|PUT)".*\} (\S+)$`)
+	var sum float64
+	for _, match := range writes.FindAllStringSubmatch(must(b.cluster.Kubectl(b.ctx, "get", "--raw", "/metrics")), -1) {
+		sum += must(strconv.ParseFloat(match[1], 64))
+	}
+	if sum == 0 {
+		panic("the API server's metrics show no write to a namespace at all")
+	}
+	return sum
+}

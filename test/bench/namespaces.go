@@ -1,0 +1,214 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/scenery"
+)
+
+func tenant(i int) string { return fmt.Sprintf("tenant-%05d", i) }
+
+func levelOf(i int) podsecurity.Level {
+	if i%10 == 0 {
+		return podsecurity.Baseline
+	}
+	return podsecurity.Restricted
+}
+
+// tenants is a cluster of some size, and the enforce label of each of its namespaces.
+type tenants struct {
+	*bench
+
+	size     int
+	enforce  *facts.Feed[podsecurity.Level]
+	enforced atomic.Int64
+}
+
+func (b *bench) namespaces(sizes []int) {
+	t := &tenants{bench: b}
+	t.watch()
+	var seconds, memory []float64
+	for _, size := range sizes {
+		fmt.Printf("\n%d namespaces, each with 3 accounts and 3 RoleBindings, 1 in 10 granted anyuid\n", size)
+		t.grow(size)
+		took, peak := t.measure()
+		seconds, memory = append(seconds, took.Seconds()), append(memory, peak)
+		t.commands()
+		if size != slices.Max(sizes) {
+			t.label(podsecurity.Manager, false)
+		}
+	}
+	if last := len(sizes) - 1; last > 0 {
+		growth := float64(sizes[last]) / float64(sizes[0])
+		fmt.Printf("\nFrom %d to %d namespaces\n", sizes[0], sizes[last])
+		report("growth of the first sync's time", seconds[last]/seconds[0], "x", growth)
+		report("growth of peak memory", memory[last]/memory[0], "x", growth)
+	}
+}
+
+func (t *tenants) watch() {
+	t.enforce = facts.NewFeed(facts.Source{Client: t.cluster.Client, Resource: "namespaces", List: &corev1.NamespaceList{}},
+		func(n *corev1.Namespace) (podsecurity.Level, bool) {
+			level, set := n.Labels[podsecurity.LabelPrefix+"enforce"]
+			return podsecurity.Level(level), set
+		})
+	t.enforce.OnChange(func(c facts.Change[podsecurity.Level]) {
+		if c.Old == nil {
+			t.enforced.Add(1)
+		} else if c.New == nil {
+			t.enforced.Add(-1)
+		}
+	})
+	t.enforce.OnRefresh(func() { t.enforced.Store(int64(len(t.enforce.In("")))) })
+	go func() { _ = t.enforce.Start(t.ctx) }()
+	t.enforce.Enable(true)
+}
+
+func (t *tenants) grow(size int) {
+	t.each(8, t.size, size, func(i int) error {
+		objects := []client.Object{scenery.Namespace(tenant(i), map[string]string{"tenant": "true"})}
+		for j, account := range []string{"default", "builder", "deployer"} {
+			binding := scenery.Grant(tenant(i), account, "anyuid")
+			if binding.Name = account; j > 0 || levelOf(i) == podsecurity.Restricted {
+				binding.RoleRef.Name = "view"
+			}
+			objects = append(objects, scenery.Account(tenant(i), account), binding)
+		}
+		return t.create(objects...)
+	})
+	t.size = size
+}
+
+// label has four clients blindly apply the six labels to every namespace, or take them off.
+func (t *tenants) label(manager string, on bool) {
+	t.each(4, 0, t.size, func(i int) error {
+		labels := map[string]string{}
+		for _, mode := range podsecurity.Modes() {
+			if level, version := podsecurity.LabelKeys(mode); on {
+				labels[level], labels[version] = string(levelOf(i)), podsecurity.Latest
+			}
+		}
+		return t.cluster.Client.Apply(t.ctx, corev1ac.Namespace(tenant(i)).WithLabels(labels), client.FieldOwner(manager))
+	})
+	t.await("the labels", 10*time.Millisecond, func() bool { return t.enforced.Load() == map[bool]int64{true: int64(t.size)}[on] })
+}
+
+func (t *tenants) measure() (firstSync time.Duration, peak float64) {
+	floor := timed(func() { t.label("floor", true) })
+	t.label("floor", false)
+
+	policy := &v1alpha1.PodSecurityPolicySync{ObjectMeta: metav1.ObjectMeta{Name: "tenants"}, Spec: v1alpha1.PodSecurityPolicySyncSpec{
+		NamespaceSelector: metav1.LabelSelector{MatchLabels: map[string]string{"tenant": "true"}}, Modes: podsecurity.Modes(),
+	}}
+	check(t.create(policy))
+	var (
+		operator *controlplane.Operator
+		loading  time.Duration
+		during   []time.Duration
+		granted  []client.Object
+	)
+	grant := func(binding client.Object, i int) time.Duration {
+		granted = append(granted, binding)
+		return timed(func() {
+			check(t.create(binding))
+			t.awaitLevel(i, podsecurity.Privileged)
+		})
+	}
+	firstSync = timed(func() {
+		loading = timed(func() {
+			operator = t.startOperator()
+			t.await("the first label", 10*time.Millisecond, func() bool { return t.enforced.Load() > 0 })
+		})
+		// These namespaces are at the very end of the queue.
+		for i := t.size - 5; i < t.size; i++ {
+			during = append(during, grant(scenery.Grant(tenant(i), "builder", "privileged"), i))
+		}
+		t.await("the first sync", 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(t.size) })
+	})
+	for i := range t.size - 5 {
+		t.awaitLevel(i, levelOf(i))
+	}
+	t.awaitReady(policy)
+	report("floor: four clients apply the six labels", floor.Seconds(), "s", noTarget)
+	report("first sync, from the start of the process", firstSync.Seconds(), "s", noTarget)
+	report("  of which before the first label", loading.Seconds(), "s", noTarget)
+	report("  operator's CPU", cpuSeconds(operator), "s", noTarget)
+	report("first sync against the floor", firstSync.Seconds()/floor.Seconds(), "x", 1.5)
+	report("a RoleBinding to its label during it, worst of 5", milliseconds(slices.Max(during)), "ms", 1000)
+
+	var after []time.Duration
+	for i := range 101 {
+		after = append(after, grant(scenery.Grant(tenant(i), "builder", "privileged"), i))
+		time.Sleep(20 * time.Millisecond)
+	}
+	report("a RoleBinding to its label, median of 101", milliseconds(median(after)), "ms", 13)
+
+	time.Sleep(2 * time.Second)
+	cpu := cpuSeconds(operator)
+	for i := 200; i < 205; i++ {
+		grant(scenery.ClusterGrant(tenant(i), "builder", "privileged"), i)
+		time.Sleep(1500 * time.Millisecond) // Its status write counts too.
+	}
+	report("one ClusterRoleBinding for one account, mean of 5", (cpuSeconds(operator)-cpu)/5, "CPU s", 0.1)
+	peak = peakMiB(operator)
+	operator.Stop()
+
+	peak = max(peak, t.restart(policy))
+	target, set := map[int]float64{2000: 75, 10000: 130}[t.size]
+	if !set {
+		target = noTarget
+	}
+	report("peak resident memory", peak, "MiB", target)
+
+	for _, object := range append(granted, policy) {
+		check(t.cluster.Client.Delete(t.ctx, object))
+	}
+	return firstSync, peak
+}
+
+func (t *tenants) awaitLevel(i int, want podsecurity.Level) {
+	t.await(tenant(i)+" to be "+string(want), 250*time.Microsecond, func() bool {
+		level, _ := t.enforce.Get("", tenant(i))
+		return level == want
+	})
+}
+
+// restart edits the policy to no effect, so that Ready shows when the new process has been through every namespace.
+func (t *tenants) restart(policy *v1alpha1.PodSecurityPolicySync) (peak float64) {
+	must(t.cluster.Kubectl(t.ctx, "patch", "pssync", policy.Name, "--type=merge", "-p", `{"spec":{"settleTime":"11m"}}`))
+	writes := t.namespaceWrites()
+	operator := t.startOperator()
+	defer operator.Stop()
+	report("a restart, until Ready", timed(func() { t.awaitReady(policy) }).Seconds(), "s", noTarget)
+	report("namespace writes after a restart", t.namespaceWrites()-writes, "", 0)
+	return peakMiB(operator)
+}
+
+func (t *tenants) commands() {
+	for _, args := range [][]string{{"report"}, {"who-can", "use", "securitycontextconstraints", "anyuid", "-A"}} {
+		ctx, cancel := context.WithTimeout(t.ctx, 5*time.Minute)
+		command := exec.CommandContext(ctx, must(controlplane.Binary()),
+			append(args, "--kubeconfig", t.cluster.Kubeconfig, "--cache-dir", t.cluster.Dir)...)
+		took := timed(func() {
+			if out, err := command.CombinedOutput(); err != nil {
+				panic(fmt.Errorf("posture %s: %w: %.500s", args[0], err, out))
+			}
+		})
+		cancel()
+		report("posture "+args[0], took.Seconds(), "s", 5)
+	}
+}

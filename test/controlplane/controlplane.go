@@ -74,6 +74,8 @@ func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
 	if c.Env, err = newEnvironment(options); err != nil {
 		return err
 	}
+	// In a folder of ours, the certificates outlast a restart of the API server.
+	c.Env.ControlPlane.APIServer.CertDir = c.Dir
 	if _, err := c.Env.Start(); err != nil {
 		return fmt.Errorf("starting etcd and the API server: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"path/filepath"
 	"regexp"
 	"sync"
@@ -36,6 +37,7 @@ type Proxy struct {
 	fault    Fault
 	requests []string
 	watches  []context.CancelFunc
+	gates    sync.Map
 }
 
 // Start returns a proxy that the caller must Close.
@@ -57,6 +59,12 @@ func Start(cluster *controlplane.ControlPlane) (*Proxy, error) {
 		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	p := &Proxy{Kubeconfig: filepath.Join(filepath.Dir(account.Kubeconfig), "proxied")}
+	forward.ModifyResponse = func(response *http.Response) error {
+		if IsWatch(response.Request) {
+			response.Body = laggingBody{response.Body, p.gate(path.Base(response.Request.URL.Path))}
+		}
+		return nil
+	}
 	p.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
@@ -101,6 +109,31 @@ func (p *Proxy) CutWatches() {
 		cancel()
 	}
 	p.watches = nil
+}
+
+// HoldBack keeps the events of a resource, such as "rolebindings", from its watchers until release is called.
+func (p *Proxy) HoldBack(resource string) (release func()) {
+	gate := p.gate(resource)
+	gate.Lock()
+	return sync.OnceFunc(gate.Unlock)
+}
+
+func (p *Proxy) gate(resource string) *sync.RWMutex {
+	gate, _ := p.gates.LoadOrStore(resource, &sync.RWMutex{})
+	return gate.(*sync.RWMutex)
+}
+
+type laggingBody struct {
+	io.ReadCloser
+
+	gate *sync.RWMutex
+}
+
+func (b laggingBody) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	b.gate.RLock()
+	defer b.gate.RUnlock()
+	return n, err
 }
 
 // Count is how many requests so far match a pattern, each written as "PATCH /api/v1/namespaces/shop".

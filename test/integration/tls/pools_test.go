@@ -1,0 +1,194 @@
+package tls_test
+
+import (
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/test/mco"
+)
+
+func owners() []string {
+	var names []string
+	for _, owner := range get[mcfgv1.KubeletConfig]("posture-worker").OwnerReferences {
+		names = append(names, owner.Name)
+	}
+	return names
+}
+
+var _ = Describe("The pools", func() {
+	BeforeEach(func() { addPool("worker") })
+
+	It("each get a KubeletConfig that selects them alone, and lose it when they leave", func() {
+		addPoolWith("gpu", map[string]string{"tls": "managed", "kind": "gpu"})
+		addPoolWith("master", map[string]string{mco.PoolLabel + "master": ""})
+		p := addPolicy(old)
+		p.becomesReady()
+		Expect(ours()).To(ConsistOf("posture-gpu VersionTLS11", "posture-worker VersionTLS11"))
+		Expect(get[mcfgv1.KubeletConfig]("posture-gpu").Spec.MachineConfigPoolSelector.MatchLabels).To(Equal(map[string]string{"kind": "gpu"}))
+		Expect(standIn.Reboots("master")).To(BeZero())
+
+		patch(pool("gpu"), "metadata: {labels: {tls: null}}")
+		Eventually(ours).Should(ConsistOf("posture-worker VersionTLS11"))
+		Eventually(p.events).Should(ContainElement("Normal Removed: Removed KubeletConfig posture-gpu (pool gpu)."))
+
+		remove(pool("worker"))
+		Eventually(ours).Should(BeEmpty())
+		p.becomes("Stalled NoPools")
+	})
+
+	It("are reported with a command that works when no label singles them out", func() {
+		addPoolWith("infra", map[string]string{"tls": "managed"})
+		p := addPolicy(old)
+		p.becomes("Stalled Ambiguous", "Pool infra")
+		Eventually(ours).Should(ConsistOf("posture-worker VersionTLS11"))
+
+		_, command, _ := strings.Cut(p.status().Pools[0].Message, "Run: kubectl ")
+		Expect(cluster.Kubectl(ctx, strings.Fields(command)...)).Error().NotTo(HaveOccurred())
+		p.becomesReady()
+		Expect(ours()).To(HaveLen(2))
+	})
+
+	It("keep their KubeletConfigs when the selector is emptied", func() {
+		p := addPolicy(old)
+		p.becomesReady()
+		p.set("machineConfigPoolSelector: {matchLabels: null}")
+		p.becomes("Stalled InvalidSpec", "is empty")
+		Expect(ours()).To(ConsistOf("posture-worker VersionTLS11"))
+	})
+
+	It("are listed up to a limit, and all served", func() {
+		standIn.Hold(mco.Accept)
+		for i := range v1alpha1.MaxListed {
+			name := fmt.Sprintf("pool-%02d", i)
+			Expect(cluster.Client.Create(ctx, mco.Pool(name, map[string]string{"tls": "managed", "name": name}))).To(Succeed())
+		}
+		p := addPolicy(old)
+		p.becomes("Reconciling Pending", "21 pools")
+		Expect(p.status()).To(And(HaveField("Pools", HaveLen(20)), HaveField("OmittedPools", int32(1)), HaveField("Records", HaveLen(21))))
+		Expect(ours()).To(HaveLen(21))
+	})
+
+	It("lose the KubeletConfig with its policy", func() {
+		p := addPolicy(old)
+		p.becomesReady()
+		writes := recordWrites()
+		remove(p.object(), client.PropagationPolicy(metav1.DeletePropagationForeground))
+		Eventually(onMachines("worker")).Should(haveSettings("tlsMinVersion: VersionTLS12"))
+		Consistently(writes).Should(Equal([]string{"deleted posture-worker VersionTLS11"}))
+	})
+
+	It("do not reboot when an orphaned KubeletConfig is adopted", func() {
+		first := addPolicy(old)
+		first.becomesReady()
+		writes := recordWrites()
+		remove(first.object(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
+		Eventually(owners).Should(BeEmpty())
+
+		second := addPolicy(old)
+		second.becomesReady()
+		Expect(owners()).To(ConsistOf(string(second)))
+		Expect(writes()).To(BeEmpty())
+	})
+
+	It("belong to the older policy, and pass in place to the next", func() {
+		older := addPolicy(old)
+		older.becomesReady()
+		writes := recordWrites()
+		younger := addPolicy(modern)
+		younger.becomes("Stalled Overlap", string(older))
+		Expect(writes()).To(BeEmpty())
+
+		older.set("machineConfigPoolSelector: {matchLabels: {tls: elsewhere}}")
+		younger.becomesReady()
+		Expect(owners()).To(ConsistOf(string(younger)))
+		Eventually(writes).Should(Equal([]string{"changed posture-worker Intermediate"}))
+	})
+
+	It("are only previewed by a dry run, which blocks no other policy", func() {
+		addPoolWith("infra", map[string]string{"kind": "infra"}, "worker")
+		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		patch(pool("infra"), "spec: {paused: true}")
+		preview := addPolicy(old + ", dryRun: true")
+		preview.becomes("Stalled DryRun", "Pool worker: Its machines (3) would reboot", "VersionTLS11", "KubeletConfig tuning", "kubelet.conf: infra")
+		Expect(ours()).To(BeEmpty())
+
+		addPolicy(old).becomesReady()
+		preview.becomesReady()
+		Expect(owners()).NotTo(ContainElement(string(preview)))
+	})
+})
+
+var _ = Describe("A fight", func() {
+	var p policy
+	const mended = "posture-worker VersionTLS11"
+	edit := func() {
+		GinkgoHelper()
+		patch(kubeletConfig("posture-worker"), "spec: {tlsSecurityProfile: {custom: {minTLSVersion: VersionTLS10}}}", client.FieldOwner("rival"))
+	}
+	repaired := func(times int) {
+		GinkgoHelper()
+		Eventually(p.status).Should(HaveField("Records", ConsistOf(And(HaveField("Repairs", HaveLen(times)), HaveField("Repairing", false)))))
+		p.becomesReady()
+		Expect(ours()).To(ConsistOf(mended))
+	}
+
+	BeforeEach(func() {
+		addPool("worker")
+		p = addPolicy(old)
+		p.becomesReady()
+	})
+
+	It("ends after three repairs, counted across restarts, with the other writer's name", func() {
+		edit()
+		repaired(1)
+		remove(kubeletConfig("posture-worker"))
+		repaired(2)
+		restartOperator()
+		edit()
+		repaired(3)
+		Expect(p.events()).To(ContainElement(HavePrefix("Warning Repaired")))
+
+		restartOperator()
+		edit()
+		p.becomes("Stalled Contested", `"rival"`)
+		Expect(ours()).To(ConsistOf("posture-worker VersionTLS10"))
+
+		By("going on when the admin runs the command in the message")
+		_, command, _ := strings.Cut(p.status().Pools[0].Message, "run: kubectl ")
+		Expect(cluster.Kubectl(ctx, strings.Fields(strings.ReplaceAll(command, "'", ""))...)).Error().NotTo(HaveOccurred())
+		p.becomesReady()
+		Expect(ours()).To(ConsistOf(mended))
+	})
+
+	It("counts successions too", func() {
+		for n := 1; n <= 3; n++ {
+			addOther(fmt.Sprint("rival-", n), "worker", fmt.Sprint("maxPods: ", n))
+			Eventually(ours).Should(ConsistOf(HaveSuffix(fmt.Sprintf(`{"maxPods":%d}`, n))))
+			Eventually(p.status).Should(HaveField("Records", ConsistOf(And(HaveField("Repairs", HaveLen(n)), HaveField("Repairing", false)))))
+			p.becomesReady()
+		}
+		writes := recordWrites()
+		addOther("rival-4", "worker", "maxPods: 4")
+		p.becomes("Stalled Contested", "rival-4", `"the-admin"`)
+		Expect(writes()).NotTo(ContainElement(HavePrefix("created")))
+	})
+
+	It("is not what the policy's own changes, or a removed label, are", func() {
+		for range 3 {
+			p.set(modern)
+			p.becomesReady()
+			p.set(old)
+			p.becomesReady()
+		}
+		patch(kubeletConfig("posture-worker"), "metadata: {labels: null}")
+		Eventually(ours).Should(ConsistOf(mended))
+		repaired(0)
+	})
+})

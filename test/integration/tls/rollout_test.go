@@ -1,0 +1,169 @@
+package tls_test
+
+import (
+	"crypto/tls"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/mco"
+)
+
+func operatorCondition() *operatorsv2.OperatorCondition {
+	GinkgoHelper()
+	var object operatorsv2.OperatorCondition
+	Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: controlplane.Namespace, Name: conditionName}, &object)).To(Succeed())
+	return &object
+}
+
+func upgradeable() metav1.ConditionStatus {
+	if condition := meta.FindStatusCondition(operatorCondition().Spec.Conditions, operatorsv2.Upgradeable); condition != nil {
+		return condition.Status
+	}
+	return ""
+}
+
+var metricsToken string
+
+func metrics() (string, error) {
+	if metricsToken == "" {
+		Expect(cluster.Apply(ctx, `---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: scraper, namespace: default}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: scraper},
+  roleRef: {kind: ClusterRole, name: "system:monitoring"}, subjects: [{kind: ServiceAccount, name: scraper, namespace: default}]}`)).To(Succeed())
+		token, err := cluster.Kubectl(ctx, "create", "token", "scraper", "-n", "default")
+		Expect(err).NotTo(HaveOccurred())
+		metricsToken = strings.TrimSpace(token)
+	}
+	request, err := http.NewRequest(http.MethodGet, "https://"+metricsAddress+"/metrics", nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+metricsToken)
+	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
+	response, err := (&http.Client{Transport: transport, Timeout: 30 * time.Second}).Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	return string(text), err
+}
+
+var _ = Describe("A rollout", func() {
+	BeforeEach(func() { addPool("worker") })
+
+	It("is followed stage by stage, and holds the upgrade only while machines reboot", func() {
+		for _, stage := range []mco.Stage{mco.Accept, mco.Render, mco.Reboot} {
+			standIn.Hold(stage)
+		}
+		p := addPolicy(old)
+		p.becomes("Reconciling Pending", "to accept")
+		standIn.Release(mco.Accept)
+		p.becomes("Reconciling Pending", "to render")
+		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+
+		standIn.Release(mco.Render)
+		p.becomes("Reconciling RollingOut", "0 of 3 machines")
+		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		Eventually(metrics).Should(And(ContainSubstring(`posture_tls_pools{state="RollingOut"} 1`),
+			ContainSubstring(`posture_tls_pools{state="Done"} 0`), ContainSubstring(`posture_tls_kubeletconfig_writes_total{action="Created"}`)))
+
+		for _, halt := range []struct {
+			outcome, message string
+			do, undo         func()
+		}{
+			{"Stalled Paused", "0 of 3", func() { patch(pool("worker"), "spec: {paused: true}") }, func() { patch(pool("worker"), "spec: {paused: false}") }},
+			{"Stalled Degraded", "cannot drain", func() { standIn.Degrade("worker", "cannot drain") }, func() { standIn.Degrade("worker", "") }},
+			{"Stalled UnknownCipher", "typo", func() { p.set(custom("VersionTLS12", "typo")) }, func() { p.set("tlsSecurityProfile: {type: Old, custom: null}") }},
+		} {
+			By(halt.outcome)
+			halt.do()
+			p.becomes(halt.outcome, halt.message)
+			Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+			halt.undo()
+			Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		}
+
+		standIn.Release(mco.Reboot)
+		p.becomesReady()
+		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+		Expect(standIn.Reboots("worker")).To(Equal(mco.Machines))
+	})
+
+	It("is not done while the pool, updated as it is, still has the content from before an edit", func() {
+		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		p := addPolicy(old)
+		p.becomesReady()
+		standIn.Hold(mco.Render)
+		patch(kubeletConfig("tuning"), "spec: {kubeletConfig: {maxPods: 600}}")
+		p.becomes("Reconciling Pending", "to render")
+		standIn.Release(mco.Render)
+		p.becomesReady()
+		Expect(onMachines("worker")()).To(haveSettings("maxPods: 600"))
+	})
+
+	It("fails with the Machine Config Operator's message", func() {
+		standIn.Hold(mco.Accept)
+		p := addPolicy(old)
+		p.becomes("Reconciling Pending")
+		config := get[mcfgv1.KubeletConfig]("posture-worker")
+		config.Status = mcfgv1.KubeletConfigStatus{ObservedGeneration: config.Generation, Conditions: []mcfgv1.KubeletConfigCondition{
+			{Type: mcfgv1.KubeletConfigAccepted, Status: "True"}, {Type: mcfgv1.KubeletConfigAccepted, Status: "False", Message: "no template"},
+		}}
+		Expect(cluster.Client.Status().Update(ctx, config)).To(Succeed())
+		p.becomes("Stalled Failed", "no template")
+	})
+
+	It("is shadowed by a MachineConfig that writes kubelet.conf later", func() {
+		p := addPolicy(old)
+		p.becomesReady()
+		Expect(cluster.Client.Create(ctx, mco.MachineConfig("50-earlier", "worker", "maxPods: 1"))).To(Succeed())
+		Expect(cluster.Client.Create(ctx, mco.MachineConfig("99-z-by-hand", "worker", "maxPods: 2"))).To(Succeed())
+		p.becomes("Stalled Shadowed", "MachineConfig 99-z-by-hand")
+		remove(named[mcfgv1.MachineConfig]("99-z-by-hand"))
+		p.becomesReady()
+	})
+
+	It("stops holding the upgrade when its policy is deleted", func() {
+		standIn.Hold(mco.Reboot)
+		p := addPolicy(old)
+		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		remove(p.object())
+		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+	})
+})
+
+var _ = Describe("The OperatorCondition", func() {
+	It("may appear after the operator, keeps the admin's overrides, and is not written again for nothing", func() {
+		operator.Kill()
+		remove(operatorCondition())
+		startOperator()
+		Eventually(operator.Log).Should(ContainSubstring("Cannot set Upgradeable yet"))
+		Expect(cluster.CreateOperatorCondition(ctx, conditionName)).To(Succeed())
+		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+
+		patch(operatorCondition(), `spec: {overrides: [{type: Upgradeable, status: "True", reason: Admin, message: go on}]}`)
+		before := operatorCondition().ResourceVersion
+		addPool("worker")
+		standIn.Hold(mco.Render)
+		standIn.Hold(mco.Reboot)
+		addPolicy(old).becomes("Reconciling Pending", "to render")
+		Expect(operatorCondition().ResourceVersion).To(Equal(before))
+
+		standIn.Release(mco.Render)
+		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		Expect(operatorCondition().Spec.Overrides).To(ConsistOf(HaveField("Reason", "Admin")))
+	})
+})

@@ -24,6 +24,7 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, func() {
 	const shared = "openshift-operators"
 
 	BeforeAll(func(ctx context.Context) {
+		Must(cluster.Kubectl(ctx, "delete", "-k", controlplane.Path("config", "rbac")))
 		Must(cluster.Kubectl(ctx, "create", "namespace", shared))
 		Must(cluster.Kubectl(ctx, "create", "namespace", "openshift-marketplace"))
 		Must(cluster.Kubectl(ctx, "label", "namespace", shared, controlplane.Namespace, "pod-security.kubernetes.io/warn=restricted"))
@@ -57,7 +58,8 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, func() {
 		install := Must(olm.Plan(controlplane.Namespace, "posture-operator.v1", "image"))
 		objects := slices.Concat(install.CRDs, install.Shared, install.ClusterRBAC, install.Deployment)
 		const as = "--as=system:serviceaccount:" + controlplane.Namespace + ":posture-installer"
-		Expect(warnings(ctx, objects, as)).Error().To(MatchError(ContainSubstring("forbidden")))
+		_, err := warnings(ctx, objects, as)
+		Expect(err).To(MatchError(ContainSubstring("forbidden")))
 
 		Must(cluster.Kubectl(ctx, "apply", "--server-side", "-f", controlplane.Path("config", "catalog", "installer.yaml")))
 		Eventually(func() (string, error) { return warnings(ctx, objects, as) }).Should(BeEmpty())

@@ -15,7 +15,9 @@ var cluster *controlplane.ControlPlane
 func TestInstall(t *testing.T) { suite.Run(t, "Install") }
 
 var _ = BeforeSuite(func() {
-	crds := append([]controlplane.CRD{olmCRD("catalogsources"), olmCRD("subscriptions")}, controlplane.OpenShift...)
+	// OpenShift serves Groups from an API server of its own, for which a CRD stands in.
+	groups := controlplane.CRD{File: "test/controlplane/fixtures/groups.yaml"}
+	crds := append([]controlplane.CRD{groups, olmCRD("catalogsources"), olmCRD("subscriptions")}, controlplane.OpenShift...)
 	cluster = suite.StartControlPlane(controlplane.Options{CRDs: crds})
 })
 

@@ -1,0 +1,63 @@
+package cli_test
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/tlsserver"
+)
+
+func connecting() {
+	commands := []string{"who-can get pods", "explain namespace default", "explain pod p", "report", "report usage", "tls verify"}
+
+	It("says in one line that the cluster cannot be reached", func() {
+		dropping := tlsserver.Serve(GinkgoT(), func(connection net.Conn) { _, _ = connection.Write([]byte("not TLS at all")) })
+		for _, command := range commands {
+			expectRefusal(posture(command+" --server https://"+dropping), "cannot reach the cluster at https://"+dropping)
+		}
+	})
+
+	It("gives up on a cluster that does not answer", func(ctx SpecContext) {
+		silent := tlsserver.Serve(GinkgoT(), func(net.Conn) { <-ctx.Done() })
+		expectRefusal(posture("report --request-timeout 200ms -s https://"+silent), "cannot reach the cluster")
+	})
+
+	It("names a missing permission, and gives no answer", func() {
+		for _, command := range commands {
+			expectRefusal(posture(command+" --as nobody"), `User "nobody" cannot`)
+		}
+	})
+
+	It("gives no answer from the part of RBAC that it may read", func(ctx SpecContext) {
+		kubectl(ctx, "create clusterrole half --verb list --resource clusterroles,clusterrolebindings,roles")
+		kubectl(ctx, "create clusterrolebinding half --clusterrole half --user half")
+		Eventually(func() int { return posture("who-can get nodes --as half").Code }).Should(BeZero())
+		expectRefusal(posture("who-can get pods --as half"), `cannot list resource "rolebindings"`)
+	})
+
+	It("works as a kubectl plugin, completion included", func() {
+		program, err := controlplane.Binary()
+		Expect(err).NotTo(HaveOccurred())
+		host, err := controlplane.Program("kubectl")
+		Expect(err).NotTo(HaveOccurred())
+		dir := GinkgoT().TempDir()
+		for _, name := range []string{"kubectl-posture", "kubectl_complete-posture"} {
+			Expect(os.Symlink(program, filepath.Join(dir, name))).To(Succeed())
+		}
+		through := func(args ...string) string { return capture(exec.Command(host, args...), "PATH="+dir).Out }
+		Expect(through("posture", "who-can", "get", "nodes")).To(ContainSubstring("Group system:masters"))
+		Expect(through("posture", "report", "--help")).To(ContainSubstring("  kubectl posture report --level"))
+		Expect(through("__complete", "posture", "explain", "namespace", "")).To(ContainSubstring("kube-system\n"))
+	})
+
+	It("completes resources and their objects", func() {
+		Expect(posture("__complete who-can get dep").Out).To(ContainSubstring("deployments.apps/scale\n"))
+		Expect(posture("__complete who-can get clusterrole clu").Out).To(ContainSubstring("cluster-admin\n"))
+	})
+}

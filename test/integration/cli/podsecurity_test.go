@@ -1,0 +1,142 @@
+package cli_test
+
+import (
+	"os"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+type assessment struct {
+	Name, Present, Needed, Source, Version string
+	Sync                                   struct {
+		Synced bool
+		Reason string
+	}
+	Blockers []struct{ Kind, Name string }
+	Stricter struct{ Changes []string }
+}
+
+type reportJSON struct {
+	Namespaces []assessment
+	Pools      []struct {
+		Name, Policy, State string
+		Present, Wanted     struct{ TLSMinVersion string }
+	}
+}
+
+func explain(arguments string) assessment {
+	GinkgoHelper()
+	return decode[assessment](answer("explain namespace -o json " + arguments))
+}
+
+func podSecurityByWorkloads() {
+	BeforeAll(func(ctx SpecContext) {
+		applyFile(ctx, "plain.yaml")
+		awaitPods(ctx, "plain", 2)
+	})
+
+	It("explains a namespace by its workloads", func() {
+		expectGolden("explain-workloads", answer("explain namespace plain"))
+	})
+
+	It("says that a namespace does not exist", func() {
+		expectRefusal(posture("explain namespace nowhere"), `"nowhere" not found`)
+	})
+
+	It("judges latest at the server's version, and previews any other", func() {
+		server := explain("probes").Version
+		Expect(server).To(MatchRegexp(`^v1\.\d+$`))
+		Expect(explain("probes --version latest").Version).To(Equal(server))
+		Expect(explain("probes --version v1.33").Needed).To(Equal("baseline"))
+		Expect(explain("probes --version v1.99")).To(And(HaveField("Needed", "privileged"), HaveField("Version", "v1.99")))
+	})
+
+	It("reports the same of the cluster and of its dump", func(ctx SpecContext) {
+		dump := GinkgoT().TempDir() + "/dump.yaml"
+		Expect(os.WriteFile(dump, []byte(kubectl(ctx, "get namespaces,pods,deployments,replicasets,cronjobs -A -o yaml")), 0o600)).To(Succeed())
+		const flags = "report --level restricted --version v1.33 -o json"
+		Expect(answer(flags + " -f " + dump)).To(Equal(answer(flags)))
+	})
+
+	It("spares the platform's own pods at the gate, unless it is asked about them", func() {
+		const gate = "report --level baseline --version v1.33 --fail-on blockers"
+		Expect(posture(gate)).To(And(HaveField("Code", 0), HaveField("Out", ContainSubstring("In kube-system, these would fail"))))
+		Expect(posture(gate + " -n kube-system")).To(And(HaveField("Code", 3), HaveField("Err", "failed: blockers in kube-system\n")))
+	})
+
+	It("explains a namespace to someone who can see only that one", func(ctx SpecContext) {
+		kubectl(ctx, "create rolebinding dev -n plain --clusterrole cluster-admin --user dev")
+		Eventually(func() result { return posture("explain namespace plain --as dev") }).Should(HaveField("Code", 0))
+	})
+}
+
+func beforeInstalling() {
+	It("explains a namespace by its SCCs", func() {
+		Expect(explain("shop")).To(And(HaveField("Source", "SCC"), HaveField("Needed", "baseline"), HaveField("Sync.Reason", "NoPolicy")))
+		Expect(explain("shop --source workloads").Source).To(Equal("Workloads"))
+	})
+
+	It("finds who may use an SCC in a namespace", func() {
+		Expect(ask("use scc anyuid -n shop").Users).To(ContainElement("system:serviceaccount:shop:legacy"))
+	})
+
+	It("shows why an operator cannot update its condition's status, in both forms", func() {
+		slash := answer("who-can update operatorcondition/status my-operator.v1 -n team")
+		Expect(answer("who-can update operatorcondition my-operator.v1 --subresource status -n team")).To(Equal(slash))
+		expectGolden("who-can-status", slash)
+	})
+
+	It("names the object that a rule covers, when the question names none", func() {
+		Expect(answer("who-can update operatorconditions -n team")).To(ContainSubstring(`covers only the objects named "my-operator.v1"`))
+	})
+}
+
+func podSecurityUnderPolicies() {
+	labelOf := func(ctx SpecContext, name, mode string) string {
+		var namespace corev1.Namespace
+		Expect(cluster.Client.Get(ctx, client.ObjectKey{Name: name}, &namespace)).To(Succeed())
+		return namespace.Labels["pod-security.kubernetes.io/"+mode]
+	}
+	BeforeAll(func(ctx SpecContext) {
+		applyFile(ctx, "sync.yaml")
+		Eventually(func() []string {
+			return []string{labelOf(ctx, "shop", "enforce"), labelOf(ctx, "debug", "warn"), labelOf(ctx, "agents", "warn")}
+		}).Should(Equal([]string{"baseline", "restricted", "baseline"}))
+	})
+
+	It("explains a level from account to field", func() {
+		expectGolden("explain-scc", answer("explain namespace shop"))
+		expectGolden("explain-scc-json", answer("explain namespace shop -o json"))
+	})
+
+	It("explains a hold, and a label that is someone else's", func() {
+		expectGolden("explain-held", answer("explain namespace debug"))
+	})
+
+	It("explains a cap", func() {
+		expectGolden("explain-capped", answer("explain namespace agents"))
+	})
+
+	It("says why a namespace is not synced", func() {
+		for name, reason := range map[string]string{"kube-system": "Payload", "plain": "NotSelected", "probes": "DryRun", "openshift-operators": "NotOptedIn"} {
+			Expect(explain(name).Sync).To(And(HaveField("Synced", false), HaveField("Reason", reason)), name)
+		}
+	})
+
+	It("reports every namespace", func() {
+		expectGolden("report", answer("report -l sync=true --level restricted"))
+	})
+
+	It("gives changes that are enough for the operator to enforce the stricter level", func(ctx SpecContext) {
+		changes := strings.Join(explain("shop").Stricter.Changes, "\n")
+		Expect(changes).To(MatchRegexp(`^remove account legacy from RoleBinding legacy-anyuid\nfix ReplicaSet web-[^\n]+$`))
+		kubectl(ctx, "delete rolebinding legacy-anyuid -n shop")
+		kubectl(ctx, `patch deployment web -n shop -p {"spec":{"strategy":{"$retainKeys":["type"],"type":"Recreate"},"template":{"spec":{"securityContext":{"runAsNonRoot":true}}}}}`)
+		Eventually(func() string { return labelOf(ctx, "shop", "enforce") }).Should(Equal("restricted"))
+		Expect(explain("shop")).To(And(HaveField("Present", "restricted"), HaveField("Needed", "restricted"), HaveField("Stricter.Changes", BeEmpty())))
+	})
+}

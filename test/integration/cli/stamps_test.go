@@ -1,0 +1,44 @@
+package cli_test
+
+import (
+	"fmt"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+)
+
+func stamps() {
+	var inherited string
+
+	BeforeAll(func(ctx SpecContext) {
+		applyFile(ctx, "unstamped.yaml")
+		applyFile(ctx, "stamping.yaml")
+		alice, err := cluster.AddUser("alice", "ml")
+		Expect(err).NotTo(HaveOccurred())
+		// The API server learns of the webhook a moment after the operator has written it.
+		Eventually(func() (string, error) {
+			return alice.Kubectl(ctx, "create", "-f", "testdata/train.yaml", "--dry-run=server", "-o", "yaml")
+		}).Should(ContainSubstring("user.info"))
+		Expect(alice.Kubectl(ctx, "create", "-f", "testdata/train.yaml")).To(ContainSubstring("created"))
+		inherited = awaitPods(ctx, "lab", 4)[3]
+	})
+
+	It("follows a verified stamp through its owners", func() {
+		expectGolden("explain-pod", answer("explain pod -n lab "+inherited))
+	})
+
+	It("tells a claim from a verified stamp", func() {
+		Expect(answer("explain pod forged -n lab")).To(HavePrefix("Pod lab/forged claims to be alice's, which is not verified"))
+		Expect(answer("explain pod bare -n lab")).To(HavePrefix("Pod lab/bare has no stamp"))
+	})
+
+	It("ends a chain of owners that goes round", func(ctx SpecContext) {
+		uid := kubectl(ctx, "get pod bare -n lab -o jsonpath={.metadata.uid}")
+		kubectl(ctx, fmt.Sprintf(`patch pod bare -n lab -p {"metadata":{"ownerReferences":[{"apiVersion":"v1","kind":"Pod","name":"bare","uid":%q,"controller":true}]}}`, uid))
+		Expect(answer("explain pod bare -n lab")).To(ContainSubstring("round in a circle"))
+	})
+
+	It("sums requests by user and by group", func() {
+		expectGolden("usage", answer("report usage -n lab")+"\n"+answer("report usage -n lab --by group -o csv"))
+	})
+}

@@ -105,7 +105,7 @@ func (c cluster) startAPIServer() (*controlplane.Process, error) {
 func (c cluster) startControllers() error {
 	kubeconfig := "--kubeconfig=" + c.file("kubeconfig")
 	_, noManager := c.start("kube-controller-manager", kubeconfig, "--leader-elect=false", "--secure-port=0",
-		"--use-service-account-credentials", "--kube-api-qps=200", "--kube-api-burst=400",
+		"--use-service-account-credentials", "--kube-api-qps=200", "--kube-api-burst=400", "--flex-volume-plugin-dir="+volumePlugins,
 		"--service-account-private-key-file="+c.file("accounts.key"), "--root-ca-file="+c.file("serving.crt"))
 	_, noScheduler := c.start("kube-scheduler", kubeconfig, "--leader-elect=false", "--secure-port=0")
 	// The conntrack settings are the host's, and cannot be changed from here.

@@ -24,6 +24,8 @@ const (
 
 	bridge  = "pods0"
 	podCIDR = "10.244.0.0/24"
+	// volumePlugins is by default under /usr, where the sandbox cannot write.
+	volumePlugins = "/var/lib/volume-plugins"
 	// pauseImage is what `make e2e` builds from ./pause.
 	pauseImage = "localhost/posture-pause:e2e"
 )
@@ -38,6 +40,7 @@ const networkConfig = `{
 }`
 
 const runtimeConfig = `version = 2
+disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
 sandbox_image = "` + pauseImage + `"
 disable_apparmor = true
@@ -62,6 +65,7 @@ imageGCHighThresholdPercent: 100
 failSwapOn: false
 localStorageCapacityIsolation: false
 makeIPTablesUtilChains: false
+volumePluginDir: ` + volumePlugins + `
 `
 
 // StartRuntime starts containerd, with its configuration and log in dir, and loads image archives into it.

@@ -7,16 +7,29 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/posture-operator/posture/test/controlplane"
 )
 
 // insideVariable tells the second run of the program that it is in the sandbox.
 const insideVariable = "POSTURE_SANDBOX"
 
-const prepareSandbox = `
-mount --make-rprivate /
+// privateDirs are empty and in memory in the sandbox. Nothing else is writable there.
+const privateDirs = "/run /var/lib /var/log"
+
+// The sandbox's root is the host's, so a kubelet could set the host's vm.overcommit_memory and kernel.panic. Only the
+// settings under net belong to the sandbox.
+const prepareScript = `
 mount -t proc proc /proc
-for dir in /run /var/lib /var/log; do mount -t tmpfs tmpfs $dir; done
+mount --bind /proc/sys/net /proc/sys/net
+mount --rbind /proc/sys /proc/sys
+mount -o remount,bind,ro /proc/sys
+for dir in ` + privateDirs + `; do mount -t tmpfs tmpfs $dir; done
+mkdir "$TMPDIR"
 mount --make-rshared /
 ip link set lo up
 ip link add ` + bridge + ` type bridge
@@ -26,12 +39,13 @@ ip route add default dev ` + bridge + `
 echo 1 >/proc/sys/net/ipv4/ip_forward
 `
 
-// Enter starts this program again in user, mount, network and PID namespaces of its own, and exits with that run's
-// code. It returns nil only in the second run. Whatever is started there reaches no network, leaves nothing in /run,
-// /var or the temporary directory, and ends with the program. Call it first in TestMain.
+// Enter starts this program again in namespaces of its own, and exits with that run's code. It returns nil only in the
+// second run. Whatever is started there reaches no other network, sees the host's files and settings read-only, has a
+// TMPDIR in memory, and ends with the program. Call it first in TestMain.
 func Enter() error {
-	if os.Getenv(insideVariable) != "" {
-		return nil
+	// Process 1 is the parent only in the sandbox, so a stray variable cannot have the host prepared.
+	if os.Getenv(insideVariable) != "" && os.Getppid() == 1 {
+		return prepare()
 	}
 	if err := checkHost(); err != nil {
 		return err
@@ -47,6 +61,11 @@ func Enter() error {
 func checkHost() error {
 	if os.Geteuid() != 0 {
 		return errors.New("the node needs root, since its pods run as many users")
+	}
+	for dir := range strings.FieldsSeq(privateDirs) {
+		if strings.HasPrefix(controlplane.Path(), dir+"/") {
+			return fmt.Errorf("the node has a %s of its own, which would hide the source tree: move it elsewhere", dir)
+		}
 	}
 	_, noPlugins := pluginDir()
 	missing := []error{noPlugins}
@@ -65,20 +84,14 @@ func runInSandbox() (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	temp, err := os.MkdirTemp("", "posture-node-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(temp)
-
 	// The shell stays as process 1, to reap what containerd leaves to it.
-	script := prepareSandbox + `"$@"; exit`
-	command := exec.Command("bash", append([]string{"-ec", script, "sandbox", self}, os.Args[1:]...)...)
-	command.Env = append(os.Environ(), insideVariable+"=1", "TMPDIR="+temp)
+	command := exec.Command("bash", append([]string{"-c", `"$@"; exit`, "sandbox", self}, os.Args[1:]...)...)
+	command.Env = append(os.Environ(), insideVariable+"=1", "TMPDIR=/run/tmp")
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	ids := []syscall.SysProcIDMap{{Size: 1 << 16}}
 	command.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
+		Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID |
+			syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS,
 		UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true,
 		Pdeathsig: syscall.SIGKILL,
 	}
@@ -94,4 +107,15 @@ func runInSandbox() (int, error) {
 	}()
 	_ = command.Wait() // The exit code tells.
 	return command.ProcessState.ExitCode(), nil
+}
+
+func prepare() error {
+	readOnly := &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY, Propagation: unix.MS_PRIVATE}
+	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, readOnly); err != nil {
+		return fmt.Errorf("making the host's files read-only in the sandbox, which needs Linux 5.12: %w", err)
+	}
+	if out, err := exec.Command("bash", "-ec", prepareScript).CombinedOutput(); err != nil {
+		return fmt.Errorf("preparing the sandbox: %w: %s", err, out)
+	}
+	return nil
 }

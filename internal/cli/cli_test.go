@@ -58,7 +58,8 @@ func TestAFailureIsOneLineWithItsExitCode(t *testing.T) {
 	}{
 		{"posture reprot", "", 2, `unknown command "reprot": did you mean report?`},
 		{"posture tls verfy", "", 2, "did you mean verify?"},
-		{"posture report usgae", "", 2, `unknown command "usgae"`},
+		{"posture report usgae", "", 2, `unknown command "usgae": did you mean usage?`},
+		{"posture report app.yaml", "", 2, "give the file with -f: -f app.yaml"},
 		{"posture report -o xml", "", 2, "use one of table, json, yaml, csv, html"},
 		{"posture report --version 2", "", 2, "such as v1.34"},
 		{"posture report --fail-on everything", "", 2, "use one of blockers"},
@@ -77,6 +78,13 @@ func TestAFailureIsOneLineWithItsExitCode(t *testing.T) {
 		{"posture report -f testdata/workloads.yaml -l team=none", "", 1, "no namespace has the labels team=none"},
 		{"posture report -f testdata/workloads.yaml --source SCC", "", 1, "there are none"},
 		{"posture report usage -f testdata/workloads.yaml", "", 1, "hold no pod"},
+		{"posture report -f -", "apiVersion: v1\nkind: Namespace\nmetadata: {}", 1, "standard input:3: Namespace: it has no name"},
+		{"posture report -f -", "{apiVersion: template.openshift.io/v1, kind: Template, objects: []}", 1, "render it first, with oc process"},
+		{"posture tls clamp -f -", "{apiVersion: v1, kind: Config}", 1, "this is a kubeconfig"},
+		{
+			"posture tls clamp -f -", "{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, " +
+				"spec: {tlsSecurityProfile: {type: Older}, kubeletConfig: {tlsMinVersion: VersionTLS12}}}", 1, `"Older" is no profile type`,
+		},
 		{"posture tls clamp -f -", pod, 1, "hold no KubeletConfig"},
 		{"posture tls clamp -f testdata/kubelet.conf -f testdata/kubeletconfig.yaml -o kubelet", "", 1, "give just one"},
 		{
@@ -119,6 +127,7 @@ func TestAGateSeesWhatItCouldOverlook(t *testing.T) {
 		"a pod with no namespace":      "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: " + spec + "}",
 		"a pod of the platform's":      "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: kube-system}, spec: " + spec + "}",
 		"a custom kind's pod template": "{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: r}, spec: {template: {spec: " + spec + "}}}",
+		"a custom kind's job template": "{apiVersion: example.com/v1, kind: Nightly, metadata: {name: n1}, spec: {jobTemplate: {spec: {template: {spec: " + spec + "}}}}}",
 		"YAML 1.1's yes":               "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {hostPID: yes, containers: [{name: c}]}}",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -128,9 +137,45 @@ func TestAGateSeesWhatItCouldOverlook(t *testing.T) {
 	}
 }
 
-func TestAnUnknownFieldIsReportedWithItsLine(t *testing.T) {
-	r := run(t, "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: c\n    securitycontext: {}\n", "posture report -f -")
-	NewWithT(t).Expect(r.err).To(Equal("warning: standard input:7: Pod p: ignoring the unknown field spec.containers[0].securitycontext\n"))
+func TestWhatCouldMisleadGetsAWarning(t *testing.T) {
+	const (
+		pod     = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: c\n"
+		binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {kind: ClusterRole, name: 'system:openshift:scc:hostaccess'}}"
+	)
+	for name, c := range map[string]struct{ flags, input, warning string }{
+		"an unknown field": {"", pod + "    securitycontext: {}\n", "standard input:7: Pod p: ignoring the unknown field spec.containers[0].securitycontext"},
+		"a mistyped kind":  {"", pod + "---\napiVersion: v1\nkind: Pods\n", "standard input:9: Pods: v1 has no such kind: check kind and apiVersion"},
+		"a gate with no level": {
+			"--fail-on blockers", pod, "--fail-on blockers cannot fail here, since no label or policy sets a level: give one with --level",
+		},
+		"a binding without its role": {
+			"-f ../../test/controlplane/fixtures/sccs.yaml", binding,
+			"the files bind ClusterRole system:openshift:scc:hostaccess but do not hold it, so it grants nothing here",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			NewWithT(t).Expect(run(t, c.input, "posture report -f - "+c.flags).err).To(Equal("warning: " + c.warning + "\n"))
+		})
+	}
+}
+
+func TestAPodInTwoDumpsCountsOnce(t *testing.T) {
+	const line = "posture report usage -f testdata/pods.json"
+	NewWithT(t).Expect(run(t, "", line+" testdata/pods.json")).To(Equal(run(t, "", line)))
+}
+
+func TestBlockersAreGroupedByWhatToFix(t *testing.T) {
+	const template = "{apiVersion: %s, kind: %s, metadata: {name: %s, ownerReferences: [{controller: true, kind: %s, name: %s}]}, spec: %s}\n---\n"
+	const spec = "{hostPID: true, containers: [{name: c}]}"
+	input := fmt.Sprintf(template, "v1", "Pod", "web-1-a", "ReplicaSet", "web-1", spec) +
+		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "web-1", "Deployment", "web", "{template: {spec: "+spec+"}}") +
+		fmt.Sprintf(template, "v1", "Pod", "etcd-a", "Node", "a", spec) +
+		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "circle", "ReplicaSet", "circle", "{template: {spec: "+spec+"}}")
+	NewWithT(t).Expect(run(t, input, "posture report -f - --level baseline").out).To(ContainSubstring(`
+  Deployment web (1 pod: web-1-a): host namespaces
+  Pod etcd-a: host namespaces
+  ReplicaSet circle: host namespaces
+`))
 }
 
 func TestClampReadsEachKindAsThePlatformDoes(t *testing.T) {

@@ -44,6 +44,7 @@ func addConnectionFlags(command *cobra.Command, namespaceUsage string) *connecti
 	c := &connection{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
+	flags.String("cache-dir", "", "Taken for kubectl's sake: posture keeps no cache")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	names.Timeout.Default, names.Timeout.Description = "1m", "How long to wait for each request, such as 10s. 0 waits for ever"

@@ -36,9 +36,9 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 	j.addFlags(command, "The level to aim for. By default, the next stricter one.")
 	command.ValidArgsFunction = firstArgument(connection.completeNames("Namespace"))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		j.scope.Namespace = args[0]
+		j.scope.Namespace = strings.TrimPrefix(args[0], "namespace/") // As kubectl get -o name prints it.
 		inventory, err := ask(command.Context(), streams, connection, func(cluster *cluster, progress *output.Progress) (*survey.Inventory, error) {
-			progress.Set("Reading namespace %s", args[0])
+			progress.Set("Reading namespace %s", j.scope.Namespace)
 			return j.inventory(command.Context(), cluster)
 		})
 		if err != nil {
@@ -97,9 +97,9 @@ func (a namespaceAnswer) describeLevel(text *output.Text) {
 			account = "every account (group " + grant.Group + ")"
 		}
 		if grant.Binding != "" {
-			how = grant.Binding + " → " + grant.Role
+			how = describeBinding(grant.Binding, grant.Role)
 		}
-		scc := fmt.Sprintf("SCC %s: %s", grant.SCC, grant.Level)
+		scc := fmt.Sprintf("SCC %s needs %s", grant.SCC, grant.Level)
 		tree.Add(account, how, scc)
 		for _, cause := range grant.Causes {
 			// The fields that need a stricter level than the SCC's do not decide it.
@@ -119,16 +119,25 @@ func addRest(tree *output.Tree, all int) {
 	}
 }
 
+// describeLabels gives a mode's level and version one row if they have the same owners.
 func (a namespaceAnswer) describeLabels(text *output.Text) {
 	rows := [][]string{{"LABEL", "VALUE", "OWNER"}}
 	for _, label := range a.Labels {
-		rows = append(rows, []string{strings.TrimPrefix(label.Key, podsecurity.LabelPrefix), label.Value, strings.Join(label.Owners, ", ")})
+		key, owners := strings.TrimPrefix(label.Key, podsecurity.LabelPrefix), strings.Join(label.Owners, ", ")
+		if last := rows[len(rows)-1]; key == last[0]+"-version" && owners == last[2] {
+			last[1] += ", " + label.Value
+		} else {
+			rows = append(rows, []string{key, label.Value, owners})
+		}
 	}
 	if len(a.Labels) == 0 {
 		text.Section("It has no Pod Security labels.")
 	} else {
 		text.Gap()
 		text.Table("", rows)
+	}
+	if len(a.Notes) > 0 {
+		text.Gap()
 	}
 	for _, note := range a.Notes {
 		text.Line("%s", note)

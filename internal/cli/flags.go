@@ -54,11 +54,6 @@ func addFormatFlag(command *cobra.Command, others ...output.Format) *output.Form
 	return &format
 }
 
-// addFilesFlag adds -f.
-func addFilesFlag(command *cobra.Command, files *[]string, usage string) {
-	command.Flags().StringArrayVarP(files, "filename", "f", nil, usage+" A file, a directory, or - for standard input; may be repeated.")
-}
-
 func completeFlag(command *cobra.Command, name string, complete cobra.CompletionFunc) {
 	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, complete))
 }

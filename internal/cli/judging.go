@@ -8,8 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/manifest"
-	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/survey"
 	"github.com/posture-operator/posture/internal/facts"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -54,29 +52,4 @@ func (j *judging) inventory(ctx context.Context, cluster *cluster) (*survey.Inve
 		return nil, err
 	}
 	return survey.FromCluster(ctx, cluster.client, server, j.scope)
-}
-
-// readFiles visits the objects in files, with progress on a terminal meanwhile.
-func readFiles(ctx context.Context, streams Streams, files []string, visit func(manifest.Object) error) error {
-	progress := &output.Progress{Stop: func() {}}
-	// Someone may be typing or pasting into standard input.
-	if !output.IsTerminal(streams.In) || len(files) > 1 || files[0] != "-" {
-		progress = output.StartProgress(streams.ErrOut, "Reading the files")
-	}
-	defer progress.Stop()
-	done, count := make(chan error, 1), 0
-	go func() {
-		done <- manifest.Read(files, streams.In, func(object manifest.Object) error {
-			count++
-			progress.Set("Reading %s: %d objects", object.File(), count)
-			return visit(object)
-		})
-	}()
-	// A read of standard input cannot be interrupted, so it is left behind.
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -55,6 +55,7 @@ In a cluster, the platform's own namespaces other than default fail no gate unle
   helm template ./chart | posture report -f - --level restricted --fail-on blockers
 
   posture report -o html > report.html`,
+		Args:              moreFiles(&r.files),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := addFormatFlag(command, output.CSV, output.HTML)
@@ -65,14 +66,8 @@ In a cluster, the platform's own namespaces other than default fail no gate unle
 	command.Flags().StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
 	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(words(gates()), ", ")+".")
 	completeFlag(command, "fail-on", cobra.FixedCompletions(words(gates()), cobra.ShellCompDirectiveNoFileComp))
-	command.Args = func(command *cobra.Command, args []string) error {
-		if len(r.files) > 0 {
-			return nil // The shell makes these of -f *.yaml.
-		}
-		return cobra.NoArgs(command, args)
-	}
-	command.RunE = func(command *cobra.Command, args []string) error {
-		r.files, r.scope.Namespace = append(r.files, args...), r.connection.namespaceFlag()
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		r.scope.Namespace = r.connection.namespaceFlag()
 		return r.run(command.Context(), *format)
 	}
 	command.AddCommand(newReportUsage(streams))
@@ -103,6 +98,9 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 		return fmt.Errorf("no namespace has the labels %s", selector)
 	}
 	warn(r.streams, inventory.Warnings...)
+	if slices.Contains(gates, gateBlockers) && r.preview.Level == "" && !slices.ContainsFunc(answer.Namespaces, survey.Assessment.HasOutsideTarget) {
+		warn(r.streams, "--fail-on blockers cannot fail here, since no label or policy sets a level: give one with --level")
+	}
 	if err := answer.write(r.streams.Out, format, now); err != nil {
 		return err
 	}

@@ -28,7 +28,8 @@ func (a reportAnswer) Describe(text *output.Text) {
 		if n.Sync.Synced {
 			synced = "yes"
 		}
-		rows = append(rows, []string{n.Name, synced, string(n.Present), string(n.Needed), strconv.Itoa(len(n.Blockers)), n.Cause})
+		blockers := strconv.Itoa(len(survey.GroupBlockers(n.Blockers)))
+		rows = append(rows, []string{n.Name, synced, string(n.Present), string(n.Needed), blockers, n.Cause})
 	}
 	text.Table("", rows)
 	for _, n := range a.Namespaces {
@@ -59,14 +60,14 @@ func (a reportAnswer) summary() string {
 	var parts []string
 	for _, level := range append(podsecurity.Levels(), "") {
 		if needs[level] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", needs[level], cmp.Or(level, "with no level yet")))
+			parts = append(parts, fmt.Sprintf("%d %s", needs[level], cmp.Or(level, "undecided")))
 		}
 	}
 	blockers := "No blockers."
 	if blocked > 0 {
 		blockers = fmt.Sprintf("Blockers in %s.", output.Count(blocked, "namespace"))
 	}
-	return fmt.Sprintf("%s: %s. %s", output.Count(len(a.Namespaces), "namespace"), strings.Join(parts, ", "), blockers)
+	return fmt.Sprintf("%s by needed level: %s. %s", output.Count(len(a.Namespaces), "namespace"), strings.Join(parts, ", "), blockers)
 }
 
 // poolTable is nil if there are no pools.
@@ -78,7 +79,7 @@ func (a reportAnswer) poolTable() [][]string {
 	for _, p := range a.Pools {
 		rows = append(rows, []string{p.Name, fmt.Sprint(p.Machines), describeSettings(p.Present), p.Policy, describeSettings(p.Wanted), p.State, p.Message})
 	}
-	return rows
+	return output.WithoutEmptyColumns(rows)
 }
 
 // csv is one table, with a row for each namespace and then for each pool.

@@ -41,7 +41,7 @@ of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture
 
   # From a dump
   kubectl get pods -A -o json | posture report usage -f -`,
-		Args:              cobra.NoArgs,
+		Args:              moreFiles(&files),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format, connection := addFormatFlag(command, output.CSV), addConnectionFlags(command, "Only this namespace. By default, all.")
@@ -89,15 +89,19 @@ func usageFromFiles(ctx context.Context, streams Streams, files []string, namesp
 	var (
 		input   usageInput
 		decoder manifest.Decoder
-		sawPod  bool
+		seen    = map[string]bool{}
 	)
 	err := readFiles(ctx, streams, files, func(object manifest.Object) (err error) {
 		switch object.Type() {
 		case "pod":
 			var pod corev1.Pod
-			err, sawPod = decoder.Decode(object, &pod), true
+			err = decoder.Decode(object, &pod)
 			defaultRequests(&pod.Spec)
-			if usage, isLive := facts.NewPodUsage(&pod); isLive && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
+			// Dumps may overlap. Pods with a generateName and no name are all different.
+			key := pod.Namespace + "/" + pod.Name
+			isRepeat := seen[key] && pod.Name != ""
+			seen[key] = true
+			if usage, isLive := facts.NewPodUsage(&pod); isLive && !isRepeat && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
 				input.pods = append(input.pods, usage)
 			}
 		case "mutatingwebhookconfiguration.admissionregistration.k8s.io":
@@ -111,7 +115,7 @@ func usageFromFiles(ctx context.Context, streams Streams, files []string, namesp
 	if err != nil {
 		return usageInput{}, err
 	}
-	if !sawPod {
+	if len(seen) == 0 {
 		return usageInput{}, errors.New("the files hold no pod")
 	}
 	warn(streams, decoder.Warnings()...)

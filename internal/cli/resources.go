@@ -47,6 +47,10 @@ type servedResource struct {
 
 // resolve takes a resource as kubectl does: plural, singular, kind or short name, with or without version and group.
 func (c *catalog) resolve(typed string) (servedResource, error) {
+	// On OpenShift an aggregated server publishes this short name. The CRD alone does not.
+	if strings.EqualFold(typed, "scc") {
+		typed = "securitycontextconstraints"
+	}
 	withVersion, withoutVersion := schema.ParseResourceArg(strings.ToLower(typed))
 	var (
 		resolved schema.GroupVersionResource

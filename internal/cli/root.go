@@ -88,20 +88,23 @@ Exit codes: 0 success, 1 no answer, 2 bad command line, 3 a check failed, 4 a ch
 // and exit 0, which a CI gate takes for a pass.
 func newGroup(name, short string, children ...*cobra.Command) *cobra.Command {
 	group := &cobra.Command{
-		Use: name, Short: short, SuggestionsMinimumDistance: 2,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if near := command.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
-			}
-			return fmt.Errorf("unknown command %q", args[0])
-		},
+		Use: name, Short: short, Args: noSuchCommand,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	group.AddCommand(children...)
 	return group
+}
+
+// noSuchCommand refuses any argument, and names the commands that it is near to.
+func noSuchCommand(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	command.SuggestionsMinimumDistance = 2
+	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
+	}
+	return fmt.Errorf("unknown command %q", args[0])
 }
 
 type versionAnswer struct {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ with no profile follows an APIServer in the same files.`,
 
   # A drop-in for a kubelet that runs with --config-dir=/etc/kubernetes/kubelet.conf.d
   posture tls clamp -f policy.yaml -o kubelet > /etc/kubernetes/kubelet.conf.d/50-tls.conf`,
-		Args:              takes(0, 0, "the file with -f"),
+		Args:              moreFiles(&input.files),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := addFormatFlag(command, output.Kubelet)
@@ -75,15 +76,15 @@ func (a clampAnswer) Describe(text *output.Text) {
 			v1alpha1.ProfileFromAPIServer: " (the APIServer's, which is never lowered)", v1alpha1.ProfileFromDefault: " (the platform's default)",
 		}[profile.Source]
 		text.Section("%s", profile.objectRef)
-		text.Line("  Requested: %s, from %s%s", profile.Requested.Type, profile.Requested.MinTLSVersion, from)
-		text.Line("  Effective: %s, from %s", profile.Effective.Type, profile.Effective.MinTLSVersion)
+		text.Line("  Requested: %s%s", describeProfile(profile.Requested), from)
+		text.Line("  Effective: %s", describeProfile(profile.Effective))
 		if len(profile.Adjustments) == 0 {
 			text.Line("  Adjustments: none")
 		} else {
 			text.Line("  Adjustments:")
 		}
 		for _, adjustment := range profile.Adjustments {
-			text.Line("    %s: %s", adjustment.Reason, adjustment.Message)
+			text.Line("    - %s", adjustment.Message)
 		}
 		text.Line("  kubelet.conf:")
 		text.Line("    tlsMinVersion: %s", profile.MinVersion)
@@ -92,4 +93,8 @@ func (a clampAnswer) Describe(text *output.Text) {
 			text.Line("    - %s", suite)
 		}
 	}
+}
+
+func describeProfile(profile v1alpha1.TLSProfileSummary) string {
+	return fmt.Sprintf("%s, minimum %s, %s", profile.Type, profile.MinTLSVersion, output.Count(len(profile.Ciphers), "cipher"))
 }

@@ -137,6 +137,8 @@ func decodeProfile(object manifest.Object) (request *profileRequest, unknown []s
 		unknown, err = object.Decode(&decoded)
 		request.profile, request.raw = tlsprofile.Custom(decoded.MinVersion), decoded.Settings
 		request.field = "tlsCipherSuites"
+	case "config":
+		return nil, nil, object.Errorf("", "this is a kubeconfig: with kubeadm, the kubelet's settings are in /var/lib/kubelet/config.yaml")
 	default:
 		return nil, nil, nil
 	}
@@ -161,7 +163,7 @@ func (r profileRequest) clamp(flags v1alpha1.TLSClamp, apiServer *profileRequest
 	}
 	result, err := clamp(profile, bounds)
 	// The Machine Config Operator lays the raw keys over whatever the profile gave.
-	if raw := r.raw; raw.MinVersion != "" || len(raw.CipherSuites) > 0 {
+	if raw := r.raw; result.Requested.Type != "" && (raw.MinVersion != "" || len(raw.CipherSuites) > 0) {
 		if len(raw.CipherSuites) == 0 {
 			raw.CipherSuites = result.Requested.Ciphers
 		}

@@ -101,7 +101,7 @@ func (a verifyAnswer) Describe(text *output.Text) {
 		}
 		alike[key] = append(alike[key], server)
 	}
-	text.Table("", rows)
+	text.Table("", output.WithoutEmptyColumns(rows))
 	for _, key := range details {
 		var names []string
 		for _, server := range alike[key] {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,12 +8,8 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/rbac"
 )
-
-// nearMissesShown keeps the answer in sight above them. JSON and YAML hold them all.
-const nearMissesShown = 20
 
 type whoCanAnswer struct {
 	Request whoCanRequest `json:"request"`
@@ -152,97 +147,4 @@ func quoted(values []string) string {
 		all[i] = strconv.Quote(value)
 	}
 	return strings.Join(all, ", ")
-}
-
-func (r whoCanRequest) String() string {
-	words := strings.TrimSpace(r.Verb + " " + cmp.Or(r.Path, resourceName(r.Group, r.Resource, r.Subresource)) + " " + r.Name)
-	switch {
-	case r.Namespace != "":
-		return words + " in namespace " + r.Namespace
-	case r.AllNamespaces:
-		return words + " in all namespaces"
-	default:
-		return words
-	}
-}
-
-func (a whoCanAnswer) Describe(text *output.Text) {
-	var rows [][]string
-	for _, grant := range a.Grants {
-		for _, subject := range grant.subjects() {
-			rows = append(rows, []string{subject.String(), grant.Binding.String(), grant.Role.String(), a.describeRule(grant)})
-		}
-	}
-	if len(rows) == 0 {
-		text.Line("No rule lets anyone %s.", a.Request)
-	} else {
-		text.Line("Who can %s:", a.Request)
-		text.Gap()
-		slices.SortStableFunc(rows, func(a, b []string) int { return cmp.Compare(a[0], b[0]) })
-		text.Table("", append([][]string{{"SUBJECT", "BINDING", "ROLE", "RULE"}}, rows...))
-	}
-	if len(a.NearMisses) > 0 {
-		text.Section("Near misses, which do not allow it:")
-	}
-	for _, miss := range a.NearMisses[:min(len(a.NearMisses), nearMissesShown)] {
-		miss.describe(text)
-	}
-	if rest := len(a.NearMisses) - nearMissesShown; rest > 0 {
-		text.Section("  And %d more; -o json lists them all.", rest)
-	}
-	text.Section("Only RBAC was consulted. Another authorizer, such as Node or a webhook, may allow more.")
-}
-
-func (m whoCanNearMiss) describe(text *output.Text) {
-	var subjects []string
-	for _, subject := range m.subjects() {
-		subjects = append(subjects, subject.String())
-	}
-	if len(subjects) == 0 {
-		text.Section("  %s, rules[%d], bound to nobody here", m.Role, m.RuleIndex)
-	} else {
-		text.Section("  %s", output.Some(subjects, 5))
-		text.Line("    through %s, %s, rules[%d]", m.Binding, m.Role, m.RuleIndex)
-	}
-	for _, problem := range m.Problems {
-		text.Line("    %s; %s", problem.Message, problem.Fix)
-	}
-}
-
-func (g whoCanGrant) subjects() []objectRef {
-	var subjects []objectRef
-	for _, group := range g.Groups {
-		subjects = append(subjects, objectRef{Kind: rbacv1.GroupKind, Name: group})
-	}
-	for _, user := range g.Users {
-		if account, isAccount := (rbac.Subject{Name: user}).Accounts(); isAccount {
-			subjects = append(subjects, objectRef{rbacv1.ServiceAccountKind, account.Namespace, account.Name})
-		} else {
-			subjects = append(subjects, objectRef{Kind: rbacv1.UserKind, Name: user})
-		}
-	}
-	return subjects
-}
-
-// describeRule shows the entries that match, since a rule may list dozens.
-func (a whoCanAnswer) describeRule(grant whoCanGrant) string {
-	matching := func(entries []string, candidates ...string) string {
-		for _, candidate := range candidates {
-			if slices.Contains(entries, candidate) {
-				return candidate
-			}
-		}
-		return "*"
-	}
-	request, rule := a.Request, grant.Rule
-	target := strings.Join(rule.NonResourceURLs, ",")
-	if request.Path == "" {
-		entry := matching(rule.Resources, resourceName("", request.Resource, request.Subresource), "*/"+request.Subresource)
-		resource, subresource, _ := strings.Cut(entry, "/")
-		target = resourceName(matching(rule.APIGroups, request.Group), resource, subresource)
-	}
-	if len(rule.ResourceNames) > 0 {
-		target += " " + request.Name
-	}
-	return fmt.Sprintf("[%d] %s %s", grant.RuleIndex, matching(rule.Verbs, request.Verb), target)
 }

@@ -130,11 +130,13 @@ func comparePermits(a, b Permit) int {
 	)
 }
 
-// coversPath knows the one wildcard that URLs have: a final "*".
+// MatchesPath reports whether an entry of nonResourceURLs covers a path. URLs have one wildcard: a final "*".
+func MatchesPath(pattern, path string) bool {
+	return pattern == path || strings.HasSuffix(pattern, "*") && strings.HasPrefix(path, strings.TrimRight(pattern, "*"))
+}
+
 func coversPath(rule rbacv1.PolicyRule, path string) bool {
-	return slices.ContainsFunc(rule.NonResourceURLs, func(pattern string) bool {
-		return pattern == path || strings.HasSuffix(pattern, "*") && strings.HasPrefix(path, strings.TrimRight(pattern, "*"))
-	})
+	return slices.ContainsFunc(rule.NonResourceURLs, func(pattern string) bool { return MatchesPath(pattern, path) })
 }
 
 // Mentions reports whether some rule names a resource, or a subresource of it, outright.

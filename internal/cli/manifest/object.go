@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"regexp"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -22,6 +23,8 @@ type Object struct {
 	value  value
 	isList bool
 }
+
+var kindPattern = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
 
 // opening is the first byte of a field's JSON, which tells its type without copying the rest.
 type opening byte
@@ -57,6 +60,8 @@ func newObject(v value, inherited metav1.TypeMeta) (Object, error) {
 	switch {
 	case object.Kind == "":
 		return object, v.errorf(nil, nil, "the object has no kind")
+	case !kindPattern.MatchString(object.Kind):
+		return object, v.errorf([]string{"kind"}, nil, "%q is no kind: a kind holds only letters and digits", object.Kind)
 	case object.isList && head.Items != '[' && head.Items != 'n':
 		return object, object.Errorf("items", "items: expected a list")
 	case object.APIVersion == "" && !object.isList:
@@ -96,6 +101,11 @@ func (o Object) Decode(into any) (unknown []string, err error) {
 		unknown = append(unknown, field.FieldPath())
 	}
 	return unknown, nil
+}
+
+// Fits fills a Go value, and reports whether the object has its shape.
+func (o Object) Fits(into any) bool {
+	return strictjson.UnmarshalCaseSensitivePreserveInts(o.value.json, into) == nil
 }
 
 // Errorf returns an error that starts with the file, the line of a field such as "spec.containers[0].name", and the

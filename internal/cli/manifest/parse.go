@@ -149,15 +149,28 @@ func yamlError(source span, err error) error {
 		return source.errorf(line, "%s is repeated: remove one, or put --- between objects", key)
 	}
 	line = firstBrokenLine(source.text, line, err)
-	switch {
-	case strings.Contains(message, "<document start>"):
+	if strings.Contains(message, "<document start>") {
 		message = "text follows the end of the object: check the indentation, or put --- between objects"
-	case bytes.Contains(source.text, []byte("{{")):
-		message += " (if this is a template, render it first)"
-	case bytes.Contains(source.text, []byte("\n\t")):
-		message += " (indent with spaces, not tabs)"
 	}
-	return source.errorf(line, "invalid YAML: %s", message)
+	return source.errorf(line, "invalid YAML: %s%s", message, likelyCause(source.text, line))
+}
+
+// likelyCause names a common slip in the text up to a broken line. The parser's own words seldom do.
+func likelyCause(text []byte, line int) string {
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	upTo := bytes.Join(lines[:min(line, len(lines))], nil)
+	for _, slip := range []struct{ pattern, advice string }{
+		{"(?m)^```", "remove the ``` lines around it"},
+		{`(?m)^\s*(//|/\*)`, "a comment starts with # in YAML, and JSON has none"},
+		{`\x{A0}.*\n?.*\n?\z`, "there is a non-breaking space here, as pasting leaves them: use a plain one"},
+		{`(?m)^ *\t`, "indent with spaces, not tabs"},
+		{`\{\{`, "if this is a template, render it first"},
+	} {
+		if regexp.MustCompile(slip.pattern).Match(upTo) {
+			return " (" + slip.advice + ")"
+		}
+	}
+	return ""
 }
 
 // firstBrokenLine finds the shortest start of a text that fails in the same way. The parser often names the line on

@@ -5,6 +5,7 @@ package output
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -65,6 +66,19 @@ func (t *Text) Table(indent string, rows [][]string) {
 		_, _ = io.WriteString(columns, indent+strings.Join(cells, "\t")+"\n") // A strings.Builder cannot fail.
 	}
 	_ = columns.Flush()
+}
+
+// WithoutEmptyColumns drops the columns that hold nothing below their header.
+func WithoutEmptyColumns(rows [][]string) [][]string {
+	kept := make([][]string, len(rows))
+	for column := range rows[0] {
+		if slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			for i, row := range rows {
+				kept[i] = append(kept[i], row[column])
+			}
+		}
+	}
+	return kept
 }
 
 // Tree is a line with the lines that hang from it.

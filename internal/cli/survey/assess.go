@@ -55,7 +55,7 @@ func (i *Inventory) Assess(namespace *podsecurity.Namespace, preview Preview, no
 		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce),
 		Source: i.sourceOf(policy), judge: i.judgeOf(*namespace, policy, preview.Version),
 	}
-	workloads := i.workloads(namespace.Name)
+	workloads := withTopOwners(i.workloads(namespace.Name))
 	var verdict podsecurity.Verdict
 	switch {
 	case a.Source == v1alpha1.SourceWorkloads:
@@ -66,7 +66,7 @@ func (i *Inventory) Assess(namespace *podsecurity.Namespace, preview Preview, no
 		verdict = i.access.Verdict(a.judge, *namespace, i.local(namespace.Name), now)
 		// SCC admission fills in a pod's security context, so a template looks worse than its pods.
 		if !i.templatesOnly {
-			workloads = slices.DeleteFunc(slices.Clone(workloads), func(w podsecurity.Workload) bool { return w.Kind != podsecurity.KindPod })
+			workloads = slices.DeleteFunc(workloads, func(w podsecurity.Workload) bool { return w.Kind != podsecurity.KindPod })
 		}
 	}
 	a.situation = podsecurity.Situation{
@@ -80,10 +80,15 @@ func (i *Inventory) Assess(namespace *podsecurity.Namespace, preview Preview, no
 
 // Capped is the needed level within the policy's cap.
 func (a Assessment) Capped() podsecurity.Level {
-	if policy := a.situation.Policy; policy != nil && podsecurity.Looser(a.Needed, policy.Loosest) {
-		return policy.Loosest
+	if policy := a.situation.Policy; policy != nil {
+		return policy.Cap(a.Needed)
 	}
 	return a.Needed
+}
+
+// HasOutsideTarget reports whether anything but the workloads themselves sets a level for them to pass.
+func (a Assessment) HasOutsideTarget() bool {
+	return a.Present != "" || a.situation.Policy != nil || a.Source == v1alpha1.SourceSCC
 }
 
 // blockers is never nil, so that JSON shows an empty list.

@@ -1,7 +1,9 @@
 package survey
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
@@ -15,19 +17,37 @@ type BlockerGroup struct {
 	Failures []podsecurity.Failure
 }
 
-// GroupBlockers groups blockers by their topmost known owner, in the order given.
-func GroupBlockers(blockers []podsecurity.Blocker) []BlockerGroup {
-	owners := make(map[string]string, len(blockers))
-	for _, blocker := range blockers {
-		owners[blocker.Kind+" "+blocker.Name] = blocker.Owner
+// maxDepth ends a chain of owners. Anyone can write ownerReferences, so they may form a circle.
+const maxDepth = 8
+
+func nameOf(workload podsecurity.Workload) string { return workload.Kind + " " + workload.Name }
+
+// withTopOwners returns a copy in which each workload's owner is the topmost that is known.
+func withTopOwners(workloads []podsecurity.Workload) []podsecurity.Workload {
+	owners := map[string]string{}
+	for _, workload := range workloads {
+		if workload.Kind != podsecurity.KindPod && workload.Owner != "" {
+			owners[nameOf(workload)] = workload.Owner
+		}
 	}
+	workloads = slices.Clone(workloads)
+	for i := range workloads {
+		for range maxDepth {
+			workloads[i].Owner = cmp.Or(owners[workloads[i].Owner], workloads[i].Owner)
+		}
+	}
+	return workloads
+}
+
+// GroupBlockers groups blockers by their owner, in the order given.
+func GroupBlockers(blockers []podsecurity.Blocker) []BlockerGroup {
 	var groups []BlockerGroup
 	places := map[string]int{}
 	for _, blocker := range blockers {
-		top := blocker.Kind + " " + blocker.Name
-		// Anyone can write ownerReferences, so they may form a circle.
-		for depth := 0; owners[top] != "" && depth < 8; depth++ {
-			top = owners[top]
+		top := cmp.Or(blocker.Owner, nameOf(blocker.Workload))
+		// A static pod's owner is its node, which is not what anyone would fix.
+		if strings.HasPrefix(top, "Node ") {
+			top, blocker.Owner = nameOf(blocker.Workload), ""
 		}
 		if _, known := places[top]; !known {
 			places[top] = len(groups)

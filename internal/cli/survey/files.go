@@ -2,15 +2,12 @@ package survey
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,6 +48,9 @@ func (f *Files) Add(object manifest.Object) error {
 	namespace := cmp.Or(object.Namespace, f.scope.Namespace, metav1.NamespaceDefault)
 	switch object.Type() {
 	case "namespace":
+		if object.Name == "" {
+			return object.Errorf("metadata", "it has no name")
+		}
 		var decoded corev1.Namespace
 		err := f.decoder.Decode(object, &decoded)
 		// The API server adds this label, and selectors rely on it.
@@ -73,6 +73,9 @@ func (f *Files) Add(object manifest.Object) error {
 		return f.addBinding(object, namespace)
 	case "clusterrolebinding.rbac.authorization.k8s.io":
 		return f.addBinding(object, "")
+	case "template.template.openshift.io", "template":
+		// A gate must not pass over the workloads inside it.
+		return object.Errorf("objects", "its objects cannot be judged as they are: render it first, with oc process")
 	default:
 		return f.addWorkload(object, namespace)
 	}
@@ -119,103 +122,31 @@ func (f *Files) addBinding(object manifest.Object, namespace string) error {
 	return err
 }
 
-// emptyWorkload returns an object of a built-in kind to decode into, and the pod spec within it.
-func emptyWorkload(objectType string) (metav1.Object, *corev1.PodSpec) {
-	switch objectType {
-	case "pod":
-		o := &corev1.Pod{}
-		return o, &o.Spec
-	case "podtemplate":
-		o := &corev1.PodTemplate{}
-		return o, &o.Template.Spec
-	case "replicationcontroller":
-		o := &corev1.ReplicationController{Spec: corev1.ReplicationControllerSpec{Template: &corev1.PodTemplateSpec{}}}
-		return o, &o.Spec.Template.Spec
-	case "deployment.apps":
-		o := &appsv1.Deployment{}
-		return o, &o.Spec.Template.Spec
-	case "replicaset.apps":
-		o := &appsv1.ReplicaSet{}
-		return o, &o.Spec.Template.Spec
-	case "statefulset.apps":
-		o := &appsv1.StatefulSet{}
-		return o, &o.Spec.Template.Spec
-	case "daemonset.apps":
-		o := &appsv1.DaemonSet{}
-		return o, &o.Spec.Template.Spec
-	case "job.batch":
-		o := &batchv1.Job{}
-		return o, &o.Spec.Template.Spec
-	case "cronjob.batch":
-		o := &batchv1.CronJob{}
-		return o, &o.Spec.JobTemplate.Spec.Template.Spec
-	}
-	return nil, nil
-}
-
-// customWorkload returns the spec.template of another kind, such as a DeploymentConfig or a Rollout, or nil.
-func customWorkload(object manifest.Object) (metav1.Object, *corev1.PodSpec, error) {
-	var probe struct {
-		Spec struct {
-			Template struct {
-				Spec struct {
-					Containers []json.RawMessage `json:"containers"`
-				} `json:"spec"`
-			} `json:"template"`
-		} `json:"spec"`
-	}
-	if _, misfit := object.Decode(&probe); misfit != nil || len(probe.Spec.Template.Spec.Containers) == 0 {
-		return nil, nil, nil
-	}
-	var holder struct {
-		Spec struct {
-			Template corev1.PodTemplateSpec `json:"template"`
-		} `json:"spec"`
-	}
-	_, err := object.Decode(&holder)
-	template := &corev1.PodTemplate{Template: holder.Spec.Template}
-	return template, &template.Template.Spec, err
-}
-
-func (f *Files) addWorkload(object manifest.Object, namespace string) (err error) {
-	decoded, spec := emptyWorkload(object.Type())
-	if decoded != nil {
-		err = f.decoder.Decode(object, decoded)
-	} else {
-		decoded, spec, err = customWorkload(object)
-	}
-	if err != nil || decoded == nil {
-		return err
-	}
-	// With nothing to check, a file that was cut short or wrongly indented would pass every level.
-	if len(spec.Containers) == 0 {
-		return object.Errorf("spec", "it has no containers: check the indentation, or render it first if it is a patch")
-	}
-	for i, volume := range spec.Volumes {
-		if volume.VolumeSource == (corev1.VolumeSource{}) {
-			spec.Volumes[i].EmptyDir = &corev1.EmptyDirVolumeSource{} // The API server's default.
-		}
-	}
-	f.ensure(namespace)
-	if workload, isLive := podsecurity.NewWorkload(decoded); isLive {
-		workload.Name = object.Name
-		if !strings.EqualFold(workload.Kind, object.Kind) {
-			workload.Kind = object.Kind
-		}
-		f.workloads[namespace] = append(f.workloads[namespace], workload)
-		f.hasPods = f.hasPods || workload.Kind == podsecurity.KindPod && workload.Owner != ""
-	}
-	if spec.ServiceAccountName != "" {
-		f.grant(namespace, podsecurity.LocalAccess{Accounts: []string{spec.ServiceAccountName}})
-	}
-	return nil
-}
-
 // ensure makes up a namespace that the files use but do not hold.
 func (f *Files) ensure(name string) {
 	if f.namespaces[name] == nil {
 		f.namespaces[name] = new(podsecurity.NewNamespace(&metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}))
 	}
+}
+
+// missingSCCRoles warns of bindings to the roles that OpenShift makes for its SCCs, which manifests seldom hold.
+func (f *Files) missingSCCRoles() []string {
+	missing := map[string]bool{}
+	for _, access := range f.access {
+		for _, binding := range access.Bindings {
+			if binding.Role.IsCluster() && strings.HasPrefix(binding.Role.Name, "system:openshift:scc:") {
+				missing[binding.Role.Name] = true
+			}
+		}
+	}
+	for _, role := range f.access[""].Roles {
+		delete(missing, role.Name)
+	}
+	var warnings []string
+	for _, name := range slices.Sorted(maps.Keys(missing)) {
+		warnings = append(warnings, "the files bind ClusterRole "+name+" but do not hold it, so it grants nothing here")
+	}
+	return warnings
 }
 
 // Inventory returns what was added. Having nothing to judge is an error, so that no gate passes on the wrong files.
@@ -234,6 +165,7 @@ func (f *Files) Inventory() (*Inventory, error) {
 				f.ensure(namespace)
 			}
 		}
+		inventory.Warnings = append(inventory.Warnings, f.missingSCCRoles()...)
 	} else if f.scope.Source == v1alpha1.SourceSCC {
 		return nil, errNoSCCs
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -66,10 +65,8 @@ func FromCluster(ctx context.Context, c client.WithWatch, server podsecurity.Ser
 
 	in := client.InNamespace(scope.Namespace)
 	bySCC := len(sccs.Items) > 0 && scope.Source != v1alpha1.SourceWorkloads
+	// Where only pods are judged, the other workloads still lead from a pod to the Deployment that someone can edit.
 	workloads, access := facts.NewWorkloads(c, in), facts.NewSCCAccess(c, in)
-	if bySCC && !slices.ContainsFunc(inventory.policies, func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceWorkloads }) {
-		workloads = facts.NewLivePods(c, in)
-	}
 	feeds := workloads.Feeds()
 	if bySCC {
 		feeds = append(feeds, access.Feeds()...)

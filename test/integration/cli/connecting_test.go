@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -26,6 +27,15 @@ func connecting() {
 	It("gives up on a cluster that does not answer", func(ctx SpecContext) {
 		silent := tlsserver.Serve(GinkgoT(), func(net.Conn) { <-ctx.Done() })
 		expectRefusal(posture("report --request-timeout 200ms -s https://"+silent), "cannot reach the cluster")
+	})
+
+	It("takes every one of kubectl's connection flags", func(ctx SpecContext) {
+		help, options := answer("report --help"), kubectl(ctx, "options")
+		for _, flag := range strings.Fields(`kubeconfig context cluster user namespace server token as as-group as-uid cache-dir request-timeout
+			certificate-authority client-certificate client-key insecure-skip-tls-verify tls-server-name username password disable-compression`) {
+			Expect(options).To(ContainSubstring("--" + flag + "="))
+			Expect(help).To(ContainSubstring("--" + flag + " "))
+		}
 	})
 
 	It("names a missing permission, and gives no answer", func() {

@@ -133,7 +133,7 @@ func podSecurityUnderPolicies() {
 
 	It("gives changes that are enough for the operator to enforce the stricter level", func(ctx SpecContext) {
 		changes := strings.Join(explain("shop").Stricter.Changes, "\n")
-		Expect(changes).To(MatchRegexp(`^remove account legacy from RoleBinding legacy-anyuid\nfix ReplicaSet web-[^\n]+$`))
+		Expect(changes).To(Equal("remove account legacy from RoleBinding legacy-anyuid\nfix Deployment web (runAsNonRoot != true)"))
 		kubectl(ctx, "delete rolebinding legacy-anyuid -n shop")
 		kubectl(ctx, `patch deployment web -n shop -p {"spec":{"strategy":{"$retainKeys":["type"],"type":"Recreate"},"template":{"spec":{"securityContext":{"runAsNonRoot":true}}}}}`)
 		Eventually(func() string { return labelOf(ctx, "shop", "enforce") }).Should(Equal("restricted"))

@@ -50,3 +50,12 @@ func (o Objects) RoleGrants(name string) ([]Grant, error) {
 	}
 	return append(Grants("ClusterRole", clusterRole.Rules...), Grants("Role", role.Rules...)...), nil
 }
+
+// ShippedGrants are the operator's, as its markers give them.
+func ShippedGrants() ([]Grant, error) {
+	roles, err := Read("config/rbac/role.yaml")
+	if err != nil {
+		return nil, err
+	}
+	return roles.RoleGrants("posture-operator")
+}

@@ -21,7 +21,7 @@ import (
 	. "github.com/posture-operator/posture/test/manifests"
 )
 
-// findings leaves out only the validator for multiple architectures, which pulls the images.
+// findings leaves out the deprecated validators, and the one for multiple architectures, which pulls the images.
 func findings(bundle *olmmanifests.Bundle) []string {
 	validators := append(slices.Clone(validation.DefaultBundleValidators), interfaces.Validators{
 		validation.OperatorHubV2Validator, validation.StandardCapabilitiesValidator, validation.StandardCategoriesValidator,
@@ -48,13 +48,24 @@ var _ = Describe("The bundle", func() {
 		Expect(findings(bundle)).To(BeEmpty())
 	})
 
-	It("would not pass them with faults", func() {
-		bundle.CSV.Spec.Icon = nil
-		bundle.CSV.Annotations["categories"], bundle.CSV.Annotations["capabilities"] = "Safety", "Magic"
-		bundle.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0].Resources.Requests = nil
-		Expect(findings(bundle)).To(ContainElements(
-			ContainSubstring("Icon"), ContainSubstring("Safety"), ContainSubstring("Magic"), ContainSubstring("resource requests")))
-	})
+	DescribeTable("would not pass", func(spoil func(), finding string) {
+		spoil()
+		Expect(findings(bundle)).To(ContainElement(ContainSubstring(finding)))
+	},
+		Entry("the CSV validator with no install mode", func() { bundle.CSV.Spec.InstallModes = nil }, "install modes"),
+		Entry("the CRD validator with no plural", func() { bundle.V1CRDs[0].Spec.Names.Plural = "" }, "plural"),
+		Entry("the bundle validator with a CRD left out", func() { bundle.V1CRDs = bundle.V1CRDs[1:] }, "not found in bundle"),
+		Entry("OperatorHub's with no icon", func() { bundle.CSV.Spec.Icon = nil }, "Icon"),
+		Entry("the categories' with a made-up one", func() { bundle.CSV.Annotations["categories"] = "Safety" }, "Safety"),
+		Entry("the capabilities' with a made-up one", func() { bundle.CSV.Annotations["capabilities"] = "Magic" }, "Magic"),
+		Entry("good practices with no requests", func() {
+			bundle.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers[0].Resources.Requests = nil
+		}, "resource requests"),
+		Entry("the object validator with a budget that blocks drains", func() {
+			budget := Objects(bundle.Objects).OfKind("PodDisruptionBudget")[0]
+			Expect(unstructured.SetNestedField(budget.Object, int64(0), "spec", "maxUnavailable")).To(Succeed())
+		}, "maxUnavailable"),
+	)
 
 	It("holds only what both OLM v0 and v1 can install on any cluster", func() {
 		Expect(Must(Bundle()).Without("ClusterServiceVersion", "CustomResourceDefinition", "Service", "Role", "RoleBinding",
@@ -67,7 +78,10 @@ var _ = Describe("The bundle", func() {
 	})
 
 	It("works in any namespace", func() {
-		Expect(Must(Bundle()).JSON()).NotTo(ContainSubstring(`"namespace":`))
+		for _, object := range Must(Bundle()) {
+			Expect(object.GetNamespace()).To(BeEmpty(), object.GetName())
+		}
+		Expect(Must(Bundle()).Without("CustomResourceDefinition").JSON()).NotTo(ContainSubstring(controlplane.Namespace))
 		binding := Must(Get[rbacv1.RoleBinding](Must(Bundle()), "RoleBinding/"))
 		Expect(binding.Subjects).To(ConsistOf(rbacv1.Subject{Kind: "ServiceAccount", Name: "posture-operator"}))
 	})

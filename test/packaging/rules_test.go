@@ -14,10 +14,7 @@ import (
 	"github.com/posture-operator/posture/test/olm"
 )
 
-// shippedGrants come from the markers. The integration suites run the operator under them.
-func shippedGrants() []Grant {
-	return Must(Must(Read("config/rbac/role.yaml")).RoleGrants("posture-operator"))
-}
+func shippedGrants() []Grant { return Must(ShippedGrants()) }
 
 var quoted = regexp.MustCompile("`([^`]+)`")
 

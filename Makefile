@@ -183,7 +183,8 @@ KUBECTL = $(TOOLS)/kubectl
 .PHONY: install
 install: ## Install the CRDs.
 	@$(NEED) kubectl
-	$(KUBECTL) apply --server-side -k config/crd
+	$(KUBECTL) apply --server-side --force-conflicts -k config/crd
+	$(KUBECTL) wait --for=condition=Established -f config/crd/bases
 
 .PHONY: uninstall
 uninstall: ## Delete the CRDs, and so every policy. Refuses while that would reboot nodes.
@@ -198,7 +199,7 @@ uninstall: ## Delete the CRDs, and so every policy. Refuses while that would reb
 .PHONY: deploy
 deploy: install bin/deploy ## Run IMG in NAMESPACE.
 	$(KUBECTL) get namespace $(NAMESPACE) >/dev/null 2>&1 || $(KUBECTL) create namespace $(NAMESPACE)
-	$(KUBECTL) apply --server-side -k bin/deploy
+	$(KUBECTL) apply --server-side --force-conflicts -k bin/deploy
 
 .PHONY: undeploy
 undeploy: bin/deploy ## Remove the operator and its webhook. The CRDs, the policies and the namespace stay.

@@ -24,7 +24,7 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, func() {
 	const shared = "openshift-operators"
 
 	BeforeAll(func(ctx context.Context) {
-		Must(cluster.Kubectl(ctx, "delete", "-k", controlplane.Path("config", "rbac")))
+		withoutShippedRBAC(ctx)
 		Must(cluster.Kubectl(ctx, "create", "namespace", shared))
 		Must(cluster.Kubectl(ctx, "create", "namespace", "openshift-marketplace"))
 		Must(cluster.Kubectl(ctx, "label", "namespace", shared, controlplane.Namespace, "pod-security.kubernetes.io/warn=restricted"))
@@ -61,7 +61,11 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, func() {
 		_, err := warnings(ctx, objects, as)
 		Expect(err).To(MatchError(ContainSubstring("forbidden")))
 
-		Must(cluster.Kubectl(ctx, "apply", "--server-side", "-f", controlplane.Path("config", "catalog", "installer.yaml")))
+		installer := Must(Read("config/catalog/installer.yaml")).Without("Namespace").JSON()
+		Expect(cluster.Apply(ctx, installer)).To(Succeed())
+		DeferCleanup(func(ctx context.Context) {
+			Expect(cluster.KubectlWithInput(ctx, installer, "delete", "-f", "-")).Error().NotTo(HaveOccurred())
+		})
 		Eventually(func() (string, error) { return warnings(ctx, objects, as) }).Should(BeEmpty())
 	})
 })

@@ -1,16 +1,19 @@
 package install_test
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
+	"github.com/posture-operator/posture/test/controlplane"
 	. "github.com/posture-operator/posture/test/manifests"
 )
 
@@ -36,7 +39,7 @@ func unknown(grants []Grant) []Grant {
 
 var _ = Describe("The check of rules against discovery", func() {
 	It("knows each verb and resource that the operator is granted", func() {
-		grants := Must(Must(Read("config/rbac/role.yaml")).RoleGrants("posture-operator"))
+		grants := Must(ShippedGrants())
 		Expect(grants).NotTo(BeEmpty())
 		Expect(unknown(grants)).To(BeEmpty())
 	})
@@ -52,4 +55,28 @@ var _ = Describe("The check of rules against discovery", func() {
 		Entry("a subresource that is not there", "ClusterRole", "", "secrets/status", "update"),
 		Entry("a cluster-scoped resource in a Role", "Role", "", "namespaces", "list"),
 	)
+})
+
+// allowed is all that the API server lets a user do in the operator's namespace.
+func allowed(ctx context.Context, user controlplane.User) []Grant {
+	review := &authorizationv1.SelfSubjectRulesReview{}
+	review.Spec.Namespace = controlplane.Namespace
+	Expect(user.Client.Create(ctx, review)).To(Succeed())
+	Expect(review.Status.Incomplete).To(BeFalse())
+	var grants []Grant
+	for _, rule := range review.Status.ResourceRules {
+		grants = append(grants, Grants("", rbacv1.PolicyRule{
+			APIGroups: rule.APIGroups, Resources: rule.Resources, ResourceNames: rule.ResourceNames, Verbs: rule.Verbs,
+		})...)
+	}
+	return grants
+}
+
+var _ = It("The account that the suites run the operator as has the shipped rules, and what any account has", func(ctx context.Context) {
+	wanted := allowed(ctx, Must(cluster.AddUser("system:serviceaccount:other:default", "system:serviceaccounts")))
+	for _, grant := range Must(ShippedGrants()) {
+		grant.Role = ""
+		wanted = append(wanted, grant)
+	}
+	Eventually(allowed).WithContext(ctx).WithArguments(Must(cluster.OperatorAccount())).Should(ConsistOf(wanted))
 })

@@ -2,11 +2,13 @@
 package install_test
 
 import (
+	"context"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 
 	"github.com/posture-operator/posture/test/controlplane"
+	. "github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/suite"
 )
 
@@ -26,4 +28,11 @@ func olmCRD(plural string) controlplane.CRD {
 		Name: plural + ".operators.coreos.com", Module: controlplane.OperatorConditions.Module,
 		File: "crds/operators.coreos.com_" + plural + ".yaml",
 	}
+}
+
+// withoutShippedRBAC clears the way for an install, until the calling node's scope ends.
+func withoutShippedRBAC(ctx context.Context) {
+	rbac := controlplane.Path("config", "rbac")
+	Must(cluster.Kubectl(ctx, "delete", "-k", rbac))
+	DeferCleanup(func(ctx context.Context) { Must(cluster.Kubectl(ctx, "apply", "-k", rbac)) })
 }

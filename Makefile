@@ -126,8 +126,8 @@ e2e-images:
 	$(MAKE) --no-print-directory operator-image IMG=$(E2E_IMG) PLATFORMS=$(HOST_PLATFORM)
 	go build -ldflags '-s -w' -o dist/pause/pause ./test/node/pause
 	$(IMAGE) build $(PAUSE_IMG) $(HOST_PLATFORM) --file test/node/pause/Dockerfile dist/pause
-	$(IMAGE) save $(E2E_IMG) dist/e2e-operator.tar
-	$(IMAGE) save $(PAUSE_IMG) dist/e2e-pause.tar
+	$(IMAGE) export $(E2E_IMG) $(HOST_PLATFORM) dist/e2e-operator.tar
+	$(IMAGE) export $(PAUSE_IMG) $(HOST_PLATFORM) dist/e2e-pause.tar
 
 ##@ Package
 

@@ -2,8 +2,8 @@
 # Handles images in the same way with docker, podman or buildah. CONTAINER_TOOL picks one, else the first that works.
 #
 #   image.sh build IMAGE PLATFORMS ARGUMENTS...   builds IMAGE-ARCH for each platform, and tags the first as IMAGE too
-#   image.sh push IMAGE PLATFORMS FLAGS...        pushes those as one multi-platform IMAGE
-#   image.sh save IMAGE FILE                      writes a docker archive
+#   image.sh push IMAGE PLATFORMS FLAGS...        pushes those as one multi-platform IMAGE, and prints its digest
+#   image.sh export IMAGE PLATFORM FILE           moves what `build` made for one platform into a docker archive
 set -euo pipefail
 
 fail() { echo "image.sh: $*" >&2; exit 1; }
@@ -24,25 +24,28 @@ build() {
 }
 
 push() {
-  local part parts=("${platforms[@]/#linux\//$image-}")
+  local part digest parts=("${platforms[@]/#linux\//$image-}")
   if [ "$tool" = docker ]; then
     for part in "${parts[@]}"; do docker push "$@" "$part"; done
     docker buildx imagetools create --tag "$image" "${parts[@]}"
-    return
+    digest=$(docker buildx imagetools inspect --format '{{.Manifest.Digest}}' "$image")
+  else
+    "$tool" manifest rm "$image-list" >/dev/null 2>&1 || true
+    "$tool" manifest create "$image-list" >/dev/null
+    for part in "${parts[@]}"; do "$tool" manifest add "$image-list" "containers-storage:$part" >/dev/null; done
+    digest=$("$tool" manifest push --all --digestfile /dev/fd/3 "$@" "$image-list" "docker://$image" 3>&1 >&2)
+    "$tool" manifest rm "$image-list" >/dev/null
   fi
-  "$tool" manifest rm "$image-list" >/dev/null 2>&1 || true
-  "$tool" manifest create "$image-list"
-  for part in "${parts[@]}"; do "$tool" manifest add "$image-list" "containers-storage:$part"; done
-  "$tool" manifest push --all "$@" "$image-list" "docker://$image"
-  "$tool" manifest rm "$image-list" >/dev/null
+  echo "Pushed $image as ${image%:*}@$digest"
 }
 
-save() {
+export_to() {
   rm -f "$1"
   if [ "$tool" = buildah ]; then buildah push --quiet "$image" "docker-archive:$1:$image"; else "$tool" save --output "$1" "$image"; fi
+  "$tool" rmi "$image" "$image-${platforms[0]#*/}" >/dev/null
 }
 
-[ $# -ge 3 ] || fail "usage: image.sh build|push|save IMAGE PLATFORMS|FILE"
+[ $# -ge 3 ] || fail "usage: image.sh build|push|export IMAGE PLATFORMS ARGUMENTS..."
 action=$1 image=$2
 [[ ${image##*/} == *:* && $image != *@* ]] || fail "cannot $action $image: name it with a tag, and no digest"
 tool=${CONTAINER_TOOL:-$(first_tool)}
@@ -50,6 +53,6 @@ IFS=', ' read -ra platforms <<<"$3"
 case $action in
   build) build "${@:4}" ;;
   push) push "${@:4}" ;;
-  save) save "$3" ;;
+  export) export_to "${4:?image.sh: export needs a FILE}" ;;
   *) fail "unknown action $action" ;;
 esac

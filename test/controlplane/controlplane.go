@@ -139,7 +139,7 @@ func (c *ControlPlane) startControllerManager(controllers []string) error {
 	}
 	_, err = c.Run(exec.Command(program, "--kubeconfig", user.Kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--use-service-account-credentials", "--kube-api-qps=500", "--kube-api-burst=1000",
-		"--controllers", strings.Join(controllers, ",")))
+		"--flex-volume-plugin-dir", filepath.Join(c.Dir, "volume-plugins"), "--controllers", strings.Join(controllers, ",")))
 	return err
 }
 

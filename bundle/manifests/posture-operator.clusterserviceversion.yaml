@@ -742,7 +742,7 @@ spec:
                   httpGet:
                     path: /readyz
                     port: probes
-                  periodSeconds: 5
+                  periodSeconds: 2
                   timeoutSeconds: 3
                 resources:
                   requests:

@@ -53,9 +53,10 @@ spec:
         - {name: webhook, containerPort: 9443, protocol: TCP}
         - {name: metrics, containerPort: 8443, protocol: TCP}
         - {name: probes, containerPort: 8081, protocol: TCP}
+        # Often, so that a replica that hangs soon stops getting admission requests.
         readinessProbe:
           httpGet: {path: /readyz, port: probes}
-          periodSeconds: 5
+          periodSeconds: 2
           timeoutSeconds: 3
         livenessProbe:
           httpGet: {path: /healthz, port: probes}

@@ -75,7 +75,7 @@ spec:
         - {name: probes, containerPort: 8081, protocol: TCP}
         readinessProbe:
           httpGet: {path: /readyz, port: probes}
-          periodSeconds: 5
+          periodSeconds: 2
           timeoutSeconds: 3
         livenessProbe:
           httpGet: {path: /healthz, port: probes}

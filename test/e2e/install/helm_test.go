@@ -143,7 +143,7 @@ func helmRoute() {
 		Expect(scrape(ctx, address, other)).To(HavePrefix("403 "))
 	})
 
-	It("fails no request when the leader is killed", func(ctx context.Context) {
+	It("fails no request when the leader is deleted", func(ctx context.Context) {
 		underTraffic(ctx, func() {
 			old := Must(leader(ctx))
 			kubectl(ctx, "-n", helmNamespace, "delete", "pod", old)

@@ -102,6 +102,12 @@ test: ## Run the unit tests and the integration suites. RACE=1 adds the race det
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
 	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 20m $(PACKAGES)
 
+.PHONY: test-alerts
+test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.
+	@$(NEED) promtool
+	$(TOOLS)/promtool check rules config/prometheus/alerts.yaml
+	$(TOOLS)/promtool test rules config/prometheus/alerts_test.yaml
+
 # The tests make a cluster of their own, which needs Linux, root and .ci/packages. With CLUSTER=current, the install
 # tests run alone, against the current kubeconfig's cluster, which must be able to pull IMG.
 E2E_TEST = go test $(TEST_FLAGS) -tags e2e -vet=off -count=1 -p 1 -timeout 20m -v

@@ -5,6 +5,7 @@
 #
 # Each is linked from KUBEBUILDER_ASSETS if it is there, else installed from conda-forge if micromamba, mamba or
 # conda is on PATH, else downloaded from its official release and checked against the published checksum.
+# conda-forge's Prometheus holds no promtool, so that one is unpacked from the system's package where there is apt.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -29,6 +30,7 @@ package_of() {
     helm) echo kubernetes-helm=4.2.0 ;;
     kustomize) echo kustomize=5.8.1 ;;
     golangci-lint) echo golangci-lint=2.12.2 ;;
+    promtool) echo prometheus=2.42.0 ;;
     *) fail "unknown program $1" ;;
   esac
 }
@@ -56,9 +58,12 @@ from_release() {
     golangci-lint)
       url=$github/golangci/golangci-lint/releases/download/v$v/golangci-lint-$v-$os-$arch.tar.gz
       sums=${url%/*}/golangci-lint-$v-checksums.txt ;;
+    promtool)
+      url=$github/prometheus/prometheus/releases/download/v$v/prometheus-$v.$os-$arch.tar.gz
+      sums=${url%/*}/sha256sums.txt ;;
   esac
   case $os/$program in
-    linux/* | */kubectl | */helm | */kustomize | */golangci-lint) ;;
+    linux/* | */kubectl | */helm | */kustomize | */golangci-lint | */promtool) ;;
     *) fail "$program has no official $os build that works here; install micromamba, or set KUBEBUILDER_ASSETS" ;;
   esac
   work=$scratch/$program
@@ -67,6 +72,17 @@ from_release() {
   if [[ $url == *.tar.gz ]]; then tar -xzf "$work/${url##*/}" -C "$work"; fi
   install -m 755 "$(find "$work" -type f -name "$program")" "$3"
 }
+
+# promtool_from_apt TARGET needs no root, and installs and starts nothing.
+promtool_from_apt() (
+  mkdir -p "$scratch"/apt/{lists/partial,cache} "${1%/*}"
+  cd "$scratch/apt"
+  apt=(-qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD/cache" -o APT::Sandbox::User="$(id -un)")
+  apt-get "${apt[@]}" update >log 2>&1 || true # One broken source need not be the one with Prometheus.
+  # Newer releases have a package of its own for promtool.
+  apt-get "${apt[@]}" download promtool >>log 2>&1 || apt-get "${apt[@]}" download prometheus >>log 2>&1 || return
+  dpkg-deb --extract ./*.deb . && install -m 755 usr/bin/promtool "$1"
+)
 
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 mkdir -p "$tools" "$store"
@@ -80,7 +96,9 @@ for program; do
   if [ -n "${KUBEBUILDER_ASSETS:-}" ] && [ -x "$KUBEBUILDER_ASSETS/$program" ]; then
     found=$(cd "$KUBEBUILDER_ASSETS" && pwd)/$program
   elif [ ! -e "$found.installed" ]; then # The mark is made last, so an interrupted install is done again.
-    if [ -n "$conda" ]; then
+    if [ "$program" = promtool ] && command -v apt-get >/dev/null && promtool_from_apt "$found"; then
+      touch "$found.installed"
+    elif [ "$program" != promtool ] && [ -n "$conda" ]; then
       echo "Installing $package from conda-forge" >&2
       rm -rf "$prefix"
       "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$package" >"$scratch/log" 2>&1 ||

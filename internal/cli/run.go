@@ -56,6 +56,7 @@ func newRun(streams Streams) *cobra.Command {
 	flags.BoolVar(&options.LeaderElect, "leader-elect", true, "Write only while holding the lease. Every replica serves the webhook.")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8443", "Where to serve metrics, over HTTPS with authentication. 0 turns them off.")
 	flags.StringVar(&options.HealthProbeAddress, "health-probe-bind-address", ":8081", "Where to serve /healthz and /readyz. 0 turns them off.")
+	flags.StringVar(&options.PprofAddress, "pprof-bind-address", "0", "Where to serve Go's profiles, with no authentication, such as 127.0.0.1:6060. 0 turns them off.")
 	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "The host:port on which to serve the webhook.")
 	flags.StringVar(&options.WebhookURL, "webhook-url", "", "Outside a cluster: the base URL at which the API server reaches the webhook.")
 	flags.DurationVar(&options.CertValidity, "cert-validity", 90*24*time.Hour, "Lifetime of the webhook's certificate, 20s or more.")

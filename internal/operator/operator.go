@@ -28,6 +28,7 @@ type Options struct {
 	LeaderElect        bool
 	MetricsAddress     string
 	HealthProbeAddress string
+	PprofAddress       string
 	WebhookAddress     string
 	WebhookURL         string
 	CertValidity       time.Duration
@@ -57,6 +58,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := errors.Join(controllers.SetupTLSProfiles(env), controllers.SetupUpgradeable(env)); err != nil {
 		return fmt.Errorf("setting up TLSProfilePolicy: %w", err)
 	}
+	if err := controllers.SetupPolicyMetrics(env); err != nil {
+		return fmt.Errorf("setting up the metrics: %w", err)
+	}
 	if ctx, err = addWebhook(ctx, env, options); err != nil {
 		return err
 	}
@@ -85,6 +89,7 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 			FilterProvider: filters.WithAuthenticationAndAuthorization,
 		},
 		HealthProbeBindAddress:        options.HealthProbeAddress,
+		PprofBindAddress:              options.PprofAddress,
 		LeaderElection:                options.LeaderElect,
 		LeaderElectionID:              "posture-operator",
 		LeaderElectionNamespace:       options.Namespace,

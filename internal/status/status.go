@@ -23,6 +23,8 @@ const (
 	maxNote    = 1024
 )
 
+var conditionTypes = []string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled}
+
 // Policy is any of posture's kinds.
 type Policy interface {
 	client.Object
@@ -47,6 +49,18 @@ func Reconciling(reason, message string) Outcome {
 // Stalled means that nothing more will happen until someone acts.
 func Stalled(reason, message string) Outcome {
 	return Outcome{v1alpha1.ConditionStalled, reason, message}
+}
+
+// Of returns the outcome that a policy's status holds. It is empty until status describes the present spec.
+func Of(policy Policy) Outcome {
+	stored := policy.PolicyStatus()
+	for _, kind := range conditionTypes {
+		c := meta.FindStatusCondition(stored.Conditions, kind)
+		if c != nil && c.Status == metav1.ConditionTrue && stored.ObservedGeneration == policy.GetGeneration() {
+			return Outcome{kind, c.Reason, c.Message}
+		}
+	}
+	return Outcome{}
 }
 
 // Reporter writes status and Events.
@@ -88,7 +102,7 @@ func (r Reporter) Event(object client.Object, eventType, reason, note string) {
 
 func setConditions(status *v1alpha1.PolicyStatus, generation int64, outcome Outcome) {
 	status.ObservedGeneration = generation
-	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
+	for _, kind := range conditionTypes {
 		condition := metav1.Condition{
 			Type: kind, Status: metav1.ConditionFalse, Reason: outcome.Reason, ObservedGeneration: generation,
 		}

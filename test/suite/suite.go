@@ -10,11 +10,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
 	eventsv1 "k8s.io/api/events/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/controlplane"
 )
@@ -69,14 +66,7 @@ func Outcome(ctx context.Context, reader client.Reader, policy status.Policy) (s
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(policy), policy); err != nil {
 		return status.Outcome{}, err
 	}
-	current := policy.PolicyStatus()
-	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
-		c := meta.FindStatusCondition(current.Conditions, kind)
-		if c != nil && c.Status == metav1.ConditionTrue && current.ObservedGeneration == policy.GetGeneration() {
-			return status.Outcome{Condition: kind, Reason: c.Reason, Message: c.Message}, nil
-		}
-	}
-	return status.Outcome{}, nil
+	return status.Of(policy), nil
 }
 
 // Events returns "Type Reason: note" for each Event about the objects of a name.

@@ -1,0 +1,60 @@
+package controllers
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/status"
+)
+
+var policiesByCondition = prometheus.NewDesc("posture_policies",
+	"Policies, by kind and by the condition that is True. One whose status is of an older spec counts as Reconciling.",
+	[]string{"kind", "condition"}, nil)
+
+// policyMetrics counts the policies as they are stored, so that it also tells of those that no leader has seen to.
+type policyMetrics map[string]*facts.Feed[string]
+
+// SetupPolicyMetrics adds the metric that all three kinds share.
+func SetupPolicyMetrics(env Env) error {
+	feeds := policyMetrics{}
+	var err error
+	for kind, list := range map[string]client.ObjectList{
+		"PodSecurityPolicySync": &v1alpha1.PodSecurityPolicySyncList{},
+		"TLSProfilePolicy":      &v1alpha1.TLSProfilePolicyList{},
+		"UserGroupResolution":   &v1alpha1.UserGroupResolutionList{},
+	} {
+		feeds[kind] = facts.NewFeed(facts.Source{Client: env.Live, Resource: strings.ToLower(kind), List: list},
+			func(policy status.Policy) (string, bool) { return status.Of(policy).Condition, true })
+		feeds[kind].Enable(true)
+		err = errors.Join(err, env.Manager.Add(feeds[kind]))
+	}
+	return errors.Join(err, metrics.Registry.Register(feeds))
+}
+
+func (m policyMetrics) Describe(descriptions chan<- *prometheus.Desc) {
+	descriptions <- policiesByCondition
+}
+
+func (m policyMetrics) Collect(samples chan<- prometheus.Metric) {
+	for kind, feed := range m {
+		if feed.Err() != nil {
+			continue // No sample is better than a count of none.
+		}
+		counts := map[string]float64{v1alpha1.ConditionReady: 0, v1alpha1.ConditionReconciling: 0, v1alpha1.ConditionStalled: 0}
+		for _, condition := range feed.In("") {
+			if condition == "" {
+				condition = v1alpha1.ConditionReconciling
+			}
+			counts[condition]++
+		}
+		for condition, count := range counts {
+			samples <- prometheus.MustNewConstMetric(policiesByCondition, prometheus.GaugeValue, count, kind, condition)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package faults_test
 import (
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -22,7 +23,7 @@ import (
 	"github.com/posture-operator/posture/test/suite"
 )
 
-var _ = Describe("No wrong label is written", func() {
+var _ = Describe("Nothing wrong is written", func() {
 	It("when the operator is killed at random moments of a first sync, and a restart then writes nothing", func() {
 		s, random := newScene(90), rand.New(rand.NewPCG(1, 1))
 		for range 3 {
@@ -89,6 +90,7 @@ var _ = Describe("No wrong label is written", func() {
 		s := newScene(30)
 		Expect(startOperator().WaitUntilReady(ctx)).To(Succeed())
 		s.endsRight()
+		others := startOtherKinds()
 		var mu sync.Mutex
 		random := rand.New(rand.NewPCG(2, 2))
 		network.Inject(func(w http.ResponseWriter, _ *http.Request) bool {
@@ -114,16 +116,19 @@ var _ = Describe("No wrong label is written", func() {
 		next := newScene(30)
 		s.endsRight()
 		next.endsRight()
+		others.goOn()
 	})
 
 	It("when the API server restarts", func() {
 		s := newScene(6)
 		operator := startOperator()
 		s.endsRight()
+		others := startOtherKinds()
 		Expect(cluster.Env.ControlPlane.APIServer.Stop()).To(Succeed())
 		Expect(cluster.Env.ControlPlane.APIServer.Start()).To(Succeed())
 		s.loosen(0)
 		s.endsRight()
+		others.goOn()
 		Expect(operator.Exited()).To(BeFalse())
 	})
 
@@ -147,22 +152,24 @@ var _ = Describe("No wrong label is written", func() {
 		s.endsRight()
 	})
 
-	It("when the SCCs' CRD is removed and they come back one by one, while the other source goes on", func() {
+	It("when the SCCs' CRD is removed and they come back one by one, while all else goes on", func() {
 		s := newScene(6)
 		startOperator()
 		s.endsRight()
+		others := startOtherKinds()
 
 		By("deleting it while a finalizer keeps restricted-v2, so that the others go first")
 		finalizers := func(list string) {
-			Expect(cluster.Kubectl(ctx, "patch", "scc", "restricted-v2", "--type=merge", "-p", `{"metadata":{"finalizers":`+list+`}}`)).Error().To(Succeed())
+			Expect(cluster.Kubectl(ctx, "patch", controlplane.SCCs.Name, "restricted-v2", "--type=merge", "-p", `{"metadata":{"finalizers":`+list+`}}`)).Error().To(Succeed())
 		}
 		finalizers(`["example.com/wait"]`)
 		Expect(cluster.Kubectl(ctx, "delete", "crd", controlplane.SCCs.Name, "--wait=false")).Error().To(Succeed())
-		Eventually(cluster.Kubectl).WithArguments(ctx, "get", "scc", "-o", "name").Should(MatchRegexp(`^\S+/restricted-v2\n$`))
+		Eventually(cluster.Kubectl).WithArguments(ctx, "get", controlplane.SCCs.Name, "-o", "name").Should(MatchRegexp(`^\S+/restricted-v2\n$`))
 		Consistently(s.labels).Should(Equal(s.want))
 		finalizers("null")
 		Eventually(s.outcome).Should(And(HaveField("Reason", "APIMissing"), HaveField("Message", ContainSubstring(controlplane.SCCs.Name))))
 		expectOtherSourceToWork()
+		others.goOn()
 
 		Expect(cluster.InstallCRDs(controlplane.SCCs)).To(Succeed())
 		Expect(cluster.Kubectl(ctx, "apply", "-f", controlplane.SCCFile(), "-l", "level=restricted")).Error().To(Succeed())
@@ -176,12 +183,13 @@ var _ = Describe("No wrong label is written", func() {
 		s := newScene(6)
 		startOperator()
 		s.endsRight()
+		others := startOtherKinds()
 		role := &rbacv1.ClusterRole{}
 		Expect(cluster.Client.Get(ctx, client.ObjectKey{Name: "posture-operator"}, role)).To(Succeed())
 		shipped := role.DeepCopy().Rules
 		for _, rule := range role.Rules {
-			for i, resource := range rule.Resources {
-				rule.Resources[i] = strings.Replace(resource, "clusterrolebindings", "withdrawn", 1)
+			if i := slices.Index(rule.Resources, "rolebindings"); i >= 0 {
+				rule.Resources[i] = "withdrawn"
 			}
 		}
 		Expect(cluster.Client.Update(ctx, role)).To(Succeed())
@@ -189,9 +197,10 @@ var _ = Describe("No wrong label is written", func() {
 			network.CutWatches() // It would otherwise take until the watch is next renewed.
 			outcome, err := s.outcome()
 			return outcome.Reason + ": " + outcome.Message, err
-		}).WithPolling(1500 * time.Millisecond).Should(MatchRegexp("^PermissionDenied: .*clusterrolebindings"))
+		}).WithPolling(1500 * time.Millisecond).Should(MatchRegexp("^PermissionDenied: reading rolebindings"))
 		s.loosen(0)
 		expectOtherSourceToWork()
+		others.goOn()
 
 		role.Rules = shipped
 		Expect(cluster.Client.Update(ctx, role)).To(Succeed())
@@ -202,6 +211,7 @@ var _ = Describe("No wrong label is written", func() {
 		s := newScene(6)
 		leader := startOperator("--leader-elect")
 		s.endsRight()
+		others := startOtherKinds()
 		lease := &coordinationv1.Lease{}
 		holder := func() (string, error) {
 			err := cluster.Client.Get(ctx, client.ObjectKey{Namespace: controlplane.Namespace, Name: "posture-operator"}, lease)
@@ -219,6 +229,7 @@ var _ = Describe("No wrong label is written", func() {
 		Expect(leader.Log()).To(ContainSubstring("leader election lost"))
 		s.loosen(0)
 		s.endsRight()
+		others.goOn()
 		Expect(holder()).NotTo(Equal(first))
 	})
 })

@@ -1,5 +1,5 @@
-// Package faults_test breaks things around the operator, and checks that no wrong label is written even briefly. The
-// suites of the other two kinds hold their own faults.
+// Package faults_test breaks things around the operator, and checks that no wrong label, KubeletConfig or stamp is
+// written even briefly. The suites of TLSProfilePolicy and the certificates hold the faults that concern them alone.
 package faults_test
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/posture-operator/posture/internal/facts"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/proxy"
 	"github.com/posture-operator/posture/test/scenery"
 	"github.com/posture-operator/posture/test/suite"
@@ -38,8 +39,10 @@ var (
 func TestFaults(t *testing.T) { suite.Run(t, "Faults") }
 
 var _ = BeforeSuite(func() {
-	cluster = suite.StartControlPlane(controlplane.Options{CRDs: []controlplane.CRD{controlplane.SCCs}})
+	cluster = suite.StartControlPlane(controlplane.Options{CRDs: controlplane.OpenShift})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())
+	_, stop := mco.Start(cluster.Client, mco.Options{})
+	DeferCleanup(stop)
 })
 
 var _ = BeforeEach(func() {

@@ -76,7 +76,7 @@ verify: ## Fail if a generated file or go.mod is stale.
 
 .PHONY: vet
 vet: ## Run go vet.
-	go vet -tags e2e,bench ./...
+	go vet -tags e2e ./...
 
 .PHONY: lint
 lint: ## Run golangci-lint on source and tests.
@@ -134,6 +134,12 @@ e2e-images:
 	$(IMAGE) build $(PAUSE_IMG) $(HOST_PLATFORM) --file test/node/pause/Dockerfile dist/pause
 	$(IMAGE) export $(E2E_IMG) $(HOST_PLATFORM) dist/e2e-operator.tar
 	$(IMAGE) export $(PAUSE_IMG) $(HOST_PLATFORM) dist/e2e-pause.tar
+
+.PHONY: bench
+bench: build ## Measure the built binary against a real API server. ARGS=-help lists its parts and sizes.
+	@$(NEED) $(CONTROL_PLANE)
+	go build -ldflags '-s -w' -o bin/bench ./test/bench
+	@POSTURE_BIN=$(CURDIR)/bin/posture exec bin/bench $(ARGS)
 
 ##@ Package
 

@@ -86,9 +86,12 @@ func (i *Identity) commonFeeds() Feeds {
 func (i *Identity) Feeds() Feeds { return append(i.commonFeeds(), i.Resolutions, i.Groups) }
 
 // Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
-// not waited for: status reports it.
+// not waited for, since status reports it; but without the policies themselves no request can be answered.
 func (i *Identity) Loading() error {
-	needed := Feeds{i.Resolutions}
+	if err := i.Resolutions.Err(); err != nil {
+		return err
+	}
+	var needed Feeds
 	for _, policy := range *i.policies.Load() {
 		needed = append(needed, i.commonFeeds()...)
 		if policy.Uses(v1alpha1.GroupsFromOpenShift) {

@@ -18,3 +18,13 @@ var (
 		Help: "Questions for a user's LDAP groups, by result: hit, miss, or stale when the directory failed.",
 	}, []string{"result"})
 )
+
+// A series that first appears at 1 has no increase, so an alert would miss the first failure.
+func init() {
+	for _, result := range []string{"found", "no_entry", "error"} {
+		lookupSeconds.WithLabelValues(result)
+	}
+	for _, result := range []string{"hit", "miss", "stale"} {
+		cacheResults.WithLabelValues(result)
+	}
+}

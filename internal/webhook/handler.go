@@ -47,6 +47,13 @@ var (
 	})
 )
 
+// A series that first appears at 1 has no increase, so an alert would miss the first failure.
+func init() {
+	for _, outcome := range []identity.Outcome{failed, degraded, malformed, identity.Replaced, identity.Denied} {
+		admissions.WithLabelValues(string(outcome))
+	}
+}
+
 // ServeHTTP answers an AdmissionReview.
 func (s *Stamper) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	start := time.Now()

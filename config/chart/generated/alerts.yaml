@@ -8,4 +8,89 @@ groups:
     labels:
       severity: critical
     annotations:
-      summary: No replica of the posture operator answers.
+      summary: No replica of the posture operator answers, so new pods in stamped namespaces may be refused.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureoperatordown
+  - alert: PostureNoLeader
+    expr: max(leader_election_master_status{name="posture-operator"}) == 0
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: No replica of the posture operator leads, so labels and KubeletConfigs are not kept.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturenoleader
+  - alert: PosturePolicyStalled
+    expr: max by (kind) (posture_policies{condition="Stalled"}) > 0
+    for: 15m
+    labels:
+      severity: warning
+    annotations:
+      summary: A {{ $labels.kind }} is stalled until someone acts.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturepolicystalled
+  - alert: PosturePolicyNotReady
+    expr: max by (kind) (posture_policies{condition="Reconciling", kind!="TLSProfilePolicy"}) > 0
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: A {{ $labels.kind }} has been reconciling for half an hour.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturepolicynotready
+  - alert: PostureEnforceHeld
+    expr: max(posture_podsecurity_findings{finding="held"}) > 0
+    for: 1d
+    labels:
+      severity: info
+    annotations:
+      summary: For a day, pods have kept a namespace's enforce label from moving.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureenforceheld
+  - alert: PostureRolloutSlow
+    expr: max(posture_policies{condition="Reconciling", kind="TLSProfilePolicy"}) > 0
+    for: 12h
+    labels:
+      severity: warning
+    annotations:
+      summary: A TLS profile has been on its way to the nodes for 12 hours.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturerolloutslow
+  - alert: PostureWebhookUnreachable
+    expr: |
+      sum(rate(apiserver_admission_webhook_rejection_count{name=~".+[.]stamp[.]posture-operator[.]io", error_type="calling_webhook_error"}[5m])) > 0
+      or
+      sum(rate(apiserver_admission_webhook_fail_open_count{name=~".+[.]stamp[.]posture-operator[.]io"}[5m])) > 0
+    for: 10m
+    labels:
+      severity: critical
+    annotations:
+      summary: The API server gets no answer from the posture webhook, so pods are refused or go unstamped.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturewebhookunreachable
+  - alert: PostureAdmissionsFailing
+    expr: |
+      sum(rate(posture_admissions_total{outcome="failed"}[5m]))
+      /
+      sum(rate(posture_admissions_total[5m])) > 0.05
+    for: 10m
+    labels:
+      severity: critical
+    annotations:
+      summary: The posture webhook cannot name the creator in more than 5% of requests.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureadmissionsfailing
+  - alert: PostureDirectoryFailing
+    expr: |
+      sum(rate(posture_ldap_lookup_duration_seconds_count{result="error"}[10m]))
+      /
+      sum(rate(posture_ldap_lookup_duration_seconds_count[10m])) > 0.5
+    for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: Most LDAP lookups fail.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturedirectoryfailing
+  - alert: PostureCertificateNotRenewed
+    expr: |
+      min by (certificate) (
+        (posture_certificate_expiry_timestamp_seconds - time()) / posture_certificate_validity_seconds
+      ) < 0.2
+    for: 1h
+    labels:
+      severity: warning
+    annotations:
+      summary: The posture webhook's {{ $labels.certificate }} certificate is overdue for renewal.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturecertificatenotrenewed

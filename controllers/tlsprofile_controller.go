@@ -42,6 +42,7 @@ type tlsProfiles struct {
 
 // SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies.
 func SetupTLSProfiles(env Env) error {
+	startTLSMetrics()
 	feed := func(resource string, list client.ObjectList, options ...client.ListOption) *facts.Feed[string] {
 		return facts.NewFeed(facts.Source{Client: env.Live, Resource: resource, List: list, Options: options},
 			func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
@@ -72,7 +73,7 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 		return result(err)
 	}
 	var (
-		plans    []tlsprofile.Plan
+		pools    []tlsprofile.PoolPlan
 		failures []error
 		waits    []time.Duration
 	)
@@ -84,12 +85,15 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 		plan := cluster.Plan(policy, time.Now())
 		err := r.converge(ctx, policy, &plan)
 		next, err := result(errors.Join(err, r.report(ctx, policy, &plan, err)))
-		plans, failures, waits = append(plans, plan), append(failures, err), append(waits, next.RequeueAfter)
+		failures, waits = append(failures, err), append(waits, next.RequeueAfter)
 		for _, pool := range plan.Pools {
 			waits = append(waits, pool.Recheck)
 		}
+		if !policy.Spec.DryRun {
+			pools = append(pools, plan.Pools...)
+		}
 	}
-	countTLSPools(plans)
+	countTLSPools(pools)
 
 	waits = slices.DeleteFunc(waits, func(wait time.Duration) bool { return wait <= 0 })
 	if err := errors.Join(failures...); err != nil || len(waits) == 0 {

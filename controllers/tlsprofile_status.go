@@ -6,37 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
-
-var (
-	tlsPools = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "posture_tls_pools", Help: "MachineConfigPools by state, counted once for each TLSProfilePolicy that selects them.",
-	}, []string{"state"})
-	tlsWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "posture_tls_kubeletconfig_writes_total", Help: "Writes to KubeletConfigs, by action.",
-	}, []string{"action"})
-)
-
-func countTLSPools(plans []tlsprofile.Plan) {
-	counts := map[v1alpha1.PoolState]float64{}
-	for _, plan := range plans {
-		for _, pool := range plan.Pools {
-			counts[pool.State]++
-		}
-	}
-	for _, state := range v1alpha1.PoolStates {
-		tlsPools.WithLabelValues(string(state)).Set(counts[state])
-	}
-}
 
 // report writes a policy's status, whatever became of its plan.
 func (r *tlsProfiles) report(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) error {
@@ -110,15 +86,15 @@ func tlsRecords(plan *tlsprofile.Plan) []v1alpha1.PoolRecord {
 }
 
 func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) status.Outcome {
+	// A KubeletConfig that the API server rejects shows as its pool's state, which a removal does not have.
+	poolFailed := (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) && len(plan.Pools) > 0 && len(plan.Removals) == 0
 	switch {
 	case plan.Refusal != nil:
 		return status.Stalled(plan.Refusal.Reason, plan.Refusal.Message)
-	case err != nil && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err), err != nil && len(plan.Removals) > 0:
+	case err != nil && !poolFailed:
 		return outcomeOf(err)
-	case policy.Spec.DryRun:
-		if outcome, changes := tlsPreview(plan); changes {
-			return outcome
-		}
+	case policy.Spec.DryRun && len(plan.Pools)+len(plan.Removals) > 0:
+		return status.Ready(v1alpha1.ReasonDryRun, tlsPreview(plan))
 	}
 	furthest := plan.Furthest()
 	if len(furthest) == 0 {
@@ -139,20 +115,17 @@ func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err er
 	}
 }
 
-// tlsPreview is Stalled, not Ready: Ready would say that the nodes have the profile.
-func tlsPreview(plan *tlsprofile.Plan) (outcome status.Outcome, changes bool) {
-	var parts []string
+// tlsPreview words a dry run, which has done what was asked of it whatever it finds on the pools.
+func tlsPreview(plan *tlsprofile.Plan) string {
+	sentences := []string{fmt.Sprintf("Pools previewed: %d. Nothing is written.", len(plan.Pools))}
 	for _, pool := range plan.Pools {
-		if pool.State == v1alpha1.PoolWouldReboot {
-			parts = append(parts, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
-		}
+		sentences = append(sentences, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
 	}
 	for _, removal := range plan.Removals {
 		if !removal.PoolGone {
-			parts = append(parts, fmt.Sprintf("Pool %s is no longer selected, and would reboot to lose KubeletConfig %s.",
+			sentences = append(sentences, fmt.Sprintf("Pool %s is no longer selected, and would reboot to lose KubeletConfig %s.",
 				removal.Pool, removal.Object.Name))
 		}
 	}
-	return status.Stalled(v1alpha1.ReasonDryRun,
-		"Nothing is written until spec.dryRun is false. "+strings.Join(parts, " ")), len(parts) > 0
+	return strings.Join(sentences, " ")
 }

@@ -156,6 +156,10 @@ type PoolRecord struct {
 	// Delivered is true once every machine has had that content, so that a later rollout is known to be another's.
 	// +optional
 	Delivered bool `json:"delivered,omitempty"`
+	// Outdated is the pool's rendered configuration from before that content. It tells the old from the new where no
+	// kubelet.conf can be found to compare.
+	// +optional
+	Outdated string `json:"outdated,omitempty"`
 	// Repairs are those of the last 24 hours, oldest first.
 	// +kubebuilder:validation:MaxItems=3
 	// +listType=atomic

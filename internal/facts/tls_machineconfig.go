@@ -16,6 +16,7 @@ import (
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -28,8 +29,8 @@ const (
 	maxKubeletConf = 1 << 20
 )
 
-// KubeletFile returns the kubelet.conf that a MachineConfig holds, or nil if there is no such object or file. That of
-// a pool's status.configuration.name is what its machines have.
+// KubeletFile returns the kubelet.conf that a MachineConfig holds, or nil if there is no such kind, object or file.
+// That of a pool's status.configuration.name is what its machines have.
 func KubeletFile(ctx context.Context, reader client.Reader, machineConfig string) (*tlsprofile.KubeletFile, error) {
 	file, _, err := kubeletFileAndRole(ctx, reader, machineConfig)
 	return file, err
@@ -46,9 +47,9 @@ func readKubeletFiles(ctx context.Context, reader client.Reader, pool *tlsprofil
 		return nil
 	}
 	// Either the pool is yet to be rendered, or another MachineConfig has the last word. Those of role worker sort
-	// first, then the rest, each by name. The generated ones are judged by their KubeletConfigs.
+	// first, then the rest, each by name. It may be a generated one that has outlived its KubeletConfig.
 	for _, source := range pool.Spec.Configuration.Source {
-		if strings.Contains(source.Name, "-generated-kubelet") || source.Name < generated && pool.Name != "worker" {
+		if source.Name == generated || source.Name < generated && pool.Name != "worker" {
 			continue
 		}
 		file, role, err := kubeletFileAndRole(ctx, reader, source.Name)
@@ -71,7 +72,7 @@ func kubeletFileAndRole(ctx context.Context, reader client.Reader, name string) 
 		return nil, "", nil
 	}
 	var config mcfgv1.MachineConfig
-	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &config); apierrors.IsNotFound(err) {
+	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &config); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return nil, "", nil
 	} else if err != nil {
 		return nil, "", ListError(machineConfigsResource, err)

@@ -3,6 +3,7 @@ package tlsprofile
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -102,8 +103,13 @@ func (c *Cluster) ActingPolicy(pool *Pool) *v1alpha1.TLSProfilePolicy {
 // selectorFor returns a selector of this pool alone, or nil. It keeps the one in use for as long as that will do. It
 // never selects by a label's absence, which any pool made later would match.
 func (c *Cluster) selectorFor(pool *Pool, inUse *metav1.LabelSelector) *metav1.LabelSelector {
+	keys := slices.Sorted(maps.Keys(pool.Labels))
+	// A label that names the pool is the least likely to be given to another later.
+	naming := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+		return pool.Labels[key] != pool.Name && path.Base(key) != pool.Name
+	})
 	candidates := []*metav1.LabelSelector{inUse}
-	for _, key := range append([]string{poolLabelPrefix + pool.Name}, slices.Sorted(maps.Keys(pool.Labels))...) {
+	for _, key := range slices.Concat([]string{poolLabelPrefix + pool.Name}, naming, keys) {
 		if value, found := pool.Labels[key]; found {
 			candidates = append(candidates, &metav1.LabelSelector{MatchLabels: map[string]string{key: value}})
 		}

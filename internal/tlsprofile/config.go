@@ -67,8 +67,11 @@ func (k config) rank() int {
 	return math.MaxInt
 }
 
+// generatedPrefix starts the name of each MachineConfig that is made from a KubeletConfig for a pool.
+func generatedPrefix(pool string) string { return "99-" + pool + "-generated-kubelet" }
+
 func (k config) machineConfigName(pool string) string {
-	name := "99-" + pool + "-generated-kubelet"
+	name := generatedPrefix(pool)
 	if n, _ := k.suffix(); n > 0 {
 		name += "-" + strconv.Itoa(n)
 	}
@@ -80,10 +83,11 @@ func isSuccess(c mcfgv1.KubeletConfigCondition) bool {
 		c.Type == mcfgv1.KubeletConfigAccepted && c.Status == corev1.ConditionTrue
 }
 
-// verdict is the last word on the present spec, or nil. The conditions are a history.
+// verdict is the last word on the present spec, or nil. The conditions are a history. An object that was never edited
+// has had no other spec.
 func (k config) verdict() *mcfgv1.KubeletConfigCondition {
 	conditions := k.Status.Conditions
-	if len(conditions) == 0 || k.Status.ObservedGeneration < k.Generation {
+	if len(conditions) == 0 || k.Generation > 1 && k.Status.ObservedGeneration < k.Generation {
 		return nil
 	}
 	if c := last(conditions); c.Type != mcfgv1.KubeletConfigAccepted || c.Status != corev1.ConditionUnknown {

@@ -38,6 +38,16 @@ func (p *Pool) hasSource(match func(name string) bool) bool {
 	return slices.ContainsFunc(p.Spec.Configuration.Source, func(s corev1.ObjectReference) bool { return match(s.Name) })
 }
 
+// lastGenerated is the last of the pool's sources that was made from a KubeletConfig of its own, or "".
+func (p *Pool) lastGenerated() (name string) {
+	for _, source := range p.Spec.Configuration.Source {
+		if strings.HasPrefix(source.Name, generatedPrefix(p.Name)) {
+			name = max(name, source.Name)
+		}
+	}
+	return name
+}
+
 // hasOwnKubeletFile reports whether a MachineConfig of the pool's own role, with one of these prefixes, outranks every
 // kubelet.conf that it takes from worker.
 func (p *Pool) hasOwnKubeletFile(prefixes ...string) bool {
@@ -49,16 +59,24 @@ func (p *Pool) hasOwnKubeletFile(prefixes ...string) bool {
 // inheritedBy returns the other writers' objects on worker that are seen to give a custom pool its kubelet.conf. Ours
 // would replace that file just as it does one of the pool's own.
 func (c *Cluster) inheritedBy(pool *Pool, current *config) []config {
-	worker := c.pool(workerPool)
-	if worker == nil || pool.Name == workerPool || pool.hasOwnKubeletFile("97", "98") {
+	if pool.Name == workerPool || pool.hasOwnKubeletFile("97", "98") {
 		return nil
 	}
-	return slices.DeleteFunc(c.othersOn(worker), func(k config) bool {
-		if len(pool.Spec.Configuration.Source) == 0 {
-			// A pool that was just restored lists no sources. That is no reason to drop what we carry for it.
-			return current == nil || current.tuning() == nil || !sameTuning(k.tuning(), current.tuning())
+	// While pools are being restored, worker may be yet to come, and a pool lists no sources at first. Neither is a
+	// reason to drop what we carry for it.
+	worker := c.pool(workerPool)
+	return c.configs(func(k config) bool {
+		carried := current != nil && current.tuning() != nil && sameTuning(k.tuning(), current.tuning())
+		switch {
+		case k.ours() || k.deleting():
+			return false
+		case worker == nil:
+			return carried && len(c.selected(k.Spec.MachineConfigPoolSelector)) == 0
+		case len(pool.Spec.Configuration.Source) == 0:
+			return carried && k.selects(worker)
+		default:
+			return k.selects(worker) && pool.hasSource(func(name string) bool { return name == k.machineConfigName(workerPool) })
 		}
-		return !pool.hasSource(func(name string) bool { return name == k.machineConfigName(workerPool) })
 	})
 }
 

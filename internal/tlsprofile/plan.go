@@ -1,6 +1,7 @@
 package tlsprofile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,6 +38,9 @@ type Write struct {
 	Object *mcfgv1.KubeletConfig
 	// PoolGone marks a removal for a pool that does not exist, which is also how pools look while their CRD is replaced.
 	PoolGone bool
+
+	// outdates is the rendered configuration that holds the content which an update replaces.
+	outdates string
 }
 
 // Deletes reports whether the object is to be deleted.
@@ -77,6 +81,7 @@ type PoolPlan struct {
 func (p *PoolPlan) Sent(write Write) {
 	if !write.Deletes() {
 		p.Record.Written, p.Record.Repairing = contentDigest(write.Object.Spec), false
+		p.Record.Outdated = cmp.Or(write.outdates, p.Record.Outdated)
 	}
 }
 

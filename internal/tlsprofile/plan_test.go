@@ -73,6 +73,18 @@ func (s *scene) startRollout() {
 	s.worker().Spec.Configuration.Name, s.worker().Status.UpdatedMachineCount, s.worker().Status.Conditions = "next", 1, nil
 }
 
+func (s *scene) askForCustom(ciphers ...string) {
+	s.policy().Spec.TLSSecurityProfile = &v1alpha1.TLSSecurityProfile{
+		Type: "Custom", Custom: &v1alpha1.CustomTLSProfile{MinTLSVersion: tls12, Ciphers: ciphers},
+	}
+}
+
+// useCustom changes the policy and our object, and leaves the MachineConfigs as they were.
+func (s *scene) useCustom(ciphers ...string) {
+	s.askForCustom(ciphers...)
+	s.ours().Spec.TLSSecurityProfile = Custom(tls12, ciphers...)
+}
+
 func (s *scene) beforeThePolicy() { s.Configs, s.policy().Status.Records = nil, nil }
 
 func (s *scene) editOursAfterThreeRepairs(ago time.Duration) {
@@ -98,6 +110,16 @@ func TestPlan(t *testing.T) {
 		{"a release with other suites in Intermediate is judged by its own file", "Done", func(s *scene) {
 			s.record().Delivered, s.worker().Rendered.CipherSuites, s.worker().Generated.CipherSuites = false, nil, nil
 		}},
+		{"a success stamped on the suites of an earlier spec is not believed", "Pending", func(s *scene) {
+			s.useCustom(http2Suite.OpenSSL)
+		}},
+		{"a release that passes on no TLS 1.3 suite has a Custom profile all the same", "Done", func(s *scene) {
+			s.useCustom(strings.Fields(intermediateList)...)
+			s.worker().Rendered.CipherSuites = s.worker().Rendered.CipherSuites[3:]
+			s.worker().Generated.CipherSuites = s.worker().Rendered.CipherSuites
+		}},
+		{"the rendered file is enough", "Done", func(s *scene) { s.record().Delivered, s.worker().Generated = false, nil }},
+		{"a verdict on an object that was never edited needs no generation", "Done", func(s *scene) { s.ours().Status.ObservedGeneration = 0 }},
 		{"a verdict on an earlier spec is none", "Pending", func(s *scene) { s.ours().Generation++ }},
 
 		{"a fourth repair in a day is refused", "Contested", func(s *scene) { s.editOursAfterThreeRepairs(repairWindow - time.Second) }},
@@ -128,6 +150,11 @@ func TestPlan(t *testing.T) {
 		}},
 		{"suffix 8 may be taken", "Pending Superseded:posture-worker.2", func(s *scene) { accept(s.addOther(), "7") }},
 		{"a first object leaves suffix 9 too", "Shadowed", func(s *scene) { s.beforeThePolicy(); accept(s.addOther(), "8") }},
+		{"a shadowed object takes nothing from the one above it", "Shadowed", func(s *scene) { accept(s.addOther(), "8") }},
+		{"but follows the policy", "Shadowed Updated:posture-worker", func(s *scene) {
+			accept(s.addOther(), "8")
+			s.policy().Spec.TLSSecurityProfile.Type = "Old"
+		}},
 		{"a tie is lost", "Pending Superseded:posture-worker.2", func(s *scene) { accept(s.addOther(), "") }},
 		{"an admin's copy of ours is the admin's", "Pending Superseded:posture-worker.2", func(s *scene) {
 			other := s.addOther()
@@ -146,8 +173,7 @@ func TestPlan(t *testing.T) {
 		}},
 		{"a dry run sees no reboot in a new name for the same profile", "Done", func(s *scene) {
 			s.policy().Spec.DryRun = true
-			s.policy().Spec.TLSSecurityProfile = &v1alpha1.TLSSecurityProfile{Type: "Custom",
-				Custom: &v1alpha1.CustomTLSProfile{MinTLSVersion: tls12, Ciphers: []string{intermediateList}}}
+			s.askForCustom(intermediateList)
 		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -180,6 +206,20 @@ func TestACustomPoolGetsOnlyTheTuningThatItWasTaking(t *testing.T) {
 		}
 		if got := s.Plan(s.policy(), s.now).Pools[1].MergedFrom; got != want {
 			t.Errorf("with the sources %q, merged from %q, want %q", sources, got, want)
+		}
+	}
+}
+
+func TestAPoolIsSelectedByTheLabelThatNamesIt(t *testing.T) {
+	for want, labels := range map[string]map[string]string{
+		poolLabelPrefix + "gpu=": {"a": "gpu", poolLabelPrefix + "gpu": ""},
+		"kind=gpu":               {"cost": "high", "kind": "gpu"},
+		"example.com/gpu=":       {"cost": "high", "example.com/gpu": ""},
+		"cost=high":              {"cost": "high", "tls": "managed"},
+	} {
+		s := newScene()
+		if got := metav1.FormatLabelSelector(s.selectorFor(s.addPool("gpu", labels), nil)); got != want {
+			t.Errorf("for %v got %s, want %s", labels, got, want)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // newcomerWait is how long a create waits for the verdict on another writer's new object. One applied together with
 // the policy then costs no second reboot, and one that never gets a verdict holds up nothing.
-const newcomerWait = 10 * time.Second
+const newcomerWait = 5 * time.Second
 
 // poolPlanner holds what the steps of one pool's plan share.
 type poolPlanner struct {
@@ -43,11 +43,7 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 		p.current, p.predecessors = new(last(ours)), ours[:len(ours)-1]
 		p.KubeletConfig = p.current.Name
 	}
-	p.others = c.othersOn(pool)
-	if winner(p.others) == nil {
-		p.others = append(p.others, c.inheritedBy(pool, p.current)...)
-	}
-	p.winner = winner(p.others)
+	p.weigh(c.othersOn(pool))
 
 	acting := c.ActingPolicy(pool)
 	yields := acting != nil && v1alpha1.CompareSeniority(acting, policy) < 0
@@ -66,7 +62,18 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 		p.decide()
 	}
 	p.Record.Delivered = p.Record.Delivered && (p.State == v1alpha1.PoolDone || p.State == v1alpha1.PoolDegraded || p.Err != nil)
+	if p.KubeletConfig == "" {
+		p.MergedFrom = ""
+	}
 	return p.PoolPlan
+}
+
+// weigh finds the object whose settings ours must carry: among these or, failing that, among those of worker.
+func (p *poolPlanner) weigh(others []config) {
+	if winner(others) == nil {
+		others = append(others, p.cluster.inheritedBy(p.pool, p.current)...)
+	}
+	p.others, p.winner, p.MergedFrom = others, winner(others), ""
 }
 
 func (p *poolPlanner) say(state v1alpha1.PoolState, format string, args ...any) {
@@ -90,18 +97,25 @@ func (p *poolPlanner) decide() {
 			labelCommand(p.pool))
 	case p.current == nil:
 		p.create(spec)
-	case p.outranked():
-		if p.create(spec); len(p.Writes) == 0 && p.State != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
-			// Ours must be right for the moment at which the other one goes.
-			state, message := p.State, p.Message
-			p.update(spec)
-			p.State, p.Message = state, message
+	case p.winner != nil && p.outranks(*p.winner):
+		if p.create(spec); len(p.Writes) == 0 && p.State != v1alpha1.PoolWouldReboot {
+			p.standBy()
 		}
 	default:
 		if !p.update(spec) {
 			p.retirePredecessors()
 			p.observe()
 		}
+	}
+}
+
+// standBy keeps an outranked object right for the moment at which those above it go, so it takes nothing from them.
+func (p *poolPlanner) standBy() {
+	p.weigh(slices.DeleteFunc(p.others, p.outranks))
+	spec := p.wantedSpec()
+	if state, message := p.State, p.Message; state != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
+		p.update(spec)
+		p.State, p.Message = state, message
 	}
 }
 
@@ -124,13 +138,10 @@ func (p *poolPlanner) wantedSpec() mcfgv1.KubeletConfigSpec {
 	return spec
 }
 
-// outranked counts a tie, in which the two objects would overwrite one MachineConfig by turns.
-func (p *poolPlanner) outranked() bool {
-	if p.winner == nil || !p.winner.selects(p.pool) {
-		return false
-	}
-	suffix, _ := p.winner.suffix()
-	return suffix >= p.current.rank()
+// outranks counts a tie with ours, in which the two objects would overwrite one MachineConfig by turns.
+func (p *poolPlanner) outranks(other config) bool {
+	suffix, _ := other.suffix()
+	return other.selects(p.pool) && suffix >= p.current.rank()
 }
 
 // create plans a pool's first object, the replacement of a deleted one, or a successor.
@@ -233,7 +244,11 @@ func (p *poolPlanner) retirePredecessors() {
 func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig) {
 	p.KubeletConfig, p.Record.Delivered = object.Name, false
 	if !p.policy.Spec.DryRun {
-		p.Writes = append(p.Writes, Write{Action: action, Pool: p.pool.Name, Object: object})
+		write := Write{Action: action, Pool: p.pool.Name, Object: object}
+		if action == ActionUpdate && p.listed() && !sameOnNodes(p.current.Spec, object.Spec) {
+			write.outdates = p.pool.Spec.Configuration.Name
+		}
+		p.Writes = append(p.Writes, write)
 		p.observeUnaccepted(object.Name)
 		return
 	}

@@ -2,8 +2,10 @@ package tlsprofile
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -47,9 +49,17 @@ func (p *poolPlanner) observeRollout() {
 	case p.Record.Delivered:
 		p.UpdatedMachines = p.Machines
 		p.say(v1alpha1.PoolDone, "Every machine has %s.", describe(p.profile.Effective))
+		if pool.Rendered == nil {
+			p.Message += " That goes by the pool's list of sources, since no rendered kubelet.conf can be found to check."
+		}
 	case pool.LaterWriter != "":
 		p.say(v1alpha1.PoolShadowed, "MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
 			"KubeletConfig, and delete it.", pool.LaterWriter, p.current.Name)
+	case pool.Generated != nil && !p.hasProfile(pool.Generated):
+		// It has stamped a new generation on the outcome of an old one, and does not look again by itself.
+		p.Recheck = machineConfigRecheck
+		p.say(v1alpha1.PoolPending, "The Machine Config Operator has accepted KubeletConfig %s, but MachineConfig %s has other TLS "+
+			"settings. If that lasts, see the log of machine-config-controller.", p.current.Name, p.current.machineConfigName(pool.Name))
 	case p.paused():
 	case hasAll:
 		p.say(v1alpha1.PoolRollingOut, "%d of %d machines have rebooted into %s.", p.UpdatedMachines, p.Machines, pool.Spec.Configuration.Name)
@@ -64,16 +74,39 @@ func (p *poolPlanner) observeRollout() {
 // For some seconds after an edit, all else about the pool says that it has. The yardstick is the generated file, since
 // which suites a named profile has depends on the cluster's release.
 func (p *poolPlanner) rendered() (hasTLS, hasAll bool) {
-	rendered, generated := p.pool.Rendered, p.pool.Generated
-	switch {
-	case rendered == nil || rendered.MinVersion != p.profile.Kubelet.MinVersion:
-		return false, false
+	var has bool
+	switch rendered, generated := p.pool.Rendered, p.pool.Generated; {
+	case rendered == nil:
+		has = p.listed() && p.pool.Spec.Configuration.Name != p.Record.Outdated
 	case generated == nil:
-		same := rendered.Equal(p.profile.Kubelet)
-		return same, same
-	default:
+		has = rendered.MinVersion == p.profile.Kubelet.MinVersion && sameSuites(rendered.CipherSuites, p.profile.Kubelet.CipherSuites)
+	case p.hasProfile(generated):
 		return rendered.Equal(generated.Settings), rendered.Digest == generated.Digest
 	}
+	return has, has
+}
+
+// listed reports whether, of the MachineConfigs made from the pool's KubeletConfigs, ours is the last in its sources.
+func (p *poolPlanner) listed() bool {
+	return p.pool.lastGenerated() == p.current.machineConfigName(p.pool.Name)
+}
+
+func (p *poolPlanner) hasProfile(file *KubeletFile) bool {
+	return file.MinVersion == p.profile.Kubelet.MinVersion &&
+		(p.profile.Effective.Type != configv1.TLSProfileCustomType || sameSuites(file.CipherSuites, p.profile.Kubelet.CipherSuites))
+}
+
+// sameSuites compares two lists in kubelet.conf, but for the suites that older releases do not pass on.
+func sameSuites(a, b []string) bool {
+	everywhere := func(names []string) (list []Suite) {
+		for _, name := range names {
+			if suite, _ := LookUpSuite(name); !suite.TLS13() && suite.OpenSSL != "ECDHE-RSA-DES-CBC3-SHA" {
+				list = append(list, suite)
+			}
+		}
+		return list
+	}
+	return slices.Equal(everywhere(a), everywhere(b))
 }
 
 func (p *poolPlanner) degraded() bool {

@@ -485,6 +485,11 @@ spec:
                       description: Delivered is true once every machine has had that
                         content, so that a later rollout is known to be another's.
                       type: boolean
+                    outdated:
+                      description: |-
+                        Outdated is the pool's rendered configuration from before that content. It tells the old from the new where no
+                        kubelet.conf can be found to compare.
+                      type: string
                     pool:
                       description: Pool is its name.
                       maxLength: 253

@@ -125,17 +125,25 @@ func nextSuffix(config *mcfgv1.KubeletConfig, all []mcfgv1.KubeletConfig, pool m
 	return strconv.Itoa(next), nil
 }
 
-// setVerdict adds to the history of conditions, of which the last three are kept.
+// setVerdict adds to the history of Accepted conditions, of which the last three are kept, and ends the list with the
+// same verdict in the words of older releases.
 func (s *StandIn) setVerdict(ctx context.Context, config *mcfgv1.KubeletConfig, err error) error {
-	condition := mcfgv1.KubeletConfigCondition{Type: "Success", Status: corev1.ConditionTrue, Message: "Success"}
+	verdict := mcfgv1.KubeletConfigCondition{
+		Type: mcfgv1.KubeletConfigAccepted, Status: corev1.ConditionTrue, Message: "Success", LastTransitionTime: metav1.Now(),
+	}
+	legacy := verdict
+	legacy.Type = "Success"
 	if _, refused := errors.AsType[refusal](err); refused {
-		condition = mcfgv1.KubeletConfigCondition{Type: "Failure", Status: corev1.ConditionFalse, Message: "Error: " + err.Error()}
+		verdict.Status, verdict.Message = corev1.ConditionFalse, "Error: "+err.Error()
+		legacy.Type, legacy.Message = "Failure", verdict.Message
 	} else if err != nil {
 		return err
 	}
-	condition.LastTransitionTime = metav1.Now()
-	history := append(config.Status.Conditions, condition)
-	config.Status = mcfgv1.KubeletConfigStatus{ObservedGeneration: config.Generation, Conditions: history[max(0, len(history)-3):]}
+	history := slices.DeleteFunc(config.Status.Conditions, func(c mcfgv1.KubeletConfigCondition) bool { return c.Type != verdict.Type })
+	history = slices.CompactFunc(append(history, verdict), func(a, b mcfgv1.KubeletConfigCondition) bool { return a.Message == b.Message })
+	config.Status = mcfgv1.KubeletConfigStatus{
+		ObservedGeneration: config.Generation, Conditions: append(history[max(0, len(history)-3):], legacy),
+	}
 	return s.client.Status().Update(ctx, config)
 }
 

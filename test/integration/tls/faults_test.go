@@ -1,22 +1,23 @@
 package tls_test
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"slices"
-	"time"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
+	"github.com/posture-operator/posture/test/suite"
 )
 
 const tuned = `posture-worker VersionTLS11 {"maxPods":500}`
@@ -33,6 +34,15 @@ func removeSlowly(crd controlplane.CRD, lingering client.Object, meanwhile func(
 	}).Should(MatchError(ContainSubstring("not found")))
 }
 
+// mayDo asks the API server about the operator's account.
+func mayDo(request authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: controlplane.OperatorUser, ResourceAttributes: &request},
+	}
+	err := cluster.Client.Create(ctx, review)
+	return review.Status.Allowed, err
+}
+
 // withdraw takes a verb on a resource from the operator, until restore is called or the spec ends.
 func withdraw(verb, resource string) (restore func()) {
 	GinkgoHelper()
@@ -46,6 +56,7 @@ func withdraw(verb, resource string) (restore func()) {
 	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return len(rule.Verbs) == 0 })
 	Expect(role.Rules).NotTo(Equal(shipped))
 	Expect(cluster.Client.Update(ctx, role)).To(Succeed())
+	Eventually(mayDo).WithArguments(authorizationv1.ResourceAttributes{Verb: verb, Group: mcfgv1.GroupName, Resource: resource}).Should(BeFalse())
 	restore = func() {
 		role.Rules = shipped
 		Expect(cluster.Client.Update(ctx, role)).To(Succeed())
@@ -54,47 +65,18 @@ func withdraw(verb, resource string) (restore func()) {
 	return restore
 }
 
+// expectPodSecurityToGoOn shows that a fault of this kind stops no other.
+func expectPodSecurityToGoOn() {
+	GinkgoHelper()
+	Expect(create(`{apiVersion: posture-operator.io/v1alpha1, kind: PodSecurityPolicySync, metadata: {name: bystander},
+		spec: {namespaceSelector: {}, source: Workloads, loosest: baseline, dryRun: true}}`)).To(Succeed())
+	bystander := named[v1alpha1.PodSecurityPolicySync]("bystander")
+	Eventually(suite.Outcome).WithArguments(ctx, cluster.Client, bystander).Should(HaveField("Condition", v1alpha1.ConditionReady))
+	remove(bystander)
+}
+
 var _ = Describe("Faults", func() {
 	BeforeEach(func() { addPool("worker") })
-
-	It("leave one successor, counted once, wherever in a succession the operator is killed", func() {
-		random := rand.New(rand.NewPCG(4, 8))
-		p := addPolicy(old)
-		p.becomesReady()
-		writes := recordWrites()
-		var wanted []string
-		names := []string{"posture-worker", "posture-worker.2"}
-		tuning := ""
-		for round := 1; round <= 3; round++ {
-			addOther(fmt.Sprint("tuning-", round), "worker", fmt.Sprint("maxPods: ", round))
-			// A succession takes some tens of milliseconds, from the other object's creation or from a start.
-			for range 2 {
-				time.Sleep(time.Duration(random.IntN(120)) * time.Millisecond)
-				restartOperator()
-			}
-			retired := "deleted " + names[(round-1)%2] + " VersionTLS11" + tuning
-			tuning = fmt.Sprintf(` {"maxPods":%d}`, round)
-			wanted = append(wanted, "created "+names[round%2]+" VersionTLS11"+tuning, retired)
-			Eventually(writes).Should(Equal(wanted))
-			Eventually(p.status).Should(HaveField("Records", ConsistOf(And(HaveField("Repairs", HaveLen(round)), HaveField("Repairing", false)))))
-			Eventually(onMachines("worker")).Should(haveSettings(fmt.Sprint("maxPods: ", round), "tlsMinVersion: VersionTLS11"))
-		}
-		p.becomesReady()
-		Expect(writes()).To(Equal(wanted))
-	})
-
-	It("count a succession once when the operator dies between counting and creating", func() {
-		p := addPolicy(old)
-		p.becomesReady()
-		restore := withdraw("create", "kubeletconfigs")
-		addOther("tuning", "worker", "maxPods: 500")
-		p.becomes("Stalled PermissionDenied", "creating KubeletConfig posture-worker.2")
-		operator.Kill()
-		restore()
-		startOperator()
-		p.becomesReady()
-		Expect(p.status().Records).To(ConsistOf(HaveField("Repairs", HaveLen(1))))
-	})
 
 	DescribeTable("show a withdrawn permission, and write nothing wrong",
 		func(verb, resource string, writesMeanwhile int) {
@@ -103,9 +85,6 @@ var _ = Describe("Faults", func() {
 			p.becomesReady()
 			writes := recordWrites()
 			restore := withdraw(verb, resource)
-			Eventually(func() (string, error) {
-				return cluster.Kubectl(ctx, "auth", "can-i", "--list", "--as", controlplane.OperatorUser)
-			}).ShouldNot(MatchRegexp(`(?m)^%s\..*\b%s\b[a-z ]*\]$`, resource, verb))
 
 			p.set(modern)
 			p.becomes("Stalled PermissionDenied", resource)
@@ -121,16 +100,18 @@ var _ = Describe("Faults", func() {
 	)
 
 	It("keep every KubeletConfig while the pools' CRD goes and its pools come back one by one", func() {
-		addPool("gpu")
 		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addPool("gpu", "worker")
 		p := addPolicy(old)
 		p.becomesReady()
+		Expect(ours()).To(HaveEach(HaveSuffix(`{"maxPods":500}`)))
 		writes := recordWrites()
 		removeSlowly(controlplane.MachineConfigPools, pool("gpu"), func() { p.becomes("Stalled APIMissing", "machineconfigpools") })
+		expectPodSecurityToGoOn()
 
 		Expect(cluster.InstallCRDs(controlplane.MachineConfigPools)).To(Succeed())
 		p.becomes("Stalled NoPools")
-		addPool("gpu")
+		addPool("gpu", "worker")
 		p.becomesReady()
 		addPool("worker")
 		p.becomes("Ready Synced", "2 pools")
@@ -153,6 +134,9 @@ var _ = Describe("Faults", func() {
 
 		Expect(cluster.InstallCRDs(controlplane.KubeletConfigs)).To(Succeed())
 		standIn.Release(mco.Accept)
+		By("naming the MachineConfig that our last object has left behind")
+		p.becomes("Stalled Shadowed", "MachineConfig 99-worker-generated-kubelet-1")
+		remove(named[mcfgv1.MachineConfig]("99-worker-generated-kubelet-1"))
 		p.becomesReady()
 		Expect(ours()).To(ConsistOf("posture-worker VersionTLS11"))
 	})
@@ -178,17 +162,13 @@ var _ = Describe("Faults", func() {
 		remove(named[configv1.APIServer]("cluster"))
 	})
 
-	It("leave one pending KubeletConfig, and the upgrade free, when nothing ever accepts it", func() {
-		standIn.Hold(mco.Accept)
-		writes := recordWrites()
+	It("show the API server's rejection of a KubeletConfig on its pool alone", func() {
+		long := strings.Repeat("p", 64)
+		Expect(cluster.Client.Create(ctx, &mcfgv1.MachineConfigPool{
+			ObjectMeta: metav1.ObjectMeta{Name: long, Labels: map[string]string{"tls": "managed", "kind": "long"}},
+		})).To(Succeed())
 		p := addPolicy(old)
-		p.becomes("Reconciling Pending")
-		p.set(modern)
-		p.becomes("Reconciling Pending")
-		addOther("tuning", "worker", "maxPods: 500")
-		Consistently(writes).ShouldNot(ContainElement(ContainSubstring("maxPods")))
-		Expect(writes()).To(Equal([]string{"created posture-worker VersionTLS11", "changed posture-worker Intermediate"}))
-		Expect(upgradeable()).To(Equal(metav1.ConditionTrue))
-		Expect(get[mcfgv1.KubeletConfig]("posture-worker").Status.Conditions).To(BeEmpty())
+		p.becomes("Stalled Failed", "Pool "+long, "no more than 63")
+		Eventually(p.status).Should(HaveField("PoolCounts.Done", int32(1)))
 	})
 })

@@ -144,7 +144,7 @@ func addOther(name, pool, settings string) {
 func addAcceptedOther(name, pool, settings string) {
 	GinkgoHelper()
 	addOther(name, pool, settings)
-	Eventually(func() any { return get[mcfgv1.KubeletConfig](name).Status.Conditions }).Should(ConsistOf(HaveField("Message", "Success")))
+	Eventually(func() any { return get[mcfgv1.KubeletConfig](name).Status.Conditions }).Should(ContainElement(HaveField("Message", "Success")))
 }
 
 func kubeletConfig(name string) *mcfgv1.KubeletConfig { return named[mcfgv1.KubeletConfig](name) }
@@ -176,6 +176,11 @@ func ours() ([]string, error) {
 
 func onMachines(pool string) func() (string, error) {
 	return func() (string, error) { return mco.OnMachines(ctx, cluster.Client, pool) }
+}
+
+// haveRepairs matches the status of a policy whose one pool has had so many, all of them sent.
+func haveRepairs(count int) types.GomegaMatcher {
+	return HaveField("Records", ConsistOf(And(HaveField("Repairs", HaveLen(count)), HaveField("Repairing", false))))
 }
 
 func haveSettings(lines ...string) types.GomegaMatcher {

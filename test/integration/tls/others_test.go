@@ -72,7 +72,7 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 			metadata: {name: eighth, annotations: {` + mco.SuffixAnnotation + `: "8"}},
 			spec: {machineConfigPoolSelector: {matchLabels: {tls: managed}}, kubeletConfig: {maxPods: 8}}}`)).To(Succeed())
 		p.becomes("Stalled Shadowed", "KubeletConfig eighth", "suffix 9")
-		Expect(ours()).To(ConsistOf(HavePrefix("posture-worker ")))
+		Expect(ours()).To(ConsistOf("posture-worker VersionTLS11"))
 
 		remove(kubeletConfig("eighth"))
 		p.becomesReady()

@@ -116,12 +116,24 @@ var _ = Describe("The pools", func() {
 		addAcceptedOther("tuning", "worker", "maxPods: 500")
 		patch(pool("infra"), "spec: {paused: true}")
 		preview := addPolicy(old + ", dryRun: true")
-		preview.becomes("Stalled DryRun", "Pool worker: Its machines (3) would reboot", "VersionTLS11", "KubeletConfig tuning", "kubelet.conf: infra")
+		preview.becomes("Ready DryRun", "Nothing is written", "Pool worker: Its machines (3) would reboot", "VersionTLS11", "KubeletConfig tuning", "kubelet.conf: infra")
+		Expect(preview.status().Pools).To(ConsistOf(HaveField("State", v1alpha1.PoolWouldReboot)))
+		preview.set("otherConfigs: Hold")
+		preview.becomes("Ready DryRun", "spec.otherConfigs is Hold")
+		Eventually(metrics).Should(ContainSubstring(`posture_tls_pools{state="Held"} 0`))
 		Expect(ours()).To(BeEmpty())
 
-		addPolicy(old).becomesReady()
-		preview.becomesReady()
-		Expect(owners()).NotTo(ContainElement(string(preview)))
+		preview.set("otherConfigs: Merge")
+		acting := addPolicy(old)
+		acting.becomesReady()
+		preview.becomes("Ready DryRun", "Every machine has")
+		Expect(owners()).To(ConsistOf(string(acting)))
+
+		By("previewing a pool's departure")
+		writes := recordWrites()
+		acting.set("dryRun: true, machineConfigPoolSelector: {matchLabels: {tls: elsewhere}}")
+		acting.becomes("Ready DryRun", "would reboot to lose KubeletConfig posture-worker")
+		Expect(writes()).To(BeEmpty())
 	})
 })
 
@@ -134,7 +146,7 @@ var _ = Describe("A fight", func() {
 	}
 	repaired := func(times int) {
 		GinkgoHelper()
-		Eventually(p.status).Should(HaveField("Records", ConsistOf(And(HaveField("Repairs", HaveLen(times)), HaveField("Repairing", false)))))
+		Eventually(p.status).Should(haveRepairs(times))
 		p.becomesReady()
 		Expect(ours()).To(ConsistOf(mended))
 	}
@@ -171,7 +183,7 @@ var _ = Describe("A fight", func() {
 		for n := 1; n <= 3; n++ {
 			addOther(fmt.Sprint("rival-", n), "worker", fmt.Sprint("maxPods: ", n))
 			Eventually(ours).Should(ConsistOf(HaveSuffix(fmt.Sprintf(`{"maxPods":%d}`, n))))
-			Eventually(p.status).Should(HaveField("Records", ConsistOf(And(HaveField("Repairs", HaveLen(n)), HaveField("Repairing", false)))))
+			Eventually(p.status).Should(haveRepairs(n))
 			p.becomesReady()
 		}
 		writes := recordWrites()

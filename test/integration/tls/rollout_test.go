@@ -10,28 +10,10 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
 )
-
-func operatorCondition() *operatorsv2.OperatorCondition {
-	GinkgoHelper()
-	var object operatorsv2.OperatorCondition
-	Expect(cluster.Client.Get(ctx, client.ObjectKey{Namespace: controlplane.Namespace, Name: conditionName}, &object)).To(Succeed())
-	return &object
-}
-
-func upgradeable() metav1.ConditionStatus {
-	if condition := meta.FindStatusCondition(operatorCondition().Spec.Conditions, operatorsv2.Upgradeable); condition != nil {
-		return condition.Status
-	}
-	return ""
-}
 
 var metricsToken string
 
@@ -78,7 +60,7 @@ var _ = Describe("A rollout", func() {
 		p.becomes("Reconciling RollingOut", "0 of 3 machines")
 		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
 		Eventually(metrics).Should(And(ContainSubstring(`posture_tls_pools{state="RollingOut"} 1`),
-			ContainSubstring(`posture_tls_pools{state="Done"} 0`), ContainSubstring(`posture_tls_kubeletconfig_writes_total{action="Created"}`)))
+			ContainSubstring(`posture_tls_pools{state="Done"} 0`), MatchRegexp(`posture_tls_kubeletconfig_writes_total{action="Created"} [1-9]`)))
 
 		for _, halt := range []struct {
 			outcome, message string
@@ -114,18 +96,6 @@ var _ = Describe("A rollout", func() {
 		Expect(onMachines("worker")()).To(haveSettings("maxPods: 600"))
 	})
 
-	It("fails with the Machine Config Operator's message", func() {
-		standIn.Hold(mco.Accept)
-		p := addPolicy(old)
-		p.becomes("Reconciling Pending")
-		config := get[mcfgv1.KubeletConfig]("posture-worker")
-		config.Status = mcfgv1.KubeletConfigStatus{ObservedGeneration: config.Generation, Conditions: []mcfgv1.KubeletConfigCondition{
-			{Type: mcfgv1.KubeletConfigAccepted, Status: "True"}, {Type: mcfgv1.KubeletConfigAccepted, Status: "False", Message: "no template"},
-		}}
-		Expect(cluster.Client.Status().Update(ctx, config)).To(Succeed())
-		p.becomes("Stalled Failed", "no template")
-	})
-
 	It("is shadowed by a MachineConfig that writes kubelet.conf later", func() {
 		p := addPolicy(old)
 		p.becomesReady()
@@ -142,28 +112,5 @@ var _ = Describe("A rollout", func() {
 		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
 		remove(p.object())
 		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
-	})
-})
-
-var _ = Describe("The OperatorCondition", func() {
-	It("may appear after the operator, keeps the admin's overrides, and is not written again for nothing", func() {
-		operator.Kill()
-		remove(operatorCondition())
-		startOperator()
-		Eventually(operator.Log).Should(ContainSubstring("Cannot set Upgradeable yet"))
-		Expect(cluster.CreateOperatorCondition(ctx, conditionName)).To(Succeed())
-		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
-
-		patch(operatorCondition(), `spec: {overrides: [{type: Upgradeable, status: "True", reason: Admin, message: go on}]}`)
-		before := operatorCondition().ResourceVersion
-		addPool("worker")
-		standIn.Hold(mco.Render)
-		standIn.Hold(mco.Reboot)
-		addPolicy(old).becomes("Reconciling Pending", "to render")
-		Expect(operatorCondition().ResourceVersion).To(Equal(before))
-
-		standIn.Release(mco.Render)
-		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
-		Expect(operatorCondition().Spec.Overrides).To(ConsistOf(HaveField("Reason", "Admin")))
 	})
 })

@@ -20,6 +20,7 @@ var (
 	ctx            = context.Background()
 	cluster        *controlplane.ControlPlane
 	standIn        *mco.StandIn
+	stopStandIn    func()
 	operator       *controlplane.Operator
 	metricsAddress string
 )
@@ -35,11 +36,12 @@ var _ = BeforeSuite(func() {
 		Controllers: []string{"garbagecollector"},
 	})
 	Expect(cluster.CreateOperatorCondition(ctx, conditionName)).To(Succeed())
-	var stop func()
-	standIn, stop = mco.Start(cluster.Client, mco.Options{})
-	DeferCleanup(stop)
+	startStandIn()
+	DeferCleanup(func() { stopStandIn() })
 	startOperator()
 })
+
+func startStandIn() { standIn, stopStandIn = mco.Start(cluster.Client, mco.Options{}) }
 
 // The specs share one operator, and each has the cluster to itself.
 var _ = AfterEach(func() {

@@ -46,7 +46,7 @@ bin/demo: build
 
 .PHONY: build
 build: ## Build bin/posture.
-	@echo "Building posture (about 1,300 packages the first time)"
+	@echo "Building posture (about 900 packages the first time)"
 	@go build -v -ldflags '$(LDFLAGS)' -o bin/posture . 2>&1 | $(PROGRESS)
 
 .PHONY: generate

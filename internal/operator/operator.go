@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/posture-operator/posture/controllers"
@@ -39,9 +38,6 @@ type Options struct {
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=posture-system,resources=leases,verbs=create
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=posture-system,resources=leases,resourceNames=posture-operator,verbs=get;update
 // +kubebuilder:rbac:groups="",namespace=posture-system,resources=events,verbs=create;patch
-// Checking who asks for metrics:
-// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
-// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 // Run runs the operator until ctx ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
@@ -86,7 +82,7 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 		Metrics: metricsserver.Options{
 			BindAddress:    options.MetricsAddress,
 			SecureServing:  true,
-			FilterProvider: filters.WithAuthenticationAndAuthorization,
+			FilterProvider: guardMetrics,
 		},
 		HealthProbeBindAddress:        options.HealthProbeAddress,
 		PprofBindAddress:              options.PprofAddress,

@@ -123,8 +123,10 @@ var _ = Describe("Metrics", Ordered, func() {
 		Expect(scrape()).NotTo(ContainSubstring("tenant"))
 	})
 
-	It("are refused to whoever has no token or no permission", func() {
-		for token, want := range map[string]int{"": http.StatusUnauthorized, tokens["default"]: http.StatusForbidden} {
+	It("are refused to whoever has no token, a bad one, or no permission", func() {
+		for token, want := range map[string]int{
+			"": http.StatusUnauthorized, tokens["reader"] + "x": http.StatusUnauthorized, tokens["default"]: http.StatusForbidden,
+		} {
 			code, body, err := get(token)
 			Expect(code, err).To(Equal(want))
 			Expect(body).NotTo(ContainSubstring("posture_"))

@@ -84,6 +84,9 @@ func result(err error) (ctrl.Result, error) {
 	case errors.Is(err, facts.ErrLoading), errors.Is(err, facts.ErrAPIMissing):
 		// A feed wakes us sooner. The timer is for a live read, which nothing watches.
 		return ctrl.Result{RequeueAfter: 5 * time.Second}, nil
+	case errors.Is(err, context.Canceled):
+		// The operator is stopping. If it were not, this is tried again.
+		return ctrl.Result{RequeueAfter: time.Second}, nil
 	case apierrors.IsConflict(err):
 		// We acted on a copy that was a moment old.
 		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil

@@ -66,6 +66,8 @@ func TestAFailureIsOneLineWithItsExitCode(t *testing.T) {
 		{"posture report -f - --fail-on tls", "", 2, "needs a cluster's pools"},
 		{"posture who-can get", "", 2, "give a verb, a resource"},
 		{"posture who-can get,list pods", "", 2, "more than one verb"},
+		{"posture who-can get pods,services", "", 2, "is not one resource"},
+		{"posture explain shop", "", 2, `unknown command "shop": use one of namespace, pod`},
 		{"posture who-can get pods -A -n x", "", 2, "all-namespaces"},
 		{"posture who-can get pods/log --subresource status", "", 2, "different subresources"},
 		{"posture tls clamp", "", 2, `"filename" not set`},
@@ -172,7 +174,7 @@ func TestBlockersAreGroupedByWhatToFix(t *testing.T) {
 		fmt.Sprintf(template, "v1", "Pod", "etcd-a", "Node", "a", spec) +
 		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "circle", "ReplicaSet", "circle", "{template: {spec: "+spec+"}}")
 	NewWithT(t).Expect(run(t, input, "posture report -f - --level baseline").out).To(ContainSubstring(`
-  Deployment web (1 pod: web-1-a): host namespaces
+  Deployment web (pod web-1-a): host namespaces
   Pod etcd-a: host namespaces
   ReplicaSet circle: host namespaces
 `))

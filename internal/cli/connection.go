@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -165,6 +166,11 @@ func (c *cluster) names(ctx context.Context, kind schema.GroupVersionKind) ([]st
 		names = append(names, item.Name)
 	}
 	return names, err
+}
+
+// lacksNamespace tells a mistyped -n from an empty namespace. Whoever may not look gets no for an answer.
+func lacksNamespace(ctx context.Context, c client.Reader, name string) bool {
+	return apierrors.IsNotFound(c.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{}))
 }
 
 // ServerVersion returns what the cluster answered when it was reached.

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +21,7 @@ const shownInTree = 20
 func newExplainNamespace(streams Streams) *cobra.Command {
 	var j judging
 	command := &cobra.Command{
-		Use:     "namespace NAME",
+		Use:     "namespace [NAME]",
 		Aliases: []string{"ns", "namespaces", "project"},
 		Short:   "Say why a namespace has its Pod Security level",
 		Long: `Say whether posture syncs a namespace and why, which Pod Security level it needs and why, who owns each
@@ -30,14 +32,16 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 
   # What stands between it and restricted after the next upgrade?
   posture explain namespace shop --level restricted --version v1.35`,
-		Args: takes(1, 1, "the name of one namespace"),
+		Args: takes(0, 1, "the name of one namespace"),
 	}
-	format, connection := addFormatFlag(command), addConnectionFlags(command, "")
+	format, connection := addFormatFlag(command), addConnectionFlags(command, "The namespace, if no NAME is given. By default, the context's.")
 	j.addFlags(command, "The level to aim for. By default, the next stricter one.")
 	command.ValidArgsFunction = firstArgument(connection.completeNames("Namespace"))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		j.scope.Namespace = strings.TrimPrefix(args[0], "namespace/") // As kubectl get -o name prints it.
 		inventory, err := ask(command.Context(), streams, connection, func(cluster *cluster, progress *output.Progress) (*survey.Inventory, error) {
+			if j.scope.Namespace = cluster.namespace; len(args) > 0 {
+				j.scope.Namespace = path.Base(args[0]) // kubectl get -o name prints namespace/NAME.
+			}
 			progress.Set("Reading namespace %s", j.scope.Namespace)
 			return j.inventory(command.Context(), cluster)
 		})
@@ -91,7 +95,11 @@ func (a namespaceAnswer) describeLevel(text *output.Text) {
 	}
 	var tree output.Tree
 	spelledOut := map[string]bool{}
-	for _, grant := range a.Grants[:min(len(a.Grants), shownInTree)] {
+	// Every account may use some restricted SCC, which is news only where there is no other.
+	grants := slices.DeleteFunc(slices.Clone(a.Grants), func(grant survey.Grant) bool {
+		return grant.Level == podsecurity.Restricted && a.Needed != podsecurity.Restricted
+	})
+	for _, grant := range grants[:min(len(grants), shownInTree)] {
 		account, how := "account "+grant.Account, "named in the SCC itself"
 		if grant.Group != "" {
 			account = "every account (group " + grant.Group + ")"
@@ -109,7 +117,7 @@ func (a namespaceAnswer) describeLevel(text *output.Text) {
 		}
 		spelledOut[grant.SCC] = true
 	}
-	addRest(&tree, len(a.Grants))
+	addRest(&tree, len(grants))
 	text.Branches("", &tree)
 }
 
@@ -119,22 +127,33 @@ func addRest(tree *output.Tree, all int) {
 	}
 }
 
-// describeLabels gives a mode's level and version one row if they have the same owners.
-func (a namespaceAnswer) describeLabels(text *output.Text) {
-	rows := [][]string{{"LABEL", "VALUE", "OWNER"}}
-	for _, label := range a.Labels {
+// labelRows puts a mode's version beside its level, and then modes that are alike in one row.
+func labelRows(labels []survey.Label) [][]string {
+	var modes, rows [][]string
+	for _, label := range labels {
 		key, owners := strings.TrimPrefix(label.Key, podsecurity.LabelPrefix), strings.Join(label.Owners, ", ")
-		if last := rows[len(rows)-1]; key == last[0]+"-version" && owners == last[2] {
-			last[1] += ", " + label.Value
+		if last := len(modes) - 1; last >= 0 && key == modes[last][0]+"-version" && owners == modes[last][2] {
+			modes[last][1] += " (" + label.Value + ")"
 		} else {
-			rows = append(rows, []string{key, label.Value, owners})
+			modes = append(modes, []string{key, label.Value, owners})
 		}
 	}
+	for _, mode := range modes {
+		if last := len(rows) - 1; last >= 0 && slices.Equal(mode[1:], rows[last][1:]) {
+			rows[last][0] += ", " + mode[0]
+		} else {
+			rows = append(rows, mode)
+		}
+	}
+	return rows
+}
+
+func (a namespaceAnswer) describeLabels(text *output.Text) {
 	if len(a.Labels) == 0 {
 		text.Section("It has no Pod Security labels.")
 	} else {
 		text.Gap()
-		text.Table("", rows)
+		text.Table("", append([][]string{{"LABEL", "VALUE", "OWNER"}}, labelRows(a.Labels)...))
 	}
 	if len(a.Notes) > 0 {
 		text.Gap()
@@ -161,8 +180,12 @@ func describeBlockers(text *output.Text, level podsecurity.Level, blockers []pod
 }
 
 func describeGroup(group survey.BlockerGroup) string {
-	if len(group.Pods) == 0 {
+	switch len(group.Pods) {
+	case 0:
 		return group.Name
+	case 1:
+		return fmt.Sprintf("%s (pod %s)", group.Name, group.Pods[0])
+	default:
+		return fmt.Sprintf("%s (pods %s)", group.Name, output.Some(group.Pods, 2))
 	}
-	return fmt.Sprintf("%s (%s: %s)", group.Name, output.Count(len(group.Pods), "pod"), output.Some(group.Pods, 3))
 }

@@ -78,6 +78,9 @@ type usageInput struct {
 }
 
 func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string) (input usageInput, err error) {
+	if namespace != "" && lacksNamespace(ctx, c, namespace) {
+		return input, fmt.Errorf("there is no namespace %s", namespace)
+	}
 	input.pods, err = facts.LoadPodUsage(ctx, c, client.InNamespace(namespace))
 	if err == nil && slices.ContainsFunc(input.pods, func(pod facts.PodUsage) bool { return pod.Seal != "" }) {
 		input.keys, err = facts.PublishedSealKeys(ctx, c)
@@ -213,7 +216,8 @@ func (a usageAnswer) Describe(text *output.Text) {
 	if len(rows) > 1 {
 		text.Table("", rows)
 	}
-	text.Section("In all: %s, %s CPU, %s of memory.", output.Count(a.Total.Pods, "pod"), cores(a.Total.CPUMillicores), bytesIn1024s(a.Total.MemoryBytes))
+	text.Section("In all: %s, requesting %s CPU and %s of memory.",
+		output.Count(a.Total.Pods, "pod"), cores(a.Total.CPUMillicores), bytesIn1024s(a.Total.MemoryBytes))
 }
 
 func (a usageAnswer) csv() [][]string {

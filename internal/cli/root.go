@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"github.com/posture-operator/posture/internal/cli/output"
@@ -34,7 +35,7 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	if err == nil {
 		return exitOK
 	}
-	code, message := exitFailed, "error: "+strings.Join(strings.Fields(err.Error()), " ")
+	code, message := exitFailed, "error: "+describeError(err)
 	if exit, ok := errors.AsType[exitError](err); ok {
 		code = exit.code
 	}
@@ -48,6 +49,15 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	}
 	_, _ = fmt.Fprintln(streams.ErrOut, output.Safe(message))
 	return code
+}
+
+// describeError is one line. The server's refusal says all of it, so what was being read is left out.
+func describeError(err error) string {
+	message := err.Error()
+	if _, refusal, found := strings.Cut(message, " is forbidden: "); found && apierrors.IsForbidden(err) {
+		message = "permission denied: " + refusal
+	}
+	return strings.Join(strings.Fields(message), " ")
 }
 
 // adoptName makes the program a plugin if it is linked under a plugin's name, and returns the arguments to run.
@@ -88,7 +98,7 @@ Exit codes: 0 success, 1 no answer, 2 bad command line, 3 a check failed, 4 a ch
 // and exit 0, which a CI gate takes for a pass.
 func newGroup(name, short string, children ...*cobra.Command) *cobra.Command {
 	group := &cobra.Command{
-		Use: name, Short: short, Args: noSuchCommand,
+		Use: name + " COMMAND", DisableFlagsInUseLine: true, Short: short, Args: noSuchCommand,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	group.AddCommand(children...)
@@ -104,7 +114,10 @@ func noSuchCommand(command *cobra.Command, args []string) error {
 	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
 		return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
 	}
-	return fmt.Errorf("unknown command %q", args[0])
+	if command.Example == "" { // It only holds others.
+		return fmt.Errorf("unknown command %q: use one of %s", args[0], strings.Join(command.SuggestionsFor(""), ", "))
+	}
+	return fmt.Errorf("unexpected argument %q", args[0])
 }
 
 type versionAnswer struct {

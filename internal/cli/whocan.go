@@ -100,6 +100,9 @@ func (w *whoCan) parse(args []string) (rbac.Question, error) {
 		return question, nil
 	}
 	resource, subresource, _ := strings.Cut(args[1], "/")
+	if resource == "" || resource[0] == '.' || strings.ContainsAny(resource, ", ") {
+		return question, exitf(exitUsage, "%q is not one resource, such as pods or deployments.apps", resource)
+	}
 	if subresource != "" && w.subresource != "" && subresource != w.subresource {
 		return question, exitf(exitUsage, "%s and --subresource %s name different subresources", args[1], w.subresource)
 	}
@@ -138,6 +141,9 @@ func (w *whoCan) answer(ctx context.Context, cluster *cluster, question rbac.Que
 	snapshot, err := facts.LoadRBAC(ctx, cluster.client, namespace)
 	if err != nil {
 		return whoCanAnswer{}, err
+	}
+	if question.Namespace != "" && lacksNamespace(ctx, cluster.client, question.Namespace) {
+		w.warnf("there is no namespace %s, so only cluster-wide grants count", question.Namespace)
 	}
 	if unserved != nil {
 		// For a mistyped resource, the list of admins would pass for an answer.

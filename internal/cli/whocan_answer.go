@@ -131,7 +131,7 @@ func describeGap(gap rbac.Gap) (message, fix string) {
 		}
 		return message, "write " + meant
 	case rbac.NamedObjects:
-		return "the rule covers only the objects named " + written, "ask again with one of those names, or remove resourceNames"
+		return "the rule covers only the objects named " + written, "ask again with one of those names"
 	case rbac.ParentResource:
 		return fmt.Sprintf("a grant on %s is not one on %s", written, meant), fmt.Sprintf("add %s to resources", meant)
 	case rbac.OtherGroup:

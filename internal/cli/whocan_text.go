@@ -96,12 +96,13 @@ func (m whoCanNearMiss) describe(text *output.Text) {
 		subjects = append(subjects, subject.String())
 	}
 	if len(subjects) == 0 {
-		text.Section("%s, rules[%d], which is bound to nobody here", m.Role, m.RuleIndex)
+		text.Section("Nobody here is bound to %s, rules[%d]", m.Role, m.RuleIndex)
 	} else {
-		text.Section("%s, through %s", output.Some(subjects, 3), m.route())
+		text.Section("%s", output.Some(subjects, 3))
+		text.Line("  has: %s", m.route())
 	}
 	for _, problem := range m.Problems {
-		text.Line("  why: %s", problem.Message)
+		text.Line("  but: %s", problem.Message)
 		text.Line("  fix: %s", problem.Fix)
 	}
 }
@@ -128,7 +129,7 @@ func (g whoCanGrant) route() string {
 // describeBinding joins two names such as "RoleBinding web" and "Role web". Most pairs share a name, often a long one.
 func describeBinding(binding, role string) string {
 	if roleKind, name, _ := strings.Cut(role, " "); binding == roleKind+"Binding "+name {
-		return roleKind + "(Binding) " + name
+		return roleKind + "Binding → " + role
 	}
 	return binding + " → " + role
 }
@@ -149,19 +150,23 @@ func (a whoCanAnswer) describeRule(grant whoCanGrant) string {
 		target = rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, func(url string) bool { return rbac.MatchesPath(url, request.Path) })]
 	} else {
 		entry := matching(rule.Resources, resourceName("", request.Resource, request.Subresource), "*/"+request.Subresource)
-		resource, subresource, _ := strings.Cut(entry, "/")
-		target = resourceName(matching(rule.APIGroups, request.Group), resource, subresource)
+		// The heading has named the API group.
+		if target = entry; entry == "*" && !slices.Contains(rule.APIGroups, "*") {
+			target = "anything in its API group"
+		}
+	}
+	if target == "*" {
+		target = "anything"
 	}
 	if len(rule.ResourceNames) > 0 {
-		target += " " + request.Name
+		target += " named " + request.Name
 	}
-	verb := matching(rule.Verbs, request.Verb)
-	switch {
-	case verb == "*" && target == "*.*":
-		return "do anything"
-	case target == "*.*":
-		return verb + " anything"
-	default:
+	switch verb := matching(rule.Verbs, request.Verb); {
+	case verb != "*":
 		return verb + " " + target
+	case target == "anything":
+		return "do anything"
+	default:
+		return "do anything to " + target
 	}
 }

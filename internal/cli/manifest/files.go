@@ -87,20 +87,39 @@ func load(path string, stdin io.Reader) (name string, text []byte, err error) {
 	return path, text, err
 }
 
-// readText returns UTF-8 with Unix line ends.
-func readText(source io.Reader, limit int64) ([]byte, error) {
+// readBounded holds what it reads in pieces, so that input past the limit is refused before any work is spent on it.
+func readBounded(source io.Reader, limit int64) (io.Reader, error) {
 	if file, ok := source.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Size() > limit {
 			return nil, errTooLarge
 		}
 	}
-	limited := &io.LimitedReader{R: source, N: limit + 1}
-	text, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	var pieces []io.Reader
+	for size := int64(0); ; {
+		piece := make([]byte, min(size+4096, 16<<20))
+		n, err := io.ReadFull(source, piece)
+		pieces, size = append(pieces, bytes.NewReader(piece[:n])), size+int64(n)
+		switch {
+		case size > limit:
+			return nil, errTooLarge
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return io.MultiReader(pieces...), nil
+		case err != nil:
+			return nil, err
+		}
+	}
+}
+
+// readText returns UTF-8 with Unix line ends.
+func readText(source io.Reader, limit int64) ([]byte, error) {
+	raw, err := readBounded(source, limit)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	switch {
 	case err != nil:
 		return nil, err
-	case limited.N == 0:
-		return nil, errTooLarge
 	case bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("it is not text in UTF-8, or in UTF-16 with a byte-order mark: save it as UTF-8")
 	case bytes.IndexByte(text, '\r') >= 0:

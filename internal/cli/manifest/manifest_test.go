@@ -97,6 +97,7 @@ func TestABrokenFileGetsItsLineAndCause(t *testing.T) {
 		"a non-breaking space":   {"apiVersion:\u00a0v1\nkind: Pod\n", "non-breaking space"},
 		"a comment above JSON":   {"// a pod\n{\n  \"kind\": \"Pod\"\n}\n", "JSON has none"},
 		"a stop after the kind":  {"apiVersion: v1\nkind: Pod.\n", `:2: "Pod." is no kind`},
+		"lists within lists":     {strings.Repeat("[", 5000) + strings.Repeat("]", 5000), ":1: lists are nested more than 8 deep"},
 		"no kind":                {before + "apiVersion: v1\n", ":6: the object has no kind"},
 		"no apiVersion":          {"kind: Pod\n", ":1: Pod: it has no apiVersion"},
 		"items that are no list": {"kind: List\nitems: {a: b}\n", ":2: List: items: expected a list"},

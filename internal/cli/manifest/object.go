@@ -59,7 +59,7 @@ func newObject(v value, inherited metav1.TypeMeta) (Object, error) {
 	object.isList = head.Items != 0 && strings.HasSuffix(object.Kind, "List")
 	switch {
 	case object.Kind == "":
-		return object, v.errorf(nil, nil, "the object has no kind")
+		return object, v.errorf(nil, nil, "the object has no kind (if this is part of a chart or a kustomization, render that first)")
 	case !kindPattern.MatchString(object.Kind):
 		return object, v.errorf([]string{"kind"}, nil, "%q is no kind: a kind holds only letters and digits", object.Kind)
 	case object.isList && head.Items != '[' && head.Items != 'n':

@@ -18,7 +18,12 @@ type value struct {
 	path []string
 	// isJSON means that json is source's own text.
 	isJSON bool
+	// depth is how many lists it is inside.
+	depth int
 }
+
+// maxDepth bounds the work, since each list scans all that is inside it again.
+const maxDepth = 8
 
 func walkAll(values []value, inherited metav1.TypeMeta, visit func(Object) error) error {
 	for _, value := range values {
@@ -31,6 +36,9 @@ func walkAll(values []value, inherited metav1.TypeMeta, visit func(Object) error
 
 // walk visits the objects in a value: itself, the items of a List, or the elements of an array.
 func walk(v value, inherited metav1.TypeMeta, visit func(Object) error) error {
+	if v.depth > maxDepth {
+		return v.errorf(nil, nil, "lists are nested more than %d deep", maxDepth)
+	}
 	switch v.json[0] {
 	case 'n':
 		return nil
@@ -72,7 +80,7 @@ func (v value) elements(decoder *json.Decoder, keys ...string) []value {
 	)
 	for rest := v.source; decoder.More() && decoder.Decode(&raw) == nil; {
 		end := int(decoder.InputOffset())
-		element := value{json: v.json[end-len(raw) : end], source: v.source, isJSON: v.isJSON}
+		element := value{json: v.json[end-len(raw) : end], source: v.source, isJSON: v.isJSON, depth: v.depth + 1}
 		if v.isJSON {
 			_, rest = rest.cut(end - len(raw) - (len(v.json) - len(rest.text)))
 			element.source, rest = rest.cut(len(raw))

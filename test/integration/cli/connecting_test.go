@@ -2,17 +2,49 @@ package cli_test
 
 import (
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"k8s.io/client-go/rest"
 
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/tlsserver"
 )
+
+// requestsOf returns the paths that a command asks for, and checks that it only reads.
+func requestsOf(command string) []string {
+	GinkgoHelper()
+	target, err := url.Parse(cluster.Config.Host)
+	Expect(err).NotTo(HaveOccurred())
+	forward := httputil.NewSingleHostReverseProxy(target)
+	forward.Transport, err = rest.TransportFor(cluster.Config)
+	Expect(err).NotTo(HaveOccurred())
+	var (
+		mu             sync.Mutex
+		methods, paths []string
+	)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		methods, paths = append(methods, r.Method), append(paths, r.URL.Path)
+		mu.Unlock()
+		forward.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	answer(command + " --server " + server.URL)
+	mu.Lock()
+	defer mu.Unlock()
+	Expect(methods).To(HaveEach(http.MethodGet))
+	return paths
+}
 
 func connecting() {
 	commands := []string{"who-can get pods", "explain namespace default", "explain pod p", "report", "report usage", "tls verify"}
@@ -40,8 +72,15 @@ func connecting() {
 
 	It("names a missing permission, and gives no answer", func() {
 		for _, command := range commands {
-			expectRefusal(posture(command+" --as nobody"), `User "nobody" cannot`)
+			expectRefusal(posture(command+" --as nobody"), `error: permission denied: User "nobody" cannot`)
 		}
+	})
+
+	It("does not take a mistyped namespace for an empty one", func() {
+		for _, command := range []string{"explain namespace", "report", "report usage"} {
+			expectRefusal(posture(command+" -n nowhere"), "namespace nowhere")
+		}
+		Expect(posture("who-can get pods -n nowhere")).To(And(HaveField("Code", 0), HaveField("Err", ContainSubstring("there is no namespace nowhere"))))
 	})
 
 	It("gives no answer from the part of RBAC that it may read", func(ctx SpecContext) {

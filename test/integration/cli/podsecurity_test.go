@@ -43,10 +43,6 @@ func podSecurityByWorkloads() {
 		expectGolden("explain-workloads", answer("explain namespace plain"))
 	})
 
-	It("says that a namespace does not exist", func() {
-		expectRefusal(posture("explain namespace nowhere"), `"nowhere" not found`)
-	})
-
 	It("judges latest at the server's version, and previews any other", func() {
 		server := explain("probes").Version
 		Expect(server).To(MatchRegexp(`^v1\.\d+$`))
@@ -78,6 +74,12 @@ func beforeInstalling() {
 	It("explains a namespace by its SCCs", func() {
 		Expect(explain("shop")).To(And(HaveField("Source", "SCC"), HaveField("Needed", "baseline"), HaveField("Sync.Reason", "NoPolicy")))
 		Expect(explain("shop --source workloads").Source).To(Equal("Workloads"))
+	})
+
+	It("asks for nothing namespace by namespace", func() {
+		for _, command := range []string{"report", "report usage", "who-can use scc anyuid -A"} {
+			Expect(requestsOf(command)).To(And(ContainElement(MatchRegexp("/(pods|rolebindings)$")), Not(ContainElement(ContainSubstring("/namespaces/")))))
+		}
 	})
 
 	It("finds who may use an SCC in a namespace", func() {

@@ -42,7 +42,9 @@ var _ = Describe("The commands", Ordered, ContinueOnFailure, func() {
 			Expect(cluster.InstallCRDs(controlplane.OpenShift...)).To(Succeed())
 			Expect(cluster.InstallSCCs(ctx)).To(Succeed())
 			applyFile(ctx, "openshift.yaml")
-			awaitPods(ctx, "shop", 2)
+			kubectl(ctx, "apply -f "+controlplane.Path("docs", "examples", "shop.yaml"))
+			kubectl(ctx, "label namespace shop sync=true")
+			awaitPods(ctx, "shop", 1)
 		})
 		Describe("before posture is installed", beforeInstalling)
 		Describe("beside the operator", func() {

@@ -71,6 +71,11 @@ func whoCan() {
 			HaveField("Users", ContainElement("owner")), HaveField("Problems", ConsistOf(HaveField("Reason", "OneNamespace"))))))
 	})
 
+	It("lists the grants of single namespaces under those of all", func() {
+		Expect(answer("who-can delete secrets -A")).To(MatchRegexp(
+			`(?s)And in one namespace only:.*\nUser owner +delete secrets +RoleBinding → Role team/owner, rules\[0\]\n`))
+	})
+
 	It("keeps a subject's name from acting on the terminal", func() {
 		Expect(answer("who-can delete secrets -n team")).To(And(ContainSubstring(`User \x1b[2Jmallory\nUser root`), Not(ContainSubstring("\x1b"))))
 	})

@@ -41,6 +41,11 @@ type acceptedVersion struct {
 	CipherSuites []string                    `json:"cipherSuites"`
 }
 
+// number is the version as in "1.2".
+func (a acceptedVersion) number() string {
+	return strings.TrimPrefix(tls.VersionName(wireVersion(a.Version)), "TLS ")
+}
+
 // wireVersion is a version's number. Both packages list the same four, oldest first.
 func wireVersion(version configv1.TLSProtocolVersion) uint16 {
 	return handshake.Versions()[slices.Index(tlsprofile.Versions, version)]
@@ -91,7 +96,7 @@ func (a verifyAnswer) Describe(text *output.Text) {
 	for _, server := range a.Servers {
 		var versions []string
 		for _, accepted := range server.Accepts {
-			versions = append(versions, strings.TrimPrefix(tls.VersionName(wireVersion(accepted.Version)), "TLS "))
+			versions = append(versions, accepted.number())
 		}
 		policy := cmp.Or(server.Expected, &expectation{}).From.Name
 		rows = append(rows, []string{server.Node, server.Address, server.Pool, policy, strings.Join(versions, ","), server.Result})
@@ -116,16 +121,20 @@ func (v verified) describe(text *output.Text) {
 	if v.Error != "" {
 		text.Line("  unknown: %s", v.Error)
 	}
+	var rows [][]string
 	for _, accepted := range v.Accepts {
-		label := tls.VersionName(wireVersion(accepted.Version))
 		for _, suite := range accepted.CipherSuites {
 			if accepted.Version == configv1.VersionTLS13 {
 				suite += " (its choice; a kubelet cannot narrow TLS 1.3)"
 			}
-			text.Line("  %-8s %s", label, suite)
-			label = ""
+			if at := slices.IndexFunc(rows, func(row []string) bool { return row[1] == suite }); at >= 0 {
+				rows[at][0] += "," + accepted.number()
+			} else {
+				rows = append(rows, []string{accepted.number(), suite})
+			}
 		}
 	}
+	text.Table("  ", rows)
 	for _, difference := range v.Differences {
 		text.Line("  differs: %s", difference)
 	}

@@ -86,7 +86,7 @@ func kubeletTLS() {
 			{"compact", "master", "no-policy"}, {"down", "worker", "unknown"}, {"right", "worker", "match"}, {"wrong", "worker", "differs"},
 		}))
 		Expect(posture("tls verify -l name=wrong").Out).To(And(
-			ContainSubstring("TLS 1.0  TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA\n"), ContainSubstring("differs: accepts TLS 1.0, below the minimum of TLS 1.1")))
+			ContainSubstring("  1.0,1.1,1.2  TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA\n"), ContainSubstring("differs: accepts TLS 1.0, below the minimum of TLS 1.1")))
 	})
 
 	It("passes only if every node was reached", func() {

@@ -14,8 +14,8 @@ import (
 
 // storedOwner is an identity.Object without what its feed and key already say.
 type storedOwner struct {
-	uid                types.UID
-	generateName, seal string
+	uid  types.UID
+	seal string
 	// One user's workloads share one copy of a stamp, which may list many groups.
 	stamp   unique.Handle[string]
 	created int64
@@ -33,7 +33,7 @@ func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*Feed
 		source := Source{Client: live, Resource: resource.String(), List: metadataList(kind.Group, "v1", kind.Kind)}
 		feeds[kind.GroupKind] = NewFeed(source, func(meta *metav1.PartialObjectMetadata) (storedOwner, bool) {
 			o := identity.ObjectOf(kind.GroupKind, meta)
-			return storedOwner{o.UID, o.GenerateName, o.Seal, unique.Make(o.Stamp), o.Created}, !identity.Exempt(o.Namespace, own)
+			return storedOwner{o.UID, o.Seal, unique.Make(o.Stamp), o.Created}, !identity.Exempt(o.Namespace, own)
 		})
 	}
 	return feeds
@@ -46,7 +46,7 @@ func (i *Identity) Owner(ctx context.Context, namespace string, reference metav1
 	if feed := i.owners[kind]; feed != nil && !fresh && feed.Err() == nil {
 		if stored, found := feed.Get(namespace, reference.Name); found && stored.uid == reference.UID {
 			return &identity.Object{
-				Kind: kind, Namespace: namespace, Name: reference.Name, GenerateName: stored.generateName,
+				Kind: kind, Namespace: namespace, Name: reference.Name,
 				UID: stored.uid, Created: stored.created, Stamp: stored.stamp.Value(), Seal: stored.seal,
 			}, nil
 		}

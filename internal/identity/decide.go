@@ -31,8 +31,10 @@ type Request struct {
 	Requester Requester
 	Object    Object
 	// Old is nil for a new object.
-	Old    *Object
-	Owners []metav1.OwnerReference
+	Old *Object
+	// Rollback is set when `kubectl rollout undo` brings back the annotations of an earlier revision.
+	Rollback bool
+	Owners   []metav1.OwnerReference
 	// Labels are the object's own, and TemplateLabels those that it will give its pods.
 	Labels, TemplateLabels map[string]string
 	// ServiceAccount is the account that a pod runs as.
@@ -79,20 +81,26 @@ type Verdict struct {
 // Parent returns the owner that the requester acts for. An ownerReference alone proves nothing, since anyone can
 // write one: the requester must be the controller of the owner's kind, or hold a token that is bound to the owner.
 func (p *Policy) Parent(r Request) (metav1.OwnerReference, bool) {
+	var parent metav1.OwnerReference
+	found := false
 	for _, owner := range r.Owners {
-		if p.actsFor(r, owner) {
-			return owner, true
+		// A controller marks its own reference. The others may have come from a template.
+		if (!found || controls(owner)) && p.actsFor(r, owner) {
+			parent, found = owner, true
 		}
 	}
-	return metav1.OwnerReference{}, false
+	return parent, found
 }
+
+func controls(owner metav1.OwnerReference) bool { return owner.Controller != nil && *owner.Controller }
 
 func (p *Policy) actsFor(r Request, owner metav1.OwnerReference) bool {
 	kind, user := OwnerKind(owner), r.Requester.User
 	if kind == Pod {
-		return owner.UID != "" && owner.UID == r.Requester.PodUID
+		// A pod passes its stamp only to what it creates, or its token could take over any object by adopting it.
+		return r.Old == nil && owner.UID != "" && owner.UID == r.Requester.PodUID && !p.statesIdentity(r)
 	}
-	if builtIn, found := KindOf(kind); found && builtIn.Child == r.Object.Kind && owner.Controller != nil && *owner.Controller &&
+	if builtIn, found := KindOf(kind); found && builtIn.Child == r.Object.Kind && controls(owner) &&
 		(user == sharedControllerUser || user == accountName("kube-system", builtIn.Controller)) {
 		return true
 	}
@@ -118,7 +126,7 @@ func (p *Policy) Decide(r Request, owner *Owner) Verdict {
 	case isChild:
 		// Whatever a child claims was copied from a template, so it is neither believed nor held against the controller.
 		return p.decideChild(r, owner)
-	case r.Object.Stamp != "" && p.isDelegate(r.Requester):
+	case p.statesIdentity(r):
 		return delegated(r)
 	default:
 		return p.judgeClaim(r, p.ownName(r))
@@ -187,9 +195,10 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 	switch {
 	case aligned && owner.Verified:
 		return Verdict{Outcome: Inherited, Stamp: stamp, Sign: true}
-	case aligned && changed && r.Object.Kind == ReplicaSet:
+	case aligned && changed && r.Object.Kind != Pod:
+		// The controller would otherwise never stop trying. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: stamp}
-	case changed && stamp != "" && !isChild && p.isDelegate(r.Requester):
+	case changed && !isChild && !r.Rollback && p.statesIdentity(r):
 		return delegated(r)
 	case changed, r.Object.Seal != r.Old.Seal:
 		return Verdict{Outcome: Restored, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
@@ -211,8 +220,10 @@ func delegated(r Request) Verdict {
 	return Verdict{Outcome: Delegated, Stamp: text, Sign: true, Message: stamp.Warning()}
 }
 
-func (p *Policy) isDelegate(requester Requester) bool {
-	return p.delegateUsers.match(requester.User) || slices.ContainsFunc(requester.Groups, p.delegateGroups.match)
+// statesIdentity reports whether a delegate has put a stamp on the object.
+func (p *Policy) statesIdentity(r Request) bool {
+	return r.Object.Stamp != "" &&
+		(p.delegateUsers.match(r.Requester.User) || slices.ContainsFunc(r.Requester.Groups, p.delegateGroups.match))
 }
 
 func (p *Policy) carriesLabel(r Request) bool {

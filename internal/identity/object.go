@@ -61,8 +61,10 @@ func OwnerKind(owner metav1.OwnerReference) schema.GroupKind {
 
 // Object is as much of a pod or workload as it takes to check its stamp.
 type Object struct {
-	Kind                          schema.GroupKind
-	Namespace, Name, GenerateName string
+	Kind            schema.GroupKind
+	Namespace, Name string
+	// GenerateName matters only while there is no Name.
+	GenerateName string
 	// UID and Created, in Unix seconds, are not known while the object is being admitted.
 	UID     types.UID
 	Created int64
@@ -70,11 +72,11 @@ type Object struct {
 	Stamp, Seal string
 }
 
-// ObjectOf reads an object's metadata.
+// ObjectOf reads a stored object's metadata.
 func ObjectOf(kind schema.GroupKind, meta metav1.Object) Object {
 	annotations := meta.GetAnnotations()
 	return Object{
-		Kind: kind, Namespace: meta.GetNamespace(), Name: meta.GetName(), GenerateName: meta.GetGenerateName(),
+		Kind: kind, Namespace: meta.GetNamespace(), Name: meta.GetName(),
 		UID: meta.GetUID(), Created: meta.GetCreationTimestamp().Unix(),
 		Stamp: annotations[StampKey], Seal: annotations[SealKey(kind)],
 	}

@@ -74,7 +74,7 @@ func digest(object Object, binding string) []byte {
 	case byName:
 		handle = object.Name
 	case byGenerateName:
-		handle = object.GenerateName
+		handle = namePrefix(object)
 	}
 	message := make([]byte, 0, 256+len(object.Stamp))
 	for _, field := range []string{
@@ -84,6 +84,16 @@ func digest(object Object, binding string) []byte {
 	}
 	sum := sha256.Sum256(message)
 	return sum[:]
+}
+
+// namePrefix is what the API server keeps of generateName. For a stored object it is read from the name, because
+// generateName can be edited, and `kubectl replace` drops it.
+func namePrefix(object Object) string {
+	const randomLength, maxPrefixLength = 5, 58
+	if object.Name == "" {
+		return object.GenerateName[:min(len(object.GenerateName), maxPrefixLength)]
+	}
+	return object.Name[:max(len(object.Name)-randomLength, 0)]
 }
 
 // Trust is what a stamp is worth. Only a Verified one is inherited.

@@ -90,6 +90,9 @@ func (a *admission) request() identity.Request {
 	if a.Operation == admissionv1.Update {
 		r.Old = new(a.identify(a.OldObject.Metadata))
 		r.Object.UID = r.Old.UID // A replacement need not state it.
+		revision := identity.SealKey(identity.ReplicaSet)
+		r.Rollback = r.Object.Kind == identity.Deployment && meta.Annotations[revision] != "" &&
+			meta.Annotations[revision] != a.OldObject.Metadata.Annotations[revision]
 	}
 	return r
 }
@@ -130,35 +133,34 @@ func (a *admission) readSpec(r *identity.Request) error {
 	return nil
 }
 
-type patchOperation struct {
-	Op    string          `json:"op"`
-	Path  string          `json:"path"`
-	Value json.RawMessage `json:"value,omitempty"`
+type patchOperation[V any] struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value V      `json:"value,omitempty"`
 }
 
 // patch returns the JSON patch that gives an object the wanted annotations, or nil if it has them.
 func patch(current map[string]string, wanted []identity.Annotation) ([]byte, error) {
 	const annotations = "/metadata/annotations"
-	var operations []patchOperation
+	var operations []patchOperation[string]
+	added := map[string]string{}
 	for _, annotation := range wanted {
 		path := annotations + "/" + strings.ReplaceAll(annotation.Key, "/", "~1")
-		switch annotation.Value {
-		case current[annotation.Key]:
-		case "":
-			operations = append(operations, patchOperation{Op: "remove", Path: path})
-		default:
-			value, err := json.Marshal(annotation.Value)
-			if err != nil {
-				return nil, err
-			}
-			operations = append(operations, patchOperation{"add", path, value})
+		// An empty value goes too: on a binding it would blank the pod's stamp.
+		switch value, present := current[annotation.Key]; {
+		case annotation.Value == "" && present:
+			operations = append(operations, patchOperation[string]{Op: "remove", Path: path})
+		case annotation.Value != value:
+			operations = append(operations, patchOperation[string]{"add", path, annotation.Value})
+			added[annotation.Key] = annotation.Value
 		}
 	}
-	if len(operations) == 0 {
+	switch {
+	case len(operations) == 0:
 		return nil, nil
+	case current == nil:
+		return json.Marshal([]patchOperation[map[string]string]{{"add", annotations, added}})
+	default:
+		return json.Marshal(operations)
 	}
-	if current == nil {
-		operations = append([]patchOperation{{"add", annotations, json.RawMessage("{}")}}, operations...)
-	}
-	return json.Marshal(operations)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"io"
+	"strings"
 	"sync"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -129,6 +131,28 @@ func (s *Scene) Trust(ctx context.Context) (*tls.Config, error) {
 		roots.AppendCertsFromPEM(webhook.ClientConfig.CABundle)
 	}
 	return &tls.Config{RootCAs: roots}, nil
+}
+
+// Metrics lets the namespace's account scrape the operator at an address, and returns a function that does.
+func (s *Scene) Metrics(ctx context.Context, address string) func() (string, error) {
+	GinkgoHelper()
+	name := "scrape-" + s.Namespace
+	Expect(s.Cluster.Kubectl(ctx, "create", "clusterrole", name, "--verb=get", "--non-resource-url=/metrics")).Error().To(Succeed())
+	Expect(s.Cluster.Kubectl(ctx, "create", "clusterrolebinding", name, "--clusterrole="+name, "--serviceaccount="+s.Namespace+":default")).
+		Error().To(Succeed())
+	token, err := s.Cluster.Kubectl(ctx, "create", "token", "default", "-n", s.Namespace)
+	Expect(err).NotTo(HaveOccurred())
+	scraper, err := rest.HTTPClientFor(&rest.Config{BearerToken: strings.TrimSpace(token), TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	Expect(err).NotTo(HaveOccurred())
+	return func() (string, error) {
+		response, err := scraper.Get("https://" + address + "/metrics")
+		if err != nil {
+			return "", err
+		}
+		defer response.Body.Close()
+		text, err := io.ReadAll(response.Body)
+		return string(text), err
+	}
 }
 
 // KeySecret returns the Secret that holds the webhook's keys, with only its name filled in.

@@ -82,7 +82,7 @@ var _ = Describe("A child", func() {
 		nightly, web := cronJob("cron", ceoStamp), deployment("web", ceoStamp)
 		owners := []client.Object{
 			web, daemons, nightly,
-			&appsv1.ReplicaSet{ObjectMeta: named("rs"), Spec: appsv1.ReplicaSetSpec{Selector: selector("rs"), Template: template("rs", ceoStamp)}},
+			replicaSet("rs", ceoStamp),
 			&appsv1.StatefulSet{ObjectMeta: named("sts"), Spec: appsv1.StatefulSetSpec{Selector: selector("sts"), Template: template("sts", ceoStamp)}},
 			&batchv1.Job{ObjectMeta: named("job"), Spec: jobSpec("job", ceoStamp)},
 			&corev1.ReplicationController{ObjectMeta: named("rc"), Spec: corev1.ReplicationControllerSpec{Template: new(template("rc", ceoStamp))}},
@@ -107,9 +107,8 @@ var _ = Describe("A child", func() {
 
 	It("inherits only from the kind's own controller, and only with the owner's UID", func() {
 		scene.Cover(ctx)
-		set := &appsv1.ReplicaSet{ObjectMeta: named("rs"), Spec: appsv1.ReplicaSetSpec{
-			Replicas: new(int32(0)), Selector: selector("rs"), Template: template("rs", ""),
-		}}
+		set := replicaSet("rs", "")
+		set.Spec.Replicas = new(int32(0))
 		Expect(alice.Create(ctx, set)).To(Succeed())
 		pod := scene.PodOf("apps/v1", "ReplicaSet", set)
 		Expect(scene.As(replicaSetController).Try(ctx, pod)).To(Equal(aliceStamp))
@@ -136,6 +135,11 @@ var _ = Describe("A child", func() {
 		Eventually(inDriver.Try).WithArguments(ctx, scene.PodOf("v1", "Pod", driver)).Should(Equal(aliceStamp))
 		Expect(inDriver.Try(ctx, scene.PodOf("v1", "Pod", other))).To(Equal(accountStamp("default")))
 		Expect(inDriver.TryPod(ctx)).To(Equal(accountStamp("default")))
+
+		By("but the token cannot take over a pod that exists")
+		other.OwnerReferences = scene.PodOf("v1", "Pod", driver).OwnerReferences
+		Expect(inDriver.Update(ctx, claiming(other, aliceStamp))).To(Succeed())
+		Expect(storedStamp(other)).To(Equal(bobStamp))
 	})
 
 	It("inherits from a kind in spec.controllers, once its API and the permission are there", func() {

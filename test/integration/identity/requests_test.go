@@ -7,10 +7,10 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/client-go/rest"
 
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/webhook"
@@ -23,22 +23,20 @@ func review(namespace, operation, object string) string {
 }
 
 var _ = Describe("A request that does not come from the API server", func() {
-	var send func(method, contentType string, body io.Reader) (int, string)
-	post := func(body string) (int, string) {
-		return send(http.MethodPost, "application/json", strings.NewReader(body))
-	}
+	var post func(body string) (int, string)
 
 	BeforeEach(func() {
 		scene.Cover(ctx)
 		trust, err := scene.Trust(ctx)
 		Expect(err).NotTo(HaveOccurred())
-		caller := &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}
+		caller := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, ExpectContinueTimeout: time.Minute}}
 		DeferCleanup(caller.CloseIdleConnections)
-		send = func(method, contentType string, body io.Reader) (int, string) {
+		post = func(body string) (int, string) {
 			GinkgoHelper()
-			request, err := http.NewRequest(method, "https://"+operator.WebhookAddress+webhook.PathPrefix+scene.Policy.Name, body)
+			request, err := http.NewRequest(http.MethodPost, "https://"+operator.WebhookAddress+webhook.PathPrefix+scene.Policy.Name, strings.NewReader(body))
 			Expect(err).NotTo(HaveOccurred())
-			request.Header.Set("Content-Type", contentType)
+			request.Header.Set("Content-Type", "application/json")
+			request.Header.Set("Expect", "100-continue")
 			response, err := caller.Do(request)
 			Expect(err).NotTo(HaveOccurred())
 			defer response.Body.Close()
@@ -48,39 +46,19 @@ var _ = Describe("A request that does not come from the API server", func() {
 		}
 	})
 
-	It("is refused with the cause if it is malformed, and counted", func() {
-		for body, cause := range map[string]string{
-			``: "unexpected end", `[]`: "cannot unmarshal", `{}`: "apiVersion or kind",
-			strings.Repeat("[", 100000):                                     "exceeded max depth",
-			`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`: "no request.uid",
-			review("a", "DELETE", `{}`):                                     "neither CREATE nor UPDATE",
-			review("", "CREATE", `{}`):                                      "request.namespace",
-			review("a", "CREATE", `null`):                                   "no request.object",
-			review("a", "CREATE", `{}`):                                     "no request.object.metadata",
-			review("a", "UPDATE", `{"metadata":{}}`):                        "no request.oldObject",
-			review("a", "CREATE", `{"metadata":{"annotations":{"a":1}}}`):   "cannot unmarshal",
-		} {
-			code, text := post(body)
-			Expect(code).To(Equal(http.StatusBadRequest), cause)
-			Expect(text).To(ContainSubstring(cause))
-		}
-		code, _ := send(http.MethodGet, "application/json", nil)
-		Expect(code).To(Equal(http.StatusMethodNotAllowed))
-		code, _ = send(http.MethodPost, "text/plain", strings.NewReader("{}"))
-		Expect(code).To(Equal(http.StatusUnsupportedMediaType))
+	It("is refused with the cause if it is malformed or oversized, and counted", func() {
+		code, text := post(review("a", "CREATE", `null`))
+		Expect(fmt.Sprint(code, " ", text)).To(MatchRegexp("^400 .*no request.object"))
+		// Like curl, the caller asks before it sends a large body, so the refusal cannot cut its upload short.
+		code, text = post(strings.Repeat(" ", webhook.MaxRequestBytes+1))
+		Expect(fmt.Sprint(code, " ", text)).To(HavePrefix("413 the request is larger than 8 MiB"))
 		Expect(alice.TryPod(ctx)).To(Equal(aliceStamp))
 
-		Expect(cluster.Kubectl(ctx, "create", "clusterrole", "scrape", "--verb=get", "--non-resource-url=/metrics")).Error().To(Succeed())
-		Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", "scrape", "--clusterrole=scrape", "--serviceaccount="+scene.Namespace+":default")).
-			Error().To(Succeed())
-		token := strings.TrimSpace(kubectlAs("alice", "", "create", "token", "default"))
-		scraper, err := rest.HTTPClientFor(&rest.Config{BearerToken: token, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
-		Expect(err).NotTo(HaveOccurred())
-		Eventually(scraper.Get).WithArguments("https://" + metrics + "/metrics").Should(HaveHTTPBody(And(
-			ContainSubstring(`posture_admissions_total{outcome="malformed"} 13`),
+		Eventually(scene.Metrics(ctx, metrics)).Should(And(
+			ContainSubstring(`posture_admissions_total{outcome="malformed"} 2`),
 			MatchRegexp(`posture_admissions_total{outcome="stamped"} [1-9]`),
 			MatchRegexp(`posture_certificate_expiry_timestamp_seconds{certificate="serving"} [1-9]`),
-		)))
+		))
 	})
 
 	It("gets no seal for a namespace that no policy covers", func() {

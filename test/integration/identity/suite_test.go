@@ -100,6 +100,10 @@ func deployment(name, templateClaim string) *appsv1.Deployment {
 	}}
 }
 
+func replicaSet(name, templateClaim string) *appsv1.ReplicaSet {
+	return &appsv1.ReplicaSet{ObjectMeta: named(name), Spec: appsv1.ReplicaSetSpec{Selector: selector(name), Template: template(name, templateClaim)}}
+}
+
 func claiming[O client.Object](object O, stamp string) O {
 	object.SetAnnotations(map[string]string{identity.StampKey: stamp})
 	return object

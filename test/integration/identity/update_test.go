@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -49,6 +50,17 @@ var _ = Describe("An update", func() {
 		Expect(bob.SubResource("binding").Create(ctx, pod, binding)).To(Succeed())
 		Expect(storedStamp(pod)).To(Equal(aliceStamp))
 		Expect(pod.Spec.NodeName).To(Equal("node"))
+
+		By("nor blank it in a binding, or change it through the pod's other subresources")
+		pod = scene.Pod("")
+		Expect(alice.Create(ctx, pod)).To(Succeed())
+		binding = claiming(&corev1.Binding{ObjectMeta: named(pod.Name), Target: corev1.ObjectReference{Name: "node"}}, "")
+		Expect(bob.Create(ctx, binding)).To(Succeed())
+		for _, subresource := range []string{"ephemeralcontainers", "resize"} {
+			// Kubernetes serves resize from 1.33.
+			Expect(client.IgnoreNotFound(bob.SubResource(subresource).Patch(ctx, pod, annotate(identity.StampKey, ceoStamp)))).To(Succeed())
+		}
+		Expect(storedStamp(pod)).To(Equal(aliceStamp))
 		Expect(bob.Warnings()).To(BeEmpty())
 	})
 
@@ -89,6 +101,26 @@ var _ = Describe("An update", func() {
 		}
 	})
 
+	It("keeps the creator of a workload whose name was generated, when generateName is dropped", func() {
+		scene.Cover(ctx)
+		set := replicaSet("rs", "")
+		set.Name, set.GenerateName, set.Spec.Replicas = "", strings.Repeat("long-", 13), new(int32(0))
+		Expect(alice.Create(ctx, set)).To(Succeed())
+		kubectlAs("alice", "", "patch", "replicaset", set.Name, "--type=merge", "-p", `{"metadata":{"generateName":null},"spec":{"replicas":1}}`)
+		Eventually(stampsOf("rs")).Should(ConsistOf(aliceStamp))
+	})
+
+	It("keeps the creator of what another user's workload adopts", func() {
+		scene.Cover(ctx)
+		web, stray := deployment("web", ""), replicaSet("web", ceoStamp)
+		web.Spec.Paused, stray.Labels = true, stray.Spec.Template.Labels
+		Expect(bob.Create(ctx, stray)).To(Succeed())
+		Expect(alice.Create(ctx, web)).To(Succeed())
+		Eventually(replicaSetsOf).WithArguments("web").Should(ConsistOf(HaveField("OwnerReferences", HaveLen(1))))
+		kubectlAs("bob", "", "scale", "deployment/web", "--replicas=2")
+		Eventually(stampsOf("web")).Should(ConsistOf(bobStamp, bobStamp))
+	})
+
 	It("by a delegate hands a workload over, an old one too, and the controller follows", func() {
 		old := deployment("old", "")
 		Expect(alice.Create(ctx, old)).To(Succeed())
@@ -103,12 +135,20 @@ var _ = Describe("An update", func() {
 		Expect(gateway.Patch(ctx, web, dropAnnotations)).To(Succeed())
 		Expect(stamping.Stamp(web)).To(Equal(aliceStamp))
 
+		kubectlAs("alice", "", "rollout", "restart", "deployment/web")
+		expectControllerAtRest(web, 2)
+		Eventually(podsOf).WithArguments("web").Should(ConsistOf(HaveField("Annotations", HaveKey("kubectl.kubernetes.io/restartedAt"))))
 		Expect(gateway.Patch(ctx, web, annotate(identity.StampKey, bobStamp))).To(Succeed())
 		Expect(gateway.Patch(ctx, old, annotate(identity.StampKey, bobStamp))).To(Succeed())
-		expectControllerAtRest(web, 1)
+		expectControllerAtRest(web, 2)
 		expectControllerAtRest(old, 1)
 		kubectlAs("alice", "", "scale", "deployment/web", "deployment/old", "--replicas=2")
 		Eventually(stampsOf("web")).Should(ConsistOf(aliceStamp, bobStamp))
 		Eventually(stampsOf("old")).Should(ConsistOf("", bobStamp))
+
+		By("a rollback to a revision from before the handover does not take it back, even a delegate's")
+		kubectlAs("gateway", "", "rollout", "undo", "deployment/web")
+		Eventually(stampsOf("web")).Should(ConsistOf(bobStamp, bobStamp))
+		expectControllerAtRest(web, 2)
 	})
 })

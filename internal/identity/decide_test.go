@@ -1,0 +1,192 @@
+package identity
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+const (
+	aliceStamp   = `{"user":"alice","groups":["dev"]}`
+	bobStamp     = `{"user":"bob","groups":["ops"]}`
+	ceoStamp     = `{"user":"ceo","groups":["board"]}`
+	accountStamp = `{"user":"system:serviceaccount:shop:default"}`
+	label        = "yunikorn.apache.org/username"
+)
+
+var (
+	alice         = Requester{User: "alice", Groups: []string{"dev"}}
+	gateway       = Requester{User: "gateway", PodUID: "owner"}
+	driver        = Requester{User: "system:serviceaccount:shop:default", PodUID: "owner"}
+	argo          = Requester{User: "system:serviceaccount:argo:controller"}
+	replicaSets   = controller("replicaset-controller")
+	deployments   = controller("deployment-controller")
+	workflow      = schema.GroupKind{Group: "argoproj.io", Kind: "Workflow"}
+	bobs, planted = &Owner{bobStamp, true}, &Owner{ceoStamp, false}
+)
+
+// controller is in a group of delegates, as a careless pattern would have it.
+func controller(name string) Requester {
+	return Requester{User: accountName("kube-system", name), Groups: []string{"system:trusted"}}
+}
+
+func policyWith(forgery v1alpha1.ForgeryPolicy, legacy v1alpha1.LegacyLabelPolicy) *Policy {
+	return NewPolicy("p", v1alpha1.UserGroupResolutionSpec{
+		OnForgery: forgery, LegacyLabel: v1alpha1.LegacyLabel{Key: label, Policy: legacy},
+		Delegates: v1alpha1.Delegates{Users: []v1alpha1.NamePattern{"gateway"}, Groups: []v1alpha1.NamePattern{"system:trusted"}},
+		Groups:    v1alpha1.GroupResolution{Exclude: []v1alpha1.NamePattern{"system:.*"}},
+		Controllers: []v1alpha1.OwnerController{{
+			Group: workflow.Group, Kind: workflow.Kind, ServiceAccount: v1alpha1.ServiceAccountReference{Namespace: "argo", Name: "controller"},
+		}},
+	})
+}
+
+func creates(who Requester, kind schema.GroupKind, claim string) Request {
+	return Request{Requester: who, Object: Object{Kind: kind, Namespace: "shop", Stamp: claim}}
+}
+
+func changes(who Requester, kind schema.GroupKind, from, to string) Request {
+	r := creates(who, kind, to)
+	r.Old = &Object{Kind: kind, Namespace: "shop", Stamp: from}
+	return r
+}
+
+func (r Request) under(kind schema.GroupKind) Request {
+	r.Owners = []metav1.OwnerReference{{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, UID: "owner", Controller: new(true)}}
+	return r
+}
+
+func (r Request) labeled(user string) Request {
+	r.Labels = map[string]string{label: user}
+	return r
+}
+
+// carryOut does what the webhook does, and returns the verdict with its stamp filled in.
+func carryOut(t *testing.T, policy *Policy, r Request, owner *Owner) Verdict {
+	t.Helper()
+	if _, found := policy.Parent(r); !found {
+		owner = nil
+	}
+	verdict := policy.Decide(r, owner)
+	if subject := verdict.Subject; subject != nil {
+		var err error
+		if verdict.Stamp, err = policy.StampFor(subject.User, subject.Groups).Encode(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return verdict
+}
+
+func TestDecide(t *testing.T) {
+	var (
+		replace = policyWith(v1alpha1.ForgeryReplace, v1alpha1.LegacyLabelIgnore)
+		deny    = policyWith(v1alpha1.ForgeryDeny, v1alpha1.LegacyLabelIgnore)
+		allow   = policyWith(v1alpha1.ForgeryDeny, v1alpha1.LegacyLabelAllow)
+		refuse  = policyWith(v1alpha1.ForgeryReplace, v1alpha1.LegacyLabelDeny)
+	)
+	rollback := changes(gateway, Deployment, bobStamp, aliceStamp)
+	rollback.Rollback = true
+	for _, c := range []struct {
+		name    string
+		policy  *Policy
+		request Request
+		owner   *Owner
+		outcome Outcome
+		stamp   string
+		message string
+	}{
+		{"a new pod gets its creator", deny, creates(alice, Pod, ""), nil, Stamped, aliceStamp, ""},
+		{"one's own name with other groups is corrected", deny, creates(alice, Pod, `{"user":"alice","groups":["board"]}`), nil, Stamped, aliceStamp, ""},
+		{"another's name is replaced", replace, creates(alice, Pod, ceoStamp), nil, Replaced, aliceStamp, `names "ceo"`},
+		{"or denied", deny, creates(alice, Job, ceoStamp), nil, Denied, "", `the request is from "alice"`},
+		{"a claim is read as YuniKorn reads it", deny, creates(alice, Pod, `{"user":"alice","USER":"ceo"}`), nil, Denied, "", `names "ceo"`},
+		{"a malformed claim is replaced", replace, creates(alice, Pod, "{"), nil, Replaced, aliceStamp, "is malformed"},
+
+		{"a delegate states a name", deny, creates(gateway, Pod, ` {"groups":["board"], "user":"ceo"}`), nil, Delegated, ceoStamp, ""},
+		{"also on a pod that its own pod owns", deny, creates(gateway, Pod, ceoStamp).under(Pod), bobs, Delegated, ceoStamp, ""},
+		{"but not an ambiguous one", replace, creates(gateway, Pod, `{"user":"a","user":"b"}`), nil, Denied, "", "cannot be used"},
+		{"and hears of one that YuniKorn rejects", deny, creates(gateway, Pod, `{"user":"1"}`), nil, Delegated, `{"user":"1"}`, "YuniKorn rejects"},
+
+		{"a child inherits, whatever its template claims", deny, creates(replicaSets, Pod, ceoStamp).under(ReplicaSet), bobs, Inherited, bobStamp, ""},
+		{"an executor inherits from its driver", deny, creates(driver, Pod, "").under(Pod), bobs, Inherited, bobStamp, ""},
+		{"a listed controller's child inherits", deny, creates(argo, Job, "").under(workflow), bobs, Inherited, bobStamp, ""},
+		{"an ownerReference alone proves nothing", deny, creates(alice, Job, "").under(CronJob), bobs, Stamped, aliceStamp, ""},
+		{"nor does another kind's controller", deny, creates(argo, Pod, "").under(ReplicaSet), bobs, Stamped, `{"user":"` + argo.User + `"}`, ""},
+		{"an unverified owner's pod gets its account", deny, creates(replicaSets, Pod, ceoStamp).under(ReplicaSet), planted, ServiceAccount, accountStamp, ""},
+		{"its ReplicaSet gets an unsealed copy", deny, creates(deployments, ReplicaSet, ceoStamp).under(Deployment), planted, Unverified, ceoStamp, ""},
+		{"its Job gets nothing", deny, creates(controller("cronjob-controller"), Job, ceoStamp).under(CronJob), planted, Unverified, "", ""},
+
+		{"the old label is ignored", deny, creates(alice, Pod, "").labeled("carol"), nil, Stamped, aliceStamp, ""},
+		{"or names the user, without the requester's groups", allow, creates(alice, Pod, "").labeled("carol"), nil, Labeled, `{"user":"carol"}`, ""},
+		{"from a template too", allow, creates(replicaSets, Pod, "").under(ReplicaSet).labeled("carol"), bobs, Labeled, `{"user":"carol"}`, ""},
+		{"or is refused", refuse, creates(alice, Pod, "").labeled(""), nil, Denied, "", "no longer names a user"},
+		{"but not on what exists", refuse, changes(alice, Pod, bobStamp, bobStamp).labeled("carol"), nil, Unchanged, bobStamp, ""},
+
+		{"a changed stamp is restored", deny, changes(alice, Pod, bobStamp, aliceStamp), nil, Restored, bobStamp, ""},
+		{"a dropped one too, even a delegate's", deny, changes(gateway, Pod, bobStamp, ""), nil, Restored, bobStamp, ""},
+		{"an added one is stripped", deny, changes(alice, Deployment, "", aliceStamp), nil, Restored, "", ""},
+		{"a delegate hands a workload over", deny, changes(gateway, Deployment, aliceStamp, bobStamp), nil, Delegated, bobStamp, ""},
+		{"and does not take that back by a rollback", deny, rollback, nil, Restored, bobStamp, ""},
+		{"the controller follows a handover", deny, changes(deployments, ReplicaSet, aliceStamp, bobStamp).under(Deployment), bobs, Inherited, bobStamp, ""},
+		{"but writes no third name", deny, changes(deployments, ReplicaSet, aliceStamp, ceoStamp).under(Deployment), bobs, Restored, aliceStamp, ""},
+		{"it may copy an unverified stamp to a workload", deny, changes(argo, Job, "", ceoStamp).under(workflow), planted, Unverified, ceoStamp, ""},
+		{"but never to a pod", deny, changes(argo, Pod, accountStamp, ceoStamp).under(workflow), planted, Restored, accountStamp, ""},
+		{"a pod's token cannot take a pod over by adopting it", deny, changes(driver, Pod, aliceStamp, bobStamp).under(Pod), bobs, Restored, aliceStamp, ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got := carryOut(t, c.policy, c.request, c.owner)
+			if got.Outcome != c.outcome || got.Stamp != c.stamp {
+				t.Errorf("got %s %s, want %s %s", got.Outcome, got.Stamp, c.outcome, c.stamp)
+			}
+			if !strings.Contains(got.Message, c.message) || c.message == "" && got.Message != "" {
+				t.Errorf("got the message %q, want %q", got.Message, c.message)
+			}
+			unsigned := c.outcome == Denied || c.outcome == Unverified || c.outcome == Restored || c.outcome == Unchanged
+			if got.Sign == unsigned {
+				t.Errorf("Sign is %t", got.Sign)
+			}
+		})
+	}
+}
+
+func TestParentIsTheControllingOwner(t *testing.T) {
+	r := creates(argo, Pod, "").under(workflow)
+	fromTemplate := r.Owners[0]
+	fromTemplate.UID, fromTemplate.Controller = "someone else's", nil
+	r.Owners = []metav1.OwnerReference{fromTemplate, r.Owners[0], fromTemplate}
+	if parent, _ := policyWith("", "").Parent(r); parent.UID != "owner" {
+		t.Errorf("got %s", parent.UID)
+	}
+}
+
+func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// The CEO never sends a request here, and owns nothing that is verified.
+func TestOnlyADelegateGetsAnotherNameSealedAndVerdictsSettle(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	for range 5000 {
+		policy := policyWith(oneOf(random, v1alpha1.ForgeryReplace, v1alpha1.ForgeryDeny), oneOf(random, v1alpha1.LegacyLabelIgnore, v1alpha1.LegacyLabelAllow))
+		who := oneOf(random, alice, driver, argo, gateway, Requester{User: replicaSets.User}, Requester{User: sharedControllerUser})
+		kind, claim := oneOf(random, Pod, ReplicaSet, Job, Deployment), oneOf(random, "", "{", aliceStamp, bobStamp, ceoStamp)
+		r := oneOf(random, creates(who, kind, claim), changes(who, kind, oneOf(random, "", aliceStamp), claim))
+		r = r.under(oneOf(random, Pod, ReplicaSet, Deployment, CronJob, workflow)).labeled(oneOf(random, "", "carol"))
+		owner := oneOf(random, nil, bobs, planted, &Owner{})
+
+		first := carryOut(t, policy, r, owner)
+		if first.Stamp == ceoStamp && (first.Sign || kind == Pod) && who.User != gateway.User {
+			t.Fatalf("%+v with the owner %v gave %+v", r, owner, first)
+		}
+		if first.Outcome == Denied {
+			continue
+		}
+		r.Object.Stamp = first.Stamp
+		if second := carryOut(t, policy, r, owner); second.Stamp != first.Stamp || second.Outcome == Denied {
+			t.Fatalf("asked again about %+v with the owner %v: %+v became %+v", r, owner, first, second)
+		}
+	}
+}

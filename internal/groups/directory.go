@@ -35,7 +35,6 @@ type Directory struct {
 	// search asks the server. A user with no entry is errNoEntry.
 	search func(ctx context.Context, user string) ([]string, error)
 	probe  func(ctx context.Context) error
-	now    func() time.Time
 
 	lookups singleflight.Group
 	slots   chan struct{}
@@ -54,14 +53,12 @@ func NewDirectory(spec v1alpha1.LDAPDirectory, credentials ReadCredentials) (*Di
 	if err != nil {
 		return nil, err
 	}
-	return newDirectory(spec, server.groupsOf, server.probe, time.Now), nil
+	return newDirectory(spec, server.groupsOf, server.probe), nil
 }
 
-func newDirectory(spec v1alpha1.LDAPDirectory, search func(context.Context, string) ([]string, error),
-	probe func(context.Context) error, now func() time.Time,
-) *Directory {
+func newDirectory(spec v1alpha1.LDAPDirectory, search func(context.Context, string) ([]string, error), probe func(context.Context) error) *Directory {
 	return &Directory{
-		spec: spec, search: search, probe: probe, now: now, slots: make(chan struct{}, maxConnections),
+		spec: spec, search: search, probe: probe, slots: make(chan struct{}, maxConnections),
 		hits: newCache(maxHitBytes), misses: newCache(maxMissBytes),
 	}
 }
@@ -104,7 +101,7 @@ func (d *Directory) recall(user string) recollection {
 		ttl = d.spec.Cache.NegativeTTL
 		answer, found = d.misses.get(user)
 	}
-	now := d.now()
+	now := time.Now()
 	return recollection{
 		groups:  answer.groups,
 		fresh:   found && now.Sub(answer.at) < ttl.Duration,
@@ -126,7 +123,7 @@ func (d *Directory) share(ctx context.Context, user string) ([]string, error) {
 }
 
 func (d *Directory) lookUp(ctx context.Context, user string) (groups []string, err error) {
-	start := d.now()
+	start := time.Now()
 	err = d.ask(ctx, func(ctx context.Context) error {
 		groups, err = d.search(ctx, user)
 		return err
@@ -147,14 +144,14 @@ func (d *Directory) lookUp(ctx context.Context, user string) (groups []string, e
 		d.hits.remove(user)
 		d.misses.remove(user)
 	}
-	lookupSeconds.WithLabelValues(result).Observe(d.now().Sub(start).Seconds())
+	lookupSeconds.WithLabelValues(result).Observe(time.Since(start).Seconds())
 	return groups, err
 }
 
 // Check says why the directory cannot be searched, or is nil. It asks the server only now and then.
 func (d *Directory) Check(ctx context.Context) error {
 	d.mu.Lock()
-	failure, age := d.failure, d.now().Sub(d.asked)
+	failure, age := d.failure, time.Since(d.asked)
 	d.mu.Unlock()
 	if age < retryAfter || failure == nil && age < recheckAfter {
 		return failure
@@ -182,7 +179,7 @@ func (d *Directory) ask(ctx context.Context, converse func(context.Context) erro
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.failure, d.asked = err, d.now()
+	d.failure, d.asked = err, time.Now()
 	if answered {
 		d.failure = nil
 	}

@@ -104,7 +104,9 @@ func (s search) findUser(user string) (*ldap.Entry, string, error) {
 		return nil, "", entryError{fmt.Errorf("the entry of %.128q came without its %s: it must be readable, and not an alias", user, spec.NameAttribute)}
 	}
 	// A directory also ignores spaces and folds look-alike letters, which would give one user another's groups.
-	if i := slices.IndexFunc(spellings, func(name string) bool { return strings.EqualFold(name, user) }); i >= 0 {
+	// EqualFold alone would take the Kelvin sign for a k.
+	sameButForCase := func(name string) bool { return len(name) == len(user) && strings.EqualFold(name, user) }
+	if i := slices.IndexFunc(spellings, sameButForCase); i >= 0 {
 		return entry, spellings[i], nil
 	}
 	return nil, "", errNoEntry
@@ -166,6 +168,9 @@ func (s search) groupsListing(members []string) ([]group, error) {
 	for some := range slices.Chunk(members, membersPerSearch) {
 		request := subtreeRequest(spec.BaseDN, spec.Filter, cmp.Or(spec.MemberAttribute, attribute), some, spec.NameAttribute)
 		result, err := s.conn.SearchWithPaging(request, pageSize)
+		if ldap.IsErrorWithCode(err, ldap.LDAPResultSizeLimitExceeded) {
+			return nil, entryError{fmt.Errorf("the server's size limit cut the search of %s short: raise it for paged searches", spec.BaseDN)}
+		}
 		if err != nil {
 			return nil, steady("searching "+spec.BaseDN, err)
 		}

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"strconv"
+	"strings"
 
 	"github.com/go-ldap/ldap/v3"
 
@@ -38,7 +40,11 @@ func newServer(spec v1alpha1.LDAPDirectory, credentials ReadCredentials) (*serve
 	if s.startTLS {
 		port = ldap.DefaultLdapPort
 	}
-	s.address = net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port))
+	port = cmp.Or(address.Port(), port)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return nil, invalid("url", fmt.Errorf("there is no port %s", port))
+	}
+	s.address = net.JoinHostPort(address.Hostname(), port)
 	if spec.CA != "" {
 		s.tls.RootCAs = x509.NewCertPool()
 		if !s.tls.RootCAs.AppendCertsFromPEM([]byte(spec.CA)) {
@@ -119,6 +125,9 @@ func (s *server) encrypt(ctx context.Context, socket net.Conn) (*ldap.Conn, erro
 func steady(doing string, err error) error {
 	if network := (*net.OpError)(nil); errors.As(err, &network) {
 		err = network.Err
+	} else if result := (*ldap.Error)(nil); errors.As(err, &result) {
+		// go-ldap ends with a colon when the server gave only a code.
+		return fmt.Errorf("%s: %s", doing, strings.TrimSuffix(result.Error(), ": "))
 	}
 	return fmt.Errorf("%s: %w", doing, err)
 }

@@ -1,6 +1,7 @@
 package certificates_test
 
 import (
+	"crypto/tls"
 	"encoding/base64"
 	"math/rand/v2"
 	"strings"
@@ -40,6 +41,13 @@ func storeAged(age time.Duration) {
 	storeKeys(data)
 }
 
+func logsOf(replicas []*controlplane.Operator) (logs string) {
+	for _, replica := range replicas {
+		logs += replica.Log()
+	}
+	return logs
+}
+
 var _ = Describe("The certificates", func() {
 	var (
 		scene   *stamping.Scene
@@ -50,25 +58,37 @@ var _ = Describe("The certificates", func() {
 		scene, service = stamping.NewScene(ctx, cluster), startService()
 	})
 
+	It("come from one CA when replicas start together", func() {
+		replicas := []*controlplane.Operator{service.startReplica(), service.startReplica(), service.startReplica()}
+		service.sendTo(replicas...)
+		Expect(strings.Count(logsOf(replicas), string(pki.CreatedCA))).To(Equal(1))
+		scene.Cover(ctx)
+		trust, err := scene.Trust(ctx)
+		Expect(err).NotTo(HaveOccurred())
+		for _, replica := range replicas {
+			conn, err := tls.Dial("tcp", replica.WebhookAddress, trust)
+			Expect(err).NotTo(HaveOccurred())
+			Expect(conn.Close()).To(Succeed())
+		}
+	})
+
 	It("turn over under two replicas with no failed request, when due and when the Secret is lost", func() {
+		storeAged(27 * time.Second)
+		first, err := storedKeys()
+		Expect(err).NotTo(HaveOccurred())
 		replicas := []*controlplane.Operator{service.startReplica("--leader-elect", "-v=4"), service.startReplica("--leader-elect", "-v=4")}
 		service.sendTo(replicas...)
-		logs := func() string { return replicas[0].Log() + replicas[1].Log() }
-		Expect(strings.Count(logs(), string(pki.CreatedCA))).To(Equal(1), "replicas that start together agree on one CA")
 		scene.Cover(ctx)
 		heir := scene.Heir(ctx, scene.As("alice", "dev"))
 		traffic := startTraffic(scene, service)
-		Eventually(traffic.authoritiesSeen).Should(Equal(1))
 
-		By("a deleted Secret")
-		first, err := storedKeys()
-		Expect(err).NotTo(HaveOccurred())
-		Expect(cluster.Client.Delete(ctx, stamping.KeySecret())).To(Succeed())
+		By("a CA that is half spent")
 		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 2))
+		By("a deleted Secret")
+		Expect(cluster.Client.Delete(ctx, stamping.KeySecret())).To(Succeed())
+		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 3))
 		By("a corrupt Secret")
 		storeKeys(map[string][]byte{"ca.crt": first["ca.crt"], "ca.key": []byte("junk"), "tls.crt": {0}})
-		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 3))
-		By("a CA that is half spent")
 		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 4))
 
 		traffic.stop()
@@ -82,7 +102,7 @@ var _ = Describe("The certificates", func() {
 		By("and no key shows anywhere")
 		public, err := cluster.Kubectl(ctx, "get", "events,ugr,mutatingwebhookconfigurations", "-A", "-o", "json")
 		Expect(err).NotTo(HaveOccurred())
-		public += logs()
+		public += logsOf(replicas)
 		for _, name := range []string{"ca.key", "tls.key", "seal.key"} {
 			body := strings.Split(string(first[name]), "\n")[1]
 			for _, form := range []string{"PRIVATE KEY", body, base64.StdEncoding.EncodeToString(first[name])} {

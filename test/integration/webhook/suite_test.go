@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,7 +39,7 @@ var _ = BeforeEach(func() {
 	scene = stamping.NewScene(ctx, cluster)
 	alice = scene.As("alice", "dev")
 	DeferCleanup(func() {
-		kubectl("delete", "mutatingwebhookconfigurations", "--all")
+		Expect(cluster.Client.DeleteAllOf(ctx, &admissionregistrationv1.MutatingWebhookConfiguration{})).To(Succeed())
 		install()
 	})
 })

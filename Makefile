@@ -228,5 +228,6 @@ bin/deploy:
 run: build ## Run the operator here. The webhook works only if the API server runs on this machine too.
 	@$(NEED) kubectl
 	$(KUBECTL) get namespace $(NAMESPACE) >/dev/null 2>&1 || $(KUBECTL) create namespace $(NAMESPACE)
+	@echo "Once this stops, its webhook blocks new pods until you run: kubectl delete mutatingwebhookconfiguration posture"
 	bin/posture run --namespace $(NAMESPACE) --metrics-bind-address 0 --health-probe-bind-address 127.0.0.1:8081 \
 		--webhook-bind-address 127.0.0.1:9443 --webhook-url https://127.0.0.1:9443 $(ARGS)

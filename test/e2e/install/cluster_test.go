@@ -66,7 +66,9 @@ func removeWhatIsLeft(ctx context.Context) {
 	left := applied.Without("PodSecurityPolicySync", "TLSProfilePolicy", "UserGroupResolution")
 	send(ctx, append(left, Must(Chart(ctx)).OfKind("ClusterRole", "ClusterRoleBinding", "CustomResourceDefinition")...),
 		"delete", "--ignore-not-found", "--wait=false")
-	kubectl(ctx, append([]string{"delete", "namespace", "--wait=false"}, namespaces...)...)
+	for _, namespace := range namespaces {
+		kubectl(ctx, "delete", "namespace", "--wait=false", namespace)
+	}
 }
 
 // awaitRollout waits until two replicas are ready and the old ones have finished draining.

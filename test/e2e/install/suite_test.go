@@ -67,8 +67,8 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	Expect(kubectl(ctx, "get", "crd", "-o", "name")).NotTo(ContainSubstring(".posture-operator.io"),
 		"This cluster has posture already, and the tests would remove it")
 	preparePlatform(ctx)
-	prepareWorkNamespace(ctx)
 	DeferCleanup(removeWhatIsLeft)
+	prepareWorkNamespace(ctx)
 })
 
 // copyCurrentContext keeps the tests on one cluster, even if someone switches contexts while they run.

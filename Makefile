@@ -110,7 +110,7 @@ test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.
 
 # The tests make a cluster of their own, which needs Linux, root and .ci/packages. With CLUSTER=current, the install
 # tests run alone, against the current kubeconfig's cluster, which must be able to pull IMG.
-E2E_TEST = go test $(TEST_FLAGS) -tags e2e -vet=off -count=1 -p 1 -timeout 20m -v
+E2E_TEST = go test $(TEST_FLAGS) -tags e2e -vet=off -count=1 -p 4 -timeout 20m -v
 E2E_IMG := localhost/posture:e2e
 PAUSE_IMG := localhost/posture-pause:e2e
 HOST_PLATFORM = linux/$(shell go env GOHOSTARCH)
@@ -124,6 +124,7 @@ else
 	@[ '$(origin CLUSTER)' != 'command line' ] || { echo 'CLUSTER can only be "current".' >&2; exit 1; }
 	@$(NEED) $(CONTROL_PLANE) kube-scheduler kubelet kube-proxy helm
 	$(MAKE) --no-print-directory e2e-images
+	@echo "The packages run side by side, and each reports when it ends. The install tests take a few minutes."
 	POSTURE_BIN=$(CURDIR)/dist/image/$(notdir $(HOST_PLATFORM))/posture $(E2E_TEST) $(PACKAGES:./...=./test/e2e/...)
 endif
 

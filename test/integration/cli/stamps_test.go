@@ -5,6 +5,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+
+	"github.com/posture-operator/posture/test/controlplane"
 )
 
 func stamps() {
@@ -13,13 +15,14 @@ func stamps() {
 	BeforeAll(func(ctx SpecContext) {
 		applyFile(ctx, "unstamped.yaml")
 		applyFile(ctx, "stamping.yaml")
+		train := controlplane.Path("docs", "examples", "train.yaml")
 		alice, err := cluster.AddUser("alice", "ml")
 		Expect(err).NotTo(HaveOccurred())
 		// The API server learns of the webhook a moment after the operator has written it.
 		Eventually(func() (string, error) {
-			return alice.Kubectl(ctx, "create", "-f", "testdata/train.yaml", "--dry-run=server", "-o", "yaml")
+			return alice.Kubectl(ctx, "create", "-n", "lab", "-f", train, "--dry-run=server", "-o", "yaml")
 		}).Should(ContainSubstring("user.info"))
-		Expect(alice.Kubectl(ctx, "create", "-f", "testdata/train.yaml")).To(ContainSubstring("created"))
+		Expect(alice.Kubectl(ctx, "create", "-n", "lab", "-f", train)).To(ContainSubstring("created"))
 		inherited = awaitPods(ctx, "lab", 4)[3]
 	})
 

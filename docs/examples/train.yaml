@@ -1,6 +1,6 @@
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: train, namespace: lab}
+metadata: {name: train}
 spec:
   replicas: 2
   selector:

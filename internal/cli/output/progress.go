@@ -33,7 +33,7 @@ func StartProgress(w io.Writer, label string) *Progress {
 	if !isFile || os.Getenv("TERM") == "dumb" {
 		return p
 	}
-	width, _, err := term.GetSize(int(file.Fd())) //nolint:gosec // A descriptor fits an int.
+	width, _, err := term.GetSize(int(file.Fd()))
 	if err != nil {
 		return p
 	}
@@ -75,5 +75,5 @@ func (p *Progress) draw(w io.Writer, width int, stop <-chan struct{}) {
 // IsTerminal reports whether input comes from a terminal.
 func IsTerminal(r io.Reader) bool {
 	file, isFile := r.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits an int.
+	return isFile && term.IsTerminal(int(file.Fd()))
 }

@@ -105,9 +105,13 @@ func podSecurityUnderPolicies() {
 	}
 	BeforeAll(func(ctx SpecContext) {
 		applyFile(ctx, "sync.yaml")
-		Eventually(func() []string {
-			return []string{labelOf(ctx, "shop", "enforce"), labelOf(ctx, "debug", "warn"), labelOf(ctx, "agents", "warn")}
-		}).Should(Equal([]string{"baseline", "restricted", "baseline"}))
+		// The operator may write enforce a moment after the other modes.
+		for _, want := range [][3]string{
+			{"shop", "warn", "baseline"}, {"shop", "enforce", "baseline"}, {"debug", "warn", "restricted"},
+			{"agents", "warn", "baseline"}, {"agents", "enforce", "baseline"},
+		} {
+			Eventually(func() string { return labelOf(ctx, want[0], want[1]) }).Should(Equal(want[2]))
+		}
 	})
 
 	It("explains a level from account to field", func() {

@@ -86,10 +86,10 @@ type dice struct{ *rand.Rand }
 
 func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
-func some[T any](d dice, least, most int, make func() T) []T {
+func some[T any](d dice, least, most int, next func() T) []T {
 	var made []T
 	for range least + d.IntN(most-least+1) {
-		made = append(made, make())
+		made = append(made, next())
 	}
 	return made
 }

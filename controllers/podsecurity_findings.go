@@ -105,8 +105,6 @@ func describeBlockers(namespace string, level podsecurity.Level, blockers []pods
 // whyLevel names what keeps a namespace from a stricter level.
 func whyLevel(s podsecurity.Situation) string {
 	switch verdict := s.Verdict; {
-	case verdict.Level == "":
-		return "the mode is no longer in spec.modes"
 	case len(verdict.Blockers) > 0:
 		return describeBlockers(s.Namespace.Name, podsecurity.Levels()[podsecurity.Looseness(verdict.Level)-1], verdict.Blockers)
 	case s.Policy.Source == v1alpha1.SourceWorkloads:

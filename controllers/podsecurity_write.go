@@ -62,12 +62,16 @@ func (p *labelPass) send(ctx context.Context, object *corev1.Namespace, plan pod
 
 // announce raises Events for what an admin would want to trace. A first labelling is not one: there may be thousands.
 func (p *labelPass) announce(ctx context.Context, namespace *corev1.Namespace, situation podsecurity.Situation, plan podsecurity.Plan) {
-	var levels, taken []string
+	var levels, removed, taken []string
 	for _, change := range plan.Changes {
 		if change.From != "" && change.Old != change.New {
 			taken = append(taken, fmt.Sprintf("%s (was owned by %s)", describeChange(change), change.From))
 		}
-		if change.Old != "" && change.Old != change.New && !strings.HasSuffix(change.Key, "-version") {
+		switch {
+		case change.Old == "" || change.Old == change.New || strings.HasSuffix(change.Key, "-version"):
+		case change.New == "":
+			removed = append(removed, strings.TrimPrefix(change.Key, podsecurity.LabelPrefix)+"="+change.Old)
+		default:
 			levels = append(levels, describeChange(change))
 		}
 	}
@@ -82,6 +86,10 @@ func (p *labelPass) announce(ctx context.Context, namespace *corev1.Namespace, s
 	if len(levels) > 0 {
 		raise(corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged,
 			fmt.Sprintf("%s set %s: %s.", by, strings.Join(levels, ", "), whyLevel(situation)))
+	}
+	if len(removed) > 0 {
+		raise(corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged,
+			fmt.Sprintf("%s removed %s: not in its spec.modes.", by, strings.Join(removed, ", ")))
 	}
 	if slices.ContainsFunc(plan.Changes, func(c podsecurity.Change) bool { return c.Key == v1alpha1.SyncLabel }) {
 		raise(corev1.EventTypeNormal, v1alpha1.ReasonOptedIn,

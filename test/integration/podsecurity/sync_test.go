@@ -114,6 +114,7 @@ var _ = Describe("Syncing from SCCs", func() {
 		Expect(shop.writes()).To(Equal(1))
 		p.edit("modes: [warn]")
 		Eventually(shop.labels).Should(Equal("warn=restricted:latest"))
+		Eventually(shop.events).Should(ConsistOf(HaveSuffix("removed enforce=restricted: not in its spec.modes.")))
 		remove(p.PodSecurityPolicySync)
 		Consistently(shop.labels).Should(Equal("warn=restricted:latest"))
 		Expect(shop.writes()).To(Equal(2))

@@ -76,7 +76,8 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 		body, err = encode(a, result)
 	}
 	if err != nil {
-		http.Error(w, "the creator cannot be recorded: "+err.Error(), http.StatusServiceUnavailable)
+		// The API server passes on the text of a 500, but not that of a 503.
+		http.Error(w, "the creator cannot be recorded: "+err.Error(), http.StatusInternalServerError)
 		return failed
 	}
 	if result.outcome == identity.Replaced || result.refusal != "" {

@@ -110,6 +110,20 @@ var _ = Describe("The operator", func() {
 		scene.Cover(ctx)
 	})
 
+	It("refuses with the cause while it cannot read the policies", func() {
+		operator := suite.StartOperator(cluster, controlplane.OperatorOptions{})
+		scene.Cover(ctx)
+		operator.Kill()
+		withdraw("usergroupresolutions")
+		suite.StartOperator(cluster, controlplane.OperatorOptions{NoWait: true, Args: []string{
+			"--webhook-bind-address", operator.WebhookAddress, "--webhook-url", "https://" + operator.WebhookAddress,
+		}})
+		Eventually(func() error {
+			_, err := alice.TryPod(ctx)
+			return err
+		}).Should(MatchError(ContainSubstring("the creator cannot be recorded: reading usergroupresolutions")))
+	})
+
 	It("behind a Service goes on answering after it is told to stop, and ends each connection", func() {
 		operator := suite.StartOperator(cluster, controlplane.OperatorOptions{Args: []string{"--webhook-url="}})
 		scene.Store(ctx)

@@ -28,7 +28,7 @@ import (
 // The Secret that holds the webhook's keys. It is created by an apply (patch), for which RBAC can limit create by name:
 // +kubebuilder:rbac:groups="",namespace=posture-system,resources=secrets,resourceNames=posture-webhook-cert,verbs=get;create;patch;update
 
-const keyringSecret = "posture-webhook-cert" //nolint:gosec // This is the Secret's name.
+const keyringSecret = "posture-webhook-cert"
 
 var certificateExpiry = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 	Name: "posture_certificate_expiry_timestamp_seconds",

@@ -86,7 +86,7 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 			"kind", a.Kind.Kind, "namespace", a.Namespace, "name", a.Object.Metadata.Name)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(body) // It fails only if the caller has gone.
+	_, _ = w.Write(body) //nolint:gosec // It is JSON, for no browser. It fails only if the caller has gone.
 	return result.outcome
 }
 

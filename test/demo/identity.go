@@ -44,11 +44,13 @@ func creators(w *walk) {
 {apiVersion: v1, kind: Namespace, metadata: {name: ` + namespace + `, labels: {stamp: "true",
   security.openshift.io/scc.podSecurityLabelSync: "false"}}}
 ---
-{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: ` + namespace + `}}
----
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: edit, namespace: ` + namespace + `},
   roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: edit},
   subjects: [{kind: Group, name: dev}, {kind: Group, name: ops}]}`)
+	// No pod is admitted until the controller manager has made the account.
+	if w.err == nil {
+		_, w.err = w.cluster.Kubectl(w.ctx, "wait", "--for=create", "--timeout=60s", "-n", namespace, "serviceaccount/default")
+	}
 
 	w.step("A policy selects the namespace analytics. The operator makes the webhook's certificate and configuration.")
 	w.apply(`

@@ -143,7 +143,10 @@ const (
 )
 
 // UnknownCipher is a name that is no suite.
-type UnknownCipher struct{ Name, Nearest string }
+type UnknownCipher struct {
+	// Nearest is empty for what looks like one of OpenSSL's keywords: the suite nearest to HIGH is RC4-SHA.
+	Name, Nearest string
+}
 
 // UnknownCipherError lists the first names that are no suite, and counts the rest.
 type UnknownCipherError struct {
@@ -163,11 +166,11 @@ func (e *UnknownCipherError) add(name string) {
 func (e *UnknownCipherError) Error() string {
 	var parts []string
 	for _, unknown := range e.Names {
-		hint := ""
-		if !strings.ContainsAny(unknown.Name, "-_") || strings.ContainsAny(unknown.Name, "!+@") {
-			hint = "OpenSSL's keywords and operators are not expanded; "
+		hint := "the nearest is " + unknown.Nearest
+		if unknown.Nearest == "" {
+			hint = "OpenSSL's keywords and operators are not expanded: name suites, such as " + http2Suite.OpenSSL
 		}
-		parts = append(parts, fmt.Sprintf("%q is no cipher suite (%sthe nearest is %s)", unknown.Name, hint, unknown.Nearest))
+		parts = append(parts, fmt.Sprintf("%q is no cipher suite (%s)", unknown.Name, hint))
 	}
 	if e.Omitted > 0 {
 		parts = append(parts, fmt.Sprintf("nor are %d more", e.Omitted))
@@ -182,6 +185,9 @@ func nearest(name string) string {
 		if d := editDistance(name, strings.ToUpper(candidate)); best == "" || d < least {
 			best, least = candidate, d
 		}
+	}
+	if strings.ContainsAny(name, "!+@") || !strings.ContainsAny(name, "-_") && least > len(name)/2 {
+		return ""
 	}
 	return best
 }

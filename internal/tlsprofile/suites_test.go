@@ -59,6 +59,8 @@ func TestAnUnknownNameIsQuotedWithTheNearest(t *testing.T) {
 		"ecdhe_rsa_aes256_gcm_sha384":           "the nearest is ECDHE-RSA-AES256-GCM-SHA384",
 		"TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA348": "the nearest is TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384",
 		"HIGH:!aNULL":                           `"!aNULL" is no cipher suite (OpenSSL's keywords and operators are not expanded`,
+		"HIGH":                                  "name suites, such as ECDHE-ECDSA-AES128-GCM-SHA256",
+		"aes128sha":                             "the nearest is AES128-SHA",
 		"a b c d e f g":                         "nor are 2 more",
 		"\x1b[2J":                               `"\x1b[2J"`,
 		strings.Repeat("x", 4096):               `"` + strings.Repeat("x", maxUnknownRunes) + `"`,
@@ -79,7 +81,7 @@ func FuzzParseCiphers(f *testing.F) {
 		parsed, err := ParseCiphers([]string{text})
 		if unknown, ok := errors.AsType[*UnknownCipherError](err); ok {
 			for _, name := range unknown.Names {
-				if _, real := LookUpSuite(name.Nearest); !real {
+				if _, found := LookUpSuite(name.Nearest); !found && name.Nearest != "" {
 					t.Errorf("the nearest name %q is no suite", name.Nearest)
 				}
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,13 @@ func (w *walk) step(text string) { w.printf("\n%s\n", text) }
 
 // kubectl shows a command and runs it as the admin.
 func (w *walk) kubectl(args ...string) {
-	w.printf("  $ kubectl %s\n", strings.Join(args, " "))
+	shown := slices.Clone(args)
+	for i, arg := range shown {
+		if strings.ContainsAny(arg, ` "{`) {
+			shown[i] = "'" + arg + "'"
+		}
+	}
+	w.printf("  $ kubectl %s\n", strings.Join(shown, " "))
 	if w.err == nil {
 		_, w.err = w.cluster.Kubectl(w.ctx, args...)
 	}

@@ -79,8 +79,8 @@ func (k config) machineConfigName(pool string) string {
 }
 
 func isSuccess(c mcfgv1.KubeletConfigCondition) bool {
-	return c.Type == mcfgv1.KubeletConfigSuccess || //nolint:staticcheck // Released clusters still write it.
-		c.Type == mcfgv1.KubeletConfigAccepted && c.Status == corev1.ConditionTrue
+	// The API calls Success deprecated, but older releases write nothing else, and newer ones still end the list with it.
+	return c.Type == "Success" || c.Type == mcfgv1.KubeletConfigAccepted && c.Status == corev1.ConditionTrue
 }
 
 // verdict is the last word on the present spec, or nil. The conditions are a history. An object that was never edited

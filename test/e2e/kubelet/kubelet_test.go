@@ -135,17 +135,20 @@ var _ = DescribeTable("A kubelet stays up, and accepts just the versions and sui
 		kubelet := startKubelet(result.Profile())
 		Eventually(health).Should(Equal("HTTP/2.0 ok"))
 
+		var spoken []int
 		for _, version := range []int{tls10, tls11, tls12, tls13} {
 			accepted := acceptedSuites(uint16(version))
-			name := tls.VersionName(uint16(version))
-			GinkgoWriter.Printf("%s: %v\n", name, accepted)
-			Expect(len(accepted) > 0).To(Equal(slices.Contains(wanted, version)), "%s: accepted %v", name, accepted)
+			GinkgoWriter.Printf("%s: %v\n", tls.VersionName(uint16(version)), accepted)
+			if len(accepted) > 0 {
+				spoken = append(spoken, version)
+			}
 			if version == tls12 && len(accepted) > 0 {
 				Expect(accepted).To(ConsistOf(slices.DeleteFunc(slices.Clone(result.Kubelet.CipherSuites), func(name string) bool {
 					return !strings.Contains(name, "_ECDSA_")
 				})))
 			}
 		}
+		Expect(spoken).To(Equal(wanted))
 		Consistently(kubelet.Exited).Should(BeFalse())
 		Expect(health()).To(Equal("HTTP/2.0 ok"))
 	},

@@ -46,7 +46,7 @@ var _ = Describe("With no Machine Config Operator and no MachineConfigs, the ope
 		writes := recordWrites()
 		p := addPolicy(old)
 		p.becomes("Reconciling Pending", "to accept")
-		addOther("tuning", "worker", "maxPods: 500")
+		addOther("tuning", "maxPods: 500")
 		p.set(modern)
 		p.becomes("Reconciling Pending", "to accept")
 		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))

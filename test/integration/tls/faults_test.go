@@ -80,7 +80,7 @@ var _ = Describe("Faults", func() {
 
 	DescribeTable("show a withdrawn permission, and write nothing wrong",
 		func(verb, resource string, writesMeanwhile int) {
-			addAcceptedOther("tuning", "worker", "maxPods: 500")
+			addAcceptedOther("tuning", "maxPods: 500")
 			p := addPolicy(old)
 			p.becomesReady()
 			writes := recordWrites()
@@ -100,7 +100,7 @@ var _ = Describe("Faults", func() {
 	)
 
 	It("keep every KubeletConfig while the pools' CRD goes and its pools come back one by one", func() {
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		addPool("gpu", "worker")
 		p := addPolicy(old)
 		p.becomesReady()
@@ -120,7 +120,7 @@ var _ = Describe("Faults", func() {
 	})
 
 	It("do not follow a KubeletConfig that vanishes with its CRD", func() {
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		p := addPolicy(old)
 		p.becomesReady()
 		writes := recordWrites()

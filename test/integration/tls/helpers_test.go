@@ -134,16 +134,17 @@ func (p policy) becomesReady() {
 
 func (p policy) events() ([]string, error) { return suite.Events(ctx, cluster.Client, string(p)) }
 
-func addOther(name, pool, settings string) {
+// addOther adds an admin's KubeletConfig to worker.
+func addOther(name, settings string) {
 	GinkgoHelper()
 	Expect(create(fmt.Sprintf(`{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, metadata: {name: %s},
-		spec: {machineConfigPoolSelector: {matchLabels: {%s%s: ""}}, kubeletConfig: {%s}}}`, name, mco.PoolLabel, pool, settings))).To(Succeed())
+		spec: {machineConfigPoolSelector: {matchLabels: {%sworker: ""}}, kubeletConfig: {%s}}}`, name, mco.PoolLabel, settings))).To(Succeed())
 }
 
 // addAcceptedOther also waits for the verdict.
-func addAcceptedOther(name, pool, settings string) {
+func addAcceptedOther(name, settings string) {
 	GinkgoHelper()
-	addOther(name, pool, settings)
+	addOther(name, settings)
 	Eventually(func() any { return get[mcfgv1.KubeletConfig](name).Status.Conditions }).Should(ContainElement(HaveField("Message", "Success")))
 }
 

@@ -68,7 +68,7 @@ var _ = Describe("A succession", func() {
 			return !proxy.IsWatch(r) && (strings.Contains(r.URL.Path, "machineconfiguration") || strings.Contains(r.URL.Path, "tlsprofilepolicies"))
 		}
 
-		addAcceptedOther("first", "worker", "maxPods: 1")
+		addAcceptedOther("first", "maxPods: 1")
 		kills := 0
 		for !live(1, func(r *http.Request) bool { return aboutTLS(r) && r.Method != http.MethodGet }, 1) {
 			kills++
@@ -76,7 +76,7 @@ var _ = Describe("A succession", func() {
 		}
 		Expect(kills).To(BeNumerically(">=", 3), "it takes a count, a create, a delete and a report")
 
-		addAcceptedOther("second", "worker", "maxPods: 2")
+		addAcceptedOther("second", "maxPods: 2")
 		for life := 1; !live(8+random.IntN(8*life), aboutTLS, 2); life++ {
 			Expect(life).To(BeNumerically("<", 20), "the succession makes no headway")
 			By(fmt.Sprint("killed, having written ", writes()))

@@ -12,8 +12,8 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 	BeforeEach(func() { addPool("worker") })
 
 	It("is merged without its raw TLS keys, and followed through its edits and deletion", func() {
-		addAcceptedOther("loser", "worker", "podPidsLimit: 9007199254740993")
-		addAcceptedOther("tuning", "worker", "maxPods: 500, tlsMinVersion: VersionTLS10, TLSCipherSuites: [TLS_RSA_WITH_RC4_128_SHA]")
+		addAcceptedOther("loser", "podPidsLimit: 9007199254740993")
+		addAcceptedOther("tuning", "maxPods: 500, tlsMinVersion: VersionTLS10, TLSCipherSuites: [TLS_RSA_WITH_RC4_128_SHA]")
 		untouched := get[mcfgv1.KubeletConfig]("tuning").ResourceVersion
 		writes := recordWrites()
 		p := addPolicy(old)
@@ -41,7 +41,7 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 	})
 
 	It("is ignored if it was never accepted", func() {
-		addOther("broken", "worker", "maxPods: 1, cgroupDriver: cgroupfs")
+		addOther("broken", "maxPods: 1, cgroupDriver: cgroupfs")
 		addPolicy(old).becomesReady()
 		Expect(ours()).To(ConsistOf("posture-worker VersionTLS11"))
 	})
@@ -51,7 +51,7 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 		p.becomesReady()
 		writes := recordWrites()
 		operator.Kill()
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		standIn.Hold(mco.Accept)
 		startOperator()
 
@@ -80,7 +80,7 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 
 	It("holds its pool, and no other, under Hold", func() {
 		addPool("gpu")
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		p := addPolicy(old + ", otherConfigs: Hold")
 		p.becomes("Stalled Held", "Pool worker", "KubeletConfig tuning")
 		Expect(ours()).To(ConsistOf("posture-gpu VersionTLS11"))
@@ -90,7 +90,7 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 	})
 
 	It("is merged for a custom pool that has been taking it from worker", func() {
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		addPool("infra", "worker")
 		addPool("separate")
 		addPolicy(old).becomesReady()

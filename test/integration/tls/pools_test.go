@@ -113,7 +113,7 @@ var _ = Describe("The pools", func() {
 
 	It("are only previewed by a dry run, which blocks no other policy", func() {
 		addPoolWith("infra", map[string]string{"kind": "infra"}, "worker")
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		patch(pool("infra"), "spec: {paused: true}")
 		preview := addPolicy(old + ", dryRun: true")
 		preview.becomes("Ready DryRun", "Nothing is written", "Pool worker: Its machines (3) would reboot", "VersionTLS11", "KubeletConfig tuning", "kubelet.conf: infra")
@@ -181,13 +181,13 @@ var _ = Describe("A fight", func() {
 
 	It("counts successions too", func() {
 		for n := 1; n <= 3; n++ {
-			addOther(fmt.Sprint("rival-", n), "worker", fmt.Sprint("maxPods: ", n))
+			addOther(fmt.Sprint("rival-", n), fmt.Sprint("maxPods: ", n))
 			Eventually(ours).Should(ConsistOf(HaveSuffix(fmt.Sprintf(`{"maxPods":%d}`, n))))
 			Eventually(p.status).Should(haveRepairs(n))
 			p.becomesReady()
 		}
 		writes := recordWrites()
-		addOther("rival-4", "worker", "maxPods: 4")
+		addOther("rival-4", "maxPods: 4")
 		p.becomes("Stalled Contested", "rival-4", `"the-admin"`)
 		Expect(writes()).NotTo(ContainElement(HavePrefix("created")))
 	})

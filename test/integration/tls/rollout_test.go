@@ -85,7 +85,7 @@ var _ = Describe("A rollout", func() {
 	})
 
 	It("is not done while the pool, updated as it is, still has the content from before an edit", func() {
-		addAcceptedOther("tuning", "worker", "maxPods: 500")
+		addAcceptedOther("tuning", "maxPods: 500")
 		p := addPolicy(old)
 		p.becomesReady()
 		standIn.Hold(mco.Render)

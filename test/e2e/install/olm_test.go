@@ -84,6 +84,12 @@ func olmRoute() {
 			install.Deployment, install.Condition, install.Shared.Without("Role", "RoleBinding", "ClusterRole")), "delete")
 		expectCleanRemoval(ctx, olmNamespace)
 	})
+
+	It("reboots nothing when OLM v1 deletes its CRDs, if the TLS policies were orphaned first", func(ctx context.Context) {
+		kubectl(ctx, "delete", "tlsprofilepolicies", "--all", "--cascade=orphan", "--timeout=3m")
+		send(ctx, plan(second).CRDs, "delete", "--timeout=3m")
+		Consistently(kubeletConfigVersions).WithContext(ctx).Should(Equal(kubeletConfigs))
+	})
 }
 
 // runtimeObjects are what the operator makes in its own namespace.

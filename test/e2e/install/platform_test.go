@@ -5,6 +5,7 @@ package install_test
 import (
 	"context"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -35,7 +36,7 @@ func preparePlatform(ctx context.Context) {
 	}
 	for _, crd := range crds {
 		if !strings.Contains(present, crd.Name) {
-			DeferCleanup(cluster.RemoveCRD, crd)
+			DeferCleanup(cluster.RemoveCRD, crd, NodeTimeout(time.Minute))
 			Expect(cluster.InstallCRDs(crd)).To(Succeed())
 		}
 	}
@@ -46,6 +47,8 @@ func preparePlatform(ctx context.Context) {
 	var stop func()
 	standIn, stop = mco.Start(cluster.Client, mco.Options{})
 	DeferCleanup(stop)
+	// Only a running stand-in takes its finalizers off, without which their CRD could not go.
+	DeferCleanup(func(ctx context.Context) { kubectl(ctx, "delete", "kubeletconfigs", "--all", "--timeout=3m") })
 }
 
 // applyPolicies gives them Argo CD's marks, which the operator must not pass on to what it makes.
@@ -64,10 +67,11 @@ func expectClamp(ctx context.Context) {
 	}
 	Eventually(suite.Outcome).WithContext(ctx).WithArguments(cluster.Client, policy).Should(outcome)
 	Expect(policy.Status.TLSMinVersion).To(BeEquivalentTo("VersionTLS11"))
+	kubeletConfigs = kubeletConfigVersions(ctx)
 	if standIn != nil {
 		Expect(mco.OnMachines(ctx, cluster.Client, "worker")).To(ContainSubstring("tlsMinVersion: VersionTLS11"))
+		Expect(strings.Fields(kubeletConfigs)).To(HaveExactElements(HaveLen(36), "1"), "one UID, at its first generation")
 	}
-	kubeletConfigs = kubeletConfigVersions(ctx)
 }
 
 // expectKubeletConfigUntouched fails on any edit, deletion or successor, each of which reboots nodes.

@@ -50,7 +50,7 @@ func replicaSet(namespace, name string) *appsv1.ReplicaSet {
 
 func (b *bench) admission() {
 	const rounds = 2000
-	fmt.Printf("\nA dry-run create of a pod with 40 environment variables, median of %d, the two namespaces in turn\n", rounds)
+	fmt.Printf("\nA dry-run create of a pod with 40 environment variables, median of %d, in turn with the floor\n", rounds)
 	policy := stampPolicy()
 	check(b.create(scenery.Namespace("selected", stamped), scenery.Namespace("plain", nil),
 		scenery.Account("selected", "default"), scenery.Account("plain", "default"), policy))
@@ -72,10 +72,11 @@ func (b *bench) admission() {
 		return byAlice(pod)
 	})
 
-	measure := func(what string, user controlplane.User, owners map[string]*appsv1.ReplicaSet) {
+	// measure returns the median of each namespace, and of "plain".
+	measure := func(user controlplane.User, owners map[string]*appsv1.ReplicaSet, namespaces ...string) map[string]float64 {
 		samples := map[string][]time.Duration{}
 		for range rounds {
-			for _, namespace := range []string{"plain", "selected"} {
+			for _, namespace := range append(namespaces, "plain") {
 				pod := appPod(namespace, "app", owners[namespace])
 				samples[namespace] = append(samples[namespace], timed(func() { check(user.Client.Create(b.ctx, pod, client.DryRunAll)) }))
 				if byAlice(pod) != (namespace == "selected") {
@@ -83,11 +84,22 @@ func (b *bench) admission() {
 				}
 			}
 		}
-		floor, ours := median(samples["plain"]), median(samples["selected"])
-		report(what+", unselected", milliseconds(floor), "ms", noTarget)
-		report(what+", selected", milliseconds(ours), "ms", noTarget)
-		report(what+", against the floor", float64(ours)/float64(floor), "x", 1.85)
+		medians := map[string]float64{}
+		for namespace := range samples {
+			medians[namespace] = milliseconds(median(samples[namespace]))
+		}
+		return medians
 	}
-	measure("a user's own stamp", alice, nil)
-	measure("an inherited stamp", controller, owners)
+	own, inherited := measure(alice, nil, "selected"), measure(controller, owners, "selected")
+	report("floor: an unselected namespace", own["plain"], "ms", noTarget)
+	report("a user's own stamp", own["selected"], "ms", noTarget)
+	report("a user's own stamp, against the floor", own["selected"]/own["plain"], "x", 1.85)
+	report("an inherited stamp, against the floor", inherited["selected"]/inherited["plain"], "x", 1.85)
+
+	for _, reference := range references {
+		stop := reference.start(b)
+		medians := measure(alice, nil, reference.namespace)
+		stop()
+		report(reference.what+", against the floor", medians[reference.namespace]/medians["plain"], "x", noTarget)
+	}
 }

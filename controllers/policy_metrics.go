@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 )
 
 var policiesByCondition = prometheus.NewDesc("posture_policies",
-	"Policies, by kind and by the condition that is True. One whose status is of an older spec counts as Reconciling.",
+	"Policies, by kind and by the condition that is True. One whose status is of an older spec counts as Reconciling. Finished dry runs are left out.",
 	[]string{"kind", "condition"}, nil)
 
 // policyMetrics counts the policies as they are stored, so that it also tells of those that no leader has seen to.
@@ -30,7 +31,10 @@ func SetupPolicyMetrics(env Env) error {
 		"UserGroupResolution":   &v1alpha1.UserGroupResolutionList{},
 	} {
 		feeds[kind] = facts.NewFeed(facts.Source{Client: env.Live, Resource: strings.ToLower(kind), List: list},
-			func(policy status.Policy) (string, bool) { return status.Of(policy).Condition, true })
+			func(policy status.Policy) (string, bool) {
+				outcome := status.Of(policy)
+				return cmp.Or(outcome.Condition, v1alpha1.ConditionReconciling), outcome.Reason != v1alpha1.ReasonDryRun
+			})
 		feeds[kind].Enable(true)
 		err = errors.Join(err, env.Manager.Add(feeds[kind]))
 	}
@@ -48,9 +52,6 @@ func (m policyMetrics) Collect(samples chan<- prometheus.Metric) {
 		}
 		counts := map[string]float64{v1alpha1.ConditionReady: 0, v1alpha1.ConditionReconciling: 0, v1alpha1.ConditionStalled: 0}
 		for _, condition := range feed.In("") {
-			if condition == "" {
-				condition = v1alpha1.ConditionReconciling
-			}
 			counts[condition]++
 		}
 		for condition, count := range counts {

@@ -94,7 +94,7 @@ func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err er
 	case err != nil && !poolFailed:
 		return outcomeOf(err)
 	case policy.Spec.DryRun && len(plan.Pools)+len(plan.Removals) > 0:
-		return status.Ready(v1alpha1.ReasonDryRun, tlsPreview(plan))
+		return tlsPreview(plan)
 	}
 	furthest := plan.Furthest()
 	if len(furthest) == 0 {
@@ -115,8 +115,13 @@ func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err er
 	}
 }
 
-// tlsPreview words a dry run, which has done what was asked of it whatever it finds on the pools.
-func tlsPreview(plan *tlsprofile.Plan) string {
+// tlsPreview words a dry run. Like any policy it is Ready only if every node has the content, and short of that it goes
+// no further by itself.
+func tlsPreview(plan *tlsprofile.Plan) status.Outcome {
+	outcome := status.Stalled
+	if len(plan.Removals) == 0 && plan.Furthest()[0].State == v1alpha1.PoolDone {
+		outcome = status.Ready
+	}
 	sentences := []string{fmt.Sprintf("Pools previewed: %d. Nothing is written.", len(plan.Pools))}
 	for _, pool := range plan.Pools {
 		sentences = append(sentences, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
@@ -127,5 +132,5 @@ func tlsPreview(plan *tlsprofile.Plan) string {
 				removal.Pool, removal.Object.Name))
 		}
 	}
-	return strings.Join(sentences, " ")
+	return outcome(v1alpha1.ReasonDryRun, strings.Join(sentences, " "))
 }

@@ -5,7 +5,9 @@ local status = obj.status or {}
 if status.observedGeneration == obj.metadata.generation then
   for _, condition in ipairs(status.conditions or {}) do
     if condition.status == "True" and health[condition.type] then
-      return { status = health[condition.type], message = condition.message }
+      -- A dry run that found something to change has done what was asked.
+      local previewed = condition.reason == "DryRun"
+      return { status = previewed and "Healthy" or health[condition.type], message = condition.message }
     end
   end
 end

@@ -86,10 +86,10 @@ func (r Reporter) Report(ctx context.Context, stored, updated Policy, outcome Ou
 	if before != nil && before.Status == metav1.ConditionTrue && before.Reason == outcome.Reason {
 		return nil
 	}
-	switch outcome.Condition {
-	case v1alpha1.ConditionReady:
+	switch {
+	case outcome.Condition == v1alpha1.ConditionReady, outcome.Reason == v1alpha1.ReasonDryRun:
 		r.Event(updated, corev1.EventTypeNormal, outcome.Reason, outcome.Message)
-	case v1alpha1.ConditionStalled:
+	case outcome.Condition == v1alpha1.ConditionStalled:
 		r.Event(updated, corev1.EventTypeWarning, outcome.Reason, outcome.Message)
 	}
 	return nil

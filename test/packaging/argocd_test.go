@@ -88,7 +88,7 @@ var _ = Describe("Argo CD", func() {
 		Entry("ready", reported(2, "Ready", v1alpha1.ReasonSynced), "Healthy", "What Ready says"),
 		Entry("reconciling", reported(2, "Reconciling", v1alpha1.ReasonRetrying), "Progressing", "What Reconciling says"),
 		Entry("stalled", reported(2, "Stalled", v1alpha1.ReasonAPIMissing), "Degraded", "What Stalled says"),
-		Entry("in a dry run that found changes", reported(2, "Ready", v1alpha1.ReasonDryRun), "Healthy", "What Ready says"),
+		Entry("in a dry run that found changes", reported(2, "Stalled", v1alpha1.ReasonDryRun), "Healthy", "What Stalled says"),
 	)
 
 	It("has an Application for this chart that heals and prunes, and ignores no difference", func() {

@@ -37,6 +37,9 @@ type LiveSCCAccess struct {
 	changes int
 	current *podsecurity.Access
 
+	// granted names the ClusterRoles that have allowed the use of an SCC since they were last listed.
+	granted sync.Map
+
 	// heard counts the changes of any kind. reread is the cluster-wide half as read after the first rereadAt of them.
 	heard     atomic.Int64
 	rereading sync.Mutex
@@ -68,7 +71,14 @@ func NewLiveSCCAccess(c client.WithWatch, wake func(namespace string)) *LiveSCCA
 			s.wakeDifference(c.both())
 		}
 	})
+	s.clusterRoles.OnRefresh(func() {
+		s.granted.Clear()
+		for _, role := range s.clusterRoles.In("") {
+			s.granted.Store(role.Name, nil)
+		}
+	})
 	s.clusterRoles.OnChange(func(c Change[podsecurity.Role]) {
+		s.granted.Store(c.Key.Name, nil)
 		s.invalidate()
 		s.wakeBound(func(b *rbac.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
 	})
@@ -102,9 +112,13 @@ func (s *LiveSCCAccess) roleOf(binding *rbac.Binding) (podsecurity.Role, bool) {
 	return s.roles.Get(binding.Namespace, binding.Role.Name)
 }
 
-// grantsAnSCC may miss a role that is on its way. That role's own change then finds the binding.
+// grantsAnSCC may miss a role that is on its way. That role's own change then finds the binding. But a ClusterRole that
+// has gone still counts, since its change does not find a binding that went with it.
 func (s *LiveSCCAccess) grantsAnSCC(binding *rbac.Binding) bool {
 	_, found := s.roleOf(binding)
+	if !found && binding.Role.IsCluster() {
+		_, found = s.granted.Load(binding.Role.Name)
+	}
 	return found
 }
 

@@ -50,6 +50,10 @@ var _ = Describe("posture run", func() {
 		for line := range strings.Lines(operator.Log()) {
 			var entry struct{ Level, Msg string }
 			Expect(json.Unmarshal([]byte(line), &entry)).To(Succeed(), line)
+			// controller-runtime reports the release of the lease as its loss, if it gets to it before the exit.
+			if entry.Msg == "error received after stop sequence was engaged" {
+				continue
+			}
 			Expect(entry.Level).To(Equal("INFO"), line)
 		}
 	})

@@ -37,7 +37,8 @@ type labelResult struct {
 	policy *podsecurity.Policy
 	synced bool
 	level  podsecurity.Level
-	// since is when the namespace came to that level.
+	// since is when the namespace came to need what it needs, whatever the cap makes of that.
+	needed   podsecurity.Level
 	since    time.Time
 	findings []labelFinding
 }
@@ -107,30 +108,4 @@ func (l *labelLedger) pollPause() time.Duration {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	return min(max(time.Duration(l.polled)*50*time.Millisecond, 3*time.Second), 45*time.Second)
-}
-
-const (
-	// maxRetakes is how often, within retakeWindow, a label is taken or put back before we give up.
-	maxRetakes = 3
-	// retakeWindow is longer than the sync period of common GitOps tools.
-	retakeWindow = time.Hour
-)
-
-// labelContest notices a writer that keeps undoing our labels. Once given up, it stays so until the policy is edited.
-type labelContest struct {
-	policy  *podsecurity.Policy
-	ours    podsecurity.LabelSet
-	retakes []time.Time
-	givenUp bool
-}
-
-// observe returns those of our labels that are gone without our doing.
-func (c *labelContest) observe(policy *podsecurity.Policy, namespace *podsecurity.Namespace, now time.Time) podsecurity.LabelSet {
-	if c.policy != policy {
-		*c = labelContest{policy: policy}
-	}
-	c.ours |= namespace.Ours()
-	c.retakes = slices.DeleteFunc(slices.Clone(c.retakes), func(at time.Time) bool { return now.Sub(at) > retakeWindow })
-	c.givenUp = c.givenUp || len(c.retakes) >= maxRetakes
-	return c.ours &^ namespace.Ours()
 }

@@ -101,8 +101,8 @@ func (p *labelPass) converge(ctx context.Context, policy *podsecurity.Policy) (l
 	if err != nil {
 		return outcome, err
 	}
-	outcome.level = policy.Cap(situation.Verdict.Level)
-	if last, found := p.before.resultOf(policy); found && last.level == outcome.level {
+	outcome.needed, outcome.level = situation.Verdict.Level, policy.Cap(situation.Verdict.Level)
+	if last, found := p.before.resultOf(policy); found && last.needed == outcome.needed && last.level == outcome.level {
 		outcome.since = last.since
 	}
 	situation.Stood = p.now.Sub(outcome.since)
@@ -144,7 +144,32 @@ func (p *labelPass) situation(ctx context.Context, policy *podsecurity.Policy) (
 	if p.sourceErr(policy) != nil {
 		return s, errNotNow // A feed was emptied as we read it.
 	}
-	return s, nil
+	var err error
+	if p.namespace.MayOptIn() {
+		s.SyncerLevel, err = p.syncerLevel(ctx)
+	}
+	return s, err
+}
+
+// syncerLevel is what OpenShift's syncer would enforce. It is empty on a cluster with no SCCs, which has no syncer.
+func (p *labelPass) syncerLevel(ctx context.Context) (podsecurity.Level, error) {
+	access, local, err := p.access.Read(ctx, p.namespace.Name)
+	switch {
+	case errors.Is(err, facts.ErrAPIMissing):
+		return "", nil
+	case errors.Is(err, facts.ErrLoading):
+		p.lookAgain(time.Second) // Loading may end in ErrAPIMissing, which wakes no namespace.
+		return "", errNotNow
+	case err != nil:
+		return "", err
+	}
+	latest, err := p.rules.server.Judge(podsecurity.Latest)
+	verdict := access.Verdict(latest, *p.namespace, local, p.now)
+	if verdict.Waiting == v1alpha1.ReasonNoUIDRange {
+		p.lookAgain(time.Second)
+		return "", errNotNow
+	}
+	return verdict.Level, err
 }
 
 // sourceErr is nil if the facts that a policy's levels come from can be trusted.
@@ -213,7 +238,7 @@ func (p *labelPass) confirm(ctx context.Context, s podsecurity.Situation) error 
 
 // failed puts an error in the result, and returns it if the queue should back off and log it.
 func (p *labelPass) failed(ctx context.Context, outcome *labelResult, err error) error {
-	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) {
+	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !errors.Is(err, errAltered) {
 		outcome.findings = append(outcome.findings, newLabelFinding(listFailed, p.namespace.Name, v1alpha1.ReasonRetrying,
 			fmt.Sprintf("%v. Trying again.", err)))
 		return err

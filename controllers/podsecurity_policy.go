@@ -61,7 +61,7 @@ func (r *podSecurity) putInForce(objects []v1alpha1.PodSecurityPolicySync) error
 	r.inForce.Store(rules)
 	wanted := func(needs func(*podsecurity.Policy) bool) bool { return slices.ContainsFunc(rules.policies, needs) }
 	r.namespaces.Enable(len(rules.policies) > 0)
-	r.access.Feeds().Enable(wanted(func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceSCC }))
+	r.access.Feeds().Enable(wanted(func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceSCC || p.OptInOperatorNamespaces }))
 	r.workloads.Feeds().Enable(wanted(func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceWorkloads }))
 	r.operators.Enable(wanted(func(p *podsecurity.Policy) bool { return p.OptInOperatorNamespaces }))
 	r.wake("")

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,9 +35,7 @@ func (p *labelPass) write(ctx context.Context, situation podsecurity.Situation, 
 	if err != nil {
 		return fmt.Errorf("labelling namespace %s: %w", object.Name, err)
 	}
-	if plan.Retakes(situation.Removed) {
-		p.entry.contest.retakes = append(p.entry.contest.retakes, p.now)
-	}
+	p.entry.contest.wrote(plan, situation.Removed, p.now)
 	p.announce(ctx, object, situation, plan)
 	return nil
 }
@@ -52,19 +51,30 @@ func (p *labelPass) send(ctx context.Context, object *corev1.Namespace, plan pod
 	} else {
 		labels := corev1ac.Namespace(object.Name).WithUID(object.UID).WithResourceVersion(object.ResourceVersion).WithLabels(plan.Labels)
 		err = p.Live.Apply(ctx, labels, client.FieldOwner(podsecurity.Manager), client.ForceOwnership)
-		written.ResourceVersion = *labels.ResourceVersion
+		written.ResourceVersion, written.Labels = *labels.ResourceVersion, labels.Labels
 	}
-	if err == nil && written.ResourceVersion != object.ResourceVersion {
+	if err != nil {
+		return err
+	}
+	if written.ResourceVersion != object.ResourceVersion {
 		p.entry.wroteOver = object.ResourceVersion
 	}
-	return err
+	for _, change := range plan.Changes {
+		if stored := written.Labels[change.Key]; change.New != "" && stored != change.New {
+			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)
+		}
+	}
+	return nil
 }
+
+// errAltered is a refusal that the API server reports as a success.
+var errAltered = errors.New("a mutating admission webhook or policy changed the write")
 
 // announce raises Events for what an admin would want to trace. A first labelling is not one: there may be thousands.
 func (p *labelPass) announce(ctx context.Context, namespace *corev1.Namespace, situation podsecurity.Situation, plan podsecurity.Plan) {
 	var levels, removed, taken []string
 	for _, change := range plan.Changes {
-		if change.From != "" && change.Old != change.New {
+		if change.From != "" && change.From != podsecurity.Syncer && change.Old != change.New {
 			taken = append(taken, fmt.Sprintf("%s (was owned by %s)", describeChange(change), change.From))
 		}
 		switch {

@@ -172,10 +172,12 @@ func (a *Access) Verdict(judge Judge, namespace Namespace, local LocalAccess, no
 	if len(a.sccs) == 0 {
 		return Verdict{Waiting: v1alpha1.ReasonNoSCCs}
 	}
-	verdict := Verdict{Level: Restricted, Grants: a.Grants(namespace.Name, local)}
+	verdict := Verdict{
+		Level: Restricted, Grants: a.Grants(namespace.Name, local), access: a, rootInRange: namespace.UIDRange == RangeWithRoot,
+	}
 	ifRoot := Restricted
 	for i, grant := range verdict.Grants {
-		verdict.Grants[i].Need = a.need(needKey{judge, grant.SCC, namespace.UIDRange == RangeWithRoot})
+		verdict.Grants[i].Need = a.need(needKey{judge, grant.SCC, verdict.rootInRange})
 		verdict.Level = loosest(verdict.Level, verdict.Grants[i].Need.Level)
 		ifRoot = loosest(ifRoot, a.need(needKey{judge, grant.SCC, true}).Level)
 	}

@@ -129,6 +129,22 @@ type Verdict struct {
 	Grants []Grant
 	// Blockers are the workloads that fail the next stricter level. Only a verdict on workloads has them.
 	Blockers []Blocker
+
+	// access and rootInRange are what a verdict on SCCs was made from.
+	access      *Access
+	rootInRange bool
+}
+
+// LevelAt is the level that the same grants need at another version. A verdict on workloads has only its own.
+func (v Verdict) LevelAt(judge Judge) Level {
+	if v.access == nil {
+		return v.Level
+	}
+	level := Restricted
+	for _, grant := range v.Grants {
+		level = loosest(level, v.access.need(needKey{judge, grant.SCC, v.rootInRange}).Level)
+	}
+	return level
 }
 
 // GrantsAbove returns the grants that need a looser level than the one given. To revoke them, or to change the SCC

@@ -17,6 +17,8 @@ type Situation struct {
 	// Workloads are what the enforce label must not break. They count only if WorkloadsRead is set.
 	Workloads     []Workload
 	WorkloadsRead bool
+	// SyncerLevel is what the SCCs need at latest, if the cluster has any. Only an opt-in reads it.
+	SyncerLevel Level
 	// Stood is how long the verdict has had its level.
 	Stood time.Duration
 	// Removed are our labels that someone has removed.
@@ -87,6 +89,15 @@ func (p Plan) Retakes(removed LabelSet) bool {
 	})
 }
 
+// Owned are the labels that the plan leaves us owning.
+func (p Plan) Owned() LabelSet {
+	var owned LabelSet
+	for key := range p.Labels {
+		owned |= labelSet(key)
+	}
+	return owned
+}
+
 type planner struct {
 	Situation
 	plan Plan
@@ -111,13 +122,15 @@ func NewPlan(s Situation) Plan {
 }
 
 // NewOptIn decides whether an operator's namespace gets the sync label. The label also wakes OpenShift's syncer,
-// which enforces at latest and looks at no pod, so the pods must pass there too, whatever the policy's tighten says.
+// which enforces the SCCs' level at latest and looks at no pod. So the pods must pass that too, whatever the policy's
+// source and tighten say.
 func NewOptIn(s Situation) Plan {
 	p := newPlanner(s)
 	if p.plan.Level == "" || p.leftToOthers(v1alpha1.SyncLabel, "true") {
 		return p.plan
 	}
-	if p.passes(v1alpha1.ReasonOptInHeld, p.plan.Level, s.Policy.Version) && p.passes(v1alpha1.ReasonOptInHeld, p.plan.Level, Latest) {
+	const held = v1alpha1.ReasonOptInHeld
+	if p.passes(held, p.plan.Level, s.Policy.Version) && (s.SyncerLevel == "" || p.passes(held, s.SyncerLevel, Latest)) {
 		p.plan.Changes = []Change{{Key: v1alpha1.SyncLabel, New: "true"}}
 	}
 	return p.plan
@@ -135,14 +148,24 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode) {
 	pinned := p.leftToOthers(versionKey, version)
 	if pinned {
 		version = p.Namespace.Labels[versionKey]
+		level = p.admitting(level, version)
 	}
 	if mode == v1alpha1.ModeEnforce {
 		level, version = p.enforceable(level, version)
+		level = p.admitting(level, version)
 	}
 	p.set(levelKey, string(level))
 	if !pinned {
 		p.set(versionKey, version)
 	}
+}
+
+// admitting loosens a level as far as the SCCs need at the version that stays beside it, which need not be the policy's.
+func (p *planner) admitting(level Level, version string) Level {
+	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
+		return level
+	}
+	return loosest(level, p.Policy.Cap(p.Verdict.LevelAt(p.Server.judge(version))))
 }
 
 // levelFor is the level that a mode should have, or empty for none.

@@ -155,6 +155,7 @@ func TestAnOptInMustAlsoPassAtLatest(t *testing.T) {
 	s := Situation{
 		Policy: policyWith(t, "version: v1.24, tighten: Always"), Server: Server{Minor: 34},
 		Namespace: namespaceWith(t, "openshift-logging", ""), Verdict: Verdict{Level: Restricted}, WorkloadsRead: true,
+		SyncerLevel: Restricted,
 	}
 	if got, want := summary(NewOptIn(s)), "scc.podSecurityLabelSync:>true"; got != want {
 		t.Errorf("with no pod: got %q, want %q", got, want)
@@ -162,5 +163,27 @@ func TestAnOptInMustAlsoPassAtLatest(t *testing.T) {
 	s.Workloads = []Workload{workloadOf(t, pods.WithHookHost("", "p"))}
 	if got, want := summary(NewOptIn(s)), "OptInHeld"; got != want {
 		t.Errorf("with a pod that only latest refuses: got %q, want %q", got, want)
+	}
+}
+
+func TestTheLevelAdmitsTheSCCsAtTheVersionThatStays(t *testing.T) {
+	// This type is allowed from v1.31.
+	scc := sccWith(t, "nested", "{seLinuxContext: {type: MustRunAs, seLinuxOptions: {type: container_engine_t}}, groups: [system:authenticated]}")
+	const ours = "enforce=restricted@posture enforce-version=v1.30@"
+	for _, c := range []struct{ name, spec, labels, want string }{
+		{"another's version", "", ours + "helm", "enforce:restricted>privileged Yielded"},
+		{"which is no tightening to hold", "", "enforce=privileged@posture enforce-version=v1.30@helm", "Yielded"},
+		{"a version that a pod holds", "", ours + "posture", "enforce:restricted>privileged PodsWouldFail"},
+		{"within the cap", "loosest: baseline", ours + "helm", "enforce:restricted>baseline Yielded"},
+		{"a version that moves", "tighten: Always", ours + "posture", "enforce-version:v1.30>latest"},
+	} {
+		s := Situation{
+			Policy: policyWith(t, c.spec), Server: Server{Minor: 34}, Namespace: namespaceWith(t, "shop", c.labels),
+			Workloads: []Workload{workloadOf(t, pods.WithHookHost("", "p"))}, WorkloadsRead: true,
+		}
+		s.Verdict = NewAccess([]*SCC{scc}, nil, nil).Verdict(s.Policy.Judge(s.Server), s.Namespace, LocalAccess{}, time.Now())
+		if got := summary(NewPlan(s)); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
 	}
 }

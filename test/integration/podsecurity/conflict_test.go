@@ -75,6 +75,13 @@ var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(en
 		atPeace(podsecurity.Restricted)
 	})
 
+	It("raises no Event for taking its labels over", func() {
+		Expect(standIn.Sync(ctx, podsecurity.Restricted)).To(Succeed())
+		newPolicy("modes: [warn], version: v1.29")
+		Eventually(shop.labels).Should(ContainSubstring("warn=restricted:v1.29"))
+		Consistently(shop.events, "500ms").Should(BeEmpty())
+	})
+
 	It("only reports where it takes labels back", func() {
 		shop.label(v1alpha1.SyncLabel, "true")
 		p := newPolicy("modes: [enforce, warn], version: v1.24, conflicts: Overwrite")

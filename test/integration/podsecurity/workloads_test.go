@@ -1,6 +1,9 @@
 package podsecurity_test
 
 import (
+	"strings"
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -62,5 +65,20 @@ var _ = Describe("Syncing from workloads", func() {
 		p.edit("loosest: baseline")
 		Eventually(p.report).Should(And(list("Held", shop, "PodsWouldFail", "Deployment "+shop.name()+"/agent"), list("Capped", shop, "Capped")))
 		Expect(shop.labels()).To(Equal("warn=baseline:latest"))
+	})
+
+	It("starts to settle only when the workload that is past the cap has gone", func() {
+		shop := newNamespace("shop")
+		create(deploymentAtZero(pods.Restricted(shop.name(), "web")))
+		legacy := create(deploymentAtZero(pods.Baseline(shop.name(), "legacy")))
+		p := newPolicy("source: Workloads, loosest: restricted, modes: [enforce], settleTime: 1h")
+		Eventually(p.report).Should(list("Held", shop, "PodsWouldFail"))
+
+		gone := time.Now().Add(time.Second).Truncate(time.Second)
+		time.Sleep(time.Until(gone))
+		remove(legacy)
+		Eventually(p.report).Should(list("Held", shop, "Settling"))
+		words := strings.Fields(p.report().Held.Items[0].Message)
+		Expect(time.Parse(time.RFC3339+".", words[len(words)-1])).To(BeTemporally(">=", gone.Add(time.Hour)))
 	})
 })

@@ -1,0 +1,26 @@
+package controllers
+
+import (
+	"testing"
+	"time"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+func TestARemovalCountsOnceThoughEnforceComesBackLater(t *testing.T) {
+	setting := func(mode string) podsecurity.Plan {
+		key := podsecurity.LabelPrefix + mode
+		return podsecurity.Plan{Labels: map[string]string{key: "baseline"}, Changes: []podsecurity.Change{{Key: key, New: "baseline"}}}
+	}
+	policy, bare, now := &podsecurity.Policy{}, &podsecurity.Namespace{}, time.Now()
+	contest := labelContest{policy: policy}
+	for removals := 1; removals <= maxRetakes; removals++ {
+		contest.ours = setting("warn").Owned() | setting("enforce").Owned()
+		for _, mode := range []string{"warn", "enforce"} {
+			contest.wrote(setting(mode), contest.observe(policy, bare, now), now)
+		}
+		if len(contest.retakes) != removals || contest.givenUp != (removals == maxRetakes) {
+			t.Fatalf("after %d removals: %d are counted, and given up is %t", removals, len(contest.retakes), contest.givenUp)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,19 +43,25 @@ func (p *labelPass) write(ctx context.Context, situation podsecurity.Situation, 
 }
 
 func (p *labelPass) send(ctx context.Context, object *corev1.Namespace, plan podsecurity.Plan) error {
-	var err error
-	written := object.DeepCopy()
+	var (
+		written = object.DeepCopy()
+		options = []client.PatchOption{client.FieldOwner(podsecurity.Manager)}
+		patch   client.Patch
+	)
 	if p.namespace.MayOptIn() {
-		// A patch, not an apply: the next apply, which does not name this label, would remove it.
+		// Not an apply: the next apply, which does not name this label, would remove it.
 		written.Labels = map[string]string{v1alpha1.SyncLabel: "true"}
-		err = p.Live.Patch(ctx, written, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}),
-			client.FieldOwner(podsecurity.Manager))
+		patch = client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{})
 	} else {
-		labels := corev1ac.Namespace(object.Name).WithUID(object.UID).WithResourceVersion(object.ResourceVersion).WithLabels(plan.Labels)
-		err = p.Live.Apply(ctx, labels, client.FieldOwner(podsecurity.Manager), client.ForceOwnership)
-		written.ResourceVersion, written.Labels = *labels.ResourceVersion, labels.Labels
+		// Client.Apply merges the answer into what it sent, which would hide a label that was not stored.
+		body, err := json.Marshal(corev1ac.Namespace(object.Name).
+			WithUID(object.UID).WithResourceVersion(object.ResourceVersion).WithLabels(plan.Labels))
+		if err != nil {
+			return err
+		}
+		patch, options = client.RawPatch(types.ApplyPatchType, body), append(options, client.ForceOwnership)
 	}
-	if err != nil {
+	if err := p.Live.Patch(ctx, written, patch, options...); err != nil {
 		return err
 	}
 	if written.ResourceVersion != object.ResourceVersion {

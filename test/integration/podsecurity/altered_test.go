@@ -14,14 +14,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-var _ = It("A label that a mutating webhook rewrites is reported, not announced", func() {
+var _ = DescribeTable("A label that a mutating webhook changes is reported, not announced", func(operation, stored string) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer GinkgoRecover()
 		var review admissionv1.AdmissionReview
 		Expect(json.NewDecoder(r.Body).Decode(&review)).To(Succeed())
 		review.Response = &admissionv1.AdmissionResponse{
 			UID: review.Request.UID, Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch),
-			Patch: []byte(`[{"op":"add","path":"/metadata/labels/pod-security.kubernetes.io~1warn","value":"restricted"}]`),
+			Patch: []byte(`[{"op":"` + operation + `","path":"/metadata/labels/pod-security.kubernetes.io~1warn","value":"restricted"}]`),
 		}
 		w.Header().Set("Content-Type", "application/json")
 		Expect(json.NewEncoder(w).Encode(review)).To(Succeed())
@@ -43,12 +43,15 @@ var _ = It("A label that a mutating webhook rewrites is reported, not announced"
 		}},
 	}}})
 	DeferCleanup(remove, webhook)
-	Eventually(cluster.Kubectl).WithArguments(ctx, "label", "namespace", shop.name(), "pod-security.kubernetes.io/warn=baseline",
-		"--overwrite", "--dry-run=server", "-o", "yaml").Should(ContainSubstring("warn: restricted"))
+	Eventually(cluster.Kubectl).WithArguments(ctx, "patch", "namespace", shop.name(), "--dry-run=server", "-o", "yaml",
+		"-p", `{"metadata":{"labels":{"pod-security.kubernetes.io/warn":"baseline"}}}`).ShouldNot(ContainSubstring("warn: baseline"))
 
 	shop.grant("anyuid")
-	Eventually(p.report).Should(list("Failed", shop, "Refused", `warn=baseline was stored as "restricted"`))
+	Eventually(p.report).Should(list("Failed", shop, "Refused", `warn=baseline was stored as "`+stored+`"`))
 	Expect(shop.events()).To(BeEmpty())
 	remove(webhook)
 	Eventually(shop.labels).Should(Equal("warn=baseline:latest"))
-})
+},
+	Entry("rewritten", "add", "restricted"),
+	Entry("removed", "remove", ""),
+)

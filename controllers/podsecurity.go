@@ -43,7 +43,7 @@ import (
 
 const (
 	// labelWorkers keeps the API server busy in a first sync without crowding out its other clients.
-	labelWorkers = 8
+	labelWorkers = 16
 	// statusPause gathers the changes of many namespaces into one status write.
 	statusPause = time.Second
 	// serverPause is how often the server's version is read, since an upgrade changes what latest means.

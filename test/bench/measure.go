@@ -45,7 +45,7 @@ func report(what string, value float64, unit string, target float64) {
 			verdict = fmt.Sprintf("MISSED: target %g", target)
 		}
 	}
-	fmt.Printf("  %-58s %9.2f %-6s %s\n", what, value, unit, verdict)
+	fmt.Printf("  %-64s %9.2f %-6s %s\n", what, value, unit, verdict)
 }
 
 const noTarget = -1
@@ -92,6 +92,16 @@ func (b *bench) await(what string, every time.Duration, done func() bool) {
 func (b *bench) awaitReady(policy status.Policy) {
 	b.await(policy.GetName()+" to be Ready", 100*time.Millisecond, func() bool {
 		return must(suite.Outcome(b.ctx, b.cluster.Client, policy)).Condition == "Ready"
+	})
+}
+
+// awaitIdle waits until the operator has all but stopped using CPU.
+func (b *bench) awaitIdle(operator *controlplane.Operator) {
+	last := -1.0
+	b.await("the operator to be idle", 2*time.Second, func() bool {
+		before := last
+		last = cpuSeconds(operator)
+		return last-before < 0.05
 	})
 }
 

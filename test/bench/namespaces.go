@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -18,6 +17,11 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
+)
+
+const (
+	grants     = 101
+	grantPause = 20 * time.Millisecond
 )
 
 func tenant(i int) string { return fmt.Sprintf("tenant-%05d", i) }
@@ -33,24 +37,32 @@ func levelOf(i int) podsecurity.Level {
 type tenants struct {
 	*bench
 
+	account  controlplane.User
 	size     int
 	enforce  *facts.Feed[podsecurity.Level]
 	enforced atomic.Int64
 }
 
 func (b *bench) namespaces(sizes []int) {
-	t := &tenants{bench: b}
+	t := &tenants{bench: b, account: must(b.cluster.OperatorAccount())}
 	t.watch()
 	var seconds, memory []float64
 	for _, size := range sizes {
 		fmt.Printf("\n%d namespaces, each with 3 accounts and 3 RoleBindings, 1 in 10 granted anyuid\n", size)
 		t.grow(size)
+		before := t.floor()
 		took, peak := t.measure()
 		seconds, memory = append(seconds, took.Seconds()), append(memory, peak)
 		t.commands()
-		if size != slices.Max(sizes) {
-			t.label(podsecurity.Manager, false)
-		}
+		t.unlabel(podsecurity.Manager)
+		unguarded := t.syncUnguarded()
+		// A machine's speed drifts, so the floor is taken on both sides.
+		after := t.floor()
+		report("floor: four clients apply the six labels, before", before.Seconds(), "s", noTarget)
+		report("floor: the same, after", after.Seconds(), "s", noTarget)
+		report("first sync against their mean", 2*took.Seconds()/(before+after).Seconds(), "x", 1.5)
+		report("the same with tighten: Always, which reads no pods", 2*unguarded.Seconds()/(before+after).Seconds(), "x", noTarget)
+		report("floor: one client adds a RoleBinding, then its labels", milliseconds(t.grantFloor()), "ms", noTarget)
 	}
 	if last := len(sizes) - 1; last > 0 {
 		growth := float64(sizes[last]) / float64(sizes[0])
@@ -93,27 +105,30 @@ func (t *tenants) grow(size int) {
 	t.size = size
 }
 
-// label has four clients blindly apply the six labels to every namespace, or take them off.
-func (t *tenants) label(manager string, on bool) {
-	t.each(4, 0, t.size, func(i int) error {
-		labels := map[string]string{}
-		for _, mode := range podsecurity.Modes() {
-			if level, version := podsecurity.LabelKeys(mode); on {
-				labels[level], labels[version] = string(levelOf(i)), podsecurity.Latest
-			}
-		}
-		return t.cluster.Client.Apply(t.ctx, corev1ac.Namespace(tenant(i)).WithLabels(labels), client.FieldOwner(manager))
+func tenantPolicy() *v1alpha1.PodSecurityPolicySync {
+	return &v1alpha1.PodSecurityPolicySync{ObjectMeta: metav1.ObjectMeta{Name: "tenants"}, Spec: v1alpha1.PodSecurityPolicySyncSpec{
+		NamespaceSelector: metav1.LabelSelector{MatchLabels: map[string]string{"tenant": "true"}}, Modes: podsecurity.Modes(),
+	}}
+}
+
+// syncUnguarded times a first sync that, like OpenShift's syncer, sets enforce without a look at the pods.
+func (t *tenants) syncUnguarded() time.Duration {
+	policy := tenantPolicy()
+	policy.Spec.Tighten = v1alpha1.TightenAlways
+	check(t.create(policy))
+	var operator *controlplane.Operator
+	took := timed(func() {
+		operator = t.startOperator()
+		t.await("the first sync", 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(t.size) })
 	})
-	t.await("the labels", 10*time.Millisecond, func() bool { return t.enforced.Load() == map[bool]int64{true: int64(t.size)}[on] })
+	operator.Stop()
+	check(t.cluster.Client.Delete(t.ctx, policy))
+	t.unlabel(podsecurity.Manager)
+	return took
 }
 
 func (t *tenants) measure() (firstSync time.Duration, peak float64) {
-	floor := timed(func() { t.label("floor", true) })
-	t.label("floor", false)
-
-	policy := &v1alpha1.PodSecurityPolicySync{ObjectMeta: metav1.ObjectMeta{Name: "tenants"}, Spec: v1alpha1.PodSecurityPolicySyncSpec{
-		NamespaceSelector: metav1.LabelSelector{MatchLabels: map[string]string{"tenant": "true"}}, Modes: podsecurity.Modes(),
-	}}
+	policy := tenantPolicy()
 	check(t.create(policy))
 	var (
 		operator *controlplane.Operator
@@ -143,19 +158,17 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 		t.awaitLevel(i, levelOf(i))
 	}
 	t.awaitReady(policy)
-	report("floor: four clients apply the six labels", floor.Seconds(), "s", noTarget)
 	report("first sync, from the start of the process", firstSync.Seconds(), "s", noTarget)
 	report("  of which before the first label", loading.Seconds(), "s", noTarget)
 	report("  operator's CPU", cpuSeconds(operator), "s", noTarget)
-	report("first sync against the floor", firstSync.Seconds()/floor.Seconds(), "x", 1.5)
 	report("a RoleBinding to its label during it, worst of 5", milliseconds(slices.Max(during)), "ms", 1000)
 
 	var after []time.Duration
-	for i := range 101 {
+	for i := range grants {
 		after = append(after, grant(scenery.Grant(tenant(i), "builder", "privileged"), i))
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(grantPause)
 	}
-	report("a RoleBinding to its label, median of 101", milliseconds(median(after)), "ms", 13)
+	report(fmt.Sprint("a RoleBinding to its label, median of ", grants), milliseconds(median(after)), "ms", 13)
 
 	time.Sleep(2 * time.Second)
 	cpu := cpuSeconds(operator)

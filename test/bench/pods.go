@@ -35,6 +35,8 @@ func (b *bench) pods(count int) {
 		operator := b.startOperator()
 		defer operator.Stop()
 		report(what+", until Ready", timed(func() { b.awaitReady(policy) }).Seconds(), "s", noTarget)
+		b.awaitIdle(operator) // Ready does not wait for the owner cache.
+		report(what+", operator's CPU", cpuSeconds(operator), "s", noTarget)
 		report(what+", peak resident memory", peakMiB(operator), "MiB", noTarget)
 		check(b.cluster.Client.Delete(b.ctx, policy))
 	}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"time"
+
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/scenery"
+)
+
+const floorManager = "floor"
+
+// apply blindly writes a namespace's six labels, or with no level takes them off. It uses the operator's account, so
+// that the server authorizes and queues the request as it does the operator's.
+func (t *tenants) apply(manager string, i int, level podsecurity.Level) error {
+	labels := map[string]string{}
+	for _, mode := range podsecurity.Modes() {
+		if levelKey, versionKey := podsecurity.LabelKeys(mode); level != "" {
+			labels[levelKey], labels[versionKey] = string(level), podsecurity.Latest
+		}
+	}
+	return t.account.Client.Apply(t.ctx, corev1ac.Namespace(tenant(i)).WithLabels(labels), client.FieldOwner(manager))
+}
+
+// unlabel takes a manager's labels off every namespace.
+func (t *tenants) unlabel(manager string) {
+	t.each(8, 0, t.size, func(i int) error { return t.apply(manager, i, "") })
+	t.await("the labels to go", 10*time.Millisecond, func() bool { return t.enforced.Load() == 0 })
+}
+
+// floor is how long four clients take to label every namespace.
+func (t *tenants) floor() time.Duration {
+	took := timed(func() {
+		t.each(4, 0, t.size, func(i int) error { return t.apply(floorManager, i, levelOf(i)) })
+		t.await("the labels", 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(t.size) })
+	})
+	t.unlabel(floorManager)
+	return took
+}
+
+// grantFloor is the median time from a RoleBinding to its label, if whoever makes the binding writes the label too.
+func (t *tenants) grantFloor() time.Duration {
+	var samples []time.Duration
+	for i := range grants {
+		check(t.apply(floorManager, i, levelOf(i)))
+		time.Sleep(grantPause)
+		binding := scenery.Grant(tenant(i), "builder", "privileged")
+		samples = append(samples, timed(func() {
+			check(t.create(binding))
+			check(t.apply(floorManager, i, podsecurity.Privileged))
+			t.awaitLevel(i, podsecurity.Privileged)
+		}))
+		check(t.cluster.Client.Delete(t.ctx, binding))
+		check(t.apply(floorManager, i, ""))
+	}
+	t.await("the labels to go", 10*time.Millisecond, func() bool { return t.enforced.Load() == 0 })
+	return median(samples)
+}

@@ -746,7 +746,7 @@ spec:
                   timeoutSeconds: 3
                 resources:
                   requests:
-                    cpu: 50m
+                    cpu: 100m
                     memory: 128Mi
                 securityContext:
                   allowPrivilegeEscalation: false

@@ -23,7 +23,7 @@ replicas: 2
 # `make bundle` copies these from config/manager/deployment.yaml.
 resources:
   requests:
-    cpu: 50m
+    cpu: 100m
     memory: 128Mi
 
 # Secrets in the release's namespace that the operator may read: those that a UserGroupResolution names for LDAP.

@@ -63,10 +63,10 @@ spec:
           initialDelaySeconds: 15
           periodSeconds: 20
           timeoutSeconds: 5
-        # No limits: memory grows with the cluster, and a throttled webhook slows every pod's creation.
+        # docs/performance.md gives the reasons for these, and for having no limits.
         resources:
           requests:
-            cpu: 50m
+            cpu: 100m
             memory: 128Mi
         securityContext:
           allowPrivilegeEscalation: false

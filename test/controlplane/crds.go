@@ -4,9 +4,15 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/posture-operator/posture/internal/facts"
 )
 
 // CRD is a platform's CustomResourceDefinition, as the Go module of that platform ships it.
@@ -65,10 +71,48 @@ func (c *ControlPlane) InstallCRDs(crds ...CRD) error {
 		}
 		options.Paths = append(options.Paths, path)
 	}
+	if err := c.fitToServer(&options); err != nil {
+		return err
+	}
 	if _, err := envtest.InstallCRDs(c.Config, options); err != nil {
 		return fmt.Errorf("installing CRDs: %w", err)
 	}
 	return nil
+}
+
+// fitToServer drops the CEL rules that use the format library, if the server is too old to compile them. OpenShift's
+// CRDs are those of its newest release.
+func (c *ControlPlane) fitToServer(options *envtest.CRDInstallOptions) error {
+	client, err := discovery.NewDiscoveryClientForConfig(c.Config)
+	if err != nil {
+		return err
+	}
+	if server, err := facts.PodSecurityServer(client); err != nil || server.Minor >= 32 {
+		return err
+	}
+	if err := envtest.ReadCRDFiles(options); err != nil {
+		return err
+	}
+	options.Paths = nil
+	for _, crd := range options.CRDs {
+		for _, version := range crd.Spec.Versions {
+			dropFormatRules(version.Schema.OpenAPIV3Schema)
+		}
+	}
+	return nil
+}
+
+func dropFormatRules(schema *apiextensionsv1.JSONSchemaProps) {
+	schema.XValidations = slices.DeleteFunc(schema.XValidations, func(rule apiextensionsv1.ValidationRule) bool {
+		return strings.Contains(rule.Rule, "format.")
+	})
+	for name, property := range schema.Properties {
+		dropFormatRules(&property)
+		schema.Properties[name] = property
+	}
+	if schema.Items != nil && schema.Items.Schema != nil {
+		dropFormatRules(schema.Items.Schema)
+	}
 }
 
 // RemoveCRD deletes a CRD with its objects, and waits until it is gone.

@@ -52,8 +52,11 @@ func startOtherKinds() *otherKinds {
 	configs.Enable(true)
 
 	Expect(cluster.Client.Create(ctx, mco.Pool(o.pool, map[string]string{"pool": o.pool}))).To(Succeed())
-	Expect(cluster.Apply(ctx, fmt.Sprintf(`{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, metadata: {name: tuning-%[1]s},
-  spec: {machineConfigPoolSelector: {matchLabels: {pool: %[1]s}}, kubeletConfig: {maxPods: 500}}}`, o.pool))).To(Succeed())
+	Expect(cluster.Apply(ctx, fmt.Sprintf(`
+apiVersion: machineconfiguration.openshift.io/v1
+kind: KubeletConfig
+metadata: {name: tuning-%[1]s}
+spec: {machineConfigPoolSelector: {matchLabels: {pool: %[1]s}}, kubeletConfig: {maxPods: 500}}`, o.pool))).To(Succeed())
 	Eventually(mco.OnMachines).WithArguments(ctx, cluster.Client, o.pool).Should(ContainSubstring("500"))
 	o.goOn()
 	DeferCleanup(cluster.Client.Delete, ctx, o.policy)
@@ -102,8 +105,11 @@ func (o *otherKinds) goOn() {
 		asked, written = "{type: Modern, modern: {}}", "Intermediate"
 	}
 	o.profiles = append(o.profiles, fmt.Sprintf(`posture-%s %d %s {"maxPods":500}`, o.pool, len(o.profiles)+1, written))
-	Eventually(cluster.Apply).WithArguments(ctx, fmt.Sprintf(`{apiVersion: posture-operator.io/v1alpha1, kind: TLSProfilePolicy, metadata: {name: %[1]s},
-  spec: {machineConfigPoolSelector: {matchLabels: {pool: %[1]s}}, tlsSecurityProfile: %[2]s}}`, o.pool, asked)).Should(Succeed())
+	Eventually(cluster.Apply).WithArguments(ctx, fmt.Sprintf(`
+apiVersion: posture-operator.io/v1alpha1
+kind: TLSProfilePolicy
+metadata: {name: %[1]s}
+spec: {machineConfigPoolSelector: {matchLabels: {pool: %[1]s}}, tlsSecurityProfile: %[2]s}`, o.pool, asked)).Should(Succeed())
 	Eventually(suite.Outcome).WithArguments(ctx, cluster.Client, o.policy).Should(HaveField("Condition", "Ready"))
 
 	stamp := ContainSubstring(`"user":"alice"`)

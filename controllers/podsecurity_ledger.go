@@ -36,12 +36,14 @@ type labelEntry struct {
 type labelResult struct {
 	policy *podsecurity.Policy
 	synced bool
-	level  podsecurity.Level
-	// since is when the namespace came to need what it needs, whatever the cap makes of that.
-	needed   podsecurity.Level
+	needed podsecurity.Level
+	// since is when the needed level, or what the cap makes of it, last changed.
 	since    time.Time
 	findings []labelFinding
 }
+
+// level is the needed level within the policy's cap.
+func (r labelResult) level() podsecurity.Level { return r.policy.Cap(r.needed) }
 
 // A findingList is one of the lists in status. Its value is also the label of its metric.
 type findingList string

@@ -101,8 +101,8 @@ func (p *labelPass) converge(ctx context.Context, policy *podsecurity.Policy) (l
 	if err != nil {
 		return outcome, err
 	}
-	outcome.needed, outcome.level = situation.Verdict.Level, policy.Cap(situation.Verdict.Level)
-	if last, found := p.before.resultOf(policy); found && last.needed == outcome.needed && last.level == outcome.level {
+	outcome.needed = situation.Verdict.Level
+	if last, found := p.before.resultOf(policy); found && last.needed == outcome.needed && last.level() == outcome.level() {
 		outcome.since = last.since
 	}
 	situation.Stood = p.now.Sub(outcome.since)

@@ -142,7 +142,7 @@ func (s *labelSummary) add(result labelResult) {
 		return
 	}
 	s.counts.Synced++
-	switch result.level {
+	switch result.level() {
 	case podsecurity.Restricted:
 		s.counts.Restricted++
 	case podsecurity.Baseline:

@@ -72,11 +72,11 @@ func (b *bench) admission() {
 		return byAlice(pod)
 	})
 
-	// measure returns the median of each namespace, and of "plain".
-	measure := func(user controlplane.User, owners map[string]*appsv1.ReplicaSet, namespaces ...string) map[string]float64 {
+	// measure returns the medians of a namespace and of the floor, in milliseconds.
+	measure := func(user controlplane.User, owners map[string]*appsv1.ReplicaSet, hooked string) (took, floor float64) {
 		samples := map[string][]time.Duration{}
 		for range rounds {
-			for _, namespace := range append(namespaces, "plain") {
+			for _, namespace := range []string{hooked, "plain"} {
 				pod := appPod(namespace, "app", owners[namespace])
 				samples[namespace] = append(samples[namespace], timed(func() { check(user.Client.Create(b.ctx, pod, client.DryRunAll)) }))
 				if byAlice(pod) != (namespace == "selected") {
@@ -84,22 +84,19 @@ func (b *bench) admission() {
 				}
 			}
 		}
-		medians := map[string]float64{}
-		for namespace := range samples {
-			medians[namespace] = milliseconds(median(samples[namespace]))
-		}
-		return medians
+		return milliseconds(median(samples[hooked])), milliseconds(median(samples["plain"]))
 	}
-	own, inherited := measure(alice, nil, "selected"), measure(controller, owners, "selected")
-	report("floor: an unselected namespace", own["plain"], "ms", noTarget)
-	report("a user's own stamp", own["selected"], "ms", noTarget)
-	report("a user's own stamp, against the floor", own["selected"]/own["plain"], "x", 1.85)
-	report("an inherited stamp, against the floor", inherited["selected"]/inherited["plain"], "x", 1.85)
+	took, floor := measure(alice, nil, "selected")
+	report("floor: an unselected namespace", floor, "ms", noTarget)
+	report("a user's own stamp", took, "ms", noTarget)
+	report("a user's own stamp, against the floor", took/floor, "x", 1.85)
+	took, floor = measure(controller, owners, "selected")
+	report("an inherited stamp, against the floor", took/floor, "x", 1.85)
 
 	for _, reference := range references {
 		stop := reference.start(b)
-		medians := measure(alice, nil, reference.namespace)
+		took, floor = measure(alice, nil, reference.namespace)
 		stop()
-		report(reference.what+", against the floor", medians[reference.namespace]/medians["plain"], "x", noTarget)
+		report(reference.what+", against the floor", took/floor, "x", noTarget)
 	}
 }

@@ -27,14 +27,14 @@ func (t *tenants) apply(manager string, i int, level podsecurity.Level) error {
 // unlabel takes a manager's labels off every namespace.
 func (t *tenants) unlabel(manager string) {
 	t.each(8, 0, t.size, func(i int) error { return t.apply(manager, i, "") })
-	t.await("the labels to go", 10*time.Millisecond, func() bool { return t.enforced.Load() == 0 })
+	t.awaitEnforced(0)
 }
 
 // floor is how long four clients take to label every namespace.
 func (t *tenants) floor() time.Duration {
 	took := timed(func() {
 		t.each(4, 0, t.size, func(i int) error { return t.apply(floorManager, i, levelOf(i)) })
-		t.await("the labels", 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(t.size) })
+		t.awaitEnforced(t.size)
 	})
 	t.unlabel(floorManager)
 	return took
@@ -55,6 +55,6 @@ func (t *tenants) grantFloor() time.Duration {
 		check(t.cluster.Client.Delete(t.ctx, binding))
 		check(t.apply(floorManager, i, ""))
 	}
-	t.await("the labels to go", 10*time.Millisecond, func() bool { return t.enforced.Load() == 0 })
+	t.awaitEnforced(0)
 	return median(samples)
 }

@@ -119,7 +119,7 @@ func (t *tenants) syncUnguarded() time.Duration {
 	var operator *controlplane.Operator
 	took := timed(func() {
 		operator = t.startOperator()
-		t.await("the first sync", 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(t.size) })
+		t.awaitEnforced(t.size)
 	})
 	operator.Stop()
 	check(t.cluster.Client.Delete(t.ctx, policy))
@@ -152,7 +152,7 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 		for i := t.size - 5; i < t.size; i++ {
 			during = append(during, grant(scenery.Grant(tenant(i), "builder", "privileged"), i))
 		}
-		t.await("the first sync", 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(t.size) })
+		t.awaitEnforced(t.size)
 	})
 	for i := range t.size - 5 {
 		t.awaitLevel(i, levelOf(i))
@@ -191,6 +191,10 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 		check(t.cluster.Client.Delete(t.ctx, object))
 	}
 	return firstSync, peak
+}
+
+func (t *tenants) awaitEnforced(count int) {
+	t.await(fmt.Sprint(count, " enforce labels"), 10*time.Millisecond, func() bool { return t.enforced.Load() == int64(count) })
 }
 
 func (t *tenants) awaitLevel(i int, want podsecurity.Level) {

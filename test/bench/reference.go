@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -45,7 +46,7 @@ func (r reference) start(b *bench) (stop func()) {
 	}))
 
 	var ours admissionregistrationv1.MutatingWebhookConfiguration
-	check(b.cluster.Client.Get(b.ctx, client.ObjectKey{Name: "posture"}, &ours))
+	check(b.cluster.Client.Get(b.ctx, client.ObjectKey{Name: identity.ConfigurationName}, &ours))
 	webhook := ours.Webhooks[0]
 	webhook.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: r.namespace}}
 	webhook.ClientConfig = admissionregistrationv1.WebhookClientConfig{

@@ -90,6 +90,8 @@ var _ = Describe("The certificates", func() {
 		By("a corrupt Secret")
 		storeKeys(map[string][]byte{"ca.crt": first["ca.crt"], "ca.key": []byte("junk"), "tls.crt": {0}})
 		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 4))
+		By("a certificate that is half spent")
+		Eventually(traffic.renewalsSeen).Should(BeNumerically(">=", 1))
 
 		traffic.stop()
 		Expect(traffic.failures).To(BeEmpty())

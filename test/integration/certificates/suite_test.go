@@ -166,3 +166,10 @@ func (t *traffic) authoritiesSeen() int {
 	defer t.mu.Unlock()
 	return len(t.authorities)
 }
+
+// renewalsSeen counts the certificates that came with no change of CA.
+func (t *traffic) renewalsSeen() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.certificates) - len(t.authorities)
+}

@@ -37,12 +37,12 @@ linters:
         pure:
           list-mode: lax
           files:
-          - "**/api/**"
-          - "**/internal/rbac/**"
-          - "**/internal/podsecurity/**"
-          - "**/internal/tlsprofile/**"
-          - "**/internal/identity/**"
-          - "**/internal/pki/**"
+          - "${base-path}/api/**"
+          - "${base-path}/internal/rbac/**"
+          - "${base-path}/internal/podsecurity/**"
+          - "${base-path}/internal/tlsprofile/**"
+          - "${base-path}/internal/identity/**"
+          - "${base-path}/internal/pki/**"
           - "!$test"
           deny:
           - {pkg: context, desc: a pure package takes no context}
@@ -55,27 +55,32 @@ linters:
           - {pkg: sigs.k8s.io/controller-runtime, desc: a pure package takes no client}
         imports-nothing:
           list-mode: lax
-          files: ["**/api/**", "**/internal/rbac/**", "**/internal/pki/**", "**/internal/version/**", "!$test"]
+          files:
+          - "${base-path}/api/**"
+          - "${base-path}/internal/rbac/**"
+          - "${base-path}/internal/pki/**"
+          - "${base-path}/internal/version/**"
+          - "!$test"
           deny: &ours
           - {pkg: github.com/posture-operator/posture, desc: this import goes against the layers in docs/architecture.md}
         imports-api:
           list-mode: lax
           files:
-          - "**/internal/tlsprofile/**"
-          - "**/internal/identity/**"
-          - "**/internal/groups/**"
-          - "**/internal/status/**"
+          - "${base-path}/internal/tlsprofile/**"
+          - "${base-path}/internal/identity/**"
+          - "${base-path}/internal/groups/**"
+          - "${base-path}/internal/status/**"
           - "!$test"
           allow: [github.com/posture-operator/posture/api]
           deny: *ours
         podsecurity:
           list-mode: lax
-          files: ["**/internal/podsecurity/**", "!$test"]
+          files: ["${base-path}/internal/podsecurity/**", "!$test"]
           allow: [github.com/posture-operator/posture/api, github.com/posture-operator/posture/internal/rbac]
           deny: *ours
         facts:
           list-mode: lax
-          files: ["**/internal/facts/**", "!$test"]
+          files: ["${base-path}/internal/facts/**", "!$test"]
           allow:
           - github.com/posture-operator/posture/api
           - github.com/posture-operator/posture/internal/rbac
@@ -86,7 +91,7 @@ linters:
           deny: *ours
         webhook:
           list-mode: lax
-          files: ["**/internal/webhook/**", "!$test"]
+          files: ["${base-path}/internal/webhook/**", "!$test"]
           allow:
           - github.com/posture-operator/posture/api
           - github.com/posture-operator/posture/internal/facts
@@ -95,19 +100,19 @@ linters:
           deny: *ours
         controllers:
           list-mode: lax
-          files: ["**/controllers/**", "!$test"]
+          files: ["${base-path}/controllers/**", "!$test"]
           deny:
           - {pkg: github.com/posture-operator/posture/internal/operator, desc: the wiring imports the controllers}
           - {pkg: github.com/posture-operator/posture/internal/cli, desc: the commands are the top layer}
         cli:
           list-mode: lax
-          files: ["**/internal/cli/**", "!$test"]
+          files: ["${base-path}/internal/cli/**", "!$test"]
           deny:
           - {pkg: github.com/posture-operator/posture/controllers, desc: commands call the pure decisions}
           - {pkg: github.com/posture-operator/posture/internal/webhook, desc: commands call the pure decisions}
         product:
           list-mode: lax
-          files: ["**/api/**", "**/controllers/**", "**/internal/**", "!$test"]
+          files: ["${base-path}/api/**", "${base-path}/controllers/**", "${base-path}/internal/**", "!$test"]
           deny:
           - {pkg: github.com/posture-operator/posture/test, desc: the product does not import its tests}
         real-servers:

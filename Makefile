@@ -78,7 +78,10 @@ verify: ## Fail if a generated file or go.mod is stale.
 vet: ## Run go vet.
 	go vet -tags e2e ./...
 
+# golangci-lint keys its cache on a package's contents, but stores absolute paths in it. A checkout that read another's
+# cache would get findings for the other's files, which no exclusion matches. So each location has its own.
 .PHONY: lint
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache/$(firstword $(shell pwd -P | cksum))
 lint: ## Run golangci-lint on source and tests.
 	@$(NEED) golangci-lint
 	$(TOOLS)/golangci-lint run

@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/facts"
@@ -38,9 +39,11 @@ type tlsProfiles struct {
 	Env
 
 	pools, configs, apiServer *facts.Feed[string]
+	rollouts                  rollouts
 }
 
-// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies.
+// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
+// their rollouts.
 func SetupTLSProfiles(env Env) error {
 	startTLSMetrics()
 	feed := func(resource string, list client.ObjectList, options ...client.ListOption) *facts.Feed[string] {
@@ -56,23 +59,32 @@ func SetupTLSProfiles(env Env) error {
 	all := func(context.Context) []ctrl.Request { return []ctrl.Request{request("all")} }
 	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(options()).
 		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
-			func(ctx context.Context, _ client.Object) []ctrl.Request { return all(ctx) }))
+			func(ctx context.Context, _ client.Object) []ctrl.Request { return all(ctx) })).
+		// A first pass, even with no policy, makes the rollouts known.
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			q.Add(request("all"))
+			return nil
+		}))
 	for _, feed := range []*facts.Feed[string]{r.pools, r.configs, r.apiServer} {
 		if err := env.Manager.Add(feed); err != nil {
 			return err
 		}
 		builder = builder.WatchesRawSource(whenChanged(feed, all))
 	}
-	return builder.Complete(r)
+	return errors.Join(builder.Complete(r), setupUpgradeable(env, &r.rollouts))
 }
 
 // Reconcile gives each policy its turn, whatever became of the others.
 func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	cluster, err := r.read(ctx)
 	if err != nil {
+		if apierrors.IsForbidden(err) {
+			r.rollouts.set(nil) // This waits for a person, or for the release that an old answer would hold.
+		}
 		return result(err)
 	}
 	var (
+		reported []*v1alpha1.TLSProfilePolicy
 		pools    []tlsprofile.PoolPlan
 		failures []error
 		waits    []time.Duration
@@ -84,8 +96,9 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 		}
 		plan := cluster.Plan(policy, time.Now())
 		err := r.converge(ctx, policy, &plan)
-		next, err := result(errors.Join(err, r.report(ctx, policy, &plan, err)))
-		failures, waits = append(failures, err), append(waits, next.RequeueAfter)
+		updated, unwritten := r.report(ctx, policy, &plan, err)
+		next, err := result(errors.Join(err, unwritten))
+		reported, failures, waits = append(reported, updated), append(failures, err), append(waits, next.RequeueAfter)
 		for _, pool := range plan.Pools {
 			waits = append(waits, pool.Recheck)
 		}
@@ -93,6 +106,7 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 			pools = append(pools, plan.Pools...)
 		}
 	}
+	r.rollouts.set(reported)
 	countTLSPools(pools)
 
 	waits = slices.DeleteFunc(waits, func(wait time.Duration) bool { return wait <= 0 })

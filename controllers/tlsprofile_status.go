@@ -14,10 +14,13 @@ import (
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
-// report writes a policy's status, whatever became of its plan.
-func (r *tlsProfiles) report(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) error {
+// report writes a policy's status, whatever became of its plan. It returns the policy with that status, even if the
+// write fails.
+func (r *tlsProfiles) report(
+	ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error,
+) (*v1alpha1.TLSProfilePolicy, error) {
 	if apierrors.IsConflict(err) {
-		return nil // The next pass, a moment from now, has the whole story.
+		return policy, nil // The next pass, a moment from now, has the whole story.
 	}
 	outcome := tlsOutcome(policy, plan, err)
 	updated := policy.DeepCopy()
@@ -30,7 +33,7 @@ func (r *tlsProfiles) report(ctx context.Context, policy *v1alpha1.TLSProfilePol
 		updated.Status.PoolCounts, updated.Status.Pools, updated.Status.OmittedPools = nil, nil, 0
 	}
 	if err := r.Reporter.Report(ctx, policy, updated, outcome); err != nil {
-		return err
+		return updated, err
 	}
 	for _, adjustment := range updated.Status.Adjustments {
 		news := policy.Status.ObservedGeneration != policy.Generation || !slices.Contains(policy.Status.Adjustments, adjustment)
@@ -38,7 +41,7 @@ func (r *tlsProfiles) report(ctx context.Context, policy *v1alpha1.TLSProfilePol
 			r.Reporter.Event(updated, corev1.EventTypeWarning, adjustment.Reason, adjustment.Message)
 		}
 	}
-	return nil
+	return updated, nil
 }
 
 func setTLSProfile(s *v1alpha1.TLSProfilePolicyStatus, plan *tlsprofile.Plan) {

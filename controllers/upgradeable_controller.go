@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -31,14 +29,14 @@ const (
 
 // upgradeable tells OLM to hold the operator's next version while a pool reboots into one of our changes.
 type upgradeable struct {
-	policies  client.Reader
+	rollouts  *rollouts
 	condition conditions.Condition
 	// failure is the last one logged.
 	failure string
 }
 
-// SetupUpgradeable adds the loop that keeps the Upgradeable condition, if OLM has named an OperatorCondition.
-func SetupUpgradeable(env Env) error {
+// setupUpgradeable adds the loop that keeps the Upgradeable condition, if OLM has named an OperatorCondition.
+func setupUpgradeable(env Env, rollouts *rollouts) error {
 	name := os.Getenv(operatorConditionVariable)
 	if name == "" {
 		return nil
@@ -48,22 +46,20 @@ func SetupUpgradeable(env Env) error {
 		return fmt.Errorf("finding OperatorCondition %s: %w", name, err)
 	}
 	return ctrl.NewControllerManagedBy(env.Manager).Named("upgradeable").WithOptions(options()).
-		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
-			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{request(name)} })).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
-			q.Add(request(name))
+			rollouts.notify(func() { q.Add(request(name)) })
 			return nil
 		})).
-		Complete(&upgradeable{policies: env.Manager.GetClient(), condition: condition})
+		Complete(&upgradeable{rollouts: rollouts, condition: condition})
 }
 
 // Reconcile writes only a change, since OLM holds an upgrade for a moment after each write.
 func (r *upgradeable) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	var policies v1alpha1.TLSProfilePolicyList
-	if err := r.policies.List(ctx, &policies); err != nil {
-		return ctrl.Result{}, fmt.Errorf("listing TLSProfilePolicies: %w", err)
+	rolling, known := r.rollouts.get()
+	if !known {
+		return ctrl.Result{}, nil
 	}
-	want := upgradeableFor(policies.Items)
+	want := upgradeableFor(rolling)
 	// Get fails for a condition that is not set yet. If it fails for another reason, so does Set.
 	has, err := r.condition.Get(ctx)
 	if err == nil && has.Status == want.Status && has.Reason == want.Reason && has.Message == want.Message {
@@ -86,17 +82,10 @@ func (r *upgradeable) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 }
 
 // upgradeableFor is False for a rollout alone. Whatever waits for a person must not hold the release that may fix it.
-func upgradeableFor(policies []v1alpha1.TLSProfilePolicy) metav1.Condition {
-	var rolling []string
-	for _, policy := range policies {
-		if counts := policy.Status.PoolCounts; counts != nil && counts.RollingOut > 0 && !policy.Spec.DryRun && policy.DeletionTimestamp == nil {
-			rolling = append(rolling, policy.Name)
-		}
-	}
+func upgradeableFor(rolling []string) metav1.Condition {
 	if len(rolling) == 0 {
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoRollout", Message: "No change of a TLSProfilePolicy is rolling out."}
 	}
-	slices.Sort(rolling)
 	return metav1.Condition{Status: metav1.ConditionFalse, Reason: string(v1alpha1.PoolRollingOut), Message: status.Shorten(
 		"The upgrade goes on when nodes have finished rebooting for TLSProfilePolicy "+strings.Join(rolling, ", ")+".", status.MaxMessage)}
 }

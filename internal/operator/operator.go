@@ -51,7 +51,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := controllers.SetupPodSecurity(env); err != nil {
 		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
 	}
-	if err := errors.Join(controllers.SetupTLSProfiles(env), controllers.SetupUpgradeable(env)); err != nil {
+	if err := controllers.SetupTLSProfiles(env); err != nil {
 		return fmt.Errorf("setting up TLSProfilePolicy: %w", err)
 	}
 	if err := controllers.SetupPolicyMetrics(env); err != nil {
@@ -77,6 +77,7 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme: live.Scheme(),
+		Logger: ctrl.Log.WithSink(managerLog{ctrl.Log.GetSink()}),
 		Cache:  cache.Options{ReaderFailOnMissingInformer: true},
 		Client: client.Options{FieldOwner: controllers.FieldManager},
 		Metrics: metricsserver.Options{

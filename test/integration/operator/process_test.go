@@ -48,12 +48,8 @@ var _ = Describe("posture run", func() {
 		Expect(cluster.Kubectl(ctx, "get", "lease", "posture-operator", "-n", controlplane.Namespace, "-o", "jsonpath={.spec.holderIdentity}")).To(BeEmpty())
 
 		for line := range strings.Lines(operator.Log()) {
-			var entry struct{ Level, Msg string }
+			var entry struct{ Level string }
 			Expect(json.Unmarshal([]byte(line), &entry)).To(Succeed(), line)
-			// controller-runtime reports the release of the lease as its loss, if it gets to it before the exit.
-			if entry.Msg == "error received after stop sequence was engaged" {
-				continue
-			}
 			Expect(entry.Level).To(Equal("INFO"), line)
 		}
 	})

@@ -48,15 +48,18 @@ func withdraw(verb, resource string) (restore func()) {
 	GinkgoHelper()
 	role := get[rbacv1.ClusterRole]("posture-operator")
 	shipped := role.DeepCopy().Rules
+	request := authorizationv1.ResourceAttributes{Verb: verb}
+	request.Resource, request.Subresource, _ = strings.Cut(resource, "/")
 	for i, rule := range role.Rules {
 		if slices.Contains(rule.Resources, resource) {
+			request.Group = rule.APIGroups[0]
 			role.Rules[i].Verbs = slices.DeleteFunc(rule.Verbs, func(v string) bool { return v == verb })
 		}
 	}
 	role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return len(rule.Verbs) == 0 })
-	Expect(role.Rules).NotTo(Equal(shipped))
+	Eventually(mayDo).WithArguments(request).Should(BeTrue())
 	Expect(cluster.Client.Update(ctx, role)).To(Succeed())
-	Eventually(mayDo).WithArguments(authorizationv1.ResourceAttributes{Verb: verb, Group: mcfgv1.GroupName, Resource: resource}).Should(BeFalse())
+	Eventually(mayDo).WithArguments(request).Should(BeFalse())
 	restore = func() {
 		role.Rules = shipped
 		Expect(cluster.Client.Update(ctx, role)).To(Succeed())

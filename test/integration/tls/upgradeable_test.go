@@ -84,6 +84,48 @@ var _ = Describe("The OperatorCondition", func() {
 		Expect(operatorCondition().Spec.Overrides).To(ConsistOf(HaveField("Reason", "Admin")))
 	})
 
+	It("follows a rollout while the policy's status cannot be written", func() {
+		addPool("worker")
+		standIn.Hold(mco.Reboot)
+		p := addPolicy(old)
+		p.becomes("Reconciling RollingOut")
+		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		withdraw("update", "tlsprofilepolicies/status")
+		standIn.Release(mco.Reboot)
+		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+		Expect(p.outcome()).To(HavePrefix("Reconciling RollingOut"))
+	})
+
+	DescribeTable("holds no upgrade for a rollout that may no longer be read",
+		func(resource string) {
+			addPool("worker")
+			standIn.Hold(mco.Reboot)
+			p := addPolicy(old)
+			p.becomes("Reconciling RollingOut")
+			Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+			restore := withdraw("list", resource)
+			patch(p.object(), "metadata: {annotations: {example.com/wake: now}}")
+			Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
+			restore()
+			Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		},
+		Entry("for want of the pools", "machineconfigpools"),
+		Entry("for want of the policies", "tlsprofilepolicies"),
+	)
+
+	It("is not set True for a moment by a restart during a rollout", func() {
+		addPool("worker")
+		standIn.Hold(mco.Reboot)
+		p := addPolicy(old)
+		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		operator.Kill()
+		before := operatorCondition().ResourceVersion
+		startOperator()
+		p.set("clamp: {maxVersion: VersionTLS13}")
+		p.becomes("Reconciling RollingOut")
+		Expect(operatorCondition().ResourceVersion).To(Equal(before))
+	})
+
 	It("is left alone when no variable names it", func() {
 		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
 		operator.Kill()

@@ -17,6 +17,9 @@ import (
 	"github.com/posture-operator/posture/internal/rbac"
 )
 
+// extensionLabel is how OLM v1 marks each object of a ClusterExtension with that extension's name.
+const extensionLabel = "olm.operatorframework.io/owner-name"
+
 // Grantors finds the ClusterRoles through which the operator was given its webhook configuration. Every way of
 // removing the operator deletes them, whatever they are called.
 type Grantors struct {
@@ -27,10 +30,17 @@ type Grantors struct {
 }
 
 // Grantor is a ClusterRole that names the configuration and is bound to the operator by name. cluster-admin is none.
+//
+// Under OLM v1, the other ClusterRoles of that role's ClusterExtension count too. An upgrade there deletes the old role
+// without waiting for a replica to see the new one, while the bundle's own ClusterRole keeps its name and goes only with
+// the extension. Under OLM v0 that one can outlive the operator, so it must not count.
 type Grantor struct {
 	Name     string
 	UID      types.UID
 	Deleting bool
+
+	grants    bool
+	extension string
 }
 
 type boundUsers struct {
@@ -42,12 +52,18 @@ func newGrantors(live client.WithWatch) *Grantors {
 	return &Grantors{
 		live: live,
 		roles: NewFeed(Source{Client: live, Resource: "clusterroles." + rbacv1.GroupName, List: &rbacv1.ClusterRoleList{}},
-			func(role *rbacv1.ClusterRole) (Grantor, bool) {
-				return Grantor{role.Name, role.UID, role.DeletionTimestamp != nil}, slices.ContainsFunc(role.Rules, grantsConfiguration)
-			}),
+			grantorOf),
 		bindings: NewFeed(Source{Client: live, Resource: "clusterrolebindings." + rbacv1.GroupName, List: &rbacv1.ClusterRoleBindingList{}},
 			boundUsersOf),
 	}
+}
+
+func grantorOf(role *rbacv1.ClusterRole) (Grantor, bool) {
+	grantor := Grantor{
+		Name: role.Name, UID: role.UID, Deleting: role.DeletionTimestamp != nil,
+		grants: slices.ContainsFunc(role.Rules, grantsConfiguration), extension: role.Labels[extensionLabel],
+	}
+	return grantor, grantor.grants || grantor.extension != ""
 }
 
 func grantsConfiguration(rule rbacv1.PolicyRule) bool {
@@ -94,10 +110,17 @@ func (g *Grantors) List(ctx context.Context) ([]Grantor, error) {
 		}
 		g.self.Store(&review.Status.UserInfo.Username)
 	}
-	bindings := g.bindings.In("")
-	return slices.DeleteFunc(g.roles.In(""), func(role Grantor) bool {
-		return !slices.ContainsFunc(bindings, func(bound boundUsers) bool {
+	roles, bindings := g.roles.In(""), g.bindings.In("")
+	ours := func(role Grantor) bool {
+		return role.grants && slices.ContainsFunc(bindings, func(bound boundUsers) bool {
 			return bound.role == role.Name && slices.Contains(bound.users, *g.self.Load())
 		})
-	}), nil
+	}
+	extensions := map[string]bool{}
+	for _, role := range roles {
+		if role.extension != "" && !role.Deleting && ours(role) {
+			extensions[role.extension] = true
+		}
+	}
+	return slices.DeleteFunc(roles, func(role Grantor) bool { return !ours(role) && !extensions[role.extension] }), nil
 }

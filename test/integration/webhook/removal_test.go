@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/suite"
 )
 
@@ -21,6 +22,16 @@ func expectWebhookGone() {
 	Eventually(gone).Should(BeTrue())
 	Consistently(gone).Should(BeTrue())
 	Eventually(alice.TryPod).WithContext(ctx).Should(BeEmpty())
+}
+
+// createBundledRole creates the ClusterRole that the bundle ships beside its CSV, and returns its name.
+func createBundledRole() string {
+	GinkgoHelper()
+	roles := manifests.Must(manifests.Bundle()).OfKind("ClusterRole")
+	Expect(roles).NotTo(BeEmpty(), "under OLM v1, only a ClusterRole that keeps its name holds the webhook through an upgrade")
+	Expect(cluster.Client.Create(ctx, roles[0])).To(Succeed())
+	DeferCleanup(kubectl, "delete", "clusterrole", roles[0].GetName(), "--ignore-not-found")
+	return roles[0].GetName()
 }
 
 var _ = Describe("With a policy left behind, the webhook configuration", func() {
@@ -48,7 +59,25 @@ var _ = Describe("With a policy left behind, the webhook configuration", func() 
 		expectWebhookGone()
 	})
 
-	It("goes when the operator is gone first, as with Helm", func() {
+	It("stays through an OLM v1 upgrade that no replica sees in time, and goes with the ClusterExtension", func() {
+		const extension = "olm.operatorframework.io/owner-name="
+		lasting := createBundledRole()
+		kubectl("create", "clusterrole", "neighbor", "--verb=get", "--resource=pods")
+		kubectl("label", "clusterrole", "neighbor", extension+"neighbor")
+		kubectl("label", "clusterrole", shippedRole, lasting, extension+"posture")
+		operator := suite.StartOperator(cluster, controlplane.OperatorOptions{})
+		scene.Cover(ctx)
+		Expect(owners()).To(ConsistOf(HaveField("Name", shippedRole), HaveField("Name", lasting)))
+
+		operator.Kill()
+		kubectl("delete", "clusterrolebinding,clusterrole", shippedRole)
+		Eventually(owners).Should(ConsistOf(HaveField("Name", lasting)), "the garbage collector keeps it")
+		kubectl("delete", "clusterrole", lasting)
+		expectWebhookGone()
+	})
+
+	It("goes when the operator is gone first, as with Helm, even if the bundle's ClusterRole stays, as under OLM v0", func() {
+		createBundledRole()
 		operator := suite.StartOperator(cluster, controlplane.OperatorOptions{})
 		scene.Cover(ctx)
 		operator.Stop()

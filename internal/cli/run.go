@@ -2,10 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"log/slog"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -34,7 +32,7 @@ func newRun(streams Streams) *cobra.Command {
 			if err := options.Validate(); err != nil {
 				return err
 			}
-			log := logr.FromSlogHandler(slog.NewJSONHandler(streams.ErrOut, &slog.HandlerOptions{Level: slog.Level(-verbosity)}))
+			log := operator.NewLog(command.Context(), streams.ErrOut, verbosity)
 			ctrl.SetLogger(log)
 			klog.SetLogger(log)
 

@@ -1,14 +1,46 @@
 package operator
 
-import "github.com/go-logr/logr"
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
 
-// managerLog is the manager's own log, less one false alarm: on an orderly stop, controller-runtime reports the release
-// of the lease as its loss. A lease that is really lost is the error that Run returns.
-type managerLog struct{ logr.LogSink }
+	"github.com/go-logr/logr"
+)
 
-func (l managerLog) Error(err error, message string, keysAndValues ...any) {
-	if message == "error received after stop sequence was engaged" && err.Error() == "leader election lost" {
-		return
+// NewLog returns the log of a process that stops when ctx ends. From then on, what follows from the stop itself is no
+// error, though client-go and controller-runtime report it as one, and would set off an alert at each restart.
+func NewLog(ctx context.Context, to io.Writer, verbosity int) logr.Logger {
+	return logr.FromSlogHandler(calmStop{slog.NewJSONHandler(to, &slog.HandlerOptions{Level: slog.Level(-verbosity)}), ctx.Err})
+}
+
+type calmStop struct {
+	slog.Handler
+
+	stopped func() error
+}
+
+func (h calmStop) Handle(ctx context.Context, record slog.Record) error {
+	if record.Level >= slog.LevelError && h.stopped() != nil {
+		for attr := range record.Attrs {
+			if err, ok := attr.Value.Any().(error); ok && followsFromStop(err) {
+				record.Level = slog.LevelInfo
+			}
+		}
 	}
-	l.LogSink.Error(err, message, keysAndValues...)
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h calmStop) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return calmStop{h.Handler.WithAttrs(attrs), h.stopped}
+}
+
+func (h calmStop) WithGroup(name string) slog.Handler {
+	return calmStop{h.Handler.WithGroup(name), h.stopped}
+}
+
+// followsFromStop knows a request that was cut short, and the release of the lease, which the manager calls its loss.
+func followsFromStop(err error) bool {
+	return errors.Is(err, context.Canceled) || err.Error() == "leader election lost"
 }

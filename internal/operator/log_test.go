@@ -1,58 +1,36 @@
 package operator
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"log/slog"
-	"net/http"
+	"fmt"
 	"testing"
 
-	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
-	"github.com/onsi/gomega/gbytes"
-	"k8s.io/client-go/rest"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/leaderelection"
-	leasestandin "sigs.k8s.io/controller-runtime/pkg/leaderelection/fake"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-func errorLog(to *gbytes.Buffer) logr.Logger {
-	return logr.New(managerLog{logr.FromSlogHandler(slog.NewTextHandler(to, &slog.HandlerOptions{Level: slog.LevelError})).GetSink()})
-}
+func TestOnlyWhatFollowsFromAStopIsNoError(t *testing.T) {
+	for _, c := range []struct {
+		err          error
+		whileStopped string
+	}{
+		{fmt.Errorf("getting the lease: %w", context.Canceled), "INFO"},
+		{errors.New("leader election lost"), "INFO"},
+		{context.DeadlineExceeded, "ERROR"},
+		{errors.New("the listener broke"), "ERROR"},
+	} {
+		t.Run(c.err.Error(), func(t *testing.T) {
+			g := NewWithT(t)
+			ctx, stop := context.WithCancel(t.Context())
+			var logged bytes.Buffer
+			log := NewLog(ctx, &logged, 0).WithName("library").WithValues("lock", "posture-operator")
 
-// The false alarm depends on a race, which a whole process seldom loses. So a manager with nothing to run, and which
-// therefore connects to nothing, is stopped many times.
-func TestAnOrderlyStopLogsNoError(t *testing.T) {
-	g := NewWithT(t)
-	logged := gbytes.NewBuffer()
-	for range 200 {
-		lease, err := leasestandin.NewResourceLock(nil, nil, leaderelection.Options{})
-		g.Expect(err).NotTo(HaveOccurred())
-		manager, err := ctrl.NewManager(&rest.Config{Transport: noNetwork{t}}, ctrl.Options{
-			Logger: errorLog(logged), Metrics: metricsserver.Options{BindAddress: "0"},
-			LeaderElection: true, LeaderElectionResourceLockInterface: lease, LeaderElectionReleaseOnCancel: true,
-		})
-		g.Expect(err).NotTo(HaveOccurred())
-		ctx, stop := context.WithCancel(t.Context())
-		go func() {
-			<-manager.Elected()
+			log.Error(c.err, "Failed")
+			g.Expect(logged.ReadString('\n')).To(ContainSubstring(`"level":"ERROR"`))
 			stop()
-		}()
-		g.Expect(manager.Start(ctx)).To(Succeed())
+			log.Error(c.err, "Failed")
+			g.Expect(logged.String()).To(And(ContainSubstring(`"level":%q`, c.whileStopped), ContainSubstring(c.err.Error())))
+		})
 	}
-	g.Expect(string(logged.Contents())).To(BeEmpty())
-}
-
-func TestOtherErrorsDuringAStopAreLogged(t *testing.T) {
-	logged := gbytes.NewBuffer()
-	errorLog(logged).Error(errors.New("the listener broke"), "error received after stop sequence was engaged")
-	NewWithT(t).Expect(logged).To(gbytes.Say("the listener broke"))
-}
-
-type noNetwork struct{ t *testing.T }
-
-func (n noNetwork) RoundTrip(request *http.Request) (*http.Response, error) {
-	n.t.Errorf("unexpected request for %s", request.URL)
-	return nil, errors.ErrUnsupported
 }

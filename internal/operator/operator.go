@@ -77,7 +77,6 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme: live.Scheme(),
-		Logger: ctrl.Log.WithSink(managerLog{ctrl.Log.GetSink()}),
 		Cache:  cache.Options{ReaderFailOnMissingInformer: true},
 		Client: client.Options{FieldOwner: controllers.FieldManager},
 		Metrics: metricsserver.Options{

@@ -3,6 +3,7 @@ package operator_test
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -42,6 +43,18 @@ var _ = Describe("posture run", func() {
 		const writes = "^(POST|PUT|PATCH|DELETE) "
 		own := network.Count(writes + ".*/namespaces/" + controlplane.Namespace + "/")
 		Expect(own).To(BeNumerically(">", 0))
+
+		By("the stop cuts a renewal of the lease short")
+		var renewing atomic.Bool
+		network.Inject(func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.Method != http.MethodPut || !strings.Contains(r.URL.Path, "/leases/") || !renewing.CompareAndSwap(false, true) {
+				return false
+			}
+			_, _ = io.Copy(io.Discard, r.Body) // Until the body is read, the server does not notice that the client has gone.
+			<-r.Context().Done()
+			return true
+		})
+		Eventually(renewing.Load).Should(BeTrue())
 		operator.Stop()
 		Expect(operator.ExitCode()).To(BeZero())
 		Expect(network.Count(writes)).To(Equal(network.Count(writes + ".*/namespaces/" + controlplane.Namespace + "/")))

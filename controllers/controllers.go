@@ -44,16 +44,14 @@ func options() controller.Options {
 	}
 }
 
-// whenChanged is a source that queues requests whenever a feed's content or health changes.
-func whenChanged[T any](feed *facts.Feed[T], requests func(context.Context) []ctrl.Request) source.Source {
-	return source.Func(func(ctx context.Context, q queue) error {
-		wake := func() {
-			for _, request := range requests(ctx) {
-				q.Add(request)
-			}
-		}
+// whenChanged is a source that queues a request whenever a feed's content or health changes, and once at the start: a
+// feed that was filled before the election, or is disabled, sends no event.
+func whenChanged[T any](feed *facts.Feed[T], request ctrl.Request) source.Source {
+	return source.Func(func(_ context.Context, q queue) error {
+		wake := func() { q.Add(request) }
 		feed.OnChange(func(facts.Change[T]) { wake() })
 		feed.OnRefresh(wake)
+		wake()
 		return nil
 	})
 }

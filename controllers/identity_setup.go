@@ -86,10 +86,9 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 
 	// All policies share one configuration, so they are reconciled together.
 	all := request(identity.ConfigurationName)
-	everything := func(context.Context) []ctrl.Request { return []ctrl.Request{all} }
 	return shared, errors.Join(err, ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(options()).
-		WatchesRawSource(whenChanged(known.Resolutions, everything)).
-		WatchesRawSource(whenChanged(configuration, everything)).
+		WatchesRawSource(whenChanged(known.Resolutions, all)).
+		WatchesRawSource(whenChanged(configuration, all)).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			wake := func() { q.Add(all) }
 			// Namespaces change only the counts in status, and may change by the thousand.
@@ -97,7 +96,6 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
 			known.Grantors.Notify(wake)
-			wake() // The feeds were filled before the election.
 			return nil
 		})).
 		Complete(&identityReconciler{Env: env, Identity: shared, endpoint: endpoint, keeper: keeper}))

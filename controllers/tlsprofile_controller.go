@@ -13,7 +13,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/facts"
@@ -56,15 +55,10 @@ func SetupTLSProfiles(env Env) error {
 		configs:   feed(facts.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
 		apiServer: feed(facts.APIServersResource, &configv1.APIServerList{}, facts.ClusterAPIServer),
 	}
-	all := func(context.Context) []ctrl.Request { return []ctrl.Request{request("all")} }
+	all := request("all")
 	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(options()).
 		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
-			func(ctx context.Context, _ client.Object) []ctrl.Request { return all(ctx) })).
-		// A first pass, even with no policy, makes the rollouts known.
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
-			q.Add(request("all"))
-			return nil
-		}))
+			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{all} }))
 	for _, feed := range []*facts.Feed[string]{r.pools, r.configs, r.apiServer} {
 		if err := env.Manager.Add(feed); err != nil {
 			return err

@@ -29,6 +29,17 @@ func upgradeable() metav1.ConditionStatus {
 	return ""
 }
 
+// holdUpgrade starts a rollout that lasts until mco.Reboot is released.
+func holdUpgrade() policy {
+	GinkgoHelper()
+	addPool("worker")
+	standIn.Hold(mco.Reboot)
+	p := addPolicy(old)
+	p.becomes("Reconciling RollingOut")
+	Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+	return p
+}
+
 func onCondition(verb, name, subresource string) authorizationv1.ResourceAttributes {
 	return authorizationv1.ResourceAttributes{
 		Verb: verb, Group: operatorsv2.GroupVersion.Group, Resource: "operatorconditions",
@@ -85,11 +96,7 @@ var _ = Describe("The OperatorCondition", func() {
 	})
 
 	It("follows a rollout while the policy's status cannot be written", func() {
-		addPool("worker")
-		standIn.Hold(mco.Reboot)
-		p := addPolicy(old)
-		p.becomes("Reconciling RollingOut")
-		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		p := holdUpgrade()
 		withdraw("update", "tlsprofilepolicies/status")
 		standIn.Release(mco.Reboot)
 		Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
@@ -98,11 +105,7 @@ var _ = Describe("The OperatorCondition", func() {
 
 	DescribeTable("holds no upgrade for a rollout that may no longer be read",
 		func(resource string) {
-			addPool("worker")
-			standIn.Hold(mco.Reboot)
-			p := addPolicy(old)
-			p.becomes("Reconciling RollingOut")
-			Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+			p := holdUpgrade()
 			restore := withdraw("list", resource)
 			patch(p.object(), "metadata: {annotations: {example.com/wake: now}}")
 			Eventually(upgradeable).Should(Equal(metav1.ConditionTrue))
@@ -114,10 +117,7 @@ var _ = Describe("The OperatorCondition", func() {
 	)
 
 	It("is not set True for a moment by a restart during a rollout", func() {
-		addPool("worker")
-		standIn.Hold(mco.Reboot)
-		p := addPolicy(old)
-		Eventually(upgradeable).Should(Equal(metav1.ConditionFalse))
+		p := holdUpgrade()
 		operator.Kill()
 		before := operatorCondition().ResourceVersion
 		startOperator()

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/status"
 )
 
@@ -46,11 +46,11 @@ func options() controller.Options {
 
 // whenChanged is a source that queues a request whenever a feed's content or health changes, and once at the start: a
 // feed that was filled before the election, or is disabled, sends no event.
-func whenChanged[T any](feed *facts.Feed[T], request ctrl.Request) source.Source {
+func whenChanged[T any](f *feed.Feed[T], request ctrl.Request) source.Source {
 	return source.Func(func(_ context.Context, q queue) error {
 		wake := func() { q.Add(request) }
-		feed.OnChange(func(facts.Change[T]) { wake() })
-		feed.OnRefresh(wake)
+		f.OnChange(func(feed.Change[T]) { wake() })
+		f.OnRefresh(wake)
 		wake()
 		return nil
 	})
@@ -63,13 +63,13 @@ func request(name string) ctrl.Request {
 // outcomeOf says what a failed read or write means for a policy's conditions.
 func outcomeOf(err error) status.Outcome {
 	switch {
-	case errors.Is(err, facts.ErrAPIMissing):
+	case errors.Is(err, feed.ErrAPIMissing):
 		return status.Stalled(v1alpha1.ReasonAPIMissing,
 			err.Error()+". The policy starts to work when that API appears.")
 	case apierrors.IsForbidden(err):
 		return status.Stalled(v1alpha1.ReasonPermissionDenied,
 			err.Error()+". Give the operator's service account that permission; it goes on by itself.")
-	case errors.Is(err, facts.ErrLoading):
+	case errors.Is(err, feed.ErrLoading):
 		return status.Reconciling(v1alpha1.ReasonLoading, err.Error()+".")
 	default:
 		return status.Reconciling(v1alpha1.ReasonRetrying, err.Error()+". Trying again.")
@@ -79,7 +79,7 @@ func outcomeOf(err error) status.Outcome {
 // result decides what follows a reconcile that ended with err. Only what is really wrong is logged as an error.
 func result(err error) (ctrl.Result, error) {
 	switch {
-	case errors.Is(err, facts.ErrLoading), errors.Is(err, facts.ErrAPIMissing):
+	case errors.Is(err, feed.ErrLoading), errors.Is(err, feed.ErrAPIMissing):
 		// A feed wakes us sooner. The timer is for a live read, which nothing watches.
 		return ctrl.Result{RequeueAfter: 5 * time.Second}, nil
 	case errors.Is(err, context.Canceled):

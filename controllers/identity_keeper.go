@@ -18,7 +18,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/pki"
 )
@@ -44,7 +44,7 @@ type (
 type webhookKeeper struct {
 	live     client.Client
 	keyring  *Keyring
-	grantors *facts.Grantors
+	grantors *stamps.Grantors
 	wake     chan struct{}
 
 	mu sync.Mutex

@@ -15,7 +15,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/status"
 )
@@ -43,7 +43,7 @@ type ownerKinds struct {
 func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	stored := r.Facts.Resolutions.In("")
 	// Without its CRD there is no policy, and the configuration must go.
-	if err := r.Facts.Resolutions.Err(); errors.Is(err, facts.ErrAPIMissing) {
+	if err := r.Facts.Resolutions.Err(); errors.Is(err, feed.ErrAPIMissing) {
 		stored = nil
 	} else if err != nil {
 		return result(err)

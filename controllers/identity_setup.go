@@ -16,7 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/stamps"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/groups"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/pki"
@@ -47,7 +48,7 @@ type IdentityOptions struct {
 
 // Identity is what the controllers keep up to date for the webhook.
 type Identity struct {
-	Facts       *facts.Identity
+	Facts       *stamps.Facts
 	Directories *groups.Directories
 	Keyring     *Keyring
 }
@@ -56,19 +57,19 @@ type Identity struct {
 func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 	endpoint := webhookEndpoint{namespace: env.Namespace, url: settings.URL}
 	shared := Identity{
-		Facts:       facts.NewIdentity(env.Live, env.Namespace),
+		Facts:       stamps.New(env.Live, env.Namespace),
 		Directories: groups.NewDirectories(bindCredentials(env)),
 		Keyring:     newKeyring(env, pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.host()}),
 	}
 	known := shared.Facts
-	known.Resolutions.OnChange(func(facts.Change[v1alpha1.UserGroupResolution]) {
+	known.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) {
 		shared.Directories.Retain(func(name string) bool {
 			policy := known.Known().Named(name)
 			return policy != nil && policy.Uses(v1alpha1.GroupsFromLDAP)
 		})
 	})
 
-	configuration := facts.NewFeed(facts.Source{
+	configuration := feed.New(feed.Source{
 		Client: env.Live, Resource: "mutatingwebhookconfigurations." + admissionregistrationv1.GroupName,
 		List:    &admissionregistrationv1.MutatingWebhookConfigurationList{},
 		Options: []client.ListOption{client.MatchingFields{"metadata.name": identity.ConfigurationName}},
@@ -76,12 +77,12 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 	configuration.Enable(true)
 
 	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, grantors: known.Grantors, wake: make(chan struct{}, 1)}
-	configuration.OnChange(func(facts.Change[string]) { keeper.poke() })
+	configuration.OnChange(func(feed.Change[string]) { keeper.poke() })
 	known.Grantors.Notify(keeper.poke)
 
 	err := errors.Join(env.Manager.Add(keeper), env.Manager.Add(configuration))
-	for _, feed := range known.Feeds() {
-		err = errors.Join(err, env.Manager.Add(feed))
+	for _, f := range known.Feeds() {
+		err = errors.Join(err, env.Manager.Add(f))
 	}
 
 	// All policies share one configuration, so they are reconciled together.
@@ -92,7 +93,7 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			wake := func() { q.Add(all) }
 			// Namespaces change only the counts in status, and may change by the thousand.
-			known.Namespaces.OnChange(func(facts.Change[facts.LabeledNamespace]) { q.AddAfter(all, 500*time.Millisecond) })
+			known.Namespaces.OnChange(func(feed.Change[stamps.LabeledNamespace]) { q.AddAfter(all, 500*time.Millisecond) })
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
 			known.Grantors.Notify(wake)

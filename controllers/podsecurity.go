@@ -20,7 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -56,10 +57,10 @@ type podSecurity struct {
 	Env
 
 	discovery  discovery.ServerVersionInterface
-	namespaces *facts.Feed[*podsecurity.Namespace]
-	access     *facts.LiveSCCAccess
-	workloads  facts.Workloads
-	operators  *facts.Feed[string]
+	namespaces *feed.Feed[*podsecurity.Namespace]
+	access     *levels.LiveSCCAccess
+	workloads  levels.Workloads
+	operators  *feed.Feed[string]
 
 	inForce    atomic.Pointer[labelRules]
 	serverRead time.Time // Only the policy loop, which has one worker, touches it.
@@ -86,11 +87,11 @@ func SetupPodSecurity(env Env) error {
 	}
 	r := &podSecurity{
 		Env: env, discovery: server,
-		namespaces: facts.NewPodSecurityNamespaces(env.Live),
-		workloads:  facts.NewWorkloads(env.Live),
-		operators:  facts.NewOperatorNamespaces(env.Live),
+		namespaces: levels.NewNamespaces(env.Live),
+		workloads:  levels.NewWorkloads(env.Live),
+		operators:  levels.NewOperatorNamespaces(env.Live),
 	}
-	r.access = facts.NewLiveSCCAccess(env.Live, r.wake)
+	r.access = levels.NewLiveSCCAccess(env.Live, r.wake)
 	r.inForce.Store(&labelRules{})
 	if err := r.listen(); err != nil {
 		return err
@@ -129,20 +130,20 @@ func (r *podSecurity) keepQueue(target *queue) source.Source {
 }
 
 func (r *podSecurity) listen() error {
-	r.namespaces.OnChange(func(c facts.Change[*podsecurity.Namespace]) { r.wake(c.Key.Name) })
-	r.operators.OnChange(func(c facts.Change[string]) { r.wake(c.Key.Namespace) })
-	for _, feed := range r.workloads {
-		feed.OnChange(func(c facts.Change[podsecurity.Workload]) { r.wake(c.Key.Namespace) })
+	r.namespaces.OnChange(func(c feed.Change[*podsecurity.Namespace]) { r.wake(c.Key.Name) })
+	r.operators.OnChange(func(c feed.Change[string]) { r.wake(c.Key.Namespace) })
+	for _, f := range r.workloads {
+		f.OnChange(func(c feed.Change[podsecurity.Workload]) { r.wake(c.Key.Namespace) })
 	}
-	for _, group := range []facts.Feeds{{r.namespaces}, {r.operators}, r.workloads.Feeds(), r.access.Feeds()} {
-		for _, feed := range group {
-			feed.OnRefresh(func() {
+	for _, group := range []feed.Group{{r.namespaces}, {r.operators}, r.workloads.Feeds(), r.access.Feeds()} {
+		for _, f := range group {
+			f.OnRefresh(func() {
 				if group.Err() == nil {
 					r.wake("")
 				}
 				r.wakeStatus()
 			})
-			if err := r.Manager.Add(feed); err != nil {
+			if err := r.Manager.Add(f); err != nil {
 				return fmt.Errorf("adding a feed: %w", err)
 			}
 		}

@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -155,9 +156,9 @@ func (p *labelPass) situation(ctx context.Context, policy *podsecurity.Policy) (
 func (p *labelPass) syncerLevel(ctx context.Context) (podsecurity.Level, error) {
 	access, local, err := p.access.Read(ctx, p.namespace.Name)
 	switch {
-	case errors.Is(err, facts.ErrAPIMissing):
+	case errors.Is(err, feed.ErrAPIMissing):
 		return "", nil
-	case errors.Is(err, facts.ErrLoading):
+	case errors.Is(err, feed.ErrLoading):
 		p.lookAgain(time.Second) // Loading may end in ErrAPIMissing, which wakes no namespace.
 		return "", errNotNow
 	case err != nil:
@@ -190,7 +191,7 @@ func (p *labelPass) plan(ctx context.Context, situation podsecurity.Situation) (
 	if !plan.NeedsWorkloads {
 		return plan, nil
 	}
-	pods := facts.NewLivePods(p.Live, client.InNamespace(p.namespace.Name))
+	pods := levels.NewLivePods(p.Live, client.InNamespace(p.namespace.Name))
 	if err := pods.Feeds().Load(ctx); err != nil {
 		return plan, err
 	}

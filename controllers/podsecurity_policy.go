@@ -12,7 +12,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/status"
 )
@@ -40,7 +41,7 @@ func (r *podSecurity) putInForce(objects []v1alpha1.PodSecurityPolicySync) error
 	var err error
 	if len(objects) > 0 && time.Since(r.serverRead) >= serverPause {
 		var server podsecurity.Server
-		if server, err = facts.PodSecurityServer(r.discovery); err == nil {
+		if server, err = levels.ReadServer(r.discovery); err == nil {
 			rules.server, r.serverRead = server, time.Now()
 		} else if r.serverRead.IsZero() {
 			return err // Nothing can be judged without a version. Later, the last one known will do.
@@ -91,7 +92,7 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 		return status.Stalled(v1alpha1.ReasonInvalidSpec, fmt.Sprintf("%v. Correct it; until then the policy selects nothing.", rules.invalid[object.Name]))
 	}
 	policy := rules.policies[i]
-	if err := r.sourceErr(policy); errors.Is(err, facts.ErrAPIMissing) {
+	if err := r.sourceErr(policy); errors.Is(err, feed.ErrAPIMissing) {
 		outcome := outcomeOf(err)
 		outcome.Message += " On plain Kubernetes, set spec.source to Workloads."
 		return outcome

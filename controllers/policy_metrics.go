@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/status"
 )
 
@@ -19,7 +19,7 @@ var policiesByCondition = prometheus.NewDesc("posture_policies",
 	[]string{"kind", "condition"}, nil)
 
 // policyMetrics counts the policies as they are stored, so that it also tells of those that no leader has seen to.
-type policyMetrics map[string]*facts.Feed[string]
+type policyMetrics map[string]*feed.Feed[string]
 
 // SetupPolicyMetrics adds the metric that all three kinds share.
 func SetupPolicyMetrics(env Env) error {
@@ -30,7 +30,7 @@ func SetupPolicyMetrics(env Env) error {
 		"TLSProfilePolicy":      &v1alpha1.TLSProfilePolicyList{},
 		"UserGroupResolution":   &v1alpha1.UserGroupResolutionList{},
 	} {
-		feeds[kind] = facts.NewFeed(facts.Source{Client: env.Live, Resource: strings.ToLower(kind), List: list},
+		feeds[kind] = feed.New(feed.Source{Client: env.Live, Resource: strings.ToLower(kind), List: list},
 			func(policy status.Policy) (string, bool) {
 				outcome := status.Of(policy)
 				return cmp.Or(outcome.Condition, v1alpha1.ConditionReconciling), outcome.Reason != v1alpha1.ReasonDryRun
@@ -46,12 +46,12 @@ func (m policyMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 }
 
 func (m policyMetrics) Collect(samples chan<- prometheus.Metric) {
-	for kind, feed := range m {
-		if feed.Err() != nil {
+	for kind, f := range m {
+		if f.Err() != nil {
 			continue // No sample is better than a count of none.
 		}
 		counts := map[string]float64{v1alpha1.ConditionReady: 0, v1alpha1.ConditionReconciling: 0, v1alpha1.ConditionStalled: 0}
-		for _, condition := range feed.In("") {
+		for _, condition := range f.In("") {
 			counts[condition]++
 		}
 		for condition, count := range counts {

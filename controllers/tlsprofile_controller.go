@@ -15,7 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/pools"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -37,7 +38,7 @@ import (
 type tlsProfiles struct {
 	Env
 
-	pools, configs, apiServer *facts.Feed[string]
+	pools, configs, apiServer *feed.Feed[string]
 	rollouts                  rollouts
 }
 
@@ -45,25 +46,25 @@ type tlsProfiles struct {
 // their rollouts.
 func SetupTLSProfiles(env Env) error {
 	startTLSMetrics()
-	feed := func(resource string, list client.ObjectList, options ...client.ListOption) *facts.Feed[string] {
-		return facts.NewFeed(facts.Source{Client: env.Live, Resource: resource, List: list, Options: options},
+	f := func(resource string, list client.ObjectList, options ...client.ListOption) *feed.Feed[string] {
+		return feed.New(feed.Source{Client: env.Live, Resource: resource, List: list, Options: options},
 			func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
 	}
 	r := &tlsProfiles{
 		Env:       env,
-		pools:     feed(facts.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
-		configs:   feed(facts.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
-		apiServer: feed(facts.APIServersResource, &configv1.APIServerList{}, facts.ClusterAPIServer),
+		pools:     f(pools.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
+		configs:   f(pools.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
+		apiServer: f(pools.APIServersResource, &configv1.APIServerList{}, pools.ClusterAPIServer),
 	}
 	all := request("all")
 	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(options()).
 		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
 			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{all} }))
-	for _, feed := range []*facts.Feed[string]{r.pools, r.configs, r.apiServer} {
-		if err := env.Manager.Add(feed); err != nil {
+	for _, f := range []*feed.Feed[string]{r.pools, r.configs, r.apiServer} {
+		if err := env.Manager.Add(f); err != nil {
 			return err
 		}
-		builder = builder.WatchesRawSource(whenChanged(feed, all))
+		builder = builder.WatchesRawSource(whenChanged(f, all))
 	}
 	return errors.Join(builder.Complete(r), setupUpgradeable(env, &r.rollouts))
 }
@@ -126,7 +127,7 @@ func (r *tlsProfiles) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 		return &tlsprofile.Cluster{}, nil
 	}
 
-	cluster, err := facts.ReadTLS(ctx, r.Live)
+	cluster, err := pools.Read(ctx, r.Live)
 	if err != nil {
 		return nil, err
 	}
@@ -137,9 +138,9 @@ func (r *tlsProfiles) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 
 // orUnwatched returns err, else the refusal of a watch: we could read, but would not hear of the next change. A feed
 // that fails in any other way wakes us when it is over that.
-func orUnwatched(err error, feeds ...*facts.Feed[string]) error {
-	for _, feed := range feeds {
-		if refusal := feed.Err(); err == nil && apierrors.IsForbidden(refusal) {
+func orUnwatched(err error, feeds ...*feed.Feed[string]) error {
+	for _, f := range feeds {
+		if refusal := f.Err(); err == nil && apierrors.IsForbidden(refusal) {
 			err = refusal
 		}
 	}

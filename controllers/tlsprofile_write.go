@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -64,10 +64,10 @@ func (r *tlsProfiles) converge(ctx context.Context, policy *v1alpha1.TLSProfileP
 // confirm checks, after the read that a plan was made from, that no object was missing from it because its CRD is
 // being deleted. It also drops the removals for pools that may only be waiting to be restored into a new CRD.
 func (r *tlsProfiles) confirm(ctx context.Context, plan *tlsprofile.Plan) error {
-	if _, err := facts.CRDCreated(ctx, r.Live, facts.KubeletConfigsResource); err != nil {
+	if _, err := pools.CRDCreated(ctx, r.Live, pools.KubeletConfigsResource); err != nil {
 		return err
 	}
-	poolsSince, err := facts.CRDCreated(ctx, r.Live, facts.PoolsResource)
+	poolsSince, err := pools.CRDCreated(ctx, r.Live, pools.PoolsResource)
 	plan.Removals = slices.DeleteFunc(plan.Removals, func(write tlsprofile.Write) bool {
 		return write.PoolGone && !poolsSince.Before(&write.Object.CreationTimestamp)
 	})

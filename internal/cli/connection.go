@@ -26,7 +26,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/version"
 )
 
@@ -109,7 +109,7 @@ func (c *connection) connect(ctx context.Context) (*cluster, error) {
 	if reached.version, err = reached.discovery.ServerVersionWithContext(ctx); err != nil {
 		return nil, unreachable(config.Host, err)
 	}
-	reached.client, err = facts.NewClient(config)
+	reached.client, err = feed.NewClient(config)
 	return reached, err
 }
 

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
 )
 
@@ -80,7 +80,7 @@ func explainPod(ctx context.Context, c client.Reader, key client.ObjectKey) (pod
 	chain := append([]identity.Object{identity.ObjectOf(identity.Pod, &pod)}, owners...)
 	var keys identity.Keys
 	if slices.ContainsFunc(chain, func(object identity.Object) bool { return object.Seal != "" }) {
-		if keys, err = facts.PublishedSealKeys(ctx, c); err != nil {
+		if keys, err = stamps.PublishedSealKeys(ctx, c); err != nil {
 			return podAnswer{}, err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/manifest"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 )
 
 // addFilesFlag adds -f.
@@ -72,7 +72,7 @@ type kindChecker struct {
 
 func newKindChecker() *kindChecker {
 	k := &kindChecker{seen: map[string]bool{}}
-	for kind := range facts.NewScheme().AllKnownTypes() {
+	for kind := range feed.NewScheme().AllKnownTypes() {
 		k.seen[strings.ToLower(kind.GroupKind().String())] = true
 	}
 	return k

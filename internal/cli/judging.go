@@ -9,7 +9,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/survey"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -47,7 +47,7 @@ func (v *standardsVersion) Set(typed string) error {
 }
 
 func (j *judging) inventory(ctx context.Context, cluster *cluster) (*survey.Inventory, error) {
-	server, err := facts.PodSecurityServer(cluster)
+	server, err := levels.ReadServer(cluster)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,8 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/pools"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -31,11 +32,11 @@ type poolReport struct {
 
 // readTLS is facts.ReadTLS with a failed read as an error. A cluster with no Machine Config Operator has no pools.
 func readTLS(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
-	cluster, err := facts.ReadTLS(ctx, reader)
+	cluster, err := pools.Read(ctx, reader)
 	if err != nil {
 		return nil, err
 	}
-	if cluster.Err != nil && !errors.Is(cluster.Err, facts.ErrAPIMissing) {
+	if cluster.Err != nil && !errors.Is(cluster.Err, feed.ErrAPIMissing) {
 		return nil, cluster.Err
 	}
 	return cluster, nil
@@ -50,7 +51,7 @@ func reportPools(ctx context.Context, reader client.Reader) ([]poolReport, error
 	for i := range cluster.Pools {
 		pool := &cluster.Pools[i]
 		report := poolReport{Name: pool.Name, Machines: pool.Status.MachineCount, State: "NoPolicy"}
-		file, err := facts.KubeletFile(ctx, reader, pool.Status.Configuration.Name)
+		file, err := pools.KubeletFile(ctx, reader, pool.Status.Configuration.Name)
 		if err = cmp.Or(err, pool.Err); err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/page"
 	"github.com/posture-operator/posture/internal/cli/survey"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 )
 
 // report is one run of the command.
@@ -135,7 +135,7 @@ func (r *report) read(ctx context.Context, answer *reportAnswer) (*survey.Invent
 	return ask(ctx, r.streams, r.connection, func(cluster *cluster, progress *output.Progress) (inventory *survey.Inventory, err error) {
 		progress.Set("Reading namespaces, their grants and their workloads")
 		answer.subject = fmt.Sprintf("%s, Kubernetes %s", cluster.host, cluster.version.GitVersion)
-		err = facts.Together(ctx,
+		err = feed.Together(ctx,
 			func(ctx context.Context) (err error) {
 				inventory, err = r.inventory(ctx, cluster)
 				return err

@@ -15,7 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/manifest"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
 )
 
@@ -73,7 +73,7 @@ of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture
 }
 
 type usageInput struct {
-	pods []facts.PodUsage
+	pods []stamps.PodUsage
 	keys identity.Keys
 }
 
@@ -81,9 +81,9 @@ func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string)
 	if namespace != "" && lacksNamespace(ctx, c, namespace) {
 		return input, fmt.Errorf("there is no namespace %s", namespace)
 	}
-	input.pods, err = facts.LoadPodUsage(ctx, c, client.InNamespace(namespace))
-	if err == nil && slices.ContainsFunc(input.pods, func(pod facts.PodUsage) bool { return pod.Seal != "" }) {
-		input.keys, err = facts.PublishedSealKeys(ctx, c)
+	input.pods, err = stamps.LoadPodUsage(ctx, c, client.InNamespace(namespace))
+	if err == nil && slices.ContainsFunc(input.pods, func(pod stamps.PodUsage) bool { return pod.Seal != "" }) {
+		input.keys, err = stamps.PublishedSealKeys(ctx, c)
 	}
 	return input, err
 }
@@ -104,7 +104,7 @@ func usageFromFiles(ctx context.Context, streams Streams, files []string, namesp
 			key := pod.Namespace + "/" + pod.Name
 			isRepeat := seen[key] && pod.Name != ""
 			seen[key] = true
-			if usage, isLive := facts.NewPodUsage(&pod); isLive && !isRepeat && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
+			if usage, isLive := stamps.NewPodUsage(&pod); isLive && !isRepeat && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
 				input.pods = append(input.pods, usage)
 			}
 		case "mutatingwebhookconfiguration.admissionregistration.k8s.io":
@@ -160,7 +160,7 @@ type usageRow struct {
 	MemoryBytes    int64  `json:"memoryBytes"`
 }
 
-func (r *usageRow) add(pod facts.PodUsage, trust identity.Trust) {
+func (r *usageRow) add(pod stamps.PodUsage, trust identity.Trust) {
 	r.Pods++
 	r.CPUMillicores += pod.MilliCPU
 	r.MemoryBytes += pod.MemoryBytes

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -76,8 +76,8 @@ func newNode(object *corev1.Node) (node, bool) {
 // nodeTargets returns the selected nodes, each with its pool.
 func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Selector, pools []tlsprofile.Pool) ([]target, error) {
 	var nodes []node
-	source := facts.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: []client.ListOption{client.MatchingLabelsSelector{Selector: selector}}}
-	if err := facts.ListInto(&nodes, source, newNode)(ctx); err != nil {
+	source := feed.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: []client.ListOption{client.MatchingLabelsSelector{Selector: selector}}}
+	if err := feed.ListInto(&nodes, source, newNode)(ctx); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {

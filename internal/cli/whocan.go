@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/roles"
 	"github.com/posture-operator/posture/internal/rbac"
 )
 
@@ -138,7 +138,7 @@ func (w *whoCan) answer(ctx context.Context, cluster *cluster, question rbac.Que
 	if question.Namespace != "" || w.allNamespaces && question.Path == "" {
 		namespace = &question.Namespace
 	}
-	snapshot, err := facts.LoadRBAC(ctx, cluster.client, namespace)
+	snapshot, err := roles.Load(ctx, cluster.client, namespace)
 	if err != nil {
 		return whoCanAnswer{}, err
 	}

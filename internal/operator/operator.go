@@ -16,7 +16,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/posture-operator/posture/controllers"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/version"
 )
@@ -71,7 +71,7 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 	// The API server takes the default field manager from the user agent, up to the slash.
 	config.UserAgent = controllers.FieldManager + "/" + version.String()
 
-	live, err := facts.NewClient(config)
+	live, err := feed.NewClient(config)
 	if err != nil {
 		return controllers.Env{}, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}

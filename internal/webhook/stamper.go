@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/groups"
 	"github.com/posture-operator/posture/internal/identity"
 )
@@ -34,7 +34,7 @@ type Keyring interface {
 
 // Stamper gathers the facts of a request, asks identity, and carries out the verdict.
 type Stamper struct {
-	facts       *facts.Identity
+	facts       *stamps.Facts
 	directories *groups.Directories
 	keyring     Keyring
 	// verified holds the owners whose seal was last found good, since their children come in bursts.
@@ -42,7 +42,7 @@ type Stamper struct {
 }
 
 // NewStamper returns a Stamper, which is an http.Handler.
-func NewStamper(known *facts.Identity, directories *groups.Directories, keyring Keyring) *Stamper {
+func NewStamper(known *stamps.Facts, directories *groups.Directories, keyring Keyring) *Stamper {
 	return &Stamper{facts: known, directories: directories, keyring: keyring, verified: lru.New(256)}
 }
 

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
@@ -39,7 +39,7 @@ type tenants struct {
 
 	account  controlplane.User
 	size     int
-	enforce  *facts.Feed[podsecurity.Level]
+	enforce  *feed.Feed[podsecurity.Level]
 	enforced atomic.Int64
 }
 
@@ -73,12 +73,12 @@ func (b *bench) namespaces(sizes []int) {
 }
 
 func (t *tenants) watch() {
-	t.enforce = facts.NewFeed(facts.Source{Client: t.cluster.Client, Resource: "namespaces", List: &corev1.NamespaceList{}},
+	t.enforce = feed.New(feed.Source{Client: t.cluster.Client, Resource: "namespaces", List: &corev1.NamespaceList{}},
 		func(n *corev1.Namespace) (podsecurity.Level, bool) {
 			level, set := n.Labels[podsecurity.LabelPrefix+"enforce"]
 			return podsecurity.Level(level), set
 		})
-	t.enforce.OnChange(func(c facts.Change[podsecurity.Level]) {
+	t.enforce.OnChange(func(c feed.Change[podsecurity.Level]) {
 		if c.Old == nil {
 			t.enforced.Add(1)
 		} else if c.New == nil {

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/test/manifests"
 )
 
@@ -106,7 +106,7 @@ func newCondition(csv *operatorsv1alpha1.ClusterServiceVersion, account string) 
 }
 
 func untyped(typed ...client.Object) (manifests.Objects, error) {
-	scheme := facts.NewScheme()
+	scheme := feed.NewScheme()
 	objects := make(manifests.Objects, len(typed))
 	for i, object := range typed {
 		kind, noKind := apiutil.GVKForObject(object, scheme)

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/controlplane"
@@ -216,7 +216,7 @@ func (s *Scene) As(user string, groups ...string) *Person {
 	return s.With(config)
 }
 
-var scheme = facts.NewScheme()
+var scheme = feed.NewScheme()
 
 // With acts with any credentials.
 func (s *Scene) With(config *rest.Config) *Person {

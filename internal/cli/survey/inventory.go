@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -51,9 +52,9 @@ func FromCluster(ctx context.Context, c client.WithWatch, server podsecurity.Ser
 		policies v1alpha1.PodSecurityPolicySyncList
 		sccs     securityv1.SecurityContextConstraintsList
 	)
-	err := facts.Together(ctx,
-		facts.ListIfServed(c, "podsecuritypolicysyncs.posture-operator.io", &policies),
-		facts.ListIfServed(c, "securitycontextconstraints.security.openshift.io", &sccs, client.Limit(1)))
+	err := feed.Together(ctx,
+		feed.ListIfServed(c, "podsecuritypolicysyncs.posture-operator.io", &policies),
+		feed.ListIfServed(c, "securitycontextconstraints.security.openshift.io", &sccs, client.Limit(1)))
 	if err != nil {
 		return nil, err
 	}
@@ -66,16 +67,16 @@ func FromCluster(ctx context.Context, c client.WithWatch, server podsecurity.Ser
 	in := client.InNamespace(scope.Namespace)
 	bySCC := len(sccs.Items) > 0 && scope.Source != v1alpha1.SourceWorkloads
 	// Where only pods are judged, the other workloads still lead from a pod to the Deployment that someone can edit.
-	workloads, access := facts.NewWorkloads(c, in), facts.NewSCCAccess(c, in)
+	workloads, access := levels.NewWorkloads(c, in), levels.NewSCCAccess(c, in)
 	feeds := workloads.Feeds()
 	if bySCC {
 		feeds = append(feeds, access.Feeds()...)
 	}
 	reads := []func(context.Context) error{inventory.readNamespaces(c, scope.Namespace)}
-	for _, feed := range feeds {
-		reads = append(reads, feed.Load)
+	for _, f := range feeds {
+		reads = append(reads, f.Load)
 	}
-	if err := facts.Together(ctx, reads...); err != nil {
+	if err := feed.Together(ctx, reads...); err != nil {
 		return nil, err
 	}
 	inventory.workloads = workloads.In
@@ -88,9 +89,9 @@ func FromCluster(ctx context.Context, c client.WithWatch, server podsecurity.Ser
 func (i *Inventory) readNamespaces(c client.WithWatch, only string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		if only == "" {
-			feed := facts.NewPodSecurityNamespaces(c)
-			err := feed.Load(ctx)
-			i.Namespaces = feed.In("")
+			f := levels.NewNamespaces(c)
+			err := f.Load(ctx)
+			i.Namespaces = f.In("")
 			return err
 		}
 		// Whoever works in one namespace may often get it, but not list them all.

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/stamping"
 	"github.com/posture-operator/posture/test/suite"
@@ -47,7 +47,7 @@ func startOtherKinds() *otherKinds {
 		background.Wait()
 	})
 	background.Go(func() { o.createPods(running, scene) })
-	configs := facts.NewFeed(facts.Source{Client: cluster.Client, Resource: "kubeletconfigs", List: &mcfgv1.KubeletConfigList{}}, o.recordSpec)
+	configs := feed.New(feed.Source{Client: cluster.Client, Resource: "kubeletconfigs", List: &mcfgv1.KubeletConfigList{}}, o.recordSpec)
 	background.Go(func() { _ = configs.Start(running) })
 	configs.Enable(true)
 

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
@@ -66,7 +66,7 @@ type scene struct {
 	policy *v1alpha1.PodSecurityPolicySync
 	// want is each namespace's labels.
 	want map[string]string
-	feed *facts.Feed[string]
+	seen *feed.Feed[string]
 
 	mu    sync.Mutex
 	wrong []string
@@ -102,7 +102,7 @@ func newScene(size int) *scene {
 func (s *scene) namespace(i int) string { return fmt.Sprintf("%s-%d", s.policy.Name, i) }
 
 func (s *scene) record(labels client.MatchingLabels) {
-	s.feed = facts.NewFeed(facts.Source{Client: cluster.Client, Resource: "namespaces", List: &corev1.NamespaceList{}, Options: []client.ListOption{labels}},
+	s.seen = feed.New(feed.Source{Client: cluster.Client, Resource: "namespaces", List: &corev1.NamespaceList{}, Options: []client.ListOption{labels}},
 		func(namespace *corev1.Namespace) (string, bool) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
@@ -115,15 +115,15 @@ func (s *scene) record(labels client.MatchingLabels) {
 		})
 	running, stop := context.WithCancel(ctx)
 	DeferCleanup(stop)
-	go func() { _ = s.feed.Start(running) }()
-	s.feed.Enable(true)
-	Eventually(s.feed.Err).Should(Succeed())
+	go func() { _ = s.seen.Start(running) }()
+	s.seen.Enable(true)
+	Eventually(s.seen.Err).Should(Succeed())
 }
 
 func (s *scene) labels() map[string]string {
 	all := map[string]string{}
 	for name := range s.want {
-		all[name], _ = s.feed.Get("", name)
+		all[name], _ = s.seen.Get("", name)
 	}
 	return all
 }

@@ -13,17 +13,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
-func startFeed(source facts.Source) *facts.Feed[string] {
-	feed := facts.NewFeed(source, func(o client.Object) (string, bool) { return o.GetName(), o.GetLabels()["skip"] == "" })
+func startFeed(source feed.Source) *feed.Feed[string] {
+	f := feed.New(source, func(o client.Object) (string, bool) { return o.GetName(), o.GetLabels()["skip"] == "" })
 	ctx, cancel := context.WithCancel(context.Background())
 	DeferCleanup(cancel)
-	go func() { _ = feed.Start(ctx) }()
-	feed.Enable(true)
-	return feed
+	go func() { _ = f.Start(ctx) }()
+	f.Enable(true)
+	return f
 }
 
 var _ = Describe("A feed", func() {
@@ -34,36 +34,36 @@ var _ = Describe("A feed", func() {
 		for i := range 510 {
 			Expect(cluster.Client.Create(ctx, configMap(fmt.Sprint("page-", i)))).To(Succeed())
 		}
-		feed := startFeed(facts.Source{Client: cluster.Client, Resource: "configmaps", List: &corev1.ConfigMapList{},
+		f := startFeed(feed.Source{Client: cluster.Client, Resource: "configmaps", List: &corev1.ConfigMapList{},
 			Options: []client.ListOption{client.InNamespace("kube-public")}})
 		var changes atomic.Int32
-		feed.OnChange(func(facts.Change[string]) { changes.Add(1) })
-		Eventually(feed.Err).Should(Succeed())
-		Expect(feed.In("kube-public")).To(HaveLen(510))
-		Expect(feed.Namespaces()).To(Equal([]string{"kube-public"}))
+		f.OnChange(func(feed.Change[string]) { changes.Add(1) })
+		Eventually(f.Err).Should(Succeed())
+		Expect(f.In("kube-public")).To(HaveLen(510))
+		Expect(f.Namespaces()).To(Equal([]string{"kube-public"}))
 
 		edited, skipped := configMap("page-1"), configMap("page-2")
 		edited.Data, skipped.Labels = map[string]string{"a": "b"}, map[string]string{"skip": "true"}
 		Expect(cluster.Client.Update(ctx, edited)).To(Succeed())
 		Expect(cluster.Client.Update(ctx, skipped)).To(Succeed())
 		Expect(cluster.Client.Delete(ctx, configMap("page-3"))).To(Succeed())
-		Eventually(feed.In).WithArguments("kube-public").Should(HaveLen(508))
+		Eventually(f.In).WithArguments("kube-public").Should(HaveLen(508))
 		Eventually(changes.Load).Should(BeEquivalentTo(2))
 
-		feed.Enable(false)
-		Eventually(feed.Namespaces).Should(BeEmpty())
-		Expect(feed.Err()).To(MatchError(facts.ErrLoading))
+		f.Enable(false)
+		Eventually(f.Namespaces).Should(BeEmpty())
+		Expect(f.Err()).To(MatchError(feed.ErrLoading))
 	})
 
 	It("says when its API is missing, and follows it as it comes and goes", func(ctx context.Context) {
-		feed := startFeed(facts.Source{Client: cluster.Client, Resource: controlplane.SCCs.Name,
+		f := startFeed(feed.Source{Client: cluster.Client, Resource: controlplane.SCCs.Name,
 			List: &securityv1.SecurityContextConstraintsList{}})
 		for range 2 {
-			Eventually(feed.Err).Should(MatchError(facts.ErrAPIMissing))
+			Eventually(f.Err).Should(MatchError(feed.ErrAPIMissing))
 			Expect(cluster.InstallCRDs(controlplane.SCCs)).To(Succeed())
 			Expect(cluster.InstallSCCs(ctx)).To(Succeed())
-			Eventually(feed.Err).Should(Succeed())
-			Eventually(feed.In).WithArguments("").Should(Equal([]string{"anyuid", "privileged", "restricted-v2"}))
+			Eventually(f.Err).Should(Succeed())
+			Eventually(f.In).WithArguments("").Should(Equal([]string{"anyuid", "privileged", "restricted-v2"}))
 			Expect(cluster.RemoveCRD(ctx, controlplane.SCCs)).To(Succeed())
 		}
 	})
@@ -76,11 +76,11 @@ var _ = Describe("A feed", func() {
 			Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", verb, "--clusterrole", verb, "--user=reader")).Error().To(Succeed())
 		}
 		allow("list")
-		feed := startFeed(facts.Source{Client: reader.Client, Resource: "namespaces", List: &corev1.NamespaceList{}})
-		Eventually(feed.Err).Should(Satisfy(apierrors.IsForbidden))
-		Consistently(feed.Err).ShouldNot(Succeed())
+		f := startFeed(feed.Source{Client: reader.Client, Resource: "namespaces", List: &corev1.NamespaceList{}})
+		Eventually(f.Err).Should(Satisfy(apierrors.IsForbidden))
+		Consistently(f.Err).ShouldNot(Succeed())
 		allow("watch")
-		Eventually(feed.Err).Should(Succeed())
-		Expect(feed.In("")).To(ContainElement("default"))
+		Eventually(f.Err).Should(Succeed())
+		Expect(f.In("")).To(ContainElement("default"))
 	})
 })

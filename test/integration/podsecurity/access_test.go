@@ -16,7 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/test/scenery"
@@ -41,7 +41,7 @@ var _ = Describe("Who may use which SCC", func() {
 			for _, object := range objects {
 				create(object)
 			}
-			access := facts.NewSCCAccess(cluster.Client)
+			access := levels.NewSCCAccess(cluster.Client)
 			Expect(access.Feeds().Load(ctx)).To(Succeed())
 			for _, n := range namespaces {
 				grants := access.Cluster().Grants(n, access.Local(n))
@@ -68,15 +68,15 @@ var _ = Describe("Who may use which SCC", func() {
 		}
 		var mu sync.Mutex
 		woken := map[string]bool{}
-		access := facts.NewLiveSCCAccess(cluster.Client, func(n string) {
+		access := levels.NewLiveSCCAccess(cluster.Client, func(n string) {
 			mu.Lock()
 			defer mu.Unlock()
 			woken[n] = true
 		})
 		running, stop := context.WithCancel(ctx)
 		defer stop()
-		for _, feed := range access.Feeds() {
-			go func() { _ = feed.Start(running) }()
+		for _, f := range access.Feeds() {
+			go func() { _ = f.Start(running) }()
 		}
 		access.Feeds().Enable(true)
 		Eventually(access.Feeds().Err).Should(Succeed())

@@ -8,7 +8,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts"
+	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/test/pods"
 )
 
@@ -71,7 +71,7 @@ var _ = Describe("The enforce label", func() {
 		Eventually(shop.labels).Should(Equal("enforce=restricted:v1.24"))
 		p.edit("version: latest")
 
-		server, err := facts.PodSecurityServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
+		server, err := levels.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
 		Expect(err).NotTo(HaveOccurred())
 		version := "latest"
 		if server.Minor >= 34 {

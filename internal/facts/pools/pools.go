@@ -1,4 +1,5 @@
-package facts
+// Package pools reads what decides kubelet TLS: pools, KubeletConfigs, MachineConfigs and the cluster's profile.
+package pools
 
 import (
 	"cmp"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -30,24 +32,24 @@ const (
 // ClusterAPIServer narrows a list or watch to the one APIServer that counts.
 var ClusterAPIServer = client.MatchingFields{"metadata.name": "cluster"}
 
-// ReadTLS reads all that TLS plans are made from. Give it a reader with no cache: a write decided on an old copy can
+// Read reads all that TLS plans are made from. Give it a reader with no cache: a write decided on an old copy can
 // reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none. Other
 // failures are in the result, since they stop only the plans that depend on them.
-func ReadTLS(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
+func Read(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
 	cluster := &tlsprofile.Cluster{}
 	cluster.Err = readPoolsAndConfigs(ctx, reader, cluster)
 
 	// The policies come after the KubeletConfigs. So where the garbage collector has deleted or orphaned one, its
 	// policy is seen to be on its way out, and does not undo that.
 	var policies v1alpha1.TLSProfilePolicyList
-	if err := ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, ErrAPIMissing) {
+	if err := feed.ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
 		return nil, err
 	}
 	cluster.Policies = policies.Items
 
 	// A list tells a missing object from a missing API, which a get does not.
 	var servers configv1.APIServerList
-	if cluster.APIServerErr = ListError(APIServersResource, reader.List(ctx, &servers, ClusterAPIServer)); len(servers.Items) > 0 {
+	if cluster.APIServerErr = feed.ListError(APIServersResource, reader.List(ctx, &servers, ClusterAPIServer)); len(servers.Items) > 0 {
 		cluster.APIServer = &servers.Items[0]
 	}
 
@@ -66,10 +68,10 @@ func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tls
 		pools   mcfgv1.MachineConfigPoolList
 	)
 	if err := reader.List(ctx, &configs); err != nil {
-		return ListError(KubeletConfigsResource, err)
+		return feed.ListError(KubeletConfigsResource, err)
 	}
 	if err := reader.List(ctx, &pools); err != nil {
-		return ListError(PoolsResource, err)
+		return feed.ListError(PoolsResource, err)
 	}
 	cluster.Configs = configs.Items
 	for _, pool := range pools.Items {
@@ -89,7 +91,7 @@ func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.
 	case client.IgnoreNotFound(err) != nil:
 		return metav1.Time{}, fmt.Errorf("reading the CRD %s: %w", name, err)
 	case err != nil, crd.DeletionTimestamp != nil:
-		return metav1.Time{}, fmt.Errorf("%w %s", ErrAPIMissing, name)
+		return metav1.Time{}, fmt.Errorf("%w %s", feed.ErrAPIMissing, name)
 	}
 	return crd.CreationTimestamp, nil
 }

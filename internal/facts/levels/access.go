@@ -1,4 +1,4 @@
-package facts
+package levels
 
 import (
 	"slices"
@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
 )
@@ -16,38 +17,38 @@ const sccResource = "securitycontextconstraints.security.openshift.io"
 
 // SCCAccess holds what says which service account may use which SCC, and nothing else of RBAC.
 type SCCAccess struct {
-	sccs            *Feed[*podsecurity.SCC]
-	clusterRoles    *Feed[podsecurity.Role]
-	clusterBindings *Feed[*rbac.Binding]
-	roles           *Feed[podsecurity.Role]
-	bindings        *Feed[*rbac.Binding]
-	accounts        *Feed[string]
+	sccs            *feed.Feed[*podsecurity.SCC]
+	clusterRoles    *feed.Feed[podsecurity.Role]
+	clusterBindings *feed.Feed[*rbac.Binding]
+	roles           *feed.Feed[podsecurity.Role]
+	bindings        *feed.Feed[*rbac.Binding]
+	accounts        *feed.Feed[string]
 }
 
 // NewSCCAccess returns disabled feeds. The options narrow the namespaced ones.
 func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 	const group = "." + rbacv1.GroupName
 	return &SCCAccess{
-		sccs: NewFeed(Source{c, sccResource, &securityv1.SecurityContextConstraintsList{}, nil},
+		sccs: feed.New(feed.Source{Client: c, Resource: sccResource, List: &securityv1.SecurityContextConstraintsList{}},
 			func(scc *podsecurity.SCC) (*podsecurity.SCC, bool) {
 				scc.TypeMeta, scc.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
 				return scc, true
 			}),
-		clusterRoles: NewFeed(Source{c, "clusterroles" + group, &rbacv1.ClusterRoleList{}, nil},
+		clusterRoles: feed.New(feed.Source{Client: c, Resource: "clusterroles" + group, List: &rbacv1.ClusterRoleList{}},
 			func(role *rbacv1.ClusterRole) (podsecurity.Role, bool) {
 				return podsecurity.NewRole(role.Name, role.Rules)
 			}),
-		roles: NewFeed(Source{c, "roles" + group, &rbacv1.RoleList{}, options},
+		roles: feed.New(feed.Source{Client: c, Resource: "roles" + group, List: &rbacv1.RoleList{}, Options: options},
 			func(role *rbacv1.Role) (podsecurity.Role, bool) { return podsecurity.NewRole(role.Name, role.Rules) }),
-		clusterBindings: NewFeed(Source{c, "clusterrolebindings" + group, &rbacv1.ClusterRoleBindingList{}, nil},
+		clusterBindings: feed.New(feed.Source{Client: c, Resource: "clusterrolebindings" + group, List: &rbacv1.ClusterRoleBindingList{}},
 			func(b *rbacv1.ClusterRoleBinding) (*rbac.Binding, bool) {
 				return forAccounts(rbac.NewBinding("", b.Name, b.RoleRef, b.Subjects))
 			}),
-		bindings: NewFeed(Source{c, "rolebindings" + group, &rbacv1.RoleBindingList{}, options},
+		bindings: feed.New(feed.Source{Client: c, Resource: "rolebindings" + group, List: &rbacv1.RoleBindingList{}, Options: options},
 			func(b *rbacv1.RoleBinding) (*rbac.Binding, bool) {
 				return forAccounts(rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
 			}),
-		accounts: NewFeed(Source{c, "serviceaccounts", metadataList("", "v1", "ServiceAccount"), options},
+		accounts: feed.New(feed.Source{Client: c, Resource: "serviceaccounts", List: feed.MetadataList("", "v1", "ServiceAccount"), Options: options},
 			func(account client.Object) (string, bool) { return sharedName(account), true }),
 	}
 }
@@ -62,11 +63,13 @@ func forAccounts(binding rbac.Binding) (*rbac.Binding, bool) {
 }
 
 // Feeds returns the feeds, to start or load.
-func (s *SCCAccess) Feeds() Feeds { return append(s.clusterFeeds(), s.localFeeds()...) }
+func (s *SCCAccess) Feeds() feed.Group { return append(s.clusterFeeds(), s.localFeeds()...) }
 
-func (s *SCCAccess) clusterFeeds() Feeds { return Feeds{s.sccs, s.clusterRoles, s.clusterBindings} }
+func (s *SCCAccess) clusterFeeds() feed.Group {
+	return feed.Group{s.sccs, s.clusterRoles, s.clusterBindings}
+}
 
-func (s *SCCAccess) localFeeds() Feeds { return Feeds{s.roles, s.bindings, s.accounts} }
+func (s *SCCAccess) localFeeds() feed.Group { return feed.Group{s.roles, s.bindings, s.accounts} }
 
 // Cluster indexes the cluster-wide half as it stands. Keep the result for as many namespaces as possible.
 func (s *SCCAccess) Cluster() *podsecurity.Access { return s.index(s.sccs.In("")) }

@@ -1,4 +1,4 @@
-package facts
+package stamps
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	userv1 "github.com/openshift/api/user/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/feed"
 )
 
 // groupsPatience is how long a request waits for the groups to be listed, at a start or after an expired watch.
@@ -16,7 +18,7 @@ const groupsPatience = 2 * time.Second
 
 // OpenShiftGroups indexes OpenShift's Group objects by member.
 type OpenShiftGroups struct {
-	*Feed[openShiftGroup]
+	*feed.Feed[openShiftGroup]
 
 	mu sync.Mutex
 	// byUser is dropped on a change and built on the next question, so that a sync of all groups costs one build.
@@ -29,22 +31,22 @@ type openShiftGroup struct {
 }
 
 func newOpenShiftGroups(live client.WithWatch) *OpenShiftGroups {
-	g := &OpenShiftGroups{Feed: NewFeed(Source{Client: live, Resource: "groups.user.openshift.io", List: &userv1.GroupList{}},
+	g := &OpenShiftGroups{Feed: feed.New(feed.Source{Client: live, Resource: "groups.user.openshift.io", List: &userv1.GroupList{}},
 		func(group *userv1.Group) (openShiftGroup, bool) { return openShiftGroup{group.Name, group.Users}, true })}
 	forget := func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		g.byUser = nil
 	}
-	g.OnChange(func(Change[openShiftGroup]) { forget() })
+	g.OnChange(func(feed.Change[openShiftGroup]) { forget() })
 	g.OnRefresh(forget)
 	return g
 }
 
 // Of returns the groups that list a user.
 func (g *OpenShiftGroups) Of(ctx context.Context, user string) ([]string, error) {
-	if errors.Is(g.Err(), ErrLoading) {
-		loaded := func(context.Context) (bool, error) { return !errors.Is(g.Err(), ErrLoading), nil }
+	if errors.Is(g.Err(), feed.ErrLoading) {
+		loaded := func(context.Context) (bool, error) { return !errors.Is(g.Err(), feed.ErrLoading), nil }
 		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, groupsPatience, false, loaded) // Err tells.
 	}
 	g.mu.Lock()

@@ -1,4 +1,4 @@
-package facts
+package stamps
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	resourcehelpers "k8s.io/component-helpers/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 )
 
@@ -38,6 +39,6 @@ func NewPodUsage(pod *corev1.Pod) (PodUsage, bool) {
 // LoadPodUsage reads the pods that have not finished.
 func LoadPodUsage(ctx context.Context, c client.WithWatch, options ...client.ListOption) ([]PodUsage, error) {
 	var pods []PodUsage
-	err := ListInto(&pods, Source{Client: c, Resource: "pods", List: &corev1.PodList{}, Options: options}, NewPodUsage)(ctx)
+	err := feed.ListInto(&pods, feed.Source{Client: c, Resource: "pods", List: &corev1.PodList{}, Options: options}, NewPodUsage)(ctx)
 	return pods, err
 }

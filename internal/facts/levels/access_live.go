@@ -1,4 +1,4 @@
-package facts
+package levels
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
 )
@@ -55,48 +56,54 @@ func NewLiveSCCAccess(c client.WithWatch, wake func(namespace string)) *LiveSCCA
 		s.heard.Add(1)
 		wake(namespace)
 	}
-	for _, feed := range s.Feeds() {
-		feed.OnRefresh(s.invalidate)
+	for _, f := range s.Feeds() {
+		f.OnRefresh(s.invalidate)
 	}
-	s.accounts.OnChange(func(c Change[string]) { s.wake(c.Key.Namespace) })
-	s.roles.OnChange(func(c Change[podsecurity.Role]) { s.wake(c.Key.Namespace) })
-	s.bindings.OnChange(func(c Change[*rbac.Binding]) {
-		if slices.ContainsFunc(c.both(), s.grantsAnSCC) {
-			s.wake(c.Key.Namespace)
-		}
-	})
-	s.clusterBindings.OnChange(func(c Change[*rbac.Binding]) {
-		if slices.ContainsFunc(c.both(), s.grantsAnSCC) {
-			s.invalidate()
-			s.wakeDifference(c.both())
-		}
-	})
+	s.accounts.OnChange(func(c feed.Change[string]) { s.wake(c.Key.Namespace) })
+	s.roles.OnChange(func(c feed.Change[podsecurity.Role]) { s.wake(c.Key.Namespace) })
 	s.clusterRoles.OnRefresh(func() {
 		s.granted.Clear()
 		for _, role := range s.clusterRoles.In("") {
 			s.granted.Store(role.Name, nil)
 		}
 	})
-	s.clusterRoles.OnChange(func(c Change[podsecurity.Role]) {
-		s.granted.Store(c.Key.Name, nil)
-		s.invalidate()
-		s.wakeBound(func(b *rbac.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
-	})
+	s.bindings.OnChange(s.bindingChanged)
+	s.clusterBindings.OnChange(s.clusterBindingChanged)
+	s.clusterRoles.OnChange(s.clusterRoleChanged)
 	s.sccs.OnChange(s.sccChanged)
 	return s
 }
 
-func (c Change[T]) both() []T {
+func both[T any](c feed.Change[T]) []T {
 	return values(slices.DeleteFunc([]*T{c.Old, c.New}, func(value *T) bool { return value == nil }))
 }
 
-func (s *LiveSCCAccess) sccChanged(c Change[*podsecurity.SCC]) {
+func (s *LiveSCCAccess) bindingChanged(c feed.Change[*rbac.Binding]) {
+	if slices.ContainsFunc(both(c), s.grantsAnSCC) {
+		s.wake(c.Key.Namespace)
+	}
+}
+
+func (s *LiveSCCAccess) clusterBindingChanged(c feed.Change[*rbac.Binding]) {
+	if slices.ContainsFunc(both(c), s.grantsAnSCC) {
+		s.invalidate()
+		s.wakeDifference(both(c))
+	}
+}
+
+func (s *LiveSCCAccess) clusterRoleChanged(c feed.Change[podsecurity.Role]) {
+	s.granted.Store(c.Key.Name, nil)
+	s.invalidate()
+	s.wakeBound(func(b *rbac.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
+}
+
+func (s *LiveSCCAccess) sccChanged(c feed.Change[*podsecurity.SCC]) {
 	s.invalidate()
 	// With no SCC at all there is no verdict, so the first and the last concern everyone.
 	if left := len(s.sccs.In("")); left == 0 || left == 1 && c.Old == nil {
 		s.wake("")
 	}
-	for _, scc := range c.both() {
+	for _, scc := range both(c) {
 		s.wakeSubjects(podsecurity.Subjects(scc))
 	}
 	s.wakeBound(func(b *rbac.Binding) bool {
@@ -234,7 +241,7 @@ func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*podsecurit
 	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
 	if err := s.client.Get(ctx, client.ObjectKey{Name: sccResource}, crd); err != nil {
-		return nil, ListError(sccResource, fmt.Errorf("its CRD: %w", err))
+		return nil, feed.ListError(sccResource, fmt.Errorf("its CRD: %w", err))
 	}
 	wait := time.Until(crd.CreationTimestamp.Add(sccReturnTime))
 	switch {

@@ -1,4 +1,5 @@
-package facts
+// Package stamps reads what decides stamps: policies, namespaces, owners and groups.
+package stamps
 
 import (
 	"context"
@@ -12,22 +13,23 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 )
 
-// Identity is what every replica knows in order to stamp. It follows the policies at all times, and the rest only
+// Facts is what every replica knows in order to stamp. It follows the policies at all times, and the rest only
 // while a policy needs it. Where a feed is not to be trusted or may be behind, it asks the API server.
-type Identity struct {
+type Facts struct {
 	// Resolutions are the policies as they are stored.
-	Resolutions *Feed[v1alpha1.UserGroupResolution]
+	Resolutions *feed.Feed[v1alpha1.UserGroupResolution]
 	// Namespaces are those that a policy could cover.
-	Namespaces *Feed[LabeledNamespace]
+	Namespaces *feed.Feed[LabeledNamespace]
 	Groups     *OpenShiftGroups
 	Grantors   *Grantors
 
 	live      client.WithWatch
 	namespace string
-	owners    map[schema.GroupKind]*Feed[storedOwner]
+	owners    map[schema.GroupKind]*feed.Feed[storedOwner]
 	policies  atomic.Pointer[identity.Policies]
 }
 
@@ -37,20 +39,20 @@ type LabeledNamespace struct {
 	Labels map[string]string
 }
 
-// NewIdentity returns facts whose Feeds are yet to be started. namespace is the operator's own.
-func NewIdentity(live client.WithWatch, namespace string) *Identity {
-	i := &Identity{
+// New returns facts whose Feeds are yet to be started. namespace is the operator's own.
+func New(live client.WithWatch, namespace string) *Facts {
+	i := &Facts{
 		live: live, namespace: namespace, owners: newOwnerFeeds(live, namespace),
 		Groups: newOpenShiftGroups(live), Grantors: newGrantors(live),
 	}
-	i.Resolutions = NewFeed(Source{Client: live, Resource: resolutionsResource, List: &v1alpha1.UserGroupResolutionList{}},
+	i.Resolutions = feed.New(feed.Source{Client: live, Resource: resolutionsResource, List: &v1alpha1.UserGroupResolutionList{}},
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
-	i.Namespaces = NewFeed(Source{Client: live, Resource: "namespaces", List: metadataList("", "v1", "Namespace")},
+	i.Namespaces = feed.New(feed.Source{Client: live, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")},
 		func(object *metav1.PartialObjectMetadata) (LabeledNamespace, bool) {
 			return LabeledNamespace{object.Name, object.Labels}, !identity.Exempt(object.Name, namespace)
 		})
 	i.policies.Store(&identity.Policies{})
-	i.Resolutions.OnChange(func(Change[v1alpha1.UserGroupResolution]) { i.policiesChanged() })
+	i.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { i.policiesChanged() })
 	i.Resolutions.OnRefresh(i.policiesChanged)
 	i.Resolutions.Enable(true)
 	return i
@@ -60,7 +62,7 @@ const resolutionsResource = "usergroupresolutions.posture-operator.io"
 
 var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
-func (i *Identity) policiesChanged() {
+func (i *Facts) policiesChanged() {
 	policies := identity.NewPolicies(i.Resolutions.In(""))
 	i.policies.Store(&policies)
 	i.commonFeeds().Enable(len(policies) > 0)
@@ -72,34 +74,34 @@ func (i *Identity) policiesChanged() {
 }
 
 // commonFeeds are those that any policy needs.
-func (i *Identity) commonFeeds() Feeds {
-	feeds := Feeds{i.Namespaces, i.Grantors.roles, i.Grantors.bindings}
+func (i *Facts) commonFeeds() feed.Group {
+	feeds := feed.Group{i.Namespaces, i.Grantors.roles, i.Grantors.bindings}
 	for _, kind := range identity.Kinds {
-		if feed := i.owners[kind.GroupKind]; feed != nil {
-			feeds = append(feeds, feed)
+		if f := i.owners[kind.GroupKind]; f != nil {
+			feeds = append(feeds, f)
 		}
 	}
 	return feeds
 }
 
 // Feeds must all be started.
-func (i *Identity) Feeds() Feeds { return append(i.commonFeeds(), i.Resolutions, i.Groups) }
+func (i *Facts) Feeds() feed.Group { return append(i.commonFeeds(), i.Resolutions, i.Groups) }
 
 // Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
 // not waited for, since status reports it; but without the policies themselves no request can be answered.
-func (i *Identity) Loading() error {
+func (i *Facts) Loading() error {
 	if err := i.Resolutions.Err(); err != nil {
 		return err
 	}
-	var needed Feeds
+	var needed feed.Group
 	for _, policy := range *i.policies.Load() {
 		needed = append(needed, i.commonFeeds()...)
 		if policy.Uses(v1alpha1.GroupsFromOpenShift) {
 			needed = append(needed, i.Groups)
 		}
 	}
-	for _, feed := range needed {
-		if err := feed.Err(); errors.Is(err, ErrLoading) {
+	for _, f := range needed {
+		if err := f.Err(); errors.Is(err, feed.ErrLoading) {
 			return err
 		}
 	}
@@ -108,8 +110,8 @@ func (i *Identity) Loading() error {
 
 // Unhealthy names a feed that a policy needs and that has failed, or is nil. While the owners are only being listed,
 // they are read live.
-func (i *Identity) Unhealthy(policy *identity.Policy) error {
-	if err := i.commonFeeds().Err(); err != nil && !errors.Is(err, ErrLoading) {
+func (i *Facts) Unhealthy(policy *identity.Policy) error {
+	if err := i.commonFeeds().Err(); err != nil && !errors.Is(err, feed.ErrLoading) {
 		return err
 	}
 	if policy.Uses(v1alpha1.GroupsFromOpenShift) {
@@ -119,24 +121,24 @@ func (i *Identity) Unhealthy(policy *identity.Policy) error {
 }
 
 // Known returns the policies as they were last seen, which may be out of date.
-func (i *Identity) Known() identity.Policies { return *i.policies.Load() }
+func (i *Facts) Known() identity.Policies { return *i.policies.Load() }
 
 // Policies returns every policy. It asks the API server if it has not heard of the one that is expected.
-func (i *Identity) Policies(ctx context.Context, expected string) (identity.Policies, error) {
+func (i *Facts) Policies(ctx context.Context, expected string) (identity.Policies, error) {
 	if i.Resolutions.Err() == nil {
 		if policies := i.Known(); policies.Named(expected) != nil {
 			return policies, nil
 		}
 	}
 	var list v1alpha1.UserGroupResolutionList
-	if err := ListError(resolutionsResource, i.live.List(ctx, &list)); err != nil && !errors.Is(err, ErrAPIMissing) {
+	if err := feed.ListError(resolutionsResource, i.live.List(ctx, &list)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
 		return nil, err
 	}
 	return identity.NewPolicies(list.Items), nil
 }
 
 // Acting returns the policy that covers a namespace, or nil. expected is one that the API server says selects it.
-func (i *Identity) Acting(ctx context.Context, policies identity.Policies, expected *identity.Policy, name string) (*identity.Policy, error) {
+func (i *Facts) Acting(ctx context.Context, policies identity.Policies, expected *identity.Policy, name string) (*identity.Policy, error) {
 	if identity.Exempt(name, i.namespace) {
 		return nil, nil
 	}
@@ -153,7 +155,7 @@ func (i *Identity) Acting(ctx context.Context, policies identity.Policies, expec
 }
 
 // getMetadata returns nil for an object that does not exist.
-func (i *Identity) getMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+func (i *Facts) getMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
 	switch err := i.live.Get(ctx, key, object); {

@@ -1,4 +1,4 @@
-package facts
+package feed
 
 import (
 	"context"
@@ -48,8 +48,8 @@ type Change[T any] struct {
 	Old, New *T
 }
 
-// NewFeed returns a disabled feed. trim takes what is needed of an object, or returns false to leave it out.
-func NewFeed[O client.Object, T any](source Source, trim func(O) (T, bool)) *Feed[T] {
+// New returns a disabled feed. trim takes what is needed of an object, or returns false to leave it out.
+func New[O client.Object, T any](source Source, trim func(O) (T, bool)) *Feed[T] {
 	f := &Feed[T]{source: source, toggle: make(chan struct{}, 1)}
 	f.trim = func(object client.Object) (T, bool) { return trim(object.(O)) } //nolint:forcetypeassert // source.List holds only O.
 	f.err = f.loading()

@@ -1,4 +1,4 @@
-package facts
+package stamps
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/rbac"
 )
@@ -24,8 +25,8 @@ const extensionLabel = "olm.operatorframework.io/owner-name"
 // removing the operator deletes them, whatever they are called.
 type Grantors struct {
 	live     client.Client
-	roles    *Feed[Grantor]
-	bindings *Feed[boundUsers]
+	roles    *feed.Feed[Grantor]
+	bindings *feed.Feed[boundUsers]
 	self     atomic.Pointer[string]
 }
 
@@ -51,9 +52,9 @@ type boundUsers struct {
 func newGrantors(live client.WithWatch) *Grantors {
 	return &Grantors{
 		live: live,
-		roles: NewFeed(Source{Client: live, Resource: "clusterroles." + rbacv1.GroupName, List: &rbacv1.ClusterRoleList{}},
+		roles: feed.New(feed.Source{Client: live, Resource: "clusterroles." + rbacv1.GroupName, List: &rbacv1.ClusterRoleList{}},
 			grantorOf),
-		bindings: NewFeed(Source{Client: live, Resource: "clusterrolebindings." + rbacv1.GroupName, List: &rbacv1.ClusterRoleBindingList{}},
+		bindings: feed.New(feed.Source{Client: live, Resource: "clusterrolebindings." + rbacv1.GroupName, List: &rbacv1.ClusterRoleBindingList{}},
 			boundUsersOf),
 	}
 }
@@ -88,9 +89,9 @@ func boundUsersOf(binding *rbacv1.ClusterRoleBinding) (boundUsers, bool) {
 
 // Notify calls a listener, which must not block, whenever List may have a new answer.
 func (g *Grantors) Notify(listener func()) {
-	g.roles.OnChange(func(Change[Grantor]) { listener() })
+	g.roles.OnChange(func(feed.Change[Grantor]) { listener() })
 	g.roles.OnRefresh(listener)
-	g.bindings.OnChange(func(change Change[boundUsers]) {
+	g.bindings.OnChange(func(change feed.Change[boundUsers]) {
 		if _, relevant := g.roles.Get("", cmp.Or(change.New, change.Old).role); relevant {
 			listener()
 		}

@@ -1,4 +1,4 @@
-package facts
+package feed
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ func Together(ctx context.Context, reads ...func(context.Context) error) error {
 // namespace and name.
 func ListInto[O client.Object, T any](into *[]T, source Source, trim func(O) (T, bool)) func(context.Context) error {
 	return func(ctx context.Context) error {
-		feed := NewFeed(source, trim)
+		feed := New(source, trim)
 		if err := feed.Load(ctx); err != nil {
 			return err
 		}

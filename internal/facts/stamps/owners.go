@@ -1,4 +1,4 @@
-package facts
+package stamps
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 )
 
@@ -23,15 +24,15 @@ type storedOwner struct {
 
 // newOwnerFeeds follows only the kinds whose controllers make pods. Other children are few, and so are the pods that
 // own something, so those owners are read when they are needed and memory does not grow with the number of pods.
-func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*Feed[storedOwner] {
-	feeds := map[schema.GroupKind]*Feed[storedOwner]{}
+func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*feed.Feed[storedOwner] {
+	feeds := map[schema.GroupKind]*feed.Feed[storedOwner]{}
 	for _, kind := range identity.Kinds {
 		if kind.Child != identity.Pod {
 			continue
 		}
 		resource := schema.GroupResource{Group: kind.Group, Resource: kind.Resource}
-		source := Source{Client: live, Resource: resource.String(), List: metadataList(kind.Group, "v1", kind.Kind)}
-		feeds[kind.GroupKind] = NewFeed(source, func(meta *metav1.PartialObjectMetadata) (storedOwner, bool) {
+		source := feed.Source{Client: live, Resource: resource.String(), List: feed.MetadataList(kind.Group, "v1", kind.Kind)}
+		feeds[kind.GroupKind] = feed.New(source, func(meta *metav1.PartialObjectMetadata) (storedOwner, bool) {
 			o := identity.ObjectOf(kind.GroupKind, meta)
 			return storedOwner{o.UID, o.Seal, unique.Make(o.Stamp), o.Created}, !identity.Exempt(o.Namespace, own)
 		})
@@ -41,10 +42,10 @@ func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*Feed
 
 // Owner returns the object that a reference names, or nil if none has that UID. With fresh it skips the cache, which
 // may not have seen a handover yet.
-func (i *Identity) Owner(ctx context.Context, namespace string, reference metav1.OwnerReference, fresh bool) (*identity.Object, error) {
+func (i *Facts) Owner(ctx context.Context, namespace string, reference metav1.OwnerReference, fresh bool) (*identity.Object, error) {
 	kind := identity.OwnerKind(reference)
-	if feed := i.owners[kind]; feed != nil && !fresh && feed.Err() == nil {
-		if stored, found := feed.Get(namespace, reference.Name); found && stored.uid == reference.UID {
+	if f := i.owners[kind]; f != nil && !fresh && f.Err() == nil {
+		if stored, found := f.Get(namespace, reference.Name); found && stored.uid == reference.UID {
 			return &identity.Object{
 				Kind: kind, Namespace: namespace, Name: reference.Name,
 				UID: stored.uid, Created: stored.created, Stamp: stored.stamp.Value(), Seal: stored.seal,

@@ -1,5 +1,6 @@
-// Package facts reads the cluster into the inputs of the pure decisions. A failed read is an error, never empty facts.
-package facts
+// Package feed lists and watches resources, and knows when its copy cannot be trusted. A failed read is an error, never
+// an empty list.
+package feed
 
 import (
 	configv1 "github.com/openshift/api/config/v1"

@@ -1,4 +1,4 @@
-package facts
+package pools
 
 import (
 	"bytes"
@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -75,7 +76,7 @@ func kubeletFileAndRole(ctx context.Context, reader client.Reader, name string) 
 	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &config); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return nil, "", nil
 	} else if err != nil {
-		return nil, "", ListError(machineConfigsResource, err)
+		return nil, "", feed.ListError(machineConfigsResource, err)
 	}
 	file, err := parseKubeletFile(config.Spec.Config.Raw)
 	if err != nil {

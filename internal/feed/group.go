@@ -1,0 +1,59 @@
+package feed
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Any is what a Feed can do whatever it holds.
+type Any interface {
+	Start(ctx context.Context) error
+	Enable(enabled bool)
+	Load(ctx context.Context) error
+	Err() error
+	OnRefresh(listener func())
+}
+
+// Group are feeds that are of use only together.
+type Group []Any
+
+// Enable starts or stops them all.
+func (feeds Group) Enable(enabled bool) {
+	for _, feed := range feeds {
+		feed.Enable(enabled)
+	}
+}
+
+// Load fills them all at once.
+func (feeds Group) Load(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, feed := range feeds {
+		group.Go(func() error { return feed.Load(ctx) })
+	}
+	return group.Wait()
+}
+
+// Err is the first real failure, else ErrLoading if any is still loading, else nil.
+func (feeds Group) Err() error {
+	var loading error
+	for _, feed := range feeds {
+		switch err := feed.Err(); {
+		case errors.Is(err, ErrLoading):
+			loading = err
+		case err != nil:
+			return err
+		}
+	}
+	return loading
+}
+
+// MetadataList is the List of a Source that reads only the metadata of a kind.
+func MetadataList(group, version, kind string) *metav1.PartialObjectMetadataList {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(schema.GroupVersionKind{Group: group, Version: version, Kind: kind + "List"})
+	return list
+}

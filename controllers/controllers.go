@@ -1,28 +1,19 @@
-// Package controllers holds one small loop per job. Each reads facts, asks a pure package what to do, writes, and
-// reports.
+// Package controllers sets up one small loop per job. Each reads facts, asks a pure package what to do, writes, and
+// reports. The loops themselves are in the packages below this one.
 package controllers
 
 import (
-	"context"
-	"errors"
-	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/controllers/internal/kubeletconfigs"
+	"github.com/posture-operator/posture/controllers/internal/labels"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/status"
 )
 
 // FieldManager is the name under which the operator writes.
-const FieldManager = "posture"
-
-// +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
+const FieldManager = loop.FieldManager
 
 // Env is what every controller is given.
 type Env struct {
@@ -35,60 +26,12 @@ type Env struct {
 	Namespace string
 }
 
-type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+// SetupPodSecurity adds the controllers of PodSecurityPolicySync.
+func SetupPodSecurity(env Env) error { return labels.Setup(loop.Env(env)) }
 
-// options caps the wait between tries: a permission that is given back sends no event to wake us.
-func options() controller.Options {
-	return controller.Options{
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](50*time.Millisecond, 15*time.Second),
-	}
-}
+// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
+// their rollouts.
+func SetupTLSProfiles(env Env) error { return kubeletconfigs.Setup(loop.Env(env)) }
 
-// whenChanged is a source that queues a request whenever a feed's content or health changes, and once at the start: a
-// feed that was filled before the election, or is disabled, sends no event.
-func whenChanged[T any](f *feed.Feed[T], request ctrl.Request) source.Source {
-	return source.Func(func(_ context.Context, q queue) error {
-		wake := func() { q.Add(request) }
-		f.OnChange(func(feed.Change[T]) { wake() })
-		f.OnRefresh(wake)
-		wake()
-		return nil
-	})
-}
-
-func request(name string) ctrl.Request {
-	return ctrl.Request{NamespacedName: client.ObjectKey{Name: name}}
-}
-
-// outcomeOf says what a failed read or write means for a policy's conditions.
-func outcomeOf(err error) status.Outcome {
-	switch {
-	case errors.Is(err, feed.ErrAPIMissing):
-		return status.Stalled(v1alpha1.ReasonAPIMissing,
-			err.Error()+". The policy starts to work when that API appears.")
-	case apierrors.IsForbidden(err):
-		return status.Stalled(v1alpha1.ReasonPermissionDenied,
-			err.Error()+". Give the operator's service account that permission; it goes on by itself.")
-	case errors.Is(err, feed.ErrLoading):
-		return status.Reconciling(v1alpha1.ReasonLoading, err.Error()+".")
-	default:
-		return status.Reconciling(v1alpha1.ReasonRetrying, err.Error()+". Trying again.")
-	}
-}
-
-// result decides what follows a reconcile that ended with err. Only what is really wrong is logged as an error.
-func result(err error) (ctrl.Result, error) {
-	switch {
-	case errors.Is(err, feed.ErrLoading), errors.Is(err, feed.ErrAPIMissing):
-		// A feed wakes us sooner. The timer is for a live read, which nothing watches.
-		return ctrl.Result{RequeueAfter: 5 * time.Second}, nil
-	case errors.Is(err, context.Canceled):
-		// The operator is stopping. If it were not, this is tried again.
-		return ctrl.Result{RequeueAfter: time.Second}, nil
-	case apierrors.IsConflict(err):
-		// We acted on a copy that was a moment old.
-		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
-	default:
-		return ctrl.Result{}, err
-	}
-}
+// SetupPolicyMetrics adds the metric that all three kinds share.
+func SetupPolicyMetrics(env Env) error { return loop.SetupPolicyMetrics(loop.Env(env)) }

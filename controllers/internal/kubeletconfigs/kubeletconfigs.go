@@ -1,4 +1,5 @@
-package controllers
+// Package kubeletconfigs keeps the KubeletConfigs of TLSProfilePolicies, and tells OLM of their rollouts.
+package kubeletconfigs
 
 import (
 	"context"
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
@@ -36,15 +38,15 @@ import (
 // tlsProfiles reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
 // other. Its feeds hold only resourceVersions and serve to wake it: every decision is made on a live read.
 type tlsProfiles struct {
-	Env
+	loop.Env
 
 	pools, configs, apiServer *feed.Feed[string]
 	rollouts                  rollouts
 }
 
-// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
+// Setup adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
 // their rollouts.
-func SetupTLSProfiles(env Env) error {
+func Setup(env loop.Env) error {
 	startTLSMetrics()
 	f := func(resource string, list client.ObjectList, options ...client.ListOption) *feed.Feed[string] {
 		return feed.New(feed.Source{Client: env.Live, Resource: resource, List: list, Options: options},
@@ -56,15 +58,15 @@ func SetupTLSProfiles(env Env) error {
 		configs:   f(pools.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
 		apiServer: f(pools.APIServersResource, &configv1.APIServerList{}, pools.ClusterAPIServer),
 	}
-	all := request("all")
-	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(options()).
+	all := loop.Request("all")
+	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(loop.Options()).
 		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
 			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{all} }))
 	for _, f := range []*feed.Feed[string]{r.pools, r.configs, r.apiServer} {
 		if err := env.Manager.Add(f); err != nil {
 			return err
 		}
-		builder = builder.WatchesRawSource(whenChanged(f, all))
+		builder = builder.WatchesRawSource(loop.WhenChanged(f, all))
 	}
 	return errors.Join(builder.Complete(r), setupUpgradeable(env, &r.rollouts))
 }
@@ -76,7 +78,7 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 		if apierrors.IsForbidden(err) {
 			r.rollouts.set(nil) // This waits for a person, or for the release that an old answer would hold.
 		}
-		return result(err)
+		return loop.Result(err)
 	}
 	var (
 		reported []*v1alpha1.TLSProfilePolicy
@@ -92,7 +94,7 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 		plan := cluster.Plan(policy, time.Now())
 		err := r.converge(ctx, policy, &plan)
 		updated, unwritten := r.report(ctx, policy, &plan, err)
-		next, err := result(errors.Join(err, unwritten))
+		next, err := loop.Result(errors.Join(err, unwritten))
 		reported, failures, waits = append(reported, updated), append(failures, err), append(waits, next.RequeueAfter)
 		for _, pool := range plan.Pools {
 			waits = append(waits, pool.Recheck)

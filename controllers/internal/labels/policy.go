@@ -1,4 +1,4 @@
-package controllers
+package labels
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -30,7 +31,7 @@ func (r *podSecurity) reconcilePolicy(ctx context.Context, name string) (ctrl.Re
 			return ctrl.Result{RequeueAfter: serverPause}, nil
 		}
 	}
-	return result(err)
+	return loop.Result(err)
 }
 
 // putInForce replaces the rules if they have changed, and runs only the feeds that they need.
@@ -83,7 +84,7 @@ func (r *podSecurity) report(ctx context.Context, stored *v1alpha1.PodSecurityPo
 // describe fills in a policy's status, but for its conditions.
 func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure error) status.Outcome {
 	if failure != nil {
-		return outcomeOf(failure)
+		return loop.OutcomeOf(failure)
 	}
 	rules := r.inForce.Load()
 	i := slices.IndexFunc(rules.policies, func(p *podsecurity.Policy) bool { return p.UID == object.UID })
@@ -93,14 +94,14 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 	}
 	policy := rules.policies[i]
 	if err := r.sourceErr(policy); errors.Is(err, feed.ErrAPIMissing) {
-		outcome := outcomeOf(err)
+		outcome := loop.OutcomeOf(err)
 		outcome.Message += " On plain Kubernetes, set spec.source to Workloads."
 		return outcome
 	} else if err != nil {
-		return outcomeOf(err)
+		return loop.OutcomeOf(err)
 	}
 	if err := r.namespaces.Err(); err != nil {
-		return outcomeOf(err)
+		return loop.OutcomeOf(err)
 	}
 	summary, complete := r.summarize(policy)
 	if !complete {
@@ -108,7 +109,7 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 	}
 	summary.fill(&object.Status)
 	if err := r.operators.Err(); err != nil && policy.OptInOperatorNamespaces {
-		return outcomeOf(fmt.Errorf("labels are synced, but no namespace is opted in: %w", err))
+		return loop.OutcomeOf(fmt.Errorf("labels are synced, but no namespace is opted in: %w", err))
 	}
 	return summary.outcome(policy)
 }

@@ -1,4 +1,4 @@
-package controllers
+package labels
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -53,7 +54,7 @@ func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl
 		r.wakeStatus()
 	}
 	if err != nil {
-		return result(err)
+		return loop.Result(err)
 	}
 	return ctrl.Result{RequeueAfter: pass.again}, nil
 }

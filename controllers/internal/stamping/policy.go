@@ -1,4 +1,4 @@
-package controllers
+package stamping
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/status"
@@ -26,8 +27,8 @@ const identityRecheck = 5 * time.Second
 
 // identityReconciler turns the policies into webhooks, and reports on each.
 type identityReconciler struct {
-	Env
-	Identity
+	loop.Env
+	Shared
 
 	endpoint webhookEndpoint
 	keeper   *webhookKeeper
@@ -46,7 +47,7 @@ func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctr
 	if err := r.Facts.Resolutions.Err(); errors.Is(err, feed.ErrAPIMissing) {
 		stored = nil
 	} else if err != nil {
-		return result(err)
+		return loop.Result(err)
 	}
 	policies := identity.NewPolicies(stored)
 	kinds := map[string]ownerKinds{}
@@ -55,7 +56,7 @@ func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctr
 	}
 	syncErr := r.keeper.sync(ctx, func(present []webhookEntry) []webhookEntry { return r.webhooks(policies, kinds, present) })
 	if apierrors.IsConflict(syncErr) || len(policies) == 0 {
-		return result(syncErr)
+		return loop.Result(syncErr)
 	}
 
 	var reportErr error
@@ -65,7 +66,7 @@ func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctr
 		reportErr = cmp.Or(r.Reporter.Report(ctx, &object, updated, outcome), reportErr)
 	}
 	if reportErr != nil {
-		return result(reportErr)
+		return loop.Result(reportErr)
 	}
 	return ctrl.Result{RequeueAfter: identityRecheck}, nil
 }
@@ -141,14 +142,14 @@ func (r *identityReconciler) assess(ctx context.Context, policies identity.Polic
 		return status.Stalled(v1alpha1.ReasonInvalidSpec, policy.Invalid.Error()+". Correct it: until then no new stamp is sealed.")
 	}
 	if err := cmp.Or(syncErr, kinds.err, r.Facts.Namespaces.Err()); err != nil {
-		return outcomeOf(err)
+		return loop.OutcomeOf(err)
 	}
 	r.countNamespaces(policies, policy, report)
 	report.Controllers = slices.SortedFunc(slices.Values(kinds.statuses),
 		func(a, b v1alpha1.ControllerStatus) int { return cmp.Compare(a.Kind, b.Kind) })
 
 	if err := r.Facts.Unhealthy(policy); err != nil {
-		return outcomeOf(err)
+		return loop.OutcomeOf(err)
 	}
 	if outcome, failed := r.checkDirectory(ctx, policy); failed {
 		return outcome

@@ -1,4 +1,4 @@
-package controllers
+package stamping
 
 import (
 	"context"
@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/pki"
 )
@@ -55,7 +56,7 @@ type Keyring struct {
 	trusted identity.Keys
 }
 
-func newKeyring(env Env, settings pki.Settings) *Keyring {
+func newKeyring(env loop.Env, settings pki.Settings) *Keyring {
 	certificateLifetime.WithLabelValues("serving").Set(settings.CertValidity.Seconds())
 	certificateLifetime.WithLabelValues("ca").Set(settings.CAValidity.Seconds())
 	return &Keyring{live: env.Live, secret: client.ObjectKey{Namespace: env.Namespace, Name: keyringSecret}, settings: settings}

@@ -1,4 +1,4 @@
-package controllers
+package kubeletconfigs
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
@@ -95,7 +96,7 @@ func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err er
 	case plan.Refusal != nil:
 		return status.Stalled(plan.Refusal.Reason, plan.Refusal.Message)
 	case err != nil && !poolFailed:
-		return outcomeOf(err)
+		return loop.OutcomeOf(err)
 	case policy.Spec.DryRun && len(plan.Pools)+len(plan.Removals) > 0:
 		return tlsPreview(plan)
 	}

@@ -1,4 +1,4 @@
-package controllers
+package stamping
 
 import (
 	"cmp"
@@ -18,6 +18,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/pki"
@@ -212,7 +213,7 @@ func readConfiguration(ctx context.Context, live client.Reader) (*webhookConfigu
 
 // runtimeLabels must not include app.kubernetes.io/instance, by which Argo CD would take an object for its own to prune.
 func runtimeLabels() map[string]string {
-	return map[string]string{"app.kubernetes.io/managed-by": FieldManager}
+	return map[string]string{"app.kubernetes.io/managed-by": loop.FieldManager}
 }
 
 // createByName creates an object with an apply. Unlike a POST it has the name in its URL, where RBAC can see it.
@@ -226,5 +227,5 @@ func createByName(ctx context.Context, live client.Client, object client.Object)
 	if err != nil {
 		return err
 	}
-	return live.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(FieldManager))
+	return live.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(loop.FieldManager))
 }

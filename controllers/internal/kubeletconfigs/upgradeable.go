@@ -1,4 +1,4 @@
-package controllers
+package kubeletconfigs
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/status"
 )
 
@@ -36,7 +37,7 @@ type upgradeable struct {
 }
 
 // setupUpgradeable adds the loop that keeps the Upgradeable condition, if OLM has named an OperatorCondition.
-func setupUpgradeable(env Env, rollouts *rollouts) error {
+func setupUpgradeable(env loop.Env, rollouts *rollouts) error {
 	name := os.Getenv(operatorConditionVariable)
 	if name == "" {
 		return nil
@@ -45,9 +46,9 @@ func setupUpgradeable(env Env, rollouts *rollouts) error {
 	if err != nil {
 		return fmt.Errorf("finding OperatorCondition %s: %w", name, err)
 	}
-	return ctrl.NewControllerManagedBy(env.Manager).Named("upgradeable").WithOptions(options()).
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
-			rollouts.notify(func() { q.Add(request(name)) })
+	return ctrl.NewControllerManagedBy(env.Manager).Named("upgradeable").WithOptions(loop.Options()).
+		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
+			rollouts.notify(func() { q.Add(loop.Request(name)) })
 			return nil
 		})).
 		Complete(&upgradeable{rollouts: rollouts, condition: condition})

@@ -1,4 +1,5 @@
-package controllers
+// Package labels keeps the Pod Security labels of PodSecurityPolicySyncs.
+package labels
 
 import (
 	"context"
@@ -20,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -54,7 +56,7 @@ const (
 // podSecurity is two loops and what they share. One is keyed by namespace: it writes labels, and notes each result in
 // the ledger. The other is keyed by policy: it says which policies are in force, and sums the ledger up in status.
 type podSecurity struct {
-	Env
+	loop.Env
 
 	discovery  discovery.ServerVersionInterface
 	namespaces *feed.Feed[*podsecurity.Namespace]
@@ -67,7 +69,7 @@ type podSecurity struct {
 	ledger     labelLedger
 
 	mu                          sync.RWMutex
-	namespaceQueue, policyQueue queue
+	namespaceQueue, policyQueue loop.Queue
 }
 
 // labelRules are what every namespace is judged by. They are replaced whole, never changed.
@@ -77,8 +79,8 @@ type labelRules struct {
 	server   podsecurity.Server
 }
 
-// SetupPodSecurity adds the controllers of PodSecurityPolicySync.
-func SetupPodSecurity(env Env) error {
+// Setup adds the controllers of PodSecurityPolicySync.
+func Setup(env loop.Env) error {
 	config := rest.CopyConfig(env.Manager.GetConfig())
 	config.Timeout = 30 * time.Second
 	server, err := discovery.NewDiscoveryClientForConfig(config)
@@ -97,7 +99,7 @@ func SetupPodSecurity(env Env) error {
 		return err
 	}
 
-	byNamespace := options()
+	byNamespace := loop.Options()
 	byNamespace.MaxConcurrentReconciles = labelWorkers
 	byNamespace.ReconciliationTimeout = time.Minute
 	return errors.Join(
@@ -105,7 +107,7 @@ func SetupPodSecurity(env Env) error {
 		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-namespace").WithOptions(byNamespace).
 			WatchesRawSource(r.keepQueue(&r.namespaceQueue)).
 			Complete(reconcileByName(r.reconcileNamespace)),
-		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-policy").WithOptions(options()).
+		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-policy").WithOptions(loop.Options()).
 			For(&v1alpha1.PodSecurityPolicySync{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 			WatchesRawSource(r.keepQueue(&r.policyQueue)).
 			Complete(reconcileByName(r.reconcilePolicy)),
@@ -119,8 +121,8 @@ func (f reconcileByName) Reconcile(ctx context.Context, request ctrl.Request) (c
 }
 
 // keepQueue lets the feeds' listeners reach a controller's queue once it runs, which is once we lead.
-func (r *podSecurity) keepQueue(target *queue) source.Source {
-	return source.Func(func(_ context.Context, q queue) error {
+func (r *podSecurity) keepQueue(target *loop.Queue) source.Source {
+	return source.Func(func(_ context.Context, q loop.Queue) error {
 		r.mu.Lock()
 		*target = q
 		r.mu.Unlock()
@@ -160,7 +162,7 @@ func (r *podSecurity) wake(namespace string) {
 	switch {
 	case q == nil:
 	case namespace != "":
-		q.Add(request(namespace))
+		q.Add(loop.Request(namespace))
 	default:
 		names := r.ledger.names() // These include namespaces that went while nothing watched.
 		for _, n := range r.namespaces.In("") {
@@ -168,12 +170,12 @@ func (r *podSecurity) wake(namespace string) {
 		}
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
-			addLast(q, request(name))
+			addLast(q, loop.Request(name))
 		}
 	}
 }
 
-func addLast(q queue, request ctrl.Request) {
+func addLast(q loop.Queue, request ctrl.Request) {
 	if prioritized, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
 		prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, request)
 		return
@@ -189,6 +191,6 @@ func (r *podSecurity) wakeStatus() {
 		return
 	}
 	for _, policy := range r.inForce.Load().policies {
-		q.AddAfter(request(policy.Name), statusPause)
+		q.AddAfter(loop.Request(policy.Name), statusPause)
 	}
 }

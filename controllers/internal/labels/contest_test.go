@@ -1,4 +1,4 @@
-package controllers
+package labels
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package controllers
+package kubeletconfigs
 
 import (
 	"github.com/prometheus/client_golang/prometheus"

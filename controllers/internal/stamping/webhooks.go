@@ -1,4 +1,4 @@
-package controllers
+package stamping
 
 import (
 	"fmt"

@@ -1,4 +1,5 @@
-package controllers
+// Package stamping keeps the webhook configuration and the keys of UserGroupResolutions.
+package stamping
 
 import (
 	"context"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/groups"
@@ -39,24 +41,24 @@ import (
 // The group source openShift:
 // +kubebuilder:rbac:groups=user.openshift.io,resources=groups,verbs=list;watch
 
-// IdentityOptions say how the webhook is reached, and how long its certificates last.
-type IdentityOptions struct {
+// Options say how the webhook is reached, and how long its certificates last.
+type Options struct {
 	// URL is nil in a cluster, where the webhook is behind its Service.
 	URL                      *url.URL
 	CertValidity, CAValidity time.Duration
 }
 
-// Identity is what the controllers keep up to date for the webhook.
-type Identity struct {
+// Shared is what the controllers keep up to date for the webhook.
+type Shared struct {
 	Facts       *stamps.Facts
 	Directories *groups.Directories
 	Keyring     *Keyring
 }
 
-// SetupIdentity adds what UserGroupResolution needs, but for the webhook's server.
-func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
+// Setup adds what UserGroupResolution needs, but for the webhook's server.
+func Setup(env loop.Env, settings Options) (Shared, error) {
 	endpoint := webhookEndpoint{namespace: env.Namespace, url: settings.URL}
-	shared := Identity{
+	shared := Shared{
 		Facts:       stamps.New(env.Live, env.Namespace),
 		Directories: groups.NewDirectories(bindCredentials(env)),
 		Keyring:     newKeyring(env, pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.host()}),
@@ -86,11 +88,11 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 	}
 
 	// All policies share one configuration, so they are reconciled together.
-	all := request(identity.ConfigurationName)
-	return shared, errors.Join(err, ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(options()).
-		WatchesRawSource(whenChanged(known.Resolutions, all)).
-		WatchesRawSource(whenChanged(configuration, all)).
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+	all := loop.Request(identity.ConfigurationName)
+	return shared, errors.Join(err, ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(loop.Options()).
+		WatchesRawSource(loop.WhenChanged(known.Resolutions, all)).
+		WatchesRawSource(loop.WhenChanged(configuration, all)).
+		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
 			wake := func() { q.Add(all) }
 			// Namespaces change only the counts in status, and may change by the thousand.
 			known.Namespaces.OnChange(func(feed.Change[stamps.LabeledNamespace]) { q.AddAfter(all, 500*time.Millisecond) })
@@ -99,11 +101,11 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 			known.Grantors.Notify(wake)
 			return nil
 		})).
-		Complete(&identityReconciler{Env: env, Identity: shared, endpoint: endpoint, keeper: keeper}))
+		Complete(&identityReconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper}))
 }
 
 // bindCredentials reads a Secret that the operator has no right to until an admin gives it.
-func bindCredentials(env Env) groups.ReadCredentials {
+func bindCredentials(env loop.Env) groups.ReadCredentials {
 	return func(ctx context.Context, name string) (groups.Credentials, error) {
 		key := client.ObjectKey{Namespace: env.Namespace, Name: name}
 		var secret corev1.Secret

@@ -60,12 +60,12 @@ manifests: ## Write the CRDs and RBAC rules from the markers.
 
 .PHONY: bundle
 bundle: manifests ## Write the OLM bundle, the catalog and the chart's generated parts, for VERSION and IMG.
-	go run ./config/generator -version '$(VERSION)' -image '$(IMG)' -bundle-image '$(BUNDLE_IMG)' \
+	go run ./internal/tools/packaging -version '$(VERSION)' -image '$(IMG)' -bundle-image '$(BUNDLE_IMG)' \
 		-catalog-image '$(CATALOG_IMG)' -chart-registry '$(CHART_REGISTRY)'
 
 .PHONY: docs
 docs: ## Write the command reference and the API reference.
-	go run -ldflags '-s -w' ./docs/generate
+	go run -ldflags '-s -w' ./internal/tools/reference
 
 # Every target that writes files which are committed.
 GENERATORS := generate manifests bundle docs
@@ -159,7 +159,7 @@ bundle-image: bundle
 .PHONY: operator-image
 operator-image:
 	mkdir -p dist/image && cp LICENSE dist/image/
-	go run ./config/images/roots >dist/image/ca-certificates.crt
+	go run ./internal/tools/roots >dist/image/ca-certificates.crt
 	for platform in $$(tr , ' ' <<<'$(PLATFORMS)'); do \
 		echo "Building posture for $$platform"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} \

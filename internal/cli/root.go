@@ -1,4 +1,4 @@
-// Package cli holds the cobra commands and their rendering.
+// Package cli is the root command and `run`. Each other command has a package below this one.
 package cli
 
 import (
@@ -11,14 +11,19 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/explain"
 	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/report"
+	"github.com/posture-operator/posture/internal/cli/tlscmd"
+	"github.com/posture-operator/posture/internal/cli/usage"
+	"github.com/posture-operator/posture/internal/cli/whocan"
 	"github.com/posture-operator/posture/internal/version"
 )
 
 // Streams are a command's standard input, output and error.
-type Streams = genericiooptions.IOStreams
+type Streams = cmdkit.Streams
 
 // Execute runs the command line in args, whose first is the program's name, and returns the exit code.
 func Execute(ctx context.Context, args []string, streams Streams) int {
@@ -33,19 +38,19 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		return exitOK
+		return cmdkit.ExitOK
 	}
-	code, message := exitFailed, "error: "+describeError(err)
-	if exit, ok := errors.AsType[exitError](err); ok {
-		code = exit.code
+	code, message := cmdkit.ExitFailed, "error: "+describeError(err)
+	if exit, ok := errors.AsType[cmdkit.ExitError](err); ok {
+		code = exit.Code
 	}
 	switch {
-	case !parsed || code == exitUsage:
-		code, message = exitUsage, fmt.Sprintf("%s (see %s --help)", message, command.CommandPath())
-	case code != exitFailed:
+	case !parsed || code == cmdkit.ExitUsage:
+		code, message = cmdkit.ExitUsage, fmt.Sprintf("%s (see %s --help)", message, command.CommandPath())
+	case code != cmdkit.ExitFailed:
 		message = err.Error()
 	case ctx.Err() != nil:
-		code, message = exitInterrupted, "interrupted"
+		code, message = cmdkit.ExitInterrupted, "interrupted"
 	}
 	_, _ = fmt.Fprintln(streams.ErrOut, output.Safe(message))
 	return code
@@ -76,10 +81,10 @@ func adoptName(root *cobra.Command, args []string) []string {
 
 // NewRoot returns the `posture` command.
 func NewRoot(streams Streams) *cobra.Command {
-	root := newGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
-		newRun(streams), newVersion(streams), newWhoCan(streams), newReport(streams),
-		newGroup("explain", "Say why a namespace has its level, or a pod its user", newExplainNamespace(streams), newExplainPod(streams)),
-		newGroup("tls", "Clamp TLS profiles, and check what kubelets really accept", newTLSClamp(streams), newTLSVerify(streams)),
+	reports := report.New(streams)
+	reports.AddCommand(usage.New(streams))
+	root := cmdkit.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
+		newRun(streams), newVersion(streams), whocan.New(streams), reports, explain.New(streams), tlscmd.New(streams),
 	)
 	root.Long = `posture keeps Pod Security labels, kubelet TLS and pod identity true.
 
@@ -92,32 +97,6 @@ Exit codes: 0 success, 1 no answer, 2 bad command line, 3 a check failed, 4 a ch
 	root.SetErr(streams.ErrOut)
 	root.SetUsageFunc(writeUsage)
 	return root
-}
-
-// newGroup returns a command that only holds others. Left to cobra, one would answer a typing mistake with its help
-// and exit 0, which a CI gate takes for a pass.
-func newGroup(name, short string, children ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use: name + " COMMAND", DisableFlagsInUseLine: true, Short: short, Args: noSuchCommand,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	group.AddCommand(children...)
-	return group
-}
-
-// noSuchCommand refuses any argument, and names the commands that it is near to.
-func noSuchCommand(command *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	command.SuggestionsMinimumDistance = 2
-	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
-		return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
-	}
-	if command.Example == "" { // It only holds others.
-		return fmt.Errorf("unknown command %q: use one of %s", args[0], strings.Join(command.SuggestionsFor(""), ", "))
-	}
-	return fmt.Errorf("unexpected argument %q", args[0])
 }
 
 type versionAnswer struct {
@@ -137,7 +116,7 @@ func newVersion(streams Streams) *cobra.Command {
 		Example: "  posture version",
 		Args:    cobra.NoArgs,
 	}
-	format := addFormatFlag(command)
+	format := cmdkit.AddFormatFlag(command)
 	command.RunE = func(*cobra.Command, []string) error {
 		return output.Write(streams.Out, *format, versionAnswer{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH})
 	}

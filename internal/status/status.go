@@ -4,7 +4,6 @@ package status
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // The most bytes that a message in status and the note of an Event may have.
@@ -97,7 +97,7 @@ func (r Reporter) Report(ctx context.Context, stored, updated Policy, outcome Ou
 
 // Event records an Event about an object, cut to the length that the API server takes.
 func (r Reporter) Event(object client.Object, eventType, reason, note string) {
-	r.Recorder.Eventf(object, nil, eventType, reason, "Reconcile", "%s", Shorten(note, maxNote))
+	r.Recorder.Eventf(object, nil, eventType, reason, "Reconcile", "%s", words.Shorten(note, maxNote))
 }
 
 func setConditions(status *v1alpha1.PolicyStatus, generation int64, outcome Outcome) {
@@ -110,19 +110,10 @@ func setConditions(status *v1alpha1.PolicyStatus, generation int64, outcome Outc
 			condition.Status = metav1.ConditionTrue
 		}
 		if kind == outcome.Condition || kind == v1alpha1.ConditionReady {
-			condition.Message = Shorten(outcome.Message, MaxMessage)
+			condition.Message = words.Shorten(outcome.Message, MaxMessage)
 		}
 		meta.SetStatusCondition(&status.Conditions, condition)
 	}
-}
-
-// Shorten cuts text to at most limit bytes, between characters.
-func Shorten(text string, limit int) string {
-	const mark = "..."
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
 }
 
 // Cap returns the first entries of a sorted list that status has room for, and how many are left out.

@@ -13,6 +13,7 @@ import (
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // report writes a policy's status, whatever became of its plan. It returns the policy with that status, even if the
@@ -57,7 +58,7 @@ func setTLSProfile(s *v1alpha1.TLSProfilePolicyStatus, plan *tlsprofile.Plan) {
 	}
 	s.Effective = &profile.Effective
 	for _, adjustment := range profile.Adjustments {
-		adjustment.Message = status.Shorten(adjustment.Message, status.MaxMessage)
+		adjustment.Message = words.Shorten(adjustment.Message, status.MaxMessage)
 		s.Adjustments = append(s.Adjustments, adjustment)
 	}
 }
@@ -66,7 +67,7 @@ func setTLSPools(s *v1alpha1.TLSProfilePolicyStatus, plan *tlsprofile.Plan) {
 	s.PoolCounts, s.Records = &v1alpha1.PoolCounts{}, tlsRecords(plan)
 	var pools []v1alpha1.PoolStatus
 	for _, pool := range plan.Pools {
-		pool.Message = status.Shorten(pool.Message, status.MaxMessage)
+		pool.Message = words.Shorten(pool.Message, status.MaxMessage)
 		pools = append(pools, pool.PoolStatus)
 		s.PoolCounts.Selected++
 		switch pool.State {

@@ -18,6 +18,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // OLM grants get, update and patch on the one OperatorCondition that this variable names, so there is no RBAC marker
@@ -87,7 +88,7 @@ func upgradeableFor(rolling []string) metav1.Condition {
 	if len(rolling) == 0 {
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoRollout", Message: "No change of a TLSProfilePolicy is rolling out."}
 	}
-	return metav1.Condition{Status: metav1.ConditionFalse, Reason: string(v1alpha1.PoolRollingOut), Message: status.Shorten(
+	return metav1.Condition{Status: metav1.ConditionFalse, Reason: string(v1alpha1.PoolRollingOut), Message: words.Shorten(
 		"The upgrade goes on when nodes have finished rebooting for TLSProfilePolicy "+strings.Join(rolling, ", ")+".", status.MaxMessage)}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // maxQuoted leaves room in a message for the next step, however many checks a pod fails.
@@ -18,7 +19,7 @@ const maxQuoted = 1400
 
 func newLabelFinding(list findingList, namespace, reason, message string) labelFinding {
 	return labelFinding{list, v1alpha1.NamespaceFinding{
-		Namespace: namespace, Reason: reason, Message: status.Shorten(message, status.MaxMessage),
+		Namespace: namespace, Reason: reason, Message: words.Shorten(message, status.MaxMessage),
 	}}
 }
 
@@ -95,7 +96,7 @@ func holdMessage(s podsecurity.Situation, plan podsecurity.Plan, since time.Time
 }
 
 func describeBlockers(namespace string, level podsecurity.Level, blockers []podsecurity.Blocker) string {
-	text := status.Shorten(blockers[0].Describe(namespace, level), maxQuoted)
+	text := words.Shorten(blockers[0].Describe(namespace, level), maxQuoted)
 	if more := len(blockers) - 1; more > 0 {
 		text += fmt.Sprintf(", and so would %d more", more)
 	}

@@ -116,19 +116,3 @@ func (t *Text) Branches(indent string, tree *Tree) {
 }
 
 func (t *Text) String() string { return t.text.String() }
-
-// Count is a number with its noun, such as "1 pod" or "2 pods".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// Some joins the first few items, and counts the rest.
-func Some(items []string, few int) string {
-	if len(items) <= few {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-}

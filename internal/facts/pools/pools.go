@@ -95,3 +95,15 @@ func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.
 	}
 	return crd.CreationTimestamp, nil
 }
+
+// ReadIfServed is facts.ReadTLS with a failed read as an error. A cluster with no Machine Config Operator has no pools.
+func ReadIfServed(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
+	cluster, err := Read(ctx, reader)
+	if err != nil {
+		return nil, err
+	}
+	if cluster.Err != nil && !errors.Is(cluster.Err, feed.ErrAPIMissing) {
+		return nil, cluster.Err
+	}
+	return cluster, nil
+}

@@ -1,0 +1,56 @@
+package cmdkit
+
+import (
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// Judging is the flags that say how to judge Pod Security.
+type Judging struct {
+	Scope   levels.Scope
+	Preview podsecurity.Preview
+}
+
+// AddFlags adds --level, --source and --version.
+func (j *Judging) AddFlags(command *cobra.Command, levelUsage string) {
+	AddChoiceFlag(command, &j.Preview.Level, "level", "", levelUsage, podsecurity.Levels()...)
+	AddChoiceFlag(command, &j.Scope.Source, "source", "", "What to judge by. By default the policy decides, and with none, SCCs if there are any.",
+		v1alpha1.SourceSCC, v1alpha1.SourceWorkloads)
+	command.Flags().Var((*standardsVersion)(&j.Preview.Version), "version",
+		"The version of the standards, such as v1.34, even if the cluster is older. By default the policy's, else the enforce-version label, else latest.")
+	CompleteFlag(command, "version", cobra.FixedCompletions([]string{podsecurity.Latest}, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// standardsVersion is a flag that takes a Kubernetes version as people write it.
+type standardsVersion string
+
+func (v *standardsVersion) String() string { return string(*v) }
+
+func (*standardsVersion) Type() string { return "string" }
+
+func (v *standardsVersion) Set(typed string) error {
+	if match := regexp.MustCompile(`^v?(1\.\d+)(\.\d+.*)?$`).FindStringSubmatch(typed); match != nil {
+		typed = "v" + match[1]
+	}
+	if _, err := (podsecurity.Server{}).Judge(typed); err != nil {
+		return errors.New("use latest, or a Kubernetes version such as v1.34")
+	}
+	*v = standardsVersion(typed)
+	return nil
+}
+
+// Inventory reads what is to be judged from a cluster.
+func (j *Judging) Inventory(ctx context.Context, cluster *Cluster) (*podsecurity.Inventory, error) {
+	server, err := levels.ReadServer(cluster)
+	if err != nil {
+		return nil, err
+	}
+	return levels.FromCluster(ctx, cluster.Client, server, j.Scope)
+}

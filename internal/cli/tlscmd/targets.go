@@ -1,0 +1,143 @@
+package tlscmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/tlsprofile"
+)
+
+const kubeletPort = 10250
+
+// expectation is the settings that a kubelet should have, and who says so.
+type expectation struct {
+	From output.ObjectRef `json:"from"`
+	tlsprofile.Settings
+}
+
+// target is a server to shake hands with.
+type target struct {
+	Node string `json:"node,omitempty"`
+	Pool string `json:"pool,omitempty"`
+	// Address is empty for a node that reports none.
+	Address  string       `json:"address"`
+	Expected *expectation `json:"expected,omitempty"`
+}
+
+// parseAddress takes HOST, HOST:PORT or an https URL.
+func parseAddress(typed string) (target, error) {
+	address := strings.TrimSuffix(strings.TrimPrefix(typed, "https://"), "/")
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = strings.Trim(address, "[]"), strconv.Itoa(kubeletPort)
+	}
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") || strings.Contains(host, ":") && net.ParseIP(host) == nil {
+		return target{}, cmdkit.Exitf(cmdkit.ExitUsage, "%q is no address: give HOST or HOST:PORT", typed)
+	}
+	return target{Address: net.JoinHostPort(host, port)}, nil
+}
+
+// node is what it takes to reach a kubelet and find its pool.
+type node struct {
+	name, address string
+	labels        labels.Set
+}
+
+func newNode(object *corev1.Node) (node, bool) {
+	n := node{name: object.Name, labels: object.Labels}
+	port := cmp.Or(int(object.Status.DaemonEndpoints.KubeletEndpoint.Port), kubeletPort)
+	for _, kind := range []corev1.NodeAddressType{
+		corev1.NodeInternalIP, corev1.NodeExternalIP, corev1.NodeInternalDNS, corev1.NodeExternalDNS, corev1.NodeHostName,
+	} {
+		for _, address := range object.Status.Addresses {
+			if n.address == "" && address.Type == kind && address.Address != "" {
+				n.address = net.JoinHostPort(address.Address, strconv.Itoa(port))
+			}
+		}
+	}
+	return n, true
+}
+
+// nodeTargets returns the selected nodes, each with its pool.
+func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Selector, pools []tlsprofile.Pool) ([]target, error) {
+	var nodes []node
+	source := feed.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: []client.ListOption{client.MatchingLabelsSelector{Selector: selector}}}
+	if err := feed.ListInto(&nodes, source, newNode)(ctx); err != nil {
+		return nil, err
+	}
+	if len(nodes) == 0 {
+		return nil, errors.New("found no node to verify")
+	}
+	targets := make([]target, len(nodes))
+	for i, n := range nodes {
+		targets[i] = target{Node: n.name, Address: n.address, Pool: poolOf(n, pools)}
+	}
+	return targets, nil
+}
+
+// poolOf follows the Machine Config Operator where several pools select a node: master, then a custom one, then worker.
+func poolOf(n node, pools []tlsprofile.Pool) string {
+	var names []string
+	for _, pool := range pools {
+		if selector, err := metav1.LabelSelectorAsSelector(pool.Spec.NodeSelector); err == nil && !selector.Empty() && selector.Matches(n.labels) {
+			names = append(names, pool.Name)
+		}
+	}
+	// It leaves Windows nodes alone, whatever their role.
+	if len(names) == 0 || n.labels[corev1.LabelOSStable] == "windows" {
+		return ""
+	}
+	rank := map[string]int{"master": -1, "worker": 1}
+	return slices.MinFunc(names, func(a, b string) int { return cmp.Compare(rank[a], rank[b]) })
+}
+
+// expectationOf is what a policy's kubelets should have. That needs no pools, so it is known on plain Kubernetes too.
+func expectationOf(cluster *tlsprofile.Cluster, policy *v1alpha1.TLSProfilePolicy) (*expectation, error) {
+	plan := cluster.Plan(policy, time.Now())
+	switch {
+	case plan.Profile.Kubelet.MinVersion != "":
+		return &expectation{output.ObjectRef{Kind: "TLSProfilePolicy", Name: policy.Name}, plan.Profile.Kubelet}, nil
+	case plan.Refusal != nil:
+		return nil, fmt.Errorf("TLSProfilePolicy %s has no profile to compare with. %s", policy.Name, plan.Refusal.Message)
+	default:
+		return nil, fmt.Errorf("finding the profile of TLSProfilePolicy %s: %w", policy.Name, plan.Err)
+	}
+}
+
+// expectPoolPolicies gives each target the profile of the policy that acts on its pool.
+func expectPoolPolicies(cluster *tlsprofile.Cluster, targets []target) error {
+	for i := range cluster.Pools {
+		pool := &cluster.Pools[i]
+		policy := cluster.ActingPolicy(pool)
+		if policy == nil || !slices.ContainsFunc(targets, func(t target) bool { return t.Pool == pool.Name }) {
+			continue
+		}
+		expected, err := expectationOf(cluster, policy)
+		if err != nil {
+			return err
+		}
+		for j := range targets {
+			if targets[j].Pool == pool.Name {
+				targets[j].Expected = expected
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package handshake_test
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/posture-operator/posture/internal/handshake"
+	"github.com/posture-operator/posture/test/tlsserver"
+)
+
+const (
+	ecdsaGCM = tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256
+	ecdsaCBC = tls.TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA
+	rsaGCM   = tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256
+	rsa3DES  = tls.TLS_RSA_WITH_3DES_EDE_CBC_SHA
+)
+
+func probe(t *testing.T, key x509.PublicKeyAlgorithm, config *tls.Config) handshake.Server {
+	server, err := handshake.Probe(t.Context(), tlsserver.Start(t, key, config))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return server
+}
+
+func TestProbeFindsEveryVersionAndSuite(t *testing.T) {
+	g, all := NewWithT(t), []uint16{ecdsaGCM, ecdsaCBC, rsaGCM, rsa3DES}
+	g.Expect(probe(t, x509.ECDSA, &tls.Config{MinVersion: tls.VersionTLS11, MaxVersion: tls.VersionTLS12, CipherSuites: all}).Suites).To(Equal(
+		map[uint16][]uint16{tls.VersionTLS11: {ecdsaCBC}, tls.VersionTLS12: {ecdsaCBC, ecdsaGCM}}))
+	g.Expect(probe(t, x509.RSA, &tls.Config{MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS12, CipherSuites: all}).Suites).To(Equal(
+		map[uint16][]uint16{tls.VersionTLS10: {rsa3DES}, tls.VersionTLS11: {rsa3DES}, tls.VersionTLS12: {rsa3DES, rsaGCM}}))
+}
+
+func TestAServerThatDemandsAClientCertificateIsStillSeen(t *testing.T) {
+	server := probe(t, x509.ECDSA, &tls.Config{ClientAuth: tls.RequireAnyClientCert, CipherSuites: []uint16{ecdsaGCM}})
+	NewWithT(t).Expect(server.Suites).To(And(HaveLen(2), HaveKeyWithValue(uint16(tls.VersionTLS12), []uint16{ecdsaGCM})))
+}
+
+func TestDifferences(t *testing.T) {
+	for name, c := range map[string]struct {
+		server   *tls.Config
+		expected handshake.Expected
+		want     []string
+	}{
+		"a suite for another key is not missed": {
+			&tls.Config{CipherSuites: []uint16{ecdsaGCM}}, expect(tls.VersionTLS12, ecdsaGCM, rsaGCM), nil,
+		},
+		"a version with no suite is not missed": {
+			&tls.Config{MinVersion: tls.VersionTLS11, CipherSuites: []uint16{ecdsaGCM}}, expect(tls.VersionTLS11, ecdsaGCM), nil,
+		},
+		"a version below the minimum": {
+			&tls.Config{MinVersion: tls.VersionTLS11, CipherSuites: []uint16{ecdsaCBC}}, expect(tls.VersionTLS12, ecdsaCBC),
+			[]string{"accepts TLS 1.1, below the minimum of TLS 1.2"},
+		},
+		"a server that is stricter": {
+			&tls.Config{MinVersion: tls.VersionTLS13}, expect(tls.VersionTLS12, ecdsaGCM), []string{"refuses TLS 1.2"},
+		},
+		"no TLS 1.3": {
+			&tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{ecdsaGCM}}, expect(tls.VersionTLS12, ecdsaGCM), []string{"refuses TLS 1.3"},
+		},
+		"another suite": {
+			&tls.Config{CipherSuites: []uint16{ecdsaCBC}}, expect(tls.VersionTLS12, ecdsaGCM), []string{
+				"accepts TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA, which is not in the profile",
+				"refuses TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, which is in the profile",
+			},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			NewWithT(t).Expect(probe(t, x509.ECDSA, c.server).Differences(c.expected)).To(Equal(c.want))
+		})
+	}
+}
+
+func expect(minVersion uint16, suites ...uint16) handshake.Expected {
+	return handshake.Expected{MinVersion: minVersion, Suites: handshake.Names(suites)}
+}
+
+func TestOnlyAnAlertIsARefusal(t *testing.T) {
+	g := NewWithT(t)
+	_, err := handshake.Probe(t.Context(), tlsserver.Serve(t, func(net.Conn) {}))
+	g.Expect(err).To(MatchError(ContainSubstring("handshake at TLS 1.0")))
+
+	silent := tlsserver.Serve(t, func(net.Conn) { <-t.Context().Done() })
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 50*time.Millisecond, errors.New("too slow"))
+	defer cancel()
+	_, err = handshake.Probe(ctx, silent)
+	g.Expect(err).To(MatchError("too slow"))
+}

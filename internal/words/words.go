@@ -1,0 +1,41 @@
+// Package words counts, lists and shortens things for a message.
+package words
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Count is a number with its noun, such as "1 pod" or "2 pods".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Some joins the first few items, and counts the rest.
+func Some(items []string, few int) string {
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
+}
+
+// Shorten cuts text to at most limit bytes, between characters.
+func Shorten(text string, limit int) string {
+	const mark = "..."
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}
+
+// SortedSet returns each name once. It is never nil, so that JSON shows an empty list.
+func SortedSet(values []string) []string {
+	set := append([]string{}, values...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}

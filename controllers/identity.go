@@ -30,7 +30,11 @@ type Identity struct {
 
 // SetupIdentity adds what UserGroupResolution needs, but for the webhook's server.
 func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
-	shared, err := stamping.Setup(loop.Env(env), stamping.Options(settings))
+	var shared stamping.Shared
+	err := env.setUp(func(env loop.Env) (err error) {
+		shared, err = stamping.Setup(env, stamping.Options(settings))
+		return err
+	})
 	return Identity{Facts: shared.Facts, Directories: shared.Directories, Keyring: &Keyring{shared.Keyring}}, err
 }
 

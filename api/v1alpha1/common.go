@@ -45,10 +45,23 @@ type PolicyStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// CompareSeniority orders policies by which one acts where they overlap: the older first, by name on a tie.
+// CompareSeniority orders policies of one priority: the older first, by name on a tie.
 func CompareSeniority[P metav1.Object](a, b P) int {
 	return cmp.Or(
 		a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
 		cmp.Compare(a.GetName(), b.GetName()),
 	)
+}
+
+// Prioritized is a policy of any kind.
+// +kubebuilder:object:generate=false
+type Prioritized interface {
+	metav1.Object
+	// Priority is spec.priority.
+	Priority() int32
+}
+
+// ComparePrecedence orders policies by which one acts where they overlap: the higher priority first, then by seniority.
+func ComparePrecedence[P Prioritized](a, b P) int {
+	return cmp.Or(cmp.Compare(b.Priority(), a.Priority()), CompareSeniority(a, b))
 }

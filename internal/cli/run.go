@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/operator"
 )
 
@@ -30,7 +31,7 @@ func newRun(streams Streams) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := options.Validate(); err != nil {
-				return err
+				return cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
 			}
 			log := operator.NewLog(command.Context(), streams.ErrOut, verbosity)
 			ctrl.SetLogger(log)

@@ -14,17 +14,17 @@ import (
 // A Feed keeps what a decision needs of each object of one resource, and knows when that copy cannot be trusted.
 //
 // The manager's cache does not fit here. It holds whole objects, cannot start without its API, and goes on answering
-// from old data after its watch has failed. A Feed trims each page as it is listed, runs only while it is enabled,
-// waits for a missing API or permission, and reports all of that through Err.
+// from old data after its watch has failed. A Feed trims each page as it is listed, runs only while it is enabled
+// and under a Hub, waits for a missing API or permission, and reports all of that through Err.
 //
 // Check Err before reading. Values are shared between readers: do not change them.
 type Feed[T any] struct {
 	source Source
 	trim   func(client.Object) (T, bool)
-	toggle chan struct{}
 
 	mu        sync.RWMutex
 	enabled   bool
+	stream    *stream
 	err       error
 	items     map[string]map[string]T // by namespace, then name
 	onChange  []func(Change[T])
@@ -34,9 +34,11 @@ type Feed[T any] struct {
 // Source is the resource that a Feed reads.
 type Source struct {
 	Client client.WithWatch
-	// Resource names it in messages, such as "roles.rbac.authorization.k8s.io".
+	// Resource is its plural and group, such as "roles.rbac.authorization.k8s.io". It names the resource in messages, and
+	// is how a Hub knows that two feeds read the same one.
 	Resource string
-	// List is an empty list of the kind: typed, or a PartialObjectMetadataList with its group, version and kind set.
+	// List is an empty list of the kind: typed, or a PartialObjectMetadataList with its group, version and kind set. A feed
+	// of metadata may share its watch with one of whole objects, so its trim must take a client.Object.
 	List client.ObjectList
 	// Options narrow it, by namespace, label or field.
 	Options []client.ListOption
@@ -48,15 +50,35 @@ type Change[T any] struct {
 	Old, New *T
 }
 
-// New returns a disabled feed. trim takes what is needed of an object, or returns false to leave it out.
+// New returns a disabled feed. trim takes what is needed of an object, or returns false to leave it out. It must
+// not change the object, which other feeds see too.
 func New[O client.Object, T any](source Source, trim func(O) (T, bool)) *Feed[T] {
-	f := &Feed[T]{source: source, toggle: make(chan struct{}, 1)}
+	f := &Feed[T]{source: source}
 	f.trim = func(object client.Object) (T, bool) { return trim(object.(O)) } //nolint:forcetypeassert // source.List holds only O.
-	f.err = f.loading()
+	f.err = source.loading()
 	return f
 }
 
-func (f *Feed[T]) loading() error { return fmt.Errorf("%w %s", ErrLoading, f.source.Resource) }
+func (s Source) loading() error { return fmt.Errorf("%w %s", ErrLoading, s.Resource) }
+
+func (f *Feed[T]) from() Source { return f.source }
+
+// Enable starts or stops following the resource, without waiting. A disabled feed holds nothing.
+func (f *Feed[T]) Enable(enabled bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.enabled = enabled
+	if f.stream != nil {
+		f.stream.enable(f, enabled)
+	}
+}
+
+func (f *Feed[T]) join(s *stream) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.stream = s
+	s.enable(f, f.enabled)
+}
 
 // Err is nil while the feed holds every object and is following changes.
 func (f *Feed[T]) Err() error {
@@ -109,13 +131,30 @@ func (f *Feed[T]) OnRefresh(listener func()) {
 
 // Load fills the feed once, for a command that follows no changes.
 func (f *Feed[T]) Load(ctx context.Context) error {
-	snapshot, err := f.list(ctx)
-	if err != nil {
+	refill := f.refill()
+	if _, err := f.source.list(ctx, refill.add); err != nil {
 		return err
 	}
-	f.replace(snapshot.items, nil)
+	refill.commit()
+	f.setErr(nil)
 	return nil
 }
+
+// trimmed returns nil for an object that the feed leaves out.
+func (f *Feed[T]) trimmed(object client.Object) *T {
+	if value, keep := f.trim(object); keep {
+		return &value
+	}
+	return nil
+}
+
+func (f *Feed[T]) update(object client.Object) {
+	f.set(client.ObjectKeyFromObject(object), f.trimmed(object))
+}
+
+func (f *Feed[T]) remove(key client.ObjectKey) { f.set(key, nil) }
+
+func (f *Feed[T]) empty() { f.replace(nil, f.source.loading()) }
 
 // replace swaps the whole content.
 func (f *Feed[T]) replace(items map[string]map[string]T, err error) {

@@ -7,32 +7,46 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Any is what a Feed can do whatever it holds.
 type Any interface {
-	Start(ctx context.Context) error
 	Enable(enabled bool)
 	Load(ctx context.Context) error
 	Err() error
 	OnRefresh(listener func())
+
+	from() Source
+	join(*stream)
+	refill() refill
+	update(client.Object)
+	remove(client.ObjectKey)
+	setErr(error)
+	empty()
 }
 
-// Group are feeds that are of use only together.
+// A Group is feeds that are of use only together.
 type Group []Any
 
 // Enable starts or stops them all.
 func (feeds Group) Enable(enabled bool) {
-	for _, feed := range feeds {
-		feed.Enable(enabled)
+	for _, f := range feeds {
+		f.Enable(enabled)
+	}
+}
+
+func (feeds Group) empty() {
+	for _, f := range feeds {
+		f.empty()
 	}
 }
 
 // Load fills them all at once.
 func (feeds Group) Load(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for _, feed := range feeds {
-		group.Go(func() error { return feed.Load(ctx) })
+	for _, f := range feeds {
+		group.Go(func() error { return f.Load(ctx) })
 	}
 	return group.Wait()
 }
@@ -40,8 +54,8 @@ func (feeds Group) Load(ctx context.Context) error {
 // Err is the first real failure, else ErrLoading if any is still loading, else nil.
 func (feeds Group) Err() error {
 	var loading error
-	for _, feed := range feeds {
-		switch err := feed.Err(); {
+	for _, f := range feeds {
+		switch err := f.Err(); {
 		case errors.Is(err, ErrLoading):
 			loading = err
 		case err != nil:

@@ -25,12 +25,12 @@ func Together(ctx context.Context, reads ...func(context.Context) error) error {
 // namespace and name.
 func ListInto[O client.Object, T any](into *[]T, source Source, trim func(O) (T, bool)) func(context.Context) error {
 	return func(ctx context.Context) error {
-		feed := New(source, trim)
-		if err := feed.Load(ctx); err != nil {
+		f := New(source, trim)
+		if err := f.Load(ctx); err != nil {
 			return err
 		}
-		for _, namespace := range feed.Namespaces() {
-			*into = append(*into, feed.In(namespace)...)
+		for _, namespace := range f.Namespaces() {
+			*into = append(*into, f.In(namespace)...)
 		}
 		return nil
 	}

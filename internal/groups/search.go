@@ -94,7 +94,7 @@ func (s search) findUser(user string) (*ldap.Entry, string, error) {
 	case ldap.IsErrorWithCode(err, ldap.LDAPResultSizeLimitExceeded), err == nil && len(result.Entries) > 1:
 		return nil, "", entryError{fmt.Errorf("more than one entry has the %s %.128q: narrow spec.groups.ldap.userSearch", spec.NameAttribute, user)}
 	case err != nil:
-		return nil, "", steady("searching "+spec.BaseDN, err)
+		return nil, "", withoutLocalPort("searching "+spec.BaseDN, err)
 	case len(result.Entries) == 0:
 		return nil, "", errNoEntry
 	}
@@ -127,7 +127,7 @@ func (s search) parents(dns []string) ([]group, error) {
 			case ldap.IsErrorAnyOf(err, ldap.LDAPResultNoSuchObject, ldap.LDAPResultReferral):
 				return nil // The group is gone, or is kept by another server.
 			case err != nil:
-				return steady("reading "+dn, err)
+				return withoutLocalPort("reading "+dn, err)
 			case len(result.Entries) > 0:
 				found[i], err = s.memberOf(result.Entries[0])
 			}
@@ -172,7 +172,7 @@ func (s search) groupsListing(members []string) ([]group, error) {
 			return nil, entryError{fmt.Errorf("the server's size limit cut the search of %s short: raise it for paged searches", spec.BaseDN)}
 		}
 		if err != nil {
-			return nil, steady("searching "+spec.BaseDN, err)
+			return nil, withoutLocalPort("searching "+spec.BaseDN, err)
 		}
 		for _, entry := range result.Entries {
 			found = append(found, group{entry.DN, nameOf(entry, string(spec.NameAttribute))})

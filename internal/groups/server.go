@@ -83,7 +83,7 @@ func (s *server) converse(ctx context.Context, talk func(*ldap.Conn) error) erro
 	}
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", s.address)
 	if err != nil {
-		return steady("connecting", err)
+		return withoutLocalPort("connecting", err)
 	}
 	defer socket.Close()
 	// go-ldap takes no context. Closing the socket ends whatever it is waiting for.
@@ -91,12 +91,12 @@ func (s *server) converse(ctx context.Context, talk func(*ldap.Conn) error) erro
 
 	conn, err := s.encrypt(ctx, socket)
 	if err != nil {
-		return steady("starting TLS", err)
+		return withoutLocalPort("starting TLS", err)
 	}
 	defer conn.Close()
 	if credentials.DN != "" {
 		if err := conn.Bind(credentials.DN, credentials.Password); err != nil {
-			return steady("binding with the Secret "+s.spec.BindSecretName, err)
+			return withoutLocalPort("binding with the Secret "+s.spec.BindSecretName, err)
 		}
 	}
 	return talk(conn)
@@ -121,8 +121,8 @@ func (s *server) encrypt(ctx context.Context, socket net.Conn) (*ldap.Conn, erro
 	return conn, nil
 }
 
-// steady words an error without the local port, which would make the same failure news each time.
-func steady(doing string, err error) error {
+// withoutLocalPort words an error without the local port, which would make the same failure news each time.
+func withoutLocalPort(doing string, err error) error {
 	if network := (*net.OpError)(nil); errors.As(err, &network) {
 		err = network.Err
 	} else if result := (*ldap.Error)(nil); errors.As(err, &result) {
@@ -141,7 +141,7 @@ func (s *server) probe(ctx context.Context) error {
 	return s.converse(ctx, func(conn *ldap.Conn) error {
 		for _, base := range bases {
 			if _, err := conn.Search(entryRequest(base, "objectClass")); err != nil {
-				return steady("reading "+base, err)
+				return withoutLocalPort("reading "+base, err)
 			}
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 const (
@@ -96,7 +97,7 @@ func controls(owner metav1.OwnerReference) bool { return owner.Controller != nil
 
 func (p *Policy) actsFor(r Request, owner metav1.OwnerReference) bool {
 	kind, user := OwnerKind(owner), r.Requester.User
-	if kind == Pod {
+	if kind == kinds.Pod {
 		// A pod passes its stamp only to what it creates, or its token could take over any object by adopting it.
 		return r.Old == nil && owner.UID != "" && owner.UID == r.Requester.PodUID && !p.statesIdentity(r)
 	}
@@ -136,17 +137,17 @@ func (p *Policy) Decide(r Request, owner *Owner) Verdict {
 func (p *Policy) decideChild(r Request, owner *Owner) Verdict {
 	own := p.ownName(r)
 	switch {
-	case owner == nil, own.Outcome == Labeled && r.Object.Kind == Pod:
+	case owner == nil, own.Outcome == Labeled && r.Object.Kind == kinds.Pod:
 		return own
 	case owner.Verified:
 		return Verdict{Outcome: Inherited, Stamp: owner.Stamp, Sign: true}
-	case r.Object.Kind == Pod:
+	case r.Object.Kind == kinds.Pod:
 		namespace := r.Object.Namespace
 		return Verdict{Outcome: ServiceAccount, Sign: true, Subject: &Stamp{
 			User:   accountName(namespace, cmp.Or(r.ServiceAccount, "default")),
 			Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace},
 		}}
-	case r.Object.Kind == ReplicaSet:
+	case r.Object.Kind == kinds.ReplicaSet:
 		// Its controller would never stop copying the owner's stamp. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: owner.Stamp}
 	default:
@@ -195,7 +196,7 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 	switch {
 	case aligned && owner.Verified:
 		return Verdict{Outcome: Inherited, Stamp: stamp, Sign: true}
-	case aligned && changed && r.Object.Kind != Pod:
+	case aligned && changed && r.Object.Kind != kinds.Pod:
 		// The controller would otherwise never stop trying. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: stamp}
 	case changed && !isChild && !r.Rollback && p.statesIdentity(r):

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 const (
@@ -89,7 +90,7 @@ func TestDecide(t *testing.T) {
 		allow   = policyWith(v1alpha1.ForgeryDeny, v1alpha1.LegacyLabelAllow)
 		refuse  = policyWith(v1alpha1.ForgeryReplace, v1alpha1.LegacyLabelDeny)
 	)
-	rollback := changes(gateway, Deployment, bobStamp, aliceStamp)
+	rollback := changes(gateway, kinds.Deployment, bobStamp, aliceStamp)
 	rollback.Rollback = true
 	for _, c := range []struct {
 		name    string
@@ -100,43 +101,43 @@ func TestDecide(t *testing.T) {
 		stamp   string
 		message string
 	}{
-		{"a new pod gets its creator", deny, creates(alice, Pod, ""), nil, Stamped, aliceStamp, ""},
-		{"one's own name with other groups is corrected", deny, creates(alice, Pod, `{"user":"alice","groups":["board"]}`), nil, Stamped, aliceStamp, ""},
-		{"another's name is replaced", replace, creates(alice, Pod, ceoStamp), nil, Replaced, aliceStamp, `names "ceo"`},
-		{"or denied", deny, creates(alice, Job, ceoStamp), nil, Denied, "", `the request is from "alice"`},
-		{"a claim is read as YuniKorn reads it", deny, creates(alice, Pod, `{"user":"alice","USER":"ceo"}`), nil, Denied, "", `names "ceo"`},
-		{"a malformed claim is replaced", replace, creates(alice, Pod, "{"), nil, Replaced, aliceStamp, "is malformed"},
+		{"a new pod gets its creator", deny, creates(alice, kinds.Pod, ""), nil, Stamped, aliceStamp, ""},
+		{"one's own name with other groups is corrected", deny, creates(alice, kinds.Pod, `{"user":"alice","groups":["board"]}`), nil, Stamped, aliceStamp, ""},
+		{"another's name is replaced", replace, creates(alice, kinds.Pod, ceoStamp), nil, Replaced, aliceStamp, `names "ceo"`},
+		{"or denied", deny, creates(alice, kinds.Job, ceoStamp), nil, Denied, "", `the request is from "alice"`},
+		{"a claim is read as YuniKorn reads it", deny, creates(alice, kinds.Pod, `{"user":"alice","USER":"ceo"}`), nil, Denied, "", `names "ceo"`},
+		{"a malformed claim is replaced", replace, creates(alice, kinds.Pod, "{"), nil, Replaced, aliceStamp, "is malformed"},
 
-		{"a delegate states a name", deny, creates(gateway, Pod, ` {"groups":["board"], "user":"ceo"}`), nil, Delegated, ceoStamp, ""},
-		{"also on a pod that its own pod owns", deny, creates(gateway, Pod, ceoStamp).under(Pod), bobs, Delegated, ceoStamp, ""},
-		{"but not an ambiguous one", replace, creates(gateway, Pod, `{"user":"a","user":"b"}`), nil, Denied, "", "cannot be used"},
-		{"and hears of one that YuniKorn rejects", deny, creates(gateway, Pod, `{"user":"1"}`), nil, Delegated, `{"user":"1"}`, "YuniKorn rejects"},
+		{"a delegate states a name", deny, creates(gateway, kinds.Pod, ` {"groups":["board"], "user":"ceo"}`), nil, Delegated, ceoStamp, ""},
+		{"also on a pod that its own pod owns", deny, creates(gateway, kinds.Pod, ceoStamp).under(kinds.Pod), bobs, Delegated, ceoStamp, ""},
+		{"but not an ambiguous one", replace, creates(gateway, kinds.Pod, `{"user":"a","user":"b"}`), nil, Denied, "", "cannot be used"},
+		{"and hears of one that YuniKorn rejects", deny, creates(gateway, kinds.Pod, `{"user":"1"}`), nil, Delegated, `{"user":"1"}`, "YuniKorn rejects"},
 
-		{"a child inherits, whatever its template claims", deny, creates(replicaSets, Pod, ceoStamp).under(ReplicaSet), bobs, Inherited, bobStamp, ""},
-		{"an executor inherits from its driver", deny, creates(driver, Pod, "").under(Pod), bobs, Inherited, bobStamp, ""},
-		{"a listed controller's child inherits", deny, creates(argo, Job, "").under(workflow), bobs, Inherited, bobStamp, ""},
-		{"an ownerReference alone proves nothing", deny, creates(alice, Job, "").under(CronJob), bobs, Stamped, aliceStamp, ""},
-		{"nor does another kind's controller", deny, creates(argo, Pod, "").under(ReplicaSet), bobs, Stamped, `{"user":"` + argo.User + `"}`, ""},
-		{"an unverified owner's pod gets its account", deny, creates(replicaSets, Pod, ceoStamp).under(ReplicaSet), planted, ServiceAccount, accountStamp, ""},
-		{"its ReplicaSet gets an unsealed copy", deny, creates(deployments, ReplicaSet, ceoStamp).under(Deployment), planted, Unverified, ceoStamp, ""},
-		{"its Job gets nothing", deny, creates(controller("cronjob-controller"), Job, ceoStamp).under(CronJob), planted, Unverified, "", ""},
+		{"a child inherits, whatever its template claims", deny, creates(replicaSets, kinds.Pod, ceoStamp).under(kinds.ReplicaSet), bobs, Inherited, bobStamp, ""},
+		{"an executor inherits from its driver", deny, creates(driver, kinds.Pod, "").under(kinds.Pod), bobs, Inherited, bobStamp, ""},
+		{"a listed controller's child inherits", deny, creates(argo, kinds.Job, "").under(workflow), bobs, Inherited, bobStamp, ""},
+		{"an ownerReference alone proves nothing", deny, creates(alice, kinds.Job, "").under(kinds.CronJob), bobs, Stamped, aliceStamp, ""},
+		{"nor does another kind's controller", deny, creates(argo, kinds.Pod, "").under(kinds.ReplicaSet), bobs, Stamped, `{"user":"` + argo.User + `"}`, ""},
+		{"an unverified owner's pod gets its account", deny, creates(replicaSets, kinds.Pod, ceoStamp).under(kinds.ReplicaSet), planted, ServiceAccount, accountStamp, ""},
+		{"its ReplicaSet gets an unsealed copy", deny, creates(deployments, kinds.ReplicaSet, ceoStamp).under(kinds.Deployment), planted, Unverified, ceoStamp, ""},
+		{"its Job gets nothing", deny, creates(controller("cronjob-controller"), kinds.Job, ceoStamp).under(kinds.CronJob), planted, Unverified, "", ""},
 
-		{"the old label is ignored", deny, creates(alice, Pod, "").labeled("carol"), nil, Stamped, aliceStamp, ""},
-		{"or names the user, without the requester's groups", allow, creates(alice, Pod, "").labeled("carol"), nil, Labeled, `{"user":"carol"}`, ""},
-		{"from a template too", allow, creates(replicaSets, Pod, "").under(ReplicaSet).labeled("carol"), bobs, Labeled, `{"user":"carol"}`, ""},
-		{"or is refused", refuse, creates(alice, Pod, "").labeled(""), nil, Denied, "", "no longer names a user"},
-		{"but not on what exists", refuse, changes(alice, Pod, bobStamp, bobStamp).labeled("carol"), nil, Unchanged, bobStamp, ""},
+		{"the old label is ignored", deny, creates(alice, kinds.Pod, "").labeled("carol"), nil, Stamped, aliceStamp, ""},
+		{"or names the user, without the requester's groups", allow, creates(alice, kinds.Pod, "").labeled("carol"), nil, Labeled, `{"user":"carol"}`, ""},
+		{"from a template too", allow, creates(replicaSets, kinds.Pod, "").under(kinds.ReplicaSet).labeled("carol"), bobs, Labeled, `{"user":"carol"}`, ""},
+		{"or is refused", refuse, creates(alice, kinds.Pod, "").labeled(""), nil, Denied, "", "no longer names a user"},
+		{"but not on what exists", refuse, changes(alice, kinds.Pod, bobStamp, bobStamp).labeled("carol"), nil, Unchanged, bobStamp, ""},
 
-		{"a changed stamp is restored", deny, changes(alice, Pod, bobStamp, aliceStamp), nil, Restored, bobStamp, ""},
-		{"a dropped one too, even a delegate's", deny, changes(gateway, Pod, bobStamp, ""), nil, Restored, bobStamp, ""},
-		{"an added one is stripped", deny, changes(alice, Deployment, "", aliceStamp), nil, Restored, "", ""},
-		{"a delegate hands a workload over", deny, changes(gateway, Deployment, aliceStamp, bobStamp), nil, Delegated, bobStamp, ""},
+		{"a changed stamp is restored", deny, changes(alice, kinds.Pod, bobStamp, aliceStamp), nil, Restored, bobStamp, ""},
+		{"a dropped one too, even a delegate's", deny, changes(gateway, kinds.Pod, bobStamp, ""), nil, Restored, bobStamp, ""},
+		{"an added one is stripped", deny, changes(alice, kinds.Deployment, "", aliceStamp), nil, Restored, "", ""},
+		{"a delegate hands a workload over", deny, changes(gateway, kinds.Deployment, aliceStamp, bobStamp), nil, Delegated, bobStamp, ""},
 		{"and does not take that back by a rollback", deny, rollback, nil, Restored, bobStamp, ""},
-		{"the controller follows a handover", deny, changes(deployments, ReplicaSet, aliceStamp, bobStamp).under(Deployment), bobs, Inherited, bobStamp, ""},
-		{"but writes no third name", deny, changes(deployments, ReplicaSet, aliceStamp, ceoStamp).under(Deployment), bobs, Restored, aliceStamp, ""},
-		{"it may copy an unverified stamp to a workload", deny, changes(argo, Job, "", ceoStamp).under(workflow), planted, Unverified, ceoStamp, ""},
-		{"but never to a pod", deny, changes(argo, Pod, accountStamp, ceoStamp).under(workflow), planted, Restored, accountStamp, ""},
-		{"a pod's token cannot take a pod over by adopting it", deny, changes(driver, Pod, aliceStamp, bobStamp).under(Pod), bobs, Restored, aliceStamp, ""},
+		{"the controller follows a handover", deny, changes(deployments, kinds.ReplicaSet, aliceStamp, bobStamp).under(kinds.Deployment), bobs, Inherited, bobStamp, ""},
+		{"but writes no third name", deny, changes(deployments, kinds.ReplicaSet, aliceStamp, ceoStamp).under(kinds.Deployment), bobs, Restored, aliceStamp, ""},
+		{"it may copy an unverified stamp to a workload", deny, changes(argo, kinds.Job, "", ceoStamp).under(workflow), planted, Unverified, ceoStamp, ""},
+		{"but never to a pod", deny, changes(argo, kinds.Pod, accountStamp, ceoStamp).under(workflow), planted, Restored, accountStamp, ""},
+		{"a pod's token cannot take a pod over by adopting it", deny, changes(driver, kinds.Pod, aliceStamp, bobStamp).under(kinds.Pod), bobs, Restored, aliceStamp, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := carryOut(t, c.policy, c.request, c.owner)
@@ -155,7 +156,7 @@ func TestDecide(t *testing.T) {
 }
 
 func TestParentIsTheControllingOwner(t *testing.T) {
-	r := creates(argo, Pod, "").under(workflow)
+	r := creates(argo, kinds.Pod, "").under(workflow)
 	fromTemplate := r.Owners[0]
 	fromTemplate.UID, fromTemplate.Controller = "someone else's", nil
 	r.Owners = []metav1.OwnerReference{fromTemplate, r.Owners[0], fromTemplate}
@@ -172,13 +173,13 @@ func TestOnlyADelegateGetsAnotherNameSealedAndVerdictsSettle(t *testing.T) {
 	for range 5000 {
 		policy := policyWith(oneOf(random, v1alpha1.ForgeryReplace, v1alpha1.ForgeryDeny), oneOf(random, v1alpha1.LegacyLabelIgnore, v1alpha1.LegacyLabelAllow))
 		who := oneOf(random, alice, driver, argo, gateway, Requester{User: replicaSets.User}, Requester{User: sharedControllerUser})
-		kind, claim := oneOf(random, Pod, ReplicaSet, Job, Deployment), oneOf(random, "", "{", aliceStamp, bobStamp, ceoStamp)
+		kind, claim := oneOf(random, kinds.Pod, kinds.ReplicaSet, kinds.Job, kinds.Deployment), oneOf(random, "", "{", aliceStamp, bobStamp, ceoStamp)
 		r := oneOf(random, creates(who, kind, claim), changes(who, kind, oneOf(random, "", aliceStamp), claim))
-		r = r.under(oneOf(random, Pod, ReplicaSet, Deployment, CronJob, workflow)).labeled(oneOf(random, "", "carol"))
+		r = r.under(oneOf(random, kinds.Pod, kinds.ReplicaSet, kinds.Deployment, kinds.CronJob, workflow)).labeled(oneOf(random, "", "carol"))
 		owner := oneOf(random, nil, bobs, planted, &Owner{})
 
 		first := carryOut(t, policy, r, owner)
-		if first.Stamp == ceoStamp && (first.Sign || kind == Pod) && who.User != gateway.User {
+		if first.Stamp == ceoStamp && (first.Sign || kind == kinds.Pod) && who.User != gateway.User {
 			t.Fatalf("%+v with the owner %v gave %+v", r, owner, first)
 		}
 		if first.Outcome == Denied {

@@ -1,55 +1,33 @@
 package identity
 
 import (
+	"cmp"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-)
 
-// The kinds that are always stamped.
-var (
-	Pod                   = schema.GroupKind{Kind: "Pod"}
-	ReplicationController = schema.GroupKind{Kind: "ReplicationController"}
-	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	ReplicaSet            = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
-	StatefulSet           = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
-	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
-	Job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
-	CronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // Binding assigns a pod to a node. It is never stamped, but the API server copies its annotations to the pod.
 var Binding = schema.GroupKind{Kind: "Binding"}
 
-// Kind is one of Kubernetes's own kinds that is stamped. All are at version v1.
-type Kind struct {
-	schema.GroupKind
-
-	Resource string
-	// Controller is the account in kube-system that creates its children, which are of the kind Child.
-	Controller string
-	Child      schema.GroupKind
-}
-
-// Kinds are stamped under every policy.
-var Kinds = []Kind{
-	{GroupKind: Pod, Resource: "pods"},
-	{ReplicationController, "replicationcontrollers", "replication-controller", Pod},
-	{DaemonSet, "daemonsets", "daemon-set-controller", Pod},
-	{Deployment, "deployments", "deployment-controller", ReplicaSet},
-	{ReplicaSet, "replicasets", "replicaset-controller", Pod},
-	{StatefulSet, "statefulsets", "statefulset-controller", Pod},
-	{CronJob, "cronjobs", "cronjob-controller", Job},
-	{Job, "jobs", "job-controller", Pod},
-}
+// Kinds are stamped under every policy, and sorted by group and resource. No controller makes pods of a PodTemplate.
+var Kinds = func() []kinds.Kind {
+	stamped := slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool { return kind.GroupKind == kinds.PodTemplate })
+	slices.SortFunc(stamped, func(a, b kinds.Kind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
+	})
+	return stamped
+}()
 
 // KindOf finds a kind in Kinds.
-func KindOf(kind schema.GroupKind) (Kind, bool) {
-	i := slices.IndexFunc(Kinds, func(k Kind) bool { return k.GroupKind == kind })
+func KindOf(kind schema.GroupKind) (kinds.Kind, bool) {
+	i := slices.IndexFunc(Kinds, func(k kinds.Kind) bool { return k.GroupKind == kind })
 	if i < 0 {
-		return Kind{}, false
+		return kinds.Kind{}, false
 	}
 	return Kinds[i], true
 }
@@ -89,10 +67,10 @@ type Annotation struct{ Key, Value string }
 func (o Object) Annotations() []Annotation {
 	switch o.Kind {
 	case Binding:
-		return []Annotation{{Key: StampKey}, {Key: SealKey(Pod)}}
-	case Deployment:
+		return []Annotation{{Key: StampKey}, {Key: SealKey(kinds.Pod)}}
+	case kinds.Deployment:
 		// `kubectl rollout undo` brings a ReplicaSet's seal, which the controller would press on every later one.
-		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(ReplicaSet)}}
+		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(kinds.ReplicaSet)}}
 	default:
 		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}}
 	}

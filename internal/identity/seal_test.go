@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 var admitted = time.Unix(1_800_000_000, 0)
@@ -43,7 +45,7 @@ func TestCheck(t *testing.T) {
 		"a handover's seal, copied": {func(o *Object) { o.Seal = SealExisting(key, *o); o.UID = "2" }, BrokenSeal},
 	} {
 		t.Run(name, func(t *testing.T) {
-			object := Object{Kind: Job, Namespace: "shop", Name: "web", Stamp: aliceStamp}
+			object := Object{Kind: kinds.Job, Namespace: "shop", Name: "web", Stamp: aliceStamp}
 			object.Seal = SealNew(key, object, admitted)
 			object.UID, object.Created = "1", admitted.Unix()
 			c.change(&object)
@@ -63,8 +65,8 @@ func TestAGeneratedNameKeepsItsSealWithoutGenerateName(t *testing.T) {
 		{"web-", "web-x7k2p", Verified}, {long + "cut-", long + "x7k2p", Verified},
 		{"web-", "api-x7k2p", BrokenSeal}, {"web-", "web-copy-x7k2p", BrokenSeal}, {"web-", "web", BrokenSeal},
 	} {
-		seal := SealNew(key, Object{Kind: Job, GenerateName: c.generateName, Stamp: aliceStamp}, admitted)
-		stored := Object{Kind: Job, Name: c.name, Created: admitted.Unix(), Stamp: aliceStamp, Seal: seal}
+		seal := SealNew(key, Object{Kind: kinds.Job, GenerateName: c.generateName, Stamp: aliceStamp}, admitted)
+		stored := Object{Kind: kinds.Job, Name: c.name, Created: admitted.Unix(), Stamp: aliceStamp, Seal: seal}
 		if got := (Keys{KeyOf(key)}).Check(stored); got != c.want {
 			t.Errorf("%s from %s: got %s, want %s", c.name, c.generateName, got, c.want)
 		}

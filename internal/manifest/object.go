@@ -12,6 +12,8 @@ import (
 	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
 // Object is one object of a file, not yet decoded.
@@ -82,6 +84,11 @@ func (o Object) Type() string { return strings.ToLower(o.GroupVersionKind().Grou
 
 // File is the name of the object's file.
 func (o Object) File() string { return o.value.source.file }
+
+// Locator finds the object's fields in its file.
+func (o Object) Locator() fieldpath.Locator {
+	return &value{source: o.value.source, path: o.value.path}
+}
 
 // Decode fills a Go value as the API server would. The fields that it does not know, which may be typing mistakes or
 // just newer than posture, come back as paths for Errorf. A repeated field is an error.

@@ -8,6 +8,8 @@ import (
 
 	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
 // value is a piece of a file as JSON, with the way back to its lines.
@@ -95,11 +97,16 @@ func (v value) elements(decoder *json.Decoder, keys ...string) []value {
 // errorf reports a fault in one of the value's fields, or with no field in the value itself. Where the path leaves
 // out indexes, several nodes may be meant, and fits picks among them.
 func (v value) errorf(field []string, fits func(*yamlv3.Node) bool, format string, args ...any) error {
+	return v.source.errorf(v.find(field, fits).line, format, args...)
+}
+
+// find returns the place of a field within source, or that of its nearest parent.
+func (v value) find(field []string, fits func(*yamlv3.Node) bool) place {
 	var document yamlv3.Node
 	if err := yamlv3.Unmarshal(v.source.text, &document); err != nil || len(document.Content) == 0 {
-		return v.source.errorf(1, format, args...)
+		return place{line: 1, column: 1}
 	}
-	places := []place{{document.Content[0], document.Content[0].Line}}
+	places := []place{{document.Content[0], document.Content[0].Line, document.Content[0].Column}}
 	for _, step := range slices.Concat(v.path, field) {
 		var next []place
 		for _, at := range places {
@@ -111,13 +118,13 @@ func (v value) errorf(field []string, fits func(*yamlv3.Node) bool, format strin
 		}
 	}
 	chosen := slices.IndexFunc(places, func(at place) bool { return fits != nil && fits(at.node) })
-	return v.source.errorf(places[max(chosen, 0)].line, format, args...)
+	return places[max(chosen, 0)]
 }
 
-// place is a node, with the line of its key.
+// place is a node, with the position of its key.
 type place struct {
-	node *yamlv3.Node
-	line int
+	node         *yamlv3.Node
+	line, column int
 }
 
 func descend(node *yamlv3.Node, step string) []place {
@@ -125,12 +132,18 @@ func descend(node *yamlv3.Node, step string) []place {
 	for i, child := range node.Content {
 		switch {
 		case node.Kind == yamlv3.MappingNode && i%2 == 0 && child.Value == step:
-			found = append(found, place{node.Content[i+1], child.Line})
+			found = append(found, place{node.Content[i+1], child.Line, child.Column})
 		case node.Kind == yamlv3.SequenceNode && step == strconv.Itoa(i):
-			return []place{{child, child.Line}}
+			return []place{{child, child.Line, child.Column}}
 		case node.Kind == yamlv3.SequenceNode:
 			found = append(found, descend(child, step)...)
 		}
 	}
 	return found
+}
+
+// Locate makes a value a fieldpath.Locator.
+func (v value) Locate(field fieldpath.Path) fieldpath.Position {
+	at := v.find(field.Steps(), nil)
+	return fieldpath.Position{File: v.source.file, Line: v.source.line + at.line - 1, Column: at.column}
 }

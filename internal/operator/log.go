@@ -12,16 +12,17 @@ import (
 // NewLog returns the log of a process that stops when ctx ends. From then on, what follows from the stop itself is no
 // error, though client-go and controller-runtime report it as one, and would set off an alert at each restart.
 func NewLog(ctx context.Context, to io.Writer, verbosity int) logr.Logger {
-	return logr.FromSlogHandler(calmStop{slog.NewJSONHandler(to, &slog.HandlerOptions{Level: slog.Level(-verbosity)}), ctx.Err})
+	return logr.FromSlogHandler(shutdownLogFilter{slog.NewJSONHandler(to, &slog.HandlerOptions{Level: slog.Level(-verbosity)}), ctx.Err})
 }
 
-type calmStop struct {
+// shutdownLogFilter lowers the errors that follow from an orderly stop to information.
+type shutdownLogFilter struct {
 	slog.Handler
 
 	stopped func() error
 }
 
-func (h calmStop) Handle(ctx context.Context, record slog.Record) error {
+func (h shutdownLogFilter) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelError && h.stopped() != nil {
 		for attr := range record.Attrs {
 			if err, ok := attr.Value.Any().(error); ok && followsFromStop(err) {
@@ -32,12 +33,12 @@ func (h calmStop) Handle(ctx context.Context, record slog.Record) error {
 	return h.Handler.Handle(ctx, record)
 }
 
-func (h calmStop) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return calmStop{h.Handler.WithAttrs(attrs), h.stopped}
+func (h shutdownLogFilter) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return shutdownLogFilter{h.Handler.WithAttrs(attrs), h.stopped}
 }
 
-func (h calmStop) WithGroup(name string) slog.Handler {
-	return calmStop{h.Handler.WithGroup(name), h.stopped}
+func (h shutdownLogFilter) WithGroup(name string) slog.Handler {
+	return shutdownLogFilter{h.Handler.WithGroup(name), h.stopped}
 }
 
 // followsFromStop knows a request that was cut short, and the release of the lease, which the manager calls its loss.

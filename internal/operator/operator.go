@@ -3,15 +3,11 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -45,8 +41,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	if err := addProbes(env.Manager); err != nil {
-		return fmt.Errorf("adding the probes: %w", err)
+	if err := env.Manager.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return fmt.Errorf("adding the liveness probe: %w", err)
 	}
 	if err := controllers.SetupPodSecurity(env); err != nil {
 		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
@@ -77,8 +73,6 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 	}
 	manager, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme: live.Scheme(),
-		Cache:  cache.Options{ReaderFailOnMissingInformer: true},
-		Client: client.Options{FieldOwner: controllers.FieldManager},
 		Metrics: metricsserver.Options{
 			BindAddress:    options.MetricsAddress,
 			SecureServing:  true,
@@ -94,22 +88,12 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 	if err != nil {
 		return controllers.Env{}, fmt.Errorf("starting against %s: %w", config.Host, err)
 	}
+	feeds := &feed.Hub{}
 	return controllers.Env{
+		Feeds:     feeds,
 		Manager:   manager,
 		Live:      live,
 		Reporter:  status.Reporter{Client: live, Recorder: manager.GetEventRecorder(controllers.FieldManager)},
 		Namespace: options.Namespace,
-	}, nil
-}
-
-func addProbes(manager ctrl.Manager) error {
-	caches := func(request *http.Request) error {
-		ctx, cancel := context.WithTimeout(request.Context(), 200*time.Millisecond)
-		defer cancel()
-		if !manager.GetCache().WaitForCacheSync(ctx) {
-			return errors.New("the caches are still loading")
-		}
-		return nil
-	}
-	return errors.Join(manager.AddHealthzCheck("ping", healthz.Ping), manager.AddReadyzCheck("caches", caches))
+	}, manager.Add(feeds)
 }

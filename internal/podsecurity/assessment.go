@@ -85,6 +85,12 @@ func (a Assessment) Capped() Level {
 	return a.Needed
 }
 
+// Drifts reports whether the enforce label is not the one that the operator would want there.
+func (a Assessment) Drifts() bool {
+	wanted := wantedLevel(a.Source, v1alpha1.ModeEnforce, a.Capped(), a.Present)
+	return wanted != "" && wanted != a.Present
+}
+
 // HasOutsideTarget reports whether anything but the workloads themselves sets a level for them to pass.
 func (a Assessment) HasOutsideTarget() bool {
 	return a.Present != "" || a.situation.Policy != nil || a.Source == v1alpha1.SourceSCC

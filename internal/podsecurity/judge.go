@@ -7,11 +7,9 @@ package podsecurity
 import (
 	"fmt"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	psa "k8s.io/pod-security-admission/api"
-	"k8s.io/pod-security-admission/policy"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
@@ -74,38 +72,6 @@ func (s Server) judge(label string) Judge {
 
 // Version is the version that it judges by, such as v1.34.
 func (j Judge) Version() string { return j.version.String() }
-
-// Failure is one check that a pod fails, in the API server's words.
-type Failure struct {
-	Check  string `json:"check"`
-	Detail string `json:"detail,omitempty"`
-}
-
-func (f Failure) String() string {
-	if f.Detail == "" {
-		return f.Check
-	}
-	return f.Check + ": " + f.Detail
-}
-
-var evaluator = sync.OnceValue(func() policy.Evaluator {
-	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
-	if err != nil {
-		panic(err) // The library refuses its own checks.
-	}
-	return evaluator
-})
-
-func (j Judge) failures(level Level, pod *corev1.PodTemplateSpec) []Failure {
-	var failures []Failure
-	standard := psa.LevelVersion{Level: psa.Level(level), Version: j.version}
-	for _, result := range evaluator().EvaluatePod(standard, &pod.ObjectMeta, &pod.Spec) {
-		if !result.Allowed {
-			failures = append(failures, Failure{result.ForbiddenReason, result.ForbiddenDetail})
-		}
-	}
-	return failures
-}
 
 // level is the strictest level that a pod passes.
 func (j Judge) level(pod *corev1.PodTemplateSpec) Level {

@@ -19,8 +19,8 @@ type Situation struct {
 	WorkloadsRead bool
 	// SyncerLevel is what the SCCs need at latest, if the cluster has any. Only an opt-in reads it.
 	SyncerLevel Level
-	// Stood is how long the verdict has had its level.
-	Stood time.Duration
+	// LevelAge is how long the verdict has had its level.
+	LevelAge time.Duration
 	// Removed are our labels that someone has removed.
 	Removed LabelSet
 	// GivenUp says that another writer has undone our labels too often to try again.
@@ -148,11 +148,11 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode) {
 	pinned := p.leftToOthers(versionKey, version)
 	if pinned {
 		version = p.Namespace.Labels[versionKey]
-		level = p.admitting(level, version)
+		level = p.loosenForPinnedVersion(level, version)
 	}
 	if mode == v1alpha1.ModeEnforce {
 		level, version = p.enforceable(level, version)
-		level = p.admitting(level, version)
+		level = p.loosenForPinnedVersion(level, version)
 	}
 	p.set(levelKey, string(level))
 	if !pinned {
@@ -160,29 +160,35 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode) {
 	}
 }
 
-// admitting loosens a level as far as the SCCs need at the version that stays beside it, which need not be the policy's.
-func (p *planner) admitting(level Level, version string) Level {
+// loosenForPinnedVersion loosens a level as far as the SCCs need at the version that stays beside it, which need not be the policy's.
+func (p *planner) loosenForPinnedVersion(level Level, version string) Level {
 	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
 		return level
 	}
 	return loosest(level, p.Policy.Cap(p.Verdict.LevelAt(p.Server.judge(version))))
 }
 
-// levelFor is the level that a mode should have, or empty for none.
+// levelFor is wantedLevel, with a note in the plan if a stricter label is kept.
 func (p *planner) levelFor(mode v1alpha1.PodSecurityMode) Level {
-	level := p.plan.Level
-	if p.Policy.Source != v1alpha1.SourceWorkloads || level == "" {
-		return level
-	}
-	// Anyone who may store a template could otherwise loosen the namespace.
-	if present := p.Namespace.Level(mode); present != "" && Looser(level, present) {
-		level, p.plan.KeptStricter = present, cmp.Or(p.plan.KeptStricter, present)
-	}
-	// That label would switch off the cluster's default, which may be stricter.
-	if mode == v1alpha1.ModeEnforce && level == Privileged {
-		return ""
+	level := wantedLevel(p.Policy.Source, mode, p.plan.Level, p.Namespace.Level(mode))
+	if level != "" && level != p.plan.Level {
+		p.plan.KeptStricter = cmp.Or(p.plan.KeptStricter, level)
 	}
 	return level
+}
+
+// wantedLevel is the level that a mode's label should have, or empty if the label is to be left as it is.
+func wantedLevel(source v1alpha1.LevelSource, mode v1alpha1.PodSecurityMode, needed, present Level) Level {
+	switch {
+	case source != v1alpha1.SourceWorkloads || needed == "":
+		return needed
+	case present != "" && Looser(needed, present):
+		return present // Anyone who may store a template could otherwise loosen the namespace.
+	case mode == v1alpha1.ModeEnforce && needed == Privileged:
+		return "" // That label would switch off the cluster's default, which may be stricter.
+	default:
+		return needed
+	}
 }
 
 // enforceable returns as much of the wanted enforce labels as breaks nothing. An empty value is an absent label.
@@ -223,7 +229,7 @@ func (p *planner) passes(reason string, level Level, version string) bool {
 
 // settled records a hold if the level is too young.
 func (p *planner) settled(level Level, version string) bool {
-	remaining := p.Policy.SettleTime.Duration - p.Stood
+	remaining := p.Policy.SettleTime.Duration - p.LevelAge
 	if p.Policy.Source != v1alpha1.SourceWorkloads || remaining <= 0 {
 		return true
 	}

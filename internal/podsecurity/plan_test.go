@@ -81,7 +81,7 @@ func TestPlan(t *testing.T) {
 	)
 	baseline, hooked, privileged := pods.Baseline("", "p"), pods.WithHookHost("", "p"), pods.Privileged("", "p")
 	unread := func(s *Situation) { s.WorkloadsRead = false }
-	young := func(s *Situation) { s.Stood = time.Minute }
+	young := func(s *Situation) { s.LevelAge = time.Minute }
 	for _, c := range []struct {
 		name, spec, labels string
 		need               Level
@@ -127,7 +127,7 @@ func TestPlan(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := Situation{
 				Policy: policyWith(t, c.spec), Server: Server{Minor: 34}, Namespace: namespaceWith(t, "shop", c.labels),
-				Verdict: Verdict{Level: c.need}, WorkloadsRead: true, Stood: time.Hour,
+				Verdict: Verdict{Level: c.need}, WorkloadsRead: true, LevelAge: time.Hour,
 			}
 			if c.pod != nil {
 				s.Workloads = []Workload{workloadOf(t, c.pod)}

@@ -37,7 +37,8 @@ func (j Judge) Need(scc *SCC, rootInRange bool) Need {
 	need := Need{Level: Restricted}
 	for _, f := range slices.Concat(hostFreedoms(scc), capabilityFreedoms(scc), userFreedoms(scc, rootInRange),
 		seLinuxFreedoms(scc), seccompFreedoms(scc), sysctlFreedoms(scc), volumeFreedoms(scc)) {
-		pod := restrictedPod(scc)
+		pod := passingPod()
+		pod.Spec.HostUsers = new(scc.UserNamespaceLevel != securityv1.NamespaceLevelRequirePod)
 		f.use(pod, pod.Spec.Containers[0].SecurityContext)
 		if level := j.level(pod); level != Restricted {
 			need.Level = loosest(need.Level, level)
@@ -58,19 +59,6 @@ type (
 	probe     = corev1.PodTemplateSpec
 	container = corev1.SecurityContext
 )
-
-func restrictedPod(scc *SCC) *probe {
-	return &probe{Spec: corev1.PodSpec{
-		HostUsers:       new(scc.UserNamespaceLevel != securityv1.NamespaceLevelRequirePod),
-		SecurityContext: &corev1.PodSecurityContext{},
-		Containers: []corev1.Container{{SecurityContext: &container{
-			AllowPrivilegeEscalation: new(false),
-			RunAsNonRoot:             new(true),
-			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{dropAll}},
-			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		}}},
-	}}
-}
 
 const (
 	dropAll = "ALL"

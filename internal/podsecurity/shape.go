@@ -1,7 +1,6 @@
 package podsecurity
 
 import (
-	"slices"
 	"strings"
 	"unique"
 
@@ -18,8 +17,14 @@ func shapeOf(pod *corev1.PodTemplateSpec) shape {
 	kept := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 		HostNetwork: pod.Spec.HostNetwork, HostPID: pod.Spec.HostPID, HostIPC: pod.Spec.HostIPC,
 		HostUsers: pod.Spec.HostUsers, OS: pod.Spec.OS, SecurityContext: pod.Spec.SecurityContext,
-		Volumes: slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), isHarmless),
 	}}
+	// What is left out of a list leaves a blank, so that a finding gives the right index.
+	for _, volume := range pod.Spec.Volumes {
+		if isHarmless(volume) {
+			volume = corev1.Volume{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}
+		}
+		kept.Spec.Volumes = append(kept.Spec.Volumes, volume)
+	}
 	kept.Annotations = map[string]string{}
 	for key, value := range pod.Annotations {
 		if strings.Contains(key, "seccomp.security.alpha.kubernetes.io/") || strings.Contains(key, "apparmor.security.beta.kubernetes.io/") {
@@ -51,8 +56,10 @@ func isHarmless(v corev1.Volume) bool {
 func containerShape(c corev1.Container) corev1.Container {
 	kept := corev1.Container{
 		Name: c.Name, SecurityContext: c.SecurityContext,
-		Ports:         slices.DeleteFunc(slices.Clone(c.Ports), func(p corev1.ContainerPort) bool { return p.HostPort == 0 }),
 		LivenessProbe: probeShape(c.LivenessProbe), ReadinessProbe: probeShape(c.ReadinessProbe), StartupProbe: probeShape(c.StartupProbe),
+	}
+	for _, port := range c.Ports {
+		kept.Ports = append(kept.Ports, corev1.ContainerPort{HostPort: port.HostPort})
 	}
 	if c.Lifecycle != nil {
 		kept.Lifecycle = &corev1.Lifecycle{PostStart: hookShape(c.Lifecycle.PostStart), PreStop: hookShape(c.Lifecycle.PreStop)}

@@ -10,8 +10,12 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // KindPod is the Kind of a Workload that is a pod, not a template.
@@ -20,58 +24,69 @@ const KindPod = "Pod"
 // buildLabel marks the pods of OpenShift builds, which are exempt from Pod Security.
 const buildLabel = "openshift.io/build.name"
 
-// Workload is what the standards need to know of a pod or a pod template.
-type Workload struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
+// Object names what a workload or a finding belongs to.
+type Object struct {
+	APIVersion string    `json:"-"`
+	Kind       string    `json:"kind"`
+	Namespace  string    `json:"-"`
+	Name       string    `json:"name"`
+	UID        types.UID `json:"-"`
 	// Owner is its controller, such as "ReplicaSet web-7d9", if it has one.
 	Owner string `json:"owner,omitempty"`
+	// Source is nil for an object that was read from a cluster.
+	Source fieldpath.Locator `json:"-"`
+}
+
+// ObjectOf names an object of a kind.
+func ObjectOf(kind schema.GroupVersionKind, metadata metav1.Object) Object {
+	object := Object{
+		APIVersion: intern(kind.GroupVersion().String()), Kind: intern(kind.Kind),
+		Namespace: intern(metadata.GetNamespace()), Name: metadata.GetName(), UID: metadata.GetUID(),
+	}
+	if owner := metav1.GetControllerOfNoCopy(metadata); owner != nil {
+		object.Owner = intern(owner.Kind + " " + owner.Name)
+	}
+	return object
+}
+
+// Workload is what the standards need to know of a pod or a pod template.
+type Workload struct {
+	Object `json:",inline"`
+
+	// SpecPath is where the pod spec is in the object.
+	SpecPath fieldpath.Path `json:"-"`
 
 	shape shape
 }
 
-// NewWorkload returns false for an object that is no workload, or one that will make no more pods and holds nothing:
-// a finished pod or Job, a build pod, a Deployment's old revision.
-func NewWorkload(object metav1.Object) (Workload, bool) {
-	kind, template := templateOf(object)
-	if template == nil {
-		return Workload{}, false
-	}
-	workload := Workload{Kind: kind, Name: object.GetName(), shape: shapeOf(template)}
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		workload.Owner = intern(owner.Kind + " " + owner.Name)
-	}
-	return workload, true
+// NewWorkloadAt takes one pod template of an object of any kind. specPath is where its spec is.
+func NewWorkloadAt(object Object, specPath fieldpath.Path, template *corev1.PodTemplateSpec) Workload {
+	return Workload{Object: object, SpecPath: specPath, shape: shapeOf(template)}
 }
 
-func templateOf(object metav1.Object) (kind string, template *corev1.PodTemplateSpec) {
+// NewWorkload takes an object of one of Kubernetes's own kinds. It returns false for one that is no workload, and for
+// one that runs no pod and will make none.
+func NewWorkload(object metav1.Object) (Workload, bool) {
+	kind, metadata, spec := kinds.PodOf(object)
+	if spec == nil || !counts(object) {
+		return Workload{}, false
+	}
+	return NewWorkloadAt(ObjectOf(kind.GroupVersionKind(), object), kind.SpecPath, &corev1.PodTemplateSpec{ObjectMeta: *metadata, Spec: *spec}), true
+}
+
+// counts is false for a finished pod or Job, a build pod, and a Deployment's old revision.
+func counts(object metav1.Object) bool {
 	switch o := object.(type) {
 	case *corev1.Pod:
-		if _, build := o.Labels[buildLabel]; !build && o.Status.Phase != corev1.PodSucceeded && o.Status.Phase != corev1.PodFailed {
-			return KindPod, &corev1.PodTemplateSpec{ObjectMeta: o.ObjectMeta, Spec: o.Spec}
-		}
-	case *corev1.PodTemplate:
-		return "PodTemplate", &o.Template
-	case *corev1.ReplicationController:
-		return "ReplicationController", o.Spec.Template
-	case *appsv1.Deployment:
-		return "Deployment", &o.Spec.Template
+		_, build := o.Labels[buildLabel]
+		return !build && o.Status.Phase != corev1.PodSucceeded && o.Status.Phase != corev1.PodFailed
 	case *appsv1.ReplicaSet:
-		if !isOldRevision(o) {
-			return "ReplicaSet", &o.Spec.Template
-		}
-	case *appsv1.StatefulSet:
-		return "StatefulSet", &o.Spec.Template
-	case *appsv1.DaemonSet:
-		return "DaemonSet", &o.Spec.Template
+		return !isOldRevision(o)
 	case *batchv1.Job:
-		if !slices.ContainsFunc(o.Status.Conditions, endsJob) {
-			return "Job", &o.Spec.Template
-		}
-	case *batchv1.CronJob:
-		return "CronJob", &o.Spec.JobTemplate.Spec.Template
+		return !slices.ContainsFunc(o.Status.Conditions, endsJob)
+	default:
+		return true
 	}
-	return "", nil
 }
 
 // isOldRevision also takes in the current revision of a Deployment at zero, for which the Deployment itself speaks.
@@ -91,6 +106,10 @@ type Blocker struct {
 	Workload `json:",inline"`
 
 	Failures []Failure `json:"failures"`
+
+	// judge and level are what it was judged by.
+	judge Judge
+	level Level
 }
 
 // Describe names the workload, its owner and what it fails.
@@ -123,7 +142,7 @@ func (j Judge) Blockers(level Level, workloads []Workload) []Blocker {
 			judged[workload.shape] = failures
 		}
 		if len(failures) > 0 {
-			blockers = append(blockers, Blocker{workload, failures})
+			blockers = append(blockers, Blocker{workload, failures, j, level})
 		}
 	}
 	return blockers

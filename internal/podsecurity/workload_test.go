@@ -46,6 +46,11 @@ func TestAWorkloadFailsExactlyWhatItsWholePodFails(t *testing.T) {
 			for _, failure := range blocker.Failures {
 				details = append(details, failure.Detail)
 			}
+			for _, finding := range blocker.Findings() {
+				if finding.Field == blocker.SpecPath {
+					t.Fatalf("case %d: no field was found for the check %s", i, finding.ID)
+				}
+			}
 		}
 		if want := evaluate(level, version, pod).ForbiddenDetails; !slices.Equal(details, want) {
 			t.Fatalf("case %d, %s at %s:\n got %q\nwant %q", i, level, version, details, want)

@@ -168,8 +168,8 @@ func (c *Cluster) removals(policy *v1alpha1.TLSProfilePolicy) []Write {
 	return writes
 }
 
-// Furthest returns the pools that share the state which most needs attention.
-func (p *Plan) Furthest() []PoolPlan {
+// WorstPools returns the pools that share the state which most needs attention.
+func (p *Plan) WorstPools() []PoolPlan {
 	for _, state := range v1alpha1.PoolStates {
 		if pools := slices.DeleteFunc(slices.Clone(p.Pools), func(pool PoolPlan) bool { return pool.State != state }); len(pools) > 0 {
 			return pools

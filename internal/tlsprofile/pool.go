@@ -43,7 +43,7 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 		p.current, p.predecessors = new(last(ours)), ours[:len(ours)-1]
 		p.KubeletConfig = p.current.Name
 	}
-	p.weigh(c.othersOn(pool))
+	p.pickMergeSource(c.othersOn(pool))
 
 	acting := c.ActingPolicy(pool)
 	yields := acting != nil && v1alpha1.CompareSeniority(acting, policy) < 0
@@ -68,8 +68,8 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 	return p.PoolPlan
 }
 
-// weigh finds the object whose settings ours must carry: among these or, failing that, among those of worker.
-func (p *poolPlanner) weigh(others []config) {
+// pickMergeSource finds the object whose settings ours must carry: among these or, failing that, among those of worker.
+func (p *poolPlanner) pickMergeSource(others []config) {
 	if winner(others) == nil {
 		others = append(others, p.cluster.inheritedBy(p.pool, p.current)...)
 	}
@@ -111,7 +111,7 @@ func (p *poolPlanner) decide() {
 
 // standBy keeps an outranked object right for the moment at which those above it go, so it takes nothing from them.
 func (p *poolPlanner) standBy() {
-	p.weigh(slices.DeleteFunc(p.others, p.outranks))
+	p.pickMergeSource(slices.DeleteFunc(p.others, p.outranks))
 	spec := p.wantedSpec()
 	if state, message := p.State, p.Message; state != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
 		p.update(spec)

@@ -14,6 +14,7 @@ import (
 	exactjson "sigs.k8s.io/json"
 
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // podUIDExtra is where the API server says which pod a token is bound to.
@@ -90,8 +91,8 @@ func (a *admission) request() identity.Request {
 	if a.Operation == admissionv1.Update {
 		r.Old = new(a.identify(a.OldObject.Metadata))
 		r.Object.UID = r.Old.UID // A replacement need not state it.
-		revision := identity.SealKey(identity.ReplicaSet)
-		r.Rollback = r.Object.Kind == identity.Deployment && meta.Annotations[revision] != "" &&
+		revision := identity.SealKey(kinds.ReplicaSet)
+		r.Rollback = r.Object.Kind == kinds.Deployment && meta.Annotations[revision] != "" &&
 			meta.Annotations[revision] != a.OldObject.Metadata.Annotations[revision]
 	}
 	return r
@@ -127,7 +128,7 @@ func (a *admission) readSpec(r *identity.Request) error {
 		return fmt.Errorf("reading the spec: %w", err)
 	}
 	r.ServiceAccount, r.TemplateLabels = spec.ServiceAccountName, spec.Template.Metadata.Labels
-	if r.Object.Kind == identity.CronJob {
+	if r.Object.Kind == kinds.CronJob {
 		r.TemplateLabels = spec.JobTemplate.Spec.Template.Metadata.Labels
 	}
 	return nil

@@ -86,8 +86,7 @@ func (t *tenants) watch() {
 		}
 	})
 	t.enforce.OnRefresh(func() { t.enforced.Store(int64(len(t.enforce.In("")))) })
-	go func() { _ = t.enforce.Start(t.ctx) }()
-	t.enforce.Enable(true)
+	controlplane.Follow(t.ctx, t.enforce)
 }
 
 func (t *tenants) grow(size int) {

@@ -4,7 +4,6 @@ package kubeletconfigs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
@@ -36,10 +34,11 @@ import (
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=kubeletconfigs.machineconfiguration.openshift.io;machineconfigpools.machineconfiguration.openshift.io,verbs=get
 
 // tlsProfiles reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
-// other. Its feeds hold only resourceVersions and serve to wake it: every decision is made on a live read.
+// other. Its feeds only serve to wake it: every decision is made on a live read.
 type tlsProfiles struct {
 	loop.Env
 
+	policies                  *feed.Feed[*v1alpha1.TLSProfilePolicy]
 	pools, configs, apiServer *feed.Feed[string]
 	rollouts                  rollouts
 }
@@ -48,24 +47,23 @@ type tlsProfiles struct {
 // their rollouts.
 func Setup(env loop.Env) error {
 	startTLSMetrics()
-	f := func(resource string, list client.ObjectList, options ...client.ListOption) *feed.Feed[string] {
+	versions := func(resource string, list client.ObjectList, options ...client.ListOption) *feed.Feed[string] {
 		return feed.New(feed.Source{Client: env.Live, Resource: resource, List: list, Options: options},
 			func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
 	}
 	r := &tlsProfiles{
 		Env:       env,
-		pools:     f(pools.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
-		configs:   f(pools.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
-		apiServer: f(pools.APIServersResource, &configv1.APIServerList{}, pools.ClusterAPIServer),
+		policies:  feed.New(pools.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
+		pools:     versions(pools.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
+		configs:   versions(pools.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
+		apiServer: versions(pools.APIServersResource, &configv1.APIServerList{}, pools.ClusterAPIServer),
 	}
 	all := loop.Request("all")
 	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(loop.Options()).
-		Watches(&v1alpha1.TLSProfilePolicy{}, handler.EnqueueRequestsFromMapFunc(
-			func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{all} }))
+		WatchesRawSource(loop.WhenChanged(r.policies, all))
+	r.policies.Enable(true)
+	env.Feeds.Add(r.policies, r.pools, r.configs, r.apiServer)
 	for _, f := range []*feed.Feed[string]{r.pools, r.configs, r.apiServer} {
-		if err := env.Manager.Add(f); err != nil {
-			return err
-		}
 		builder = builder.WatchesRawSource(loop.WhenChanged(f, all))
 	}
 	return errors.Join(builder.Complete(r), setupUpgradeable(env, &r.rollouts))
@@ -76,7 +74,8 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 	cluster, err := r.read(ctx)
 	if err != nil {
 		if apierrors.IsForbidden(err) {
-			r.rollouts.set(nil) // This waits for a person, or for the release that an old answer would hold.
+			// Without permission we cannot see rollouts. Clear them, so that OLM can install the fix.
+			r.rollouts.set(nil)
 		}
 		return loop.Result(err)
 	}
@@ -115,14 +114,14 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 
 // read follows the platform's resources only while a policy needs them.
 func (r *tlsProfiles) read(ctx context.Context) (*tlsprofile.Cluster, error) {
-	var cached v1alpha1.TLSProfilePolicyList
-	if err := r.Manager.GetClient().List(ctx, &cached); err != nil {
-		return nil, fmt.Errorf("listing TLSProfilePolicies: %w", err)
+	policies, err := loop.Policies(r.policies)
+	if err != nil {
+		return nil, err
 	}
-	needed := len(cached.Items) > 0
+	needed := len(policies) > 0
 	r.pools.Enable(needed)
 	r.configs.Enable(needed)
-	r.apiServer.Enable(slices.ContainsFunc(cached.Items, func(p v1alpha1.TLSProfilePolicy) bool {
+	r.apiServer.Enable(slices.ContainsFunc(policies, func(p *v1alpha1.TLSProfilePolicy) bool {
 		return p.Spec.TLSSecurityProfile == nil
 	}))
 	if !needed {

@@ -101,14 +101,14 @@ func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err er
 	case policy.Spec.DryRun && len(plan.Pools)+len(plan.Removals) > 0:
 		return tlsPreview(plan)
 	}
-	furthest := plan.Furthest()
-	if len(furthest) == 0 {
+	worst := plan.WorstPools()
+	if len(worst) == 0 {
 		return status.Stalled(v1alpha1.ReasonNoPools,
 			"spec.machineConfigPoolSelector selects no pool. See: kubectl get machineconfigpools --show-labels")
 	}
-	state, message := furthest[0].State, fmt.Sprintf("Pool %s: %s", furthest[0].Name, furthest[0].Message)
-	if len(furthest) > 1 {
-		message = fmt.Sprintf("%d pools are %s. %s", len(furthest), state, message)
+	state, message := worst[0].State, fmt.Sprintf("Pool %s: %s", worst[0].Name, worst[0].Message)
+	if len(worst) > 1 {
+		message = fmt.Sprintf("%d pools are %s. %s", len(worst), state, message)
 	}
 	switch state {
 	case v1alpha1.PoolDone:
@@ -124,7 +124,7 @@ func tlsOutcome(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err er
 // no further by itself.
 func tlsPreview(plan *tlsprofile.Plan) status.Outcome {
 	outcome := status.Stalled
-	if len(plan.Removals) == 0 && plan.Furthest()[0].State == v1alpha1.PoolDone {
+	if len(plan.Removals) == 0 && plan.WorstPools()[0].State == v1alpha1.PoolDone {
 		outcome = status.Ready
 	}
 	sentences := []string{fmt.Sprintf("Pools previewed: %d. Nothing is written.", len(plan.Pools))}

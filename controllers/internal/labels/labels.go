@@ -13,11 +13,9 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -59,6 +57,7 @@ type podSecurity struct {
 	loop.Env
 
 	discovery  discovery.ServerVersionInterface
+	policies   *feed.Feed[v1alpha1.PodSecurityPolicySync]
 	namespaces *feed.Feed[*podsecurity.Namespace]
 	access     *levels.LiveSCCAccess
 	workloads  levels.Workloads
@@ -89,15 +88,14 @@ func Setup(env loop.Env) error {
 	}
 	r := &podSecurity{
 		Env: env, discovery: server,
+		policies:   feed.New(levels.Policies(env.Live), func(p *v1alpha1.PodSecurityPolicySync) (v1alpha1.PodSecurityPolicySync, bool) { return *p, true }),
 		namespaces: levels.NewNamespaces(env.Live),
 		workloads:  levels.NewWorkloads(env.Live),
 		operators:  levels.NewOperatorNamespaces(env.Live),
 	}
 	r.access = levels.NewLiveSCCAccess(env.Live, r.wake)
 	r.inForce.Store(&labelRules{})
-	if err := r.listen(); err != nil {
-		return err
-	}
+	r.listen()
 
 	byNamespace := loop.Options()
 	byNamespace.MaxConcurrentReconciles = labelWorkers
@@ -108,7 +106,7 @@ func Setup(env loop.Env) error {
 			WatchesRawSource(r.keepQueue(&r.namespaceQueue)).
 			Complete(reconcileByName(r.reconcileNamespace)),
 		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-policy").WithOptions(loop.Options()).
-			For(&v1alpha1.PodSecurityPolicySync{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+			WatchesRawSource(source.Func(r.listenToPolicies)).
 			WatchesRawSource(r.keepQueue(&r.policyQueue)).
 			Complete(reconcileByName(r.reconcilePolicy)),
 	)
@@ -131,13 +129,32 @@ func (r *podSecurity) keepQueue(target *loop.Queue) source.Source {
 	})
 }
 
-func (r *podSecurity) listen() error {
+// listenToPolicies queues a policy whose spec has changed, and all of them when their feed has been filled or has failed.
+func (r *podSecurity) listenToPolicies(_ context.Context, q loop.Queue) error {
+	r.policies.OnChange(func(c feed.Change[v1alpha1.PodSecurityPolicySync]) {
+		if c.Old == nil || c.New == nil || c.Old.Generation != c.New.Generation {
+			q.Add(loop.Request(c.Key.Name))
+		}
+	})
+	all := func() {
+		q.Add(loop.Request("")) // This names no policy, and so still runs when the last one has gone.
+		for _, policy := range r.policies.In("") {
+			q.Add(loop.Request(policy.Name))
+		}
+	}
+	r.policies.OnRefresh(all)
+	all()
+	return nil
+}
+
+func (r *podSecurity) listen() {
+	r.policies.Enable(true)
 	r.namespaces.OnChange(func(c feed.Change[*podsecurity.Namespace]) { r.wake(c.Key.Name) })
 	r.operators.OnChange(func(c feed.Change[string]) { r.wake(c.Key.Namespace) })
 	for _, f := range r.workloads {
 		f.OnChange(func(c feed.Change[podsecurity.Workload]) { r.wake(c.Key.Namespace) })
 	}
-	for _, group := range []feed.Group{{r.namespaces}, {r.operators}, r.workloads.Feeds(), r.access.Feeds()} {
+	for _, group := range []feed.Group{{r.policies}, {r.namespaces}, {r.operators}, r.workloads.Feeds(), r.access.Feeds()} {
 		for _, f := range group {
 			f.OnRefresh(func() {
 				if group.Err() == nil {
@@ -145,12 +162,9 @@ func (r *podSecurity) listen() error {
 				}
 				r.wakeStatus()
 			})
-			if err := r.Manager.Add(f); err != nil {
-				return fmt.Errorf("adding a feed: %w", err)
-			}
 		}
+		r.Feeds.Add(group...)
 	}
-	return nil
 }
 
 // wake queues one namespace, or with "" all of them. All go behind any one, so that a new grant is not kept waiting

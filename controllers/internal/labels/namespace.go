@@ -35,8 +35,8 @@ type labelPass struct {
 // reconcileNamespace lets the acting policy write, lets each dry run preview, and notes every result for status.
 func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl.Result, error) {
 	rules := r.inForce.Load()
-	if len(rules.policies) > 0 && r.namespaces.Err() != nil {
-		return ctrl.Result{}, nil // The feed wakes every namespace once it is sound.
+	if len(rules.policies) > 0 && (r.policies.Err() != nil || r.namespaces.Err() != nil) {
+		return ctrl.Result{}, nil // The feed wakes every namespace once it can be trusted again.
 	}
 	pass := labelPass{podSecurity: r, rules: rules, now: time.Now()}
 	var err error
@@ -107,7 +107,7 @@ func (p *labelPass) converge(ctx context.Context, policy *podsecurity.Policy) (l
 	if last, found := p.before.resultOf(policy); found && last.needed == outcome.needed && last.level() == outcome.level() {
 		outcome.since = last.since
 	}
-	situation.Stood = p.now.Sub(outcome.since)
+	situation.LevelAge = p.now.Sub(outcome.since)
 
 	plan, readErr := p.plan(ctx, situation)
 	outcome.findings = labelFindings(situation, plan, outcome.since)

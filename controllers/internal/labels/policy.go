@@ -21,13 +21,13 @@ import (
 
 // reconcilePolicy puts the present policies in force, and reports on one of them.
 func (r *podSecurity) reconcilePolicy(ctx context.Context, name string) (ctrl.Result, error) {
-	var list v1alpha1.PodSecurityPolicySyncList
-	if err := r.Manager.GetClient().List(ctx, &list); err != nil {
-		return ctrl.Result{}, fmt.Errorf("listing the policies: %w", err)
+	policies, err := loop.Policies(r.policies)
+	if err != nil {
+		return loop.Result(err)
 	}
-	err := r.putInForce(list.Items)
-	if i := slices.IndexFunc(list.Items, func(p v1alpha1.PodSecurityPolicySync) bool { return p.Name == name }); i >= 0 {
-		if err = errors.Join(err, r.report(ctx, &list.Items[i], err)); err == nil {
+	err = r.putInForce(policies)
+	if i := slices.IndexFunc(policies, func(p v1alpha1.PodSecurityPolicySync) bool { return p.Name == name }); i >= 0 {
+		if err = errors.Join(err, r.report(ctx, &policies[i], err)); err == nil {
 			return ctrl.Result{RequeueAfter: serverPause}, nil
 		}
 	}

@@ -25,13 +25,14 @@ const FieldManager = "posture"
 
 // Env is what every controller is given.
 type Env struct {
-	// Manager's client reads posture's own kinds from a cache. Other kinds come through a facts.Feed or Live.
+	// Manager runs the loops. Its cache is not used: objects come through Feeds or Live.
 	Manager ctrl.Manager
 	// Live always asks the API server.
 	Live     client.WithWatch
 	Reporter status.Reporter
 	// Namespace is the operator's own.
 	Namespace string
+	Feeds     *feed.Hub
 }
 
 // Queue is a controller's queue.
@@ -54,6 +55,18 @@ func WhenChanged[T any](f *feed.Feed[T], request ctrl.Request) source.Source {
 		wake()
 		return nil
 	})
+}
+
+// Policies returns the policies of one kind, or why they cannot be told. Without their CRD there are none.
+func Policies[P any](policies *feed.Feed[P]) ([]P, error) {
+	switch err := policies.Err(); {
+	case errors.Is(err, feed.ErrAPIMissing):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	// The second look tells a feed that was emptied meanwhile from a cluster with no policy.
+	return policies.In(""), policies.Err()
 }
 
 // Request names a cluster-scoped object, or the one key of a loop that has only one.

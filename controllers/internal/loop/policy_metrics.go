@@ -2,14 +2,14 @@ package loop
 
 import (
 	"cmp"
-	"errors"
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/facts/pools"
+	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/status"
 )
@@ -24,21 +24,18 @@ type policyMetrics map[string]*feed.Feed[string]
 // SetupPolicyMetrics adds the metric that all three kinds share.
 func SetupPolicyMetrics(env Env) error {
 	feeds := policyMetrics{}
-	var err error
-	for kind, list := range map[string]client.ObjectList{
-		"PodSecurityPolicySync": &v1alpha1.PodSecurityPolicySyncList{},
-		"TLSProfilePolicy":      &v1alpha1.TLSProfilePolicyList{},
-		"UserGroupResolution":   &v1alpha1.UserGroupResolutionList{},
+	for kind, source := range map[string]feed.Source{
+		"PodSecurityPolicySync": levels.Policies(env.Live), "TLSProfilePolicy": pools.Policies(env.Live), "UserGroupResolution": stamps.Policies(env.Live),
 	} {
-		feeds[kind] = feed.New(feed.Source{Client: env.Live, Resource: strings.ToLower(kind), List: list},
+		feeds[kind] = feed.New(source,
 			func(policy status.Policy) (string, bool) {
 				outcome := status.Of(policy)
 				return cmp.Or(outcome.Condition, v1alpha1.ConditionReconciling), outcome.Reason != v1alpha1.ReasonDryRun
 			})
 		feeds[kind].Enable(true)
-		err = errors.Join(err, env.Manager.Add(feeds[kind]))
+		env.Feeds.Add(feeds[kind])
 	}
-	return errors.Join(err, metrics.Registry.Register(feeds))
+	return metrics.Registry.Register(feeds)
 }
 
 func (m policyMetrics) Describe(descriptions chan<- *prometheus.Desc) {

@@ -29,9 +29,9 @@ import (
 // Finding the ClusterRoles that are to own it, so that it goes when the operator is removed:
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles;clusterrolebindings,verbs=list;watch
 
-// removalDoubt is how long after its ClusterRoles have gone the operator takes it that it is being removed. An API
+// uninstallGrace is how long after its ClusterRoles have gone the operator takes it that it is being removed. An API
 // server may honor them for a moment longer, and a configuration created then would be left behind for good.
-const removalDoubt = 10 * time.Second
+const uninstallGrace = 10 * time.Second
 
 var errBeingRemoved = errors.New("the operator's ClusterRole is being deleted, so the webhook configuration is not created")
 
@@ -43,10 +43,10 @@ type (
 // webhookKeeper keeps the keys and the webhook configuration in step. The leader says which webhooks there are. The
 // rest cannot wait for an election, so every replica sees to it: the bundle, the seal keys and the owners.
 type webhookKeeper struct {
-	live     client.Client
-	keyring  *Keyring
-	grantors *stamps.Grantors
-	wake     chan struct{}
+	live       client.Client
+	keyring    *Keyring
+	ownerRoles *stamps.OwnerRoles
+	wake       chan struct{}
 
 	mu sync.Mutex
 	// owned is when the operator last had a ClusterRole to own the configuration.
@@ -168,12 +168,12 @@ func (k *webhookKeeper) write(ctx context.Context, stored *webhookConfiguration,
 
 // owners returns none, and no error, for an operator that runs with an admin's rights.
 func (k *webhookKeeper) owners(ctx context.Context) ([]metav1.OwnerReference, error) {
-	grantors, err := k.grantors.List(ctx)
-	if len(grantors) > 0 {
+	ownerRoles, err := k.ownerRoles.List(ctx)
+	if len(ownerRoles) > 0 {
 		k.owned = time.Now()
 	}
 	var owners []metav1.OwnerReference
-	for _, role := range grantors {
+	for _, role := range ownerRoles {
 		if !role.Deleting {
 			// blockOwnerDeletion would need the right to update the role's finalizers.
 			owners = append(owners, metav1.OwnerReference{
@@ -181,7 +181,7 @@ func (k *webhookKeeper) owners(ctx context.Context) ([]metav1.OwnerReference, er
 			})
 		}
 	}
-	if len(owners) == 0 && time.Since(k.owned) < removalDoubt {
+	if len(owners) == 0 && time.Since(k.owned) < uninstallGrace {
 		return nil, cmp.Or(err, errBeingRemoved)
 	}
 	return owners, err

@@ -16,7 +16,6 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/status"
 )
@@ -42,11 +41,8 @@ type ownerKinds struct {
 }
 
 func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	stored := r.Facts.Resolutions.In("")
-	// Without its CRD there is no policy, and the configuration must go.
-	if err := r.Facts.Resolutions.Err(); errors.Is(err, feed.ErrAPIMissing) {
-		stored = nil
-	} else if err != nil {
+	stored, err := loop.Policies(r.Facts.Resolutions)
+	if err != nil {
 		return loop.Result(err)
 	}
 	policies := identity.NewPolicies(stored)

@@ -78,18 +78,15 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 	}, func(object *webhookConfiguration) (string, bool) { return object.ResourceVersion, true })
 	configuration.Enable(true)
 
-	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, grantors: known.Grantors, wake: make(chan struct{}, 1)}
+	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, ownerRoles: known.OwnerRoles, wake: make(chan struct{}, 1)}
 	configuration.OnChange(func(feed.Change[string]) { keeper.poke() })
-	known.Grantors.Notify(keeper.poke)
+	known.OwnerRoles.Notify(keeper.poke)
 
-	err := errors.Join(env.Manager.Add(keeper), env.Manager.Add(configuration))
-	for _, f := range known.Feeds() {
-		err = errors.Join(err, env.Manager.Add(f))
-	}
+	env.Feeds.Add(append(known.Feeds(), configuration)...)
 
 	// All policies share one configuration, so they are reconciled together.
 	all := loop.Request(identity.ConfigurationName)
-	return shared, errors.Join(err, ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(loop.Options()).
+	return shared, errors.Join(env.Manager.Add(keeper), ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(loop.Options()).
 		WatchesRawSource(loop.WhenChanged(known.Resolutions, all)).
 		WatchesRawSource(loop.WhenChanged(configuration, all)).
 		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
@@ -98,7 +95,7 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 			known.Namespaces.OnChange(func(feed.Change[stamps.LabeledNamespace]) { q.AddAfter(all, 500*time.Millisecond) })
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
-			known.Grantors.Notify(wake)
+			known.OwnerRoles.Notify(wake)
 			return nil
 		})).
 		Complete(&identityReconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper}))

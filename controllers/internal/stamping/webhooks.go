@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/webhook"
 )
 
@@ -101,9 +102,9 @@ func stampConditions() []admissionregistrationv1.MatchCondition {
 	}
 	const now, before = "object.metadata.?annotations[?key].orValue('')", "oldObject.metadata.?annotations[?key].orValue('')"
 	updated := fmt.Sprintf("['%s', '%s' + request.kind.kind, '%s', '%s'].exists(key, %s != %s)", identity.StampKey,
-		identity.SealPrefix, identity.SealKey(identity.Deployment), identity.SealKey(identity.ReplicaSet), now, before)
+		identity.SealPrefix, identity.SealKey(kinds.Deployment), identity.SealKey(kinds.ReplicaSet), now, before)
 	bound := fmt.Sprintf("['%s', '%s'].exists(key, has(object.metadata.annotations) && key in object.metadata.annotations)",
-		identity.StampKey, identity.SealKey(identity.Pod))
+		identity.StampKey, identity.SealKey(kinds.Pod))
 	return []admissionregistrationv1.MatchCondition{
 		{Name: "not-a-platform-namespace", Expression: strings.Join(notExempt, " && ")},
 		{Name: "creates-or-touches-the-stamp", Expression: fmt.Sprintf(

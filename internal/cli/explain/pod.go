@@ -18,6 +18,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -79,7 +80,7 @@ func explainPod(ctx context.Context, c client.Reader, key client.ObjectKey) (pod
 	if err != nil {
 		return podAnswer{}, err
 	}
-	chain := append([]identity.Object{identity.ObjectOf(identity.Pod, &pod)}, owners...)
+	chain := append([]identity.Object{identity.ObjectOf(kinds.Pod, &pod)}, owners...)
 	var keys identity.Keys
 	if slices.ContainsFunc(chain, func(object identity.Object) bool { return object.Seal != "" }) {
 		if keys, err = stamps.PublishedSealKeys(ctx, c); err != nil {

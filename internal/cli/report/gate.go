@@ -30,7 +30,7 @@ func (g gate) stops(namespace podsecurity.Assessment) bool {
 	case gateBlockers:
 		return len(namespace.Blockers) > 0
 	case gateDrift:
-		return namespace.Needed != "" && namespace.Present != namespace.Capped()
+		return namespace.Drifts()
 	case gateBaseline, gatePrivileged:
 		return !podsecurity.Looser(podsecurity.Level(g), namespace.Needed)
 	default:

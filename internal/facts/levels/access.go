@@ -31,8 +31,9 @@ func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 	return &SCCAccess{
 		sccs: feed.New(feed.Source{Client: c, Resource: sccResource, List: &securityv1.SecurityContextConstraintsList{}},
 			func(scc *podsecurity.SCC) (*podsecurity.SCC, bool) {
-				scc.TypeMeta, scc.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
-				return scc, true
+				kept := *scc
+				kept.TypeMeta, kept.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
+				return &kept, true
 			}),
 		clusterRoles: feed.New(feed.Source{Client: c, Resource: "clusterroles" + group, List: &rbacv1.ClusterRoleList{}},
 			func(role *rbacv1.ClusterRole) (podsecurity.Role, bool) {

@@ -5,20 +5,18 @@ import (
 	"encoding/json"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-func (f *Files) addWorkload(object manifest.Object, namespace string) (err error) {
-	decoded, spec := emptyWorkload(object.Type())
-	if decoded != nil {
-		err = f.decoder.Decode(object, decoded)
-	} else {
+func (f *Files) addWorkload(object manifest.Object, namespace string) error {
+	decoded, spec, err := f.builtInWorkload(object)
+	if decoded == nil {
 		decoded, spec, err = customWorkload(object)
 	}
 	if err != nil || decoded == nil {
@@ -35,7 +33,7 @@ func (f *Files) addWorkload(object manifest.Object, namespace string) (err error
 	}
 	f.ensure(namespace)
 	if workload, isLive := podsecurity.NewWorkload(decoded); isLive {
-		workload.Name = object.Name
+		workload.Namespace, workload.Name, workload.Source = namespace, object.Name, object.Locator()
 		if !strings.EqualFold(workload.Kind, object.Kind) {
 			workload.Kind = object.Kind
 		}
@@ -48,38 +46,17 @@ func (f *Files) addWorkload(object manifest.Object, namespace string) (err error
 	return nil
 }
 
-// emptyWorkload returns an object of a built-in kind to decode into, and the pod spec within it.
-func emptyWorkload(objectType string) (metav1.Object, *corev1.PodSpec) {
-	switch objectType {
-	case "pod":
-		o := &corev1.Pod{}
-		return o, &o.Spec
-	case "podtemplate":
-		o := &corev1.PodTemplate{}
-		return o, &o.Template.Spec
-	case "replicationcontroller":
-		o := &corev1.ReplicationController{Spec: corev1.ReplicationControllerSpec{Template: &corev1.PodTemplateSpec{}}}
-		return o, &o.Spec.Template.Spec
-	case "deployment.apps":
-		o := &appsv1.Deployment{}
-		return o, &o.Spec.Template.Spec
-	case "replicaset.apps":
-		o := &appsv1.ReplicaSet{}
-		return o, &o.Spec.Template.Spec
-	case "statefulset.apps":
-		o := &appsv1.StatefulSet{}
-		return o, &o.Spec.Template.Spec
-	case "daemonset.apps":
-		o := &appsv1.DaemonSet{}
-		return o, &o.Spec.Template.Spec
-	case "job.batch":
-		o := &batchv1.Job{}
-		return o, &o.Spec.Template.Spec
-	case "cronjob.batch":
-		o := &batchv1.CronJob{}
-		return o, &o.Spec.JobTemplate.Spec.Template.Spec
+// builtInWorkload decodes an object of one of Kubernetes's own kinds, or returns nil for another.
+func (f *Files) builtInWorkload(object manifest.Object) (metav1.Object, *corev1.PodSpec, error) {
+	for _, kind := range kinds.All {
+		if strings.EqualFold(kind.String(), object.Type()) {
+			decoded := emptyObject[client.Object](kind.GroupVersionKind())
+			err := f.decoder.Decode(object, decoded)
+			_, _, spec := kinds.PodOf(decoded)
+			return decoded, cmp.Or(spec, &corev1.PodSpec{}), err
+		}
 	}
-	return nil, nil
+	return nil, nil, nil
 }
 
 // templateHolder is the two places in which kinds keep a pod template: that of a Deployment, and that of a CronJob.

@@ -8,21 +8,29 @@ import (
 	"strings"
 	"unique"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/client-go/discovery"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
 func sharedName(object client.Object) string { return unique.Make(object.GetName()).Value() }
+
+// Policies is the source of PodSecurityPolicySyncs.
+func Policies(c client.WithWatch) feed.Source {
+	return feed.Source{Client: c, Resource: "podsecuritypolicysyncs.posture-operator.io", List: &v1alpha1.PodSecurityPolicySyncList{}}
+}
 
 // NewNamespaces is a feed of namespaces with their labels and those labels' owners.
 func NewNamespaces(c client.WithWatch, options ...client.ListOption) *feed.Feed[*podsecurity.Namespace] {
@@ -64,16 +72,21 @@ func NewLivePods(c client.WithWatch, options ...client.ListOption) Workloads {
 
 // NewWorkloads reads the live pods and every built-in kind that holds a pod template.
 func NewWorkloads(c client.WithWatch, options ...client.ListOption) Workloads {
-	return append(NewLivePods(c, options...),
-		workloadFeed(feed.Source{Client: c, Resource: "deployments.apps", List: &appsv1.DeploymentList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "statefulsets.apps", List: &appsv1.StatefulSetList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "daemonsets.apps", List: &appsv1.DaemonSetList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "cronjobs.batch", List: &batchv1.CronJobList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "jobs.batch", List: &batchv1.JobList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "replicasets.apps", List: &appsv1.ReplicaSetList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "replicationcontrollers", List: &corev1.ReplicationControllerList{}, Options: options}),
-		workloadFeed(feed.Source{Client: c, Resource: "podtemplates", List: &corev1.PodTemplateList{}, Options: options}),
-	)
+	workloads := NewLivePods(c, options...)
+	for _, kind := range kinds.All {
+		if kind.GroupKind != kinds.Pod {
+			list := emptyObject[client.ObjectList](kind.GroupVersionKind().GroupVersion().WithKind(kind.Kind + "List"))
+			workloads = append(workloads, workloadFeed(feed.Source{Client: c, Resource: kind.GroupResource().String(), List: list, Options: options}))
+		}
+	}
+	return workloads
+}
+
+// emptyObject makes an object or a list of one of Kubernetes's own kinds.
+func emptyObject[T runtime.Object](kind schema.GroupVersionKind) T {
+	object, err := clientgoscheme.Scheme.New(kind)
+	utilruntime.Must(err)
+	return object.(T) //nolint:forcetypeassert // The caller names a kind of that type.
 }
 
 // Feeds returns the feeds, to start or load.

@@ -32,6 +32,11 @@ const (
 // ClusterAPIServer narrows a list or watch to the one APIServer that counts.
 var ClusterAPIServer = client.MatchingFields{"metadata.name": "cluster"}
 
+// Policies is the source of TLSProfilePolicies.
+func Policies(c client.WithWatch) feed.Source {
+	return feed.Source{Client: c, Resource: tlsPoliciesResource, List: &v1alpha1.TLSProfilePolicyList{}}
+}
+
 // Read reads all that TLS plans are made from. Give it a reader with no cache: a write decided on an old copy can
 // reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none. Other
 // failures are in the result, since they stop only the plans that depend on them.

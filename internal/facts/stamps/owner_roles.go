@@ -21,21 +21,21 @@ import (
 // extensionLabel is how OLM v1 marks each object of a ClusterExtension with that extension's name.
 const extensionLabel = "olm.operatorframework.io/owner-name"
 
-// Grantors finds the ClusterRoles through which the operator was given its webhook configuration. Every way of
+// OwnerRoles finds the ClusterRoles through which the operator was given its webhook configuration. Every way of
 // removing the operator deletes them, whatever they are called.
-type Grantors struct {
+type OwnerRoles struct {
 	live     client.Client
-	roles    *feed.Feed[Grantor]
+	roles    *feed.Feed[OwnerRole]
 	bindings *feed.Feed[boundUsers]
 	self     atomic.Pointer[string]
 }
 
-// Grantor is a ClusterRole that names the configuration and is bound to the operator by name. cluster-admin is none.
+// OwnerRole is a ClusterRole that names the configuration and is bound to the operator by name. cluster-admin is none.
 //
 // Under OLM v1, the other ClusterRoles of that role's ClusterExtension count too. An upgrade there deletes the old role
 // without waiting for a replica to see the new one, while the bundle's own ClusterRole keeps its name and goes only with
 // the extension. Under OLM v0 that one can outlive the operator, so it must not count.
-type Grantor struct {
+type OwnerRole struct {
 	Name     string
 	UID      types.UID
 	Deleting bool
@@ -49,22 +49,22 @@ type boundUsers struct {
 	users []string
 }
 
-func newGrantors(live client.WithWatch) *Grantors {
-	return &Grantors{
+func newOwnerRoles(live client.WithWatch) *OwnerRoles {
+	return &OwnerRoles{
 		live: live,
 		roles: feed.New(feed.Source{Client: live, Resource: "clusterroles." + rbacv1.GroupName, List: &rbacv1.ClusterRoleList{}},
-			grantorOf),
+			ownerRoleOf),
 		bindings: feed.New(feed.Source{Client: live, Resource: "clusterrolebindings." + rbacv1.GroupName, List: &rbacv1.ClusterRoleBindingList{}},
 			boundUsersOf),
 	}
 }
 
-func grantorOf(role *rbacv1.ClusterRole) (Grantor, bool) {
-	grantor := Grantor{
+func ownerRoleOf(role *rbacv1.ClusterRole) (OwnerRole, bool) {
+	ownerRole := OwnerRole{
 		Name: role.Name, UID: role.UID, Deleting: role.DeletionTimestamp != nil,
 		grants: slices.ContainsFunc(role.Rules, grantsConfiguration), extension: role.Labels[extensionLabel],
 	}
-	return grantor, grantor.grants || grantor.extension != ""
+	return ownerRole, ownerRole.grants || ownerRole.extension != ""
 }
 
 func grantsConfiguration(rule rbacv1.PolicyRule) bool {
@@ -88,8 +88,8 @@ func boundUsersOf(binding *rbacv1.ClusterRoleBinding) (boundUsers, bool) {
 }
 
 // Notify calls a listener, which must not block, whenever List may have a new answer.
-func (g *Grantors) Notify(listener func()) {
-	g.roles.OnChange(func(feed.Change[Grantor]) { listener() })
+func (g *OwnerRoles) Notify(listener func()) {
+	g.roles.OnChange(func(feed.Change[OwnerRole]) { listener() })
 	g.roles.OnRefresh(listener)
 	g.bindings.OnChange(func(change feed.Change[boundUsers]) {
 		if _, relevant := g.roles.Get("", cmp.Or(change.New, change.Old).role); relevant {
@@ -99,8 +99,8 @@ func (g *Grantors) Notify(listener func()) {
 	g.bindings.OnRefresh(listener)
 }
 
-// List returns the grantors, sorted by name.
-func (g *Grantors) List(ctx context.Context) ([]Grantor, error) {
+// List returns the ownerRoles, sorted by name.
+func (g *OwnerRoles) List(ctx context.Context) ([]OwnerRole, error) {
 	if err := cmp.Or(g.roles.Err(), g.bindings.Err()); err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (g *Grantors) List(ctx context.Context) ([]Grantor, error) {
 		g.self.Store(&review.Status.UserInfo.Username)
 	}
 	roles, bindings := g.roles.In(""), g.bindings.In("")
-	ours := func(role Grantor) bool {
+	ours := func(role OwnerRole) bool {
 		return role.grants && slices.ContainsFunc(bindings, func(bound boundUsers) bool {
 			return bound.role == role.Name && slices.Contains(bound.users, *g.self.Load())
 		})
@@ -123,5 +123,5 @@ func (g *Grantors) List(ctx context.Context) ([]Grantor, error) {
 			extensions[role.extension] = true
 		}
 	}
-	return slices.DeleteFunc(roles, func(role Grantor) bool { return !ours(role) && !extensions[role.extension] }), nil
+	return slices.DeleteFunc(roles, func(role OwnerRole) bool { return !ours(role) && !extensions[role.extension] }), nil
 }

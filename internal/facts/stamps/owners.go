@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // storedOwner is an identity.Object without what its feed and key already say.
@@ -27,12 +28,11 @@ type storedOwner struct {
 func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*feed.Feed[storedOwner] {
 	feeds := map[schema.GroupKind]*feed.Feed[storedOwner]{}
 	for _, kind := range identity.Kinds {
-		if kind.Child != identity.Pod {
+		if kind.Child != kinds.Pod {
 			continue
 		}
-		resource := schema.GroupResource{Group: kind.Group, Resource: kind.Resource}
-		source := feed.Source{Client: live, Resource: resource.String(), List: feed.MetadataList(kind.Group, "v1", kind.Kind)}
-		feeds[kind.GroupKind] = feed.New(source, func(meta *metav1.PartialObjectMetadata) (storedOwner, bool) {
+		source := feed.Source{Client: live, Resource: kind.GroupResource().String(), List: feed.MetadataList(kind.Group, "v1", kind.Kind)}
+		feeds[kind.GroupKind] = feed.New(source, func(meta client.Object) (storedOwner, bool) {
 			o := identity.ObjectOf(kind.GroupKind, meta)
 			return storedOwner{o.UID, o.Seal, unique.Make(o.Stamp), o.Created}, !identity.Exempt(o.Namespace, own)
 		})

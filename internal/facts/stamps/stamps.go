@@ -25,7 +25,7 @@ type Facts struct {
 	// Namespaces are those that a policy could cover.
 	Namespaces *feed.Feed[LabeledNamespace]
 	Groups     *OpenShiftGroups
-	Grantors   *Grantors
+	OwnerRoles *OwnerRoles
 
 	live      client.WithWatch
 	namespace string
@@ -39,17 +39,17 @@ type LabeledNamespace struct {
 	Labels map[string]string
 }
 
-// New returns facts whose Feeds are yet to be started. namespace is the operator's own.
+// New returns facts whose Feeds are yet to be added to a hub. namespace is the operator's own.
 func New(live client.WithWatch, namespace string) *Facts {
 	i := &Facts{
 		live: live, namespace: namespace, owners: newOwnerFeeds(live, namespace),
-		Groups: newOpenShiftGroups(live), Grantors: newGrantors(live),
+		Groups: newOpenShiftGroups(live), OwnerRoles: newOwnerRoles(live),
 	}
-	i.Resolutions = feed.New(feed.Source{Client: live, Resource: resolutionsResource, List: &v1alpha1.UserGroupResolutionList{}},
+	i.Resolutions = feed.New(Policies(live),
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
 	i.Namespaces = feed.New(feed.Source{Client: live, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")},
-		func(object *metav1.PartialObjectMetadata) (LabeledNamespace, bool) {
-			return LabeledNamespace{object.Name, object.Labels}, !identity.Exempt(object.Name, namespace)
+		func(object client.Object) (LabeledNamespace, bool) {
+			return LabeledNamespace{object.GetName(), object.GetLabels()}, !identity.Exempt(object.GetName(), namespace)
 		})
 	i.policies.Store(&identity.Policies{})
 	i.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { i.policiesChanged() })
@@ -59,6 +59,11 @@ func New(live client.WithWatch, namespace string) *Facts {
 }
 
 const resolutionsResource = "usergroupresolutions.posture-operator.io"
+
+// Policies is the source of UserGroupResolutions.
+func Policies(c client.WithWatch) feed.Source {
+	return feed.Source{Client: c, Resource: resolutionsResource, List: &v1alpha1.UserGroupResolutionList{}}
+}
 
 var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
@@ -75,7 +80,7 @@ func (i *Facts) policiesChanged() {
 
 // commonFeeds are those that any policy needs.
 func (i *Facts) commonFeeds() feed.Group {
-	feeds := feed.Group{i.Namespaces, i.Grantors.roles, i.Grantors.bindings}
+	feeds := feed.Group{i.Namespaces, i.OwnerRoles.roles, i.OwnerRoles.bindings}
 	for _, kind := range identity.Kinds {
 		if f := i.owners[kind.GroupKind]; f != nil {
 			feeds = append(feeds, f)
@@ -84,13 +89,13 @@ func (i *Facts) commonFeeds() feed.Group {
 	return feeds
 }
 
-// Feeds must all be started.
+// Feeds must all be added to a hub.
 func (i *Facts) Feeds() feed.Group { return append(i.commonFeeds(), i.Resolutions, i.Groups) }
 
 // Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
 // not waited for, since status reports it; but without the policies themselves no request can be answered.
 func (i *Facts) Loading() error {
-	if err := i.Resolutions.Err(); err != nil {
+	if err := i.Resolutions.Err(); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
 		return err
 	}
 	var needed feed.Group

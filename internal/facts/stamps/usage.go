@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // PublishedSealKeys reads the keys that seals are checked with. There are none while no UserGroupResolution exists.
@@ -32,7 +33,7 @@ type PodUsage struct {
 // NewPodUsage returns false for a pod that has finished.
 func NewPodUsage(pod *corev1.Pod) (PodUsage, bool) {
 	requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{UseStatusResources: true})
-	return PodUsage{identity.ObjectOf(identity.Pod, pod), requests.Cpu().MilliValue(), requests.Memory().Value()},
+	return PodUsage{identity.ObjectOf(kinds.Pod, pod), requests.Cpu().MilliValue(), requests.Memory().Value()},
 		pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 

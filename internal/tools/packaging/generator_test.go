@@ -24,7 +24,7 @@ func nextRelease() release {
 func inCopy(t *testing.T) func() map[string]string {
 	t.Helper()
 	g, dir := NewWithT(t), t.TempDir()
-	g.Expect(os.CopyFS(dir+"/config", os.DirFS(".."))).To(Succeed())
+	g.Expect(os.CopyFS(dir+"/config", os.DirFS("../../../config"))).To(Succeed())
 	t.Chdir(dir)
 	return func() map[string]string {
 		files := map[string]string{}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/stamping"
 	"github.com/posture-operator/posture/test/suite"
@@ -48,8 +49,7 @@ func startOtherKinds() *otherKinds {
 	})
 	background.Go(func() { o.createPods(running, scene) })
 	configs := feed.New(feed.Source{Client: cluster.Client, Resource: "kubeletconfigs", List: &mcfgv1.KubeletConfigList{}}, o.recordSpec)
-	background.Go(func() { _ = configs.Start(running) })
-	configs.Enable(true)
+	controlplane.Follow(running, configs)
 
 	Expect(cluster.Client.Create(ctx, mco.Pool(o.pool, map[string]string{"pool": o.pool}))).To(Succeed())
 	Expect(cluster.Apply(ctx, fmt.Sprintf(`

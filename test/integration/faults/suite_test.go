@@ -115,8 +115,7 @@ func (s *scene) record(labels client.MatchingLabels) {
 		})
 	running, stop := context.WithCancel(ctx)
 	DeferCleanup(stop)
-	go func() { _ = s.seen.Start(running) }()
-	s.seen.Enable(true)
+	controlplane.Follow(running, s.seen)
 	Eventually(s.seen.Err).Should(Succeed())
 }
 

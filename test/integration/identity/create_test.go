@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/stamping"
 )
@@ -28,7 +29,7 @@ var _ = Describe("A new pod", func() {
 		configuration, err := scene.Configuration(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		keys := identity.ParseKeys(configuration.Annotations[identity.KeysKey])
-		Expect(keys.Check(identity.ObjectOf(identity.Pod, pod))).To(Equal(identity.Verified))
+		Expect(keys.Check(identity.ObjectOf(kinds.Pod, pod))).To(Equal(identity.Verified))
 	})
 
 	It("has a claim to another name replaced with a warning, or denied", func() {

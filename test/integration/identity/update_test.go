@@ -15,6 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/test/stamping"
 )
 
@@ -35,7 +36,7 @@ var _ = Describe("An update", func() {
 		Expect(alice.Create(ctx, web)).To(Succeed())
 		sealed := maps.Clone(pod.Annotations)
 
-		for _, patch := range []client.Patch{annotate(identity.StampKey, ceoStamp), annotate(identity.SealKey(identity.Pod), "x"), dropAnnotations} {
+		for _, patch := range []client.Patch{annotate(identity.StampKey, ceoStamp), annotate(identity.SealKey(kinds.Pod), "x"), dropAnnotations} {
 			for _, object := range []client.Object{pod, old, web} {
 				Expect(bob.Patch(ctx, object, patch)).To(Succeed())
 				Expect(bob.Status().Patch(ctx, object, patch)).To(Succeed())

@@ -21,8 +21,7 @@ func startFeed(source feed.Source) *feed.Feed[string] {
 	f := feed.New(source, func(o client.Object) (string, bool) { return o.GetName(), o.GetLabels()["skip"] == "" })
 	ctx, cancel := context.WithCancel(context.Background())
 	DeferCleanup(cancel)
-	go func() { _ = f.Start(ctx) }()
-	f.Enable(true)
+	controlplane.Follow(ctx, f)
 	return f
 }
 

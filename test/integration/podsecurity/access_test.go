@@ -19,6 +19,7 @@ import (
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -75,10 +76,7 @@ var _ = Describe("Who may use which SCC", func() {
 		})
 		running, stop := context.WithCancel(ctx)
 		defer stop()
-		for _, f := range access.Feeds() {
-			go func() { _ = f.Start(running) }()
-		}
-		access.Feeds().Enable(true)
+		controlplane.Follow(running, access.Feeds()...)
 		Eventually(access.Feeds().Err).Should(Succeed())
 		wakes := func(names ...string) {
 			GinkgoHelper()

@@ -1,0 +1,65 @@
+package podsecurity
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+)
+
+// Finding is one field of one object that fails one check.
+type Finding struct {
+	Object Object
+	// Failure is the check, and the API server's words about this field alone.
+	Failure
+	// Container is the name of the container that has the field. It is empty for a field of the pod.
+	Container string
+	// Field leads from the top of the object. The field is absent where its absence is what fails.
+	Field fieldpath.Path
+}
+
+// Position is where the field is, or would go, in the object's file.
+func (f Finding) Position() fieldpath.Position {
+	if f.Object.Source == nil {
+		return fieldpath.Position{}
+	}
+	return f.Object.Source.Locate(f.Field)
+}
+
+// Findings returns the fields that make the workload fail, in the order of its failures.
+//
+// The checks name no fields, and no table of the standards is kept here. Each field is copied into a pod that passes
+// every level, and the checks say what that pod then fails.
+func (b Blocker) Findings() []Finding {
+	pod := b.shape.template()
+	byCheck := map[CheckID][]Finding{}
+	for _, field := range checkedFields(pod, b.SpecPath) {
+		trial := passingPod()
+		trial.Spec.OS, trial.Spec.HostUsers, trial.Spec.Containers[0].Name = pod.Spec.OS, pod.Spec.HostUsers, field.container
+		field.copyTo(trial, &trial.Spec.Containers[0])
+		for _, failure := range b.judge.failures(b.level, trial) {
+			byCheck[failure.ID] = append(byCheck[failure.ID], Finding{b.Object, failure, field.container, field.path})
+		}
+	}
+	var findings []Finding
+	for _, failure := range b.Failures {
+		if len(byCheck[failure.ID]) == 0 {
+			// A check that is newer than checkedFields is still reported, at the pod spec.
+			findings = append(findings, Finding{Object: b.Object, Failure: failure, Field: b.SpecPath})
+		}
+		findings = append(findings, byCheck[failure.ID]...)
+	}
+	return findings
+}
+
+// passingPod has one container, and passes restricted.
+func passingPod() *corev1.PodTemplateSpec {
+	return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+		SecurityContext: &corev1.PodSecurityContext{},
+		Containers: []corev1.Container{{SecurityContext: &corev1.SecurityContext{
+			AllowPrivilegeEscalation: new(false),
+			RunAsNonRoot:             new(true),
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{dropAll}},
+			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		}}},
+	}}
+}

@@ -1,0 +1,145 @@
+package podspecs
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+)
+
+// fields picks parts of a value. A nil one picks all of it. The key "*" stands for every key that is not listed, and
+// the elements of a list are all treated alike.
+type fields map[string]fields
+
+var (
+	handlerFields   = fields{"httpGet": {"host": nil}, "tcpSocket": {"host": nil}}
+	containerFields = fields{
+		"name": nil, "image": nil, "securityContext": nil, "ports": {"hostPort": nil},
+		"livenessProbe": handlerFields, "readinessProbe": handlerFields, "startupProbe": handlerFields,
+		"lifecycle": {"postStart": handlerFields, "preStop": handlerFields},
+	}
+	// specFields are what is read of a pod spec, so that a blemish elsewhere does not stop it from being judged. A test
+	// on random pods fails when a check reads a field that is left out here.
+	specFields = fields{
+		"hostNetwork": nil, "hostPID": nil, "hostIPC": nil, "hostUsers": nil, "os": nil, "securityContext": nil,
+		"serviceAccountName": nil, "serviceAccount": nil, "runtimeClassName": nil,
+		"containers": containerFields, "initContainers": containerFields, "ephemeralContainers": containerFields,
+		"volumes": {"name": nil, "hostPath": nil, "*": {}},
+	}
+)
+
+func (f fields) child(key string) (child fields, picked bool) {
+	if child, picked = f[key]; !picked {
+		child, picked = f["*"]
+	}
+	return child, picked
+}
+
+func (f fields) pick(value any) any {
+	if f == nil {
+		return value
+	}
+	switch v := value.(type) {
+	case []any:
+		picked := make([]any, len(v))
+		for i := range v {
+			picked[i] = f.pick(v[i])
+		}
+		return picked
+	case map[string]any:
+		picked := map[string]any{}
+		for key := range v {
+			if child, isPicked := f.child(key); isPicked {
+				picked[key] = child.pick(v[key])
+			}
+		}
+		return picked
+	default:
+		return value
+	}
+}
+
+// DependsOn reports whether the judgment of this pod spec depends on a field of its object.
+func (f Found) DependsOn(field fieldpath.Path) bool {
+	annotations := f.Path.Parent().Child("metadata", "annotations")
+	if field.Holds(f.Path) || field.Holds(annotations) {
+		return true
+	}
+	steps := field.Steps()
+	if field.Parent() == annotations {
+		return strings.Contains(steps[len(steps)-1], ".security.")
+	}
+	if !f.Path.Holds(field) {
+		return false
+	}
+	picked := specFields
+	for _, step := range steps[len(f.Path.Steps()):] {
+		if picked == nil {
+			return true
+		}
+		if strings.Trim(step, "0123456789") == "" {
+			continue
+		}
+		var isPicked bool
+		if picked, isPicked = picked.child(step); !isPicked || step == "name" || step == "image" {
+			return false
+		}
+	}
+	return true
+}
+
+func readTemplate(spec, metadata any, at fieldpath.Path) (*corev1.PodTemplateSpec, *Unknown) {
+	var template corev1.PodTemplateSpec
+	picked := specFields.pick(spec)
+	text, err := json.Marshal(picked)
+	if err == nil {
+		err = strictjson.UnmarshalCaseSensitivePreserveInts(text, &template.Spec)
+	}
+	if err != nil {
+		for _, fault := range fieldpath.Check(picked, &template.Spec, at) {
+			if !fault.Unknown {
+				return nil, &Unknown{fault.Path, fault.String(), true}
+			}
+		}
+		return nil, &Unknown{at, fmt.Sprintf("%s: %v", at, err), true}
+	}
+	// With nothing to check, a file that was cut short or wrongly indented would pass every level.
+	if len(template.Spec.Containers) == 0 {
+		return nil, &Unknown{at, "it has no containers: check the indentation, or judge its kustomization if it is a patch", true}
+	}
+	setDefaults(&template.Spec)
+	if fields, ok := metadata.(map[string]any); ok {
+		template.Labels, template.Annotations = stringsOf(fields["labels"]), stringsOf(fields["annotations"])
+	}
+	return &template, nil
+}
+
+// setDefaults does what the API server does before Pod Security sees a pod.
+func setDefaults(spec *corev1.PodSpec) {
+	spec.ServiceAccountName = cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	for i, volume := range spec.Volumes {
+		if volume.VolumeSource == (corev1.VolumeSource{}) {
+			spec.Volumes[i].EmptyDir = &corev1.EmptyDirVolumeSource{}
+		}
+	}
+}
+
+// stringsOf returns the entries of a map whose values are strings.
+func stringsOf(value any) map[string]string {
+	entries, _ := value.(map[string]any)
+	if len(entries) == 0 {
+		return nil
+	}
+	kept := map[string]string{}
+	for key, entry := range entries {
+		if text, ok := entry.(string); ok {
+			kept[key] = text
+		}
+	}
+	return kept
+}

@@ -1,12 +1,6 @@
 package podsecurity_test
 
 import (
-	"errors"
-	"io/fs"
-	"maps"
-	"os"
-	"slices"
-	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -105,43 +99,50 @@ func TestLatestIsTheServersVersion(t *testing.T) {
 	}
 }
 
-// OpenShift's SCCs are not ours to ship, so they are checked where a copy is at hand, one SCC to a YAML document.
-func TestOpenShiftsOwnSCCs(t *testing.T) {
-	path := os.Getenv("OPENSHIFT_SCCS")
-	if path == "" {
-		path = "../../../shared/data/openshift-default-sccs.yaml"
-	}
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && os.Getenv("OPENSHIFT_SCCS") == "" {
-		t.Skip("set OPENSHIFT_SCCS to a file of OpenShift's default SCCs")
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	stricter := map[string]Level{
-		"restricted-v2": Restricted, "restricted-v3": Restricted, "nonroot-v2": Restricted,
-		"restricted": Baseline, "nonroot": Baseline, "anyuid": Baseline, "privileged": Privileged,
-	}
-	unseen := maps.Clone(stricter)
-	for document := range strings.SplitSeq(string(text), "\n---\n") {
-		var scc SCC
-		if err := yaml.Unmarshal([]byte(document), &scc); err != nil {
-			t.Fatal(err)
-		}
-		if scc.Kind != "SecurityContextConstraints" {
-			continue
-		}
-		delete(unseen, scc.Name)
-		want, listed := stricter[scc.Name]
-		if !listed {
-			want = Privileged
-		}
-		for _, version := range []string{"v1.24", "v1.34", "latest"} {
-			if need := judgeAt(t, version).Need(&scc, false); need.Level != want {
-				t.Errorf("%s needs %v at %s, want %s", scc.Name, need, version, want)
+// Each row says how one of OpenShift's default SCCs differs from restrictedSCC, in the fields that bear on Pod Security.
+func TestOpenShiftsDefaultSCCs(t *testing.T) {
+	const (
+		// The SCCs from before Pod Security allow escalation, and have no seccomp profile.
+		older = "allowPrivilegeEscalation: true, allowedCapabilities: [], seccompProfiles: [], "
+
+		dropSome    = "requiredDropCapabilities: [KILL, MKNOD, SETUID, SETGID], "
+		nonRoot     = "runAsUser: {type: MustRunAsNonRoot}, "
+		anyUser     = "runAsUser: {type: RunAsAny}, requiredDropCapabilities: [MKNOD], "
+		anySELinux  = "seLinuxContext: {type: RunAsAny}, "
+		hostNetwork = "allowHostNetwork: true, allowHostPorts: true, "
+		wholeHost   = hostNetwork + "allowHostPID: true, allowHostIPC: true, allowHostDirVolumePlugin: true, "
+		volumes     = "configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected, secret"
+		hostMounts  = "allowHostDirVolumePlugin: true, volumes: [hostPath, nfs, " + volumes + "], "
+	)
+	for _, c := range []struct {
+		name, fields string
+		want         Level
+	}{
+		{"restricted-v2", "", Restricted},
+		{"restricted-v3", "userNamespaceLevel: RequirePodLevel, runAsUser: {uidRangeMin: 1000, uidRangeMax: 65534}", Restricted},
+		{"nonroot-v2", nonRoot, Restricted},
+		{"restricted", older + dropSome, Baseline},
+		{"nonroot", older + dropSome + nonRoot, Baseline},
+		{"anyuid", older + anyUser, Baseline},
+		{"hostnetwork-v2", hostNetwork, Privileged},
+		{"hostnetwork", older + dropSome + hostNetwork, Privileged},
+		{"hostmount-anyuid", older + anyUser + hostMounts, Privileged},
+		{"hostmount-anyuid-v2", older + anyUser + hostMounts + anySELinux, Privileged},
+		{"hostaccess", older + dropSome + wholeHost + "volumes: [hostPath, " + volumes + "]", Privileged},
+		{"nested-container", `userNamespaceLevel: RequirePodLevel, runAsUser: {uidRangeMin: 0, uidRangeMax: 65534},
+			allowPrivilegeEscalation: true, allowedCapabilities: [SETUID, SETGID], requiredDropCapabilities: [],
+			seLinuxContext: {seLinuxOptions: {type: container_engine_t}}, seccompProfiles: ["*"]`, Privileged},
+		{"privileged", wholeHost + anySELinux + `allowPrivilegedContainer: true, runAsUser: {type: RunAsAny},
+			allowPrivilegeEscalation: true, allowedCapabilities: ["*"], requiredDropCapabilities: [],
+			allowedUnsafeSysctls: ["*"], seccompProfiles: ["*"], volumes: ["*"]`, Privileged},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			scc := sccWith(t, c.name, "{"+c.fields+"}")
+			for _, version := range []string{"v1.24", "v1.34", "latest"} {
+				if need := judgeAt(t, version).Need(scc, false); need.Level != c.want {
+					t.Errorf("it needs %v at %s, want %s", need, version, c.want)
+				}
 			}
-		}
-	}
-	if len(unseen) > 0 {
-		t.Errorf("the file lacks %v", slices.Sorted(maps.Keys(unseen)))
+		})
 	}
 }

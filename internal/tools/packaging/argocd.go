@@ -1,9 +1,9 @@
 package main
 
 func addArgoCD(out *output, config source, r release) {
-	out.setField("config/argocd/application.yaml", "repoURL", r.chartRegistry)
-	out.setField("config/argocd/application.yaml", "targetRevision", r.version)
-	out.setField("config/argocd/repository.yaml", "url", r.chartRegistry)
+	out.setField("config/argocd/application.yaml", "spec.source.repoURL", r.chartRegistry)
+	out.setField("config/argocd/application.yaml", "spec.source.targetRevision", r.version)
+	out.setField("config/argocd/repository.yaml", "stringData.url", r.chartRegistry)
 
 	checks := map[string]string{}
 	for _, crd := range config.crds {

@@ -26,8 +26,8 @@ func addCatalog(out *output, csv *operatorsv1alpha1.ClusterServiceVersion, r rel
 			"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: r.bundleImage}}, csv.Spec.RelatedImages...),
 		},
 	)
-	out.setField("config/catalog/catalogsource.yaml", "image", r.catalogImage)
-	out.setField("config/catalog/clustercatalog.yaml", "ref", r.catalogImage)
+	out.setField("config/catalog/catalogsource.yaml", "spec.image", r.catalogImage)
+	out.setField("config/catalog/clustercatalog.yaml", "spec.source.image.ref", r.catalogImage)
 }
 
 func bundleProperties(csv *operatorsv1alpha1.ClusterServiceVersion) []fields {

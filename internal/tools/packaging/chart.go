@@ -27,9 +27,9 @@ func addChart(out *output, config source, r release) {
 	if tag == appVersion {
 		tag = ""
 	}
-	out.setField(values, "registry", r.registry)
-	out.setField(values, "repository", r.repository)
-	out.setField(values, "tag", tag)
-	out.setField(values, "digest", r.digest)
+	out.setField(values, "image.registry", r.registry)
+	out.setField(values, "image.repository", r.repository)
+	out.setField(values, "image.tag", tag)
+	out.setField(values, "image.digest", r.digest)
 	out.setField(values, "resources", config.deployment.Spec.Template.Spec.Containers[0].Resources)
 }

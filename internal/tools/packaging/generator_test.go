@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -82,7 +83,31 @@ func TestRequestsAreSetInOnePlace(t *testing.T) {
 	g.Expect(files["bundle/manifests/posture-operator.clusterserviceversion.yaml"]).To(ContainSubstring("memory: 3Gi"))
 }
 
-func TestAFileThatIsNoLongerDerivedGoes(t *testing.T) {
+func TestAnEditChangesOnlyItsField(t *testing.T) {
+	const file = `# About the file.
+
+first: [a, b]
+
+# About the image.
+image:
+  name: posture
+
+  # About the tag.
+  tag: %s # Beside it.
+
+other:
+  tag: same
+  list:
+  - item
+`
+	g, out := NewWithT(t), newOutput()
+	out.files["values.yaml"] = fmt.Sprintf(file, "old")
+	out.setField("values.yaml", "image.tag", "1.10")
+	g.Expect(out.err).NotTo(HaveOccurred())
+	g.Expect(out.files["values.yaml"]).To(Equal(fmt.Sprintf(file, `"1.10"`)))
+}
+
+func TestAFileThatIsNoLongerGeneratedIsDeleted(t *testing.T) {
 	g := NewWithT(t)
 	inCopy(t)
 	g.Expect(os.WriteFile("config/chart/generated/crds/old.yaml", nil, 0o600)).To(Succeed())
@@ -100,7 +125,9 @@ func TestBadInputIsNamedAndNothingIsWritten(t *testing.T) {
 		`unknown field "replica"`: func(g Gomega, _ *release) {
 			edit(g, "config/manager/deployment.yaml", "replicas:", "replica:")
 		},
-		"the key digest must occur once": func(g Gomega, _ *release) { edit(g, "config/chart/values.yaml", "digest:", "sum:") },
+		"setting image.digest: the file has no such field": func(g Gomega, _ *release) {
+			edit(g, "config/chart/values.yaml", "digest:", "sum:")
+		},
 		"add TLSProfilePolicy to": func(g Gomega, _ *release) {
 			edit(g, "config/manifests/csv.yaml", "kind: TLSProfilePolicy", "kind: Other")
 		},

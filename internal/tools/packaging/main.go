@@ -40,6 +40,6 @@ func run(r release) error {
 	addCatalog(out, csv, r)
 	addChart(out, config, r)
 	addArgoCD(out, config, r)
-	out.setField("config/default/kustomization.yaml", "newName", r.image)
+	out.setField("config/default/kustomization.yaml", "images.[name=posture].newName", r.image)
 	return out.write()
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 	"sigs.k8s.io/yaml"
 )
 
@@ -51,29 +52,57 @@ func (o *output) addObject(path string, object runtime.Object) {
 	o.addYAML(path, fields)
 }
 
-// setField replaces the value of a key that occurs once in a YAML file which people edit, and keeps the rest of the
-// file as it is.
-func (o *output) setField(path, key string, value any) {
+// A YAML parser keeps comments but drops blank lines, so each is turned into this comment while a file is edited.
+const blankLineComment = "# (blank line)"
+
+var (
+	blankLines        = regexp.MustCompile(`(?m)^\n`)
+	blankLineComments = regexp.MustCompile(`(?m)^ *` + regexp.QuoteMeta(blankLineComment) + `$`)
+)
+
+// setField sets one field, such as image.tag, of a YAML file that people also edit. Its comments and blank lines stay.
+func (o *output) setField(path, field string, value any) {
 	text, edited := o.files[path]
 	if !edited {
 		content, err := os.ReadFile(filepath.Clean(path))
-		o.check(path, err)
+		if err != nil {
+			o.check(path, err)
+			return
+		}
 		text = string(content)
 	}
-	keys := regexp.MustCompile(`(?m)^( *)`+key+`:`).FindAllStringSubmatch(text, -1)
-	if len(keys) != 1 {
-		o.check(path, fmt.Errorf("the key %s must occur once, and occurs %d times", key, len(keys)))
+	text, err := withField(blankLines.ReplaceAllString(text, blankLineComment+"\n"), field, value)
+	if err != nil {
+		o.check(path, fmt.Errorf("setting %s: %w", field, err))
 		return
 	}
-	field, err := yaml.Marshal(map[string]any{key: value})
-	o.check(path, err)
-	indent := keys[0][1]
-	var replacement strings.Builder
-	for line := range strings.Lines(string(field)) {
-		replacement.WriteString(indent + line)
+	o.files[path] = blankLineComments.ReplaceAllString(text, "")
+}
+
+func withField(text, field string, value any) (string, error) {
+	document, err := kyaml.Parse(text)
+	if err != nil {
+		return "", err
 	}
-	withItsLines := regexp.MustCompile(`(?m)^` + indent + key + `:.*\n?(` + indent + ` .*\n?)*`)
-	o.files[path] = withItsLines.ReplaceAllLiteralString(text, replacement.String())
+	node, err := document.Pipe(kyaml.Lookup(strings.Split(field, ".")...))
+	if err != nil {
+		return "", err
+	}
+	if node == nil {
+		return "", errors.New("the file has no such field")
+	}
+	// Kubernetes' types have JSON tags, which only sigs.k8s.io/yaml follows.
+	encoded, err := yaml.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	replacement, err := kyaml.Parse(string(encoded))
+	if err != nil {
+		return "", err
+	}
+	replacement.YNode().LineComment = node.YNode().LineComment
+	node.SetYNode(replacement.YNode())
+	return document.String()
 }
 
 func (o *output) write() error {

@@ -1,4 +1,7 @@
 // Package pki issues the webhook's certificates, and plans the steps that replace them with no failed request.
+//
+// The API server trusts the CAs in a bundle, which is part of the webhook configuration. Replacing the CA is called a
+// turnover: a new CA is added to the bundle, later it signs the serving certificate, and last the old CA is removed.
 package pki
 
 import (
@@ -15,8 +18,8 @@ import (
 	"time"
 )
 
-// backdate allows for an API server whose clock is behind ours.
-const backdate = time.Hour
+// clockSkew is how long before its issue a certificate becomes valid, for an API server whose clock is behind ours.
+const clockSkew = time.Hour
 
 // Pair is a certificate and its key.
 type Pair struct {
@@ -28,7 +31,7 @@ type Pair struct {
 func NewCA(now time.Time, validity time.Duration) (*Pair, error) {
 	return issue(&x509.Certificate{
 		Subject:   pkix.Name{CommonName: "posture webhook CA " + now.UTC().Format(time.RFC3339Nano)},
-		NotBefore: now.Add(-backdate), NotAfter: now.Add(validity),
+		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(validity),
 		KeyUsage: x509.KeyUsageCertSign, IsCA: true, BasicConstraintsValid: true, MaxPathLenZero: true,
 	}, nil)
 }
@@ -37,7 +40,7 @@ func NewCA(now time.Time, validity time.Duration) (*Pair, error) {
 func (p *Pair) Issue(now time.Time, validity time.Duration, hosts []string) (*Pair, error) {
 	template := &x509.Certificate{
 		Subject:   pkix.Name{CommonName: "posture webhook"},
-		NotBefore: now.Add(-backdate), NotAfter: now.Add(min(validity, p.Certificate.NotAfter.Sub(now))),
+		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(min(validity, p.Certificate.NotAfter.Sub(now))),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	for _, host := range hosts {
@@ -82,9 +85,10 @@ func (p *Pair) validAt(now time.Time) bool {
 	return p != nil && !now.Before(p.Certificate.NotBefore) && now.Before(p.Certificate.NotAfter)
 }
 
-// halfSpent goes by the wanted validity too, so that shortening it takes effect on what is already issued.
-func (p *Pair) halfSpent(now time.Time, validity time.Duration) bool {
-	issued := p.Certificate.NotBefore.Add(backdate)
+// pastHalfItsLife takes the shorter of the certificate's own lifetime and the configured one, so that lowering the
+// setting also affects certificates that are already issued.
+func (p *Pair) pastHalfItsLife(now time.Time, validity time.Duration) bool {
+	issued := p.Certificate.NotBefore.Add(clockSkew)
 	return now.Sub(issued) >= min(validity, p.Certificate.NotAfter.Sub(issued))/2
 }
 

@@ -8,29 +8,30 @@ import (
 	"time"
 )
 
-// The shortest validities. Below them a turnover's steps come faster than an API server can be relied on to follow.
+// The shortest validities that may be set. With shorter ones, the bundle would change faster than an API server loads it.
 const (
 	MinCertValidity = 20 * time.Second
 	MinCAValidity   = time.Minute
 )
 
-// Settings are what the certificates are to be like. Every wait scales with the validities.
+// Settings describe the certificates to issue. Short validities also shorten the waits between the steps of a turnover.
 type Settings struct {
 	CertValidity, CAValidity time.Duration
 	// Host is the name or address at which the API server reaches this replica.
 	Host string
 }
 
-func (c Settings) scale() time.Duration { return min(c.CertValidity, c.CAValidity/3) }
+// shorterValidity is what the waits are fractions of. A third of the CA's validity leaves room for a whole turnover.
+func (c Settings) shorterValidity() time.Duration { return min(c.CertValidity, c.CAValidity/3) }
 
-// Settle is how long every API server is given to load a bundle before a certificate relies on it.
-func (c Settings) Settle() time.Duration { return min(c.scale()/8, time.Minute) }
+// BundleLoadTime is how long a new CA must have been in the bundle before it signs, so that every API server has it.
+func (c Settings) BundleLoadTime() time.Duration { return min(c.shorterValidity()/8, time.Minute) }
 
-// Linger is how long every replica is given to load a certificate before the authority of the one before is dropped.
-func (c Settings) Linger() time.Duration { return min(c.scale()/2, time.Hour) }
+// CertificateLoadTime is how long the old CA stays in the bundle, so that every replica has the new CA's certificate.
+func (c Settings) CertificateLoadTime() time.Duration { return min(c.shorterValidity()/2, time.Hour) }
 
 // Poll is how often a replica must call Advance.
-func (c Settings) Poll() time.Duration { return min(c.Settle()/4, 5*time.Second) }
+func (c Settings) Poll() time.Duration { return min(c.BundleLoadTime()/4, 5*time.Second) }
 
 // Step is something that Advance did.
 type Step string
@@ -50,22 +51,23 @@ const (
 // server has been given an authority's certificate.
 func (s State) Advance(now time.Time, settings Settings, trusted func(certificatePEM []byte) bool) (State, []Step, error) {
 	r := rotation{State: s, now: now, settings: settings, trusted: trusted}
-	for _, stage := range []func() error{r.ensureSealKey, r.turnOver, r.ensureCA, r.prepareNext, r.ensureServing} {
+	for _, stage := range []func() error{r.ensureSealKey, r.advanceTurnover, r.ensureCA, r.prepareNext, r.ensureServing} {
 		if err := stage(); err != nil {
 			return State{}, nil, err
 		}
 	}
-	r.distrusted = false
+	r.replaceCA = false
 	return r.State, r.steps, nil
 }
 
-// Holds returns the argument for Advance that says what is in every one of some bundles.
+// Holds returns a function that reports whether a certificate is in all of the bundles. It is Advance's last argument.
 func Holds(bundles ...[]byte) func([]byte) bool {
 	return func(certificate []byte) bool {
 		return !slices.ContainsFunc(bundles, func(bundle []byte) bool { return !bytes.Contains(bundle, certificate) })
 	}
 }
 
+// rotation is the working state of one call to Advance.
 type rotation struct {
 	State
 
@@ -75,7 +77,7 @@ type rotation struct {
 	steps    []Step
 }
 
-func (r *rotation) took(step Step) { r.steps = append(r.steps, step) }
+func (r *rotation) record(step Step) { r.steps = append(r.steps, step) }
 
 func (r *rotation) ensureSealKey() (err error) {
 	if r.SealKey != nil {
@@ -84,27 +86,28 @@ func (r *rotation) ensureSealKey() (err error) {
 	if _, r.SealKey, err = ed25519.GenerateKey(nil); err != nil {
 		return fmt.Errorf("making the seal key: %w", err)
 	}
-	r.took(CreatedSealKey)
+	r.record(CreatedSealKey)
 	return nil
 }
 
-// turnOver moves a turnover on. Each wait is counted from a time in the state, so a crash can only lengthen it.
-func (r *rotation) turnOver() error {
-	if r.Previous != nil && r.now.Sub(r.Replaced) >= r.settings.Linger() {
+// advanceTurnover takes the next step of a turnover, if it is due. Each wait is counted from a time that is stored in
+// the Secret, so a crash can make a wait longer but never shorter.
+func (r *rotation) advanceTurnover() error {
+	if r.Previous != nil && r.now.Sub(r.Replaced) >= r.settings.CertificateLoadTime() {
 		r.Previous, r.Replaced = nil, time.Time{}
-		r.took(DroppedCA)
+		r.record(DroppedCA)
 	}
 	switch {
 	case !r.Next.validAt(r.now):
 		r.Next, r.Published = nil, time.Time{}
 	case !r.CA.validAt(r.now):
-		r.promote() // Waiting protects nothing now.
+		r.promote() // The present CA is not valid, so requests already fail and there is no reason to wait.
 	case !r.trusted(r.Next.CertificatePEM()):
 		r.Published = time.Time{}
 	case r.Published.IsZero():
 		r.Published = r.now
-		r.took(PublishedCA)
-	case r.Previous == nil && r.now.Sub(r.Published) >= r.settings.Settle():
+		r.record(PublishedCA)
+	case r.Previous == nil && r.now.Sub(r.Published) >= r.settings.BundleLoadTime():
 		r.Previous, r.Replaced = r.CA.Certificate, r.now
 		r.promote()
 	}
@@ -113,38 +116,39 @@ func (r *rotation) turnOver() error {
 
 func (r *rotation) promote() {
 	r.CA, r.Next, r.Published = r.Next, nil, time.Time{}
-	r.took(PromotedCA)
+	r.record(PromotedCA)
 }
 
 func (r *rotation) ensureCA() (err error) {
 	if !r.CA.validAt(r.now) {
 		r.CA, err = NewCA(r.now, r.settings.CAValidity)
-		r.took(CreatedCA)
+		r.record(CreatedCA)
 	}
 	return err
 }
 
 func (r *rotation) prepareNext() (err error) {
-	if r.Next == nil && (r.distrusted || r.CA.halfSpent(r.now, r.settings.CAValidity)) {
+	if r.Next == nil && (r.replaceCA || r.CA.pastHalfItsLife(r.now, r.settings.CAValidity)) {
 		r.Next, err = NewCA(r.now, r.settings.CAValidity)
-		r.took(PreparedCA)
+		r.record(PreparedCA)
 	}
 	return err
 }
 
 func (r *rotation) ensureServing() (err error) {
-	if r.servingWillDo() {
+	if r.canKeepServing() {
 		return nil
 	}
-	// The names of other replicas stay, or two that are reached at different hosts would reissue in turn.
+	// Keep the hosts that other replicas added. Otherwise two replicas with different hosts would keep replacing each
+	// other's certificate.
 	hosts := append(r.Serving.hosts(), r.settings.Host)
 	slices.Sort(hosts)
 	r.Serving, err = r.CA.Issue(r.now, r.settings.CertValidity, slices.Compact(hosts))
-	r.took(Issued)
+	r.record(Issued)
 	return err
 }
 
-func (r *rotation) servingWillDo() bool {
+func (r *rotation) canKeepServing() bool {
 	if !r.Serving.validAt(r.now) {
 		return false
 	}
@@ -152,7 +156,7 @@ func (r *rotation) servingWillDo() bool {
 	if serving.VerifyHostname(r.settings.Host) != nil || serving.CheckSignatureFrom(ca) != nil {
 		return false
 	}
-	// Near the end of the CA, a new certificate would end with it just as this one does.
-	pointless := serving.NotAfter.Equal(ca.NotAfter) && ca.NotAfter.Sub(r.now) <= r.settings.CertValidity
-	return pointless || !r.Serving.halfSpent(r.now, r.settings.CertValidity)
+	// No certificate outlives its CA. When the CA is about to expire, a new one would last no longer than this one.
+	cannotBeExtended := serving.NotAfter.Equal(ca.NotAfter) && ca.NotAfter.Sub(r.now) <= r.settings.CertValidity
+	return cannotBeExtended || !r.Serving.pastHalfItsLife(r.now, r.settings.CertValidity)
 }

@@ -43,7 +43,7 @@ func handshake(served State, bundle []byte, host string, now time.Time) error {
 	return err
 }
 
-// An API server may be up to Settle behind with the bundle, and a replica some polls behind with the certificate.
+// An API server may be up to BundleLoadTime behind with the bundle, and a replica some polls behind with the certificate.
 func TestNoHandshakeFailsThroughTurnovers(t *testing.T) {
 	const day = 24 * time.Hour
 	for name, settings := range map[string]Settings{
@@ -54,8 +54,8 @@ func TestNoHandshakeFailsThroughTurnovers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(5, 8))
 			state, _ := advance(t, State{}, start, settings, nil)
-			recent := []State{state, state, state, state} // At the last polls, which together span Settle at most.
-			took := map[Step]int{}
+			recent := []State{state, state, state, state} // At the last polls, which together span BundleLoadTime at most.
+			taken := map[Step]int{}
 			for now := start; now.Before(start.Add(3 * settings.CAValidity)); now = now.Add(settings.Poll()) {
 				if state.Next == nil && settings.CAValidity > day && !slices.ContainsFunc(recent, func(s State) bool { return s.Next != nil }) {
 					now = now.Add(5 * day) // Nothing is under way.
@@ -63,7 +63,7 @@ func TestNoHandshakeFailsThroughTurnovers(t *testing.T) {
 				var steps []Step
 				state, steps = advance(t, state, now, settings, state.Bundle())
 				for _, step := range steps {
-					took[step]++
+					taken[step]++
 				}
 				recent = append(recent[1:], state)
 				served, trusted := recent[random.IntN(len(recent))], recent[random.IntN(len(recent))]
@@ -71,8 +71,8 @@ func TestNoHandshakeFailsThroughTurnovers(t *testing.T) {
 					t.Fatalf("after %s: %v", now.Sub(start), err)
 				}
 			}
-			if took[PromotedCA] < 4 || took[DroppedCA] < 4 || took[Issued] > 30 || took[CreatedCA]+took[CreatedSealKey] > 0 {
-				t.Errorf("the steps were %v", took)
+			if taken[PromotedCA] < 4 || taken[DroppedCA] < 4 || taken[Issued] > 30 || taken[CreatedCA]+taken[CreatedSealKey] > 0 {
+				t.Errorf("the steps were %v", taken)
 			}
 		})
 	}

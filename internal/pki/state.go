@@ -22,17 +22,18 @@ const (
 type State struct {
 	// CA signs Serving.
 	CA, Serving *Pair
-	// Next takes over from CA once it has been in the API server's bundle for long enough, counted from Published.
+	// Next will replace CA. Published is when it was first seen in the API server's bundle.
 	Next      *Pair
 	Published time.Time
-	// Previous stays in the bundle for a while after it was Replaced, for a replica that has not caught up.
+	// Previous is the CA before this one, and Replaced is when it stopped signing. It stays in the bundle for a while,
+	// since a replica may still serve a certificate that it signed.
 	Previous *x509.Certificate
 	Replaced time.Time
-	// SealKey signs stamps. It does not expire, since the objects that it has sealed do not.
+	// SealKey signs stamps. It does not expire, since a signed object may exist for any length of time.
 	SealKey ed25519.PrivateKey
 
-	// distrusted asks for a turnover whatever the age of the CA.
-	distrusted bool
+	// replaceCA asks for a turnover whatever the age of the CA.
+	replaceCA bool
 }
 
 // Parse reads a Secret's data. A part that is damaged is left out, and Advance makes it anew.
@@ -88,14 +89,15 @@ func (s State) Bundle() []byte {
 	return bundle
 }
 
-// Salvage fills what a deleted or damaged Secret has lost from the state that a replica last served. Requests go on
-// under the remembered CA, and it is then replaced in the usual steps: a Secret is also deleted to be rid of a key.
+// Salvage restores what a deleted or damaged Secret has lost, from the state that this replica last served. Requests go
+// on under the remembered CA. That CA is then replaced in a turnover, since an admin may have deleted the Secret
+// because its key leaked.
 func (s State) Salvage(remembered State, now time.Time) State {
 	if s.SealKey == nil {
 		s.SealKey = remembered.SealKey
 	}
 	if !s.CA.validAt(now) && remembered.CA.validAt(now) {
-		remembered.SealKey, remembered.distrusted = s.SealKey, true
+		remembered.SealKey, remembered.replaceCA = s.SealKey, true
 		return remembered
 	}
 	return s

@@ -39,7 +39,8 @@ func newCSV(config source, r release) (*operatorsv1alpha1.ClusterServiceVersion,
 			return nil, fmt.Errorf("add %s to customresourcedefinitions.owned in config/manifests/csv.yaml", kind)
 		}
 		describe(&owned[at], crd)
-		// The console fills its form from these, without their comments. One click must not reboot nodes.
+		// OpenShift's console fills its form from these samples, and drops the comments that warn of reboots.
+		// Submitting that form unchanged must not reboot nodes.
 		examples[i] = bytes.ReplaceAll(config.samples[kind], []byte(`"dryRun":false`), []byte(`"dryRun":true`))
 	}
 	almExamples, err := json.MarshalIndent(examples, "", "  ")
@@ -48,7 +49,7 @@ func newCSV(config source, r release) (*operatorsv1alpha1.ClusterServiceVersion,
 		"containerImage": r.image,
 		// Every older version upgrades straight to this one, so the catalog needs no history.
 		operatorsv1alpha1.SkipRangeAnnotationKey: "<" + r.version,
-		// A mirror stands in only for an image that is named by its digest.
+		// A disconnected cluster pulls an image from its mirror only if the image is named by digest.
 		"features.operators.openshift.io/disconnected": strconv.FormatBool(r.digest != ""),
 	})
 	return csv, err
@@ -78,7 +79,7 @@ type object interface {
 }
 
 func addBundle(out *output, config source, csv *operatorsv1alpha1.ClusterServiceVersion) {
-	out.owned = append(out.owned, "bundle")
+	out.generatedDirs = append(out.generatedDirs, "bundle")
 	out.addObject("bundle/manifests/"+packageName+".clusterserviceversion.yaml", csv)
 
 	// A subject with no namespace is in its binding's, wherever the bundle is installed.

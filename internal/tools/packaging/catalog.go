@@ -6,11 +6,11 @@ import (
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 )
 
-// fields is a piece of YAML with no Go type at hand: those of a file-based catalog come only with the whole of opm.
+// fields is untyped YAML. The Go types of a file-based catalog are in opm's module, which is too large to depend on.
 type fields = map[string]any
 
 func addCatalog(out *output, csv *operatorsv1alpha1.ClusterServiceVersion, r release) {
-	out.owned = append(out.owned, "config/catalog/index")
+	out.generatedDirs = append(out.generatedDirs, "config/catalog/index")
 	out.addYAML("config/catalog/index/"+packageName+"/catalog.yaml",
 		fields{
 			"schema": "olm.package", "name": packageName, "defaultChannel": channel,

@@ -48,7 +48,7 @@ func edit(g Gomega, path, from, to string) {
 	g.Expect(os.WriteFile(path, []byte(strings.Replace(string(text), from, to, 1)), 0o600)).To(Succeed())
 }
 
-func TestAReleaseReachesEveryRoute(t *testing.T) {
+func TestAReleaseReachesEveryWayOfInstalling(t *testing.T) {
 	g, tree, r := NewWithT(t), inCopy(t), nextRelease()
 	g.Expect(run(r)).To(Succeed())
 	files := tree()

@@ -15,16 +15,17 @@ import (
 
 const header = "# Written by `make bundle` from config/. Do not edit.\n"
 
-// output gathers files, and the errors met on the way, until write.
+// output collects files and errors in memory. write stores the files only if there was no error.
 type output struct {
 	files map[string]string
-	// owned are directories that hold nothing but generated files.
-	owned []string
-	err   error
+	// generatedDirs hold nothing but generated files, and are emptied before writing.
+	generatedDirs []string
+	err           error
 }
 
 func newOutput() *output { return &output{files: map[string]string{}} }
 
+// check records an error about a file, if there is one.
 func (o *output) check(path string, err error) {
 	if err != nil {
 		o.err = errors.Join(o.err, fmt.Errorf("%s: %w", path, err))
@@ -109,7 +110,7 @@ func (o *output) write() error {
 	if o.err != nil {
 		return o.err
 	}
-	for _, dir := range o.owned {
+	for _, dir := range o.generatedDirs {
 		o.check(dir, os.RemoveAll(dir))
 	}
 	for path, text := range o.files {

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// source is what config/ says.
+// source holds the files under config/ from which everything is generated.
 type source struct {
 	crds          []apiextensionsv1.CustomResourceDefinition
 	clusterRole   rbacv1.ClusterRole

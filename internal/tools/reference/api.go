@@ -91,7 +91,7 @@ func typeOf(field schema) string {
 	}
 }
 
-// limits words what the API server checks beyond the type.
+// limits describes what the API server checks beyond the type, such as a maximum length.
 func limits(field schema) []string {
 	var checks []string
 	if field.Minimum != nil {

@@ -40,7 +40,7 @@ func commandReference() string {
 	return page.String()
 }
 
-// documented leaves out the commands that only hold others.
+// documented returns the commands that get a section, which leaves out those that only group other commands.
 func documented(command *cobra.Command) []*cobra.Command {
 	var found []*cobra.Command
 	if command.Example != "" {

@@ -30,12 +30,12 @@ func run() error {
 	return nil
 }
 
-// cell makes prose fit in a Markdown table.
+// cell escapes text for a cell of a Markdown table.
 func cell(text string) string {
 	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(strings.Join(strings.Fields(text), " "))
 }
 
-// code is cell for a literal, or empty for nothing.
+// code formats a literal as code for a table cell. Empty text gives an empty cell.
 func code(text string) string {
 	if text == "" {
 		return ""

@@ -12,7 +12,7 @@ import (
 
 func main() {
 	for root := range bundle.Roots() {
-		// A root that is trusted only up to a date cannot be written as PEM.
+		// Skip a root that is trusted only up to a date, since PEM cannot express that limit.
 		if root.Constraint != nil {
 			continue
 		}

@@ -1,8 +1,11 @@
 package certificates_test
 
 import (
+	cryptorand "crypto/rand"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
+	"encoding/pem"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -15,12 +18,6 @@ import (
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/stamping"
 )
-
-func storedKeys() (map[string][]byte, error) {
-	secret := stamping.KeySecret()
-	err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
-	return secret.Data, err
-}
 
 func storeKeys(data map[string][]byte) {
 	GinkgoHelper()
@@ -37,8 +34,27 @@ func storeAged(age time.Duration) {
 	Expect(err).NotTo(HaveOccurred())
 	data, err := state.Data()
 	Expect(err).NotTo(HaveOccurred())
-	Expect(client.IgnoreAlreadyExists(cluster.Client.Create(ctx, stamping.KeySecret()))).To(Succeed())
 	storeKeys(data)
+}
+
+// makeDue signs the stored certificate "ca" or "tls" again with an earlier start, so that it is past half its life, and
+// returns what it stored. A test then says when a step begins, however long the replicas took to start.
+func makeDue(name string) map[string][]byte {
+	GinkgoHelper()
+	secret := stamping.KeySecret()
+	Eventually(func(g Gomega) {
+		g.Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)).To(Succeed())
+		ca, err := tls.X509KeyPair(secret.Data["ca.crt"], secret.Data["ca.key"])
+		g.Expect(err).NotTo(HaveOccurred())
+		pair, err := tls.X509KeyPair(secret.Data[name+".crt"], secret.Data[name+".key"])
+		g.Expect(err).NotTo(HaveOccurred())
+		pair.Leaf.NotBefore = pair.Leaf.NotBefore.Add(-time.Hour)
+		signed, err := x509.CreateCertificate(cryptorand.Reader, pair.Leaf, ca.Leaf, pair.Leaf.PublicKey, ca.PrivateKey)
+		g.Expect(err).NotTo(HaveOccurred())
+		secret.Data[name+".crt"] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
+		g.Expect(cluster.Client.Update(ctx, secret)).To(Succeed())
+	}).Should(Succeed())
+	return secret.Data
 }
 
 func logsOf(replicas []*controlplane.Operator) (logs string) {
@@ -73,16 +89,19 @@ var _ = Describe("The certificates", func() {
 	})
 
 	It("turn over under two replicas with no failed request, when due and when the Secret is lost", func() {
-		storeAged(27 * time.Second)
-		first, err := storedKeys()
-		Expect(err).NotTo(HaveOccurred())
 		replicas := []*controlplane.Operator{service.startReplica("--leader-elect", "-v=4"), service.startReplica("--leader-elect", "-v=4")}
 		service.sendTo(replicas...)
 		scene.Cover(ctx)
 		heir := scene.Heir(ctx, scene.As("alice", "dev"))
 		traffic := startTraffic(scene, service)
 
-		By("a CA that is half spent")
+		// Left to the clock, a renewal falls due in the same second as the next change of CA, which then replaces it.
+		// It comes before the Secret is lost, since a replica that restores the Secret may also issue a certificate.
+		By("a certificate that is past half its life")
+		makeDue("tls")
+		Eventually(traffic.renewalsSeen).Should(BeNumerically(">=", 1))
+		By("a CA that is past half its life")
+		first := makeDue("ca")
 		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 2))
 		By("a deleted Secret")
 		Expect(cluster.Client.Delete(ctx, stamping.KeySecret())).To(Succeed())
@@ -90,13 +109,10 @@ var _ = Describe("The certificates", func() {
 		By("a corrupt Secret")
 		storeKeys(map[string][]byte{"ca.crt": first["ca.crt"], "ca.key": []byte("junk"), "tls.crt": {0}})
 		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 4))
-		By("a certificate that is half spent")
-		Eventually(traffic.renewalsSeen).Should(BeNumerically(">=", 1))
 
 		traffic.stop()
 		Expect(traffic.failures).To(BeEmpty())
 		Expect(traffic.created).To(BeNumerically(">", 20))
-		Expect(len(traffic.certificates)).To(BeNumerically(">", len(traffic.authorities)))
 		Expect(scene.Configuration(ctx)).To(HaveField("Webhooks", HaveEach(
 			HaveField("ClientConfig.CABundle", Not(ContainSubstring(string(first["ca.crt"])))))))
 		Expect(heir()).To(Equal(aliceStamp))
@@ -114,12 +130,12 @@ var _ = Describe("The certificates", func() {
 	})
 
 	It("get through a turnover in which the operator is killed at random moments", func() {
-		storeAged(29 * time.Second)
 		replica := service.startReplica()
 		service.sendTo(replica)
 		scene.Cover(ctx)
 		heir := scene.Heir(ctx, scene.As("alice", "dev"))
 		traffic := startTraffic(scene, service)
+		makeDue("ca")
 		random := rand.New(rand.NewPCG(5, 8))
 
 		for kills := 0; kills < 6 || traffic.authoritiesSeen() < 2; kills++ {

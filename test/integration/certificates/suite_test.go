@@ -110,7 +110,9 @@ type traffic struct {
 	certificates, authorities map[string]bool
 }
 
+// startTraffic returns once it has seen the first certificate, against which changes are counted.
 func startTraffic(scene *stamping.Scene, s *service) *traffic {
+	GinkgoHelper()
 	t := &traffic{certificates: map[string]bool{}, authorities: map[string]bool{}}
 	running, cancel := context.WithCancel(ctx)
 	alice := scene.As("alice", "dev")
@@ -127,6 +129,7 @@ func startTraffic(scene *stamping.Scene, s *service) *traffic {
 		done.Wait()
 	}
 	DeferCleanup(t.stop)
+	Eventually(t.authoritiesSeen).ShouldNot(BeZero())
 	return t
 }
 

@@ -1,0 +1,138 @@
+// Package splice sets fields in a YAML or JSON file by inserting and replacing bytes. Everything else in the file stays
+// as it was: comments, order, indentation, quoting, line ends and encoding.
+//
+// An edit changes the value at its own path and at no other. Where an anchor shares a value, it is edited in place if
+// every alias wants the same; otherwise the aliases are given a merge key, or are written out.
+package splice
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+)
+
+// Document names one YAML document or JSON value of a file. The zero value is the first.
+type Document struct {
+	// Line and Column are any place in it, counted from 1.
+	Line, Column int
+	// Embedded, if set, leads to a literal block scalar whose text is itself the document meant.
+	Embedded fieldpath.Path
+}
+
+// Edit sets one field. Maps that are missing or null on the way are made. The step "-" adds an element to a list.
+type Edit struct {
+	Document Document
+	Path     fieldpath.Path
+	// Value is JSON. A list that starts as the present one does keeps those elements as they are written.
+	Value string
+}
+
+// File is the original content of a file. It parses a document when it is first needed, and is not safe for
+// concurrent use.
+type File struct {
+	source
+
+	// parsed is by the offset at which a part of the file starts.
+	parsed map[int][]*document
+}
+
+// New takes a file's bytes: UTF-8, or UTF-16 with a byte-order mark.
+func New(raw []byte) *File { return &File{newSource(raw), map[int][]*document{}} }
+
+// Result is a file with edits made.
+type Result struct {
+	original []byte
+	// changes are in order, and do not overlap.
+	changes []change
+}
+
+// A change replaces the bytes from start up to end.
+type change struct {
+	start, end int
+	text       string
+}
+
+// Apply makes edits to the original content, in order.
+func (f *File) Apply(edits []Edit) (Result, error) {
+	var documents []*document
+	wanted := map[*document]*node{}
+	for _, edit := range edits {
+		d, err := f.document(edit.Document)
+		if err != nil {
+			return Result{}, err
+		}
+		value, err := parseValue(edit.Value)
+		if err != nil {
+			return Result{}, fmt.Errorf("the value for %s: %w", edit.Path, err)
+		}
+		if wanted[d] == nil {
+			documents, wanted[d] = append(documents, d), d.root
+		}
+		if wanted[d], err = set(wanted[d], edit.Path.Steps(), value); err != nil {
+			return Result{}, fmt.Errorf("setting %s: %w", edit.Path, err)
+		}
+	}
+	// An embedded document starts later than the one around it, and what is added at its end has to come first.
+	slices.SortFunc(documents, func(a, b *document) int { return cmp.Compare(b.root.start, a.root.start) })
+	var changes []change
+	for _, d := range documents {
+		more, err := f.edit(d, wanted[d])
+		if err != nil {
+			return Result{}, err
+		}
+		changes = append(changes, more...)
+	}
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.start, b.start) })
+	for i := 1; i < len(changes); i++ {
+		if changes[i].start < changes[i-1].end {
+			return Result{}, f.errorAt(changes[i].start, "two edits overlap")
+		}
+	}
+	return Result{f.raw, f.encode(changes)}, nil
+}
+
+// Bytes returns the new content.
+func (r Result) Bytes() []byte { return spliced(r.original, 0, len(r.original), r.changes) }
+
+// Changed is false if the file had all the values already.
+func (r Result) Changed() bool { return len(r.changes) > 0 }
+
+// spliced returns a stretch of the original, with the changes that lie in it.
+func spliced(original []byte, from, to int, changes []change) []byte {
+	result := make([]byte, 0, to-from)
+	for _, c := range changes {
+		result = append(append(result, original[from:c.start]...), c.text...)
+		from = c.end
+	}
+	return append(result, original[from:to]...)
+}
+
+// Field is what a file has at a path.
+type Field struct {
+	// Line is that of the field, or of its nearest parent if it is absent.
+	Line int
+	// Present is false for null too.
+	Present bool
+	// Text is a scalar's, and Length a list's.
+	Text   string
+	Length int
+}
+
+// Lookup finds a field in the original content, through aliases and merge keys.
+func (f *File) Lookup(in Document, path fieldpath.Path) (Field, error) {
+	d, err := f.document(in)
+	if err != nil {
+		return Field{}, err
+	}
+	found, offset := descend(d.root, path)
+	field := Field{Line: f.lineOf(offset)}
+	if found != nil && !found.isNull() {
+		field.Present, field.Text = true, found.value
+		if found.kind == sequence {
+			field.Length = len(found.children)
+		}
+	}
+	return field, nil
+}

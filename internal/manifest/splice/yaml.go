@@ -1,0 +1,240 @@
+package splice
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+)
+
+// A measurer finds where each node of a YAML document starts and ends. The parser gives only a line and a column for
+// the start.
+type measurer struct {
+	*source
+
+	// limit is the end of the document.
+	limit int
+	// line, column and offset are of one place, which moves forward with the nodes.
+	line, column, offset int
+	anchors              map[*yamlv3.Node]*node
+	hasAliases           bool
+	err                  error
+}
+
+func (s *source) parseYAML(start, end int) (*document, error) {
+	// YAML 1.1 takes these for line breaks and 1.2 does not, so programs disagree on what such a file means.
+	if at := strings.IndexAny(s.text[start:end], "\u0085\u2028\u2029"); at >= 0 {
+		return nil, s.errorAt(start+at, "it holds a Unicode line separator: remove it, or write it as an escape")
+	}
+	var parsed yamlv3.Node
+	if err := yamlv3.Unmarshal([]byte(s.text[start:end]), &parsed); err != nil {
+		return nil, s.errorAt(start, "the document that starts here cannot be parsed: %v", err)
+	}
+	if len(parsed.Content) == 0 {
+		return nil, s.errorAt(start, "no document starts here")
+	}
+	m := measurer{source: s, limit: end, line: 1, column: 1, offset: s.afterMark(start), anchors: map[*yamlv3.Node]*node{}}
+	root := m.measure(parsed.Content[0], false)
+	// The parser stops without a word after a value that is indented or in brackets.
+	if next := s.skipSpace(root.end); next < end && (s.text[next] != '%' || s.column(next) > 0) {
+		m.fail(next, "more follows where the document has ended")
+	}
+	return &document{root: root, hasAliases: m.hasAliases}, m.err
+}
+
+func (m *measurer) fail(at int, message string) {
+	if m.err == nil {
+		m.err = m.errorAt(min(at, len(m.text)), "%s", message)
+	}
+}
+
+// startOf turns a node's line and column into an offset.
+func (m *measurer) startOf(y *yamlv3.Node) int {
+	for ; m.line < y.Line && m.offset < m.limit; m.line++ {
+		end := m.lineEnd(m.offset)
+		m.offset, m.column = end+len(m.breakAt(end)), 1
+	}
+	for ; m.column < y.Column && m.offset < m.limit; m.column++ {
+		_, size := utf8.DecodeRuneInString(m.text[m.offset:])
+		m.offset += size
+	}
+	return m.offset
+}
+
+func (m *measurer) measure(y *yamlv3.Node, inFlow bool) *node {
+	n := &node{start: m.startOf(y), anchor: y.Anchor, flow: inFlow || y.Style&yamlv3.FlowStyle != 0}
+	switch y.Kind {
+	case yamlv3.AliasNode:
+		n.kind, n.content, n.end, m.hasAliases = alias, n.start, n.start+len("*")+len(y.Value), true
+		if n.target = m.anchors[y.Alias]; n.target == nil {
+			m.fail(n.start, "the anchor holds an alias of itself")
+			n.target = &node{tag: nullTag}
+		}
+	case yamlv3.ScalarNode:
+		m.measureScalar(y, n)
+	case yamlv3.SequenceNode:
+		n.kind, n.content, n.end = sequence, m.skipProperties(n.start), n.start
+		for _, element := range y.Content {
+			n.children = append(n.children, m.measure(element, n.flow))
+		}
+		m.measureEnd(n)
+	default:
+		m.measureMapping(y, n)
+	}
+	if y.Anchor != "" {
+		m.anchors[y] = n
+	}
+	return n
+}
+
+// propertyEnd passes over the anchor or the tag at an offset.
+func (m *measurer) propertyEnd(at int) int {
+	ends := " \t\r\n"
+	if m.byteAt(at) == '&' {
+		ends += ",]}:?%@`"
+	}
+	if length := strings.IndexAny(m.text[at:], ends); length >= 0 {
+		return at + length
+	}
+	return len(m.text)
+}
+
+// skipProperties passes over the anchors and tags before some content.
+func (m *measurer) skipProperties(at int) int {
+	for m.byteAt(at) == '&' || m.byteAt(at) == '!' {
+		at = m.skipSpace(m.propertyEnd(at))
+	}
+	return at
+}
+
+func (m *measurer) measureMapping(y *yamlv3.Node, n *node) {
+	n.kind, n.end = mapping, n.start
+	for pair := range slices.Chunk(y.Content, 2) {
+		key := m.measure(pair[0], n.flow)
+		if !isBare(pair[1]) {
+			n.children = append(n.children, key, m.measure(pair[1], n.flow))
+			continue
+		}
+		// The parser puts a missing value wherever it noticed that there is none. It belongs after the colon.
+		at := key.end
+		if colon := m.skipSpace(at); m.byteAt(colon) == ':' {
+			at = colon + 1
+		}
+		n.children = append(n.children, key, &node{tag: nullTag, start: at, content: at, end: at, flow: n.flow})
+	}
+	if n.content = m.skipProperties(n.start); len(n.children) > 0 {
+		// An anchor on the line of the first key is the key's own.
+		n.content = min(n.content, n.children[0].start)
+	}
+	for _, e := range n.ownEntries() {
+		if e.key.resolved().kind != scalar {
+			m.fail(e.key.start, "a key is a map or a list")
+		}
+		if e.key.isMergeKey() && slices.ContainsFunc(mergeSources(e.value), func(from *node) bool { return from.resolved().kind != mapping }) {
+			m.fail(e.key.start, "what is merged is not a map")
+		}
+	}
+	m.measureEnd(n)
+}
+
+func isEmptyScalar(y *yamlv3.Node) bool {
+	return y.Kind == yamlv3.ScalarNode && y.Value == "" && y.Style&^yamlv3.TaggedStyle == 0
+}
+
+// isBare is true for a value of which nothing at all is written.
+func isBare(y *yamlv3.Node) bool { return isEmptyScalar(y) && y.Style == 0 && y.Anchor == "" }
+
+// hasBrackets is false for a block collection, and for the map of one pair in [a: b].
+func (s *source) hasBrackets(n *node) bool {
+	return n.flow && (s.byteAt(n.content) == '{' || n.kind == sequence) && (len(n.children) == 0 || n.children[0].start > n.content)
+}
+
+func (m *measurer) measureEnd(n *node) {
+	if n.end = n.content + 1; len(n.children) > 0 {
+		last := n.children[len(n.children)-1]
+		n.end, n.keepsNewline = last.end, last.keepsNewline
+	}
+	if !m.hasBrackets(n) {
+		return
+	}
+	if n.end = m.skipSpace(n.end); m.byteAt(n.end) == ',' {
+		n.end = m.skipSpace(n.end + 1)
+	}
+	if b := m.byteAt(n.end); b != '}' && b != ']' {
+		m.fail(n.start, "cannot tell where these brackets close")
+		return
+	}
+	n.end++
+}
+
+func (m *measurer) measureScalar(y *yamlv3.Node, n *node) {
+	n.tag, n.value = y.ShortTag(), y.Value
+	if isEmptyScalar(y) {
+		n.content = n.start
+		for range min(len(y.Anchor), 1) + int(y.Style&yamlv3.TaggedStyle) {
+			n.content = m.propertyEnd(m.skipSpace(n.content))
+		}
+		n.end = n.content
+		return
+	}
+	switch n.content = m.skipProperties(n.start); {
+	case y.Style&(yamlv3.DoubleQuotedStyle|yamlv3.SingleQuotedStyle) != 0:
+		n.end = m.quotedEnd(n.content)
+	case y.Style&(yamlv3.LiteralStyle|yamlv3.FoldedStyle) != 0:
+		m.measureBlockScalar(n)
+		return
+	default:
+		n.end = m.unescapedEnd(n.content, n.value)
+	}
+	if written := m.text[n.content:n.end]; y.Style&yamlv3.TaggedStyle == 0 && !strings.ContainsAny(written, "\r\n") {
+		n.written = written
+	}
+}
+
+func (m *measurer) quotedEnd(start int) int {
+	quote := m.byteAt(start)
+	for at := start + 1; at < m.limit; at++ {
+		switch b := m.text[at]; {
+		case b == '\\' && quote == '"', b == '\'' && quote == '\'' && m.byteAt(at+1) == '\'':
+			at++
+		case b == quote:
+			return at + 1
+		}
+	}
+	m.fail(start, "cannot tell where these quotes close")
+	return start
+}
+
+// unescapedEnd follows a value through the text. Without escapes, the two differ only in white space.
+func (m *measurer) unescapedEnd(at int, value string) int {
+	start := at
+	for i := range len(value) {
+		if isSpace(value[i]) {
+			continue
+		}
+		for isSpace(m.byteAt(at)) {
+			at++
+		}
+		if m.byteAt(at) != value[i] {
+			m.fail(start, "cannot tell where this value ends")
+			return start
+		}
+		at++
+	}
+	return at
+}
+
+func (m *measurer) measureBlockScalar(n *node) {
+	header, _, _ := strings.Cut(m.text[n.content:m.lineEnd(n.content)], "#")
+	n.end, n.keepsNewline = m.lineEnd(m.unescapedEnd(m.lineEnd(n.content), n.value)), !strings.Contains(header, "-")
+	// Blank lines at its end are part of it under |+, and so are those that are indented further than its text.
+	if tail := n.value[len(strings.TrimRight(n.value, " \t\n")):]; strings.Contains(header, "+") || strings.Contains(strings.TrimSuffix(tail, "\n"), "\n") || tail == n.value {
+		for next := n.end; next < m.limit; n.end = next {
+			line := next + len(m.breakAt(next))
+			if next = m.skipBlanks(line); line == m.limit || next != m.lineEnd(next) {
+				break
+			}
+		}
+	}
+}

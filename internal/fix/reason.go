@@ -1,0 +1,107 @@
+package fix
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// Cause is the kind of thing that keeps a finding from being fixed.
+type Cause string
+
+// The causes.
+const (
+	// Decision is a value that someone wrote, and whose removal takes something away from the workload.
+	Decision Cause = "Decision"
+	// RunsAsRoot, NamedUser and NoEvidence are about the container's user.
+	RunsAsRoot Cause = "RunsAsRoot"
+	NamedUser  Cause = "NamedUser"
+	NoEvidence Cause = "NoEvidence"
+	// Windows is a field that only a Linux pod may have.
+	Windows Cause = "Windows"
+	// NoValue is a field that no value of its chart reaches safely.
+	NoValue Cause = "NoValue"
+	// NotEditable is a safe edit that could not be made in the files, or did not pass the check afterwards.
+	NotEditable Cause = "NotEditable"
+)
+
+// Reason says why a finding is left, and what a person can do about it.
+type Reason struct {
+	Cause  Cause  `json:"cause"`
+	Reason string `json:"reason"`
+	Remedy string `json:"remedy"`
+}
+
+var (
+	besidePrivileged = Reason{Decision, "the container is privileged, so it is left as it is",
+		"decide on its privileges first, and run fix again"}
+	besideCapabilities = Reason{Decision, "forbidding escalation could keep the container from using the capabilities that it adds",
+		"decide on those capabilities first, and run fix again"}
+	besideSeccompAnnotation = Reason{Decision, "a deprecated seccomp annotation chooses another profile, and the two must agree",
+		"replace the annotation with a seccompProfile of type RuntimeDefault or Localhost"}
+	refusedBySCCs = Reason{Decision, "no SCC that its account may use admits a seccomp profile",
+		"let the account use an SCC such as restricted-v2, and run fix again"}
+)
+
+func linuxOnly(pod *corev1.PodSpec) Reason {
+	remedy := "judge by v1.25 or later, which does not ask this of Windows pods"
+	if pod.OS == nil {
+		remedy = "set os.name: windows in the pod spec, so that Pod Security does not ask this of it"
+	}
+	return Reason{Windows, "the pod is for Windows, and the field is for Linux", remedy}
+}
+
+func (u user) reason(windows bool) Reason {
+	switch {
+	case windows:
+		cause := NoEvidence
+		if u.state == rootUser {
+			cause = RunsAsRoot
+		}
+		return Reason{cause, u.why, "set windowsOptions.runAsUserName to a user such as ContainerUser, and run fix again"}
+	case u.state == rootUser:
+		return Reason{RunsAsRoot, u.why, "use an image that runs as another user, or set a runAsUser that this one works with, and run fix again"}
+	case u.state == namedUser:
+		return Reason{NamedUser, u.why, "give that user's number as runAsUser, with --run-as-user, or as USER in the image"}
+	default:
+		return Reason{NoEvidence, u.why, "pass --inspect-images or --inspect-cluster; or, if you know the user, --assume-non-root or --run-as-user UID"}
+	}
+}
+
+// remedies has the usual way to do without what each check forbids.
+var remedies = map[podsecurity.CheckID]string{
+	"privileged":                 "remove privileged, and add only the capabilities or devices that it needs",
+	"hostNamespaces":             "remove the field; to be reached from outside, use a Service",
+	"hostPorts":                  "remove hostPort, and use a Service of type NodePort or LoadBalancer",
+	"hostPathVolumes":            "use an emptyDir, a ConfigMap or a PersistentVolumeClaim",
+	"restrictedVolumes":          "mount it through a PersistentVolumeClaim, or use an emptyDir or a ConfigMap",
+	"hostProbesAndHostLifecycle": "remove host, so that the pod's own address is used",
+	"capabilities_baseline":      "remove the capabilities that it can do without",
+	"capabilities_restricted":    "remove the capabilities that it can do without; only NET_BIND_SERVICE may stay",
+	"allowPrivilegeEscalation":   "set it to false, if it runs no setuid program such as sudo",
+	"runAsUser":                  "set a UID other than 0, and fsGroup if it has to write to volumes",
+	"runAsNonRoot":               "set it to true, if it runs as a numeric user other than root",
+	"seccompProfile_baseline":    "use the type RuntimeDefault, or Localhost with a profile of your own",
+	"seccompProfile_restricted":  "use the type RuntimeDefault, or Localhost with a profile of your own",
+	"appArmorProfile":            "use the type RuntimeDefault, or Localhost with a profile of your own",
+	"seLinuxOptions":             "remove user and role, and use a type such as container_t",
+	"procMount":                  "remove procMount",
+	"procMount_restricted":       "remove procMount",
+	"sysctls":                    "remove the sysctl, or set it on the node",
+	"windowsHostProcess":         "remove hostProcess, or run it in a namespace for node agents",
+}
+
+// WhyLeft explains a finding that the plan does not fix. It returns false for one that it does.
+func (p *Plan) WhyLeft(finding podsecurity.Finding) (Reason, bool) {
+	for _, c := range p.containers {
+		if setting, isMissing := p.missingSetting(c.container, finding); isMissing {
+			reason, withheld := c.withheld[setting]
+			return reason, withheld
+		}
+	}
+	remedy, known := remedies[finding.ID]
+	if !known {
+		remedy = "change the field, if the workload can do without it"
+	}
+	return Reason{Decision, finding.Failure.String(), remedy}, true
+}

@@ -1,0 +1,109 @@
+package fix
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+)
+
+// Difference is one field that two versions of an object disagree on.
+type Difference struct {
+	Path fieldpath.Path
+	// After is JSON, and empty if the field is gone.
+	After string
+}
+
+// Differences compares two objects given as JSON. As for the API server, null is the same as no field.
+func Differences(before, after []byte) ([]Difference, error) {
+	if bytes.Equal(before, after) {
+		return nil, nil
+	}
+	var values [2]any
+	for i, text := range [][]byte{before, after} {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		if err := decoder.Decode(&values[i]); err != nil {
+			return nil, err
+		}
+	}
+	return appendDifferences(nil, "", values[0], values[1]), nil
+}
+
+func appendDifferences(found []Difference, path fieldpath.Path, before, after any) []Difference {
+	if reflect.DeepEqual(before, after) {
+		return found
+	}
+	beforeMap, wasMap := before.(map[string]any)
+	if afterMap, isMap := after.(map[string]any); isMap && (wasMap || before == nil && len(afterMap) > 0) {
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(beforeMap)), maps.Keys(afterMap))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			found = appendDifferences(found, path.Child(key), beforeMap[key], afterMap[key])
+		}
+		return found
+	}
+	beforeList, _ := before.([]any)
+	if afterList, _ := after.([]any); len(afterList) > 0 && len(afterList) == len(beforeList) {
+		// A list of words, such as capabilities, is one value.
+		if _, ofMaps := afterList[0].(map[string]any); ofMaps {
+			for i := range afterList {
+				found = appendDifferences(found, path.Index(i), beforeList[i], afterList[i])
+			}
+			return found
+		}
+	}
+	if after == nil {
+		return append(found, Difference{Path: path})
+	}
+	encoded, _ := json.Marshal(after) // It was decoded from JSON.
+	return append(found, Difference{path, string(encoded)})
+}
+
+// EditOf reads a difference in the workload's object as an edit. It returns false for any other change.
+func (p *Plan) EditOf(difference Difference) (Edit, bool) {
+	for _, holder := range Holders(&p.Template.Spec) {
+		for _, setting := range Settings() {
+			edit := Edit{holder, setting, difference.After}
+			if p.SpecPath+edit.Path() == difference.Path {
+				return edit, edit.Value != "" && (setting.Inherited() || !holder.IsPod())
+			}
+		}
+	}
+	return Edit{}, false
+}
+
+// Review says what is wrong with making exactly these edits. They need not be the plan's own: a shared base or a
+// chart's value can put a setting on the pod or on the container, or repeat what a container inherits anyway.
+func (p *Plan) Review(edits []Edit) error {
+	pod := &p.Template.Spec
+	for _, edit := range edits {
+		if isWindows(pod) && edit.Setting != RunAsNonRoot {
+			return fmt.Errorf("%s would be set for a Windows pod", edit.Path())
+		}
+		if own := podAsContainer(pod).own(edit.Setting); edit.Holder.IsPod() && own != "" {
+			return fmt.Errorf("%s is %s already", edit.Path(), own)
+		}
+	}
+	for _, c := range p.containers {
+		needsUser := false
+		for _, setting := range Settings() {
+			after := p.after(c, setting, edits)
+			if after == effective(pod, c.container, setting) {
+				continue
+			}
+			if after != c.wanted[setting] {
+				return fmt.Errorf("container %q would get %s: %s, which is not known to be safe for it", c.Name, fieldpath.Path(setting), after)
+			}
+			needsUser = needsUser || needsEvidence(c.container, setting)
+		}
+		if uid, wanted := c.wanted[RunAsUser]; needsUser && wanted && p.after(c, RunAsUser, edits) != uid {
+			return fmt.Errorf("container %q would not get runAsUser: %s, which the other fields rely on", c.Name, uid)
+		}
+	}
+	return nil
+}

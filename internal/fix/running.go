@@ -1,0 +1,99 @@
+package fix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/posture-operator/posture/internal/kinds"
+)
+
+// RunningPod is what a pod in a cluster says of its containers' users.
+type RunningPod struct {
+	name                 string
+	labels               labels.Set
+	ownerKind, ownerName string
+	containers           map[string]runningContainer
+}
+
+type runningContainer struct {
+	image string
+	uid   int64
+	// assigned says that an SCC chose the UID, and will choose again for the next pod.
+	assigned bool
+}
+
+// NewRunningPod keeps the containers whose UID the runtime has reported.
+func NewRunningPod(pod *corev1.Pod) RunningPod {
+	running := RunningPod{name: pod.Name, labels: pod.Labels, containers: map[string]runningContainer{}}
+	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+		running.ownerKind, running.ownerName = owner.Kind, owner.Name
+	}
+	_, hasSCC := pod.Annotations[securityv1.ValidatedSCCAnnotation]
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	for _, c := range containersOf(&pod.Spec) {
+		for _, status := range statuses {
+			if status.Name == c.Name && status.User != nil && status.User.Linux != nil {
+				running.containers[c.Name] = runningContainer{c.image, status.User.Linux.UID, hasSCC && effective(&pod.Spec, c, RunAsUser) != ""}
+			}
+		}
+	}
+	return running
+}
+
+// belongsTo goes by the owner's name for Kubernetes's own kinds, and otherwise by the template's labels.
+func (p RunningPod) belongsTo(w Workload) bool {
+	if w.Kind == kinds.Pod.Kind {
+		return p.name == w.Name
+	}
+	at := slices.IndexFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Kind == w.Kind })
+	if at < 0 || p.ownerKind == "" {
+		return len(w.Template.Labels) > 0 && labels.SelectorFromValidatedSet(w.Template.Labels).Matches(p.labels)
+	}
+	if child := kinds.All[at].Child; child != kinds.Pod {
+		// A Deployment's ReplicaSets and a CronJob's Jobs have its name and one more word.
+		suffix, found := strings.CutPrefix(p.ownerName, w.Name+"-")
+		return p.ownerKind == child.Kind && found && !strings.Contains(suffix, "-")
+	}
+	return p.ownerKind == w.Kind && p.ownerName == w.Name
+}
+
+// runningUser takes one pod at root for evidence whatever its image. Evidence against root has to be about the image
+// that the manifest names.
+func (e Evidence) runningUser(w Workload, c container) user {
+	if e.Pods == nil {
+		return user{}
+	}
+	found := user{why: "no pod of it in the cluster reports a UID for this image"}
+	differ := false
+	for _, pod := range e.Pods[w.Namespace] {
+		running, reported := pod.containers[c.Name]
+		if !reported || !pod.belongsTo(w) {
+			continue
+		}
+		if running.uid == 0 {
+			return user{state: rootUser, why: "pod " + pod.name + " runs it as root"}
+		}
+		if running.image != c.image {
+			continue
+		}
+		// The image may name its user, which a kubelet refuses under runAsNonRoot, so the UID is written down.
+		seen := user{nonRootUser, fmt.Sprintf("pod %s runs it as UID %d", pod.name, running.uid), running.uid}
+		if running.assigned {
+			seen.uid = 0
+		}
+		if found.state == unknownUser {
+			found = seen
+		}
+		differ = differ || seen.uid != found.uid
+	}
+	if differ {
+		return user{why: "its pods in the cluster run it as different UIDs"}
+	}
+	return found
+}

@@ -12,6 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/posture-operator/posture/internal/handshake"
+	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/test/tlsserver"
 )
 
@@ -22,7 +23,7 @@ const (
 	rsa3DES  = tls.TLS_RSA_WITH_3DES_EDE_CBC_SHA
 )
 
-func probe(t *testing.T, key x509.PublicKeyAlgorithm, config *tls.Config) handshake.Server {
+func probe(t *testing.T, key x509.PublicKeyAlgorithm, config *tls.Config) tlsprofile.Server {
 	server, err := handshake.Probe(t.Context(), tlsserver.Start(t, key, config))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return server
@@ -44,7 +45,7 @@ func TestAServerThatDemandsAClientCertificateIsStillSeen(t *testing.T) {
 func TestDifferences(t *testing.T) {
 	for name, c := range map[string]struct {
 		server   *tls.Config
-		expected handshake.Expected
+		expected tlsprofile.Settings
 		want     []string
 	}{
 		"a suite for another key is not missed": {
@@ -76,8 +77,8 @@ func TestDifferences(t *testing.T) {
 	}
 }
 
-func expect(minVersion uint16, suites ...uint16) handshake.Expected {
-	return handshake.Expected{MinVersion: minVersion, Suites: handshake.Names(suites)}
+func expect(minVersion uint16, suites ...uint16) tlsprofile.Settings {
+	return tlsprofile.Settings{MinVersion: tlsprofile.Versions[minVersion-tls.VersionTLS10], CipherSuites: tlsprofile.SuiteNames(suites)}
 }
 
 func TestOnlyAnAlertIsARefusal(t *testing.T) {

@@ -4,38 +4,25 @@ package handshake
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
 	"strings"
+
+	"github.com/posture-operator/posture/internal/tlsprofile"
 )
-
-// Versions are those that are tried, oldest first.
-func Versions() []uint16 {
-	return []uint16{tls.VersionTLS10, tls.VersionTLS11, tls.VersionTLS12, tls.VersionTLS13}
-}
-
-// Server is what one server accepts.
-type Server struct {
-	// Suites holds each accepted version's suites, in order of their numbers. For TLS 1.3 it holds only the one that
-	// the server chose: Go, and so a kubelet, lets nobody narrow that version's.
-	Suites map[uint16][]uint16
-	// Keys are the algorithms of the certificates that it showed.
-	Keys []x509.PublicKeyAlgorithm
-}
 
 // Probe shakes hands with a server until it has seen all that it accepts of the suites that Go implements. Anything
 // but an acceptance or an outright refusal is an error: a dropped connection says nothing about a suite.
-func Probe(ctx context.Context, address string) (Server, error) {
-	server := Server{Suites: map[uint16][]uint16{}}
-	for _, version := range Versions() {
+func Probe(ctx context.Context, address string) (tlsprofile.Server, error) {
+	server := tlsprofile.Server{Suites: map[uint16][]uint16{}}
+	for version := uint16(tls.VersionTLS10); version <= tls.VersionTLS13; version++ {
 		// Each round takes the server's choice off the offer, so n suites cost n+1 handshakes.
-		for offer := suitesOf(version); len(offer) > 0; {
+		for offer := tlsprofile.GoSuites(version); len(offer) > 0; {
 			state, err := shake(ctx, address, version, offer)
 			if err != nil {
-				return Server{}, err
+				return tlsprofile.Server{}, err
 			}
 			if state == nil {
 				break
@@ -52,19 +39,9 @@ func Probe(ctx context.Context, address string) (Server, error) {
 		slices.Sort(server.Suites[version])
 	}
 	if len(server.Suites) == 0 {
-		return Server{}, errors.New("it refused every version and suite")
+		return tlsprofile.Server{}, errors.New("it refused every version and suite")
 	}
 	return server, nil
-}
-
-func suitesOf(version uint16) []uint16 {
-	var ids []uint16
-	for _, suite := range slices.Concat(tls.CipherSuites(), tls.InsecureCipherSuites()) {
-		if slices.Contains(suite.SupportedVersions, version) {
-			ids = append(ids, suite.ID)
-		}
-	}
-	return ids
 }
 
 // shake returns what the server agreed to, or nil if it refused.

@@ -60,12 +60,6 @@ func Custom(minVersion configv1.TLSProtocolVersion, ciphers ...string) *configv1
 	}}
 }
 
-// ClampInherited is Clamp for the APIServer's profile, which is raised but never lowered.
-func ClampInherited(profile *configv1.TLSSecurityProfile, bounds v1alpha1.TLSClamp) (Result, error) {
-	bounds.MaxVersion = configv1.VersionTLS13
-	return Clamp(profile, bounds)
-}
-
 // Clamp returns the nearest profile whose minimum version is within bounds, and with which a kubelet starts. A nil
 // profile is Intermediate, as on the platform, and an empty bound is the API's default. With an *UnknownCipherError,
 // the result still holds the requested profile.

@@ -159,7 +159,7 @@ func TestEveryResultIsWithinTheClampStableAndServable(t *testing.T) {
 		again, err := Clamp(result.Profile(), bounds)
 		check(err == nil && reflect.DeepEqual(again.Profile(), result.Profile()) && again.Kubelet.Equal(result.Kubelet), "clamping twice")
 
-		inherited, err := ClampInherited(profile, bounds)
+		inherited, _, err := Request{Bounds: bounds}.Resolve(&configv1.APIServer{Spec: configv1.APIServerSpec{TLSSecurityProfile: profile}})
 		check(err == nil && inherited.Kubelet.MinVersion == max(result.Requested.MinTLSVersion, bounds.MinVersion), "never lowering an inherited profile")
 
 		written := configv1.TLSProfiles[result.Profile().Type]

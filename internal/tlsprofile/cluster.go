@@ -41,17 +41,10 @@ type Pool struct {
 	// Rendered is kubelet.conf in the configuration that the pool is moving to, and Generated in the MachineConfig
 	// made from our KubeletConfig. Either is nil if there is no such file.
 	Rendered, Generated *KubeletFile
-	// LaterWriter is a MachineConfig that sorts after ours and writes kubelet.conf too.
-	LaterWriter string
+	// Sources are the MachineConfigs that Rendered is made from. They are read only if NeedsSources.
+	Sources []MachineConfig
 	// Err is why the MachineConfigs could not be read.
 	Err error
-}
-
-// KubeletFile is a kubelet.conf.
-type KubeletFile struct {
-	Settings
-	// Digest is equal for files of equal meaning.
-	Digest string
 }
 
 // GeneratedName is the MachineConfig made from our KubeletConfig for a pool, or "" until that is accepted.

@@ -112,33 +112,31 @@ func (c *Cluster) Plan(policy *v1alpha1.TLSProfilePolicy, now time.Time) Plan {
 }
 
 func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
-	var err error
-	where := "spec.tlsSecurityProfile"
+	request := RequestOf(policy)
 	// Until the APIServer can be read again, go on remembering that there was one.
 	p.Source = policy.Status.Source
-	switch spec := policy.Spec; {
-	case spec.TLSSecurityProfile != nil:
-		p.Source = v1alpha1.ProfileFromSpec
-		p.Profile, err = Clamp(spec.TLSSecurityProfile.OpenShift(), spec.Clamp)
+	switch {
+	case request.Profile != nil:
 	case c.APIServerErr != nil:
 		p.Err = c.APIServerErr
-	case c.APIServer != nil:
-		p.Source, where = v1alpha1.ProfileFromAPIServer, "spec.tlsSecurityProfile of APIServer cluster"
-		p.Profile, err = ClampInherited(c.APIServer.Spec.TLSSecurityProfile, spec.Clamp)
-	case p.Source == v1alpha1.ProfileFromAPIServer:
+		return
+	case c.APIServer == nil && p.Source == v1alpha1.ProfileFromAPIServer:
 		p.Refusal = &Refusal{v1alpha1.ReasonNoAPIServer, "APIServer cluster, whose profile the policy follows, is gone. " +
 			"Every KubeletConfig stays as it is. Restore the APIServer, or set spec.tlsSecurityProfile."}
-	default:
-		p.Source = v1alpha1.ProfileFromDefault
-		p.Profile, err = ClampInherited(nil, spec.Clamp)
+		return
 	}
-	if err != nil {
-		reason := v1alpha1.ReasonInvalidSpec
-		if _, unknown := errors.AsType[*UnknownCipherError](err); unknown {
-			reason = v1alpha1.ReasonUnknownCipher
-		}
-		p.Refusal = &Refusal{reason, fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)}
+	var err error
+	if p.Profile, p.Source, err = request.Resolve(c.APIServer); err == nil {
+		return
 	}
+	reason, where := v1alpha1.ReasonInvalidSpec, "spec.tlsSecurityProfile"
+	if _, unknown := errors.AsType[*UnknownCipherError](err); unknown {
+		reason = v1alpha1.ReasonUnknownCipher
+	}
+	if p.Source == v1alpha1.ProfileFromAPIServer {
+		where += " of APIServer cluster"
+	}
+	p.Refusal = &Refusal{reason, fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)}
 }
 
 // checkSelector keeps a slip in the selector from reading as "every pool has left".

@@ -39,11 +39,12 @@ func (p *poolPlanner) observeUnaccepted(name string) {
 func (p *poolPlanner) observeRollout() {
 	pool := p.pool
 	hasTLS, hasAll := p.rendered()
+	laterWriter := pool.laterWriter(p.current.machineConfigName(pool.Name))
 	if hasAll && pool.Status.ObservedGeneration >= pool.Generation {
 		p.UpdatedMachines = pool.Status.UpdatedMachineCount
 	}
 	// Once every machine has had our content, a rollout that leaves the TLS settings alone is someone else's.
-	p.Record.Delivered = hasTLS && pool.LaterWriter == "" && p.Record.Delivered || hasAll && pool.updated()
+	p.Record.Delivered = hasTLS && laterWriter == "" && p.Record.Delivered || hasAll && pool.updated()
 	switch {
 	case p.degraded():
 	case p.Record.Delivered:
@@ -52,9 +53,9 @@ func (p *poolPlanner) observeRollout() {
 		if pool.Rendered == nil {
 			p.Message += " That goes by the pool's list of sources, since no rendered kubelet.conf can be found to check."
 		}
-	case pool.LaterWriter != "":
+	case laterWriter != "":
 		p.say(v1alpha1.PoolShadowed, "MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
-			"KubeletConfig, and delete it.", pool.LaterWriter, p.current.Name)
+			"KubeletConfig, and delete it.", laterWriter, p.current.Name)
 	case pool.Generated != nil && !p.hasProfile(pool.Generated):
 		// It has stamped a new generation on the outcome of an old one, and does not look again by itself.
 		p.Recheck = machineConfigRecheck

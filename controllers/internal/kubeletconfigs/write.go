@@ -76,7 +76,7 @@ func (r *tlsProfiles) confirm(ctx context.Context, plan *tlsprofile.Plan) error 
 
 // countRepairs saves the records before a repair is sent. Without that, a crash would forget a reboot.
 func (r *tlsProfiles) countRepairs(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
-	records := tlsRecords(plan)
+	records := plan.Records()
 	repairing := slices.ContainsFunc(records, func(record v1alpha1.PoolRecord) bool { return record.Repairing })
 	if !repairing || equality.Semantic.DeepEqual(records, policy.Status.Records) {
 		return nil

@@ -48,10 +48,7 @@ type profileRequest struct {
 	object manifest.Object
 	// field is where its profile stands, for messages.
 	field string
-	// profile is nil if it follows the APIServer's. raw overrules it, key by key.
-	profile *configv1.TLSSecurityProfile
-	raw     tlsprofile.Settings
-	bounds  v1alpha1.TLSClamp
+	tlsprofile.Request
 }
 
 func (r profileRequest) isAPIServer() bool { return r.object.Type() == apiServerType }
@@ -127,17 +124,17 @@ func decodeProfile(object manifest.Object) (request *profileRequest, unknown []s
 	case "tlsprofilepolicy.posture-operator.io":
 		var policy v1alpha1.TLSProfilePolicy
 		unknown, err = object.Decode(&policy)
-		request.profile, request.bounds = policy.Spec.TLSSecurityProfile.OpenShift(), policy.Spec.Clamp
+		request.Request = tlsprofile.RequestOf(&policy)
 		return request, unknown, err
 	case "kubeletconfig.machineconfiguration.openshift.io", apiServerType:
 		unknown, err = object.Decode(&decoded)
-		request.profile, request.raw = decoded.Spec.Profile, decoded.Spec.KubeletConfig
-		if request.profile == nil {
+		request.Profile, request.Raw = decoded.Spec.Profile, decoded.Spec.KubeletConfig
+		if request.Profile == nil {
 			request.field = "spec.kubeletConfig"
 		}
 	case "kubeletconfiguration.kubelet.config.k8s.io":
 		unknown, err = object.Decode(&decoded)
-		request.profile, request.raw = tlsprofile.Custom(decoded.MinVersion), decoded.Settings
+		request.Profile, request.Raw = tlsprofile.Custom(decoded.MinVersion), decoded.Settings
 		request.field = "tlsCipherSuites"
 	case "config":
 		return nil, nil, object.Errorf("", "this is a kubeconfig: with kubeadm, the kubelet's settings are in /var/lib/kubelet/config.yaml")
@@ -151,34 +148,17 @@ func decodeProfile(object manifest.Object) (request *profileRequest, unknown []s
 	}), err
 }
 
-func (r profileRequest) clamp(flags v1alpha1.TLSClamp, apiServer *profileRequest) (clampedProfile, error) {
-	bounds := v1alpha1.TLSClamp{MinVersion: cmp.Or(flags.MinVersion, r.bounds.MinVersion), MaxVersion: cmp.Or(flags.MaxVersion, r.bounds.MaxVersion)}
-	profile, source, clamp := r.profile, v1alpha1.ProfileFromSpec, tlsprofile.Clamp
-	if profile == nil || r.isAPIServer() {
-		source, clamp = v1alpha1.ProfileFromDefault, tlsprofile.ClampInherited
-		if r.isAPIServer() {
-			apiServer = &r
-		}
-		if apiServer != nil {
-			profile, source = apiServer.profile, v1alpha1.ProfileFromAPIServer
-		}
+func (r profileRequest) clamp(flags v1alpha1.TLSClamp, inheritFrom *profileRequest) (clampedProfile, error) {
+	request := r.Request
+	request.Bounds = v1alpha1.TLSClamp{MinVersion: cmp.Or(flags.MinVersion, r.Bounds.MinVersion), MaxVersion: cmp.Or(flags.MaxVersion, r.Bounds.MaxVersion)}
+	if r.isAPIServer() {
+		request.Profile, inheritFrom = nil, &r
 	}
-	result, err := clamp(profile, bounds)
-	// The Machine Config Operator lays the raw keys over whatever the profile gave.
-	if raw := r.raw; result.Requested.Type != "" && (raw.MinVersion != "" || len(raw.CipherSuites) > 0) {
-		if len(raw.CipherSuites) == 0 {
-			raw.CipherSuites = result.Requested.Ciphers
-		}
-		if raw.MinVersion != "" {
-			source, clamp = v1alpha1.ProfileFromSpec, tlsprofile.Clamp
-		}
-		result, err = clamp(tlsprofile.Custom(cmp.Or(raw.MinVersion, result.Requested.MinTLSVersion), raw.CipherSuites...), bounds)
+	var apiServer *configv1.APIServer
+	if inheritFrom != nil {
+		apiServer = &configv1.APIServer{Spec: configv1.APIServerSpec{TLSSecurityProfile: inheritFrom.Profile}}
 	}
-	// In a kubelet's own keys, IANA's spelling is the right one.
-	isOpenSSL := func(name string) bool { return !strings.HasPrefix(name, "TLS_") }
-	if len(r.raw.CipherSuites) > 0 && !slices.ContainsFunc(r.raw.CipherSuites, isOpenSSL) {
-		result.Adjustments = slices.DeleteFunc(result.Adjustments, func(a v1alpha1.TLSAdjustment) bool { return a.Reason == v1alpha1.ReasonCiphersRespelled })
-	}
+	result, source, err := request.Resolve(apiServer)
 	return clampedProfile{
 		output.ObjectRef{Kind: r.object.Kind, Name: cmp.Or(r.object.Name, r.object.File())}, result.Kubelet,
 		source, result.Requested, result.Effective, append([]v1alpha1.TLSAdjustment{}, result.Adjustments...),

@@ -1,7 +1,6 @@
 package tlscmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,8 +20,6 @@ import (
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
-
-const kubeletPort = 10250
 
 // expectation is the settings that a kubelet should have, and who says so.
 type expectation struct {
@@ -45,7 +41,7 @@ func parseAddress(typed string) (target, error) {
 	address := strings.TrimSuffix(strings.TrimPrefix(typed, "https://"), "/")
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		host, port = strings.Trim(address, "[]"), strconv.Itoa(kubeletPort)
+		host, port = strings.Trim(address, "[]"), strconv.Itoa(tlsprofile.KubeletPort)
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") || strings.Contains(host, ":") && net.ParseIP(host) == nil {
@@ -54,32 +50,11 @@ func parseAddress(typed string) (target, error) {
 	return target{Address: net.JoinHostPort(host, port)}, nil
 }
 
-// node is what it takes to reach a kubelet and find its pool.
-type node struct {
-	name, address string
-	labels        labels.Set
-}
-
-func newNode(object *corev1.Node) (node, bool) {
-	n := node{name: object.Name, labels: object.Labels}
-	port := cmp.Or(int(object.Status.DaemonEndpoints.KubeletEndpoint.Port), kubeletPort)
-	for _, kind := range []corev1.NodeAddressType{
-		corev1.NodeInternalIP, corev1.NodeExternalIP, corev1.NodeInternalDNS, corev1.NodeExternalDNS, corev1.NodeHostName,
-	} {
-		for _, address := range object.Status.Addresses {
-			if n.address == "" && address.Type == kind && address.Address != "" {
-				n.address = net.JoinHostPort(address.Address, strconv.Itoa(port))
-			}
-		}
-	}
-	return n, true
-}
-
 // nodeTargets returns the selected nodes, each with its pool.
-func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Selector, pools []tlsprofile.Pool) ([]target, error) {
-	var nodes []node
+func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Selector, cluster *tlsprofile.Cluster) ([]target, error) {
+	var nodes []tlsprofile.Node
 	source := feed.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: []client.ListOption{client.MatchingLabelsSelector{Selector: selector}}}
-	if err := feed.ListInto(&nodes, source, newNode)(ctx); err != nil {
+	if err := feed.ListInto(&nodes, source, tlsprofile.NewNode)(ctx); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {
@@ -87,25 +62,9 @@ func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Select
 	}
 	targets := make([]target, len(nodes))
 	for i, n := range nodes {
-		targets[i] = target{Node: n.name, Address: n.address, Pool: poolOf(n, pools)}
+		targets[i] = target{Node: n.Name, Address: n.Address, Pool: cluster.PoolOfNode(n)}
 	}
 	return targets, nil
-}
-
-// poolOf follows the Machine Config Operator where several pools select a node: master, then a custom one, then worker.
-func poolOf(n node, pools []tlsprofile.Pool) string {
-	var names []string
-	for _, pool := range pools {
-		if selector, err := metav1.LabelSelectorAsSelector(pool.Spec.NodeSelector); err == nil && !selector.Empty() && selector.Matches(n.labels) {
-			names = append(names, pool.Name)
-		}
-	}
-	// It leaves Windows nodes alone, whatever their role.
-	if len(names) == 0 || n.labels[corev1.LabelOSStable] == "windows" {
-		return ""
-	}
-	rank := map[string]int{"master": -1, "worker": 1}
-	return slices.MinFunc(names, func(a, b string) int { return cmp.Compare(rank[a], rank[b]) })
 }
 
 // expectationOf is what a policy's kubelets should have. That needs no pools, so it is known on plain Kubernetes too.

@@ -18,6 +18,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/handshake"
+	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
 // verify is one run of the command.
@@ -124,7 +125,7 @@ func (v *verify) targets(ctx context.Context, addresses []string) ([]target, err
 	profile, err := v.profile.readOne(ctx, v.streams)
 	if err == nil && len(targets) == 0 {
 		targets, err = cmdkit.Ask(ctx, v.streams, v.connection, func(cluster *cmdkit.Cluster, _ *output.Progress) ([]target, error) {
-			return nodeTargets(ctx, cluster.Client, selector, nil)
+			return nodeTargets(ctx, cluster.Client, selector, &tlsprofile.Cluster{})
 		})
 	}
 	return expectOfAll(targets, &expectation{profile.ObjectRef, profile.Settings}), err
@@ -134,7 +135,7 @@ func (v *verify) targets(ctx context.Context, addresses []string) ([]target, err
 func (v *verify) underPolicies(ctx context.Context, cluster *cmdkit.Cluster, targets []target, selector labels.Selector) ([]target, error) {
 	state, err := pools.ReadIfServed(ctx, cluster.Client)
 	if err == nil && len(targets) == 0 {
-		targets, err = nodeTargets(ctx, cluster.Client, selector, state.Pools)
+		targets, err = nodeTargets(ctx, cluster.Client, selector, state)
 	}
 	if err != nil {
 		return nil, err
@@ -177,9 +178,9 @@ func (v *verify) probe(ctx context.Context, targets []target) (verifyAnswer, err
 	return answer, cmp.Or(group.Wait(), ctx.Err())
 }
 
-func (v *verify) probeOne(ctx context.Context, address string) (handshake.Server, error) {
+func (v *verify) probeOne(ctx context.Context, address string) (tlsprofile.Server, error) {
 	if address == "" {
-		return handshake.Server{}, errors.New("the node reports no address")
+		return tlsprofile.Server{}, errors.New("the node reports no address")
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, v.timeout, fmt.Errorf("no answer within %s", v.timeout))
 	defer cancel()

@@ -11,7 +11,6 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -45,19 +44,14 @@ type acceptedVersion struct {
 
 // number is the version as in "1.2".
 func (a acceptedVersion) number() string {
-	return strings.TrimPrefix(tls.VersionName(wireVersion(a.Version)), "TLS ")
+	return strings.TrimPrefix(tls.VersionName(tlsprofile.WireVersion(a.Version)), "TLS ")
 }
 
-// wireVersion is a version's number. Both packages list the same four, oldest first.
-func wireVersion(version configv1.TLSProtocolVersion) uint16 {
-	return handshake.Versions()[slices.Index(tlsprofile.Versions, version)]
-}
-
-func newVerified(t target, server handshake.Server, err error) verified {
+func newVerified(t target, server tlsprofile.Server, err error) verified {
 	v := verified{target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{}}
 	for _, version := range tlsprofile.Versions {
-		if suites := server.Suites[wireVersion(version)]; len(suites) > 0 {
-			v.Accepts = append(v.Accepts, acceptedVersion{version, handshake.Names(suites)})
+		if suites := server.Suites[tlsprofile.WireVersion(version)]; len(suites) > 0 {
+			v.Accepts = append(v.Accepts, acceptedVersion{version, tlsprofile.SuiteNames(suites)})
 		}
 	}
 	switch {
@@ -65,7 +59,7 @@ func newVerified(t target, server handshake.Server, err error) verified {
 		v.Result, v.Error = resultUnknown, err.Error()
 	case t.Expected != nil:
 		v.Result = resultMatch
-		v.Differences = server.Differences(handshake.Expected{MinVersion: wireVersion(t.Expected.MinVersion), Suites: t.Expected.CipherSuites})
+		v.Differences = server.Differences(t.Expected.Settings)
 		if len(v.Differences) > 0 {
 			v.Result = resultDiffers
 		}

@@ -33,8 +33,8 @@ const (
 // KubeletFile returns the kubelet.conf that a MachineConfig holds, or nil if there is no such kind, object or file.
 // That of a pool's status.configuration.name is what its machines have.
 func KubeletFile(ctx context.Context, reader client.Reader, machineConfig string) (*tlsprofile.KubeletFile, error) {
-	file, _, err := kubeletFileAndRole(ctx, reader, machineConfig)
-	return file, err
+	config, err := readMachineConfig(ctx, reader, machineConfig)
+	return config.KubeletFile, err
 }
 
 func readKubeletFiles(ctx context.Context, reader client.Reader, pool *tlsprofile.Pool, generated string) (err error) {
@@ -44,45 +44,35 @@ func readKubeletFiles(ctx context.Context, reader client.Reader, pool *tlsprofil
 	if pool.Rendered, err = KubeletFile(ctx, reader, pool.Spec.Configuration.Name); err != nil {
 		return err
 	}
-	if pool.Rendered == nil || pool.Generated != nil && pool.Generated.Digest == pool.Rendered.Digest {
+	if !pool.NeedsSources() {
 		return nil
 	}
-	// Either the pool is yet to be rendered, or another MachineConfig has the last word. Those of role worker sort
-	// first, then the rest, each by name. It may be a generated one that has outlived its KubeletConfig.
 	for _, source := range pool.Spec.Configuration.Source {
-		if source.Name == generated || source.Name < generated && pool.Name != "worker" {
-			continue
-		}
-		file, role, err := kubeletFileAndRole(ctx, reader, source.Name)
+		config, err := readMachineConfig(ctx, reader, source.Name)
 		if err != nil {
 			return err
 		}
-		later := source.Name > generated
-		if (role == "worker") != (pool.Name == "worker") {
-			later = pool.Name == "worker"
-		}
-		if later && file != nil {
-			pool.LaterWriter = source.Name
-		}
+		pool.Sources = append(pool.Sources, config)
 	}
 	return nil
 }
 
-func kubeletFileAndRole(ctx context.Context, reader client.Reader, name string) (*tlsprofile.KubeletFile, string, error) {
+// readMachineConfig returns an empty one if there is no such kind or object.
+func readMachineConfig(ctx context.Context, reader client.Reader, name string) (tlsprofile.MachineConfig, error) {
 	if name == "" {
-		return nil, "", nil
+		return tlsprofile.MachineConfig{}, nil
 	}
 	var config mcfgv1.MachineConfig
 	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &config); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		return nil, "", nil
+		return tlsprofile.MachineConfig{}, nil
 	} else if err != nil {
-		return nil, "", feed.ListError(machineConfigsResource, err)
+		return tlsprofile.MachineConfig{}, feed.ListError(machineConfigsResource, err)
 	}
 	file, err := parseKubeletFile(config.Spec.Config.Raw)
 	if err != nil {
-		return nil, "", fmt.Errorf("reading kubelet.conf in MachineConfig %s: %w", name, err)
+		return tlsprofile.MachineConfig{}, fmt.Errorf("reading kubelet.conf in MachineConfig %s: %w", name, err)
 	}
-	return file, config.Labels[tlsprofile.RoleLabel], nil
+	return tlsprofile.MachineConfig{Name: name, Role: config.Labels[tlsprofile.RoleLabel], KubeletFile: file}, nil
 }
 
 // ignitionFile is what versions 2 and 3 of an Ignition config agree on about a file.

@@ -101,7 +101,7 @@ func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.
 	return crd.CreationTimestamp, nil
 }
 
-// ReadIfServed is facts.ReadTLS with a failed read as an error. A cluster with no Machine Config Operator has no pools.
+// ReadIfServed is Read with a failed read as an error. A cluster with no Machine Config Operator has no pools.
 func ReadIfServed(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
 	cluster, err := Read(ctx, reader)
 	if err != nil {

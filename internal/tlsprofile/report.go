@@ -1,0 +1,43 @@
+package tlsprofile
+
+import (
+	"cmp"
+	"time"
+)
+
+// PoolReport is one MachineConfigPool's kubelet TLS.
+type PoolReport struct {
+	Name     string `json:"name"`
+	Machines int32  `json:"machines"`
+	// Present is what the last configuration that reached all its machines says. Only tls verify asks the kubelets.
+	Present Settings `json:"present,omitzero"`
+	Policy  string   `json:"policy,omitempty"`
+	Wanted  Settings `json:"wanted,omitzero"`
+	// State is the pool's in the policy's status, or why the policy is stalled, or NoPolicy.
+	State   string `json:"state"`
+	Message string `json:"message,omitempty"`
+}
+
+// Report describes a pool whose machines have a kubelet.conf, which may be nil. It fails if a read has failed that the
+// pool's state depends on.
+func (c *Cluster) Report(pool *Pool, present *KubeletFile, now time.Time) (PoolReport, error) {
+	report := PoolReport{Name: pool.Name, Machines: pool.Status.MachineCount, State: "NoPolicy"}
+	if present != nil {
+		report.Present = present.Settings
+	}
+	policy := c.ActingPolicy(pool)
+	if policy == nil {
+		return report, pool.Err
+	}
+	plan := c.Plan(policy, now)
+	report.Policy, report.Wanted = policy.Name, plan.Profile.Kubelet
+	if plan.Refusal != nil {
+		report.State, report.Message = plan.Refusal.Reason, plan.Refusal.Message
+	}
+	for _, planned := range plan.Pools {
+		if planned.Name == pool.Name {
+			report.State, report.Message = string(planned.State), planned.Message
+		}
+	}
+	return report, cmp.Or(pool.Err, plan.Err)
+}

@@ -1,0 +1,119 @@
+package tlsprofile
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/words"
+)
+
+// maxMessage is the most bytes that the schema allows a message in status.
+const maxMessage = 2048
+
+// Outcome is which of a policy's conditions is True, and why.
+type Outcome struct{ Condition, Reason, Message string }
+
+func ready(reason, message string) Outcome { return Outcome{v1alpha1.ConditionReady, reason, message} }
+
+func reconciling(reason, message string) Outcome {
+	return Outcome{v1alpha1.ConditionReconciling, reason, message}
+}
+
+func stalled(reason, message string) Outcome {
+	return Outcome{v1alpha1.ConditionStalled, reason, message}
+}
+
+// SetProfileStatus fills the part of status that describes the profile.
+func (p *Plan) SetProfileStatus(s *v1alpha1.TLSProfilePolicyStatus) {
+	profile := p.Profile
+	s.Source, s.Requested, s.Effective, s.Adjustments = p.Source, nil, nil, nil
+	s.TLSMinVersion, s.TLSCipherSuites = profile.Kubelet.MinVersion, profile.Kubelet.CipherSuites
+	if profile.Requested.Type != "" {
+		s.Requested = &profile.Requested
+	}
+	if profile.Effective.Type == "" {
+		return
+	}
+	s.Effective = &profile.Effective
+	for _, adjustment := range profile.Adjustments {
+		adjustment.Message = words.Shorten(adjustment.Message, maxMessage)
+		s.Adjustments = append(s.Adjustments, adjustment)
+	}
+}
+
+// SetPoolStatus fills the part of status that describes the pools.
+func (p *Plan) SetPoolStatus(s *v1alpha1.TLSProfilePolicyStatus) {
+	s.PoolCounts, s.Records = &v1alpha1.PoolCounts{}, p.Records()
+	var pools []v1alpha1.PoolStatus
+	for _, pool := range p.Pools {
+		pool.Message = words.Shorten(pool.Message, maxMessage)
+		pools = append(pools, pool.PoolStatus)
+		s.PoolCounts.Selected++
+		switch pool.State {
+		case v1alpha1.PoolRollingOut:
+			s.PoolCounts.RollingOut++
+		case v1alpha1.PoolDone:
+			s.PoolCounts.Done++
+		}
+	}
+	s.Pools, s.OmittedPools = pools[:min(len(pools), v1alpha1.MaxListed)], max(0, s.PoolCounts.Selected-v1alpha1.MaxListed)
+}
+
+// Records returns what is to be remembered of the pools.
+func (p *Plan) Records() []v1alpha1.PoolRecord {
+	var records []v1alpha1.PoolRecord
+	for _, pool := range p.Pools {
+		if pool.Record.Written != "" || len(pool.Record.Repairs) > 0 {
+			records = append(records, pool.Record)
+		}
+	}
+	return records
+}
+
+// Outcome sums up a plan whose reads and writes have succeeded.
+func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
+	switch {
+	case p.Refusal != nil:
+		return stalled(p.Refusal.Reason, p.Refusal.Message)
+	case policy.Spec.DryRun && len(p.Pools)+len(p.Removals) > 0:
+		return p.preview()
+	}
+	worst := p.WorstPools()
+	if len(worst) == 0 {
+		return stalled(v1alpha1.ReasonNoPools,
+			"spec.machineConfigPoolSelector selects no pool. See: kubectl get machineconfigpools --show-labels")
+	}
+	state, message := worst[0].State, fmt.Sprintf("Pool %s: %s", worst[0].Name, worst[0].Message)
+	if len(worst) > 1 {
+		message = fmt.Sprintf("%d pools are %s. %s", len(worst), state, message)
+	}
+	switch state {
+	case v1alpha1.PoolDone:
+		return ready(v1alpha1.ReasonSynced, message)
+	case v1alpha1.PoolPending, v1alpha1.PoolRollingOut:
+		return reconciling(string(state), message)
+	default:
+		return stalled(string(state), message)
+	}
+}
+
+// preview words a dry run. Like any policy it is Ready only if every node has the content, and short of that it goes
+// no further by itself.
+func (p *Plan) preview() Outcome {
+	outcome := stalled
+	if len(p.Removals) == 0 && p.WorstPools()[0].State == v1alpha1.PoolDone {
+		outcome = ready
+	}
+	sentences := []string{fmt.Sprintf("Pools previewed: %d. Nothing is written.", len(p.Pools))}
+	for _, pool := range p.Pools {
+		sentences = append(sentences, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
+	}
+	for _, removal := range p.Removals {
+		if !removal.PoolGone {
+			sentences = append(sentences, fmt.Sprintf("Pool %s is no longer selected, and would reboot to lose KubeletConfig %s.",
+				removal.Pool, removal.Object.Name))
+		}
+	}
+	return outcome(v1alpha1.ReasonDryRun, strings.Join(sentences, " "))
+}

@@ -2,13 +2,11 @@ package kubeletconfigs
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"time"
 
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
-	"github.com/operator-framework/operator-lib/conditions"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -31,8 +29,9 @@ const (
 
 // upgradeable tells OLM to hold the operator's next version while a pool reboots into one of our changes.
 type upgradeable struct {
-	rollouts  *rollouts
-	condition conditions.Condition
+	rollouts *rollouts
+	live     client.Client
+	key      client.ObjectKey
 	// failure is the last one logged.
 	failure string
 }
@@ -43,16 +42,12 @@ func setupUpgradeable(env loop.Env, rollouts *rollouts) error {
 	if name == "" {
 		return nil
 	}
-	condition, err := newUpgradeableCondition(env.Live, client.ObjectKey{Namespace: env.Namespace, Name: name})
-	if err != nil {
-		return fmt.Errorf("finding OperatorCondition %s: %w", name, err)
-	}
 	return ctrl.NewControllerManagedBy(env.Manager).Named("upgradeable").WithOptions(loop.Options()).
 		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
 			rollouts.notify(func() { q.Add(loop.Request(name)) })
 			return nil
 		})).
-		Complete(&upgradeable{rollouts: rollouts, condition: condition})
+		Complete(&upgradeable{rollouts: rollouts, live: env.Live, key: client.ObjectKey{Namespace: env.Namespace, Name: name}})
 }
 
 // Reconcile writes only a change, since OLM holds an upgrade for a moment after each write.
@@ -61,16 +56,9 @@ func (r *upgradeable) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 	if !known {
 		return ctrl.Result{}, nil
 	}
-	want := upgradeableFor(rolling)
-	// Get fails for a condition that is not set yet. If it fails for another reason, so does Set.
-	has, err := r.condition.Get(ctx)
-	if err == nil && has.Status == want.Status && has.Reason == want.Reason && has.Message == want.Message {
-		r.failure = ""
-		return ctrl.Result{RequeueAfter: upgradeableRecheck}, nil
-	}
-
-	log := ctrl.LoggerFrom(ctx)
-	if err := r.condition.Set(ctx, want.Status, conditions.WithReason(want.Reason), conditions.WithMessage(want.Message)); err != nil {
+	want, log := upgradeableFor(rolling), ctrl.LoggerFrom(ctx)
+	changed, err := r.write(ctx, want)
+	if err != nil {
 		// OLM makes the object and its Role a moment after the pod, so this is how a normal start looks.
 		if err.Error() != r.failure {
 			log.Info("Cannot set Upgradeable yet; trying again", "cause", err.Error())
@@ -79,7 +67,9 @@ func (r *upgradeable) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 		return ctrl.Result{RequeueAfter: upgradeableRetry}, nil
 	}
 	r.failure = ""
-	log.Info("Set Upgradeable", "status", want.Status, "reason", want.Reason)
+	if changed {
+		log.Info("Set Upgradeable", "status", want.Status, "reason", want.Reason)
+	}
 	return ctrl.Result{RequeueAfter: upgradeableRecheck}, nil
 }
 
@@ -92,42 +82,16 @@ func upgradeableFor(rolling []string) metav1.Condition {
 		"The upgrade goes on when nodes have finished rebooting for TLSProfilePolicy "+strings.Join(rolling, ", ")+".", status.MaxMessage)}
 }
 
-// newUpgradeableCondition uses operator-lib's own, which finds its namespace only in a pod, wherever that is the
-// operator's namespace.
-func newUpgradeableCondition(live client.Client, key client.ObjectKey) (conditions.Condition, error) {
-	factory := conditions.InClusterFactory{Client: live}
-	if inPod, err := factory.GetNamespacedName(); err == nil && *inPod == key {
-		return factory.NewCondition(operatorsv2.ConditionType(operatorsv2.Upgradeable))
-	}
-	return upgradeableAt{live, key}, nil
-}
-
-// upgradeableAt is the Upgradeable condition of an OperatorCondition in any namespace.
-type upgradeableAt struct {
-	client client.Client
-	key    client.ObjectKey
-}
-
-func (c upgradeableAt) Get(ctx context.Context) (*metav1.Condition, error) {
+// write sets the condition, and reports whether that changed it. operator-lib does the same, but only in a pod, so the
+// suites could not test what ships.
+func (r *upgradeable) write(ctx context.Context, want metav1.Condition) (changed bool, err error) {
 	var object operatorsv2.OperatorCondition
-	if err := c.client.Get(ctx, c.key, &object); err != nil {
-		return nil, err
+	if err := r.live.Get(ctx, r.key, &object); err != nil {
+		return false, err
 	}
-	if condition := meta.FindStatusCondition(object.Spec.Conditions, operatorsv2.Upgradeable); condition != nil {
-		return condition, nil
+	want.Type = operatorsv2.Upgradeable
+	if !meta.SetStatusCondition(&object.Spec.Conditions, want) {
+		return false, nil
 	}
-	return nil, fmt.Errorf("OperatorCondition %s has no %s", c.key, operatorsv2.Upgradeable)
-}
-
-func (c upgradeableAt) Set(ctx context.Context, status metav1.ConditionStatus, options ...conditions.Option) error {
-	var object operatorsv2.OperatorCondition
-	if err := c.client.Get(ctx, c.key, &object); err != nil {
-		return err
-	}
-	condition := metav1.Condition{Type: operatorsv2.Upgradeable, Status: status}
-	for _, option := range options {
-		option(&condition)
-	}
-	meta.SetStatusCondition(&object.Spec.Conditions, condition)
-	return c.client.Update(ctx, &object)
+	return true, r.live.Update(ctx, &object)
 }

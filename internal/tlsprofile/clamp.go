@@ -65,14 +65,14 @@ func Custom(minVersion configv1.TLSProtocolVersion, ciphers ...string) *configv1
 // the result still holds the requested profile.
 func Clamp(profile *configv1.TLSSecurityProfile, bounds v1alpha1.TLSClamp) (Result, error) {
 	var r Result
-	if err := r.spellOut(profile); err != nil {
+	if err := r.readRequested(profile); err != nil {
 		return r, err
 	}
 	version, err := r.clampVersion(bounds)
 	if err != nil {
 		return r, err
 	}
-	usable, err := r.secureCiphers(version)
+	usable, err := r.usableCiphers(version)
 	if err != nil {
 		return r, err
 	}
@@ -96,8 +96,8 @@ func (r *Result) adjust(reason, format string, args ...any) {
 	r.Adjustments = append(r.Adjustments, v1alpha1.TLSAdjustment{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
-// spellOut reads a profile as the platform does, and notes where that is not what it seems to say.
-func (r *Result) spellOut(profile *configv1.TLSSecurityProfile) error {
+// readRequested reads a profile as the platform does, and notes where that is not what it seems to say.
+func (r *Result) readRequested(profile *configv1.TLSSecurityProfile) error {
 	kind := configv1.TLSProfileIntermediateType
 	switch {
 	case profile == nil:
@@ -150,9 +150,9 @@ func (r *Result) clampVersion(bounds v1alpha1.TLSClamp) (configv1.TLSProtocolVer
 	return requested, nil
 }
 
-// secureCiphers returns suites with which a kubelet starts at a minimum version. The list is never empty, since an
+// usableCiphers returns suites with which a kubelet starts at a minimum version. The list is never empty, since an
 // empty one means Go's defaults.
-func (r *Result) secureCiphers(version configv1.TLSProtocolVersion) ([]Suite, error) {
+func (r *Result) usableCiphers(version configv1.TLSProtocolVersion) ([]Suite, error) {
 	parsed, err := ParseCiphers(r.Requested.Ciphers)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 const (
 	// suffixAnnotation orders the KubeletConfigs of a pool: "", then 1 to 9. The highest wins.
 	suffixAnnotation = "machineconfiguration.openshift.io/mc-name-suffix"
-	// adminSuffix is the last one. We leave it free, so that an admin can always have the final word.
+	// adminSuffix is the last one. We leave it free, so that an admin can always outrank us.
 	adminSuffix = 9
 
 	managerName    = "posture"
@@ -37,7 +37,7 @@ func isPolicy(owner metav1.OwnerReference) bool {
 	return owner.Kind == policyKind && strings.HasPrefix(owner.APIVersion, v1alpha1.GroupVersion.Group+"/")
 }
 
-// ours asks for the name as well as a mark, since an admin who starts from a copy of our object copies its marks.
+// ours checks the name as well as the label or owner, since an admin who starts from a copy of our object copies those.
 func (k config) ours() bool {
 	return strings.HasPrefix(k.Name, namePrefix) &&
 		(k.Labels[v1alpha1.PoolLabel] != "" || slices.ContainsFunc(k.OwnerReferences, isPolicy))
@@ -83,9 +83,9 @@ func isSuccess(c mcfgv1.KubeletConfigCondition) bool {
 	return c.Type == "Success" || c.Type == mcfgv1.KubeletConfigAccepted && c.Status == corev1.ConditionTrue
 }
 
-// verdict is the last word on the present spec, or nil. The conditions are a history. An object that was never edited
-// has had no other spec.
-func (k config) verdict() *mcfgv1.KubeletConfigCondition {
+// lastResult is the condition that accepts or refuses the present spec, or nil if there is none yet. The conditions are
+// a history. Those of an object that was never edited can only be about its present spec.
+func (k config) lastResult() *mcfgv1.KubeletConfigCondition {
 	conditions := k.Status.Conditions
 	if len(conditions) == 0 || k.Generation > 1 && k.Status.ObservedGeneration < k.Generation {
 		return nil
@@ -96,9 +96,9 @@ func (k config) verdict() *mcfgv1.KubeletConfigCondition {
 	return nil
 }
 
-func (k config) accepted() bool { return k.verdict() != nil && isSuccess(*k.verdict()) }
+func (k config) accepted() bool { return k.lastResult() != nil && isSuccess(*k.lastResult()) }
 
-func (k config) failed() bool { return k.verdict() != nil && !isSuccess(*k.verdict()) }
+func (k config) failed() bool { return k.lastResult() != nil && !isSuccess(*k.lastResult()) }
 
 // inForce reports whether a MachineConfig has been made from the object, if only from an earlier spec.
 func (k config) inForce() bool {
@@ -121,7 +121,7 @@ func (k config) writer() string {
 	return fmt.Sprintf("field manager %q", latest.Manager)
 }
 
-// contentDigest stands for all of a spec but its selector. The API server gives kubeletConfig's keys in sorted order.
+// contentDigest is a hash of all of a spec but its selector. The API server gives kubeletConfig's keys in sorted order.
 func contentDigest(spec mcfgv1.KubeletConfigSpec) string {
 	spec.MachineConfigPoolSelector = nil
 	text, _ := json.Marshal(spec) // It came from JSON, or from us.
@@ -181,8 +181,8 @@ func (c *Cluster) freeName(pool *Pool) string {
 	return name
 }
 
-// mark makes an object the policy's, and keeps the labels and owners that are not ours to set.
-func mark(object *mcfgv1.KubeletConfig, policy *v1alpha1.TLSProfilePolicy, pool string) {
+// setOwner makes an object the policy's, and keeps the labels and owners that are not ours to set.
+func setOwner(object *mcfgv1.KubeletConfig, policy *v1alpha1.TLSProfilePolicy, pool string) {
 	metav1.SetMetaDataLabel(&object.ObjectMeta, v1alpha1.PoolLabel, pool)
 	metav1.SetMetaDataLabel(&object.ObjectMeta, managedByLabel, managerName)
 	if (config{object}).ownedBy(policy) {

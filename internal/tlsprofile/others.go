@@ -80,8 +80,8 @@ func (c *Cluster) inheritedBy(pool *Pool, current *config) []config {
 	})
 }
 
-// followers names the pools that take a pool's MachineConfigs and have no kubelet.conf of their own.
-func (c *Cluster) followers(pool *Pool) []string {
+// poolsThatInherit names the pools that take a pool's MachineConfigs and have no kubelet.conf of their own.
+func (c *Cluster) poolsThatInherit(pool *Pool) []string {
 	var names []string
 	for i := range c.Pools {
 		other := &c.Pools[i]
@@ -119,7 +119,7 @@ func sameTuning(a, b *runtime.RawExtension) bool {
 func sameOnNodes(a, b mcfgv1.KubeletConfigSpec) bool {
 	for _, spec := range []*mcfgv1.KubeletConfigSpec{&a, &b} {
 		var r Result
-		if spec.TLSSecurityProfile == nil || r.spellOut(spec.TLSSecurityProfile) != nil {
+		if spec.TLSSecurityProfile == nil || r.readRequested(spec.TLSSecurityProfile) != nil {
 			return false
 		}
 		passedOn := slices.DeleteFunc(r.Requested.Ciphers, func(name string) bool {

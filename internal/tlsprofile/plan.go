@@ -139,7 +139,7 @@ func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
 	p.Refusal = &Refusal{reason, fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)}
 }
 
-// checkSelector keeps a slip in the selector from reading as "every pool has left".
+// checkSelector refuses an empty or broken selector, which would otherwise remove our KubeletConfig from every pool.
 func checkSelector(selector *metav1.LabelSelector) *Refusal {
 	const stays = "Every KubeletConfig stays as it is until that is corrected."
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
@@ -176,7 +176,7 @@ func (p *Plan) WorstPools() []PoolPlan {
 	return nil
 }
 
-// describe words a profile for a message.
+// describe names a profile for a message.
 func describe(profile v1alpha1.TLSProfileSummary) string {
 	if profile.Type == configv1.TLSProfileCustomType {
 		return fmt.Sprintf("a Custom profile (%s, %d suites)", profile.MinTLSVersion, len(profile.Ciphers))

@@ -140,7 +140,7 @@ func TestPlan(t *testing.T) {
 		{"but not for ever", "Pending Created:posture-worker", func(s *scene) {
 			s.beforeThePolicy()
 			s.addOther()
-			s.now = s.now.Add(newcomerWait)
+			s.now = s.now.Add(acceptanceWait)
 		}},
 		{"settings in force that cannot be read are not wiped", "Held", func(s *scene) {
 			s.beforeThePolicy()

@@ -13,9 +13,9 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
-// newcomerWait is how long a create waits for the verdict on another writer's new object. One applied together with
-// the policy then costs no second reboot, and one that never gets a verdict holds up nothing.
-const newcomerWait = 5 * time.Second
+// acceptanceWait is how long a create waits for the Machine Config Operator to accept or refuse another writer's new
+// object. One that is applied together with the policy then costs no second reboot.
+const acceptanceWait = 5 * time.Second
 
 // poolPlanner holds what the steps of one pool's plan share.
 type poolPlanner struct {
@@ -27,10 +27,10 @@ type poolPlanner struct {
 	pool    *Pool
 	now     time.Time
 
-	// current is our object that counts, and predecessors those that it is to replace.
+	// current is our object with the highest suffix, and predecessors are our older ones, which it replaces.
 	current      *config
 	predecessors []config
-	// others select the pool or are inherited by it, and winner is the one of them that counts.
+	// others select the pool or are inherited by it, and winner is the one that would be in force without ours.
 	others []config
 	winner *config
 }
@@ -38,7 +38,7 @@ type poolPlanner struct {
 func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, pool *Pool, now time.Time) PoolPlan {
 	p := poolPlanner{cluster: c, policy: policy, profile: profile, pool: pool, now: now}
 	p.Name, p.Machines = pool.Name, pool.Status.MachineCount
-	p.recall()
+	p.loadRecord()
 	if ours := c.oursOn(pool); len(ours) > 0 {
 		p.current, p.predecessors = new(last(ours)), ours[:len(ours)-1]
 		p.KubeletConfig = p.current.Name
@@ -49,15 +49,15 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 	yields := acting != nil && v1alpha1.CompareSeniority(acting, policy) < 0
 	switch {
 	case policy.Spec.DryRun:
-		p.forgetContent()
+		p.forgetLastWrite()
 		p.decide()
 		if yields {
 			p.Message += fmt.Sprintf(" But the older TLSProfilePolicy %s acts on this pool, and would go on doing so.", acting.Name)
 		}
 	case yields:
-		p.forgetContent()
+		p.forgetLastWrite()
 		p.KubeletConfig = ""
-		p.say(v1alpha1.PoolOverlap, "The older TLSProfilePolicy %s acts on this pool. Narrow the selector of either.", acting.Name)
+		p.setState(v1alpha1.PoolOverlap, "The older TLSProfilePolicy %s acts on this pool. Narrow the selector of either.", acting.Name)
 	default:
 		p.decide()
 	}
@@ -76,7 +76,7 @@ func (p *poolPlanner) pickMergeSource(others []config) {
 	p.others, p.winner, p.MergedFrom = others, winner(others), ""
 }
 
-func (p *poolPlanner) say(state v1alpha1.PoolState, format string, args ...any) {
+func (p *poolPlanner) setState(state v1alpha1.PoolState, format string, args ...any) {
 	p.State, p.Message = state, fmt.Sprintf(format, args...)
 }
 
@@ -86,20 +86,20 @@ func (p *poolPlanner) decide() {
 		if other == nil {
 			other = &p.others[0]
 		}
-		p.say(v1alpha1.PoolHeld, "Nothing is written, because KubeletConfig %s applies to this pool and spec.otherConfigs "+
+		p.setState(v1alpha1.PoolHeld, "Nothing is written, because KubeletConfig %s applies to this pool and spec.otherConfigs "+
 			"is Hold. Set that to Merge, or delete the other object.", other.Name)
 		return
 	}
 	spec := p.wantedSpec()
 	switch {
 	case spec.MachineConfigPoolSelector == nil:
-		p.say(v1alpha1.PoolAmbiguous, "No label tells this pool from all others, and a KubeletConfig must select one pool. Run: %s",
+		p.setState(v1alpha1.PoolAmbiguous, "No label tells this pool from all others, and a KubeletConfig must select one pool. Run: %s",
 			labelCommand(p.pool))
 	case p.current == nil:
 		p.create(spec)
 	case p.winner != nil && p.outranks(*p.winner):
 		if p.create(spec); len(p.Writes) == 0 && p.State != v1alpha1.PoolWouldReboot {
-			p.standBy()
+			p.updateShadowed()
 		}
 	default:
 		if !p.update(spec) {
@@ -109,8 +109,9 @@ func (p *poolPlanner) decide() {
 	}
 }
 
-// standBy keeps an outranked object right for the moment at which those above it go, so it takes nothing from them.
-func (p *poolPlanner) standBy() {
+// updateShadowed keeps our shadowed KubeletConfig current, in case the higher ones are deleted. For the same reason it
+// carries none of their settings.
+func (p *poolPlanner) updateShadowed() {
 	p.pickMergeSource(slices.DeleteFunc(p.others, p.outranks))
 	spec := p.wantedSpec()
 	if state, message := p.State, p.Message; state != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
@@ -150,7 +151,7 @@ func (p *poolPlanner) create(spec mcfgv1.KubeletConfigSpec) {
 		return
 	}
 	object := &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: p.cluster.freeName(p.pool)}, Spec: spec}
-	mark(object, p.policy, p.pool.Name)
+	setOwner(object, p.policy, p.pool.Name)
 	switch {
 	case p.current != nil:
 		p.repair(ActionSucceed, object, fmt.Sprintf("KubeletConfig %s, from %s, outranked ours", p.winner.Name, p.winner.writer()))
@@ -161,33 +162,34 @@ func (p *poolPlanner) create(spec mcfgv1.KubeletConfigSpec) {
 	}
 }
 
-// mayCreate says why not, if a new object would wipe settings, cost a second reboot or take the admin's suffix.
+// mayCreate is false, and sets the pool's state, if a new object would wipe settings, cost a second reboot or take the
+// suffix that is left to the admin.
 func (p *poolPlanner) mayCreate() bool {
 	leaving := p.cluster.configs(func(k config) bool { return k.ours() && k.deleting() && p.cluster.poolOf(k) == p.pool.Name })
 	newcomer := slices.IndexFunc(p.others, func(k config) bool {
-		return k.verdict() == nil && p.now.Sub(k.CreationTimestamp.Time).Abs() < newcomerWait
+		return k.lastResult() == nil && p.now.Sub(k.CreationTimestamp.Time).Abs() < acceptanceWait
 	})
 	switch {
 	case p.current == nil && len(leaving) > 0:
-		p.say(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to finish deleting KubeletConfig %s.", leaving[0].Name)
+		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to finish deleting KubeletConfig %s.", leaving[0].Name)
 	case p.winner != nil && p.winner.failed():
 		state := v1alpha1.PoolHeld
 		if p.current != nil {
 			state = v1alpha1.PoolShadowed
 		}
-		p.say(state, "KubeletConfig %s is in force with settings that cannot be merged, since its last edit was refused (%s). Correct it.",
-			p.winner.Name, p.winner.verdict().Message)
+		p.setState(state, "KubeletConfig %s is in force with settings that cannot be merged, since its last edit was refused (%s). Correct it.",
+			p.winner.Name, p.winner.lastResult().Message)
 	case p.winner != nil && !p.winner.accepted():
-		p.awaitVerdictOn(*p.winner)
+		p.awaitAcceptanceOf(*p.winner)
 	case newcomer >= 0:
-		p.awaitVerdictOn(p.others[newcomer])
+		p.awaitAcceptanceOf(p.others[newcomer])
 		p.Recheck = time.Second
 	case p.cluster.nextSuffix(p.pool) >= adminSuffix:
 		highest := "Another KubeletConfig"
 		if p.winner != nil {
 			highest = "KubeletConfig " + p.winner.Name
 		}
-		p.say(v1alpha1.PoolShadowed, "%s decides this pool's kubelet.conf. To outrank it would take suffix %d, which is left to you, "+
+		p.setState(v1alpha1.PoolShadowed, "%s decides this pool's kubelet.conf. To outrank it would take suffix %d, which is left to you, "+
 			"or more. Fold the pool's KubeletConfigs into one with a low suffix and delete the rest.", highest, adminSuffix)
 	default:
 		return true
@@ -195,14 +197,14 @@ func (p *poolPlanner) mayCreate() bool {
 	return false
 }
 
-func (p *poolPlanner) awaitVerdictOn(other config) {
-	p.say(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
+func (p *poolPlanner) awaitAcceptanceOf(other config) {
+	p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
 }
 
 // update brings the current object to a spec, and reports whether it had another.
 func (p *poolPlanner) update(spec mcfgv1.KubeletConfigSpec) bool {
 	object := p.current.DeepCopy()
-	mark(object, p.policy, p.pool.Name)
+	setOwner(object, p.policy, p.pool.Name)
 	has, wanted := contentDigest(object.Spec), contentDigest(spec)
 	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector, spec.MachineConfigPoolSelector)
 	if p.policy.Spec.DryRun && sameSelector && sameOnNodes(object.Spec, spec) {
@@ -222,8 +224,9 @@ func (p *poolPlanner) update(spec mcfgv1.KubeletConfigSpec) bool {
 	if has == wanted {
 		cause = fmt.Sprintf("the selector of %s or the labels of the pools changed", object.Name)
 	}
-	// A change that we had to make anyway is no repair, but it does not get past a fight that is already lost.
-	if written := p.Record.Written; written == wanted || written != "" && written != has && p.exhausted() {
+	// A change that we had to make anyway is no repair. But while the pool is Contested, it must not undo the other
+	// writer's edit either.
+	if written := p.Record.Written; written == wanted || written != "" && written != has && p.repairsUsedUp() {
 		p.repair(ActionRepair, object, cause)
 	} else {
 		p.write(ActionUpdate, object)
@@ -240,12 +243,12 @@ func (p *poolPlanner) retirePredecessors() {
 	}
 }
 
-// write plans a change of content or, in a dry run, words it.
+// write plans a change of content or, in a dry run, describes it.
 func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig) {
 	p.KubeletConfig, p.Record.Delivered = object.Name, false
 	if !p.policy.Spec.DryRun {
 		write := Write{Action: action, Pool: p.pool.Name, Object: object}
-		if action == ActionUpdate && p.listed() && !sameOnNodes(p.current.Spec, object.Spec) {
+		if action == ActionUpdate && p.isLastSource() && !sameOnNodes(p.current.Spec, object.Spec) {
 			write.outdates = p.pool.Spec.Configuration.Name
 		}
 		p.Writes = append(p.Writes, write)
@@ -256,8 +259,8 @@ func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig) {
 	if p.MergedFrom != "" {
 		content += " and the settings of KubeletConfig " + p.MergedFrom
 	}
-	p.say(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to get %s.", p.Machines, content)
-	if followers := p.cluster.followers(p.pool); len(followers) > 0 {
+	p.setState(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to get %s.", p.Machines, content)
+	if followers := p.cluster.poolsThatInherit(p.pool); len(followers) > 0 {
 		p.Message += " So would those of the pools that take its kubelet.conf: " + strings.Join(followers, ", ") + "."
 	}
 }

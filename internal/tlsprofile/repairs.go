@@ -17,8 +17,8 @@ const (
 	repairWindow = 24 * time.Hour
 )
 
-// recall takes the pool's record from the policy's status, without the repairs that have aged out.
-func (p *poolPlanner) recall() {
+// loadRecord takes the pool's record from the policy's status, without the repairs that have aged out.
+func (p *poolPlanner) loadRecord() {
 	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name}
 	for _, record := range p.policy.Status.Records {
 		if record.Pool == p.pool.Name {
@@ -31,26 +31,27 @@ func (p *poolPlanner) recall() {
 	p.Record.Repairing = p.Record.Repairing && len(p.Record.Repairs) > 0
 }
 
-// forgetContent is for while the policy does not act on the pool: what happens there meanwhile is no fight with it.
-func (p *poolPlanner) forgetContent() {
+// forgetLastWrite is for while the policy does not act on the pool. What others change meanwhile must not count as
+// a repair when it acts again.
+func (p *poolPlanner) forgetLastWrite() {
 	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name, Repairs: p.Record.Repairs}
 }
 
-func (p *poolPlanner) exhausted() bool {
+func (p *poolPlanner) repairsUsedUp() bool {
 	return len(p.Record.Repairs) >= maxRepairs && !p.Record.Repairing
 }
 
-// repair plans a write that answers another writer's, if the day's allowance has one left. The record counts it ahead
+// repair plans a write that undoes another writer's, unless the day's repairs are used up. The record counts it ahead
 // of the write, so that a crash between the two cannot lose the count.
 func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, cause string) {
-	if p.exhausted() {
+	if p.repairsUsedUp() {
 		var earlier []string
 		for _, repair := range p.Record.Repairs {
 			earlier = appendNew(earlier, repair.Cause)
 		}
 		resumes := p.Record.Repairs[0].Time.Add(repairWindow)
 		p.Recheck = resumes.Sub(p.now)
-		p.say(v1alpha1.PoolContested, "Now %s, after %d repairs in a day (%s). Each can reboot the pool, so there is none until %s. "+
+		p.setState(v1alpha1.PoolContested, "Now %s, after %d repairs in a day (%s). Each can reboot the pool, so there is none until %s. "+
 			"Stop the other writer. To go on sooner, run: kubectl patch tlsprofilepolicy %s --subresource=status --type=merge "+
 			`-p '{"status":{"records":null}}'`,
 			cause, maxRepairs, strings.Join(earlier, "; "), resumes.UTC().Format(time.RFC3339), p.policy.Name)

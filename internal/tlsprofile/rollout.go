@@ -19,12 +19,12 @@ const machineConfigRecheck = 10 * time.Second
 func (p *poolPlanner) observe() {
 	switch {
 	case p.current.failed():
-		p.say(v1alpha1.PoolFailed, "The Machine Config Operator refused KubeletConfig %s: %s", p.current.Name, p.current.verdict().Message)
+		p.setState(v1alpha1.PoolFailed, "The Machine Config Operator refused KubeletConfig %s: %s", p.current.Name, p.current.lastResult().Message)
 	case !p.current.accepted():
 		p.observeUnaccepted(p.current.Name)
 	case p.pool.Err != nil:
 		p.Err = p.pool.Err
-		p.say(v1alpha1.PoolPending, "KubeletConfig %s is accepted, but its progress cannot be seen: %v.", p.current.Name, p.Err)
+		p.setState(v1alpha1.PoolPending, "KubeletConfig %s is accepted, but its progress cannot be seen: %v.", p.current.Name, p.Err)
 	default:
 		p.observeRollout()
 	}
@@ -32,13 +32,13 @@ func (p *poolPlanner) observe() {
 
 func (p *poolPlanner) observeUnaccepted(name string) {
 	if !p.degraded() && !p.paused() {
-		p.say(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s.", name)
+		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s.", name)
 	}
 }
 
 func (p *poolPlanner) observeRollout() {
 	pool := p.pool
-	hasTLS, hasAll := p.rendered()
+	hasTLS, hasAll := p.renderedHasOurs()
 	laterWriter := pool.laterWriter(p.current.machineConfigName(pool.Name))
 	if hasAll && pool.Status.ObservedGeneration >= pool.Generation {
 		p.UpdatedMachines = pool.Status.UpdatedMachineCount
@@ -49,36 +49,37 @@ func (p *poolPlanner) observeRollout() {
 	case p.degraded():
 	case p.Record.Delivered:
 		p.UpdatedMachines = p.Machines
-		p.say(v1alpha1.PoolDone, "Every machine has %s.", describe(p.profile.Effective))
+		p.setState(v1alpha1.PoolDone, "Every machine has %s.", describe(p.profile.Effective))
 		if pool.Rendered == nil {
 			p.Message += " That goes by the pool's list of sources, since no rendered kubelet.conf can be found to check."
 		}
 	case laterWriter != "":
-		p.say(v1alpha1.PoolShadowed, "MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
+		p.setState(v1alpha1.PoolShadowed, "MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
 			"KubeletConfig, and delete it.", laterWriter, p.current.Name)
 	case pool.Generated != nil && !p.hasProfile(pool.Generated):
-		// It has stamped a new generation on the outcome of an old one, and does not look again by itself.
+		// The Machine Config Operator has reported success for a new generation after rendering an old one. It does not
+		// notice that by itself.
 		p.Recheck = machineConfigRecheck
-		p.say(v1alpha1.PoolPending, "The Machine Config Operator has accepted KubeletConfig %s, but MachineConfig %s has other TLS "+
+		p.setState(v1alpha1.PoolPending, "The Machine Config Operator has accepted KubeletConfig %s, but MachineConfig %s has other TLS "+
 			"settings. If that lasts, see the log of machine-config-controller.", p.current.Name, p.current.machineConfigName(pool.Name))
 	case p.paused():
 	case hasAll:
-		p.say(v1alpha1.PoolRollingOut, "%d of %d machines have rebooted into %s.", p.UpdatedMachines, p.Machines, pool.Spec.Configuration.Name)
+		p.setState(v1alpha1.PoolRollingOut, "%d of %d machines have rebooted into %s.", p.UpdatedMachines, p.Machines, pool.Spec.Configuration.Name)
 	default:
 		p.Recheck = machineConfigRecheck
-		p.say(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to render KubeletConfig %s into the pool's configuration.",
+		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to render KubeletConfig %s into the pool's configuration.",
 			p.current.Name)
 	}
 }
 
-// rendered reports whether the configuration that the pool is moving to has our TLS settings, and all our content.
-// For some seconds after an edit, all else about the pool says that it has. The yardstick is the generated file, since
+// renderedHasOurs reports whether the configuration that the pool is moving to has our TLS settings, and all our content.
+// For some seconds after an edit, all else about the pool says that it has. We compare with the generated file, since
 // which suites a named profile has depends on the cluster's release.
-func (p *poolPlanner) rendered() (hasTLS, hasAll bool) {
+func (p *poolPlanner) renderedHasOurs() (hasTLS, hasAll bool) {
 	var has bool
 	switch rendered, generated := p.pool.Rendered, p.pool.Generated; {
 	case rendered == nil:
-		has = p.listed() && p.pool.Spec.Configuration.Name != p.Record.Outdated
+		has = p.isLastSource() && p.pool.Spec.Configuration.Name != p.Record.Outdated
 	case generated == nil:
 		has = rendered.MinVersion == p.profile.Kubelet.MinVersion && sameSuites(rendered.CipherSuites, p.profile.Kubelet.CipherSuites)
 	case p.hasProfile(generated):
@@ -87,8 +88,8 @@ func (p *poolPlanner) rendered() (hasTLS, hasAll bool) {
 	return has, has
 }
 
-// listed reports whether, of the MachineConfigs made from the pool's KubeletConfigs, ours is the last in its sources.
-func (p *poolPlanner) listed() bool {
+// isLastSource reports whether, of the MachineConfigs made from the pool's KubeletConfigs, ours is the last in its sources.
+func (p *poolPlanner) isLastSource() bool {
 	return p.pool.lastGenerated() == p.current.machineConfigName(p.pool.Name)
 }
 
@@ -120,7 +121,7 @@ func (p *poolPlanner) degraded() bool {
 		}
 	}
 	if degraded {
-		p.say(v1alpha1.PoolDegraded, "The pool is degraded (%s). See: kubectl describe machineconfigpool %s",
+		p.setState(v1alpha1.PoolDegraded, "The pool is degraded (%s). See: kubectl describe machineconfigpool %s",
 			cmp.Or(message, "it gives no cause"), p.pool.Name)
 	}
 	return degraded
@@ -128,7 +129,7 @@ func (p *poolPlanner) degraded() bool {
 
 func (p *poolPlanner) paused() bool {
 	if p.pool.Spec.Paused {
-		p.say(v1alpha1.PoolPaused, "The pool is paused, with the change on %d of %d machines. It goes on when spec.paused is false.",
+		p.setState(v1alpha1.PoolPaused, "The pool is paused, with the change on %d of %d machines. It goes on when spec.paused is false.",
 			p.UpdatedMachines, p.Machines)
 	}
 	return p.pool.Spec.Paused

@@ -98,8 +98,8 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
 	}
 }
 
-// preview words a dry run. Like any policy it is Ready only if every node has the content, and short of that it goes
-// no further by itself.
+// preview is the outcome of a dry run. It is Ready if every node has the content already, and else Stalled, since a
+// dry run will never deliver it.
 func (p *Plan) preview() Outcome {
 	outcome := stalled
 	if len(p.Removals) == 0 && p.WorstPools()[0].State == v1alpha1.PoolDone {

@@ -33,9 +33,9 @@ import (
 // Whether objects are missing only because their CRD is being deleted:
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=kubeletconfigs.machineconfiguration.openshift.io;machineconfigpools.machineconfiguration.openshift.io,verbs=get
 
-// tlsProfiles reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
+// reconciler reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
 // other. Its feeds only serve to wake it: every decision is made on a live read.
-type tlsProfiles struct {
+type reconciler struct {
 	loop.Env
 
 	policies                  *feed.Feed[*v1alpha1.TLSProfilePolicy]
@@ -51,7 +51,7 @@ func Setup(env loop.Env) error {
 		return feed.New(feed.Source{Client: env.Live, Resource: resource, List: list, Options: options},
 			func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
 	}
-	r := &tlsProfiles{
+	r := &reconciler{
 		Env:       env,
 		policies:  feed.New(pools.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
 		pools:     versions(pools.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
@@ -69,8 +69,8 @@ func Setup(env loop.Env) error {
 	return errors.Join(builder.Complete(r), setupUpgradeable(env, &r.rollouts))
 }
 
-// Reconcile gives each policy its turn, whatever became of the others.
-func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+// Reconcile plans, writes and reports for each policy. A failure of one stops no other.
+func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	cluster, err := r.read(ctx)
 	if err != nil {
 		if apierrors.IsForbidden(err) {
@@ -113,7 +113,7 @@ func (r *tlsProfiles) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 }
 
 // read follows the platform's resources only while a policy needs them.
-func (r *tlsProfiles) read(ctx context.Context) (*tlsprofile.Cluster, error) {
+func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	policies, err := loop.Policies(r.policies)
 	if err != nil {
 		return nil, err
@@ -132,14 +132,14 @@ func (r *tlsProfiles) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster.Err = orUnwatched(cluster.Err, r.pools, r.configs)
-	cluster.APIServerErr = orUnwatched(cluster.APIServerErr, r.apiServer)
+	cluster.Err = orWatchForbidden(cluster.Err, r.pools, r.configs)
+	cluster.APIServerErr = orWatchForbidden(cluster.APIServerErr, r.apiServer)
 	return cluster, nil
 }
 
-// orUnwatched returns err, else the refusal of a watch: we could read, but would not hear of the next change. A feed
+// orWatchForbidden returns err, else the refusal of a watch: we could read, but would not hear of the next change. A feed
 // that fails in any other way wakes us when it is over that.
-func orUnwatched(err error, feeds ...*feed.Feed[string]) error {
+func orWatchForbidden(err error, feeds ...*feed.Feed[string]) error {
 	for _, f := range feeds {
 		if refusal := f.Err(); err == nil && apierrors.IsForbidden(refusal) {
 			err = refusal

@@ -7,8 +7,8 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
-// rollouts is the TLS loop's latest word on which policies are rebooting nodes. The policies' stored status would not
-// do: while it cannot be written, it would hold an upgrade for good, or fail to hold one.
+// rollouts holds which policies were rebooting nodes at the TLS loop's last pass. We do not use their stored
+// status: while it cannot be written, it would hold an upgrade for good, or fail to hold one.
 type rollouts struct {
 	mu       sync.Mutex
 	known    bool

@@ -15,11 +15,11 @@ import (
 
 // report writes a policy's status, whatever became of its plan. It returns the policy with that status, even if the
 // write fails.
-func (r *tlsProfiles) report(
+func (r *reconciler) report(
 	ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error,
 ) (*v1alpha1.TLSProfilePolicy, error) {
 	if apierrors.IsConflict(err) {
-		return policy, nil // The next pass, a moment from now, has the whole story.
+		return policy, nil // The next pass, a moment from now, reads afresh and reports.
 	}
 	outcome := outcomeOf(policy, plan, err)
 	updated := policy.DeepCopy()

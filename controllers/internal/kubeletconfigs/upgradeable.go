@@ -73,7 +73,7 @@ func (r *upgradeable) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Resul
 	return ctrl.Result{RequeueAfter: upgradeableRecheck}, nil
 }
 
-// upgradeableFor is False for a rollout alone. Whatever waits for a person must not hold the release that may fix it.
+// upgradeableFor is False only during a rollout. A stalled policy must not hold back the release that may fix it.
 func upgradeableFor(rolling []string) metav1.Condition {
 	if len(rolling) == 0 {
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "NoRollout", Message: "No change of a TLSProfilePolicy is rolling out."}

@@ -19,7 +19,7 @@ import (
 )
 
 // converge sends a plan's writes. A refusal on one pool stops no other.
-func (r *tlsProfiles) converge(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
+func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
 	failures := []error{plan.Err}
 	hasWrites := len(plan.Removals) > 0
 	for _, pool := range plan.Pools {
@@ -29,11 +29,11 @@ func (r *tlsProfiles) converge(ctx context.Context, policy *v1alpha1.TLSProfileP
 		return errors.Join(failures...)
 	}
 	if err := r.confirm(ctx, plan); err != nil {
-		// The pools' states rest on the same doubtful read.
+		// The pools' states were worked out from the same incomplete read, so they are not reported.
 		plan.Err, plan.Pools = err, nil
 		return err
 	}
-	if err := r.countRepairs(ctx, policy, plan); err != nil {
+	if err := r.saveRepairCount(ctx, policy, plan); err != nil {
 		return err
 	}
 
@@ -57,13 +57,13 @@ func (r *tlsProfiles) converge(ctx context.Context, policy *v1alpha1.TLSProfileP
 			sent = append(sent, write)
 		}
 	}
-	r.announce(policy, sent)
+	r.recordEvents(policy, sent)
 	return errors.Join(failures...)
 }
 
 // confirm checks, after the read that a plan was made from, that no object was missing from it because its CRD is
 // being deleted. It also drops the removals for pools that may only be waiting to be restored into a new CRD.
-func (r *tlsProfiles) confirm(ctx context.Context, plan *tlsprofile.Plan) error {
+func (r *reconciler) confirm(ctx context.Context, plan *tlsprofile.Plan) error {
 	if _, err := pools.CRDCreated(ctx, r.Live, pools.KubeletConfigsResource); err != nil {
 		return err
 	}
@@ -74,8 +74,8 @@ func (r *tlsProfiles) confirm(ctx context.Context, plan *tlsprofile.Plan) error 
 	return err
 }
 
-// countRepairs saves the records before a repair is sent. Without that, a crash would forget a reboot.
-func (r *tlsProfiles) countRepairs(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
+// saveRepairCount saves the records before a repair is sent. Without that, a crash would forget a reboot.
+func (r *reconciler) saveRepairCount(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
 	records := plan.Records()
 	repairing := slices.ContainsFunc(records, func(record v1alpha1.PoolRecord) bool { return record.Repairing })
 	if !repairing || equality.Semantic.DeepEqual(records, policy.Status.Records) {
@@ -91,7 +91,7 @@ func (r *tlsProfiles) countRepairs(ctx context.Context, policy *v1alpha1.TLSProf
 }
 
 // send fails with a conflict if the object has changed since it was read.
-func (r *tlsProfiles) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, write tlsprofile.Write) (err error) {
+func (r *reconciler) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, write tlsprofile.Write) (err error) {
 	object := write.Object.DeepCopy()
 	verb := "updating"
 	switch {
@@ -121,8 +121,8 @@ func stateAfter(err error) v1alpha1.PoolState {
 	return v1alpha1.PoolPending
 }
 
-// announce records one Event for each action, since the recorder would fold several with one reason into the first.
-func (r *tlsProfiles) announce(policy *v1alpha1.TLSProfilePolicy, sent []tlsprofile.Write) {
+// recordEvents records one Event for each action, since the recorder would fold several with one reason into the first.
+func (r *reconciler) recordEvents(policy *v1alpha1.TLSProfilePolicy, sent []tlsprofile.Write) {
 	for _, action := range tlsprofile.Actions {
 		var objects []string
 		for _, write := range sent {

@@ -25,9 +25,9 @@ import (
 
 const (
 	// PathPrefix and a policy's name make the path of that policy's webhook.
-	PathPrefix = "/stamp/"
+	PathPrefix = identity.PathPrefix
 	// TimeoutSeconds is how long the API server is told to wait.
-	TimeoutSeconds = 10
+	TimeoutSeconds = identity.TimeoutSeconds
 	// patience leaves time to say why, where the API server could only say that we were late.
 	patience = (TimeoutSeconds - 1) * time.Second
 	// MaxRequestBytes holds two objects of the API server's own limit, 3 MiB.

@@ -37,7 +37,7 @@ var errBeingRemoved = errors.New("the operator's ClusterRole is being deleted, s
 
 type (
 	webhookConfiguration = admissionregistrationv1.MutatingWebhookConfiguration
-	webhookEntry         = admissionregistrationv1.MutatingWebhook
+	webhookEntry         = identity.Webhook
 )
 
 // webhookKeeper keeps the keys and the webhook configuration in step. The leader says which webhooks there are. The

@@ -29,7 +29,7 @@ type identityReconciler struct {
 	loop.Env
 	Shared
 
-	endpoint webhookEndpoint
+	endpoint identity.Endpoint
 	keeper   *webhookKeeper
 }
 
@@ -71,12 +71,12 @@ func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctr
 func (r *identityReconciler) webhooks(policies identity.Policies, kinds map[string]ownerKinds, present []webhookEntry) []webhookEntry {
 	var webhooks []webhookEntry
 	for _, policy := range policies {
-		i := slices.IndexFunc(present, func(entry webhookEntry) bool { return entry.Name == policy.Name+webhookDomain })
+		stored := identity.WebhookOf(present, policy.Name)
 		switch found := kinds[policy.Name]; {
-		case i >= 0 && (policy.Invalid != nil || found.err != nil):
-			webhooks = append(webhooks, present[i])
+		case stored != nil && (policy.Invalid != nil || found.err != nil):
+			webhooks = append(webhooks, *stored)
 		case policy.Invalid == nil:
-			webhooks = append(webhooks, r.endpoint.webhookFor(policy, found.resources))
+			webhooks = append(webhooks, r.endpoint.WebhookFor(policy, found.resources))
 		}
 	}
 	return webhooks
@@ -167,30 +167,28 @@ func (r *identityReconciler) assess(ctx context.Context, policies identity.Polic
 }
 
 func (r *identityReconciler) countNamespaces(policies identity.Policies, policy *identity.Policy, report *v1alpha1.UserGroupResolutionStatus) {
-	var covered int32
-	var overlapping v1alpha1.NamespaceFindings
-	for _, namespace := range r.Facts.Namespaces.In("") {
-		if !policy.Selects(namespace.Labels) {
-			continue
+	coverage := policies.CoverageOf(policy, r.Facts.Namespaces.In(""))
+	report.CoveredNamespaces = new(int32(len(coverage.Covered))) //nolint:gosec // No cluster has 2^31 namespaces.
+	report.Overlapping = findings(coverage.Overlapping, func(overlap identity.Overlap) v1alpha1.NamespaceFinding {
+		return v1alpha1.NamespaceFinding{
+			Namespace: overlap.Namespace, Reason: v1alpha1.ReasonOverlap,
+			Message: fmt.Sprintf("The policy %s covers %s. Narrow one of the selectors.", overlap.Acting.Name, overlap.Namespace),
 		}
-		acting := policies.Acting(namespace.Labels)
-		if acting == policy {
-			covered++
-			continue
-		}
-		if overlapping.Count++; overlapping.Count > v1alpha1.MaxListed {
-			overlapping.Omitted++
-			continue
-		}
-		overlapping.Items = append(overlapping.Items, v1alpha1.NamespaceFinding{
-			Namespace: namespace.Name, Reason: v1alpha1.ReasonOverlap,
-			Message: fmt.Sprintf("The policy %s covers %s. Narrow one of the selectors.", acting.Name, namespace.Name),
-		})
+	})
+}
+
+// findings words as many items as status has room for. It returns nil if there are none.
+func findings[T any](items []T, describe func(T) v1alpha1.NamespaceFinding) *v1alpha1.NamespaceFindings {
+	if len(items) == 0 {
+		return nil
 	}
-	report.CoveredNamespaces, report.Overlapping = &covered, nil
-	if overlapping.Count > 0 {
-		report.Overlapping = &overlapping
+	listed, omitted := status.Cap(items)
+	result := &v1alpha1.NamespaceFindings{Count: omitted, Omitted: omitted}
+	for _, item := range listed {
+		result.Count++
+		result.Items = append(result.Items, describe(item))
 	}
+	return result
 }
 
 func (r *identityReconciler) checkDirectory(ctx context.Context, policy *identity.Policy) (outcome status.Outcome, failed bool) {

@@ -57,11 +57,11 @@ type Shared struct {
 
 // Setup adds what UserGroupResolution needs, but for the webhook's server.
 func Setup(env loop.Env, settings Options) (Shared, error) {
-	endpoint := webhookEndpoint{namespace: env.Namespace, url: settings.URL}
+	endpoint := identity.Endpoint{Namespace: env.Namespace, URL: settings.URL}
 	shared := Shared{
 		Facts:       stamps.New(env.Live, env.Namespace),
 		Directories: groups.NewDirectories(bindCredentials(env)),
-		Keyring:     newKeyring(env, pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.host()}),
+		Keyring:     newKeyring(env, pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.Host()}),
 	}
 	known := shared.Facts
 	known.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) {
@@ -92,7 +92,7 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
 			wake := func() { q.Add(all) }
 			// Namespaces change only the counts in status, and may change by the thousand.
-			known.Namespaces.OnChange(func(feed.Change[stamps.LabeledNamespace]) { q.AddAfter(all, 500*time.Millisecond) })
+			known.Namespaces.OnChange(func(feed.Change[identity.Namespace]) { q.AddAfter(all, 500*time.Millisecond) })
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
 			known.OwnerRoles.Notify(wake)

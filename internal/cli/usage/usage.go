@@ -22,15 +22,10 @@ import (
 	"github.com/posture-operator/posture/internal/words"
 )
 
-const (
-	byUser  = "user"
-	byGroup = "group"
-)
-
 // New returns the command.
 func New(streams cmdkit.Streams) *cobra.Command {
 	var (
-		by    = byUser
+		by    = identity.ByUser
 		files []string
 	)
 	command := &cobra.Command{
@@ -50,7 +45,7 @@ of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture
 	}
 	format, connection := cmdkit.AddFormatFlag(command, output.CSV), cmdkit.AddConnectionFlags(command, "Only this namespace. By default, all.")
 	cmdkit.AddAllNamespacesFlag(command)
-	cmdkit.AddChoiceFlag(command, &by, "by", "", "What to sum by.", byUser, byGroup)
+	cmdkit.AddChoiceFlag(command, &by, "by", "", "What to sum by.", identity.ByUser, identity.ByGroup)
 	cmdkit.AddFilesFlag(command, &files, "Read pods from here, and not from a cluster.")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		var input usageInput
@@ -66,7 +61,7 @@ of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture
 			return err
 		}
 		progress := output.StartProgress(streams.ErrOut, "Verifying stamps")
-		answer := sumUsage(input, by)
+		answer := usageAnswer(identity.SumUsage(input.pods, input.keys, by))
 		progress.Stop()
 		if *format == output.CSV {
 			return output.WriteCSV(streams.Out, answer.csv())
@@ -77,7 +72,7 @@ of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture
 }
 
 type usageInput struct {
-	pods []stamps.PodUsage
+	pods []identity.PodUsage
 	keys identity.Keys
 }
 
@@ -86,7 +81,7 @@ func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string)
 		return input, fmt.Errorf("there is no namespace %s", namespace)
 	}
 	input.pods, err = stamps.LoadPodUsage(ctx, c, client.InNamespace(namespace))
-	if err == nil && slices.ContainsFunc(input.pods, func(pod stamps.PodUsage) bool { return pod.Seal != "" }) {
+	if err == nil && slices.ContainsFunc(input.pods, func(pod identity.PodUsage) bool { return pod.Seal != "" }) {
 		input.keys, err = stamps.PublishedSealKeys(ctx, c)
 	}
 	return input, err
@@ -103,12 +98,12 @@ func usageFromFiles(ctx context.Context, streams cmdkit.Streams, files []string,
 		case "pod":
 			var pod corev1.Pod
 			err = decoder.Decode(object, &pod)
-			defaultRequests(&pod.Spec)
+			identity.DefaultRequests(&pod.Spec)
 			// Dumps may overlap. Pods with a generateName and no name are all different.
 			key := pod.Namespace + "/" + pod.Name
 			isRepeat := seen[key] && pod.Name != ""
 			seen[key] = true
-			if usage, isLive := stamps.NewPodUsage(&pod); isLive && !isRepeat && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
+			if usage, isLive := identity.NewPodUsage(&pod); isLive && !isRepeat && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
 				input.pods = append(input.pods, usage)
 			}
 		case "mutatingwebhookconfiguration.admissionregistration.k8s.io":
@@ -129,89 +124,19 @@ func usageFromFiles(ctx context.Context, streams cmdkit.Streams, files []string,
 	return input, nil
 }
 
-// defaultRequests does as the API server does with a limit that has no request.
-func defaultRequests(spec *corev1.PodSpec) {
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			resources := &containers[i].Resources
-			for name, limit := range resources.Limits {
-				if resources.Requests == nil {
-					resources.Requests = corev1.ResourceList{}
-				}
-				if _, requested := resources.Requests[name]; !requested {
-					resources.Requests[name] = limit
-				}
-			}
-		}
-	}
-}
-
-type usageAnswer struct {
-	By string `json:"by"`
-	// Usage has the largest CPU request first.
-	Usage []usageRow `json:"usage"`
-	// Unattributed is the pods with no stamp that can be read, or when summing by group, with no group.
-	Unattributed usageRow `json:"unattributed"`
-	// Total counts each pod once.
-	Total usageRow `json:"total"`
-}
-
-type usageRow struct {
-	Name           string `json:"name,omitempty"`
-	Pods           int    `json:"pods"`
-	UnverifiedPods int    `json:"unverifiedPods"`
-	CPUMillicores  int64  `json:"cpuMillicores"`
-	MemoryBytes    int64  `json:"memoryBytes"`
-}
-
-func (r *usageRow) add(pod stamps.PodUsage, trust identity.Trust) {
-	r.Pods++
-	r.CPUMillicores += pod.MilliCPU
-	r.MemoryBytes += pod.MemoryBytes
-	if trust != identity.Verified && trust != identity.Unstamped {
-		r.UnverifiedPods++
-	}
-}
-
-func sumUsage(input usageInput, by string) usageAnswer {
-	answer := usageAnswer{By: by, Usage: []usageRow{}}
-	places := map[string]int{}
-	for _, pod := range input.pods {
-		trust := input.keys.Check(pod.Object)
-		answer.Total.add(pod, trust)
-		stamp, err := identity.ParseStamp(pod.Stamp)
-		names := []string{stamp.User}
-		if by == byGroup {
-			names = words.SortedSet(stamp.Groups)
-		}
-		if err != nil || len(names) == 0 {
-			answer.Unattributed.add(pod, trust)
-			continue
-		}
-		for _, name := range names {
-			if _, known := places[name]; !known {
-				places[name] = len(answer.Usage)
-				answer.Usage = append(answer.Usage, usageRow{Name: name})
-			}
-			answer.Usage[places[name]].add(pod, trust)
-		}
-	}
-	slices.SortFunc(answer.Usage, func(a, b usageRow) int {
-		return cmp.Or(cmp.Compare(b.CPUMillicores, a.CPUMillicores), cmp.Compare(a.Name, b.Name))
-	})
-	return answer
-}
+// usageAnswer is the sums, with the ways to show them.
+type usageAnswer identity.Usage
 
 // rows ends with the unattributed pods, if there are any, under an empty name.
-func (a usageAnswer) rows() []usageRow {
+func (a usageAnswer) rows() []identity.UsageRow {
 	if a.Unattributed.Pods == 0 {
-		return a.Usage
+		return a.Rows
 	}
-	return append(slices.Clone(a.Usage), a.Unattributed)
+	return append(slices.Clone(a.Rows), a.Unattributed)
 }
 
 func (a usageAnswer) Describe(text *output.Text) {
-	rows := [][]string{{map[string]string{byUser: "USER", byGroup: "GROUP"}[a.By], "PODS", "UNVERIFIED", "CPU", "MEMORY"}}
+	rows := [][]string{{map[string]string{identity.ByUser: "USER", identity.ByGroup: "GROUP"}[a.By], "PODS", "UNVERIFIED", "CPU", "MEMORY"}}
 	for _, row := range a.rows() {
 		rows = append(rows, []string{
 			cmp.Or(row.Name, "<none>"), strconv.Itoa(row.Pods), strconv.Itoa(row.UnverifiedPods), cores(row.CPUMillicores), bytesIn1024s(row.MemoryBytes),

@@ -23,7 +23,7 @@ type Facts struct {
 	// Resolutions are the policies as they are stored.
 	Resolutions *feed.Feed[v1alpha1.UserGroupResolution]
 	// Namespaces are those that a policy could cover.
-	Namespaces *feed.Feed[LabeledNamespace]
+	Namespaces *feed.Feed[identity.Namespace]
 	Groups     *OpenShiftGroups
 	OwnerRoles *OwnerRoles
 
@@ -31,12 +31,6 @@ type Facts struct {
 	namespace string
 	owners    map[schema.GroupKind]*feed.Feed[storedOwner]
 	policies  atomic.Pointer[identity.Policies]
-}
-
-// LabeledNamespace is what a namespaceSelector sees.
-type LabeledNamespace struct {
-	Name   string
-	Labels map[string]string
 }
 
 // New returns facts whose Feeds are yet to be added to a hub. namespace is the operator's own.
@@ -48,8 +42,8 @@ func New(live client.WithWatch, namespace string) *Facts {
 	i.Resolutions = feed.New(Policies(live),
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
 	i.Namespaces = feed.New(feed.Source{Client: live, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")},
-		func(object client.Object) (LabeledNamespace, bool) {
-			return LabeledNamespace{object.GetName(), object.GetLabels()}, !identity.Exempt(object.GetName(), namespace)
+		func(object client.Object) (identity.Namespace, bool) {
+			return identity.Namespace{Name: object.GetName(), Labels: object.GetLabels()}, !identity.Exempt(object.GetName(), namespace)
 		})
 	i.policies.Store(&identity.Policies{})
 	i.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { i.policiesChanged() })

@@ -1,8 +1,9 @@
-package stamping
+package identity
 
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -10,47 +11,64 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/kinds"
-	"github.com/posture-operator/posture/internal/webhook"
 )
 
 const (
-	webhookService = "posture-webhook"
-	webhookDomain  = ".stamp.posture-operator.io"
+	// ServiceName is the Service in front of the operator's replicas.
+	ServiceName = "posture-webhook"
+	// PathPrefix and a policy's name make the path of that policy's webhook.
+	PathPrefix = "/stamp/"
+	// TimeoutSeconds is how long the API server is told to wait.
+	TimeoutSeconds = 10
+
+	webhookDomain = ".stamp.posture-operator.io"
 )
 
-// webhookEndpoint is where the API server reaches the webhook.
-type webhookEndpoint struct {
-	// namespace holds the Service, which is used if url is nil.
-	namespace string
-	url       *url.URL
-}
+// Webhook is one entry of the MutatingWebhookConfiguration. Each policy has its own.
+type Webhook = admissionregistrationv1.MutatingWebhook
 
-func (e webhookEndpoint) host() string {
-	if e.url != nil {
-		return e.url.Hostname()
+// WebhookOf returns a policy's entry, or nil.
+func WebhookOf(webhooks []Webhook, policy string) *Webhook {
+	if i := slices.IndexFunc(webhooks, func(w Webhook) bool { return w.Name == policy+webhookDomain }); i >= 0 {
+		return &webhooks[i]
 	}
-	return webhookService + "." + e.namespace + ".svc"
+	return nil
 }
 
-func (e webhookEndpoint) clientConfig(policy string) admissionregistrationv1.WebhookClientConfig {
-	path := webhook.PathPrefix + policy
-	if e.url != nil {
-		return admissionregistrationv1.WebhookClientConfig{URL: new(e.url.JoinPath(path).String())}
+// Endpoint is where the API server reaches the webhook.
+type Endpoint struct {
+	// Namespace holds the Service, which is used if URL is nil.
+	Namespace string
+	URL       *url.URL
+}
+
+// Host is the name that the serving certificate must have.
+func (e Endpoint) Host() string {
+	if e.URL != nil {
+		return e.URL.Hostname()
+	}
+	return ServiceName + "." + e.Namespace + ".svc"
+}
+
+func (e Endpoint) clientConfig(policy string) admissionregistrationv1.WebhookClientConfig {
+	path := PathPrefix + policy
+	if e.URL != nil {
+		return admissionregistrationv1.WebhookClientConfig{URL: new(e.URL.JoinPath(path).String())}
 	}
 	return admissionregistrationv1.WebhookClientConfig{Service: &admissionregistrationv1.ServiceReference{
-		Namespace: e.namespace, Name: webhookService, Path: &path, Port: new(int32(443)),
+		Namespace: e.Namespace, Name: ServiceName, Path: &path, Port: new(int32(443)),
 	}}
 }
 
-// webhookFor spells out every default, so that it equals what the API server stores.
-func (e webhookEndpoint) webhookFor(policy *identity.Policy, more []schema.GroupResource) webhookEntry {
+// WebhookFor returns the entry for a policy that also stamps some more resources. It spells out every default, so
+// that it equals what the API server stores.
+func (e Endpoint) WebhookFor(policy *Policy, more []schema.GroupResource) Webhook {
 	selector := policy.Spec.NamespaceSelector.DeepCopy()
 	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{
-		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.namespace, metav1.NamespaceSystem},
+		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.Namespace, metav1.NamespaceSystem},
 	})
-	return webhookEntry{
+	return Webhook{
 		Name:                    policy.Name + webhookDomain,
 		ClientConfig:            e.clientConfig(policy.Name),
 		Rules:                   stampRules(more),
@@ -60,7 +78,7 @@ func (e webhookEndpoint) webhookFor(policy *identity.Policy, more []schema.Group
 		FailurePolicy:           new(admissionregistrationv1.FailurePolicyType(policy.Spec.FailurePolicy)),
 		MatchPolicy:             new(admissionregistrationv1.Equivalent),
 		SideEffects:             new(admissionregistrationv1.SideEffectClassNone),
-		TimeoutSeconds:          new(int32(webhook.TimeoutSeconds)),
+		TimeoutSeconds:          new(int32(TimeoutSeconds)),
 		AdmissionReviewVersions: []string{"v1"},
 		// A later webhook may change the stamp, or add the ownerReference that a child inherits through.
 		ReinvocationPolicy: new(admissionregistrationv1.IfNeededReinvocationPolicy),
@@ -84,7 +102,7 @@ func stampRules(more []schema.GroupResource) []admissionregistrationv1.RuleWithO
 	}
 	// A binding, and a write to status, can change annotations too.
 	add("", "v1", "bindings", "pods/binding")
-	for _, kind := range identity.Kinds {
+	for _, kind := range Kinds {
 		add(kind.Group, "v1", kind.Resource, kind.Resource+"/status")
 	}
 	for _, resource := range more {
@@ -93,18 +111,18 @@ func stampRules(more []schema.GroupResource) []admissionregistrationv1.RuleWithO
 	return rules
 }
 
-// stampConditions keep from the webhook what must go on while it is down.
+// stampConditions spare the requests that cannot forge a stamp a call to the webhook, so they succeed while it is down.
 func stampConditions() []admissionregistrationv1.MatchCondition {
 	// A label selector cannot match the start of a name.
-	notExempt := make([]string, len(identity.ExemptPrefixes))
-	for i, prefix := range identity.ExemptPrefixes {
+	notExempt := make([]string, len(ExemptPrefixes))
+	for i, prefix := range ExemptPrefixes {
 		notExempt[i] = fmt.Sprintf("!request.namespace.startsWith('%s')", prefix)
 	}
 	const now, before = "object.metadata.?annotations[?key].orValue('')", "oldObject.metadata.?annotations[?key].orValue('')"
-	updated := fmt.Sprintf("['%s', '%s' + request.kind.kind, '%s', '%s'].exists(key, %s != %s)", identity.StampKey,
-		identity.SealPrefix, identity.SealKey(kinds.Deployment), identity.SealKey(kinds.ReplicaSet), now, before)
+	updated := fmt.Sprintf("['%s', '%s' + request.kind.kind, '%s', '%s'].exists(key, %s != %s)", StampKey,
+		SealPrefix, SealKey(kinds.Deployment), SealKey(kinds.ReplicaSet), now, before)
 	bound := fmt.Sprintf("['%s', '%s'].exists(key, has(object.metadata.annotations) && key in object.metadata.annotations)",
-		identity.StampKey, identity.SealKey(kinds.Pod))
+		StampKey, SealKey(kinds.Pod))
 	return []admissionregistrationv1.MatchCondition{
 		{Name: "not-a-platform-namespace", Expression: strings.Join(notExempt, " && ")},
 		{Name: "creates-or-touches-the-stamp", Expression: fmt.Sprintf(

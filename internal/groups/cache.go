@@ -1,8 +1,9 @@
 package groups
 
 import (
-	"container/list"
 	"time"
+
+	"k8s.io/utils/lru"
 )
 
 // The caches are bounded by size, since one user may have a thousand times the groups of another.
@@ -27,40 +28,35 @@ func (a answer) size() int {
 	return size
 }
 
-// cache drops the answer that has gone unused for longest. It is not safe for concurrent use.
+// cache holds answers up to a number of bytes, and drops those that have gone unused for longest. It is not safe for
+// concurrent use.
 type cache struct {
-	room   int
-	byUse  list.List
-	byUser map[string]*list.Element
+	freeBytes int
+	byUser    *lru.Cache
 }
 
-func newCache(bytes int) *cache { return &cache{room: bytes, byUser: map[string]*list.Element{}} }
-
-func answerIn(element *list.Element) answer {
-	return element.Value.(answer) //nolint:forcetypeassert // Only put adds elements.
+func newCache(bytes int) *cache {
+	c := &cache{freeBytes: bytes}
+	const noLimitOnEntries = 0
+	c.byUser = lru.NewWithEvictionFunc(noLimitOnEntries, func(_ lru.Key, value any) {
+		dropped, _ := value.(answer)
+		c.freeBytes += dropped.size()
+	})
+	return c
 }
 
 func (c *cache) get(user string) (answer, bool) {
-	element, found := c.byUser[user]
-	if !found {
-		return answer{}, false
-	}
-	c.byUse.MoveToFront(element)
-	return answerIn(element), true
+	value, _ := c.byUser.Get(user)
+	a, found := value.(answer)
+	return a, found
 }
 
 func (c *cache) put(a answer) {
 	c.remove(a.user)
-	c.byUser[a.user] = c.byUse.PushFront(a)
-	for c.room -= a.size(); c.room < 0; {
-		c.remove(answerIn(c.byUse.Back()).user)
+	c.byUser.Add(a.user, a)
+	for c.freeBytes -= a.size(); c.freeBytes < 0; {
+		c.byUser.RemoveOldest()
 	}
 }
 
-func (c *cache) remove(user string) {
-	if element, found := c.byUser[user]; found {
-		c.room += answerIn(element).size()
-		c.byUse.Remove(element)
-		delete(c.byUser, user)
-	}
-}
+func (c *cache) remove(user string) { c.byUser.Remove(user) }

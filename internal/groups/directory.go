@@ -17,7 +17,7 @@ import (
 const (
 	// maxConnections bounds what a burst of new users asks of the directory.
 	maxConnections = 16
-	// retryAfter is how long a failure is taken to last: until then a stale answer is used with no wait.
+	// retryAfter is how long after a failure a stale answer is used without asking the server first.
 	retryAfter = 5 * time.Second
 	// recheckAfter is how long Check trusts a success.
 	recheckAfter = 30 * time.Second
@@ -42,7 +42,7 @@ type Directory struct {
 	mu sync.Mutex
 	// Misses are kept apart, so that a run of unknown names cannot push out the users who exist.
 	hits, misses *cache
-	// failure is the last thing that came of asking the server, at the time asked.
+	// failure is the error of the last query, or nil, and asked is when that query ended.
 	failure error
 	asked   time.Time
 }
@@ -63,12 +63,12 @@ func newDirectory(spec v1alpha1.LDAPDirectory, search func(context.Context, stri
 	}
 }
 
-// Groups returns a user's groups, and none for a user with no entry. Callers share the result: do not change it.
+// Groups returns a user's groups, and none for a user with no entry. Callers sharedLookUp the result: do not change it.
 func (d *Directory) Groups(ctx context.Context, user string) ([]string, error) {
 	if strings.HasPrefix(user, "system:") {
 		return nil, nil
 	}
-	known := d.recall(user)
+	known := d.fromCache(user)
 	switch {
 	case known.fresh:
 		cacheResults.WithLabelValues("hit").Inc()
@@ -77,7 +77,7 @@ func (d *Directory) Groups(ctx context.Context, user string) ([]string, error) {
 		cacheResults.WithLabelValues("stale").Inc()
 		return known.groups, nil
 	}
-	groups, err := d.share(ctx, user)
+	groups, err := d.sharedLookUp(ctx, user)
 	if err != nil && known.usable && !errors.As(err, new(entryError)) {
 		cacheResults.WithLabelValues("stale").Inc()
 		return known.groups, nil
@@ -86,13 +86,13 @@ func (d *Directory) Groups(ctx context.Context, user string) ([]string, error) {
 	return groups, err
 }
 
-type recollection struct {
+type cached struct {
 	groups []string
 	// A fresh answer is used as it is, and a usable one if the directory fails.
 	fresh, usable, failing bool
 }
 
-func (d *Directory) recall(user string) recollection {
+func (d *Directory) fromCache(user string) cached {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	ttl := d.spec.Cache.TTL
@@ -102,7 +102,7 @@ func (d *Directory) recall(user string) recollection {
 		answer, found = d.misses.get(user)
 	}
 	now := time.Now()
-	return recollection{
+	return cached{
 		groups:  answer.groups,
 		fresh:   found && now.Sub(answer.at) < ttl.Duration,
 		usable:  found && now.Sub(answer.at) < d.spec.Cache.MaxStale.Duration,
@@ -110,8 +110,8 @@ func (d *Directory) recall(user string) recollection {
 	}
 }
 
-// share runs one lookup for all who ask for a user at once. It outlives the request that began it.
-func (d *Directory) share(ctx context.Context, user string) ([]string, error) {
+// sharedLookUp runs one lookup for all who ask for a user at once. It outlives the request that began it.
+func (d *Directory) sharedLookUp(ctx context.Context, user string) ([]string, error) {
 	lookup := d.lookups.DoChan(user, func() (any, error) { return d.lookUp(context.WithoutCancel(ctx), user) })
 	select {
 	case result := <-lookup:
@@ -159,13 +159,13 @@ func (d *Directory) Check(ctx context.Context) error {
 	return d.ask(ctx, d.probe)
 }
 
-// ask runs one conversation with the server within the timeout, and notes how it went.
-func (d *Directory) ask(ctx context.Context, converse func(context.Context) error) (err error) {
+// ask runs one query against the server within the timeout, and notes how it went.
+func (d *Directory) ask(ctx context.Context, query func(context.Context) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, d.spec.Timeout.Duration)
 	defer cancel()
 	select {
 	case d.slots <- struct{}{}:
-		err = converse(ctx)
+		err = query(ctx)
 		<-d.slots
 	case <-ctx.Done():
 		err = ctx.Err()

@@ -25,7 +25,8 @@ const (
 	readsInFlight = 16
 )
 
-// entryError is the directory's own answer about a user. It is no outage, so an older answer does not stand in for it.
+// entryError means that the directory answered, but that the user's entry cannot be used. That is no outage, so the
+// cache is not fallen back on.
 type entryError struct{ error }
 
 var errNoEntry = entryError{errors.New("the user has no entry")}
@@ -34,7 +35,7 @@ type group struct{ dn, name string }
 
 // groupsOf finds a user's entry, and then its groups level by level.
 func (s *server) groupsOf(ctx context.Context, user string) (names []string, err error) {
-	err = s.converse(ctx, func(conn *ldap.Conn) error {
+	err = s.withConnection(ctx, func(conn *ldap.Conn) error {
 		search := search{conn, &s.spec}
 		level, err := search.directGroups(user)
 		seen := map[string]bool{}

@@ -72,8 +72,8 @@ func checkSearch(field, baseDN string, filter v1alpha1.LDAPFilter) error {
 
 func invalid(field string, err error) error { return fmt.Errorf("spec.groups.ldap.%s: %w", field, err) }
 
-// converse calls talk with a connection that is encrypted and bound.
-func (s *server) converse(ctx context.Context, talk func(*ldap.Conn) error) error {
+// withConnection calls use with a connection that is encrypted and bound.
+func (s *server) withConnection(ctx context.Context, use func(*ldap.Conn) error) error {
 	var credentials Credentials
 	if s.spec.BindSecretName != "" {
 		var err error
@@ -99,7 +99,7 @@ func (s *server) converse(ctx context.Context, talk func(*ldap.Conn) error) erro
 			return withoutLocalPort("binding with the Secret "+s.spec.BindSecretName, err)
 		}
 	}
-	return talk(conn)
+	return use(conn)
 }
 
 func (s *server) encrypt(ctx context.Context, socket net.Conn) (*ldap.Conn, error) {
@@ -138,7 +138,7 @@ func (s *server) probe(ctx context.Context) error {
 	if s.spec.GroupSearch != nil {
 		bases = append(bases, s.spec.GroupSearch.BaseDN)
 	}
-	return s.converse(ctx, func(conn *ldap.Conn) error {
+	return s.withConnection(ctx, func(conn *ldap.Conn) error {
 		for _, base := range bases {
 			if _, err := conn.Search(entryRequest(base, "objectClass")); err != nil {
 				return withoutLocalPort("reading "+base, err)

@@ -99,7 +99,7 @@ func (p *Policy) actsFor(r Request, owner metav1.OwnerReference) bool {
 	kind, user := OwnerKind(owner), r.Requester.User
 	if kind == kinds.Pod {
 		// A pod passes its stamp only to what it creates, or its token could take over any object by adopting it.
-		return r.Old == nil && owner.UID != "" && owner.UID == r.Requester.PodUID && !p.statesIdentity(r)
+		return r.Old == nil && owner.UID != "" && owner.UID == r.Requester.PodUID && !p.claimedByDelegate(r)
 	}
 	if builtIn, found := KindOf(kind); found && builtIn.Child == r.Object.Kind && controls(owner) &&
 		(user == sharedControllerUser || user == accountName("kube-system", builtIn.Controller)) {
@@ -127,15 +127,15 @@ func (p *Policy) Decide(r Request, owner *Owner) Verdict {
 	case isChild:
 		// Whatever a child claims was copied from a template, so it is neither believed nor held against the controller.
 		return p.decideChild(r, owner)
-	case p.statesIdentity(r):
+	case p.claimedByDelegate(r):
 		return delegated(r)
 	default:
-		return p.judgeClaim(r, p.ownName(r))
+		return p.judgeClaim(r, p.requesterVerdict(r))
 	}
 }
 
 func (p *Policy) decideChild(r Request, owner *Owner) Verdict {
-	own := p.ownName(r)
+	own := p.requesterVerdict(r)
 	switch {
 	case owner == nil, own.Outcome == Labeled && r.Object.Kind == kinds.Pod:
 		return own
@@ -155,8 +155,8 @@ func (p *Policy) decideChild(r Request, owner *Owner) Verdict {
 	}
 }
 
-// ownName is the verdict for an object that inherits nothing and claims nothing.
-func (p *Policy) ownName(r Request) Verdict {
+// requesterVerdict is the verdict for an object that inherits nothing and claims nothing.
+func (p *Policy) requesterVerdict(r Request) Verdict {
 	named := r.Labels[p.Spec.LegacyLabel.Key]
 	if p.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelAllow && named != "" && named != r.Requester.User {
 		return Verdict{Outcome: Labeled, Sign: true, Subject: &Stamp{User: named}}
@@ -164,10 +164,10 @@ func (p *Policy) ownName(r Request) Verdict {
 	return Verdict{Outcome: Stamped, Sign: true, Subject: &Stamp{User: r.Requester.User, Groups: r.Requester.Groups}}
 }
 
-// judgeClaim weighs the stamp that a new object came with against the one that it is due.
-func (p *Policy) judgeClaim(r Request, due Verdict) Verdict {
+// judgeClaim compares the stamp that a new object came with to the one that it should get.
+func (p *Policy) judgeClaim(r Request, rightful Verdict) Verdict {
 	if r.Object.Stamp == "" {
-		return due
+		return rightful
 	}
 	// Read as loosely as YuniKorn reads it, since the question is whom it would be charged to.
 	var claim struct {
@@ -175,8 +175,8 @@ func (p *Policy) judgeClaim(r Request, due Verdict) Verdict {
 	}
 	what := "is malformed"
 	if json.Unmarshal([]byte(r.Object.Stamp), &claim) == nil && claim.User != "" {
-		if claim.User == r.Requester.User || claim.User == due.Subject.User {
-			return due
+		if claim.User == r.Requester.User || claim.User == rightful.Subject.User {
+			return rightful
 		}
 		what = fmt.Sprintf("names %.64q", claim.User)
 	}
@@ -184,22 +184,22 @@ func (p *Policy) judgeClaim(r Request, due Verdict) Verdict {
 		return denial("the annotation %s %s, but the request is from %.128q. Remove the annotation, or ask to be added to spec.delegates",
 			StampKey, what, r.Requester.User)
 	}
-	due.Outcome = Replaced
-	due.Message = fmt.Sprintf("the annotation %s %s; it was replaced with %.128q", StampKey, what, due.Subject.User)
-	return due
+	rightful.Outcome = Replaced
+	rightful.Message = fmt.Sprintf("the annotation %s %s; it was replaced with %.128q", StampKey, what, rightful.Subject.User)
+	return rightful
 }
 
 func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 	_, isChild := p.Parent(r)
 	stamp, changed := r.Object.Stamp, r.Object.Stamp != r.Old.Stamp
-	aligned := owner != nil && stamp != "" && stamp == owner.Stamp
+	matchesOwner := owner != nil && stamp != "" && stamp == owner.Stamp
 	switch {
-	case aligned && owner.Verified:
+	case matchesOwner && owner.Verified:
 		return Verdict{Outcome: Inherited, Stamp: stamp, Sign: true}
-	case aligned && changed && r.Object.Kind != kinds.Pod:
+	case matchesOwner && changed && r.Object.Kind != kinds.Pod:
 		// The controller would otherwise never stop trying. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: stamp}
-	case changed && !isChild && !r.Rollback && p.statesIdentity(r):
+	case changed && !isChild && !r.Rollback && p.claimedByDelegate(r):
 		return delegated(r)
 	case changed, r.Object.Seal != r.Old.Seal:
 		return Verdict{Outcome: Restored, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
@@ -221,8 +221,8 @@ func delegated(r Request) Verdict {
 	return Verdict{Outcome: Delegated, Stamp: text, Sign: true, Message: stamp.Warning()}
 }
 
-// statesIdentity reports whether a delegate has put a stamp on the object.
-func (p *Policy) statesIdentity(r Request) bool {
+// claimedByDelegate reports whether a delegate has put a stamp on the object.
+func (p *Policy) claimedByDelegate(r Request) bool {
 	return r.Object.Stamp != "" &&
 		(p.delegateUsers.match(r.Requester.User) || slices.ContainsFunc(r.Requester.Groups, p.delegateGroups.match))
 }

@@ -63,13 +63,13 @@ func ObjectOf(kind schema.GroupKind, meta metav1.Object) Object {
 // Annotation is a key, and its value or "" for none.
 type Annotation struct{ Key, Value string }
 
-// Annotations are all that the webhook has a say in, as the object is to carry them.
+// Annotations are those that the webhook controls, with the values that the object must have.
 func (o Object) Annotations() []Annotation {
 	switch o.Kind {
 	case Binding:
 		return []Annotation{{Key: StampKey}, {Key: SealKey(kinds.Pod)}}
 	case kinds.Deployment:
-		// `kubectl rollout undo` brings a ReplicaSet's seal, which the controller would press on every later one.
+		// `kubectl rollout undo` copies a ReplicaSet's seal to the Deployment. Left there, it would be copied to every later ReplicaSet.
 		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(kinds.ReplicaSet)}}
 	default:
 		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}}

@@ -69,16 +69,16 @@ func seal(key ed25519.PrivateKey, object Object, binding string) string {
 }
 
 func digest(object Object, binding string) []byte {
-	handle := string(object.UID)
+	identifier := string(object.UID)
 	switch binding[:1] {
 	case byName:
-		handle = object.Name
+		identifier = object.Name
 	case byGenerateName:
-		handle = namePrefix(object)
+		identifier = namePrefix(object)
 	}
 	message := make([]byte, 0, 256+len(object.Stamp))
 	for _, field := range []string{
-		SealPrefix, sealVersion, object.Kind.Group, object.Kind.Kind, object.Namespace, binding, handle, object.Stamp,
+		SealPrefix, sealVersion, object.Kind.Group, object.Kind.Kind, object.Namespace, binding, identifier, object.Stamp,
 	} {
 		message = append(binary.AppendUvarint(message, uint64(len(field))), field...)
 	}
@@ -156,7 +156,7 @@ func (k Keys) Check(object Object) Trust {
 		return Unsealed
 	}
 	parts := strings.SplitN(object.Seal, ".", 5)
-	if len(parts) != 4 || parts[0] != sealVersion || !fits(parts[2], object) {
+	if len(parts) != 4 || parts[0] != sealVersion || !bindingMatches(parts[2], object) {
 		return BrokenSeal
 	}
 	i := slices.IndexFunc(k, func(key Key) bool { return key.id() == parts[1] })
@@ -170,8 +170,8 @@ func (k Keys) Check(object Object) Trust {
 	return Verified
 }
 
-// fits reports whether a binding is well-formed and, if it has a time, is of the time of the object's creation.
-func fits(binding string, object Object) bool {
+// bindingMatches reports whether a binding is well-formed and, if it has a time, was made when the object was created.
+func bindingMatches(binding string, object Object) bool {
 	if binding == byUID {
 		return true
 	}

@@ -28,8 +28,8 @@ const (
 	PathPrefix = identity.PathPrefix
 	// TimeoutSeconds is how long the API server is told to wait.
 	TimeoutSeconds = identity.TimeoutSeconds
-	// patience leaves time to say why, where the API server could only say that we were late.
-	patience = (TimeoutSeconds - 1) * time.Second
+	// answerWithin is a little shorter, so that a slow request is refused with its cause and not with a bare timeout.
+	answerWithin = (TimeoutSeconds - 1) * time.Second
 	// MaxRequestBytes holds two objects of the API server's own limit, 3 MiB.
 	MaxRequestBytes = 8 << 20
 )
@@ -68,9 +68,9 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 		http.Error(w, err.Error(), code)
 		return malformed
 	}
-	ctx, cancel := context.WithTimeout(request.Context(), patience)
+	ctx, cancel := context.WithTimeout(request.Context(), answerWithin)
 	defer cancel()
-	result, err := s.rule(ctx, path.Base(request.URL.Path), a)
+	result, err := s.answer(ctx, path.Base(request.URL.Path), a)
 	var body []byte
 	if err == nil {
 		body, err = encode(a, result)
@@ -82,7 +82,7 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 	}
 	if result.outcome == identity.Replaced || result.refusal != "" {
 		// The requester has been told, and a log line for each try would let anyone fill the log.
-		logr.FromContextOrDiscard(ctx).V(1).Info("Overruled a request", "outcome", result.outcome, "user", a.UserInfo.Username,
+		logr.FromContextOrDiscard(ctx).V(1).Info("Replaced a claimed name, or refused a request", "outcome", result.outcome, "user", a.UserInfo.Username,
 			"kind", a.Kind.Kind, "namespace", a.Namespace, "name", a.Object.Metadata.Name)
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -123,7 +123,7 @@ func read(w http.ResponseWriter, request *http.Request) (*admission, int, error)
 	return a, http.StatusOK, nil
 }
 
-func encode(a *admission, result ruling) ([]byte, error) {
+func encode(a *admission, result reply) ([]byte, error) {
 	response := &admissionv1.AdmissionResponse{
 		UID: a.UID, Allowed: result.refusal == "", Warnings: result.warnings,
 		AuditAnnotations: map[string]string{"outcome": string(result.outcome)},

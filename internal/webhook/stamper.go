@@ -18,7 +18,7 @@ import (
 
 // The outcomes of a request that identity was not able to decide.
 const (
-	// failed and degraded are what failurePolicy Fail and Ignore make of a fact that could not be read.
+	// A request for which something could not be read is failed under failurePolicy Fail, and degraded under Ignore.
 	failed    identity.Outcome = "failed"
 	degraded  identity.Outcome = "degraded"
 	malformed identity.Outcome = "malformed"
@@ -46,8 +46,8 @@ func NewStamper(known *stamps.Facts, directories *groups.Directories, keyring Ke
 	return &Stamper{facts: known, directories: directories, keyring: keyring, verified: lru.New(256)}
 }
 
-// ruling is the answer to a request.
-type ruling struct {
+// reply is what the API server is told about a request.
+type reply struct {
 	outcome identity.Outcome
 	// refusal is the reason to give with the HTTP status code. If it is empty, the request is allowed.
 	refusal  string
@@ -57,42 +57,42 @@ type ruling struct {
 	annotations []identity.Annotation
 }
 
-func (r *ruling) warn(warning string) {
+func (r *reply) warn(warning string) {
 	if warning != "" {
 		r.warnings = append(r.warnings, warning)
 	}
 }
 
 // tolerate applies the failure policy to a fact that could not be read, and reports whether to go on without it.
-func (r *ruling) tolerate(policy *identity.Policy, err error, consequence string) bool {
+func (r *reply) tolerate(policy *identity.Policy, err error, consequence string) bool {
 	if policy.Spec.FailurePolicy == v1alpha1.FailureIgnore {
 		r.outcome = degraded
 		r.warn(fmt.Sprintf("%s: %v", consequence, err))
 		return true
 	}
-	*r = ruling{outcome: failed, code: http.StatusServiceUnavailable, refusal: fmt.Sprintf(
+	*r = reply{outcome: failed, code: http.StatusServiceUnavailable, refusal: fmt.Sprintf(
 		"the creator cannot be recorded: %v. Try again, or see `kubectl describe usergroupresolution %s`", err, policy.Name)}
 	return false
 }
 
-// rule answers a request that came through the webhook of the named policy. After an error the API server applies
+// answer decides a request that came through the webhook of the named policy. After an error the API server applies
 // that webhook's failure policy.
-func (s *Stamper) rule(ctx context.Context, name string, a *admission) (ruling, error) {
+func (s *Stamper) answer(ctx context.Context, name string, a *admission) (reply, error) {
 	r := a.request()
 	if r.Object.Kind == identity.Binding {
-		return ruling{outcome: identity.Restored, annotations: r.Object.Annotations()}, nil
+		return reply{outcome: identity.Restored, annotations: r.Object.Annotations()}, nil
 	}
 	policies, err := s.facts.Policies(ctx, name)
 	if err != nil {
-		return ruling{}, err
+		return reply{}, err
 	}
 	policy := policies.Named(name)
 	if policy == nil {
-		return ruling{outcome: identity.Unchanged}, nil // It was deleted, and its webhook is about to be.
+		return reply{outcome: identity.Unchanged}, nil // It was deleted, and its webhook is about to be.
 	}
 	acting, err := s.facts.Acting(ctx, policies, policy, a.Namespace)
 	if err != nil {
-		return ruling{}, err
+		return reply{}, err
 	}
 	// The webhook cannot tell the API server from any other caller. So it seals nothing for a namespace that no policy
 	// covers, where the seal could be planted on an object.
@@ -102,12 +102,12 @@ func (s *Stamper) rule(ctx context.Context, name string, a *admission) (ruling, 
 	}
 
 	verdict, err := s.decide(ctx, policy, a, r)
-	result := ruling{outcome: verdict.Outcome}
+	result := reply{outcome: verdict.Outcome}
 	if err != nil && !result.tolerate(policy, err, "no stamp was inherited") {
 		return result, nil
 	}
 	if verdict.Outcome == identity.Denied {
-		return ruling{outcome: identity.Denied, code: http.StatusForbidden, refusal: verdict.Message}, nil
+		return reply{outcome: identity.Denied, code: http.StatusForbidden, refusal: verdict.Message}, nil
 	}
 	result.warn(verdict.Message)
 	r.Object.Stamp, r.Object.Seal = verdict.Stamp, verdict.Seal
@@ -120,7 +120,7 @@ func (s *Stamper) rule(ctx context.Context, name string, a *admission) (ruling, 
 	}
 	if verdict.Sign && covered {
 		if r.Object.Seal, err = s.seal(r); err != nil {
-			return ruling{}, err
+			return reply{}, err
 		}
 	}
 	result.annotations = r.Object.Annotations()

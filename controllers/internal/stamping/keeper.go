@@ -40,8 +40,8 @@ type (
 	webhookEntry         = identity.Webhook
 )
 
-// webhookKeeper keeps the keys and the webhook configuration in step. The leader says which webhooks there are. The
-// rest cannot wait for an election, so every replica sees to it: the bundle, the seal keys and the owners.
+// webhookKeeper keeps the keys and the webhook configuration in step. Only the leader decides which webhooks there are.
+// The CA bundle, the seal keys and the owners cannot wait for an election, so every replica keeps those.
 type webhookKeeper struct {
 	live       client.Client
 	keyring    *Keyring
@@ -49,13 +49,13 @@ type webhookKeeper struct {
 	wake       chan struct{}
 
 	mu sync.Mutex
-	// owned is when the operator last had a ClusterRole to own the configuration.
-	owned time.Time
+	// lastOwned is when the operator last had a ClusterRole to own the configuration.
+	lastOwned time.Time
 }
 
 func (k *webhookKeeper) NeedLeaderElection() bool { return false }
 
-func (k *webhookKeeper) poke() {
+func (k *webhookKeeper) syncSoon() {
 	select {
 	case k.wake <- struct{}{}:
 	default:
@@ -98,18 +98,18 @@ func (k *webhookKeeper) sync(ctx context.Context, choose func([]webhookEntry) []
 	defer cancel()
 
 	// The configuration is read before the Secret. Its write then fails if a newer bundle has been published since.
-	stored, unreadable := readConfiguration(ctx, k.live)
+	stored, readErr := readConfiguration(ctx, k.live)
 	var webhooks []webhookEntry
 	if stored != nil {
 		webhooks = stored.DeepCopy().Webhooks
 	}
 	published := bundlesOf(webhooks)
-	if unreadable != nil {
+	if readErr != nil {
 		published = [][]byte{nil}
 	}
 	if choose != nil {
 		webhooks = choose(webhooks)
-		if len(webhooks) == 0 && unreadable == nil {
+		if len(webhooks) == 0 && readErr == nil {
 			return k.remove(ctx, stored)
 		}
 	}
@@ -119,8 +119,8 @@ func (k *webhookKeeper) sync(ctx context.Context, choose func([]webhookEntry) []
 	}
 	keys := k.keyring.trust(stored, state.SealKey)
 	defer k.keyring.serve(state)
-	if unreadable != nil || len(webhooks) == 0 {
-		return unreadable
+	if readErr != nil || len(webhooks) == 0 {
+		return readErr
 	}
 	for i := range webhooks {
 		webhooks[i].ClientConfig.CABundle = state.Bundle()
@@ -143,15 +143,15 @@ func (k *webhookKeeper) write(ctx context.Context, stored *webhookConfiguration,
 	}
 	updated.Webhooks = webhooks
 	metav1.SetMetaDataAnnotation(&updated.ObjectMeta, identity.KeysKey, keys.String())
-	// Owners are replaced only by other owners. Were they taken off, the garbage collector would have nothing to act on.
-	owners, doubt := k.owners(ctx)
+	// Never remove the last owner: the garbage collector deletes the configuration only if it names one that is gone.
+	owners, ownersErr := k.owners(ctx)
 	if len(owners) > 0 {
 		updated.OwnerReferences = owners
 	}
 	var err error
 	switch {
-	case stored == nil && doubt != nil:
-		return doubt
+	case stored == nil && ownersErr != nil:
+		return ownersErr
 	case stored == nil:
 		err = createByName(ctx, k.live, updated)
 	case equality.Semantic.DeepEqual(stored, updated):
@@ -170,7 +170,7 @@ func (k *webhookKeeper) write(ctx context.Context, stored *webhookConfiguration,
 func (k *webhookKeeper) owners(ctx context.Context) ([]metav1.OwnerReference, error) {
 	ownerRoles, err := k.ownerRoles.List(ctx)
 	if len(ownerRoles) > 0 {
-		k.owned = time.Now()
+		k.lastOwned = time.Now()
 	}
 	var owners []metav1.OwnerReference
 	for _, role := range ownerRoles {
@@ -181,7 +181,7 @@ func (k *webhookKeeper) owners(ctx context.Context) ([]metav1.OwnerReference, er
 			})
 		}
 	}
-	if len(owners) == 0 && time.Since(k.owned) < uninstallGrace {
+	if len(owners) == 0 && time.Since(k.lastOwned) < uninstallGrace {
 		return nil, cmp.Or(err, errBeingRemoved)
 	}
 	return owners, err

@@ -44,7 +44,7 @@ var certificateLifetime = promauto.With(metrics.Registry).NewGaugeVec(prometheus
 var errNoCertificate = errors.New("the webhook's certificate is not loaded yet")
 
 // Keyring holds the webhook's keys in memory, and keeps them in one Secret. Every replica renews them, so that a lost
-// lease stops nothing; the Secret's resourceVersion settles which one's step counts.
+// lease stops nothing; if two write at once, the Secret's resourceVersion lets only one succeed.
 type Keyring struct {
 	live     client.Client
 	secret   client.ObjectKey

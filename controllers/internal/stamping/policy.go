@@ -20,12 +20,12 @@ import (
 	"github.com/posture-operator/posture/internal/status"
 )
 
-// identityRecheck is how often a policy is looked at again. No event says that a directory, an API or a permission
+// recheckInterval is how often a policy is looked at again. No event says that a directory, an API or a permission
 // has come or gone.
-const identityRecheck = 5 * time.Second
+const recheckInterval = 5 * time.Second
 
-// identityReconciler turns the policies into webhooks, and reports on each.
-type identityReconciler struct {
+// reconciler turns the policies into webhooks, and reports on each.
+type reconciler struct {
 	loop.Env
 	Shared
 
@@ -33,14 +33,14 @@ type identityReconciler struct {
 	keeper   *webhookKeeper
 }
 
-// ownerKinds is what came of a policy's spec.controllers.
+// ownerKinds is what the cluster says about the kinds in a policy's spec.controllers.
 type ownerKinds struct {
 	resources []schema.GroupResource
 	statuses  []v1alpha1.ControllerStatus
 	err       error
 }
 
-func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	stored, err := loop.Policies(r.Facts.Resolutions)
 	if err != nil {
 		return loop.Result(err)
@@ -64,11 +64,11 @@ func (r *identityReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctr
 	if reportErr != nil {
 		return loop.Result(reportErr)
 	}
-	return ctrl.Result{RequeueAfter: identityRecheck}, nil
+	return ctrl.Result{RequeueAfter: recheckInterval}, nil
 }
 
-// webhooks keeps the present webhook of a policy that it cannot make one for: a typing error must not lift a guard.
-func (r *identityReconciler) webhooks(policies identity.Policies, kinds map[string]ownerKinds, present []webhookEntry) []webhookEntry {
+// webhooks keeps the present webhook of a policy that it cannot make one for: a typing error must not let forged stamps through.
+func (r *reconciler) webhooks(policies identity.Policies, kinds map[string]ownerKinds, present []webhookEntry) []webhookEntry {
 	var webhooks []webhookEntry
 	for _, policy := range policies {
 		stored := identity.WebhookOf(present, policy.Name)
@@ -82,7 +82,7 @@ func (r *identityReconciler) webhooks(policies identity.Policies, kinds map[stri
 	return webhooks
 }
 
-func (r *identityReconciler) findOwnerKinds(ctx context.Context, policy *identity.Policy) ownerKinds {
+func (r *reconciler) findOwnerKinds(ctx context.Context, policy *identity.Policy) ownerKinds {
 	var found ownerKinds
 	for _, controller := range policy.Spec.Controllers {
 		kind := schema.GroupKind{Group: controller.Group, Kind: controller.Kind}
@@ -116,7 +116,7 @@ func (r *identityReconciler) findOwnerKinds(ctx context.Context, policy *identit
 	return found
 }
 
-func (r *identityReconciler) checkReadable(ctx context.Context, resource schema.GroupResource, entry *v1alpha1.ControllerStatus) error {
+func (r *reconciler) checkReadable(ctx context.Context, resource schema.GroupResource, entry *v1alpha1.ControllerStatus) error {
 	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource},
 	}}
@@ -129,8 +129,8 @@ func (r *identityReconciler) checkReadable(ctx context.Context, resource schema.
 	return nil
 }
 
-// assess fills in a policy's status, and returns the gravest thing that is wrong with it.
-func (r *identityReconciler) assess(ctx context.Context, policies identity.Policies, policy *identity.Policy, kinds ownerKinds,
+// assess fills in a policy's status, and returns its most serious problem, if it has one.
+func (r *reconciler) assess(ctx context.Context, policies identity.Policies, policy *identity.Policy, kinds ownerKinds,
 	syncErr error, report *v1alpha1.UserGroupResolutionStatus,
 ) status.Outcome {
 	if policy.Invalid != nil {
@@ -166,7 +166,7 @@ func (r *identityReconciler) assess(ctx context.Context, policies identity.Polic
 	}
 }
 
-func (r *identityReconciler) countNamespaces(policies identity.Policies, policy *identity.Policy, report *v1alpha1.UserGroupResolutionStatus) {
+func (r *reconciler) countNamespaces(policies identity.Policies, policy *identity.Policy, report *v1alpha1.UserGroupResolutionStatus) {
 	coverage := policies.CoverageOf(policy, r.Facts.Namespaces.In(""))
 	report.CoveredNamespaces = new(int32(len(coverage.Covered))) //nolint:gosec // No cluster has 2^31 namespaces.
 	report.Overlapping = findings(coverage.Overlapping, func(overlap identity.Overlap) v1alpha1.NamespaceFinding {
@@ -191,7 +191,7 @@ func findings[T any](items []T, describe func(T) v1alpha1.NamespaceFinding) *v1a
 	return result
 }
 
-func (r *identityReconciler) checkDirectory(ctx context.Context, policy *identity.Policy) (outcome status.Outcome, failed bool) {
+func (r *reconciler) checkDirectory(ctx context.Context, policy *identity.Policy) (outcome status.Outcome, failed bool) {
 	if !policy.Uses(v1alpha1.GroupsFromLDAP) {
 		return status.Outcome{}, false
 	}
@@ -206,9 +206,9 @@ func (r *identityReconciler) checkDirectory(ctx context.Context, policy *identit
 		return status.Stalled(v1alpha1.ReasonPermissionDenied, err.Error()+"."), true
 	case policy.Spec.FailurePolicy == v1alpha1.FailureIgnore:
 		return status.Stalled(v1alpha1.ReasonDirectoryUnavailable, err.Error()+
-			". Users who are not cached are stamped without their LDAP groups. Mend the directory or spec.groups.ldap."), true
+			". Users who are not cached are stamped without their LDAP groups. Fix the directory or spec.groups.ldap."), true
 	default:
 		return status.Stalled(v1alpha1.ReasonDirectoryUnavailable, err.Error()+
-			". Users who are not cached are refused. Mend the directory or spec.groups.ldap, or set spec.failurePolicy to Ignore."), true
+			". Users who are not cached are refused. Fix the directory or spec.groups.ldap, or set spec.failurePolicy to Ignore."), true
 	}
 }

@@ -79,8 +79,8 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 	configuration.Enable(true)
 
 	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, ownerRoles: known.OwnerRoles, wake: make(chan struct{}, 1)}
-	configuration.OnChange(func(feed.Change[string]) { keeper.poke() })
-	known.OwnerRoles.Notify(keeper.poke)
+	configuration.OnChange(func(feed.Change[string]) { keeper.syncSoon() })
+	known.OwnerRoles.Notify(keeper.syncSoon)
 
 	env.Feeds.Add(append(known.Feeds(), configuration)...)
 
@@ -98,7 +98,7 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 			known.OwnerRoles.Notify(wake)
 			return nil
 		})).
-		Complete(&identityReconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper}))
+		Complete(&reconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper}))
 }
 
 // bindCredentials reads a Secret that the operator has no right to until an admin gives it.

@@ -13,8 +13,8 @@ import (
 	"github.com/posture-operator/posture/internal/feed"
 )
 
-// groupsPatience is how long a request waits for the groups to be listed, at a start or after an expired watch.
-const groupsPatience = 2 * time.Second
+// groupsLoadTimeout is how long a request waits for the groups to be listed, at a start or after an expired watch.
+const groupsLoadTimeout = 2 * time.Second
 
 // OpenShiftGroups indexes OpenShift's Group objects by member.
 type OpenShiftGroups struct {
@@ -47,7 +47,7 @@ func newOpenShiftGroups(live client.WithWatch) *OpenShiftGroups {
 func (g *OpenShiftGroups) Of(ctx context.Context, user string) ([]string, error) {
 	if errors.Is(g.Err(), feed.ErrLoading) {
 		loaded := func(context.Context) (bool, error) { return !errors.Is(g.Err(), feed.ErrLoading), nil }
-		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, groupsPatience, false, loaded) // Err tells.
+		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, groupsLoadTimeout, false, loaded) // Err tells.
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -34,28 +34,28 @@ func newOwnerRoles(live client.WithWatch) *OwnerRoles {
 }
 
 // Notify calls a listener, which must not block, whenever List may have a new answer.
-func (g *OwnerRoles) Notify(listener func()) {
-	g.roles.OnChange(func(feed.Change[identity.OwnerRole]) { listener() })
-	g.roles.OnRefresh(listener)
-	g.bindings.OnChange(func(change feed.Change[identity.BoundUsers]) {
-		if _, relevant := g.roles.Get("", cmp.Or(change.New, change.Old).Role); relevant {
+func (o *OwnerRoles) Notify(listener func()) {
+	o.roles.OnChange(func(feed.Change[identity.OwnerRole]) { listener() })
+	o.roles.OnRefresh(listener)
+	o.bindings.OnChange(func(change feed.Change[identity.BoundUsers]) {
+		if _, relevant := o.roles.Get("", cmp.Or(change.New, change.Old).Role); relevant {
 			listener()
 		}
 	})
-	g.bindings.OnRefresh(listener)
+	o.bindings.OnRefresh(listener)
 }
 
 // List returns the roles, sorted by name.
-func (g *OwnerRoles) List(ctx context.Context) ([]identity.OwnerRole, error) {
-	if err := cmp.Or(g.roles.Err(), g.bindings.Err()); err != nil {
+func (o *OwnerRoles) List(ctx context.Context) ([]identity.OwnerRole, error) {
+	if err := cmp.Or(o.roles.Err(), o.bindings.Err()); err != nil {
 		return nil, err
 	}
-	if g.self.Load() == nil {
+	if o.self.Load() == nil {
 		var review authenticationv1.SelfSubjectReview
-		if err := g.live.Create(ctx, &review); err != nil {
+		if err := o.live.Create(ctx, &review); err != nil {
 			return nil, fmt.Errorf("asking for the operator's own user name: %w", err)
 		}
-		g.self.Store(&review.Status.UserInfo.Username)
+		o.self.Store(&review.Status.UserInfo.Username)
 	}
-	return identity.OwnerRolesOf(*g.self.Load(), g.roles.In(""), g.bindings.In("")), nil
+	return identity.OwnerRolesOf(*o.self.Load(), o.roles.In(""), o.bindings.In("")), nil
 }

@@ -42,17 +42,17 @@ func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*feed
 
 // Owner returns the object that a reference names, or nil if none has that UID. With fresh it skips the cache, which
 // may not have seen a handover yet.
-func (i *Facts) Owner(ctx context.Context, namespace string, reference metav1.OwnerReference, fresh bool) (*identity.Object, error) {
+func (f *Facts) Owner(ctx context.Context, namespace string, reference metav1.OwnerReference, fresh bool) (*identity.Object, error) {
 	kind := identity.OwnerKind(reference)
-	if f := i.owners[kind]; f != nil && !fresh && f.Err() == nil {
-		if stored, found := f.Get(namespace, reference.Name); found && stored.uid == reference.UID {
+	if one := f.owners[kind]; one != nil && !fresh && one.Err() == nil {
+		if stored, found := one.Get(namespace, reference.Name); found && stored.uid == reference.UID {
 			return &identity.Object{
 				Kind: kind, Namespace: namespace, Name: reference.Name,
 				UID: stored.uid, Created: stored.created, Stamp: stored.stamp.Value(), Seal: stored.seal,
 			}, nil
 		}
 	}
-	meta, err := i.getMetadata(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind),
+	meta, err := f.getMetadata(ctx, schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind),
 		client.ObjectKey{Namespace: namespace, Name: reference.Name})
 	if meta == nil || meta.UID != reference.UID {
 		return nil, err

@@ -35,21 +35,21 @@ type Facts struct {
 
 // New returns facts whose Feeds are yet to be added to a hub. namespace is the operator's own.
 func New(live client.WithWatch, namespace string) *Facts {
-	i := &Facts{
+	f := &Facts{
 		live: live, namespace: namespace, owners: newOwnerFeeds(live, namespace),
 		Groups: newOpenShiftGroups(live), OwnerRoles: newOwnerRoles(live),
 	}
-	i.Resolutions = feed.New(Policies(live),
+	f.Resolutions = feed.New(Policies(live),
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
-	i.Namespaces = feed.New(feed.Source{Client: live, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")},
+	f.Namespaces = feed.New(feed.Source{Client: live, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")},
 		func(object client.Object) (identity.Namespace, bool) {
 			return identity.Namespace{Name: object.GetName(), Labels: object.GetLabels()}, !identity.Exempt(object.GetName(), namespace)
 		})
-	i.policies.Store(&identity.Policies{})
-	i.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { i.policiesChanged() })
-	i.Resolutions.OnRefresh(i.policiesChanged)
-	i.Resolutions.Enable(true)
-	return i
+	f.policies.Store(&identity.Policies{})
+	f.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { f.policiesChanged() })
+	f.Resolutions.OnRefresh(f.policiesChanged)
+	f.Resolutions.Enable(true)
+	return f
 }
 
 const resolutionsResource = "usergroupresolutions.posture-operator.io"
@@ -61,46 +61,46 @@ func Policies(c client.WithWatch) feed.Source {
 
 var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
-func (i *Facts) policiesChanged() {
-	policies := identity.NewPolicies(i.Resolutions.In(""))
-	i.policies.Store(&policies)
-	i.commonFeeds().Enable(len(policies) > 0)
+func (f *Facts) policiesChanged() {
+	policies := identity.NewPolicies(f.Resolutions.In(""))
+	f.policies.Store(&policies)
+	f.commonFeeds().Enable(len(policies) > 0)
 	openShift := false
 	for _, policy := range policies {
 		openShift = openShift || policy.Uses(v1alpha1.GroupsFromOpenShift)
 	}
-	i.Groups.Enable(openShift)
+	f.Groups.Enable(openShift)
 }
 
 // commonFeeds are those that any policy needs.
-func (i *Facts) commonFeeds() feed.Group {
-	feeds := feed.Group{i.Namespaces, i.OwnerRoles.roles, i.OwnerRoles.bindings}
+func (f *Facts) commonFeeds() feed.Group {
+	feeds := feed.Group{f.Namespaces, f.OwnerRoles.roles, f.OwnerRoles.bindings}
 	for _, kind := range identity.Kinds {
-		if f := i.owners[kind.GroupKind]; f != nil {
-			feeds = append(feeds, f)
+		if one := f.owners[kind.GroupKind]; one != nil {
+			feeds = append(feeds, one)
 		}
 	}
 	return feeds
 }
 
 // Feeds must all be added to a hub.
-func (i *Facts) Feeds() feed.Group { return append(i.commonFeeds(), i.Resolutions, i.Groups) }
+func (f *Facts) Feeds() feed.Group { return append(f.commonFeeds(), f.Resolutions, f.Groups) }
 
 // Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
 // not waited for, since status reports it; but without the policies themselves no request can be answered.
-func (i *Facts) Loading() error {
-	if err := i.Resolutions.Err(); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+func (f *Facts) Loading() error {
+	if err := f.Resolutions.Err(); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
 		return err
 	}
 	var needed feed.Group
-	for _, policy := range *i.policies.Load() {
-		needed = append(needed, i.commonFeeds()...)
+	for _, policy := range *f.policies.Load() {
+		needed = append(needed, f.commonFeeds()...)
 		if policy.Uses(v1alpha1.GroupsFromOpenShift) {
-			needed = append(needed, i.Groups)
+			needed = append(needed, f.Groups)
 		}
 	}
-	for _, f := range needed {
-		if err := f.Err(); errors.Is(err, feed.ErrLoading) {
+	for _, one := range needed {
+		if err := one.Err(); errors.Is(err, feed.ErrLoading) {
 			return err
 		}
 	}
@@ -109,44 +109,44 @@ func (i *Facts) Loading() error {
 
 // Unhealthy names a feed that a policy needs and that has failed, or is nil. While the owners are only being listed,
 // they are read live.
-func (i *Facts) Unhealthy(policy *identity.Policy) error {
-	if err := i.commonFeeds().Err(); err != nil && !errors.Is(err, feed.ErrLoading) {
+func (f *Facts) Unhealthy(policy *identity.Policy) error {
+	if err := f.commonFeeds().Err(); err != nil && !errors.Is(err, feed.ErrLoading) {
 		return err
 	}
 	if policy.Uses(v1alpha1.GroupsFromOpenShift) {
-		return i.Groups.Err()
+		return f.Groups.Err()
 	}
 	return nil
 }
 
 // Known returns the policies as they were last seen, which may be out of date.
-func (i *Facts) Known() identity.Policies { return *i.policies.Load() }
+func (f *Facts) Known() identity.Policies { return *f.policies.Load() }
 
 // Policies returns every policy. It asks the API server if it has not heard of the one that is expected.
-func (i *Facts) Policies(ctx context.Context, expected string) (identity.Policies, error) {
-	if i.Resolutions.Err() == nil {
-		if policies := i.Known(); policies.Named(expected) != nil {
+func (f *Facts) Policies(ctx context.Context, expected string) (identity.Policies, error) {
+	if f.Resolutions.Err() == nil {
+		if policies := f.Known(); policies.Named(expected) != nil {
 			return policies, nil
 		}
 	}
 	var list v1alpha1.UserGroupResolutionList
-	if err := feed.ListError(resolutionsResource, i.live.List(ctx, &list)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+	if err := feed.ListError(resolutionsResource, f.live.List(ctx, &list)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
 		return nil, err
 	}
 	return identity.NewPolicies(list.Items), nil
 }
 
 // Acting returns the policy that covers a namespace, or nil. expected is one that the API server says selects it.
-func (i *Facts) Acting(ctx context.Context, policies identity.Policies, expected *identity.Policy, name string) (*identity.Policy, error) {
-	if identity.Exempt(name, i.namespace) {
+func (f *Facts) Acting(ctx context.Context, policies identity.Policies, expected *identity.Policy, name string) (*identity.Policy, error) {
+	if identity.Exempt(name, f.namespace) {
 		return nil, nil
 	}
-	if i.Namespaces.Err() == nil {
-		if namespace, found := i.Namespaces.Get("", name); found && expected.Selects(namespace.Labels) {
+	if f.Namespaces.Err() == nil {
+		if namespace, found := f.Namespaces.Get("", name); found && expected.Selects(namespace.Labels) {
 			return policies.Acting(namespace.Labels), nil
 		}
 	}
-	namespace, err := i.getMetadata(ctx, namespaceKind, client.ObjectKey{Name: name})
+	namespace, err := f.getMetadata(ctx, namespaceKind, client.ObjectKey{Name: name})
 	if namespace == nil {
 		return nil, err
 	}
@@ -154,10 +154,10 @@ func (i *Facts) Acting(ctx context.Context, policies identity.Policies, expected
 }
 
 // getMetadata returns nil for an object that does not exist.
-func (i *Facts) getMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+func (f *Facts) getMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
-	switch err := i.live.Get(ctx, key, object); {
+	switch err := f.live.Get(ctx, key, object); {
 	case err == nil:
 		return object, nil
 	case client.IgnoreNotFound(err) == nil:

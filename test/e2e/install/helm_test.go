@@ -143,6 +143,39 @@ func helmRoute() {
 		Expect(scrape(ctx, address, other)).To(HavePrefix("403 "))
 	})
 
+	It("gives no wrong stamp when the leader is killed, and soon answers every request again", func(ctx context.Context) {
+		if *pushedImage != "" {
+			Skip("Only the container runtime can kill a container with no warning.")
+		}
+		killed := &corev1.Pod{}
+		key := client.ObjectKey{Namespace: helmNamespace, Name: Must(leader(ctx))}
+		Expect(cluster.Client.Get(ctx, key, killed)).To(Succeed())
+		holder := func() string {
+			return kubectl(ctx, "-n", helmNamespace, "get", "lease", "posture-operator", "-o", "jsonpath={.spec.holderIdentity}")
+		}
+		before := holder()
+
+		container := strings.TrimPrefix(killed.Status.ContainerStatuses[0].ContainerID, "containerd://")
+		out, err := exec.CommandContext(ctx, "ctr", "--namespace", "k8s.io", "tasks", "kill", "--signal", "SIGKILL", container).CombinedOutput()
+		Expect(err).NotTo(HaveOccurred(), string(out))
+		Eventually(func() string {
+			if stamp, err := createPod(ctx); err == nil {
+				Expect(stamp).To(Equal(aliceStamp))
+			}
+			return holder()
+		}).ShouldNot(BeElementOf("", before))
+		Eventually(func() ([]corev1.ContainerStatus, error) {
+			err := cluster.Client.Get(ctx, key, killed)
+			return killed.Status.ContainerStatuses, err
+		}).Should(ConsistOf(And(HaveField("Ready", true), HaveField("LastTerminationState.Terminated.ExitCode", BeEquivalentTo(128+9)))))
+
+		// The specs that follow take a restart for a crash.
+		underTraffic(ctx, func() {
+			kubectl(ctx, "-n", helmNamespace, "delete", "pod", killed.Name)
+			awaitRollout(ctx, helmNamespace)
+		})
+	})
+
 	It("fails no request when the leader is deleted", func(ctx context.Context) {
 		underTraffic(ctx, func() {
 			old := Must(leader(ctx))

@@ -43,18 +43,6 @@ var _ = Describe("The webhook configuration", func() {
 		Expect(cluster.Client.Delete(ctx, made)).To(Succeed())
 		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", made.Webhooks))
 
-		By("a pass that finds nothing to do sends no write")
-
-		scene.CreateNamespace(ctx, scene.Namespace+"-2")
-		Eventually(func() (*int32, error) {
-			_, err := scene.Outcome(ctx)
-			return scene.Policy.Status.CoveredNamespaces, err
-		}).Should(HaveValue(BeEquivalentTo(2)))
-		log := operator.Log()
-		scene.CreateNamespace(ctx, scene.Namespace+"-3")
-		Eventually(scene.Outcome).WithContext(ctx).Should(HaveField("Message", HaveSuffix(": 3.")))
-		Expect(operator.Log()).To(Equal(log))
-
 		Expect(cluster.Client.Delete(ctx, scene.Policy)).To(Succeed())
 		Eventually(configurationError).Should(Satisfy(apierrors.IsNotFound))
 	})

@@ -35,6 +35,7 @@ type recordedCommand struct {
 
 func releasedCommands() {
 	It("takes every flag, and gives the same exit codes, keys and columns", func() {
+		Expect(cluster.Apply(ctx, readFile("orphan.yaml"))).To(Succeed())
 		commands := decode[[]recordedCommand](strings.NewReplacer(startServers()...).Replace(readFile("commands.yaml")))
 		Expect(commands).NotTo(BeEmpty())
 		var broken []string

@@ -55,19 +55,19 @@ type whoCanProblem struct {
 	Fix     string       `json:"fix"`
 }
 
-func newWhoCanAnswer(q rbac.Question, allNamespaces bool, found rbac.Answer) whoCanAnswer {
+func newAnswer(q rbac.Question, allNamespaces bool, found rbac.Answer) whoCanAnswer {
 	answer := whoCanAnswer{
 		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.Namespace, allNamespaces},
 		Authorizer: "RBAC", Grants: []whoCanGrant{}, NearMisses: []whoCanNearMiss{},
 	}
 	for _, permit := range found.Permits {
-		grant := newWhoCanGrant(permit)
+		grant := newGrant(permit)
 		answer.Grants = append(answer.Grants, grant)
 		answer.Users, answer.Groups = append(answer.Users, grant.Users...), append(answer.Groups, grant.Groups...)
 	}
 	answer.Users, answer.Groups = words.SortedSet(answer.Users), words.SortedSet(answer.Groups)
 	for _, miss := range found.NearMisses {
-		shown := whoCanNearMiss{whoCanGrant: newWhoCanGrant(miss.Permit)}
+		shown := whoCanNearMiss{whoCanGrant: newGrant(miss.Permit)}
 		for _, gap := range miss.Gaps {
 			message, fix := describeGap(gap)
 			shown.Problems = append(shown.Problems, whoCanProblem{gap.Kind, message, fix})
@@ -77,7 +77,7 @@ func newWhoCanAnswer(q rbac.Question, allNamespaces bool, found rbac.Answer) who
 	return answer
 }
 
-func newWhoCanGrant(permit rbac.Permit) whoCanGrant {
+func newGrant(permit rbac.Permit) whoCanGrant {
 	grant := whoCanGrant{Role: output.ObjectRef{Kind: "Role", Namespace: permit.Role.Namespace, Name: permit.Role.Name}, RuleIndex: permit.Index, Rule: permit.Rule}
 	if permit.Role.Namespace == "" {
 		grant.Role.Kind = "ClusterRole"

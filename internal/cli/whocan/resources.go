@@ -20,8 +20,8 @@ import (
 type catalog struct {
 	mapper meta.RESTMapper
 	lists  []*metav1.APIResourceList
-	// gaps names the API groups that did not answer, or is nil.
-	gaps error
+	// unanswered names the API groups that did not answer, or is nil.
+	unanswered error
 	// warnings are the mapper's, about short names that several resources have.
 	warnings []string
 }
@@ -33,7 +33,7 @@ func readCatalog(ctx context.Context, cluster *cmdkit.Cluster) (*catalog, error)
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return nil, fmt.Errorf("listing the cluster's resource types: %w", err)
 	}
-	found.lists, found.gaps = lists, err
+	found.lists, found.unanswered = lists, err
 	found.mapper = restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, func(warning string) {
 		found.warnings = append(found.warnings, warning)
 	})

@@ -127,7 +127,7 @@ func (g whoCanGrant) route() string {
 	return fmt.Sprintf("%s, rules[%d]", output.DescribeBinding(g.Binding.String(), g.Role.String()), g.RuleIndex)
 }
 
-// describeBinding joins two names such as "RoleBinding web" and "Role web". Most pairs share a name, often a long one.
+// describeRule shows only the entries that match the request, since a rule may list dozens.
 func (a whoCanAnswer) describeRule(grant whoCanGrant) string {
 	matching := func(entries []string, candidates ...string) string {
 		for _, candidate := range candidates {

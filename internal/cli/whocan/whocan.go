@@ -155,7 +155,7 @@ func (w *whoCan) answer(ctx context.Context, cluster *cmdkit.Cluster, question r
 		}
 		w.warnf("this cluster does not serve %s, but rules name it", resourceName(question.Group, question.Resource, ""))
 	}
-	return newWhoCanAnswer(question, w.allNamespaces, snapshot.WhoCan(question)), nil
+	return newAnswer(question, w.allNamespaces, snapshot.WhoCan(question)), nil
 }
 
 // resolve puts the resource as RBAC knows it into the question. If the cluster has no such resource, it stays as
@@ -173,8 +173,8 @@ func (w *whoCan) resolve(catalog *catalog, question *rbac.Question) (unserved, e
 	}
 	served, err := catalog.resolve(typed)
 	switch {
-	case meta.IsNoMatchError(err) && catalog.gaps != nil:
-		return fmt.Errorf("found no resource type %q, but some API groups did not answer: %w", typed, catalog.gaps), nil
+	case meta.IsNoMatchError(err) && catalog.unanswered != nil:
+		return fmt.Errorf("found no resource type %q, but some API groups did not answer: %w", typed, catalog.unanswered), nil
 	case meta.IsNoMatchError(err):
 		return fmt.Errorf("this cluster has no resource type %q, and no rule names it: see kubectl api-resources", typed), nil
 	case err != nil:

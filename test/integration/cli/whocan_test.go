@@ -81,12 +81,12 @@ func whoCan() {
 	})
 }
 
-// dice makes random RBAC from few names, so that rules and questions often meet.
-type dice struct{ *rand.Rand }
+// randomRBAC makes roles, bindings and questions from few names, so that rules and questions often meet.
+type randomRBAC struct{ *rand.Rand }
 
-func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+func pick[T any](d randomRBAC, from ...T) T { return from[d.IntN(len(from))] }
 
-func some[T any](d dice, least, most int, next func() T) []T {
+func some[T any](d randomRBAC, least, most int, next func() T) []T {
 	var made []T
 	for range least + d.IntN(most-least+1) {
 		made = append(made, next())
@@ -94,7 +94,7 @@ func some[T any](d dice, least, most int, next func() T) []T {
 	return made
 }
 
-func (d dice) rules(isCluster bool) []rbacv1.PolicyRule {
+func (d randomRBAC) rules(isCluster bool) []rbacv1.PolicyRule {
 	words := func(least int, from ...string) []string {
 		return some(d, least, 2, func() string { return pick(d, from...) })
 	}
@@ -113,7 +113,7 @@ func (d dice) rules(isCluster bool) []rbacv1.PolicyRule {
 	})
 }
 
-func (d dice) subjects(isCluster bool) []rbacv1.Subject {
+func (d randomRBAC) subjects(isCluster bool) []rbacv1.Subject {
 	return some(d, 1, 2, func() rbacv1.Subject {
 		account := rbacv1.Subject{Kind: "ServiceAccount", Name: pick(d, "s1", "s2"), Namespace: pick(d, "r1", "r2", "")}
 		if isCluster && account.Namespace == "" {
@@ -126,7 +126,7 @@ func (d dice) subjects(isCluster bool) []rbacv1.Subject {
 }
 
 // objects binds roles by the same names at both scopes, and some that do not exist.
-func (d dice) objects() []client.Object {
+func (d randomRBAC) objects() []client.Object {
 	var objects []client.Object
 	role := func(kind string) rbacv1.RoleRef {
 		return rbacv1.RoleRef{Kind: kind, Name: fmt.Sprint("random-", d.IntN(7))}
@@ -145,7 +145,7 @@ func (d dice) objects() []client.Object {
 }
 
 // question returns the same one for the command line and for a review.
-func (d dice) question() (string, authorizationv1.SubjectAccessReviewSpec) {
+func (d randomRBAC) question() (string, authorizationv1.SubjectAccessReviewSpec) {
 	verb := pick(d, "get", "update")
 	if d.IntN(6) == 0 {
 		path := pick(d, "/a", "/a/b", "/ab", "/c")
@@ -190,7 +190,7 @@ func whoCanOnRandomRBAC() {
 		kubectl(ctx, "create namespace r2")
 		allowed, asked := 0, 0
 		for seed := range uint64(4) {
-			d := dice{rand.New(rand.NewPCG(seed, 7))}
+			d := randomRBAC{rand.New(rand.NewPCG(seed, 7))}
 			objects := d.objects()
 			for _, object := range objects {
 				Expect(cluster.Client.Create(ctx, object)).To(Succeed())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -77,16 +78,20 @@ func escapeHidden(encoded []byte) []byte {
 	return escaped.Bytes()
 }
 
-// WriteCSV writes rows for a spreadsheet. A cell that one would run as a formula gets a leading apostrophe.
+// formulaStart finds where a spreadsheet would start a formula. In many locales it splits a line at semicolons, even
+// inside our quotes, so a cell may start after each of those too, and there it takes quotes for its own.
+var formulaStart = regexp.MustCompile(`(^|;)([\s\p{Z}"]*[-=+@－＝＋＠])`)
+
+// WriteCSV writes rows for a spreadsheet. Text that one would run as a formula gets a leading apostrophe.
 func WriteCSV(w io.Writer, rows [][]string) error {
 	safe := make([][]string, len(rows))
 	for i, row := range rows {
-		for _, cell := range row {
-			cell = Safe(cell)
-			if strings.IndexAny(strings.TrimSpace(cell), "=+-@＝＋－＠") == 0 {
-				cell = "'" + cell
+		safe[i] = make([]string, len(row))
+		for j, cell := range row {
+			if cell = Safe(cell); strings.ContainsAny(cell, "-=+@－＝＋＠") {
+				cell = formulaStart.ReplaceAllString(cell, "$1'$2")
 			}
-			safe[i] = append(safe[i], cell)
+			safe[i][j] = cell
 		}
 	}
 	return csv.NewWriter(w).WriteAll(safe)

@@ -1,6 +1,7 @@
 package rbac
 
 import (
+	"fmt"
 	"strings"
 	"unique"
 
@@ -38,6 +39,14 @@ func (b Binding) Kind() string {
 	return "RoleBinding"
 }
 
+// RoleKey names the role that it binds.
+func (b Binding) RoleKey() RoleKey {
+	if b.Role.IsCluster() {
+		return RoleKey{Name: b.Role.Name}
+	}
+	return RoleKey{b.Namespace, b.Role.Name}
+}
+
 // NewBinding resolves a binding's subjects as the authorizer does.
 func NewBinding(namespace, name string, role rbacv1.RoleRef, subjects []rbacv1.Subject) Binding {
 	binding := Binding{
@@ -55,6 +64,27 @@ func NewBinding(namespace, name string, role rbacv1.RoleRef, subjects []rbacv1.S
 		}
 	}
 	return binding
+}
+
+// BindingFault says why the API server would refuse a binding, or returns "".
+func BindingFault(namespace string, role rbacv1.RoleRef, subjects []rbacv1.Subject) string {
+	switch {
+	case role.Name == "":
+		return "roleRef has no name"
+	case role.Kind != "ClusterRole" && (role.Kind != "Role" || namespace == ""):
+		return fmt.Sprintf("roleRef.kind cannot be %q", role.Kind)
+	}
+	for i, subject := range subjects {
+		switch {
+		case subject.Kind != rbacv1.UserKind && subject.Kind != rbacv1.GroupKind && subject.Kind != rbacv1.ServiceAccountKind:
+			return fmt.Sprintf("subjects[%d].kind is %q, not User, Group or ServiceAccount", i, subject.Kind)
+		case subject.Name == "":
+			return fmt.Sprintf("subjects[%d] has no name", i)
+		case subject.Kind == rbacv1.ServiceAccountKind && subject.Namespace == "" && namespace == "":
+			return fmt.Sprintf("subjects[%d] is a service account with no namespace", i)
+		}
+	}
+	return ""
 }
 
 // intern shares the names that every namespace repeats.

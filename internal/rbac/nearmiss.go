@@ -1,42 +1,16 @@
 package rbac
 
 import (
-	"path"
+	"cmp"
 	"slices"
-	"strings"
-	"unicode"
-
-	rbacv1 "k8s.io/api/rbac/v1"
 )
 
-// GapKind is a way in which a rule falls just short of a request.
-type GapKind string
+// NearMiss is a rule that looks as if it allowed the request, and what keeps it from that. Its binding holds only the
+// subjects that it matters to, and is zero for a role that nothing binds.
+type NearMiss struct {
+	Permit
 
-// The first three are mistakes: the entry grants nothing at all. The rest grant something else than was asked.
-const (
-	// JoinedValues is several values in one string, such as "get,update,patch".
-	JoinedValues GapKind = "JoinedValues"
-	// Misspelled is a value in another letter case, or a resource by its singular or short name.
-	Misspelled GapKind = "Misspelled"
-	// NotAWildcard is a "*" where RBAC takes it as a letter: in resourceNames, or in "pods/*".
-	NotAWildcard GapKind = "NotAWildcard"
-	// NamedObjects is a rule with resourceNames, when the request names no object.
-	NamedObjects GapKind = "NamedObjects"
-	// ParentResource is a rule for the object, when the request is for a subresource of it.
-	ParentResource GapKind = "ParentResource"
-	// OtherGroup is a rule that names the resource, but not its API group.
-	OtherGroup GapKind = "OtherGroup"
-	// OneNamespace is a RoleBinding, when the request is not in its namespace.
-	OneNamespace GapKind = "OneNamespace"
-)
-
-// Gap is one thing that keeps a rule from allowing a request.
-type Gap struct {
-	Kind GapKind
-	// Field is the rule's field at fault, such as "verbs".
-	Field string
-	// Written is what stands there, and Meant what would allow the request.
-	Written, Meant []string
+	Gaps []Gap
 }
 
 func (m NearMiss) hasMistake() bool {
@@ -59,94 +33,103 @@ func (m NearMiss) rank() int {
 	}
 }
 
-// gaps returns none for a rule that allows the request, and false for one that does not come near.
-func (q Question) gaps(rule rbacv1.PolicyRule) (gaps []Gap, isNear bool) {
-	fields := []struct {
-		covers bool
-		gap    func(rbacv1.PolicyRule) (Gap, bool)
-	}{
-		{coversVerb(rule, q.Request), q.verbGap},
-		{q.Path != "" || coversResource(rule, q.Request), q.resourceGap},
-		{q.Path != "" || coversGroup(rule, q.Request), q.groupGap},
-		{q.Path != "" || coversName(rule, q.Request), q.nameGap},
+// nearMisses returns the rules that come near the request as it was typed. grants are the answer to it.
+func (x *index) nearMisses(q Question, grants []Grant) []NearMiss {
+	granted, allowed := grantedBy{}, map[Subject]bool{}
+	for _, grant := range grants {
+		for _, subject := range grant.Binding.Subjects {
+			granted[grant.keyFor(subject)] = true
+			allowed[subject] = allowed[subject] || grant.Limit.IsZero()
+		}
 	}
-	if q.Path != "" && !coversPath(rule, q.Path) {
-		return nil, false
-	}
-	for _, field := range fields {
-		if field.covers {
+	first := x.routes(q)[0]
+	var misses []NearMiss
+	for role, rules := range x.Rules {
+		if role.Namespace != "" && !q.looksAt(role.Namespace) {
 			continue
 		}
-		gap, isNear := field.gap(rule)
-		if !isNear {
-			return nil, false
-		}
-		gaps = append(gaps, gap)
-	}
-	// Groups share names, so a rule for another group is about something else unless all the rest fits.
-	return gaps, len(gaps) < 2 || !slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Kind == OtherGroup })
-}
-
-func (q Question) verbGap(rule rbacv1.PolicyRule) (Gap, bool) {
-	return typingGap("verbs", rule.Verbs, q.Verb)
-}
-
-func (q Question) groupGap(rule rbacv1.PolicyRule) (Gap, bool) {
-	if gap, found := typingGap("apiGroups", rule.APIGroups, q.Group); found {
-		return gap, true
-	}
-	return Gap{OtherGroup, "apiGroups", rule.APIGroups, []string{q.Group}}, slices.Contains(rule.Resources, q.path(q.Resource))
-}
-
-func (q Question) resourceGap(rule rbacv1.PolicyRule) (Gap, bool) {
-	meant := []string{q.path(q.Resource)}
-	if gap, found := typingGap("resources", rule.Resources, meant[0]); found {
-		return gap, true
-	}
-	for _, written := range rule.Resources {
-		if slices.ContainsFunc(q.Aliases, func(alias string) bool { return strings.EqualFold(written, q.path(alias)) }) {
-			return Gap{Misspelled, "resources", []string{written}, meant}, true
+		for index, rule := range rules {
+			if gaps, isNear := q.gaps(rule); isNear {
+				misses = append(misses, x.missesOfRule(q, first, NearMiss{Permit{Role: role, Index: index, Rule: rule}, gaps}, granted)...)
+			}
 		}
 	}
-	if pattern := q.Resource + "/*"; q.Subresource != "" && slices.Contains(rule.Resources, pattern) {
-		return Gap{NotAWildcard, "resources", []string{pattern}, meant}, true
-	}
-	return Gap{ParentResource, "resources", []string{q.Resource}, meant}, slices.Contains(rule.Resources, q.Resource)
-}
-
-func (q Question) nameGap(rule rbacv1.PolicyRule) (Gap, bool) {
-	for _, written := range rule.ResourceNames {
-		if matches, _ := path.Match(written, q.Name); matches && strings.Contains(written, "*") {
-			return Gap{NotAWildcard, "resourceNames", []string{written}, strings.Fields(q.Name)}, true
+	kept := misses[:0]
+	for _, miss := range misses {
+		// Whoever is allowed by another rule hears only of mistakes.
+		if !miss.hasMistake() {
+			miss.Permit = miss.only(func(subject Subject) bool { return !allowed[subject] })
+		}
+		if miss.hasMistake() || len(miss.Binding.Subjects) > 0 {
+			kept = append(kept, miss)
 		}
 	}
-	if q.Name == "" {
-		return Gap{Kind: NamedObjects, Field: "resourceNames", Written: rule.ResourceNames}, true
-	}
-	return typingGap("resourceNames", rule.ResourceNames, q.Name)
+	slices.SortStableFunc(kept, func(a, b NearMiss) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), comparePermits(a.Permit, b.Permit))
+	})
+	return kept
 }
 
-// path adds the request's subresource to a name of its resource.
-func (q Question) path(resource string) string {
-	if q.Subresource == "" {
-		return resource
-	}
-	return resource + "/" + q.Subresource
-}
+// grantedBy says which rules allow the request to which subjects, in whole or in part.
+type grantedBy map[permitKey]bool
 
-// typingGap finds an entry that a person reads as holding the wanted value, and RBAC does not.
-func typingGap(field string, entries []string, wanted string) (Gap, bool) {
-	for _, entry := range entries {
-		parts := strings.FieldsFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|[]"'`, r) })
-		at := slices.IndexFunc(parts, func(part string) bool { return strings.EqualFold(part, wanted) })
-		if at < 0 {
+// missesOfRule takes a rule with its gaps through each of its bindings.
+func (x *index) missesOfRule(q Question, first route, near NearMiss, granted grantedBy) []NearMiss {
+	if q.Name != "" && slices.Contains(near.Rule.ResourceNames, q.signerPattern()) {
+		near.Gaps = slices.DeleteFunc(near.Gaps, func(gap Gap) bool { return gap.Field == "resourceNames" })
+	}
+	var misses []NearMiss
+	isBound := false
+	for _, binding := range x.byRole[near.Role] {
+		if binding.Namespace != "" && !q.looksAt(binding.Namespace) {
 			continue
 		}
-		parts[at] = wanted
-		if len(parts) > 1 {
-			return Gap{JoinedValues, field, []string{entry}, parts}, true
-		}
-		return Gap{Misspelled, field, []string{entry}, parts}, true
+		miss := near
+		miss.Binding, isBound = *binding, true
+		misses = append(misses, miss.asBound(q, first, granted)...)
+	}
+	if !isBound && near.hasMistake() {
+		return []NearMiss{near}
+	}
+	return misses
+}
+
+// asBound says what a bound rule lacks, if that is worth telling.
+func (m NearMiss) asBound(q Question, first route, granted grantedBy) []NearMiss {
+	namespace := m.Binding.Namespace
+	applies := namespace == "" || namespace == q.CheckedIn()
+	isNamed := len(m.Gaps) == 1 && m.Gaps[0].Kind == NamedObjects
+	switch {
+	case m.hasMistake(), len(m.Gaps) > 0 && !isNamed && applies:
+		return []NearMiss{m}
+	case len(m.Gaps) > 0 && !isNamed:
+		return nil
+	}
+	var misses []NearMiss
+	refused := m.only(func(subject Subject) bool { return !granted[m.keyFor(subject)] })
+	if gap, found := first.whyNot(m.Permit); found && len(refused.Binding.Subjects) > 0 {
+		misses = append(misses, NearMiss{refused, []Gap{gap}})
+	}
+	// The rest have a limited grant. It is a near miss too, of the whole question, where one thing limits it.
+	m.Permit = m.only(func(subject Subject) bool { return granted[m.keyFor(subject)] })
+	switch {
+	case isNamed && applies:
+		misses = append(misses, m)
+	case !isNamed && !applies && q.AllNamespaces:
+		misses = append(misses, NearMiss{m.Permit, []Gap{{Kind: OneNamespace, Written: []string{namespace}}}})
+	}
+	return misses
+}
+
+// whyNot says why a rule for the very verb and resource does not allow the request.
+func (r route) whyNot(permit Permit) (Gap, bool) {
+	switch {
+	case permit.Binding.Namespace != "" && r.check.scope() == clusterWide:
+		return Gap{Kind: ClusterScoped}, true
+	case r.check.withoutName && len(permit.Rule.ResourceNames) > 0:
+		return Gap{Kind: NameNotChecked, Field: "resourceNames", Written: permit.Rule.ResourceNames, Meant: []string{r.check.Verb}}, true
+	case len(r.second) > 0:
+		return Gap{Kind: SecondCheck, Meant: []string{r.second[0].Verb + " " + r.second[0].Target()}}, true
 	}
 	return Gap{}, false
 }

@@ -3,8 +3,10 @@ package rbac
 
 import (
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Request is an action on a resource. An empty Name is a request that names no object.
@@ -14,6 +16,16 @@ type Request struct {
 	Resource    string
 	Subresource string
 	Name        string
+}
+
+// GroupResource is the resource with its API group.
+func (r Request) GroupResource() schema.GroupResource {
+	return schema.GroupResource{Group: r.Group, Resource: r.Resource}
+}
+
+// Target is RESOURCE[.GROUP][/SUBRESOURCE].
+func (r Request) Target() string {
+	return strings.TrimSuffix(r.GroupResource().String()+"/"+r.Subresource, "/")
 }
 
 // Allows reports whether a rule permits a request.
@@ -49,4 +61,13 @@ func coversResource(rule rbacv1.PolicyRule, request Request) bool {
 // coversName takes "*" as a name like any other.
 func coversName(rule rbacv1.PolicyRule, request Request) bool {
 	return len(rule.ResourceNames) == 0 || slices.Contains(rule.ResourceNames, request.Name)
+}
+
+// MatchesPath reports whether an entry of nonResourceURLs covers a path. URLs have one wildcard: a final "*".
+func MatchesPath(pattern, path string) bool {
+	return pattern == path || strings.HasSuffix(pattern, "*") && strings.HasPrefix(path, strings.TrimRight(pattern, "*"))
+}
+
+func coversPath(rule rbacv1.PolicyRule, path string) bool {
+	return slices.ContainsFunc(rule.NonResourceURLs, func(pattern string) bool { return MatchesPath(pattern, path) })
 }

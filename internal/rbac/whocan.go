@@ -1,153 +1,115 @@
 package rbac
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
-
-	rbacv1 "k8s.io/api/rbac/v1"
 )
 
-// RoleKey names a Role, or with no namespace a ClusterRole.
-type RoleKey struct{ Namespace, Name string }
-
-// Snapshot is the roles and bindings that bear on a question.
-type Snapshot struct {
-	Rules    map[RoleKey][]rbacv1.PolicyRule
-	Bindings []Binding
-}
-
-// Question asks who may make a request.
-type Question struct {
-	Request
-
-	// Path is set, in place of a resource, for a URL such as /healthz.
-	Path string
-	// Namespace is empty for a request at the cluster scope, which only ClusterRoleBindings allow.
-	Namespace string
-	// Aliases are the resource's other names, such as its singular. Only kubectl takes them, so they make near misses.
-	Aliases []string
-}
-
-// Permit is a rule and a binding that gives it to someone.
-type Permit struct {
-	// Binding is zero in the near miss of a role that nothing binds.
-	Binding Binding
-	Role    RoleKey
-	// Index is the rule's place in the role.
-	Index int
-	Rule  rbacv1.PolicyRule
-}
-
-// NearMiss is a rule that looks as if it allowed the request, and what keeps it from that. Its binding holds only the
-// subjects that it matters to.
-type NearMiss struct {
+// Grant is a permit that allows a request, in whole or in part.
+type Grant struct {
 	Permit
 
-	Gaps []Gap
+	Limit Limit
+	// Reason is set where the rule is not one for the request as it was typed.
+	Reason Reason
+	// Also is the rule that passes the request's second check, if it has one.
+	Also []Permit
 }
 
-// Answer is who may, and who nearly may.
+// Answer is who may, who nearly may, and who could get there.
 type Answer struct {
-	Permits    []Permit
+	// Grants has those with a limit too.
+	Grants     []Grant
 	NearMisses []NearMiss
+	OtherWays  []OtherWay
+	Caveats    []Caveat
+	// MissingRoles are the bindings that bear on the question, to roles whose rules are not all there.
+	MissingRoles []Binding
 }
 
-// WhoCan answers a question. A binding to a role that does not exist grants nothing. RoleBindings outside the
-// question's scope make near misses, so leave out of the snapshot those that are of no interest.
-func (s Snapshot) WhoCan(question Question) Answer {
-	// Thousands of bindings share a few roles, so each role is judged once.
-	relevant := map[RoleKey][]NearMiss{}
-	for role, rules := range s.Rules {
-		for index, rule := range rules {
-			if gaps, isNear := question.gaps(rule); isNear {
-				relevant[role] = append(relevant[role], NearMiss{Permit{Role: role, Index: index, Rule: rule}, gaps})
-			}
-		}
-	}
-	var answer Answer
-	bound := map[RoleKey]bool{}
+// WhoCan answers a question. Grants come from the namespaces that it asks about. Other ways may come from any in the
+// snapshot, since a service account of one namespace may have grants in another.
+func (s Snapshot) WhoCan(q Question) Answer {
+	x := newIndex(s)
+	answer := Answer{Grants: x.grants(q), Caveats: s.caveats(q)}
+	answer.NearMisses = x.nearMisses(q, answer.Grants)
+	answer.OtherWays = x.otherWays(q, answer.Grants)
 	for _, binding := range s.Bindings {
-		role := RoleKey{Name: binding.Role.Name}
-		if !binding.Role.IsCluster() {
-			role.Namespace = binding.Namespace
-		}
-		applies := binding.Namespace == "" || binding.Namespace == question.Namespace
-		if len(binding.Subjects) == 0 {
-			continue
-		}
-		bound[role] = true
-		for _, match := range relevant[role] {
-			match.Binding = binding
-			switch {
-			case applies && len(match.Gaps) == 0:
-				answer.Permits = append(answer.Permits, match.Permit)
-			case applies, match.hasMistake():
-				answer.NearMisses = append(answer.NearMisses, match)
-			case len(match.Gaps) == 0:
-				match.Gaps = []Gap{{Kind: OneNamespace, Written: []string{binding.Namespace}}}
-				answer.NearMisses = append(answer.NearMisses, match)
-			}
+		if _, counts := q.boundIn(binding.Namespace, Limit{}); counts && s.lacksRoleOf(binding) {
+			answer.MissingRoles = append(answer.MissingRoles, binding)
 		}
 	}
-	for role, matches := range relevant {
-		if !bound[role] {
-			answer.NearMisses = append(answer.NearMisses, slices.DeleteFunc(matches, func(m NearMiss) bool { return !m.hasMistake() })...)
-		}
-	}
-	answer.dropAllowedSubjects()
-	slices.SortFunc(answer.Permits, comparePermits)
-	slices.SortFunc(answer.NearMisses, func(a, b NearMiss) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), comparePermits(a.Permit, b.Permit))
-	})
 	return answer
 }
 
-// dropAllowedSubjects leaves out who is allowed by another rule. A mistake is worth telling even then.
-func (a *Answer) dropAllowedSubjects() {
-	allowed := map[Subject]bool{}
-	for _, permit := range a.Permits {
-		for _, subject := range permit.Binding.Subjects {
-			allowed[subject] = true
-		}
+// grants returns who may make a request, by any route.
+func (x *index) grants(q Question) []Grant {
+	type key struct {
+		permitKey
+		namespace, names string
 	}
-	var kept []NearMiss
-	for _, miss := range a.NearMisses {
-		if !miss.hasMistake() {
-			miss.Binding.Subjects = slices.DeleteFunc(slices.Clone(miss.Binding.Subjects), func(s Subject) bool { return allowed[s] })
-		}
-		if miss.hasMistake() || len(miss.Binding.Subjects) > 0 {
-			kept = append(kept, miss)
-		}
-	}
-	a.NearMisses = kept
-}
-
-func comparePermits(a, b Permit) int {
-	return cmp.Or(
-		cmp.Compare(a.Binding.Namespace, b.Binding.Namespace), cmp.Compare(a.Binding.Name, b.Binding.Name),
-		cmp.Compare(a.Role.Namespace, b.Role.Namespace), cmp.Compare(a.Role.Name, b.Role.Name), cmp.Compare(a.Index, b.Index),
-	)
-}
-
-// MatchesPath reports whether an entry of nonResourceURLs covers a path. URLs have one wildcard: a final "*".
-func MatchesPath(pattern, path string) bool {
-	return pattern == path || strings.HasSuffix(pattern, "*") && strings.HasPrefix(path, strings.TrimRight(pattern, "*"))
-}
-
-func coversPath(rule rbacv1.PolicyRule, path string) bool {
-	return slices.ContainsFunc(rule.NonResourceURLs, func(pattern string) bool { return MatchesPath(pattern, path) })
-}
-
-// Mentions reports whether some rule names a resource, or a subresource of it, outright.
-func (s Snapshot) Mentions(group, resource string) bool {
-	names := func(entry string) bool { return entry == resource || strings.HasPrefix(entry, resource+"/") }
-	for _, rules := range s.Rules {
-		for _, rule := range rules {
-			if coversGroup(rule, Request{Group: group}) && slices.ContainsFunc(rule.Resources, names) {
-				return true
+	var grants []Grant
+	routes, seen := x.routes(q), map[key]bool{}
+	for _, route := range routes {
+		for _, grant := range x.follow(route) {
+			// One rule may serve two routes, as one for every verb does.
+			grant.Permit = grant.only(func(subject Subject) bool {
+				k := key{grant.keyFor(subject), grant.Limit.Namespace, strings.Join(grant.Limit.Names, "\x00")}
+				isNew := !seen[k]
+				seen[k] = true
+				return isNew
+			})
+			if len(grant.Binding.Subjects) > 0 {
+				grants = append(grants, grant)
 			}
 		}
 	}
-	return false
+	if q.IsAboutSCCs() {
+		for _, name := range slices.Sorted(maps.Keys(x.SCCs)) {
+			permit := sccPermit(name, x.SCCs[name])
+			permit.Check = q.Request
+			if limit, matches := q.coveredBy(permit.Rule); matches && len(permit.Binding.Subjects) > 0 {
+				grants = append(grants, Grant{Permit: permit, Limit: limit, Reason: ListedInSCC})
+			}
+		}
+	}
+	sortGrants(grants)
+	return grants
+}
+
+// follow returns who passes all the checks of a route.
+func (x *index) follow(r route) []Grant {
+	var grants []Grant
+	for _, grant := range x.matching(r.check) {
+		switch grant.Reason = r.reason; {
+		case r.reason == CreateByName && len(grant.Rule.ResourceNames) == 0:
+			// It allows a plain POST, which is the first route.
+		case len(r.second) == 0:
+			grants = append(grants, grant)
+		default:
+			x.eachHolder(grant.Permit, func(subject Subject) bool {
+				passed := x.passSecond(r, grant, subject)
+				grants = append(grants, passed...)
+				return len(passed) > 0
+			})
+		}
+	}
+	return grants
+}
+
+// passSecond returns what is left of a grant to one subject after a route's second check.
+func (x *index) passSecond(r route, grant Grant, subject Subject) []Grant {
+	var grants []Grant
+	for _, check := range r.second {
+		for _, second := range x.heldBy(subject, check.in(grant.Limit.Namespace)) {
+			if r.secondOnAny {
+				second.Limit.Names = nil
+			}
+			if limit, overlaps := grant.Limit.and(second.Limit); overlaps {
+				grants = append(grants, Grant{grant.to(subject), limit, grant.Reason, []Permit{second.Permit}})
+			}
+		}
+	}
+	return grants
 }

@@ -62,7 +62,7 @@ func TestNearMisses(t *testing.T) {
 				}
 			}
 			g.Expect(gaps).To(Equal(c.gaps))
-			g.Expect(answer.Permits).To(BeEmpty())
+			g.Expect(answer.Grants).NotTo(ContainElement(HaveField("Limit", BeZero())))
 		})
 	}
 }
@@ -71,7 +71,7 @@ func TestWhoIsAllowedAnywayHearsOnlyOfMistakes(t *testing.T) {
 	answer := grantedInShop(
 		ruleOf("update", "apps", "deployments", "web"), ruleOf("get,update", "apps", "deployments"), ruleOf("*", "*", "*"),
 	).WhoCan(updateDeployment("", ""))
-	NewWithT(t).Expect(answer.Permits).To(ConsistOf(HaveField("Index", 2)))
+	NewWithT(t).Expect(answer.Grants).To(ConsistOf(HaveField("Limit.Names", ConsistOf("web")), HaveField("Index", 2)))
 	NewWithT(t).Expect(answer.NearMisses).To(ConsistOf(HaveField("Index", 1)))
 }
 
@@ -81,10 +81,10 @@ func TestAMistakeIsFoundInARoleThatNothingBinds(t *testing.T) {
 	NewWithT(t).Expect(snapshot.WhoCan(updateDeployment("", "")).NearMisses).To(ConsistOf(HaveField("Index", 1)))
 }
 
-func TestARoleBindingIsANearMissAcrossAllNamespaces(t *testing.T) {
+func TestARoleBindingIsALimitedGrantAcrossAllNamespaces(t *testing.T) {
 	question := updateDeployment("", "")
-	question.Namespace = ""
+	question.Namespace, question.AllNamespaces = "", true
 	answer := grantedInShop(ruleOf("update", "apps", "deployments")).WhoCan(question)
-	NewWithT(t).Expect(answer.Permits).To(BeEmpty())
+	NewWithT(t).Expect(answer.Grants).To(ConsistOf(HaveField("Limit", rbac.Limit{Namespace: "shop"})))
 	NewWithT(t).Expect(answer.NearMisses).To(ConsistOf(HaveField("Gaps", []rbac.Gap{{Kind: rbac.OneNamespace, Written: []string{"shop"}}})))
 }

@@ -1,25 +1,32 @@
 package whocan
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
 
 type whoCanAnswer struct {
+	// Request is the one that the platform checks.
 	Request whoCanRequest `json:"request"`
 	// Authorizer is always RBAC, the only one consulted.
-	Authorizer string           `json:"authorizer"`
-	Users      []string         `json:"users"`
-	Groups     []string         `json:"groups"`
-	Grants     []whoCanGrant    `json:"grants"`
-	NearMisses []whoCanNearMiss `json:"nearMisses"`
+	Authorizer string `json:"authorizer"`
+	// Subjects are those of Grants.
+	output.Subjects
+
+	// Grants allow all that was asked. LimitedGrants allow it in one namespace, or for some objects.
+	Grants        []whoCanGrant `json:"grants"`
+	LimitedGrants []whoCanGrant `json:"limitedGrants"`
+	OtherWays     []otherWay    `json:"otherWays"`
+	NearMisses    []nearMiss    `json:"nearMisses"`
+	// Members has the users of each Group object that the answer names.
+	Members      map[string][]string  `json:"members,omitempty"`
+	Notes        []explanation        `json:"notes,omitempty"`
+	MissingRoles []output.MissingRole `json:"missingRoles,omitempty"`
+	NotJudged    cmdkit.AccessGaps    `json:"notJudged,omitempty"`
 }
 
 type whoCanRequest struct {
@@ -33,98 +40,133 @@ type whoCanRequest struct {
 	AllNamespaces bool   `json:"allNamespaces,omitempty"`
 }
 
-// whoCanGrant is one rule, as one binding gives it.
-type whoCanGrant struct {
-	Users     []string          `json:"users"`
-	Groups    []string          `json:"groups"`
-	Binding   output.ObjectRef  `json:"binding,omitzero"`
-	Role      output.ObjectRef  `json:"role"`
+// boundRule is one rule, as one binding gives it.
+type boundRule struct {
+	output.Subjects
+	output.BoundRole
+
 	RuleIndex int               `json:"ruleIndex"`
 	Rule      rbacv1.PolicyRule `json:"rule"`
+
+	// check is the request that the rule covers.
+	check rbac.Request
 }
 
-type whoCanNearMiss struct {
-	whoCanGrant
-
-	Problems []whoCanProblem `json:"problems"`
+type explanation struct {
+	Reason  string `json:"reason,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
-type whoCanProblem struct {
+type whoCanGrant struct {
+	boundRule
+	explanation
+
+	// Namespace and Names are the limits of a limited grant.
+	Namespace string   `json:"namespace,omitempty"`
+	Names     []string `json:"names,omitempty"`
+	// Also is the rule that passes the request's second check.
+	Also []boundRule `json:"also,omitempty"`
+}
+
+type otherWay struct {
+	boundRule
+	explanation
+
+	// Via holds the roles or identities that it goes through.
+	Via  []output.ObjectRef `json:"via,omitempty"`
+	Also []boundRule        `json:"also,omitempty"`
+	// Namespaces and Names are set where it leads to only a part of what was asked.
+	Namespaces []string `json:"namespaces,omitempty"`
+	Names      []string `json:"names,omitempty"`
+}
+
+type nearMiss struct {
+	boundRule
+
+	Problems []problem `json:"problems"`
+}
+
+type problem struct {
 	Reason  rbac.GapKind `json:"reason"`
 	Message string       `json:"message"`
 	Fix     string       `json:"fix"`
 }
 
-func newAnswer(q rbac.Question, allNamespaces bool, found rbac.Answer) whoCanAnswer {
-	answer := whoCanAnswer{
-		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.Namespace, allNamespaces},
-		Authorizer: "RBAC", Grants: []whoCanGrant{}, NearMisses: []whoCanNearMiss{},
+func newAnswer(q rbac.Question, found rbac.Answer, members map[string][]string, notJudged cmdkit.AccessGaps) *whoCanAnswer {
+	a := &whoCanAnswer{
+		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.CheckedIn(), q.AllNamespaces},
+		Authorizer: "RBAC", Grants: []whoCanGrant{}, LimitedGrants: []whoCanGrant{}, OtherWays: []otherWay{}, NearMisses: []nearMiss{},
+		Members: map[string][]string{}, MissingRoles: output.NewMissingRoles(found.MissingRoles), NotJudged: notJudged,
 	}
-	for _, permit := range found.Permits {
-		grant := newGrant(permit)
-		answer.Grants = append(answer.Grants, grant)
-		answer.Users, answer.Groups = append(answer.Users, grant.Users...), append(answer.Groups, grant.Groups...)
+	var allowed []rbac.Subject
+	for _, grant := range found.Grants {
+		shown := whoCanGrant{newBoundRule(grant.Permit), explain(grant.Reason), grant.Limit.Namespace, grant.Limit.Names, newBoundRules(grant.Also)}
+		if grant.Limit.IsZero() {
+			a.Grants, allowed = append(a.Grants, shown), append(allowed, grant.Binding.Subjects...)
+		} else {
+			a.LimitedGrants = append(a.LimitedGrants, shown)
+		}
+		a.addMembers(members, shown.Groups)
 	}
-	answer.Users, answer.Groups = words.SortedSet(answer.Users), words.SortedSet(answer.Groups)
+	a.Subjects = output.NewSubjects(allowed)
+	for _, way := range found.OtherWays {
+		shown := otherWay{newBoundRule(way.Permit), explain(way.Reason), nil, newBoundRules(way.Also), way.Namespaces, way.Names}
+		for _, via := range way.Via {
+			shown.Via = append(shown.Via, output.ObjectRef(via))
+		}
+		a.OtherWays = append(a.OtherWays, shown)
+		a.addMembers(members, shown.Groups)
+	}
 	for _, miss := range found.NearMisses {
-		shown := whoCanNearMiss{whoCanGrant: newGrant(miss.Permit)}
+		shown := nearMiss{boundRule: newBoundRule(miss.Permit)}
 		for _, gap := range miss.Gaps {
 			message, fix := describeGap(gap)
-			shown.Problems = append(shown.Problems, whoCanProblem{gap.Kind, message, fix})
+			shown.Problems = append(shown.Problems, problem{gap.Kind, message, fix})
 		}
-		answer.NearMisses = append(answer.NearMisses, shown)
+		a.NearMisses = append(a.NearMisses, shown)
 	}
-	return answer
+	for _, missing := range a.MissingRoles {
+		a.addMembers(members, missing.Groups)
+	}
+	for _, caveat := range found.Caveats {
+		a.Notes = append(a.Notes, explanation{string(caveat), caveats[caveat]})
+	}
+	return a
 }
 
-func newGrant(permit rbac.Permit) whoCanGrant {
-	grant := whoCanGrant{Role: output.ObjectRef{Kind: "Role", Namespace: permit.Role.Namespace, Name: permit.Role.Name}, RuleIndex: permit.Index, Rule: permit.Rule}
-	if permit.Role.Namespace == "" {
-		grant.Role.Kind = "ClusterRole"
-	}
-	if binding := permit.Binding; binding.Name != "" {
-		grant.Binding = output.ObjectRef{Kind: binding.Kind(), Namespace: binding.Namespace, Name: binding.Name}
-	}
-	for _, subject := range permit.Binding.Subjects {
-		if subject.IsGroup {
-			grant.Groups = append(grant.Groups, subject.Name)
-		} else {
-			grant.Users = append(grant.Users, subject.Name)
+func (a *whoCanAnswer) addMembers(members map[string][]string, groups []string) {
+	for _, group := range groups {
+		if users, exists := members[group]; exists && a.Members[group] == nil {
+			a.Members[group] = words.SortedSet(users)
 		}
-	}
-	grant.Users, grant.Groups = words.SortedSet(grant.Users), words.SortedSet(grant.Groups)
-	return grant
-}
-
-func describeGap(gap rbac.Gap) (message, fix string) {
-	written, meant := quoted(gap.Written), quoted(gap.Meant)
-	switch gap.Kind {
-	case rbac.JoinedValues:
-		return fmt.Sprintf("%s holds the single string %s, which grants nothing", gap.Field, written),
-			fmt.Sprintf("write each as an item of its own: %s: [%s]", gap.Field, meant)
-	case rbac.Misspelled:
-		return fmt.Sprintf("%s holds %s, which grants nothing: RBAC takes only the exact name", gap.Field, written), "write " + meant
-	case rbac.NotAWildcard:
-		message = fmt.Sprintf("%s holds %s, but * is no wildcard there", gap.Field, written)
-		if len(gap.Meant) == 0 {
-			return message, "remove resourceNames to cover every object"
-		}
-		return message, "write " + meant
-	case rbac.NamedObjects:
-		return "the rule covers only the objects named " + written, "ask again with one of those names"
-	case rbac.ParentResource:
-		return fmt.Sprintf("a grant on %s is not one on %s", written, meant), fmt.Sprintf("add %s to resources", meant)
-	case rbac.OtherGroup:
-		return fmt.Sprintf("apiGroups holds %s, but the resource is in %s", written, meant), fmt.Sprintf("add %s to apiGroups", meant)
-	default:
-		return "the grant holds only in namespace " + gap.Written[0], "ask again with -n " + gap.Written[0]
 	}
 }
 
-func quoted(values []string) string {
-	all := make([]string, len(values))
-	for i, value := range values {
-		all[i] = strconv.Quote(value)
+func explain(reason rbac.Reason) explanation { return explanation{string(reason), reasons[reason]} }
+
+func newBoundRule(permit rbac.Permit) boundRule {
+	return boundRule{output.NewSubjects(permit.Binding.Subjects), output.NewBoundRole(permit), permit.Index, permit.Rule, permit.Check}
+}
+
+func newBoundRules(permits []rbac.Permit) []boundRule {
+	var rules []boundRule
+	for _, permit := range permits {
+		rules = append(rules, newBoundRule(permit))
 	}
-	return strings.Join(all, ", ")
+	return rules
+}
+
+// Rows has the grants, limited ones included. Other ways and near misses are no grants.
+func (a *whoCanAnswer) Rows() [][]string {
+	sheet := output.GrantSheet{Members: a.Members}
+	for _, grants := range [][]whoCanGrant{a.Grants, a.LimitedGrants} {
+		for _, grant := range grants {
+			if grant.Names != nil {
+				grant.Rule.ResourceNames = grant.Names
+			}
+			sheet.Add(grant.Subjects, grant.BoundRole, grant.Rule)
+		}
+	}
+	sheet.AddUnknown(a.MissingRoles)
+	return sheet.Rows()
 }

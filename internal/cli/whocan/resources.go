@@ -14,90 +14,89 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // catalog is the resources that a cluster serves.
 type catalog struct {
-	mapper meta.RESTMapper
-	lists  []*metav1.APIResourceList
+	lists []*metav1.APIResourceList
+	// find takes a resource in lower case.
+	find func(typed string) (schema.GroupVersionResource, error)
 	// unanswered names the API groups that did not answer, or is nil.
 	unanswered error
-	// warnings are the mapper's, about short names that several resources have.
+	// warnings are about short names that several resources have.
 	warnings []string
 }
 
 func readCatalog(ctx context.Context, cluster *cmdkit.Cluster) (*catalog, error) {
 	cached := memory.NewMemCacheClient(cluster.Discovery)
-	found := &catalog{}
 	_, lists, err := discovery.ToDiscoveryInterfaceWithContext(cached).ServerGroupsAndResourcesWithContext(ctx)
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return nil, fmt.Errorf("listing the cluster's resource types: %w", err)
 	}
-	found.lists, found.unanswered = lists, err
-	found.mapper = restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, func(warning string) {
+	found := &catalog{lists: lists, unanswered: err}
+	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, func(warning string) {
 		found.warnings = append(found.warnings, warning)
 	})
+	found.find = func(typed string) (schema.GroupVersionResource, error) { return findAsKubectl(mapper, typed) }
 	return found, nil
 }
 
-// servedResource is a resource as discovery describes it, with Group and Version filled in.
-type servedResource struct {
-	metav1.APIResource
-
-	subresources []string
-}
-
-// resolve takes a resource as kubectl does: plural, singular, kind or short name, with or without version and group.
-func (c *catalog) resolve(typed string) (servedResource, error) {
+func findAsKubectl(mapper meta.RESTMapper, typed string) (schema.GroupVersionResource, error) {
 	// On OpenShift an aggregated server publishes this short name. The CRD alone does not.
-	if strings.EqualFold(typed, "scc") {
+	if typed == "scc" {
 		typed = "securitycontextconstraints"
 	}
-	withVersion, withoutVersion := schema.ParseResourceArg(strings.ToLower(typed))
-	var (
-		resolved schema.GroupVersionResource
-		err      error
-	)
+	withVersion, withoutVersion := schema.ParseResourceArg(typed)
 	if withVersion != nil {
-		resolved, _ = c.mapper.ResourceFor(*withVersion) // What looks like a version may be the start of the group.
-	}
-	if resolved.Empty() {
-		if resolved, err = c.mapper.ResourceFor(withoutVersion.WithVersion("")); err != nil {
-			return servedResource{}, err
+		// What looks like a version may be the start of the group.
+		if resolved, err := mapper.ResourceFor(*withVersion); err == nil {
+			return resolved, nil
 		}
 	}
-	var served servedResource
+	return mapper.ResourceFor(withoutVersion.WithVersion(""))
+}
+
+// resolve takes a resource as kubectl does: plural, singular, kind or short name, with or without version and group. It
+// returns it as discovery describes it, with Group and Version filled in.
+func (c *catalog) resolve(typed string) (metav1.APIResource, error) {
+	resolved, err := c.find(strings.ToLower(typed))
+	if err != nil {
+		return metav1.APIResource{}, err
+	}
+	var served metav1.APIResource
 	for _, list := range c.lists {
-		if list.GroupVersion != resolved.GroupVersion().String() {
-			continue
-		}
-		for _, resource := range list.APIResources {
-			if resource.Name == resolved.Resource {
-				served.APIResource = resource
-			} else if subresource, isOurs := strings.CutPrefix(resource.Name, resolved.Resource+"/"); isOurs {
-				served.subresources = append(served.subresources, subresource)
-			}
+		at := slices.IndexFunc(list.APIResources, func(resource metav1.APIResource) bool { return resource.Name == resolved.Resource })
+		if at >= 0 && list.GroupVersion == resolved.GroupVersion().String() {
+			served = list.APIResources[at]
 		}
 	}
 	served.Name, served.Group, served.Version = resolved.Resource, resolved.Group, resolved.Version
 	return served, nil
 }
 
-// names returns every resource as who-can takes it.
-func (c *catalog) names() []string {
-	var names []string
+// subresources returns every resource with those that it has.
+func (c *catalog) subresources() map[schema.GroupResource][]string {
+	all := map[schema.GroupResource][]string{}
 	for _, list := range c.lists {
 		group := schema.FromAPIVersionAndKind(list.GroupVersion, "").Group
 		for _, resource := range list.APIResources {
 			name, subresource, _ := strings.Cut(resource.Name, "/")
-			names = append(names, resourceName(group, name, subresource))
+			key := schema.GroupResource{Group: group, Resource: name}
+			all[key] = append(all[key], subresource)
+		}
+	}
+	return all
+}
+
+// names returns every resource as who-can takes it.
+func (c *catalog) names() []string {
+	var names []string
+	for resource, subresources := range c.subresources() {
+		for _, subresource := range subresources {
+			names = append(names, rbac.Request{Group: resource.Group, Resource: resource.Resource, Subresource: subresource}.Target())
 		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// resourceName is RESOURCE[.GROUP][/SUBRESOURCE].
-func resourceName(group, resource, subresource string) string {
-	return strings.TrimSuffix(schema.GroupResource{Group: group, Resource: resource}.String()+"/"+subresource, "/")
 }

@@ -3,6 +3,7 @@ package whocan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,7 +18,8 @@ import (
 const nearMissesShown = 20
 
 func (r whoCanRequest) String() string {
-	parts := strings.TrimSpace(r.Verb + " " + cmp.Or(r.Path, resourceName(r.Group, r.Resource, r.Subresource)) + " " + r.Name)
+	target := rbac.Request{Group: r.Group, Resource: r.Resource, Subresource: r.Subresource}.Target()
+	parts := strings.TrimSpace(r.Verb + " " + cmp.Or(r.Path, target) + " " + r.Name)
 	switch {
 	case r.Namespace != "":
 		return parts + " in namespace " + r.Namespace
@@ -28,138 +30,247 @@ func (r whoCanRequest) String() string {
 	}
 }
 
-func (a whoCanAnswer) Describe(text *output.Text) {
-	if len(a.Grants) == 0 {
-		text.Line("No rule lets anyone %s.", a.Request)
-	} else {
+func (a *whoCanAnswer) Describe(text *output.Text) {
+	switch {
+	case len(a.Grants) > 0:
 		text.Line("Who can %s:", a.Request)
 		a.describeGrants(text, a.Grants)
+	case len(a.LimitedGrants) > 0:
+		text.Line("No rule lets anyone %s without a limit.", a.Request)
+	case len(a.MissingRoles) > 0 || len(a.NotJudged) > 0:
+		text.Line("No rule that was read lets anyone %s.", a.Request)
+	default:
+		text.Line("No rule lets anyone %s.", a.Request)
 	}
-	var (
-		local  []whoCanGrant
-		misses []whoCanNearMiss
-	)
-	for _, miss := range a.NearMisses {
-		if miss.Problems[0].Reason == rbac.OneNamespace {
-			local = append(local, miss.whoCanGrant)
+	var named, local []whoCanGrant
+	for _, grant := range a.LimitedGrants {
+		if grant.Namespace == "" {
+			named = append(named, grant)
 		} else {
-			misses = append(misses, miss)
+			local = append(local, grant)
 		}
+	}
+	if len(named) > 0 {
+		text.Section("And for some objects only:")
+		a.describeGrants(text, named)
 	}
 	if len(local) > 0 {
 		text.Section("And in one namespace only:")
-		a.describeGrants(text, local[:min(len(local), nearMissesShown)])
-		describeRest(text, len(local))
+		a.describeGrants(text, local)
 	}
-	if len(misses) > 0 {
-		text.Section("Near misses, which do not allow it:")
-		for _, miss := range misses[:min(len(misses), nearMissesShown)] {
-			miss.describe(text)
-		}
-		describeRest(text, len(misses))
-	}
+	a.describeNotes(text)
+	text.MissingRoles("And perhaps these, by roles that the files do not hold in full:", a.MissingRoles)
+	a.describeOtherWays(text)
+	a.describeMembers(text)
+	a.describeNearMisses(text)
+	a.NotJudged.Describe(text)
 	text.Section("Only RBAC was consulted. Another authorizer, such as Node or a webhook, may allow more.")
 }
 
-func describeRest(text *output.Text, all int) {
-	if all > nearMissesShown {
-		text.Section("And %d more; -o json lists them all.", all-nearMissesShown)
-	}
-}
+// subjectTable puts the platform's own subjects last: they are many, and seldom the ones that are asked about.
+type subjectTable struct{ ours, platform [][]string }
 
-// describeGrants puts the platform's own subjects last: they are many, and seldom the ones that are asked about.
-func (a whoCanAnswer) describeGrants(text *output.Text, grants []whoCanGrant) {
-	var ours, platform [][]string
-	for _, grant := range grants {
-		for _, subject := range grant.subjects() {
-			row := []string{subject.String(), a.describeRule(grant), grant.route()}
-			if isPlatform(subject) {
-				platform = append(platform, row)
-			} else {
-				ours = append(ours, row)
-			}
-		}
-	}
-	bySubject := func(a, b []string) int { return cmp.Compare(a[0], b[0]) }
-	slices.SortStableFunc(ours, bySubject)
-	slices.SortStableFunc(platform, bySubject)
-	text.Gap()
-	text.Table("", slices.Concat([][]string{{"SUBJECT", "MAY", "THROUGH"}}, ours, platform))
-}
-
-func isPlatform(subject output.ObjectRef) bool {
-	return strings.HasPrefix(subject.Name, "system:") || subject.Namespace == "kube-system" || strings.HasPrefix(subject.Namespace, "openshift-")
-}
-
-func (m whoCanNearMiss) describe(text *output.Text) {
-	var subjects []string
-	for _, subject := range m.subjects() {
-		subjects = append(subjects, subject.String())
-	}
-	if len(subjects) == 0 {
-		text.Section("Nobody here is bound to %s, rules[%d]", m.Role, m.RuleIndex)
-	} else {
-		text.Section("%s", words.Some(subjects, 3))
-		text.Line("  has: %s", m.route())
-	}
-	for _, problem := range m.Problems {
-		text.Line("  but: %s", problem.Message)
-		text.Line("  fix: %s", problem.Fix)
-	}
-}
-
-func (g whoCanGrant) subjects() []output.ObjectRef {
-	var subjects []output.ObjectRef
-	for _, group := range g.Groups {
-		subjects = append(subjects, output.ObjectRef{Kind: rbacv1.GroupKind, Name: group})
-	}
-	for _, user := range g.Users {
-		if account, isAccount := (rbac.Subject{Name: user}).Accounts(); isAccount {
-			subjects = append(subjects, output.ObjectRef{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name})
+func (t *subjectTable) add(subjects output.Subjects, cells ...string) {
+	for _, subject := range subjects.Refs() {
+		row := append([]string{subject.String()}, cells...)
+		if strings.HasPrefix(subject.Name, "system:") || subject.Namespace == "kube-system" || strings.HasPrefix(subject.Namespace, "openshift-") {
+			t.platform = append(t.platform, row)
 		} else {
-			subjects = append(subjects, output.ObjectRef{Kind: rbacv1.UserKind, Name: user})
+			t.ours = append(t.ours, row)
 		}
 	}
-	return subjects
 }
 
-func (g whoCanGrant) route() string {
-	return fmt.Sprintf("%s, rules[%d]", output.DescribeBinding(g.Binding.String(), g.Role.String()), g.RuleIndex)
+func (t *subjectTable) write(text *output.Text, indent string, header ...string) {
+	bySubject := func(a, b []string) int { return cmp.Compare(a[0], b[0]) }
+	slices.SortStableFunc(t.ours, bySubject)
+	slices.SortStableFunc(t.platform, bySubject)
+	text.Table(indent, output.WithoutEmptyColumns(slices.Concat([][]string{header}, t.ours, t.platform)))
 }
 
-// describeRule shows only the entries that match the request, since a rule may list dozens.
-func (a whoCanAnswer) describeRule(grant whoCanGrant) string {
-	matching := func(entries []string, candidates ...string) string {
-		for _, candidate := range candidates {
-			if slices.Contains(entries, candidate) {
-				return candidate
+func (a *whoCanAnswer) describeGrants(text *output.Text, grants []whoCanGrant) {
+	var table subjectTable
+	for _, grant := range grants {
+		table.add(grant.Subjects, a.describeRules(grant.boundRule, grant.Also), grant.route(), describeNames(grant.Names))
+	}
+	text.Gap()
+	table.write(text, "", "SUBJECT", "MAY", "THROUGH", "LIMIT")
+}
+
+func describeNames(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "covers only the objects named " + quoted(names)
+}
+
+// describeNotes explains the grants that are for another request than was typed, and what else is checked.
+func (a *whoCanAnswer) describeNotes(text *output.Text) {
+	var notes []string
+	for _, grants := range [][]whoCanGrant{a.Grants, a.LimitedGrants} {
+		for _, grant := range grants {
+			if grant.Message != "" && !slices.Contains(notes, grant.Message) {
+				notes = append(notes, grant.Message)
 			}
 		}
-		return "*"
 	}
-	request, rule := a.Request, grant.Rule
-	var target string
-	if request.Path != "" {
-		target = rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, func(url string) bool { return rbac.MatchesPath(url, request.Path) })]
-	} else {
-		entry := matching(rule.Resources, resourceName("", request.Resource, request.Subresource), "*/"+request.Subresource)
-		// The heading has named the API group.
-		if target = entry; entry == "*" && !slices.Contains(rule.APIGroups, "*") {
-			target = "anything in its API group"
+	for _, note := range a.Notes {
+		notes = append(notes, note.Message)
+	}
+	for i, note := range notes {
+		if i == 0 {
+			text.Gap()
+		}
+		text.Line("%s", note)
+	}
+}
+
+func (a *whoCanAnswer) describeOtherWays(text *output.Text) {
+	hasBuiltIn := false
+	byMessage := map[string]*subjectTable{}
+	for _, way := range a.OtherWays {
+		if way.isBuiltIn() {
+			hasBuiltIn = true
+			continue
+		}
+		if byMessage[way.Message] == nil {
+			byMessage[way.Message] = &subjectTable{}
+		}
+		byMessage[way.Message].add(way.Subjects, a.describeRules(way.boundRule, way.Also), way.route(), way.describeVia(), way.describeLimit())
+	}
+	if len(byMessage) > 0 {
+		text.Section("Other ways in, which are no grants:")
+	}
+	for _, message := range slices.Sorted(maps.Keys(byMessage)) {
+		text.Section("%s", message)
+		byMessage[message].write(text, "  ", "SUBJECT", "MAY", "THROUGH", "VIA", "LIMIT")
+	}
+	if hasBuiltIn {
+		text.Section("Kubernetes's own controllers have other ways in too; -o json lists them.")
+	}
+}
+
+// isBuiltIn picks the controllers that every cluster has. They are the same everywhere, and would bury the rest.
+func (w otherWay) isBuiltIn() bool {
+	subject := w.Refs()[0]
+	return subject.Namespace == "kube-system" && w.Binding.Name == "system:controller:"+subject.Name ||
+		subject.Name == "system:kube-controller-manager" && w.Binding.Name == subject.Name
+}
+
+func (w otherWay) describeVia() string {
+	var names []string
+	for _, via := range w.Via {
+		switch {
+		case via.Name != "":
+			names = append(names, via.String())
+		case via.Namespace != "":
+			names = append(names, "any "+via.Kind+" in "+via.Namespace)
+		default:
+			names = append(names, "any "+via.Kind)
 		}
 	}
-	if target == "*" {
-		target = "anything"
+	return words.Some(names, 2)
+}
+
+func (w otherWay) describeLimit() string {
+	var parts []string
+	if len(w.Namespaces) > 0 {
+		parts = append(parts, "only in "+words.Some(w.Namespaces, 3))
 	}
-	if len(rule.ResourceNames) > 0 {
-		target += " named " + request.Name
+	if len(w.Names) > 0 {
+		parts = append(parts, "only "+quoted(w.Names))
 	}
-	switch verb := matching(rule.Verbs, request.Verb); {
-	case verb != "*":
-		return verb + " " + target
+	return strings.Join(parts, "; ")
+}
+
+func (a *whoCanAnswer) describeMembers(text *output.Text) {
+	if len(a.Members) == 0 {
+		return
+	}
+	rows := [][]string{{"GROUP", "MEMBERS"}}
+	for _, group := range slices.Sorted(maps.Keys(a.Members)) {
+		rows = append(rows, []string{group, output.SortedWords(a.Members[group])})
+	}
+	text.Gap()
+	text.Table("", rows)
+}
+
+func (a *whoCanAnswer) describeNearMisses(text *output.Text) {
+	// A limited grant is a near miss of the whole question too, and has been shown above.
+	misses := slices.DeleteFunc(slices.Clone(a.NearMisses), func(miss nearMiss) bool {
+		return len(miss.Problems) == 1 && (miss.Problems[0].Reason == rbac.OneNamespace || miss.Problems[0].Reason == rbac.NamedObjects)
+	})
+	if len(misses) > 0 {
+		text.Section("Near misses, which do not allow it:")
+	}
+	for _, miss := range misses[:min(len(misses), nearMissesShown)] {
+		if subjects := miss.Names(); len(subjects) == 0 {
+			text.Section("Nobody here is bound to %s, rules[%d]", miss.Role, miss.RuleIndex)
+		} else {
+			text.Section("%s", words.Some(subjects, 3))
+			text.Line("  has: %s", miss.route())
+		}
+		for _, problem := range miss.Problems {
+			text.Line("  but: %s", problem.Message)
+			text.Line("  fix: %s", problem.Fix)
+		}
+	}
+	if len(misses) > nearMissesShown {
+		text.Section("And %d more near misses; -o json lists them all.", len(misses)-nearMissesShown)
+	}
+}
+
+func (r boundRule) route() string {
+	if r.Binding.Name == "" {
+		return "listed in " + r.Route()
+	}
+	return fmt.Sprintf("%s, rules[%d]", r.Route(), r.RuleIndex)
+}
+
+func (a *whoCanAnswer) describeRules(first boundRule, also []boundRule) string {
+	parts := []string{a.describeRule(first)}
+	for _, rule := range also {
+		parts = append(parts, a.describeRule(rule))
+	}
+	return strings.Join(slices.Compact(parts), ", and ")
+}
+
+// describeRule shows only the entries that match the check, since a rule may list dozens.
+func (a *whoCanAnswer) describeRule(bound boundRule) string {
+	check, rule := bound.check, bound.Rule
+	target := a.describeTarget(rule, check)
+	if len(rule.ResourceNames) > 0 && check.Name != "" {
+		target += " named " + check.Name
+	}
+	switch {
+	case slices.Contains(rule.Verbs, check.Verb) && check.Verb != "*":
+		return check.Verb + " " + target
 	case target == "anything":
 		return "do anything"
 	default:
 		return "do anything to " + target
+	}
+}
+
+func (a *whoCanAnswer) describeTarget(rule rbacv1.PolicyRule, check rbac.Request) string {
+	entries := []string{rbac.Request{Resource: check.Resource, Subresource: check.Subresource}.Target(), "*/" + check.Subresource}
+	at := slices.IndexFunc(entries, func(entry string) bool { return entry != "*" && slices.Contains(rule.Resources, entry) })
+	switch {
+	case check.Resource == "":
+		url := rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, func(url string) bool { return rbac.MatchesPath(url, a.Request.Path) })]
+		if url == "*" {
+			return "anything"
+		}
+		return url
+	case at == 0 && check.Group != a.Request.Group:
+		return check.Target()
+	case at >= 0:
+		return entries[at] // The heading has named the API group.
+	case slices.Contains(rule.APIGroups, "*"):
+		return "anything"
+	case check.Group != a.Request.Group:
+		return "anything in " + cmp.Or(check.Group, "the core API group")
+	default:
+		return "anything in its API group"
 	}
 }

@@ -1,55 +1,149 @@
-// Package roles reads roles and their bindings.
+// Package roles reads what decides access, from a cluster or from files: roles, their bindings, and OpenShift's SCCs and
+// Groups.
 package roles
 
 import (
 	"context"
+	"errors"
+	"slices"
 
+	securityv1 "github.com/openshift/api/security/v1"
+	userv1 "github.com/openshift/api/user/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/rbac"
 )
 
-// Load reads the ClusterRoles and ClusterRoleBindings. Given a namespace, or "" for all, it also reads the Roles
-// and RoleBindings there.
-func Load(ctx context.Context, c client.WithWatch, namespace *string) (rbac.Snapshot, error) {
-	type role struct {
-		key   rbac.RoleKey
-		rules []rbacv1.PolicyRule
-	}
+// Wanted says what to read beside the ClusterRoles, their bindings and the Groups.
+type Wanted struct {
+	// Namespace is the one whose Roles and RoleBindings are needed, if any is.
+	Namespace     string
+	AllNamespaces bool
+	// OtherNamespaces are read too, if that is allowed.
+	OtherNamespaces bool
+	SCCs            bool
+}
+
+// Facts is a snapshot, and what is missing from it.
+type Facts struct {
+	rbac.Snapshot
+
+	// Each of these says why something was not read, or is nil.
+	OtherNamespacesErr, GroupsErr, SCCsErr error
+}
+
+// Load reads a cluster. It fails if it cannot read the roles and bindings that are needed.
+func Load(ctx context.Context, c client.WithWatch, wanted Wanted) (Facts, error) {
 	var (
-		clusterRoles, roles       []role
-		clusterBindings, bindings []rbac.Binding
+		facts          Facts
+		cluster, local layer
 	)
-	source := func(resource string, list client.ObjectList, options ...client.ListOption) feed.Source {
-		return feed.Source{Client: c, Resource: resource + "." + rbacv1.GroupName, List: list, Options: options}
+	err := feed.Together(ctx,
+		func(ctx context.Context) error { return cluster.readCluster(ctx, c) },
+		func(ctx context.Context) error {
+			if wanted.AllNamespaces || wanted.OtherNamespaces {
+				err := local.readNamespace(ctx, c, "")
+				if wanted.AllNamespaces || !apierrors.IsForbidden(err) {
+					return err
+				}
+				local, facts.OtherNamespacesErr = layer{}, err
+			}
+			if wanted.Namespace == "" {
+				return nil
+			}
+			return local.readNamespace(ctx, c, wanted.Namespace)
+		},
+		func(ctx context.Context) error {
+			facts.GroupsErr = facts.readGroups(ctx, c)
+			if wanted.SCCs {
+				facts.SCCsErr = facts.readSCCs(ctx, c)
+			}
+			return ctx.Err()
+		},
+	)
+	if err != nil {
+		return Facts{}, err
 	}
-	reads := []func(context.Context) error{
-		feed.ListInto(&clusterRoles, source("clusterroles", &rbacv1.ClusterRoleList{}), func(r *rbacv1.ClusterRole) (role, bool) {
-			return role{rbac.RoleKey{Name: r.Name}, r.Rules}, true
+	facts.Bindings = slices.Concat(cluster.bindings, local.bindings)
+	facts.Rules, facts.Aggregated = map[rbac.RoleKey][]rbacv1.PolicyRule{}, map[string]bool{}
+	for _, role := range slices.Concat(cluster.roles, local.roles) {
+		facts.Rules[role.key] = role.rules
+		if role.isAggregated {
+			facts.Aggregated[role.key.Name] = true
+		}
+	}
+	return facts, nil
+}
+
+// layer is the roles and bindings of the cluster, or of namespaces.
+type layer struct {
+	roles    []role
+	bindings []rbac.Binding
+}
+
+type role struct {
+	key          rbac.RoleKey
+	rules        []rbacv1.PolicyRule
+	isAggregated bool
+}
+
+func source(c client.WithWatch, resource string, list client.ObjectList, options ...client.ListOption) feed.Source {
+	return feed.Source{Client: c, Resource: resource + "." + rbacv1.GroupName, List: list, Options: options}
+}
+
+func (l *layer) readCluster(ctx context.Context, c client.WithWatch) error {
+	return feed.Together(ctx,
+		feed.ListInto(&l.roles, source(c, "clusterroles", &rbacv1.ClusterRoleList{}), func(r *rbacv1.ClusterRole) (role, bool) {
+			return role{rbac.RoleKey{Name: r.Name}, r.Rules, r.AggregationRule != nil}, true
 		}),
-		feed.ListInto(&clusterBindings, source("clusterrolebindings", &rbacv1.ClusterRoleBindingList{}), func(b *rbacv1.ClusterRoleBinding) (rbac.Binding, bool) {
+		feed.ListInto(&l.bindings, source(c, "clusterrolebindings", &rbacv1.ClusterRoleBindingList{}), func(b *rbacv1.ClusterRoleBinding) (rbac.Binding, bool) {
 			return rbac.NewBinding("", b.Name, b.RoleRef, b.Subjects), true
 		}),
+	)
+}
+
+// readNamespace reads one, or with an empty name all.
+func (l *layer) readNamespace(ctx context.Context, c client.WithWatch, namespace string) error {
+	in := client.InNamespace(namespace)
+	return feed.Together(ctx,
+		feed.ListInto(&l.roles, source(c, "roles", &rbacv1.RoleList{}, in), func(r *rbacv1.Role) (role, bool) {
+			return role{key: rbac.RoleKey{Namespace: r.Namespace, Name: r.Name}, rules: r.Rules}, true
+		}),
+		feed.ListInto(&l.bindings, source(c, "rolebindings", &rbacv1.RoleBindingList{}, in), func(b *rbacv1.RoleBinding) (rbac.Binding, bool) {
+			return rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects), true
+		}),
+	)
+}
+
+func (f *Facts) readGroups(ctx context.Context, c client.WithWatch) error {
+	f.Members = map[string][]string{}
+	err := each(ctx, feed.Source{Client: c, Resource: "groups." + userv1.GroupName, List: &userv1.GroupList{}},
+		func(group *userv1.Group) { f.Members[group.Name] = group.Users })
+	// OpenShift serves Groups exactly where its own OAuth server is in use.
+	if f.HasOAuth = !errors.Is(err, feed.ErrAPIMissing); !f.HasOAuth {
+		return nil
 	}
-	if namespace != nil {
-		in := client.InNamespace(*namespace)
-		reads = append(reads,
-			feed.ListInto(&roles, source("roles", &rbacv1.RoleList{}, in), func(r *rbacv1.Role) (role, bool) {
-				return role{rbac.RoleKey{Namespace: r.Namespace, Name: r.Name}, r.Rules}, true
-			}),
-			feed.ListInto(&bindings, source("rolebindings", &rbacv1.RoleBindingList{}, in), func(b *rbacv1.RoleBinding) (rbac.Binding, bool) {
-				return rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects), true
-			}),
-		)
+	return err
+}
+
+func (f *Facts) readSCCs(ctx context.Context, c client.WithWatch) error {
+	f.SCCs = map[string][]rbac.Subject{}
+	err := each(ctx, feed.Source{Client: c, Resource: "securitycontextconstraints." + securityv1.GroupName, List: &securityv1.SecurityContextConstraintsList{}},
+		func(scc *securityv1.SecurityContextConstraints) {
+			f.SCCs[scc.Name] = rbac.SCCSubjects(scc.Users, scc.Groups)
+		})
+	if errors.Is(err, feed.ErrAPIMissing) {
+		return nil
 	}
-	if err := feed.Together(ctx, reads...); err != nil {
-		return rbac.Snapshot{}, err
-	}
-	snapshot := rbac.Snapshot{Rules: map[rbac.RoleKey][]rbacv1.PolicyRule{}, Bindings: append(clusterBindings, bindings...)}
-	for _, role := range append(clusterRoles, roles...) {
-		snapshot.Rules[role.key] = role.rules
-	}
-	return snapshot, nil
+	return err
+}
+
+func each[O client.Object](ctx context.Context, source feed.Source, visit func(O)) error {
+	return feed.New(source, func(object O) (struct{}, bool) {
+		visit(object)
+		return struct{}{}, false
+	}).Load(ctx)
 }

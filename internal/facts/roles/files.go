@@ -1,0 +1,239 @@
+package roles
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	userv1 "github.com/openshift/api/user/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/rbac"
+)
+
+// Files gathers a snapshot from manifests.
+type Files struct {
+	// namespace is where objects go that name none.
+	namespace string
+	decoder   manifest.Decoder
+
+	roles    map[rbac.RoleKey]*rbacv1.ClusterRole
+	bindings []rbac.Binding
+	// sources has the object of each binding, by its namespace and name. Several files may define one.
+	sources   map[[2]string][]bindingSource
+	sccs      map[string][]rbac.Subject
+	members   map[string][]string
+	resources []*metav1.APIResourceList
+
+	leftOut  []LeftOut
+	warnings []string
+}
+
+type bindingSource struct {
+	rbac.Binding
+
+	object manifest.Object
+}
+
+// LeftOut is an object that bears on access in a way that cannot be told from it.
+type LeftOut struct {
+	Object manifest.Object
+	Reason string
+}
+
+// NewFiles returns an empty collection. As with kubectl apply, objects that name no namespace go in the one given, or
+// else in "default".
+func NewFiles(namespace string) *Files {
+	return &Files{
+		namespace: cmp.Or(namespace, metav1.NamespaceDefault), roles: map[rbac.RoleKey]*rbacv1.ClusterRole{},
+		sources: map[[2]string][]bindingSource{}, sccs: map[string][]rbac.Subject{}, members: map[string][]string{},
+	}
+}
+
+// Add takes in an object, unless it has no bearing on access.
+func (f *Files) Add(object manifest.Object) error {
+	namespace := cmp.Or(object.Namespace, f.namespace)
+	switch object.Type() {
+	case "role.rbac.authorization.k8s.io":
+		return f.addRole(object, namespace)
+	case "clusterrole.rbac.authorization.k8s.io":
+		return f.addRole(object, "")
+	case "rolebinding.rbac.authorization.k8s.io":
+		return f.addBinding(object, namespace)
+	case "clusterrolebinding.rbac.authorization.k8s.io":
+		return f.addBinding(object, "")
+	case "securitycontextconstraints.security.openshift.io":
+		var scc securityv1.SecurityContextConstraints
+		err := f.decoder.Decode(object, &scc)
+		f.sccs[object.Name] = append(f.sccs[object.Name], rbac.SCCSubjects(scc.Users, scc.Groups)...)
+		return err
+	case "group.user.openshift.io":
+		var group userv1.Group
+		err := f.decoder.Decode(object, &group)
+		f.members[object.Name] = append(f.members[object.Name], group.Users...)
+		return err
+	case "customresourcedefinition.apiextensions.k8s.io":
+		f.addResource(object)
+	case "role.authorization.openshift.io", "clusterrole.authorization.openshift.io", "role", "clusterrole",
+		"rolebinding.authorization.openshift.io", "clusterrolebinding.authorization.openshift.io", "rolebinding", "clusterrolebinding":
+		f.leaveOut(object, "only the roles and bindings of "+rbacv1.GroupName+" are read")
+	case "clusterserviceversion.operators.coreos.com":
+		f.leaveOut(object, "OLM makes roles from it, whose reach depends on how it is installed")
+	}
+	return nil
+}
+
+func (f *Files) leaveOut(object manifest.Object, reason string) {
+	f.leftOut = append(f.leftOut, LeftOut{object, reason})
+}
+
+func (f *Files) addRole(object manifest.Object, namespace string) error {
+	role := &rbacv1.ClusterRole{} // It has all of a Role's fields.
+	if err := f.decodeNamed(object, role); err != nil {
+		return err
+	}
+	role.Name = object.Name
+	if role.AggregationRule != nil {
+		for _, selector := range role.AggregationRule.ClusterRoleSelectors {
+			if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
+				return object.Errorf("aggregationRule", "aggregationRule: %v", err)
+			}
+		}
+	}
+	key := rbac.RoleKey{Namespace: namespace, Name: object.Name}
+	earlier := f.roles[key]
+	if earlier == nil {
+		f.roles[key] = role
+		return nil
+	}
+	if !equality.Semantic.DeepEqual(earlier.Rules, role.Rules) {
+		f.warnings = append(f.warnings, object.Errorf("", "it is defined twice with different rules, and those of both count").Error())
+		earlier.Rules = append(earlier.Rules, role.Rules...)
+	}
+	for key, value := range role.Labels {
+		metav1.SetMetaDataLabel(&earlier.ObjectMeta, key, value)
+	}
+	earlier.AggregationRule = cmp.Or(earlier.AggregationRule, role.AggregationRule)
+	return nil
+}
+
+func (f *Files) decodeNamed(object manifest.Object, into metav1.Object) error {
+	if object.Name == "" {
+		return object.Errorf("metadata", "it has no name")
+	}
+	return f.decoder.Decode(object, into)
+}
+
+func (f *Files) addBinding(object manifest.Object, namespace string) error {
+	var decoded rbacv1.RoleBinding
+	if err := f.decodeNamed(object, &decoded); err != nil {
+		return err
+	}
+	if fault := rbac.BindingFault(namespace, decoded.RoleRef, decoded.Subjects); fault != "" {
+		f.leaveOut(object, "the API server would refuse it: "+fault)
+		return nil
+	}
+	binding, key := rbac.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects), [2]string{namespace, object.Name}
+	if slices.ContainsFunc(f.sources[key], func(earlier bindingSource) bool { return equality.Semantic.DeepEqual(earlier.Binding, binding) }) {
+		return nil
+	}
+	if len(f.sources[key]) > 0 {
+		f.warnings = append(f.warnings, object.Errorf("", "it is defined twice with different contents, and both count").Error())
+	}
+	f.bindings, f.sources[key] = append(f.bindings, binding), append(f.sources[key], bindingSource{binding, object})
+	return nil
+}
+
+// addResource notes the names of a custom resource, so that a question can use them.
+func (f *Files) addResource(object manifest.Object) {
+	var definition struct {
+		Spec struct {
+			Group string `json:"group"`
+			Scope string `json:"scope"`
+			Names struct {
+				Plural     string   `json:"plural"`
+				Singular   string   `json:"singular"`
+				Kind       string   `json:"kind"`
+				ShortNames []string `json:"shortNames"`
+			} `json:"names"`
+			Versions []struct {
+				Subresources map[string]struct{} `json:"subresources"`
+			} `json:"versions"`
+		} `json:"spec"`
+	}
+	if !object.Fits(&definition) {
+		return // A question about it then takes it as typed, with a warning.
+	}
+	spec, names := definition.Spec, definition.Spec.Names
+	list := &metav1.APIResourceList{GroupVersion: spec.Group + "/v1", APIResources: []metav1.APIResource{{
+		Name: names.Plural, SingularName: names.Singular, Kind: names.Kind, ShortNames: names.ShortNames, Namespaced: spec.Scope != "Cluster",
+	}}}
+	for _, version := range spec.Versions {
+		for subresource := range version.Subresources {
+			list.APIResources = append(list.APIResources, metav1.APIResource{Name: names.Plural + "/" + subresource})
+		}
+	}
+	f.resources = append(f.resources, list)
+}
+
+// Resources returns the custom resources that the files define, one to a list.
+func (f *Files) Resources() []*metav1.APIResourceList { return f.resources }
+
+// Namespaces returns those that have a RoleBinding.
+func (f *Files) Namespaces() []string {
+	namespaces := map[string]bool{}
+	for _, binding := range f.bindings {
+		namespaces[binding.Namespace] = true
+	}
+	delete(namespaces, "")
+	return slices.Sorted(maps.Keys(namespaces))
+}
+
+// IsEmpty reports whether the files say nothing about access.
+func (f *Files) IsEmpty() bool {
+	return len(f.roles)+len(f.bindings)+len(f.sccs)+len(f.members)+len(f.leftOut) == 0
+}
+
+// LeftOut returns the objects that could not be taken in.
+func (f *Files) LeftOut() []LeftOut { return f.leftOut }
+
+// Source returns the object that a binding was read from.
+func (f *Files) Source(binding rbac.Binding) manifest.Object {
+	sources := f.sources[[2]string{binding.Namespace, binding.Name}]
+	return sources[slices.IndexFunc(sources, func(source bindingSource) bool { return source.Role == binding.Role })].object
+}
+
+// Snapshot returns what was added, with aggregation resolved, and warnings about it.
+func (f *Files) Snapshot() (rbac.Snapshot, []string, error) {
+	snapshot := rbac.Snapshot{
+		Rules: map[rbac.RoleKey][]rbacv1.PolicyRule{}, Bindings: f.bindings, Aggregated: map[string]bool{}, Incomplete: map[rbac.RoleKey]bool{},
+		SCCs: f.sccs, Members: f.members, HasOAuth: len(f.members) > 0,
+	}
+	slices.SortStableFunc(snapshot.Bindings, func(a, b rbac.Binding) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	var clusterRoles []rbacv1.ClusterRole
+	for key, role := range f.roles {
+		if snapshot.Rules[key] = role.Rules; key.Namespace == "" {
+			clusterRoles = append(clusterRoles, *role)
+		}
+	}
+	aggregated, err := rbac.Aggregate(clusterRoles)
+	warnings := slices.Concat(f.decoder.Warnings(), f.warnings)
+	for _, name := range slices.Sorted(maps.Keys(aggregated)) {
+		key, found := rbac.RoleKey{Name: name}, aggregated[name]
+		snapshot.Rules[key], snapshot.Incomplete[key], snapshot.Aggregated[name] = found.Rules, found.Incomplete, true
+		if found.ReplacesOwn {
+			warnings = append(warnings, "ClusterRole "+name+" has an aggregationRule, so the rules that it gathers replace its own")
+		}
+	}
+	return snapshot, warnings, err
+}
+
+// Has reports whether the files define a role.
+func (f *Files) Has(role rbac.RoleKey) bool { return f.roles[role] != nil }

@@ -1,0 +1,134 @@
+package rbac
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// RoleKey names a Role, or with no namespace a ClusterRole.
+type RoleKey struct{ Namespace, Name string }
+
+// Snapshot is what decides access, as a cluster or files hold it.
+type Snapshot struct {
+	Rules    map[RoleKey][]rbacv1.PolicyRule
+	Bindings []Binding
+	// Aggregated has the ClusterRoles that gather their rules from others.
+	Aggregated map[string]bool
+	// Incomplete has the roles of which only some rules are known.
+	Incomplete map[RoleKey]bool
+	// SCCs has, for each SecurityContextConstraints, the users and groups that it lists itself.
+	SCCs map[string][]Subject
+	// Members has the users of each of OpenShift's Group objects.
+	Members map[string][]string
+	// HasOAuth says that people log in through OpenShift's OAuth server.
+	HasOAuth bool
+	Server   Server
+}
+
+// Server is what is known of the API server.
+type Server struct {
+	// Minor is 35 for Kubernetes 1.35. It is 0 for files, which may go to any version.
+	Minor int
+	// Resources has each resource that it serves, with its subresources.
+	Resources map[schema.GroupResource][]string
+}
+
+func (s Server) serves(request Request) bool {
+	subresources, found := s.Resources[request.GroupResource()]
+	return found && (request.Subresource == "" || slices.Contains(subresources, request.Subresource))
+}
+
+// GroupsNaming returns the API groups of the rules that name a resource, or a subresource of it, outright.
+func (s Snapshot) GroupsNaming(resource string) []string {
+	names := func(entry string) bool { return entry == resource || strings.HasPrefix(entry, resource+"/") }
+	groups := map[string]bool{}
+	for _, rules := range s.Rules {
+		for _, rule := range rules {
+			if slices.ContainsFunc(rule.Resources, names) {
+				for _, group := range rule.APIGroups {
+					groups[group] = true
+				}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(groups))
+}
+
+// lacksRoleOf reports whether a binding gives someone a role whose rules are not all there.
+func (s Snapshot) lacksRoleOf(binding Binding) bool {
+	_, found := s.Rules[binding.RoleKey()]
+	return len(binding.Subjects) > 0 && (!found || s.Incomplete[binding.RoleKey()])
+}
+
+// Permit is a rule and a binding that gives it to someone.
+type Permit struct {
+	// Binding holds only the subjects that the answer is about.
+	Binding Binding
+	Role    RoleKey
+	// Index is the rule's place in the role.
+	Index int
+	Rule  rbacv1.PolicyRule
+	// Check is the request that the rule was found to cover, which may be another than was asked about.
+	Check Request
+	// SCC is set where an SCC lists the subjects itself. There is no role then, and Binding has only the subjects.
+	SCC string
+}
+
+// SCCSubjects returns the users and groups that an SCC lists.
+func SCCSubjects(users, groups []string) []Subject {
+	var subjects []Subject
+	for _, user := range users {
+		subjects = append(subjects, Subject{Name: user})
+	}
+	for _, group := range groups {
+		subjects = append(subjects, Subject{group, true})
+	}
+	return subjects
+}
+
+// sccPermit writes an SCC's own list as the rule that would do the same.
+func sccPermit(name string, subjects []Subject) Permit {
+	return Permit{SCC: name, Binding: Binding{Subjects: subjects}, Rule: rbacv1.PolicyRule{
+		Verbs: []string{"use"}, APIGroups: []string{sccs.Group}, Resources: []string{sccs.Resource}, ResourceNames: []string{name},
+	}}
+}
+
+// only returns the permit for those of its subjects that keep accepts.
+func (p Permit) only(keep func(Subject) bool) Permit {
+	p.Binding.Subjects = slices.DeleteFunc(slices.Clone(p.Binding.Subjects), func(subject Subject) bool { return !keep(subject) })
+	return p
+}
+
+// to returns the permit for one subject.
+func (p Permit) to(subject Subject) Permit {
+	p.Binding.Subjects = []Subject{subject}
+	return p
+}
+
+// permitKey names one rule as one binding gives it to one subject.
+type permitKey struct {
+	namespace, binding string
+	role               RoleKey
+	index              int
+	scc                string
+	subject            Subject
+}
+
+func (p Permit) keyFor(subject Subject) permitKey {
+	return permitKey{p.Binding.Namespace, p.Binding.Name, p.Role, p.Index, p.SCC, subject}
+}
+
+func comparePermits(a, b Permit) int {
+	if order := cmp.Or(cmp.Compare(a.Binding.Namespace, b.Binding.Namespace), cmp.Compare(a.Binding.Name, b.Binding.Name)); order != 0 {
+		return order
+	}
+	return cmp.Or(
+		cmp.Compare(a.Role.Namespace, b.Role.Namespace), cmp.Compare(a.Role.Name, b.Role.Name),
+		cmp.Compare(a.Index, b.Index), cmp.Compare(a.SCC, b.SCC),
+	)
+}

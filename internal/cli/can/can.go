@@ -1,0 +1,154 @@
+// Package can is `posture can`.
+package can
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/facts/roles"
+	"github.com/posture-operator/posture/internal/rbac"
+)
+
+// New returns the command.
+func New(streams cmdkit.Streams) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "can SUBJECT",
+		Short: "List what a user, group or service account may do",
+		Long: `List the rules that apply to a user, group or service account, each with its binding and role.
+
+SUBJECT is a user's name, user/NAME, group/NAME, sa/NAMESPACE/NAME, or sa/NAME in the current namespace.
+
+The groups that authentication adds count, such as system:authenticated, and so do OpenShift's Group objects.
+The cluster does not know which groups a certificate or an identity provider gives a user: add those with --group.`,
+		Example: `  # What may alice do in one namespace, as a member of two groups?
+  posture can alice --group developers --group on-call -n shop
+
+  # What may a service account do anywhere?
+  posture can sa/shop/deployer -A
+
+  # What do the manifests in Git give a group? As a sheet for a review
+  posture can group/developers -A -f deploy/ -o csv`,
+	}
+	source := cmdkit.AddAccessFlags(command, "List what they may do in every namespace.")
+	groups := command.Flags().StringArray("group", nil, "A group that the subject is in; may be repeated.")
+	cmdkit.CompleteFlag(command, "group", cobra.NoFileCompletions)
+	command.Args = func(command *cobra.Command, args []string) error {
+		if slices.Contains(*groups, "") {
+			return errors.New("--group needs a name")
+		}
+		return source.Takes(1-min(1, len(*groups)), 1, "one subject, as in: can alice, can group/developers or can sa/shop/deployer")(command, args)
+	}
+	command.ValidArgsFunction = cmdkit.FirstArgument(func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return source.Connection.Complete(command, accountsHere)
+	})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		given := *groups
+		if args = source.Operands(args); len(args) == 0 {
+			args, given = []string{"group/" + given[0]}, given[1:]
+		}
+		subject, err := parseSubject(args[0])
+		if err != nil {
+			return err
+		}
+		return source.Review(command.Context(), streams, func(access *cmdkit.Access) (cmdkit.AccessAnswer, error) {
+			return answer(command.Context(), access, subject, given)
+		})
+	}
+	return command
+}
+
+// parseSubject leaves a service account's namespace empty if none was typed.
+func parseSubject(typed string) (output.ObjectRef, error) {
+	kind, name, hasKind := strings.Cut(typed, "/")
+	subject := output.UserRef(typed) // A user's name may hold a slash, as one from OIDC does.
+	switch kind = strings.TrimSuffix(strings.ToLower(kind), "s"); {
+	case hasKind && kind == "user":
+		subject = output.UserRef(name)
+	case hasKind && kind == "group":
+		subject = output.ObjectRef{Kind: "Group", Name: name}
+	case hasKind && (kind == "sa" || kind == "serviceaccount"):
+		parts := strings.Split(strings.ReplaceAll(name, ":", "/"), "/")
+		if len(parts) > 2 || slices.Contains(parts, "") {
+			return subject, cmdkit.Exitf(cmdkit.ExitUsage, "%q is no service account: use sa/NAME or sa/NAMESPACE/NAME", typed)
+		}
+		subject = output.ObjectRef{Kind: "ServiceAccount", Name: parts[len(parts)-1]}
+		if len(parts) == 2 {
+			subject.Namespace = parts[0]
+		}
+	}
+	if subject.Name == "" {
+		return subject, cmdkit.Exitf(cmdkit.ExitUsage, "%q has no name after the slash", typed)
+	}
+	if subject.Kind == "User" && strings.HasPrefix(subject.Name, "system:serviceaccount:") {
+		return subject, cmdkit.Exitf(cmdkit.ExitUsage, "%q is no service account: use system:serviceaccount:NAMESPACE:NAME", typed)
+	}
+	return subject, nil
+}
+
+func answer(ctx context.Context, access *cmdkit.Access, subject output.ObjectRef, groups []string) (*canAnswer, error) {
+	user := subject.Name
+	switch subject.Kind {
+	case "Group":
+		user, groups = "", append([]string{subject.Name}, groups...)
+	case "ServiceAccount":
+		if subject.Namespace = cmp.Or(subject.Namespace, access.Home); subject.Namespace == "" {
+			return nil, cmdkit.Exitf(cmdkit.ExitUsage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name)
+		}
+		user = rbac.AccountUser(subject.Namespace, subject.Name)
+	}
+	facts, err := access.Load(ctx, roles.Wanted{Namespace: access.Namespace, AllNamespaces: access.AllNamespaces, SCCs: true})
+	if err != nil {
+		return nil, err
+	}
+	identity := facts.Identify(user, groups)
+	found := facts.Can(identity, access.Namespace)
+	access.NotRead("SecurityContextConstraints", "the SCCs that list them are left out", facts.SCCsErr, cmdkit.Needed)
+	if subject.Kind == "User" {
+		access.NotRead("Group", "the rules of the Groups that list them are left out", facts.GroupsErr, cmdkit.Needed)
+		if others := facts.Namesakes(user); len(others) > 0 {
+			access.Warn(fmt.Sprintf("nothing here names the user %s: did you mean %s?", user, spell(others[0])))
+		}
+	} else {
+		access.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
+	}
+	if subject.Kind == "ServiceAccount" && access.Cluster != nil && lacksAccount(ctx, access.Cluster, subject) {
+		access.Warn(fmt.Sprintf("there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name))
+	}
+	access.LacksRoles(found.MissingRoles)
+	return newAnswer(subject, identity, access, facts.Members, found), nil
+}
+
+// lacksAccount tells a mistyped account from one with few rules. Whoever may not look gets no for an answer.
+func lacksAccount(ctx context.Context, cluster *cmdkit.Cluster, account output.ObjectRef) bool {
+	return apierrors.IsNotFound(cluster.Client.Get(ctx, client.ObjectKey{Namespace: account.Namespace, Name: account.Name}, &corev1.ServiceAccount{}))
+}
+
+// spell writes a group or a service account as the command takes it.
+func spell(subject rbac.Subject) string {
+	if subject.IsGroup {
+		return "group/" + subject.Name
+	}
+	account := output.UserRef(subject.Name)
+	return "sa/" + account.Namespace + "/" + account.Name
+}
+
+// accountsHere offers service accounts, the one kind of subject that every cluster can list.
+func accountsHere(ctx context.Context, cluster *cmdkit.Cluster) ([]string, error) {
+	names, err := cluster.Names(ctx, schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"})
+	for i, name := range names {
+		names[i] = "sa/" + name
+	}
+	return names, err
+}

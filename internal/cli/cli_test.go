@@ -81,7 +81,6 @@ func TestAFailureIsOneLineWithItsExitCode(t *testing.T) {
 		{"posture report -f testdata/workloads.yaml --source SCC", "", 1, "there are none"},
 		{"posture report usage -f testdata/workloads.yaml", "", 1, "hold no pod"},
 		{"posture report -f -", "apiVersion: v1\nkind: Namespace\nmetadata: {}", 1, "standard input:3: Namespace: it has no name"},
-		{"posture report -f -", "{apiVersion: template.openshift.io/v1, kind: Template, objects: []}", 1, "render it first, with oc process"},
 		{"posture tls clamp -f -", "{apiVersion: v1, kind: Config}", 1, "this is a kubeconfig"},
 		{
 			"posture tls clamp -f -", "{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, " +
@@ -110,7 +109,8 @@ func TestGates(t *testing.T) {
 		"--fail-on blockers --level restricted -n batch --version v1.33":    0,
 		"--fail-on blockers --level restricted -n batch --version v1.34":    3,
 		"--fail-on drift -n shop":                                           0,
-		"--fail-on drift -n batch":                                          3,
+		"--fail-on drift -n batch":                                          0,
+		"--fail-on drift -n batch --version v1.33":                          3,
 		"--fail-on privileged -n shop":                                      0,
 		"--fail-on privileged,baseline -n shop":                             3,
 		"--fail-on baseline -n monitoring":                                  3,
@@ -140,19 +140,12 @@ func TestAGateSeesWhatItCouldOverlook(t *testing.T) {
 }
 
 func TestWhatCouldMisleadGetsAWarning(t *testing.T) {
-	const (
-		pod     = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: c\n"
-		binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {kind: ClusterRole, name: 'system:openshift:scc:hostaccess'}}"
-	)
+	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: p}\nspec:\n  containers:\n  - name: c\n"
 	for name, c := range map[string]struct{ flags, input, warning string }{
 		"an unknown field": {"", pod + "    securitycontext: {}\n", "standard input:7: Pod p: ignoring the unknown field spec.containers[0].securitycontext"},
 		"a mistyped kind":  {"", pod + "---\napiVersion: v1\nkind: Pods\n", "standard input:9: Pods: v1 has no such kind: check kind and apiVersion"},
 		"a gate with no level": {
 			"--fail-on blockers", pod, "--fail-on blockers cannot fail here, since no label or policy sets a level: give one with --level",
-		},
-		"a binding without its role": {
-			"-f ../../test/controlplane/fixtures/sccs.yaml", binding,
-			"the files bind ClusterRole system:openshift:scc:hostaccess but do not hold it, so it grants nothing here",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 // read returns "kind name hostPID" for each object.
 func read(text string, paths ...string) ([]string, error) {
 	var found []string
-	err := Read(append(paths, "-"), strings.NewReader(text), func(object Object) error {
+	_, err := Read(Input{Paths: append(paths, "-"), Stdin: strings.NewReader(text)}, func(object Object) error {
 		var pod corev1.Pod
 		_, err := object.Decode(&pod)
 		found = append(found, fmt.Sprint(object.Kind, " ", object.Name, " ", pod.Spec.HostPID))
@@ -85,7 +85,7 @@ func TestABrokenFileGetsItsLineAndCause(t *testing.T) {
 		"text after the end":     {indent(yamlB, "  ") + yamlB, "text follows the end of the object"},
 		"two flow objects":       {"{kind: Pod}\n{kind: Pod}\n", ":1: invalid JSON"},
 		"a template":             {before + "kind: Pod\n{{- if .Values.x }}\na: b\n", "render it first"},
-		"a wrong type":           {before + yamlB + "spec:\n  containers:\n  - name: a\n  - name: 7\n", ":13: Pod b: spec.containers.name: expected a string (put it in quotes), found a number"},
+		"a wrong type":           {before + yamlB + "spec:\n  containers:\n  - name: a\n  - name: 7\n", ":13: Pod b: spec.containers[1].name: expected a string (put it in quotes), found a number"},
 		"a wrong type in a List": {"kind: List\nitems:\n- " + jsonB + "\n" + indent(yamlB+"spec:\n  hostPID: sure", "- "), ":9: Pod b: spec.hostPID: expected true or false, found a string"},
 		"a fault in a long List": {"kind: List\nitems:\n" + padding + indent(yamlB, "- ") + indent(yamlB+"spec: 1", "- "), ":12: Pod b: spec: expected a map"},
 		"a fault after one":      {"items:\n" + padding + indent(yamlB, "- ") + "kind: List\nkind: List\n", `:8: mapping key "kind" is repeated`},
@@ -125,11 +125,11 @@ func TestTheSizeLimit(t *testing.T) {
 	g.Expect(os.WriteFile(path, nil, 0o600)).To(Succeed())
 	g.Expect(os.Truncate(path, MaxBytes+1)).To(Succeed())
 	_, err := read("", path)
-	g.Expect(err).To(MatchError(ContainSubstring("huge.yaml: it is larger than the limit of 2 GiB")))
+	g.Expect(err).To(MatchError(ContainSubstring("huge.yaml: it is larger than the limit of 512 MiB")))
 
-	g.Expect(readText(strings.NewReader("four"), 4)).To(BeEquivalentTo("four"))
-	_, err = readText(strings.NewReader("five!"), 4)
-	g.Expect(err).To(MatchError(errTooLarge))
+	g.Expect(readPipe(strings.NewReader("four"), 4)).To(BeEquivalentTo("four"))
+	_, err = readPipe(strings.NewReader("five!"), 4)
+	g.Expect(err).To(MatchError(errPipeTooLarge))
 }
 
 func FuzzRead(f *testing.F) {

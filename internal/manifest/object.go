@@ -2,28 +2,26 @@ package manifest
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
-// Object is one object of a file, not yet decoded.
+// Object is one object of the input, not yet decoded.
 type Object struct {
 	metav1.TypeMeta
 
 	Namespace, Name string
+	Source          *Source
 
-	value  value
-	isList bool
+	value    value
+	hasItems bool
 }
 
 var kindPattern = regexp.MustCompile(`^[A-Za-z][-A-Za-z0-9]*$`)
@@ -36,41 +34,79 @@ func (o *opening) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+type head struct {
+	APIVersion string  `json:"apiVersion"`
+	Kind       string  `json:"kind"`
+	Items      opening `json:"items"`
+	Metadata   struct {
+		Namespace    string `json:"namespace"`
+		Name         string `json:"name"`
+		GenerateName string `json:"generateName"`
+	} `json:"metadata"`
+}
+
 // newObject reads a value's type and name. The items of a PodList and the like inherit their type.
-func newObject(v value, inherited metav1.TypeMeta) (Object, error) {
-	object := Object{value: v}
+func (p *parser) newObject(v value, inherited metav1.TypeMeta) (Object, error) {
+	object := Object{value: v, Source: &Source{Unit: p.unit, origins: p.source(v)}}
 	if v.json[0] != '{' {
-		return object, v.errorf(nil, nil, "this is not a Kubernetes object: expected apiVersion, kind and so on")
+		return object, stray{object, "this is not a Kubernetes object: expected apiVersion, kind and so on"}
 	}
-	var head struct {
-		APIVersion string  `json:"apiVersion"`
-		Kind       string  `json:"kind"`
-		Items      opening `json:"items"`
-		Metadata   struct {
-			Namespace    string `json:"namespace"`
-			Name         string `json:"name"`
-			GenerateName string `json:"generateName"`
-		} `json:"metadata"`
+	var h head
+	repeated, err := strictjson.UnmarshalStrict(v.json, &h, strictjson.DisallowDuplicateFields)
+	object.APIVersion = strings.TrimSpace(cmp.Or(h.APIVersion, inherited.APIVersion))
+	object.Kind = strings.TrimSpace(cmp.Or(h.Kind, inherited.Kind))
+	object.Namespace, object.Name, object.hasItems = h.Metadata.Namespace, cmp.Or(h.Metadata.Name, h.Metadata.GenerateName), h.Items != 0
+	isRepeated := func(key string) bool {
+		return slices.ContainsFunc(v.repeats, func(r repeat) bool { return r.path == fieldpath.New(key) }) ||
+			slices.ContainsFunc(repeated, func(err error) bool { return strings.HasSuffix(err.Error(), ` "`+key+`"`) })
 	}
-	if err := strictjson.UnmarshalCaseSensitivePreserveInts(v.json, &head); err != nil {
-		return object, object.decodingError(err)
-	}
-	object.APIVersion = strings.TrimSpace(cmp.Or(head.APIVersion, inherited.APIVersion))
-	object.Kind = strings.TrimSpace(cmp.Or(head.Kind, inherited.Kind))
-	object.Namespace, object.Name = head.Metadata.Namespace, cmp.Or(head.Metadata.Name, head.Metadata.GenerateName)
-	object.isList = head.Items != 0 && strings.HasSuffix(object.Kind, "List")
 	switch {
-	case object.Kind == "":
-		return object, v.errorf(nil, nil, "the object has no kind (if this is part of a chart or a kustomization, render that first)")
+	case (err != nil || object.Kind == "" || object.APIVersion == "") && !object.isList() && !hasShapeOfObject(v.json):
+		return object, stray{object, object.missingField()}
+	case len(v.json) > maxObjectBytes && !object.isList():
+		return object, errObjectTooLarge(v.document.span)
+	case err != nil:
+		return object, object.decodingError(&h, err)
+	case object.Kind == "", object.APIVersion == "" && !object.isList():
+		return object, object.Errorf("", "%s", object.missingField())
 	case !kindPattern.MatchString(object.Kind):
-		return object, v.errorf([]string{"kind"}, nil, "%q is no kind: a kind holds only letters and digits", object.Kind)
-	case object.isList && head.Items != '[' && head.Items != 'n':
+		return object, Object{Source: object.Source}.Errorf("kind", "%.60q is no kind: a kind holds only letters and digits", object.Kind)
+	case object.isList() && h.Items != '[' && h.Items != 'n':
 		return object, object.Errorf("items", "items: expected a list")
-	case object.APIVersion == "" && !object.isList:
-		return object, object.Errorf("", "it has no apiVersion")
+	}
+	if keys := []string{"apiVersion", "kind", "items"}; slices.ContainsFunc(keys, isRepeated) {
+		key := keys[slices.IndexFunc(keys, isRepeated)]
+		return object, object.Errorf(key, "%s is repeated: remove one", key)
 	}
 	return object, nil
 }
+
+func (o Object) missingField() string {
+	if o.Kind == "" {
+		return "the object has no kind"
+	}
+	return "it has no apiVersion"
+}
+
+// hasShapeOfObject tells a damaged object from the settings of some other program.
+func hasShapeOfObject(text []byte) bool {
+	var keys struct {
+		APIVersion opening `json:"apiVersion"`
+		Kind       opening `json:"kind"`
+		Metadata   opening `json:"metadata"`
+		Spec       opening `json:"spec"`
+	}
+	_ = strictjson.UnmarshalCaseSensitivePreserveInts(text, &keys) // An opening takes any value.
+	count := 0
+	for _, key := range []opening{keys.APIVersion, keys.Kind, keys.Metadata, keys.Spec} {
+		if key != 0 {
+			count++
+		}
+	}
+	return count >= 2
+}
+
+func (o Object) isList() bool { return o.hasItems && strings.HasSuffix(o.Kind, "List") }
 
 func (o Object) itemType() metav1.TypeMeta {
 	if o.Kind == "List" {
@@ -82,90 +118,30 @@ func (o Object) itemType() metav1.TypeMeta {
 // Type is the kind in lower case with its group, such as "pod" or "deployment.apps".
 func (o Object) Type() string { return strings.ToLower(o.GroupVersionKind().GroupKind().String()) }
 
-// File is the name of the object's file.
-func (o Object) File() string { return o.value.source.file }
+// File is the name of the object's file. For an object that was rendered, it is that of its chart or kustomization.
+func (o Object) File() string { return o.Source.Unit.Path }
 
-// Locator finds the object's fields in its file.
-func (o Object) Locator() fieldpath.Locator {
-	return &value{source: o.value.source, path: o.value.path}
-}
+// Locator finds the object's fields in the files.
+func (o Object) Locator() fieldpath.Locator { return o.Source }
 
-// Decode fills a Go value as the API server would. The fields that it does not know, which may be typing mistakes or
-// just newer than posture, come back as paths for Errorf. A repeated field is an error.
-func (o Object) Decode(into any) (unknown []string, err error) {
-	complaints, err := strictjson.UnmarshalStrict(o.value.json, into)
-	if err != nil {
-		return nil, o.decodingError(err)
-	}
-	for _, complaint := range complaints {
-		field, ok := errors.AsType[strictjson.FieldError](complaint)
-		if !ok {
-			return nil, o.Errorf("", "%v", complaint)
-		}
-		if strings.HasPrefix(field.Error(), "duplicate") {
-			return nil, o.Errorf(field.FieldPath(), "%s is repeated: remove one", field.FieldPath())
-		}
-		unknown = append(unknown, field.FieldPath())
-	}
-	return unknown, nil
-}
+// JSON is the object as it would be applied. It must not be changed.
+func (o Object) JSON() []byte { return o.value.json }
 
-// Fits fills a Go value, and reports whether the object has its shape.
-func (o Object) Fits(into any) bool {
-	return strictjson.UnmarshalCaseSensitivePreserveInts(o.value.json, into) == nil
+// NotJudged says that a field of the object, or with no field all of it, has no answer.
+func (o Object) NotJudged(field fieldpath.Path, reason string) NotJudged {
+	n := notJudgedAt(o.Source.Locate(field), reason)
+	n.Kind, n.Name = o.Kind, o.Name
+	return n
 }
 
 // Errorf returns an error that starts with the file, the line of a field such as "spec.containers[0].name", and the
 // object. With no field, the line is the object's first.
 func (o Object) Errorf(field, format string, args ...any) error {
-	return o.errorAt(field, nil, fmt.Sprintf(format, args...))
-}
-
-func (o Object) errorAt(field string, fits func(*yamlv3.Node) bool, message string) error {
-	if subject := strings.TrimSpace(o.Kind + " " + o.Name); subject != "" {
-		message = subject + ": " + message
-	}
 	steps := strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(".[]", r) })
-	return o.value.errorf(steps, fits, "%s", message)
+	return o.Invalid(fieldpath.New(steps...), fmt.Sprintf(format, args...))
 }
 
-// decodingError words a mismatch of types for someone who writes YAML rather than Go.
-func (o Object) decodingError(err error) error {
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return o.Errorf("", "%v", err)
-	}
-	found, _, _ := strings.Cut(mismatch.Value, " ")
-	sort := map[string]struct{ words, tags string }{
-		"string": {"a string", "!!str"}, "number": {"a number", "!!int !!float"}, "bool": {"true or false", "!!bool"},
-		"array": {"a list", "!!seq"}, "object": {"a map", "!!map"},
-	}[found]
-	message := fmt.Sprintf("%s: expected %s, found %s", fieldNames(mismatch.Field), describeType(mismatch.Type), cmp.Or(sort.words, found))
-	return o.errorAt(mismatch.Field, func(node *yamlv3.Node) bool { return strings.Contains(sort.tags, node.ShortTag()) }, message)
-}
-
-// fieldNames drops the names of embedded Go types from a path.
-func fieldNames(path string) string {
-	var names []string
-	for name := range strings.SplitSeq(path, ".") {
-		if name != "" && (name[0] < 'A' || name[0] > 'Z') {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, ".")
-}
-
-func describeType(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.String:
-		return "a string (put it in quotes)"
-	case reflect.Bool:
-		return "true or false"
-	case reflect.Slice:
-		return "a list"
-	case reflect.Struct, reflect.Map:
-		return "a map"
-	default:
-		return "a whole number"
-	}
+// Invalid is Errorf for a field whose path is at hand.
+func (o Object) Invalid(field fieldpath.Path, reason string) error {
+	return invalid{NotJudged: o.NotJudged(field, reason)}
 }

@@ -2,192 +2,147 @@ package manifest
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
-	"io"
-	"regexp"
-	"strconv"
-	"strings"
+	"iter"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 )
 
-// wholeUpTo is the size up to which a YAML List is parsed in one piece, so that its items can share anchors.
-const wholeUpTo = 1 << 20
+const (
+	// wholeUpTo is the size up to which a YAML List is parsed in one piece, so that its items can share anchors.
+	wholeUpTo = 1 << 20
+	// maxDepth bounds the work, since each list scans all that is inside it again.
+	maxDepth = 8
+)
 
-func parse(file span, visit func(Object) error) error {
-	for _, document := range documents(file) {
-		if err := parseDocument(document, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+// parser turns the text of one file into objects.
+type parser struct {
+	unit *Unit
+	// source says where a value's fields would be edited.
+	source  func(value) origins
+	aliases expansion
+	// keepsTemplates leaves an OpenShift Template as one object.
+	keepsTemplates bool
+	// yield takes each object or fault. Once it has returned false, it is not called again.
+	yield     func(Object, error) bool
+	isStopped bool
 }
 
-func parseDocument(document span, visit func(Object) error) error {
-	if first := bytes.TrimSpace(document.text)[0]; first == '{' || first == '[' {
-		values, err := jsonValues(document)
-		if err == nil {
-			return walkAll(values, metav1.TypeMeta{}, visit)
-		}
-		// It may be YAML in flow style. If it is not, JSON's complaint is the one to give.
-		if value, notYAML := fromYAML(document); notYAML == nil {
-			return walk(value, metav1.TypeMeta{}, visit)
-		}
-		return err
-	}
-	if len(document.text) > wholeUpTo {
-		if items, header := blockItems(document); items != nil {
-			return parseLongList(items, header, visit)
-		}
-	}
-	value, err := fromYAML(document)
-	if err != nil {
-		return err
-	}
-	return walk(value, metav1.TypeMeta{}, visit)
+// stray is a value that has not the shape of a Kubernetes object. Most files that hold one are no manifests, so its
+// place is looked up only when it is reported.
+type stray struct {
+	object Object
+	reason string
 }
 
-func parseLongList(items []span, header span, visit func(Object) error) error {
-	value, err := fromYAML(header)
+func (s stray) Error() string { return s.invalid().Error() }
+
+func (s stray) invalid() invalid { return invalid{NotJudged: s.object.NotJudged("", s.reason)} }
+
+// parse yields the objects of some documents. A fault in one does not stop the others.
+func parse(unit *Unit, all iter.Seq[span], source func(value) origins) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		p := parser{unit: unit, source: source, yield: yield}
+		for document := range all {
+			if p.document(document); p.isStopped {
+				return
+			}
+		}
+	}
+}
+
+func (p *parser) emit(object Object, err error) {
+	p.isStopped = p.isStopped || !p.yield(object, err)
+}
+
+func (p *parser) document(source span) {
+	if first := bytes.TrimSpace(source.text)[0]; first == '{' || first == '[' {
+		values, err := jsonValues(source)
+		if err != nil {
+			// It may be YAML in flow style. If it is not, JSON's complaint is the one to give.
+			flow, notYAML := p.fromYAML(source)
+			if notYAML != nil {
+				if fault, _ := errors.AsType[invalid](notYAML); !fault.isSyntax && hasAnchor(source.text) {
+					err = notYAML
+				}
+				p.emit(Object{}, err)
+				return
+			}
+			values = []value{flow}
+		}
+		for _, v := range values {
+			p.walk(v, metav1.TypeMeta{})
+		}
+		return
+	}
+	if len(source.text) <= wholeUpTo || !p.longList(source) {
+		p.yaml(source, metav1.TypeMeta{})
+	}
+}
+
+func (p *parser) yaml(source span, inherited metav1.TypeMeta) {
+	if v, err := p.fromYAML(source); err != nil {
+		p.emit(Object{}, err)
+	} else {
+		p.walk(v, inherited)
+	}
+}
+
+// longList parses a List item by item. It returns false for another document.
+func (p *parser) longList(source span) bool {
+	items, header := blockItems(source)
+	if items == nil {
+		return false
+	}
+	var list Object
+	v, err := p.fromYAML(header)
+	if err == nil {
+		list, err = p.newObject(v, metav1.TypeMeta{})
+	}
 	if err != nil {
-		return err
+		p.emit(Object{}, err)
+		return true
 	}
-	list, err := newObject(value, metav1.TypeMeta{})
-	if err != nil {
-		return err
-	}
-	if !list.isList {
-		return visit(list)
-	}
-	for _, item := range items {
+	for i := 0; list.isList() && i < len(items) && !p.isStopped; i++ {
 		// With its dash, an item is a sequence of one.
-		if value, err = fromYAML(item); err != nil {
-			return err
-		}
-		if err := walk(value, list.itemType(), visit); err != nil {
-			return err
-		}
+		p.yaml(items[i], list.itemType())
 	}
-	return nil
+	return list.isList()
 }
 
-// jsonValues splits JSON values that follow one another, as jq prints them.
-func jsonValues(document span) ([]value, error) {
-	var values []value
-	decoder := json.NewDecoder(bytes.NewReader(document.text))
-	for rest := document; ; {
-		var raw json.RawMessage
-		err := decoder.Decode(&raw)
-		if errors.Is(err, io.EOF) {
-			return values, nil
+// walk visits the objects in a value: itself, the items of a List, or the elements of an array.
+func (p *parser) walk(v value, inherited metav1.TypeMeta) {
+	switch {
+	case p.isStopped, v.json[0] == 'n':
+	case v.depth > maxDepth:
+		p.emit(Object{}, v.document.errorf(1, "lists are nested more than %d deep", maxDepth))
+	case v.json[0] == '[':
+		p.walkAll(v.elements(""), inherited)
+	default:
+		object, err := p.newObject(v, inherited)
+		if kindless, ok := errors.AsType[stray](err); ok && p.unit.input.withoutKind && v.json[0] == '{' {
+			object, err = Object{Source: kindless.object.Source, value: v}, nil
 		}
 		if err != nil {
-			return nil, jsonError(rest, err)
+			p.emit(Object{}, err)
+			return
 		}
-		end := int(decoder.InputOffset()) - (len(document.text) - len(rest.text))
-		_, rest = rest.cut(end - len(raw))
-		var source span
-		source, rest = rest.cut(len(raw))
-		values = append(values, value{json: source.text, source: source, isJSON: true})
-	}
-}
-
-// jsonError locates the fault in the value that rest starts with.
-func jsonError(rest span, err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return rest.errorf(bytes.Count(bytes.TrimRight(rest.text, " \n"), []byte("\n"))+1, "the JSON ends too early: is the file cut short?")
-	}
-	// A Decoder's offsets leave out white space, so ask again.
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest.text, &struct{}{})); ok {
-		_, rest = rest.cut(max(int(syntax.Offset)-1, 0))
-	}
-	return rest.errorf(1, "invalid JSON: %v", err)
-}
-
-// fromYAML converts as kubectl does, but lets nothing get lost on the way.
-func fromYAML(source span) (value, error) {
-	converted, err := yaml.YAMLToJSONStrict(source.text)
-	// That call stops silently after a value that is indented or in brackets, and takes the override of a merged key
-	// for a repeat. The newer parser, which differs from kubectl's on values, is right on both and words errors better.
-	if err != nil || bytes.IndexAny(source.text, " \t{[") == 0 {
-		if err = checkYAML(source.text); err == nil {
-			converted, err = yaml.YAMLToJSON(source.text)
+		if object.isTemplate() && !p.keepsTemplates {
+			p.template(object)
+		} else if !object.isList() {
+			p.emit(object, nil)
+		}
+		// kubectl applies the items of any kind.
+		if object.hasItems {
+			p.walkAll(v.elements("items"), object.itemType())
 		}
 	}
-	if err != nil {
-		return value{}, yamlError(source, err)
-	}
-	return value{json: converted, source: source}, nil
 }
 
-func checkYAML(text []byte) error {
-	decoder := yamlv3.NewDecoder(bytes.NewReader(text))
-	var discarded any
-	if err := decoder.Decode(&discarded); err != nil {
-		return err
-	}
-	if err := decoder.Decode(&discarded); !errors.Is(err, io.EOF) {
-		return cmp.Or(err, errors.New("did not find expected <document start>"))
-	}
-	return nil
-}
-
-// yamlError restates a parser's error with the file's own line numbers.
-func yamlError(source span, err error) error {
-	message := strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:"))
-	message, _, _ = strings.Cut(message, "\n")
-	line := 1
-	if match := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(message); match != nil {
-		line, _ = strconv.Atoi(match[1])
-		message = match[2]
-	}
-	if key, _, repeated := strings.Cut(message, " already defined at line"); repeated {
-		return source.errorf(line, "%s is repeated: remove one, or put --- between objects", key)
-	}
-	line = firstBrokenLine(source.text, line, err)
-	if strings.Contains(message, "<document start>") {
-		message = "text follows the end of the object: check the indentation, or put --- between objects"
-	}
-	return source.errorf(line, "invalid YAML: %s%s", message, likelyCause(source.text, line))
-}
-
-// likelyCause names a common slip in the text up to a broken line. The parser's own words seldom do.
-func likelyCause(text []byte, line int) string {
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	upTo := bytes.Join(lines[:min(line, len(lines))], nil)
-	for _, slip := range []struct{ pattern, advice string }{
-		{"(?m)^```", "remove the ``` lines around it"},
-		{`(?m)^\s*(//|/\*)`, "a comment starts with # in YAML, and JSON has none"},
-		{`\x{A0}.*\n?.*\n?\z`, "there is a non-breaking space here, as pasting leaves them: use a plain one"},
-		{`(?m)^ *\t`, "indent with spaces, not tabs"},
-		{`\{\{`, "if this is a template, render it first"},
-	} {
-		if regexp.MustCompile(slip.pattern).Match(upTo) {
-			return " (" + slip.advice + ")"
+func (p *parser) walkAll(values iter.Seq[value], inherited metav1.TypeMeta) {
+	for v := range values {
+		if p.walk(v, inherited); p.isStopped {
+			return
 		}
 	}
-	return ""
-}
-
-// firstBrokenLine finds the shortest start of a text that fails in the same way. The parser often names the line on
-// which the enclosing block began, or none.
-func firstBrokenLine(text []byte, named int, failure error) int {
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	low, high := min(named, len(lines)), len(lines)
-	for low < high {
-		middle := (low + high) / 2
-		if err := checkYAML(bytes.Join(lines[:middle], nil)); err != nil && err.Error() == failure.Error() {
-			high = middle
-		} else {
-			low = middle + 1
-		}
-	}
-	if low == len(lines) && len(lines[low-1]) == 0 {
-		return named
-	}
-	return low
 }

@@ -3,27 +3,44 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
 // span is a stretch of a file.
 type span struct {
 	file string
-	// line is the file's line on which text starts.
-	line int
-	text []byte
+	// The text starts on this line of the file, after so many characters of that line and so many bytes of the file.
+	line, indent, offset int
+	text                 []byte
 }
 
-// errorf reports a fault on one of the span's own lines, counted from 1.
-func (s span) errorf(line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", s.file, s.line+line-1, fmt.Sprintf(format, args...))
+// position turns a line and a column of the span, both counted from 1, into those of the file.
+func (s span) position(line, column int) fieldpath.Position {
+	if line == 1 {
+		column += s.indent
+	}
+	return fieldpath.Position{File: s.file, Line: s.line + line - 1, Column: column}
+}
+
+// errorf reports a fault on one of the span's own lines.
+func (s span) errorf(line int, format string, args ...any) invalid {
+	return invalid{NotJudged: notJudgedAt(s.position(line, 1), fmt.Sprintf(format, args...)), isInText: true}
 }
 
 // cut returns what comes before an offset, and the rest.
 func (s span) cut(offset int) (before, rest span) {
 	before, rest = s, s
 	before.text, rest.text = s.text[:offset], s.text[offset:]
-	rest.line += bytes.Count(before.text, []byte("\n"))
+	rest.offset += offset
+	if lines := bytes.Count(before.text, []byte("\n")); lines > 0 {
+		rest.line, rest.indent = rest.line+lines, 0
+	}
+	rest.indent += utf8.RuneCount(before.text[bytes.LastIndexByte(before.text, '\n')+1:])
 	return before, rest
 }
 
@@ -53,28 +70,39 @@ func hasContent(line []byte) bool {
 // startsWith reports whether a line opens with an indicator that stands alone.
 func startsWith(line []byte, indicator string) bool {
 	rest, found := bytes.CutPrefix(line, []byte(indicator))
-	return found && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '\n')
+	return found && (len(rest) == 0 || strings.IndexByte(" \t\r\n", rest[0]) >= 0)
+}
+
+// byteOrderMark is left between documents when files are joined.
+const byteOrderMark = "\uFEFF"
+
+// skipMark drops a byte-order mark that only line ends come before.
+func (s span) skipMark() span {
+	if text := bytes.TrimLeft(s.text, "\n"); bytes.HasPrefix(text, []byte(byteOrderMark)) {
+		_, s = s.cut(len(s.text) - len(text) + len(byteOrderMark))
+		s.indent--
+	}
+	return s
 }
 
 // documents splits a file at YAML's markers, which mean the same wherever they stand, and leaves out empty parts.
-func documents(file span) []span {
-	// Joining files leaves their byte-order marks between documents.
-	const mark = "\uFEFF"
-	isMarker := func(line []byte) bool { return startsWith(line, "---") || startsWith(line, "...") }
-	var found []span
-	for len(file.text) > 0 {
-		var document span
-		document, file = file.cutAt(func(line []byte) bool { return isMarker(bytes.TrimPrefix(line, []byte(mark))) })
-		document.text = bytes.TrimPrefix(bytes.TrimLeft(document.text, "\n"), []byte(mark))
-		document.line = file.line - bytes.Count(document.text, []byte("\n"))
-		if document = document.trim(); len(document.text) > 0 {
-			found = append(found, document)
-		}
-		if file.text = bytes.TrimPrefix(file.text, []byte(mark)); len(file.text) > 0 {
-			_, file = file.cut(len("---"))
+func documents(file span) iter.Seq[span] {
+	isMarker := func(line []byte) bool {
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		return startsWith(line, "---") || startsWith(line, "...")
+	}
+	return func(yield func(span) bool) {
+		for rest := file; len(rest.text) > 0; {
+			var document span
+			document, rest = rest.cutAt(isMarker)
+			if document = document.skipMark().trim(); len(document.text) > 0 && !yield(document) {
+				return
+			}
+			if rest = rest.skipMark(); len(rest.text) > 0 {
+				_, rest = rest.cut(len("---"))
+			}
 		}
 	}
-	return found
 }
 
 // blockItems takes the entries of a top-level `items:` out of a YAML document, and returns what is left too. A YAML

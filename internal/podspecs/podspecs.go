@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -49,7 +50,7 @@ func Find(object *unstructured.Unstructured) ([]Found, error) {
 // Search is Find, but also returns where the object makes pods without spelling out their spec.
 func Search(object *unstructured.Unstructured) ([]Found, []Unknown) {
 	var s search
-	s.object(object.Object, object.GroupVersionKind().GroupKind(), "")
+	s.object(object.Object, object.GroupVersionKind().GroupKind())
 	if s.sign != "" && len(s.unknown) == 0 {
 		s.unknown = append(s.unknown, Unknown{Path: s.sign, Reason: fmt.Sprintf(
 			"%s is outside any pod spec, so a controller seems to make pods of it in a way that posture cannot work out", s.sign)})
@@ -57,21 +58,35 @@ func Search(object *unstructured.Unstructured) ([]Found, []Unknown) {
 	return s.found, s.unknown
 }
 
+// MayMakePods is false for a kind in which Search would find nothing, whatever the object holds.
+func MayMakePods(kind schema.GroupKind) bool { return !makesNoPods(kind) }
+
 type search struct {
 	found   []Found
 	unknown []Unknown
 	// sign is the first field outside a pod spec that only something which makes pods would have.
 	sign fieldpath.Path
+	// steps lead to the value in hand.
+	steps []string
 }
 
+// maxDepth is far beyond any real object, and bounds the length of paths.
+const maxDepth = 100
+
+func (s *search) path() fieldpath.Path { return fieldpath.New(s.steps...) }
+
 // object searches a whole object, which may be inside another.
-func (s *search) object(object map[string]any, kind schema.GroupKind, at fieldpath.Path) {
-	if i := slices.IndexFunc(kinds.All, func(k kinds.Kind) bool { return k.Group == kind.Group && strings.EqualFold(k.Kind, kind.Kind) }); i >= 0 {
-		s.builtIn(object, kinds.All[i].SpecPath, at)
+func (s *search) object(object map[string]any, kind schema.GroupKind) {
+	if builtIn, ok := BuiltIn(kind); ok {
+		value, _, _ := unstructured.NestedFieldNoCopy(object, builtIn.SpecPath.Parent().Steps()...)
+		// Inside another object, a workload with no containers is a patch or a reference.
+		if holder, _ := value.(map[string]any); len(s.steps) == 0 || len(containersOf(holder["spec"])) > 0 {
+			s.read(holder["spec"], holder["metadata"], s.path()+builtIn.SpecPath)
+		}
 		return
 	}
 	if reason := whyOpaque(kind); reason != "" {
-		s.unknown = append(s.unknown, Unknown{Path: at, Reason: reason})
+		s.unknown = append(s.unknown, Unknown{Path: s.path(), Reason: reason})
 		return
 	}
 	if makesNoPods(kind) {
@@ -79,51 +94,50 @@ func (s *search) object(object map[string]any, kind schema.GroupKind, at fieldpa
 	}
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		if key != "metadata" && key != "status" {
-			s.field(object, key, at)
+			s.below(key, object[key], object["metadata"])
 		}
 	}
 }
 
-// builtIn reads the pod spec of one of Kubernetes's own kinds, which has to be there.
-func (s *search) builtIn(object map[string]any, specPath, at fieldpath.Path) {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, specPath.Parent().Steps()...)
-	holder, _ := value.(map[string]any)
-	// Inside another object, a kind and a name with no containers are a reference to a workload.
-	if at == "" || len(containersOf(holder["spec"])) > 0 {
-		s.read(holder["spec"], holder["metadata"], at+specPath)
+// BuiltIn finds one of Kubernetes's own kinds of workload, in any letter case.
+func BuiltIn(kind schema.GroupKind) (kinds.Kind, bool) {
+	for _, k := range kinds.All {
+		if k.Group == kind.Group && strings.EqualFold(k.Kind, kind.Kind) {
+			return k, true
+		}
 	}
+	return kinds.Kind{}, false
 }
 
-// field searches one field of a map that is at a path.
-func (s *search) field(holder map[string]any, key string, at fieldpath.Path) {
-	value, path := holder[key], at.Child(key)
-	if isPodSpec(value, path) {
-		s.read(value, holder["metadata"], path)
+// below searches the value of a key or an index. If that is a pod spec, the metadata beside it is its pod's.
+func (s *search) below(step string, value, metadata any) {
+	s.steps = append(s.steps, step)
+	defer func() { s.steps = s.steps[:len(s.steps)-1] }()
+	if len(s.steps) > maxDepth {
+		if len(s.unknown) == 0 {
+			s.unknown = append(s.unknown, Unknown{Reason: fmt.Sprintf("it is nested more than %d deep", maxDepth)})
+		}
 		return
 	}
-	if s.sign == "" && isSignOfPods(key, value) {
-		s.sign = path
+	if isPodSpec(value, s.steps) {
+		s.read(value, metadata, s.path())
+		return
 	}
-	s.value(value, path)
-}
-
-func (s *search) value(value any, at fieldpath.Path) {
+	if s.sign == "" && isSignOfPods(step, value) {
+		s.sign = s.path()
+	}
 	switch v := value.(type) {
 	case []any:
 		for i, element := range v {
-			if isPodSpec(element, at.Index(i)) {
-				s.read(element, nil, at.Index(i))
-			} else {
-				s.value(element, at.Index(i))
-			}
+			s.below(strconv.Itoa(i), element, nil)
 		}
 	case map[string]any:
-		if inner := (unstructured.Unstructured{Object: v}); inner.GetAPIVersion() != "" && inner.GetKind() != "" && v["spec"] != nil {
-			s.object(v, inner.GroupVersionKind().GroupKind(), at)
+		if inner := (unstructured.Unstructured{Object: v}); v["spec"] != nil && inner.GetAPIVersion() != "" && inner.GetKind() != "" {
+			s.object(v, inner.GroupVersionKind().GroupKind())
 			return
 		}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			s.field(v, key, at)
+			s.below(key, v[key], v["metadata"])
 		}
 	}
 }
@@ -144,13 +158,13 @@ func containersOf(spec any) []any {
 }
 
 // isPodSpec tells a pod spec from other things that list containers, such as their metrics or their limits.
-func isPodSpec(value any, at fieldpath.Path) bool {
+func isPodSpec(value any, steps []string) bool {
 	containers := containersOf(value)
 	if len(containers) == 0 {
 		return false
 	}
 	// A DeploymentConfig may leave its images to a trigger.
-	return strings.HasSuffix(string(at), "/template/spec") || slices.ContainsFunc(containers, func(container any) bool {
+	return slices.Equal(steps[max(len(steps)-2, 0):], []string{"template", "spec"}) || slices.ContainsFunc(containers, func(container any) bool {
 		fields, _ := container.(map[string]any)
 		return fields["image"] != nil || fields["securityContext"] != nil
 	})

@@ -85,7 +85,7 @@ func TestDependsOn(t *testing.T) {
 		"/spec": true, "/spec/replicas": false, "/spec/template/spec/hostPID": true, "/spec/template/spec/nodeName": false,
 		"/spec/template/spec/containers": true, "/spec/template/spec/containers/0/env": false, "/spec/template/spec/containers/0/image": false,
 		"/spec/template/spec/containers/0/securityContext/capabilities/add": true, "/spec/template/spec/containers/0/ports/1/hostPort": true,
-		"/spec/template/spec/volumes/0/nfs": true, "/spec/template/spec/volumes/0/secret/optional": false,
+		"/spec/template/spec/containers/0/ports": false, "/spec/template/spec/volumes/0/nfs": true, "/spec/template/spec/volumes/0/secret/optional": false,
 		"/spec/template/metadata/labels/app": false, "/spec/template/metadata/annotations/team": false,
 		"/spec/template/metadata/annotations/container.apparmor.security.beta.kubernetes.io~1c": true,
 	} {

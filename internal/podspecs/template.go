@@ -64,20 +64,19 @@ func (f fields) pick(value any) any {
 	}
 }
 
-// DependsOn reports whether the judgment of this pod spec depends on a field of its object.
+// DependsOn reports whether a field of its object can change the judgment of this pod spec. A list of ports, a probe
+// or the annotations do not count as such, since mostly nothing in them does: ask about their fields too.
 func (f Found) DependsOn(field fieldpath.Path) bool {
-	annotations := f.Path.Parent().Child("metadata", "annotations")
-	if field.Holds(f.Path) || field.Holds(annotations) {
-		return true
-	}
 	steps := field.Steps()
-	if field.Parent() == annotations {
+	switch {
+	case field.Holds(f.Path):
+		return true
+	case field.Parent() == f.Path.Parent().Child("metadata", "annotations"):
 		return strings.Contains(steps[len(steps)-1], ".security.")
-	}
-	if !f.Path.Holds(field) {
+	case !f.Path.Holds(field):
 		return false
 	}
-	picked := specFields
+	picked, last := specFields, ""
 	for _, step := range steps[len(f.Path.Steps()):] {
 		if picked == nil {
 			return true
@@ -89,8 +88,9 @@ func (f Found) DependsOn(field fieldpath.Path) bool {
 		if picked, isPicked = picked.child(step); !isPicked || step == "name" || step == "image" {
 			return false
 		}
+		last = step
 	}
-	return true
+	return len(picked) == 0 || strings.HasSuffix(strings.ToLower(last), "containers")
 }
 
 func readTemplate(spec, metadata any, at fieldpath.Path) (*corev1.PodTemplateSpec, *Unknown) {

@@ -13,6 +13,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // AddFilesFlag adds -f.
@@ -34,33 +35,108 @@ func MoreFiles(files *[]string) cobra.PositionalArgs {
 	}
 }
 
-// ReadFiles visits the objects in files, with progress on a terminal meanwhile.
-func ReadFiles(ctx context.Context, streams Streams, files []string, visit func(manifest.Object) error) error {
+// Files is the flags that say which files to read, and how.
+type Files struct{ manifest.Input }
+
+// AddFlags adds -f, --values and --exclude.
+func (f *Files) AddFlags(command *cobra.Command, usage string) {
+	AddFilesFlag(command, &f.Paths, usage)
+	command.Flags().StringArrayVar(&f.Values, "values", nil, "With -f, a file of values for every chart; may be repeated, and the last one wins.")
+	command.Flags().Var((*patterns)(&f.Exclude), "exclude",
+		"With -f, leave out the files and directories that match, such as vendor or 'charts/**/tests'; may be repeated.")
+	command.PreRunE = func(*cobra.Command, []string) error {
+		if len(f.Paths) == 0 && len(f.Values)+len(f.Exclude) > 0 {
+			return Exitf(ExitUsage, "--values and --exclude need -f")
+		}
+		return nil
+	}
+}
+
+// patterns is the flag --exclude.
+type patterns []string
+
+func (p *patterns) String() string { return strings.Join(*p, " ") }
+
+func (*patterns) Type() string { return "glob" }
+
+func (p *patterns) Set(pattern string) error {
+	*p = append(*p, pattern)
+	return manifest.CheckPattern(pattern)
+}
+
+// Read visits the objects in the files, with progress on a terminal meanwhile, and prints the reader's warnings.
+func (f *Files) Read(ctx context.Context, streams Streams, visit func(manifest.Object) error) (*manifest.Coverage, error) {
 	progress := &output.Progress{Stop: func() {}}
 	// Someone may be typing or pasting into standard input.
-	if !output.IsTerminal(streams.In) || !slices.Contains(files, "-") {
+	if !output.IsTerminal(streams.In) || !slices.Contains(f.Paths, "-") {
 		progress = output.StartProgress(streams.ErrOut, "Reading the files")
 	}
 	defer progress.Stop()
-	done, count, kinds := make(chan error, 1), 0, newKindChecker()
+	var coverage *manifest.Coverage
+	input, done, count, kinds := f.Input, make(chan error, 1), 0, newKindChecker()
+	input.Stdin = streams.In
 	go func() {
-		done <- manifest.Read(files, streams.In, func(object manifest.Object) error {
+		var err error
+		coverage, err = manifest.Read(input, func(object manifest.Object) error {
 			count++
 			progress.Set("Reading %s: %d objects", object.File(), count)
 			kinds.check(object)
 			return visit(object)
 		})
+		done <- err
 	}()
 	// A read of standard input cannot be interrupted, so it is left behind.
 	select {
 	case err := <-done:
 		if progress.Stop(); err == nil {
-			Warn(streams, kinds.warnings...)
+			Warn(streams, slices.Concat(coverage.Warnings, kinds.warnings)...)
 		}
-		return err
+		return coverage, err
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
+}
+
+// ReadAll is Read for a command whose answer cannot be partial: whatever is not judged is an error.
+func (f *Files) ReadAll(ctx context.Context, streams Streams, visit func(manifest.Object) error) error {
+	coverage, err := f.Read(ctx, streams, visit)
+	if err == nil && len(coverage.NotJudged) > 0 {
+		return coverage.NotJudged[0]
+	}
+	return err
+}
+
+// ReadFiles is ReadAll for some paths.
+func ReadFiles(ctx context.Context, streams Streams, paths []string, visit func(manifest.Object) error) error {
+	return (&Files{manifest.Input{Paths: paths}}).ReadAll(ctx, streams, visit)
+}
+
+// notJudgedShown bounds the list in a table. The other formats hold them all.
+const notJudgedShown = 20
+
+// DescribeNotJudged adds the section of a table that lists what has no answer.
+func DescribeNotJudged(text *output.Text, all []manifest.NotJudged) {
+	if len(all) > 0 {
+		text.Section("Not judged:")
+	}
+	for _, n := range all[:min(len(all), notJudgedShown)] {
+		text.Line("  %s", n.Error())
+	}
+	if len(all) > notJudgedShown {
+		text.Line("  and %d more; -o json lists them all", len(all)-notJudgedShown)
+	}
+}
+
+// NotJudgedError returns the error of a check that could not be made on all of the files, or nil.
+func NotJudgedError(all []manifest.NotJudged) error {
+	if len(all) == 0 {
+		return nil
+	}
+	var files []string
+	for _, n := range all {
+		files = append(files, n.File)
+	}
+	return Exitf(ExitUnknown, "unknown: not all was judged in %s: mend that, or accept it with --exclude", words.Some(words.SortedSet(files), 3))
 }
 
 // kindChecker warns of a mistyped kind, which would otherwise be passed over like any kind of no interest.
@@ -70,8 +146,11 @@ type kindChecker struct {
 	warnings []string
 }
 
+// legacyKinds are those that OpenShift 3 served at apiVersion v1. Many Templates still have them.
+var legacyKinds = []string{"buildconfig", "deploymentconfig", "imagestream", "imagestreamtag", "route", "role", "rolebinding", "clusterrole", "clusterrolebinding"}
+
 func newKindChecker() *kindChecker {
-	k := &kindChecker{seen: map[string]bool{}}
+	k := &kindChecker{seen: map[string]bool{"": true}}
 	for kind := range feed.NewScheme().AllKnownTypes() {
 		k.seen[strings.ToLower(kind.GroupKind().String())] = true
 	}
@@ -81,7 +160,8 @@ func newKindChecker() *kindChecker {
 func (k *kindChecker) check(object manifest.Object) {
 	// Of other groups, posture does not know every kind.
 	closedGroups := []string{"", "apps", "batch", "rbac.authorization.k8s.io", v1alpha1.GroupVersion.Group}
-	if !k.seen[object.Type()] && slices.Contains(closedGroups, object.GroupVersionKind().Group) {
+	isLegacy := object.Source.InTemplate && slices.Contains(legacyKinds, object.Type())
+	if !k.seen[object.Type()] && !isLegacy && len(k.warnings) < 20 && slices.Contains(closedGroups, object.GroupVersionKind().Group) {
 		k.seen[object.Type()] = true
 		k.warnings = append(k.warnings, object.Errorf("kind", "%s has no such kind: check kind and apiVersion", object.APIVersion).Error())
 	}

@@ -6,7 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -17,6 +19,7 @@ const blockersShown = 5
 type reportAnswer struct {
 	Namespaces []podsecurity.Assessment `json:"namespaces"`
 	Pools      []poolReport             `json:"pools"`
+	NotJudged  []manifest.NotJudged     `json:"notJudged,omitempty"`
 
 	subject string
 }
@@ -48,6 +51,7 @@ func (a reportAnswer) Describe(text *output.Text) {
 		text.Gap()
 		text.Table("", pools)
 	}
+	cmdkit.DescribeNotJudged(text, a.NotJudged)
 	text.Section("%s", a.summary())
 }
 

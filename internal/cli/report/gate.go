@@ -66,6 +66,8 @@ func (a reportAnswer) check(gates []gate, spareThePlatform bool) error {
 		return cmdkit.Exitf(cmdkit.ExitFindings, "failed: %s", strings.Join(found, "; "))
 	case len(unknown) > 0:
 		return cmdkit.Exitf(cmdkit.ExitUnknown, "unknown: no level can be told yet for %s", words.Some(words.SortedSet(unknown), 5))
+	case len(gates) > 0:
+		return cmdkit.NotJudgedError(a.NotJudged)
 	default:
 		return nil
 	}

@@ -3,6 +3,7 @@ package report
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -27,7 +28,7 @@ type report struct {
 
 	streams    cmdkit.Streams
 	connection *cmdkit.Connection
-	files      []string
+	files      cmdkit.Files
 	selector   string
 	failOn     []string
 }
@@ -60,14 +61,14 @@ In a cluster, the platform's own namespaces other than default fail no gate unle
   helm template ./chart | posture report -f - --level restricted --fail-on blockers
 
   posture report -o html > report.html`,
-		Args:              cmdkit.MoreFiles(&r.files),
+		Args:              cmdkit.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := cmdkit.AddFormatFlag(command, output.CSV, output.HTML)
 	r.connection = cmdkit.AddConnectionFlags(command, "Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
 	cmdkit.AddAllNamespacesFlag(command)
 	r.AddFlags(command, "The level to preview.")
-	cmdkit.AddFilesFlag(command, &r.files, "Judge these manifests, and not a cluster.")
+	r.files.AddFlags(command, "Judge these manifests, and not a cluster.")
 	command.Flags().StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
 	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(cmdkit.Spellings(gates()), ", ")+".")
 	cmdkit.CompleteFlag(command, "fail-on", cobra.FixedCompletions(cmdkit.Spellings(gates()), cobra.ShellCompDirectiveNoFileComp))
@@ -98,7 +99,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 			answer.Namespaces = append(answer.Namespaces, inventory.Assess(namespace, r.Preview, now))
 		}
 	}
-	if len(answer.Namespaces) == 0 {
+	if len(answer.Namespaces) == 0 && len(inventory.Namespaces) > 0 {
 		return fmt.Errorf("no namespace has the labels %s", selector)
 	}
 	cmdkit.Warn(r.streams, inventory.Warnings...)
@@ -108,7 +109,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if err := answer.write(r.streams.Out, format, now); err != nil {
 		return err
 	}
-	return answer.check(gates, len(r.files) == 0 && r.Scope.Namespace == "")
+	return answer.check(gates, len(r.files.Paths) == 0 && r.Scope.Namespace == "")
 }
 
 func (r *report) gates() ([]gate, error) {
@@ -120,7 +121,7 @@ func (r *report) gates() ([]gate, error) {
 		}
 		chosen = append(chosen, g)
 	}
-	if slices.Contains(chosen, gateTLS) && (len(r.files) > 0 || r.Scope.Namespace != "") {
+	if slices.Contains(chosen, gateTLS) && (len(r.files.Paths) > 0 || r.Scope.Namespace != "") {
 		return nil, cmdkit.Exitf(cmdkit.ExitUsage, "--fail-on tls needs a cluster's pools, which -f and -n leave out")
 	}
 	return chosen, nil
@@ -128,13 +129,20 @@ func (r *report) gates() ([]gate, error) {
 
 // read fills in the answer's subject and pools.
 func (r *report) read(ctx context.Context, answer *reportAnswer) (*podsecurity.Inventory, error) {
-	if len(r.files) > 0 {
-		answer.subject = words.Some(r.files, 3)
+	if len(r.files.Paths) > 0 {
+		answer.subject = words.Some(r.files.Paths, 3)
 		files := levels.NewFiles(r.Scope)
-		if err := cmdkit.ReadFiles(ctx, r.streams, r.files, files.Add); err != nil {
+		r.files.Namespace = r.Scope.Namespace
+		coverage, err := r.files.Read(ctx, r.streams, files.Add)
+		if err != nil {
 			return nil, err
 		}
-		return files.Inventory()
+		inventory, err := files.Inventory(coverage)
+		answer.NotJudged = coverage.NotJudged
+		if errors.Is(err, levels.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
+			err = nil
+		}
+		return inventory, err
 	}
 	return cmdkit.Ask(ctx, r.streams, r.connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (inventory *podsecurity.Inventory, err error) {
 		progress.Set("Reading namespaces, their grants and their workloads")

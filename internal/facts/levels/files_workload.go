@@ -1,94 +1,95 @@
 package levels
 
 import (
-	"cmp"
-	"encoding/json"
-	"strings"
+	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podspecs"
 )
 
-func (f *Files) addWorkload(object manifest.Object, namespace string) error {
-	decoded, spec, err := f.builtInWorkload(object)
-	if decoded == nil {
-		decoded, spec, err = customWorkload(object)
+// maxUnknown is how many parts of one object are listed as not judged.
+const maxUnknown = 10
+
+// addWorkloads takes in the pod specs of an object of any kind.
+func (f *Files) addWorkloads(object manifest.Object, namespace string) error {
+	kind := object.GroupVersionKind()
+	if !podspecs.MayMakePods(kind.GroupKind()) {
+		return f.decoder.CheckRepeats(object, nil)
 	}
-	if err != nil || decoded == nil {
+	content, err := object.Content()
+	if err != nil {
 		return err
 	}
-	// With nothing to check, a file that was cut short or wrongly indented would pass every level.
-	if len(spec.Containers) == 0 {
-		return object.Errorf("spec", "it has no containers: check the indentation, or render it first if it is a patch")
-	}
-	for i, volume := range spec.Volumes {
-		if volume.VolumeSource == (corev1.VolumeSource{}) {
-			spec.Volumes[i].EmptyDir = &corev1.EmptyDirVolumeSource{} // The API server's default.
+	found, unknown := podspecs.Search(content)
+	var errs []error
+	for _, u := range unknown[:min(len(unknown), maxUnknown)] {
+		if u.Invalid {
+			errs = append(errs, object.Invalid(u.Path, u.Reason))
+		} else {
+			errs = append(errs, object.NotJudged(u.Path, u.Reason))
 		}
 	}
+	if len(found) == 0 {
+		return errors.Join(append(errs, f.decoder.CheckRepeats(object, nil))...)
+	}
+	matters := func(field fieldpath.Path) bool {
+		return field == fieldpath.New("metadata", "namespace") || slices.ContainsFunc(found, func(one podspecs.Found) bool { return one.DependsOn(field) })
+	}
+	f.checkFields(object, content, found)
 	f.ensure(namespace)
-	if workload, isLive := podsecurity.NewWorkload(decoded); isLive {
-		workload.Namespace, workload.Name, workload.Source = namespace, object.Name, object.Locator()
-		if !strings.EqualFold(workload.Kind, object.Kind) {
-			workload.Kind = object.Kind
-		}
-		f.workloads[namespace] = append(f.workloads[namespace], workload)
-		f.hasPods = f.hasPods || workload.Kind == podsecurity.KindPod && workload.Owner != ""
-	}
-	if spec.ServiceAccountName != "" {
-		f.grant(namespace, podsecurity.LocalAccess{Accounts: []string{spec.ServiceAccountName}})
-	}
-	return nil
-}
-
-// builtInWorkload decodes an object of one of Kubernetes's own kinds, or returns nil for another.
-func (f *Files) builtInWorkload(object manifest.Object) (metav1.Object, *corev1.PodSpec, error) {
-	for _, kind := range kinds.All {
-		if strings.EqualFold(kind.String(), object.Type()) {
-			decoded := emptyObject[client.Object](kind.GroupVersionKind())
-			err := f.decoder.Decode(object, decoded)
-			_, _, spec := kinds.PodOf(decoded)
-			return decoded, cmp.Or(spec, &corev1.PodSpec{}), err
+	named := podsecurity.ObjectOf(kind, content)
+	named.Namespace, named.Name, named.Source = namespace, object.Name, object.Locator()
+	list := f.workloads
+	if builtIn, ok := podspecs.BuiltIn(kind.GroupKind()); ok {
+		if named.Kind = builtIn.Kind; builtIn.GroupKind == kinds.ReplicaSet && isAtZero(content) {
+			list = f.oldRevisions
 		}
 	}
-	return nil, nil, nil
-}
-
-// templateHolder is the two places in which kinds keep a pod template: that of a Deployment, and that of a CronJob.
-type templateHolder[Template any] struct {
-	Spec struct {
-		Template    *Template `json:"template"`
-		JobTemplate struct {
-			Spec struct {
-				Template *Template `json:"template"`
-			} `json:"spec"`
-		} `json:"jobTemplate"`
-	} `json:"spec"`
-}
-
-func (h templateHolder[Template]) template() *Template {
-	return cmp.Or(h.Spec.Template, h.Spec.JobTemplate.Spec.Template)
-}
-
-// customWorkload returns the pod template of another kind, such as a DeploymentConfig or a Rollout, or nil.
-func customWorkload(object manifest.Object) (metav1.Object, *corev1.PodSpec, error) {
-	var probe templateHolder[struct {
-		Spec struct {
-			Containers []json.RawMessage `json:"containers"`
-		} `json:"spec"`
-	}]
-	if !object.Fits(&probe) || probe.template() == nil || len(probe.template().Spec.Containers) == 0 {
-		return nil, nil, nil
+	for _, one := range found {
+		list[namespace] = append(list[namespace], podsecurity.NewWorkloadAt(named, one.Path, one.Template))
+		if account := one.Template.Spec.ServiceAccountName; account != "" {
+			f.access.accounts[namespace] = append(f.access.accounts[namespace], account)
+		}
 	}
-	var holder templateHolder[corev1.PodTemplateSpec]
-	if _, err := object.Decode(&holder); err != nil {
-		return nil, nil, err
+	return errors.Join(append(errs, f.decoder.CheckRepeats(object, matters))...)
+}
+
+// checkFields warns of blemishes. The fields that matter have been read already.
+func (f *Files) checkFields(object manifest.Object, content *unstructured.Unstructured, found []podspecs.Found) {
+	if builtIn, ok := podspecs.BuiltIn(object.GroupVersionKind().GroupKind()); ok {
+		f.decoder.WarnOfFields(object, content, "", emptyObject[client.Object](builtIn.GroupVersionKind()))
+		return
 	}
-	template := &corev1.PodTemplate{Template: *holder.template()}
-	return template, &template.Template.Spec, nil
+	// Another kind may add fields of its own to a pod spec, but hardly to a container.
+	for _, one := range found {
+		for _, list := range []string{"initContainers", "containers"} {
+			f.decoder.WarnOfFields(object, content, one.Path.Child(list), &[]corev1.Container{})
+		}
+	}
+}
+
+func isAtZero(set *unstructured.Unstructured) bool {
+	replicas, isSet, _ := unstructured.NestedInt64(set.Object, "spec", "replicas")
+	return isSet && replicas == 0 && metav1.GetControllerOfNoCopy(set) != nil
+}
+
+func (f *Files) addOrphanedRevisions() {
+	for namespace, revisions := range f.oldRevisions {
+		deployments := map[string]bool{}
+		for _, workload := range f.workloads[namespace] {
+			deployments[workload.Kind+" "+workload.Name] = workload.Kind == kinds.Deployment.Kind
+		}
+		f.workloads[namespace] = append(f.workloads[namespace],
+			slices.DeleteFunc(revisions, func(revision podsecurity.Workload) bool { return deployments[revision.Owner] })...)
+	}
+	clear(f.oldRevisions)
 }

@@ -1,0 +1,49 @@
+package levels
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+func (f *Files) addPolicy(object manifest.Object) error {
+	var policy v1alpha1.PodSecurityPolicySync
+	repeated := f.decoder.DecodeWhatMatters(object, &policy, outsideMetadata)
+	if !isDecoded(repeated) {
+		return repeated
+	}
+	if field, reason := checkPolicy(policy.Spec); reason != "" {
+		return object.Invalid(field, reason)
+	}
+	if _, err := podsecurity.NewPolicy(&policy); err != nil {
+		return object.Errorf("spec", "%v", err)
+	}
+	f.policies = append(f.policies, policy)
+	return repeated
+}
+
+// checkPolicy refuses the words that the API server would. It returns the first field at fault, and all of the faults.
+func checkPolicy(spec v1alpha1.PodSecurityPolicySyncSpec) (first fieldpath.Path, reason string) {
+	var faults []string
+	at := fieldpath.New("spec")
+	oneOf := func(field fieldpath.Path, word string, allowed ...string) {
+		if word != "" && !slices.Contains(allowed, word) {
+			if faults = append(faults, fmt.Sprintf("%s is %q: use %s", field, word, strings.Join(allowed, ", "))); first == "" {
+				first = field
+			}
+		}
+	}
+	oneOf(at.Child("source"), string(spec.Source), "SCC", "Workloads")
+	oneOf(at.Child("loosest"), string(spec.Loosest), "restricted", "baseline", "privileged")
+	for i, mode := range spec.Modes {
+		oneOf(at.Child("modes").Index(i), string(mode), "enforce", "audit", "warn")
+	}
+	oneOf(at.Child("tighten"), string(spec.Tighten), "WhenPodsPass", "Always")
+	oneOf(at.Child("conflicts"), string(spec.Conflicts), "Yield", "Overwrite")
+	return first, strings.Join(faults, "; ")
+}

@@ -1,0 +1,202 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+	"regexp"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/manifest/charts"
+)
+
+// renderedText is the output of one of a chart's files, with the way back to templates and values.
+type renderedText struct {
+	unit   *Unit
+	output *charts.Output
+	values *chartValues
+}
+
+// helmSeparator is where Helm splits its output. Unlike YAML, it needs no space after the dashes.
+var helmSeparator = regexp.MustCompile(`(?m)^---`)
+
+func (r *renderedText) whole() span {
+	return span{file: r.unit.nameInChart(r.output.Template), line: 1, text: []byte(r.output.Text)}
+}
+
+func (r *renderedText) documents() iter.Seq[span] {
+	return func(yield func(span) bool) {
+		rest := r.whole()
+		for _, separator := range append(helmSeparator.FindAllIndex(rest.text, -1), []int{len(rest.text), len(rest.text)}) {
+			var part span
+			part, rest = rest.cut(separator[0] - rest.offset)
+			_, rest = rest.cut(separator[1] - separator[0])
+			_, part = part.cut(len(part.text) - len(bytes.TrimLeft(part.text, " \t\r\n")))
+			for document := range documents(part) {
+				if !yield(document) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *renderedText) source(v value) origins { return renderedObject{r, written{v.document, v.path}} }
+
+// offsetOf turns a line and a column of a span into an offset in its file.
+func offsetOf(s span, line, column int) int {
+	rest := s.text
+	for ; line > 1; line-- {
+		_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	}
+	for ; column > 1 && len(rest) > 0; column-- {
+		_, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+	}
+	return s.offset + len(s.text) - len(rest)
+}
+
+// place returns that of the template's text or action that wrote something of a width.
+func (r *renderedText) place(trace charts.Trace, width int) Place {
+	if trace.Template == "" {
+		trace = charts.Trace{Template: r.output.Template, Line: 1, Column: 1}
+	}
+	if !trace.IsLiteral {
+		width = len("{{")
+	}
+	if trace.Template == "" || r.unit.isArchive() {
+		trace.Line, trace.Column, width = 1, 1, 1
+	}
+	return Place{fieldpath.Position{File: r.unit.nameInChart(trace.Template), Line: trace.Line, Column: trace.Column}, trace.Column + width}
+}
+
+// relocate moves a fault in the text of the output to the template's line.
+func (r *renderedText) relocate(err error) error {
+	fault, ok := errors.AsType[invalid](err)
+	if !ok || !fault.isInText {
+		return err
+	}
+	at := r.place(r.output.Trace(offsetOf(r.whole(), fault.Line, fault.Column)), 1)
+	return notJudgedAt(at.Position, "in what it renders: "+fault.Reason)
+}
+
+type renderedObject struct {
+	text *renderedText
+	written
+}
+
+func (o renderedObject) origin() Origin {
+	return Origin{Document: fieldpath.Position{File: o.text.unit.nameInChart(o.text.output.Template), Line: 1, Column: 1}}
+}
+
+// find points into a values file if the field is a copy of a value, and otherwise into a template.
+func (o renderedObject) find(field fieldpath.Path) Place {
+	steps := (o.path + field).Steps()
+	m := o.document.find(o.path + field)
+	trace := func(node *yamlv3.Node) charts.Trace {
+		return o.text.output.Trace(offsetOf(o.document.span, node.Line, node.Column))
+	}
+	if ofValue := trace(m.value); !ofValue.IsLiteral && m.depth > len(o.path.Steps()) {
+		if at, found := o.text.values.find(ofValue.Values, steps[:m.depth], resolve(m.value)); found {
+			return at
+		}
+	}
+	at := o.document.place(m)
+	return o.text.place(trace(m.key), at.EndColumn-at.Column)
+}
+
+// chartValues are the values that a chart was rendered with.
+type chartValues struct {
+	merged map[string]any
+	// files are in order of strength, the strongest first.
+	files []valuesFile
+}
+
+type valuesFile struct {
+	document *document
+	// prefix is the keys under which its values are merged.
+	prefix []string
+}
+
+func (u *Unit) newChartValues(loaded *charts.Chart, changes Changes) *chartValues {
+	values := &chartValues{merged: loaded.Values}
+	add := func(name string, raw []byte, prefix []string) {
+		text, _ := toText(name, raw)
+		for _, source := range slices.Backward(slices.Collect(documents(text))) {
+			values.files = append(values.files, valuesFile{&document{span: source}, prefix})
+		}
+	}
+	for _, name := range slices.Backward(u.Values) {
+		add(name, u.overrides(name, changes), nil)
+	}
+	for _, file := range loaded.ValuesFiles() {
+		if !u.isArchive() {
+			add(u.nameInChart(file.Name), file.Data, file.Prefix)
+		}
+	}
+	return values
+}
+
+// find looks for a rendered field at or below the values that its action names.
+func (v *chartValues) find(named [][]string, field []string, rendered *yamlv3.Node) (Place, bool) {
+	for _, start := range named {
+		for i := range len(field) + 1 {
+			for _, path := range v.candidates(start, field[i:]) {
+				if value, found := valueAt(v.merged, path); found && isCopyOf(rendered, value) {
+					return v.place(path)
+				}
+			}
+		}
+	}
+	return Place{}, false
+}
+
+// candidates returns the paths that the end of a field may have below a value. A template may put elements of its own
+// before those of a list.
+func (v *chartValues) candidates(start, end []string) [][]string {
+	value, _ := valueAt(v.merged, start)
+	list, isList := value.([]any)
+	if !isList || len(end) == 0 {
+		return [][]string{slices.Concat(start, end)}
+	}
+	var paths [][]string
+	if index, err := strconv.Atoi(end[0]); err == nil {
+		for i := min(index, len(list)-1); i >= 0; i-- {
+			paths = append(paths, slices.Concat(start, []string{strconv.Itoa(i)}, end[1:]))
+		}
+	}
+	return paths
+}
+
+func (v *chartValues) place(path []string) (Place, bool) {
+	for _, file := range v.files {
+		if len(path) > len(file.prefix) && slices.Equal(path[:len(file.prefix)], file.prefix) {
+			if m := file.document.top().follow(path[len(file.prefix):]); m.depth == len(path)-len(file.prefix) {
+				return file.document.place(m), true
+			}
+		}
+	}
+	return Place{}, false
+}
+
+// isCopyOf reports whether all that a node holds is in a value too. A template may leave keys out.
+func isCopyOf(node *yamlv3.Node, value any) bool {
+	switch node = resolve(node); v := value.(type) {
+	case map[string]any:
+		return node.Kind == yamlv3.MappingNode && !slices.ContainsFunc(entries(node), func(e entry) bool { return !isCopyOf(e.value, v[e.key.Value]) })
+	case []any:
+		return node.Kind == yamlv3.SequenceNode && slices.EqualFunc(node.Content, v, isCopyOf)
+	case nil:
+		return node.Tag == "!!null"
+	case float64:
+		return node.Value == strconv.FormatFloat(v, 'f', -1, 64)
+	default:
+		return node.Kind == yamlv3.ScalarNode && node.Value == fmt.Sprint(v)
+	}
+}

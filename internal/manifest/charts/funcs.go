@@ -1,0 +1,76 @@
+package charts
+
+import (
+	"math"
+	"reflect"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+)
+
+// arguments are those of one call, as numbers and texts.
+type arguments []reflect.Value
+
+func (a arguments) number(i int) float64 { return math.Abs(float64(a[i].Int())) }
+
+func (a arguments) length(i int) float64 { return float64(a[i].Len()) }
+
+func firstNumber(a arguments) float64 { return a.number(0) }
+
+func indented(a arguments) float64 {
+	return a.number(0) * float64(1+strings.Count(a[1].String(), "\n"))
+}
+
+// resultBytes estimates the results of the functions that can fill the memory in a single call.
+var resultBytes = map[string]func(arguments) float64{
+	"repeat": func(a arguments) float64 { return a.number(0) * a.length(1) },
+	"until":  func(a arguments) float64 { return 8 * a.number(0) },
+	"untilStep": func(a arguments) float64 {
+		return 8 * math.Abs(float64(a[1].Int())-float64(a[0].Int())) / max(a.number(2), 1)
+	},
+	"seq": func(a arguments) float64 {
+		low, high := 1.0, 1.0
+		for i := range a[0].Len() {
+			n := float64(a[0].Index(i).Int())
+			if i == 0 && a[0].Len() > 1 {
+				low = n
+			}
+			high = n
+		}
+		return 8 * math.Abs(high-low)
+	},
+	"replace": func(a arguments) float64 { return float64(strings.Count(a[2].String(), a[0].String())) * a.length(1) },
+	"join":    func(a arguments) float64 { return a.length(0) * float64(sizeOf(a[1].Interface())) / 8 },
+	"indent":  indented, "nindent": indented,
+	"randAlphaNum": firstNumber, "randAlpha": firstNumber, "randAscii": firstNumber, "randNumeric": firstNumber, "randBytes": firstNumber,
+}
+
+// slowFuncs take a tenth of a second or more, and count for slowSteps.
+var slowFuncs = []string{"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "bcrypt", "htpasswd", "derivePassword"}
+
+const slowSteps = 20_000
+
+// boundedFuncs returns Helm's own functions, each of which first asks whether it may run.
+func (r *run) boundedFuncs() template.FuncMap {
+	originals, funcs := sprig.TxtFuncMap(), template.FuncMap{}
+	bound := func(name string, mayRun func(arguments) error) {
+		original := reflect.ValueOf(originals[name])
+		funcs[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+			if err := mayRun(args); err != nil {
+				panic(err) // The engine turns this into an error. Most of the functions cannot return one.
+			}
+			if original.Type().IsVariadic() {
+				return original.CallSlice(args)
+			}
+			return original.Call(args)
+		}).Interface()
+	}
+	for name, estimate := range resultBytes {
+		bound(name, func(a arguments) error { return r.check(resultLimit, int(min(estimate(a), math.MaxInt32))) })
+	}
+	for _, name := range slowFuncs {
+		bound(name, func(arguments) error { return r.spend(slowSteps, 0) })
+	}
+	return funcs
+}

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sort"
+	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
 // A document is one YAML document or JSON value.
@@ -17,43 +21,62 @@ type document struct {
 	isEmpty bool
 }
 
-func (f *File) document(name Document) (*document, error) {
-	at, err := f.offsetOf(name)
+// locate returns the whole document that a place is in, and the path from its root.
+func (f *File) locate(place Document, path fieldpath.Path) (*document, fieldpath.Path, error) {
+	at, err := f.offsetOf(place)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	values, err := f.parse(f.partAt(at))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	found := values[0]
-	for _, value := range values[1:] {
-		if value.root.start <= at {
-			found = value
+	at = f.skipSpace(at)
+	d := values[max(sort.Search(len(values), func(i int) bool { return values[i].root.start > at })-1, 0)]
+	var outer fieldpath.Path
+	for n := d.root; at > n.content && !d.isEmpty; {
+		i := sort.Search(len(n.children), func(i int) bool { return n.children[i].end > at })
+		switch {
+		case n.kind == scalar && f.byteAt(n.content) == '|':
+			values, err = f.parse(f.lines[f.lineOf(n.content)], f.lineEnd(n.end))
+			if err != nil {
+				return nil, "", err
+			}
+			return values[0], path, nil
+		case i == len(n.children) || n.kind == mapping && i%2 == 0:
+			return nil, "", f.errorAt(at, "no document starts here, and no block of text after a |")
+		case n.kind == mapping:
+			outer = outer.Child(n.children[i-1].resolved().value)
+		case !n.flow && at < n.children[i].start:
+			return d, outer + shifted(path, i), nil
+		default:
+			outer = outer.Index(i)
 		}
+		n = n.children[i]
 	}
-	if name.Embedded == "" {
-		return found, nil
-	}
-	holder, _ := descend(found.root, name.Embedded)
-	if holder == nil || holder.kind != scalar || f.byteAt(holder.content) != '|' || holder.end <= f.lineEnd(holder.content) {
-		return nil, f.errorAt(at, "%s is not a block of text that starts with |", name.Embedded)
-	}
-	if values, err = f.parse(f.lines[f.lineOf(holder.content)], f.lineEnd(holder.end)); err != nil {
-		return nil, err
-	}
-	return values[0], nil
+	return d, outer + path, nil
 }
 
-func (f *File) offsetOf(name Document) (int, error) {
-	if name.Line > len(f.lines) {
-		return 0, fmt.Errorf("the file has no line %d", name.Line)
+// shifted adds to the index that a path starts with.
+func shifted(path fieldpath.Path, by int) fieldpath.Path {
+	steps := path.Steps()
+	if len(steps) > 0 {
+		if i, err := strconv.Atoi(steps[0]); err == nil {
+			steps[0] = strconv.Itoa(i + by)
+		}
 	}
-	if name.Line < 1 {
+	return fieldpath.New(steps...)
+}
+
+func (f *File) offsetOf(place Document) (int, error) {
+	if place.Line > len(f.lines) {
+		return 0, fmt.Errorf("the file has no line %d", place.Line)
+	}
+	if place.Line < 1 {
 		return f.firstContent(), nil
 	}
-	at := f.afterMark(f.lines[name.Line-1])
-	for column := 1; column < name.Column && at < len(f.text) && f.text[at] != '\n' && f.text[at] != '\r'; column++ {
+	at := f.afterMark(f.lines[place.Line-1])
+	for column := 1; column < place.Column && at < len(f.text) && f.text[at] != '\n' && f.text[at] != '\r'; column++ {
 		_, size := utf8.DecodeRuneInString(f.text[at:])
 		at += size
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
 type kind int
@@ -139,25 +137,25 @@ func (n *node) entry(name string) (entry, bool) {
 	return entry{}, false
 }
 
-// descend returns the node at a path, or nil, and the offset of the last key or element found on the way.
-func descend(n *node, path fieldpath.Path) (found *node, offset int) {
-	offset = n.start
-	for _, step := range path.Steps() {
-		n = n.resolved()
-		switch i, err := strconv.Atoi(step); {
-		case n.kind == sequence && err == nil && i >= 0 && i < len(n.children):
-			n, offset = n.children[i], n.children[i].start
-		case n.kind == mapping:
-			e, present := n.entry(step)
-			if !present {
-				return nil, offset
-			}
-			n, offset = e.value, e.key.start
-		default:
-			return nil, offset
+// descend goes as far along a path as it can. It returns the offset of the last key or element that it found, and how
+// many steps are left. A null is no step taken.
+func descend(n *node, steps []string) (found *node, offset, missing int) {
+	n, offset = n.resolved(), n.start
+	for taken, step := range steps {
+		var next entry
+		if i, err := strconv.Atoi(step); n.kind == sequence && err == nil && i >= 0 && i < len(n.children) {
+			next = entry{n.children[i], n.children[i]}
+		} else if n.kind == mapping {
+			next, _ = n.entry(step)
+		}
+		if next.key != nil {
+			n, offset = next.value.resolved(), next.key.start
+		}
+		if next.key == nil || n.isNull() {
+			return nil, offset, len(steps) - taken
 		}
 	}
-	return n.resolved(), offset
+	return n, offset, 0
 }
 
 // equal compares values, however they are written.

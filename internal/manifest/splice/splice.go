@@ -13,13 +13,10 @@ import (
 	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
-// Document names one YAML document or JSON value of a file. The zero value is the first.
-type Document struct {
-	// Line and Column are any place in it, counted from 1.
-	Line, Column int
-	// Embedded, if set, leads to a literal block scalar whose text is itself the document meant.
-	Embedded fieldpath.Path
-}
+// Document is the place, counted from 1, at which the text starts that a path leads into. That is a YAML document, a
+// JSON value at any depth, the elements of a list from one dash on, or YAML inside a literal block scalar. The zero
+// value is the file's first document.
+type Document struct{ Line, Column int }
 
 // Edit sets one field. Maps that are missing or null on the way are made. The step "-" adds an element to a list.
 type Edit struct {
@@ -59,7 +56,7 @@ func (f *File) Apply(edits []Edit) (Result, error) {
 	var documents []*document
 	wanted := map[*document]*node{}
 	for _, edit := range edits {
-		d, err := f.document(edit.Document)
+		d, path, err := f.locate(edit.Document, edit.Path)
 		if err != nil {
 			return Result{}, err
 		}
@@ -70,7 +67,7 @@ func (f *File) Apply(edits []Edit) (Result, error) {
 		if wanted[d] == nil {
 			documents, wanted[d] = append(documents, d), d.root
 		}
-		if wanted[d], err = set(wanted[d], edit.Path.Steps(), value); err != nil {
+		if wanted[d], err = set(wanted[d], path.Steps(), value); err != nil {
 			return Result{}, fmt.Errorf("setting %s: %w", edit.Path, err)
 		}
 	}
@@ -113,8 +110,8 @@ func spliced(original []byte, from, to int, changes []change) []byte {
 type Field struct {
 	// Line is that of the field, or of its nearest parent if it is absent.
 	Line int
-	// Present is false for null too.
-	Present bool
+	// Missing is how many steps at the end of the path are absent. Null counts as absent.
+	Missing int
 	// Text is a scalar's, and Length a list's.
 	Text   string
 	Length int
@@ -122,15 +119,14 @@ type Field struct {
 
 // Lookup finds a field in the original content, through aliases and merge keys.
 func (f *File) Lookup(in Document, path fieldpath.Path) (Field, error) {
-	d, err := f.document(in)
+	d, path, err := f.locate(in, path)
 	if err != nil {
 		return Field{}, err
 	}
-	found, offset := descend(d.root, path)
-	field := Field{Line: f.lineOf(offset)}
-	if found != nil && !found.isNull() {
-		field.Present, field.Text = true, found.value
-		if found.kind == sequence {
+	found, offset, missing := descend(d.root, path.Steps())
+	field := Field{Line: f.lineOf(offset), Missing: missing}
+	if missing == 0 {
+		if field.Text = found.value; found.kind == sequence {
 			field.Length = len(found.children)
 		}
 	}

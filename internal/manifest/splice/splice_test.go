@@ -71,13 +71,15 @@ func TestEditsMatchTheTextAroundThem(t *testing.T) {
 			"a: &s\n  m: {x: 1}\nb:\n  <<: *s\n", edits("/b/m/w", "2"), "a: &s\n  m: {x: 1}\nb:\n  <<: *s\n  m:\n    x: 1\n    w: 2\n",
 		},
 		{
-			"a document is chosen by a line in it",
+			"a document is chosen by its first line",
 			"a: 1\n--- # two\na: 1\n...\n---\na: 1\n", []Edit{{Document{Line: 3}, "/b", "2"}}, "a: 1\n--- # two\na: 1\nb: 2\n...\n---\na: 1\n",
 		},
 		{"a JSON value is chosen by its column", `{"a":1}{"a":1}`, []Edit{{Document{Line: 1, Column: 8}, "/b", "2"}}, `{"a":1}{"a":1,"b":2}`},
+		{"so is one inside another", `{"l":[{"a":1},{"a":1}]}`, []Edit{{Document{Line: 1, Column: 15}, "/b", "2"}}, `{"l":[{"a":1},{"a":1,"b":2}]}`},
+		{"a list can be counted from one of its dashes", "l:\n- a: 1\n- a: 1\n", []Edit{{Document{Line: 3}, "/0/b", "2"}}, "l:\n- a: 1\n- a: 1\n  b: 2\n"},
 		{
 			"YAML inside a block of text is edited as a document",
-			"l:\n- p: |-\n    a: 1\n", []Edit{{Document{}, "/l/-", "1"}, {Document{Embedded: "/l/0/p"}, "/b", "2"}}, "l:\n- p: |-\n    a: 1\n    b: 2\n- 1\n",
+			"l:\n- p: |-\n    a: 1\n", []Edit{{Document{}, "/l/-", "1"}, {Document{Line: 3}, "/b", "2"}}, "l:\n- p: |-\n    a: 1\n    b: 2\n- 1\n",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -130,7 +132,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 func TestLookupFollowsAliasesAndStopsAtTheNearestParent(t *testing.T) {
 	file := New([]byte("a: &s\n  l: [x, y]\nb:\n  <<: *s\n  e:\n"))
 	for path, want := range map[fieldpath.Path]Field{
-		"/b/l": {Line: 2, Present: true, Length: 2}, "/b/l/1": {Line: 2, Present: true, Text: "y"}, "/b/e": {Line: 5}, "/b/x/y": {Line: 3},
+		"/b/l": {Line: 2, Length: 2}, "/b/l/1": {Line: 2, Text: "y"}, "/b/e": {Line: 5, Missing: 1}, "/b/x/y": {Line: 3, Missing: 2},
 	} {
 		if got, err := file.Lookup(Document{}, path); err != nil || got != want {
 			t.Errorf("%s: got %+v and %v, want %+v", path, got, err, want)

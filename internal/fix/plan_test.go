@@ -49,7 +49,7 @@ func outcome(plan *fix.Plan) (edits, left string) {
 		made = append(made, fmt.Sprintf("%s.%s=%s", edit.Holder.Name, field, strings.ReplaceAll(edit.Value, `"`, "")))
 	}
 	for _, finding := range plan.Findings {
-		if reason, isLeft := plan.WhyLeft(finding); isLeft {
+		if reason, wanted := plan.WhyLeft(finding); wanted == "" {
 			causes = append(causes, string(reason.Cause))
 		}
 	}
@@ -196,11 +196,10 @@ func TestReviewRefusesWhatReachesTooFar(t *testing.T) {
 
 func TestOnlyAddedSettingsAreEdits(t *testing.T) {
 	g := NewWithT(t)
-	differences, err := fix.Differences(
-		[]byte(`{"gone":1,"nothing":null,"spec":{"containers":[{"name":"a","securityContext":{"capabilities":{"drop":["all"]}}}]}}`),
-		[]byte(`{"spec":{"securityContext":{"seccompProfile":{"type":"RuntimeDefault"},"fsGroup":1},"volume":{},
+	differences := fix.Differences(
+		*parse[map[string]any](t, `{"gone":1,"nothing":null,"spec":{"containers":[{"name":"a","securityContext":{"capabilities":{"drop":["all"]}}}]}}`),
+		*parse[map[string]any](t, `{"spec":{"securityContext":{"seccompProfile":{"type":"RuntimeDefault"},"fsGroup":1},"volume":{},
 			"containers":[{"name":"a","securityContext":{"capabilities":{"drop":["ALL"]}}}]}}`))
-	g.Expect(err).NotTo(HaveOccurred())
 	plan, isEdit := fix.NewPlan(workload(t, bare), fix.Evidence{}), map[string]bool{}
 	for _, difference := range differences {
 		_, isEdit[difference.Path.String()] = plan.EditOf(difference)

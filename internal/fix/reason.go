@@ -91,17 +91,19 @@ var remedies = map[podsecurity.CheckID]string{
 	"windowsHostProcess":         "remove hostProcess, or run it in a namespace for node agents",
 }
 
-// WhyLeft explains a finding that the plan does not fix. It returns false for one that it does.
-func (p *Plan) WhyLeft(finding podsecurity.Finding) (Reason, bool) {
+// WhyLeft explains a finding that the plan does not fix. For one that it does, it returns the setting instead.
+func (p *Plan) WhyLeft(finding podsecurity.Finding) (reason Reason, wanted Setting) {
 	for _, c := range p.containers {
 		if setting, isMissing := p.missingSetting(c.container, finding); isMissing {
-			reason, withheld := c.withheld[setting]
-			return reason, withheld
+			if reason, withheld := c.withheld[setting]; withheld {
+				return reason, ""
+			}
+			return Reason{}, setting
 		}
 	}
 	remedy, known := remedies[finding.ID]
 	if !known {
 		remedy = "change the field, if the workload can do without it"
 	}
-	return Reason{Decision, finding.Failure.String(), remedy}, true
+	return Reason{Decision, finding.Failure.String(), remedy}, ""
 }

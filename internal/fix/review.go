@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,20 +17,9 @@ type Difference struct {
 	After string
 }
 
-// Differences compares two objects given as JSON. As for the API server, null is the same as no field.
-func Differences(before, after []byte) ([]Difference, error) {
-	if bytes.Equal(before, after) {
-		return nil, nil
-	}
-	var values [2]any
-	for i, text := range [][]byte{before, after} {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		if err := decoder.Decode(&values[i]); err != nil {
-			return nil, err
-		}
-	}
-	return appendDifferences(nil, "", values[0], values[1]), nil
+// Differences compares two decoded objects. As for the API server, null is the same as no field.
+func Differences(before, after map[string]any) []Difference {
+	return appendDifferences(nil, "", before, after)
 }
 
 func appendDifferences(found []Difference, path fieldpath.Path, before, after any) []Difference {
@@ -67,6 +55,9 @@ func appendDifferences(found []Difference, path fieldpath.Path, before, after an
 // EditOf reads a difference in the workload's object as an edit. It returns false for any other change.
 func (p *Plan) EditOf(difference Difference) (Edit, bool) {
 	for _, holder := range Holders(&p.Template.Spec) {
+		if !(p.SpecPath + holder.ContextPath()).Holds(difference.Path) {
+			continue
+		}
 		for _, setting := range Settings() {
 			edit := Edit{holder, setting, difference.After}
 			if p.SpecPath+edit.Path() == difference.Path {
@@ -83,10 +74,10 @@ func (p *Plan) Review(edits []Edit) error {
 	pod := &p.Template.Spec
 	for _, edit := range edits {
 		if isWindows(pod) && edit.Setting != RunAsNonRoot {
-			return fmt.Errorf("%s would be set for a Windows pod", edit.Path())
+			return p.errorf("%s would be set for a Windows pod", edit.Path())
 		}
-		if own := podAsContainer(pod).own(edit.Setting); edit.Holder.IsPod() && own != "" {
-			return fmt.Errorf("%s is %s already", edit.Path(), own)
+		if own := podAsContainer(pod).own(edit.Setting); edit.Holder.IsPod() && own != "" && own != edit.Value {
+			return p.errorf("%s is %s already", edit.Path(), own)
 		}
 	}
 	for _, c := range p.containers {
@@ -97,13 +88,17 @@ func (p *Plan) Review(edits []Edit) error {
 				continue
 			}
 			if after != c.wanted[setting] {
-				return fmt.Errorf("container %q would get %s: %s, which is not known to be safe for it", c.Name, fieldpath.Path(setting), after)
+				return p.errorf("container %q would get %s: %s, which is not known to be safe for it", c.Name, fieldpath.Path(setting), after)
 			}
 			needsUser = needsUser || needsEvidence(c.container, setting)
 		}
 		if uid, wanted := c.wanted[RunAsUser]; needsUser && wanted && p.after(c, RunAsUser, edits) != uid {
-			return fmt.Errorf("container %q would not get runAsUser: %s, which the other fields rely on", c.Name, uid)
+			return p.errorf("container %q would not get runAsUser: %s, which the other fields rely on", c.Name, uid)
 		}
 	}
 	return nil
+}
+
+func (p *Plan) errorf(format string, args ...any) error {
+	return fmt.Errorf("in %s %s, %s", p.Kind, p.Name, fmt.Sprintf(format, args...))
 }

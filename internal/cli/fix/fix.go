@@ -1,0 +1,182 @@
+// Package fix is `posture fix`.
+package fix
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/facts/levels"
+	"github.com/posture-operator/posture/internal/facts/users"
+	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/fixer"
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// run is one run of the command.
+type run struct {
+	cmdkit.Judging
+
+	streams    cmdkit.Streams
+	connection *cmdkit.Connection
+	files      cmdkit.Files
+	selector   string
+	options    fixer.Options
+
+	inspectImages, inspectCluster bool
+}
+
+// New returns the command.
+func New(streams cmdkit.Streams) *cobra.Command {
+	r := run{streams: streams}
+	command := &cobra.Command{
+		Use:   "fix -f PATH",
+		Short: "Add the security fields that manifests, kustomizations and charts lack for a level",
+		Long: `Print a diff that adds the fields which workloads lack for a Pod Security level, and a summary on standard error.
+It reads what "report -f" reads. It edits a kustomization in its sources or by a patch, and a chart by its values.
+Each edit is first tried in memory, and is made only if nothing else changes.
+
+runAsNonRoot, dropped capabilities and allowPrivilegeEscalation: false can stop a process that runs as root. They are
+added only with evidence of another user: a runAsUser or an SCC in the files, or one of the flags below. Evidence of
+root outranks your word. Privileges, host access and other values that someone wrote are listed, and never changed.
+
+The exit code is 0 if everything meets the level with the edits, 3 if something is left, and else 4 if something was not judged.`,
+		Example: `  # Ask the images' registries which users they run as
+  posture fix -f deploy --level restricted --inspect-images | git apply
+
+  # A chart whose images are known not to run as root
+  posture fix -f charts/shop --values prod.yaml --level restricted --assume-non-root --write`,
+		Args:              cmdkit.MoreFiles(&r.files.Paths),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	format := cmdkit.AddFormatFlag(command)
+	r.connection = cmdkit.AddConnectionFlags(command, "Only this namespace, which is also that of objects which name none. By default, all.")
+	cmdkit.AddAllNamespacesFlag(command)
+	r.AddFlags(command, "The level to meet. By default the one that report would judge by, or restricted where nothing sets one.")
+	r.files.AddFlags(command, "Fix these manifests.")
+	cobra.CheckErr(command.MarkFlagRequired("filename"))
+	flags := command.Flags()
+	flags.Lookup("output").Usage = "The format. One of table (the diff and its summary), json, yaml."
+	flags.StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
+	flags.BoolVar(&r.options.WillWrite, "write", false, "Edit the files in place, and print no diff.")
+	flags.BoolVar(&r.options.Evidence.AssumeNonRoot, "assume-non-root", false, "Take every image to have a numeric user other than root, unless there is evidence against it.")
+	flags.Int64Var(&r.options.Evidence.RunAsUser, "run-as-user", 0, "Set this `UID` as runAsUser where nothing else tells a container's user.")
+	flags.BoolVar(&r.inspectImages, "inspect-images", false, "Read each image's user from its registry, with the credentials of docker or podman.")
+	flags.BoolVar(&r.inspectCluster, "inspect-cluster", false, "Read the UIDs that the workloads' pods report in the cluster.")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if uid := r.options.Evidence.RunAsUser; flags.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
+			return cmdkit.Exitf(cmdkit.ExitUsage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32)
+		}
+		if r.options.WillWrite && slices.Contains(r.files.Paths, "-") {
+			return cmdkit.Exitf(cmdkit.ExitUsage, "--write cannot edit standard input: give the file's name")
+		}
+		r.Scope.Namespace = r.connection.NamespaceFlag()
+		r.files.Namespace = r.Scope.Namespace
+		return r.run(command.Context(), *format)
+	}
+	return command
+}
+
+func (r *run) run(ctx context.Context, format output.Format) error {
+	selector, err := labels.Parse(r.selector)
+	if err != nil {
+		return cmdkit.Exitf(cmdkit.ExitUsage, "--selector: %w", err)
+	}
+	f := fixer.New(r.files.Input)
+	inventory, coverage, err := r.read(ctx, f)
+	if err != nil {
+		return err
+	}
+	inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, func(n *podsecurity.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) })
+	if len(inventory.Namespaces) == 0 && !selector.Empty() {
+		return fmt.Errorf("no namespace has the labels %s", selector)
+	}
+	cmdkit.Warn(r.streams, inventory.Warnings...)
+	now := time.Now()
+	if err := f.Judge(inventory, r.Preview, now); err != nil {
+		return err
+	}
+	if err := r.inspect(ctx, f); err != nil {
+		return err
+	}
+	progress := output.StartProgress(r.streams.ErrOut, "Trying the edits")
+	outcome, err := f.Run(ctx, coverage, r.options)
+	if progress.Stop(); err != nil {
+		return err
+	}
+	cmdkit.Warn(r.streams, outcome.Warnings...)
+	if r.options.WillWrite {
+		if err := outcome.Write(); err != nil {
+			return err
+		}
+	}
+	a := newAnswer(outcome, coverage.NotJudged, r.options.WillWrite, now)
+	if err := a.write(r.streams, format); err != nil {
+		return err
+	}
+	return a.check()
+}
+
+func (r *run) read(ctx context.Context, f *fixer.Fixer) (*podsecurity.Inventory, *manifest.Coverage, error) {
+	streams, files := r.streams, levels.NewFiles(r.Scope)
+	var piped bytes.Buffer
+	if slices.Contains(r.files.Paths, "-") {
+		streams.In = io.TeeReader(streams.In, &piped)
+	}
+	coverage, err := r.files.Read(ctx, streams, func(object manifest.Object) error {
+		f.Add(object)
+		return files.Add(object)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	f.SetStandardInput(piped.Bytes())
+	inventory, err := files.Inventory(coverage)
+	if errors.Is(err, levels.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
+		err = nil
+	}
+	return inventory, coverage, err
+}
+
+// inspect gathers the evidence that the flags ask for. Nothing else here uses the network.
+func (r *run) inspect(ctx context.Context, f *fixer.Fixer) error {
+	if !r.inspectImages && !r.inspectCluster {
+		return nil
+	}
+	images, namespaces, err := f.ToInspect()
+	if err != nil {
+		return err
+	}
+	if r.inspectCluster {
+		r.options.Evidence.Pods, err = cmdkit.Ask(ctx, r.streams, r.connection,
+			func(cluster *cmdkit.Cluster, progress *output.Progress) (map[string][]fix.RunningPod, error) {
+				progress.Set("Reading the pods")
+				return users.FromPods(ctx, cluster.Client, namespaces)
+			})
+	}
+	if err != nil || !r.inspectImages {
+		return err
+	}
+	progress := output.StartProgress(r.streams.ErrOut, "Reading the images' users")
+	r.options.Evidence.Images = users.FromRegistries(ctx, images)
+	if progress.Stop(); ctx.Err() != nil {
+		return ctx.Err()
+	}
+	for _, image := range images {
+		if err := r.options.Evidence.Images[image].Err; err != nil {
+			cmdkit.Warn(r.streams, fmt.Sprintf("image %s could not be read, so its user is not known: %v", image, err))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,150 @@
+package fix
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/fixer"
+	"github.com/posture-operator/posture/internal/words"
+)
+
+// Describe is the summary beside the diff.
+func (a answer) Describe(text *output.Text) {
+	a.describeChanges(text)
+	a.describeLeft(text)
+	cmdkit.DescribeNotJudged(text, a.NotJudged)
+	if len(a.Exceptions) > 0 {
+		text.Section("To accept what needs a decision, add this to the PodSecurityPolicySync, with your own date and reason:")
+		text.Line("  exceptions:")
+		for _, e := range a.Exceptions {
+			text.Line("  - {namespace: %q, level: %s, until: %q, reason: %q}", e.Namespace, e.Level, e.Until.Format(time.RFC3339), e.Reason)
+		}
+	}
+	text.Section("%s", a.totals())
+	if step := a.nextStep(); step != "" {
+		text.Line("Next: %s.", step)
+	}
+}
+
+// runs parts a list where a key changes.
+func runs[T any](items []T, key func(T) string) [][]T {
+	var all [][]T
+	for i, item := range items {
+		if i == 0 || key(item) != key(items[i-1]) {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], item)
+	}
+	return all
+}
+
+func workloadOf(s fixer.Subject) string {
+	name := s.Kind + " " + s.Namespace + "/" + s.Name
+	if s.Unit != "" {
+		name += " (from " + s.Unit + ")"
+	}
+	return name
+}
+
+func appendNew(list []string, item string) []string {
+	if item == "" || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func (a answer) describeChanges(text *output.Text) {
+	if len(a.Changes) > 0 {
+		text.Section("Added:")
+	}
+	for _, changes := range runs(a.Changes, func(c fixer.Change) string { return c.File + " " + workloadOf(c.Subject) }) {
+		var fields, evidence []string
+		for _, setting := range fix.Settings() {
+			for _, change := range changes {
+				if change.Setting == setting {
+					fields, evidence = appendNew(fields, fieldpath.Path(setting).String()), appendNew(evidence, change.Evidence)
+				}
+			}
+		}
+		text.Line("  %s: %s: %s", changes[0].File, workloadOf(changes[0].Subject), strings.Join(fields, ", "))
+		if len(evidence) > 0 {
+			text.Line("    not root: %s", strings.Join(evidence, "; "))
+		}
+	}
+}
+
+// describeLeft gives one entry to the fields of a workload that are left for the same reason.
+func (a answer) describeLeft(text *output.Text) {
+	if len(a.Left) > 0 {
+		text.Section("Left:")
+	}
+	for _, left := range runs(a.Left, func(l fixer.Left) string { return workloadOf(l.Subject) }) {
+		text.Line("  %s still fails %s:", workloadOf(left[0].Subject), left[0].Level)
+		for len(left) > 0 {
+			first := left[0]
+			var fields []string
+			left = slices.DeleteFunc(slices.Clone(left), func(l fixer.Left) bool {
+				isAlike := l.Container == first.Container && l.Reason == first.Reason && (l.Cause != fix.Decision || l.Position == first.Position)
+				if isAlike {
+					fields = appendNew(fields, shortField(l.Field))
+				}
+				return isAlike
+			})
+			subject := strings.Join(fields, ", ")
+			if first.Container != "" {
+				subject = fmt.Sprintf("container %q: %s", first.Container, subject)
+			}
+			text.Line("    %s:%d: %s", first.File, first.Line, subject)
+			text.Line("      why: %s", first.Reason.Reason)
+			text.Line("      remedy: %s", first.Remedy)
+		}
+	}
+}
+
+// shortField leaves out the way to the pod, the container or its security context.
+func shortField(field string) string {
+	for _, before := range []string{"securityContext.", "ontainers[", "spec."} {
+		if at := strings.LastIndex(field, before); at >= 0 {
+			if field = field[at+len(before):]; strings.HasSuffix(before, "[") {
+				_, field, _ = strings.Cut(field, "].")
+			}
+			return field
+		}
+	}
+	return field
+}
+
+func (a answer) totals() string {
+	o := a.outcome
+	if o.Failing == 0 {
+		return fmt.Sprintf("Nothing to fix in %s.", words.Count(o.Workloads, "workload"))
+	}
+	files := "The diff changes"
+	if a.Written {
+		files = "Wrote"
+	}
+	return fmt.Sprintf("%s: %d passed already, %d fixed, %d left. %s %s.",
+		words.Count(o.Workloads, "workload"), o.Workloads-o.Failing, o.Fixed, o.Failing-o.Fixed, files, words.Count(len(o.Files), "file"))
+}
+
+func (a answer) nextStep() string {
+	var steps []string
+	switch {
+	case a.Written:
+		steps = append(steps, "review the edits, and try the workloads before you enforce the level")
+	case len(a.Changes) > 0:
+		steps = append(steps, "review the diff, then pipe it to git apply or run again with --write")
+	}
+	if slices.ContainsFunc(a.Left, func(l fixer.Left) bool { return l.Cause == fix.NoEvidence }) {
+		steps = append(steps, "give evidence of the containers' users, as with --inspect-images")
+	} else if len(a.Left) > 0 {
+		steps = append(steps, "decide on what is left")
+	}
+	return strings.Join(steps, "; ")
+}

@@ -1,0 +1,198 @@
+package fix
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+)
+
+// ChartTemplate is the text of one of a chart's templates.
+type ChartTemplate struct {
+	Text string
+	// Values is where the template's .Values is among those of the outermost chart.
+	Values fieldpath.Path
+}
+
+var (
+	aboutContext = regexp.MustCompile(`(?i)security_?context|seccomp|capabilities`)
+	// valueReference matches .Values.a.b, and contextField the end of a reference such as $app.podSecurityContext.
+	valueReference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
+	contextField   = regexp.MustCompile(`\.(\w*[sS]ecurityContext\w*)`)
+)
+
+// nearLines is how far from the words "security context" a template's reference to a value is still likely to be one.
+const nearLines = 2
+
+// ValuesToProbe lists the maps among a chart's values that might end up in a security context, whether they are set or
+// only referred to. Nothing is concluded from this: rendering with markers shows which of them do. The unlikely ones
+// are for when the likely ones are not enough.
+func ValuesToProbe(values map[string]any, templates []ChartTemplate) (likely, unlikely []fieldpath.Path) {
+	found, fieldNames := map[fieldpath.Path]bool{}, map[string]bool{}
+	for _, template := range templates {
+		for _, path := range referencesNearContexts(template) {
+			if canHoldFields(values, path) {
+				found[path] = true
+			}
+		}
+		for _, match := range contextField.FindAllStringSubmatch(template.Text, -1) {
+			fieldNames[match[1]] = true
+		}
+	}
+	eachMap(values, "", func(path fieldpath.Path, fields map[string]any) {
+		_, hasImage := fields["image"]
+		hasSetting := slices.ContainsFunc(Settings(), func(s Setting) bool { return fields[fieldpath.Path(s).Steps()[0]] != nil })
+		if path != "" && (hasSetting || aboutContext.MatchString(string(path))) {
+			found[path] = true
+		} else if len(fields) == 0 && !found[path] {
+			unlikely = append(unlikely, path)
+		}
+		// What has an image is a container, or has one. Its template may read a field that the defaults leave out.
+		for name := range fieldNames {
+			if hasImage && fields[name] == nil {
+				found[path.Child(name)] = true
+			}
+		}
+		if hasImage && fields["name"] != nil && fields["securityContext"] == nil {
+			found[path.Child("securityContext")] = true
+		}
+	})
+	return slices.Sorted(maps.Keys(found)), unlikely
+}
+
+func referencesNearContexts(template ChartTemplate) []fieldpath.Path {
+	var paths []fieldpath.Path
+	lines := strings.Split(template.Text, "\n")
+	for i, line := range lines {
+		if !strings.Contains(strings.ToLower(line), "securitycontext") {
+			continue
+		}
+		near := strings.Join(lines[max(i-nearLines, 0):min(i+nearLines+1, len(lines))], "\n")
+		for _, match := range valueReference.FindAllStringSubmatch(near, -1) {
+			paths = append(paths, template.Values.Child(strings.Split(match[1][1:], ".")...))
+		}
+	}
+	return paths
+}
+
+// canHoldFields is true for a map, and for what is not set unless its name says that it is a single value.
+func canHoldFields(values map[string]any, path fieldpath.Path) bool {
+	for _, step := range path.Steps() {
+		if values[step] == nil {
+			last := path[len(path.Parent()):]
+			return aboutContext.MatchString(string(last)) || !aboutContext.MatchString(string(path))
+		}
+		var isMap bool
+		if values, isMap = values[step].(map[string]any); !isMap {
+			return false
+		}
+	}
+	return true
+}
+
+// eachMap visits the maps in a value in order, and the nulls that could become maps.
+func eachMap(value any, at fieldpath.Path, visit func(fieldpath.Path, map[string]any)) {
+	switch value := value.(type) {
+	case nil:
+		if last := string(at[len(at.Parent()):]); aboutContext.MatchString(last) || !aboutContext.MatchString(string(at)) {
+			visit(at, nil)
+		}
+	case map[string]any:
+		visit(at, value)
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			eachMap(value[key], at.Child(key), visit)
+		}
+	case []any:
+		for i, element := range value {
+			eachMap(element, at.Index(i), visit)
+		}
+	}
+}
+
+// Route is a map among a chart's values, and the places in pod specs that the templates copy it to.
+type Route struct {
+	Value fieldpath.Path
+	Ends  []RouteEnd
+}
+
+// RouteEnd is one of those places.
+type RouteEnd struct {
+	Plan *Plan
+	// Path leads from the pod spec. It is most often that of a security context.
+	Path fieldpath.Path
+}
+
+// SortRoutes puts first the routes to pods, since one value there serves all of a pod's containers.
+func SortRoutes(routes []Route) {
+	depth := func(route Route) int { return strings.Count(string(route.Ends[0].Path), "/") }
+	slices.SortFunc(routes, func(a, b Route) int { return cmp.Or(cmp.Compare(depth(a), depth(b)), cmp.Compare(a.Value, b.Value)) })
+}
+
+// ValueEdit sets one of a chart's values, and so makes an edit in each workload that the value reaches.
+type ValueEdit struct {
+	Path    fieldpath.Path
+	Setting Setting
+	Value   string
+	// Edits are by workload. Refusal is set if any of them is not safe.
+	Edits   map[*Plan][]Edit
+	Refusal error
+}
+
+// Edits returns the values to set for the edits that are still wanted, after those that have been made.
+func (r Route) Edits(made func(*Plan) []Edit) []ValueEdit {
+	var all []ValueEdit
+	accepted := map[*Plan][]Edit{}
+	soFar := func(plan *Plan) []Edit { return slices.Concat(made(plan), accepted[plan]) }
+	// The user goes first, since the other settings may be safe only with it.
+	for _, setting := range []Setting{RunAsUser, RunAsNonRoot, Seccomp, Escalation, Drop} {
+		for _, end := range r.Ends {
+			field, value, wanted := end.wants(setting, soFar(end.Plan))
+			if !wanted || slices.ContainsFunc(all, func(edit ValueEdit) bool { return edit.Path == r.Value+field }) {
+				continue
+			}
+			edit := r.valueEdit(field, setting, value, soFar)
+			if all = append(all, edit); edit.Refusal == nil {
+				for plan, edits := range edit.Edits {
+					accepted[plan] = append(accepted[plan], edits...)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// wants returns the field below the route's end that would give a container a setting which it still lacks.
+func (e RouteEnd) wants(setting Setting, made []Edit) (field fieldpath.Path, value string, wanted bool) {
+	for _, own := range e.Plan.Wanted(setting, made) {
+		edits := []Edit{own}
+		if setting.Inherited() {
+			edits = append(edits, Edit{Setting: setting, Value: own.Value})
+		}
+		for _, edit := range edits {
+			// A list cannot be entered by setting a value: it would be replaced.
+			if below, found := strings.CutPrefix(string(edit.Path()), string(e.Path)+"/"); found && len(e.Path) >= len(edit.Holder.Path()) {
+				return fieldpath.Path("/" + below), own.Value, true
+			}
+		}
+	}
+	return "", "", false
+}
+
+func (r Route) valueEdit(field fieldpath.Path, setting Setting, value string, made func(*Plan) []Edit) ValueEdit {
+	result := ValueEdit{Path: r.Value + field, Setting: setting, Value: value, Edits: map[*Plan][]Edit{}}
+	for _, end := range r.Ends {
+		edit, isEdit := end.Plan.EditOf(Difference{end.Plan.SpecPath + end.Path + field, value})
+		if !isEdit {
+			result.Refusal = cmp.Or(result.Refusal, end.Plan.errorf("%s would be set, which is no field there", end.Path+field))
+			continue
+		}
+		result.Edits[end.Plan] = append(result.Edits[end.Plan], edit)
+	}
+	for _, end := range r.Ends {
+		result.Refusal = cmp.Or(result.Refusal, end.Plan.Review(slices.Concat(made(end.Plan), result.Edits[end.Plan])))
+	}
+	return result
+}

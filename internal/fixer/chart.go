@@ -1,0 +1,264 @@
+package fixer
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/manifest"
+)
+
+const (
+	// A marker is a value of markerField, which a chart's schema allows in the context of a pod and of a container.
+	markerField = "runAsGroup"
+	firstMarker = 41000
+	// maxProbes bounds the renders that look for the markers of one list of values.
+	maxProbes = 32
+)
+
+// valuesSearch looks for the values of one chart that give its workloads their edits.
+type valuesSearch struct {
+	*group
+
+	unit *unit
+	// file is the values file to edit, and values are all of the chart's.
+	file   layer
+	values map[string]any
+	probes int
+}
+
+// setValues fixes a chart by its values alone.
+func (g *group) setValues(ctx context.Context, u *unit) error {
+	if !u.wantsMore() {
+		return nil
+	}
+	file, err := u.file(u.valuesFile())
+	if u.valuesFile() == "" {
+		err = errors.New("the chart is an archive, and no --values file is given")
+	}
+	if err != nil {
+		for _, w := range u.workloads {
+			w.giveUp(w.wanted(), fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "give a file of your own with --values; it may be empty"})
+		}
+		return nil
+	}
+	loaded, err := u.LoadChart(manifest.Changes{})
+	if err != nil {
+		return err
+	}
+	for _, w := range u.workloads {
+		w.giveUp(w.wanted(), w.lacksValue())
+	}
+	search := valuesSearch{group: g, unit: u, file: layer{file: file}, values: loaded.Values}
+	likely, unlikely := fix.ValuesToProbe(loaded.Values, templatesOf(loaded.Loaded, ""))
+	for _, candidates := range [][]fieldpath.Path{likely, unlikely} {
+		if err := search.follow(ctx, candidates); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unit) wantsMore() bool {
+	return slices.ContainsFunc(u.workloads, func(w *workload) bool { return len(w.wanted()) > 0 })
+}
+
+// lacksValue is the reason for an edit to which no route is found.
+func (w *workload) lacksValue() fix.Reason {
+	template := cmp.Or(w.unit.objects[w.index].Source.Origin().Document.File, w.unit.Path)
+	return fix.Reason{
+		Cause: fix.NoValue, Reason: "the template " + template + " offers no value that sets this field",
+		Remedy: "add the field to the template, or have the template take its securityContext from a value",
+	}
+}
+
+func templatesOf(c *chart.Chart, values fieldpath.Path) []fix.ChartTemplate {
+	var all []fix.ChartTemplate
+	for _, template := range c.Templates {
+		all = append(all, fix.ChartTemplate{Text: string(template.Data), Values: values})
+	}
+	for _, sub := range c.Dependencies() {
+		all = append(all, templatesOf(sub, values.Child(sub.Name()))...)
+	}
+	return all
+}
+
+// follow finds where some values lead, and sets those that lead to a field that is wanted.
+func (s *valuesSearch) follow(ctx context.Context, candidates []fieldpath.Path) error {
+	if !s.unit.wantsMore() {
+		return nil
+	}
+	s.probes = 0
+	routes, err := s.probe(ctx, slices.DeleteFunc(candidates, s.isInOtherList))
+	if err != nil {
+		return err
+	}
+	fix.SortRoutes(routes)
+	for _, route := range routes {
+		if err := s.set(ctx, route); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isInOtherList is true for a value inside a list that the edited file does not have. Helm does not merge lists.
+func (s *valuesSearch) isInOtherList(path fieldpath.Path) bool {
+	for ; path != ""; path = path.Parent() {
+		if _, isList := valueAt(s.values, path.Parent()).([]any); isList && s.file.lookup(path).Missing > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// switchesFor turns on a security context that its chart has behind "enabled: false".
+func (s *valuesSearch) switchesFor(value fieldpath.Path) []fileEdit {
+	enabled := value.Child("enabled")
+	if valueAt(s.values, enabled) != false || !strings.Contains(strings.ToLower(string(value[len(value.Parent()):])), "context") {
+		return nil
+	}
+	return []fileEdit{s.file.edit(enabled, "true")}
+}
+
+// probe renders the chart with a marker in each of some values. If it cannot take them all, each half is tried.
+func (s *valuesSearch) probe(ctx context.Context, candidates []fieldpath.Path) ([]fix.Route, error) {
+	if s.probes++; len(candidates) == 0 || s.probes > maxProbes || ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	routes, err := s.renderMarkers(candidates)
+	switch {
+	case !isRejection(err):
+		return routes, err
+	case len(candidates) == 1:
+		return nil, nil
+	}
+	first, err := s.probe(ctx, candidates[:len(candidates)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := s.probe(ctx, candidates[len(candidates)/2:])
+	return append(first, second...), err
+}
+
+func (s *valuesSearch) renderMarkers(candidates []fieldpath.Path) ([]fix.Route, error) {
+	var markers proposal
+	for i, value := range candidates {
+		markers.edits = append(append(markers.edits, s.switchesFor(value)...), s.file.edit(value.Child(markerField), strconv.Itoa(firstMarker+i)))
+	}
+	t, err := newTrial([]proposal{markers})
+	if err != nil {
+		return nil, err
+	}
+	objects, err := s.unit.readAgain(t.changesFor(s.unit))
+	if err != nil {
+		return nil, err
+	}
+	ends := map[int][]fix.RouteEnd{}
+	for _, w := range s.unit.workloads {
+		differences, _, err := s.unit.differences(w.index, objects[w.index])
+		if err != nil {
+			return nil, err
+		}
+		for _, difference := range differences {
+			marker, _ := strconv.Atoi(difference.After)
+			at, i := difference.Path.Parent(), marker-firstMarker
+			if difference.Path == at.Child(markerField) && w.plan.SpecPath.Holds(at) && i >= 0 && i < len(candidates) {
+				ends[i] = append(ends[i], fix.RouteEnd{Plan: w.plan, Path: at[len(w.plan.SpecPath):]})
+			}
+		}
+	}
+	var routes []fix.Route
+	for _, i := range slices.Sorted(maps.Keys(ends)) {
+		routes = append(routes, fix.Route{Value: candidates[i], Ends: ends[i]})
+	}
+	return routes, nil
+}
+
+func (s *valuesSearch) workloadOf(plan *fix.Plan) *workload {
+	return s.unit.workloads[slices.IndexFunc(s.unit.workloads, func(w *workload) bool { return w.plan == plan })]
+}
+
+// set tries all that a route can carry at once, and failing that each value alone.
+func (s *valuesSearch) set(ctx context.Context, route fix.Route) error {
+	var safe []fix.ValueEdit
+	for _, value := range route.Edits(func(plan *fix.Plan) []fix.Edit { return s.workloadOf(plan).made }) {
+		if value.Refusal == nil {
+			safe = append(safe, value)
+		} else {
+			s.propose(route, value).giveUp(unusable(value, value.Refusal))
+		}
+	}
+	if len(safe) == 0 {
+		return nil
+	}
+	all := s.propose(route, safe...)
+	err := s.try(ctx, all)
+	if defaults := s.defaultsOf(route); isRejection(err) && len(defaults.edits) > 0 {
+		err = s.try(ctx, defaults, all)
+	}
+	if !isRejection(err) {
+		return err
+	}
+	for _, value := range safe {
+		one := s.propose(route, value)
+		if err := s.try(ctx, one); isRejection(err) {
+			one.giveUp(unusable(value, err))
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unusable(value fix.ValueEdit, err error) fix.Reason {
+	return fix.Reason{
+		Cause: fix.NoValue, Reason: fmt.Sprintf("the value %s cannot be set: %v", value.Path, err),
+		Remedy: "set the value yourself if that is acceptable, or give the container a value of its own in the template",
+	}
+}
+
+func (s *valuesSearch) propose(route fix.Route, values ...fix.ValueEdit) proposal {
+	p := proposal{edits: s.switchesFor(route.Value)}
+	slices.SortStableFunc(values, func(a, b fix.ValueEdit) int {
+		return slices.Index(fix.Settings(), a.Setting) - slices.Index(fix.Settings(), b.Setting)
+	})
+	for _, value := range values {
+		through := s.file.edit(value.Path, value.Value)
+		p.edits = append(p.edits, through)
+		for _, w := range s.unit.workloads {
+			for _, edit := range value.Edits[w.plan] {
+				// A workload that has the field already shows no difference.
+				if valueAt(s.unit.contents[w.index].Object, w.plan.SpecPath+edit.Path()) == nil || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
+					p.claims = append(p.claims, claim{w, edit, through, value.Path})
+				}
+			}
+		}
+	}
+	return p
+}
+
+// defaultsOf repeats in a value what a template writes only while that value is empty.
+func (s *valuesSearch) defaultsOf(route fix.Route) (p proposal) {
+	end := route.Ends[0]
+	own, _ := valueAt(s.values, route.Value).(map[string]any)
+	rendered, _ := valueAt(s.unit.contents[s.workloadOf(end.Plan).index].Object, end.Plan.SpecPath+end.Path).(map[string]any)
+	if len(own) > 0 || !strings.HasSuffix(string(end.Path), "/securityContext") {
+		return p
+	}
+	for _, key := range slices.Sorted(maps.Keys(rendered)) {
+		encoded, _ := json.Marshal(rendered[key]) // It was decoded from JSON.
+		p.edits = append(p.edits, s.file.edit(route.Value.Child(key), string(encoded)))
+	}
+	return p
+}

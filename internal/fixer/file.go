@@ -1,0 +1,176 @@
+package fixer
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/manifest/overlays"
+	"github.com/posture-operator/posture/internal/manifest/splice"
+)
+
+// standardInput is the reader's name for it.
+const standardInput = "standard input"
+
+// File is one file, by whatever names it is reached.
+type File struct {
+	// Name is the one for the diff: as the user gave it, unless that is a link.
+	Name string
+
+	// path is absolute, and has no links.
+	path string
+	// readers are the units whose objects depend on it.
+	readers []*unit
+	// refusal says why it must not be edited.
+	refusal error
+	// outsideUsers are the kustomizations outside the given paths that use it.
+	outsideUsers []string
+
+	// original and source are set by open.
+	original []byte
+	source   *splice.File
+	isNew    bool
+	// edits have passed their trial, and edited is their result.
+	edits  []splice.Edit
+	edited splice.Result
+}
+
+// namedFile is a file with the name that one unit has for it.
+type namedFile struct {
+	name string
+	*File
+}
+
+// Hunks is the file's part of a unified diff, without the lines that name it.
+func (f *File) Hunks() []byte { return f.edited.Hunks() }
+
+// IsNew is true for a values.yaml that its chart did not have.
+func (f *File) IsNew() bool { return f.isNew }
+
+// open reads the file, unless it must not be edited.
+func (f *File) open() (*splice.File, error) {
+	if f.source != nil || f.refusal != nil {
+		return f.source, f.refusal
+	}
+	var err error
+	if f.original == nil {
+		f.original, err = os.ReadFile(f.path)
+	}
+	if f.isNew = errors.Is(err, fs.ErrNotExist); err != nil && !f.isNew {
+		f.refusal = fmt.Errorf("%s: %w", f.Name, withoutPath(err))
+		return nil, f.refusal
+	}
+	f.source = splice.New(f.original)
+	return f.source, nil
+}
+
+// fileSet has each file once.
+type fileSet struct {
+	// roots are the real paths of the files and directories that may be edited.
+	roots          []string
+	byName, byPath map[string]*File
+	// realDirs spares most of the work of resolving links.
+	realDirs map[string]string
+}
+
+func newFileSet(input manifest.Input) *fileSet {
+	s := &fileSet{byName: map[string]*File{}, byPath: map[string]*File{}, realDirs: map[string]string{}}
+	for _, name := range slices.Concat(input.Paths, input.Values) {
+		path, _ := s.resolve(name)
+		// To name a Chart.yaml or a kustomization.yaml is to name what it stands for.
+		if base := filepath.Base(name); base == "Chart.yaml" || overlays.IsFileName(base) {
+			path = s.realDir(filepath.Dir(name))
+		}
+		s.roots = append(s.roots, path)
+	}
+	slices.Sort(s.roots)
+	return s
+}
+
+func (s *fileSet) realDir(dir string) string {
+	if _, known := s.realDirs[dir]; !known {
+		s.realDirs[dir] = realPath(dir)
+	}
+	return s.realDirs[dir]
+}
+
+// realPath leaves a path that does not exist as it is. Links come first, since making a path absolute takes ".." for a
+// step back in its text.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	if here, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		return filepath.Join(realPath(here), path)
+	}
+	return path
+}
+
+// resolve returns a name's real path, and the kind of file that is there.
+func (s *fileSet) resolve(name string) (path string, mode fs.FileMode) {
+	dir, base := filepath.Split(name)
+	path = filepath.Join(s.realDir(dir+"."), base)
+	info, err := os.Lstat(path)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		path = realPath(path)
+		if info, err = os.Stat(path); err != nil {
+			return path, fs.ModeIrregular
+		}
+	}
+	if err != nil {
+		return path, 0
+	}
+	return path, info.Mode().Type()
+}
+
+func (s *fileSet) get(name string) *File {
+	if file := s.byName[name]; file != nil {
+		return file
+	}
+	path, mode := s.resolve(name)
+	file := s.byPath[path]
+	if file == nil {
+		file = &File{Name: s.withoutLinks(name, path), path: path}
+		switch {
+		case mode != 0:
+			file.refusal = fmt.Errorf("%s is not a regular file", name)
+		case !s.isUnderRoots(path):
+			file.refusal = fmt.Errorf("%s lies outside the given paths", file.Name)
+		}
+	}
+	s.byName[name], s.byPath[path] = file, file
+	return file
+}
+
+// withoutLinks returns a name that git apply takes, which follows no link.
+func (s *fileSet) withoutLinks(name, path string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	if relative, err := filepath.Rel(s.realDir("."), path); err == nil {
+		return relative
+	}
+	return path
+}
+
+func (s *fileSet) isUnderRoots(path string) bool {
+	for {
+		if _, found := slices.BinarySearch(s.roots, path); found {
+			return true
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return false
+		}
+		path = parent
+	}
+}
+
+// SetStandardInput gives the content of "-", for which a diff can be printed.
+func (f *Fixer) SetStandardInput(content []byte) {
+	f.files.byName[standardInput] = &File{Name: "stdin", original: append([]byte{}, content...)}
+}

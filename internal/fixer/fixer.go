@@ -1,0 +1,198 @@
+// Package fixer finds the edits to manifests, kustomizations and charts that give workloads what their plans want.
+//
+// Every edit is a proposal until it has been tried: the files are spliced in memory, whatever reads them is read or
+// rendered again, and the objects that come out may differ only as the plans allow.
+package fixer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/words"
+)
+
+// Fixer is one run over some files.
+type Fixer struct {
+	files *fileSet
+	units []*unit
+	// byUnit and workloads find ours for what the reader returns.
+	byUnit    map[*manifest.Unit]*unit
+	workloads map[*manifest.Source][]*workload
+}
+
+// New takes what is about to be read. Only the files under its paths, and its --values files, are ever edited.
+func New(input manifest.Input) *Fixer {
+	return &Fixer{files: newFileSet(input), byUnit: map[*manifest.Unit]*unit{}, workloads: map[*manifest.Source][]*workload{}}
+}
+
+// Add takes each object that is read, since an edit may change none but the one that it is for.
+func (f *Fixer) Add(object manifest.Object) {
+	u := f.byUnit[object.Source.Unit]
+	if u == nil {
+		u = &unit{Unit: object.Source.Unit}
+		f.byUnit[u.Unit], f.units = u, append(f.units, u)
+	}
+	u.objects = append(u.objects, object)
+}
+
+// Judge finds what the workloads fail. A namespace for which nothing sets a level is judged by restricted.
+func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Preview, now time.Time) error {
+	for _, namespace := range inventory.Namespaces {
+		assessment := inventory.Assess(namespace, preview, now)
+		if preview.Level == "" && (!assessment.HasOutsideTarget() || assessment.Target == "") {
+			assessment = inventory.Assess(namespace, podsecurity.Preview{Level: podsecurity.Restricted, Version: preview.Version}, now)
+		}
+		judge, err := podsecurity.Server{}.Judge(assessment.Version)
+		if err != nil {
+			return err
+		}
+		standard := &standard{judge: judge, level: assessment.Target}
+		if inventory.Access != nil {
+			standard.grants = inventory.Access.Verdict(judge, *namespace, inventory.Local(namespace.Name), now).Grants
+		}
+		for _, judged := range inventory.Workloads(namespace.Name) {
+			if source, ok := judged.Source.(*manifest.Source); ok {
+				f.workloads[source] = append(f.workloads[source], &workload{judged: judged, standard: standard})
+			}
+		}
+		for i, blocker := range assessment.Blockers {
+			source, _ := blocker.Source.(*manifest.Source)
+			for _, w := range f.workloads[source] {
+				if w.judged.SpecPath == blocker.SpecPath {
+					w.blocker = &assessment.Blockers[i]
+				}
+			}
+		}
+	}
+	for _, u := range f.units {
+		for i, object := range u.objects {
+			for _, w := range f.workloads[object.Source] {
+				w.unit, w.index = u, i
+				u.workloads = append(u.workloads, w)
+			}
+		}
+	}
+	return nil
+}
+
+// ToInspect returns the images and the namespaces in which evidence could make a difference.
+func (f *Fixer) ToInspect() (images, namespaces []string, err error) {
+	for _, u := range f.units {
+		for _, w := range u.workloads {
+			if w.blocker == nil {
+				continue
+			}
+			described, err := w.describe()
+			if err != nil {
+				return nil, nil, err
+			}
+			if more := described.ImagesToInspect(); len(more) > 0 {
+				images, namespaces = append(images, more...), append(namespaces, described.Namespace)
+			}
+		}
+	}
+	slices.Sort(images)
+	slices.Sort(namespaces)
+	return slices.Compact(images), slices.Compact(namespaces), nil
+}
+
+// Options are the rest of what a run depends on.
+type Options struct {
+	Evidence fix.Evidence
+	// WillWrite makes the places of what is left those in the edited files.
+	WillWrite bool
+}
+
+// Run finds the edits. It writes nothing.
+func (f *Fixer) Run(ctx context.Context, coverage *manifest.Coverage, options Options) (*Outcome, error) {
+	f.findFiles(coverage)
+	f.guardUnverified()
+	groups := f.groups()
+	outcomes := make([]Outcome, len(groups))
+	// A render watches the memory of the whole process, so nothing else runs beside one.
+	for _, rendered := range []bool{false, true} {
+		workers, ctx := errgroup.WithContext(ctx)
+		if workers.SetLimit(runtime.GOMAXPROCS(0)); rendered {
+			workers.SetLimit(1)
+		}
+		for i, g := range groups {
+			if g.isRendered() == rendered {
+				workers.Go(func() (err error) {
+					outcomes[i], err = g.run(ctx, options)
+					groups[i].release()
+					return err
+				})
+			}
+		}
+		if err := workers.Wait(); err != nil {
+			return nil, err
+		}
+	}
+	all := &Outcome{Changes: []Change{}, Left: []Left{}}
+	for _, u := range f.units {
+		all.Workloads += len(u.workloads)
+	}
+	for _, outcome := range outcomes {
+		all.add(outcome)
+	}
+	slices.SortFunc(all.Files, func(a, b *File) int { return cmp.Compare(a.Name, b.Name) })
+	for _, file := range all.Files {
+		if len(file.outsideUsers) > 0 {
+			all.Warnings = append(all.Warnings, fmt.Sprintf("%s is also used by %s, outside the given paths: give that with -f too, to have it checked",
+				file.Name, words.Some(words.SortedSet(file.outsideUsers), 3)))
+		}
+	}
+	return all, nil
+}
+
+// findFiles links the units with their files.
+func (f *Fixer) findFiles(coverage *manifest.Coverage) {
+	for _, u := range f.units {
+		for _, name := range u.fileNames() {
+			file := f.files.get(name)
+			if u.files = append(u.files, namedFile{name, file}); coverage.Excludes(name) {
+				file.refusal = fmt.Errorf("%s is excluded", file.Name)
+			}
+			if !slices.Contains(file.readers, u) {
+				file.readers = append(file.readers, u)
+			}
+		}
+	}
+}
+
+// groups parts the units so that no file is read by two groups. Those in which nothing fails are left out.
+func (f *Fixer) groups() []*group {
+	var groups []*group
+	seenUnits, seenFiles := map[*unit]bool{}, map[*File]bool{}
+	for _, first := range f.units {
+		if seenUnits[first] || !first.fails() {
+			continue
+		}
+		g := &group{units: []*unit{first}}
+		seenUnits[first] = true
+		for i := 0; i < len(g.units); i++ {
+			for _, file := range g.units[i].files {
+				if seenFiles[file.File] {
+					continue
+				}
+				seenFiles[file.File], g.files = true, append(g.files, file.File)
+				for _, reader := range file.readers {
+					if !seenUnits[reader] {
+						seenUnits[reader], g.units = true, append(g.units, reader)
+					}
+				}
+			}
+		}
+		groups = append(groups, g)
+	}
+	return groups
+}

@@ -1,0 +1,222 @@
+package fixer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/manifest/splice"
+)
+
+// A group is units that share files, so that an edit for one may reach the others.
+type group struct {
+	units []*unit
+	files []*File
+}
+
+// A proposal is edits to files that stand or fall together.
+type proposal struct {
+	edits []fileEdit
+	// claims are what it must bring about.
+	claims []claim
+}
+
+type fileEdit struct {
+	file *File
+	splice.Edit
+}
+
+// A claim is that one edit of a workload follows from one edit of a file.
+type claim struct {
+	workload *workload
+	edit     fix.Edit
+	through  fileEdit
+	// value is the path among a chart's values, if that is what is edited.
+	value fieldpath.Path
+}
+
+// A rejection is why a proposal failed its trial. Any other error ends the run.
+type rejection struct{ error }
+
+func rejectf(format string, args ...any) error { return rejection{fmt.Errorf(format, args...)} }
+
+func isRejection(err error) bool {
+	_, ok := errors.AsType[rejection](err)
+	return ok
+}
+
+func (g *group) isRendered() bool {
+	return slices.ContainsFunc(g.units, func(u *unit) bool { return u.Kind != manifest.PlainFile })
+}
+
+func (g *group) run(ctx context.Context, options Options) (Outcome, error) {
+	var inSources []proposal
+	for _, u := range g.units {
+		for _, w := range u.workloads {
+			described, err := w.describe()
+			if err != nil {
+				return Outcome{}, err
+			}
+			if w.plan = fix.NewPlan(described, options.Evidence); u.Kind != manifest.Chart {
+				inSources = append(inSources, w.proposeInSources())
+			}
+		}
+	}
+	err := g.settle(ctx, inSources)
+	for _, u := range g.units {
+		switch {
+		case err != nil:
+		case u.Kind == manifest.Kustomization:
+			err = g.patchOverlay(ctx, u)
+		case u.Kind == manifest.Chart:
+			err = g.setValues(ctx, u)
+		}
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	return g.outcome(options.WillWrite), nil
+}
+
+// release drops what only the trials needed, so that memory does not grow with the number of files.
+func (g *group) release() {
+	for _, u := range g.units {
+		u.contents, u.objects = nil, nil
+		for _, w := range u.workloads {
+			w.plan, w.reading, w.claims = nil, reading{}, nil
+		}
+	}
+	for _, file := range g.files {
+		file.source, file.edits = nil, nil
+	}
+}
+
+// settle accepts as many proposals as pass. Most do, so they are tried all at once, and halved if that fails.
+func (g *group) settle(ctx context.Context, proposals []proposal) error {
+	proposals = slices.DeleteFunc(slices.Clone(proposals), proposal.isNeedless)
+	if len(proposals) == 0 {
+		return nil
+	}
+	err := g.try(ctx, proposals...)
+	switch {
+	case !isRejection(err):
+		return err
+	case len(proposals) == 1:
+		proposals[0].giveUp(notEditable(err))
+		return nil
+	}
+	if err := g.settle(ctx, proposals[:len(proposals)/2]); err != nil {
+		return err
+	}
+	return g.settle(ctx, proposals[len(proposals)/2:])
+}
+
+// isNeedless is true if its workloads want nothing more, as when another overlay has had their base edited.
+func (p proposal) isNeedless() bool {
+	return !slices.ContainsFunc(p.claims, func(c claim) bool { return len(c.workload.wanted()) > 0 })
+}
+
+func (p proposal) giveUp(reason fix.Reason) {
+	for _, c := range p.claims {
+		c.workload.giveUp([]fix.Edit{c.edit}, reason)
+	}
+}
+
+func notEditable(err error) fix.Reason {
+	return fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "add the field by hand"}
+}
+
+// try makes some proposals in memory, beside those that were accepted before, and accepts them if all is as it should be.
+func (g *group) try(ctx context.Context, proposals ...proposal) error {
+	t, err := newTrial(proposals)
+	if err != nil {
+		return err
+	}
+	readings := map[*workload]reading{}
+	for _, u := range t.readers() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := u.verify(t.changesFor(u), readings); err != nil {
+			return err
+		}
+	}
+	for _, p := range proposals {
+		for _, c := range p.claims {
+			if !slices.Contains(readings[c.workload].made, c.edit) {
+				return rejectf("an edit to %s would not reach %s", c.through.file.Name, c.edit.Path())
+			}
+		}
+	}
+	for _, file := range t.files {
+		file.edits, file.edited = t.edits[file], t.results[file]
+	}
+	for w, now := range readings {
+		w.reading = now
+	}
+	for _, p := range proposals {
+		for _, c := range p.claims {
+			c.workload.claims = append(c.workload.claims, c)
+		}
+	}
+	return nil
+}
+
+// A trial is files as they would be with more edits.
+type trial struct {
+	files   []*File
+	edits   map[*File][]splice.Edit
+	results map[*File]splice.Result
+}
+
+func newTrial(proposals []proposal) (*trial, error) {
+	t := &trial{edits: map[*File][]splice.Edit{}, results: map[*File]splice.Result{}}
+	for _, p := range proposals {
+		for _, edit := range p.edits {
+			if t.edits[edit.file] == nil {
+				t.files, t.edits[edit.file] = append(t.files, edit.file), slices.Clone(edit.file.edits)
+			}
+			t.edits[edit.file] = append(t.edits[edit.file], edit.Edit)
+		}
+	}
+	for _, file := range t.files {
+		source, err := file.open()
+		if err != nil {
+			return nil, rejection{err}
+		}
+		if t.results[file], err = source.Apply(t.edits[file]); err != nil {
+			return nil, rejectf("%s cannot be edited: %w", file.Name, err)
+		}
+	}
+	return t, nil
+}
+
+// readers are the units that the trial's edits can reach.
+func (t *trial) readers() []*unit {
+	var units []*unit
+	for _, file := range t.files {
+		for _, u := range file.readers {
+			if !slices.Contains(units, u) {
+				units = append(units, u)
+			}
+		}
+	}
+	return units
+}
+
+// changesFor has a unit's edited files, whether the trial edits them or an earlier one did.
+func (t *trial) changesFor(u *unit) manifest.Changes {
+	changes := manifest.Changes{Files: map[string][]byte{}}
+	for _, file := range u.files {
+		if result, inTrial := t.results[file.File]; inTrial {
+			changes.Files[file.name] = result.Bytes()
+		} else if file.edited.Changed() {
+			changes.Files[file.name] = file.edited.Bytes()
+		}
+	}
+	return changes
+}

@@ -1,0 +1,142 @@
+package fixer
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// Outcome is the edits that passed their trial, and what still fails with them.
+type Outcome struct {
+	Changes []Change
+	Left    []Left
+	// Files are those that have edits.
+	Files    []*File
+	Warnings []string
+	// Workloads counts all pod specs. Failing did not meet their level, and Fixed are those of them that now do.
+	Workloads, Failing, Fixed int
+}
+
+// Subject is a field of a workload, and a place in a file.
+type Subject struct {
+	fieldpath.Position
+
+	// Unit is the chart or the kustomization that gives the workload, if any.
+	Unit      string `json:"renderedFrom,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Container string `json:"container,omitempty"`
+	Field     string `json:"field"`
+}
+
+// Change is one field that a workload gains. Its line is in the file as it was.
+type Change struct {
+	Subject
+
+	Value json.RawMessage `json:"value"`
+	// ChartValue is the value that is set, if the workload is a chart's.
+	ChartValue string `json:"chartValue,omitempty"`
+	// Evidence says why its containers are taken not to run as root, if the field depends on that.
+	Evidence string `json:"evidence,omitempty"`
+
+	Setting fix.Setting `json:"-"`
+}
+
+// Left is one field that still fails.
+type Left struct {
+	Subject
+	fix.Reason
+
+	Check podsecurity.CheckID `json:"check"`
+	// Level is the one that it fails, and Needs the strictest that its workload passes.
+	Level podsecurity.Level `json:"level"`
+	Needs podsecurity.Level `json:"needs"`
+}
+
+func (o *Outcome) add(more Outcome) {
+	o.Changes, o.Left, o.Files = append(o.Changes, more.Changes...), append(o.Left, more.Left...), append(o.Files, more.Files...)
+	o.Failing, o.Fixed = o.Failing+more.Failing, o.Fixed+more.Fixed
+}
+
+func (g *group) outcome(inEditedFiles bool) Outcome {
+	var o Outcome
+	for _, file := range g.files {
+		if file.edited.Changed() {
+			o.Files = append(o.Files, file)
+		}
+	}
+	for _, u := range g.units {
+		for _, w := range u.workloads {
+			o.Changes = append(o.Changes, w.changes()...)
+			if w.blocker == nil {
+				continue
+			}
+			left := w.left(inEditedFiles)
+			if o.Left, o.Failing = append(o.Left, left...), o.Failing+1; len(left) == 0 {
+				o.Fixed++
+			}
+		}
+	}
+	return o
+}
+
+func (w *workload) subject(at fieldpath.Position, container string, field fieldpath.Path) Subject {
+	subject := Subject{at, w.unit.Path, w.plan.Kind, w.plan.Namespace, w.plan.Name, container, field.String()}
+	if w.unit.Kind == manifest.PlainFile {
+		subject.Unit = ""
+	}
+	return subject
+}
+
+func (w *workload) changes() []Change {
+	var changes []Change
+	for _, edit := range w.made {
+		field := w.plan.SpecPath + edit.Path()
+		change := Change{Value: json.RawMessage(edit.Value), Evidence: w.plan.EvidenceFor(edit), Setting: edit.Setting}
+		var at fieldpath.Position
+		if i := slices.IndexFunc(w.claims, func(c claim) bool { return c.edit == edit }); i >= 0 {
+			through := w.claims[i].through
+			at = fieldpath.Position{File: through.file.Name, Line: max(layer{file: through.file, document: through.Document}.lookup(through.Path).Line, 1)}
+			change.ChartValue = w.claims[i].value.String()
+		} else {
+			// It comes from an edit that was made for another workload.
+			at = w.judged.Source.Locate(field)
+		}
+		change.Subject = w.subject(at, edit.Holder.Name, field)
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// left judges the workload as it was read from the edited files.
+func (w *workload) left(inEditedFiles bool) []Left {
+	object := w.judged.Object
+	if inEditedFiles && w.source != nil {
+		object.Source = w.source
+	}
+	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, cmp.Or(w.template, w.plan.Template))}
+	var left []Left
+	for _, blocker := range w.judge.Blockers(w.level, now) {
+		needs := w.judge.Verdict(now).Level
+		for _, finding := range blocker.Findings() {
+			left = append(left, Left{w.subject(finding.Position(), finding.Container, finding.Field), w.whyLeft(finding), finding.ID, w.level, needs})
+		}
+	}
+	return left
+}
+
+func (w *workload) whyLeft(finding podsecurity.Finding) fix.Reason {
+	reason, wanted := w.plan.WhyLeft(finding)
+	if wanted == "" {
+		return reason
+	}
+	// The reason may be on the UID, without which the other settings are not safe.
+	return cmp.Or(w.obstacles[obstacle{finding.Container, wanted}], w.obstacles[obstacle{finding.Container, fix.RunAsUser}],
+		fix.Reason{Cause: fix.NotEditable, Reason: "no edit was found that has just this effect", Remedy: "add the field by hand"})
+}

@@ -1,0 +1,82 @@
+package fixer
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/manifest/overlays"
+)
+
+// guardUnverified deals with the kustomizations that were not built, and so cannot show what an edit does to them.
+//
+// One under the given paths, which failed to build or is excluded, keeps the files that it uses from being edited: the
+// other overlays get patches instead. For one elsewhere in the same Git repository, the files are only marked, since
+// whoever names a base alone means it to be edited.
+func (f *Fixer) guardUnverified() {
+	if !slices.ContainsFunc(f.units, func(u *unit) bool { return u.Kind == manifest.Kustomization && u.fails() }) {
+		return
+	}
+	graph := overlays.NewGraph(readIfRegular)
+	for _, path := range f.files.kustomizationsAround() {
+		if built := f.files.byPath[path]; built != nil && slices.ContainsFunc(built.readers, func(u *unit) bool { return u.Kind == manifest.Kustomization }) {
+			continue
+		}
+		name, isInside := f.files.withoutLinks("", filepath.Dir(path)), f.files.isUnderRoots(path)
+		for _, part := range graph.Load(filepath.Dir(path)).All() {
+			for _, used := range part.Files {
+				switch file := f.files.byPath[used]; {
+				case file == nil || file.refusal != nil:
+				case isInside:
+					file.refusal = fmt.Errorf("%s is also used by %s, which was not built and so cannot be checked", file.Name, name)
+				default:
+					file.outsideUsers = append(file.outsideUsers, name)
+				}
+			}
+		}
+	}
+}
+
+// readIfRegular does not wait for a pipe or a device that a kustomization names.
+func readIfRegular(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !overlays.IsFileName(filepath.Base(path)) && info.Size() > 1<<20 {
+		return nil, fs.ErrNotExist
+	}
+	return os.ReadFile(path) //nolint:gosec // The user's kustomization names the file.
+}
+
+// kustomizationsAround lists those under the roots, and under the tops of the Git repositories that hold them.
+func (s *fileSet) kustomizationsAround() []string {
+	var tops []string
+	for _, root := range s.roots {
+		tops = append(tops, repositoryOf(root))
+	}
+	slices.Sort(tops)
+	var found []string
+	for _, top := range slices.Compact(tops) {
+		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // What cannot be listed, the reader has named.
+			if err == nil && entry.IsDir() && entry.Name() == ".git" {
+				return fs.SkipDir
+			}
+			if err == nil && overlays.IsFileName(entry.Name()) {
+				found = append(found, realPath(path))
+			}
+			return nil
+		})
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// repositoryOf returns the path itself if it is in none.
+func repositoryOf(path string) string {
+	for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return path
+}

@@ -30,7 +30,7 @@ func (s Snapshot) Can(identity Identity, namespace string) Abilities {
 			found.MissingRoles = append(found.MissingRoles, permit.Binding)
 		}
 	}
-	slices.SortStableFunc(found.Permits, comparePermits)
+	found.Permits = sortLarge(found.Permits, comparePermits)
 	for _, name := range slices.Sorted(maps.Keys(s.SCCs)) {
 		if permit := sccPermit(name, s.SCCs[name]).only(identity.Includes); len(permit.Binding.Subjects) > 0 {
 			found.SCCs = append(found.SCCs, permit)

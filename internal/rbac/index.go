@@ -3,6 +3,8 @@ package rbac
 import (
 	"cmp"
 	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
 )
 
 // index finds a snapshot's bindings by role and by subject. Thousands of them share a few roles, so a question judges
@@ -10,12 +12,20 @@ import (
 type index struct {
 	Snapshot
 
+	// roles has those that are bound, in the order of their first bindings.
+	roles  []boundRole
 	byRole map[RoleKey][]*Binding
 	// bySubject and byNamespace have ClusterRoleBindings under the empty namespace.
 	bySubject   map[Subject]map[string][]*Binding
 	byNamespace map[string][]*Binding
 	// listedIn has, for each user, the Group objects that list them.
 	listedIn map[string][]string
+}
+
+type boundRole struct {
+	key      RoleKey
+	rules    []rbacv1.PolicyRule
+	bindings []*Binding
 }
 
 func newIndex(s Snapshot) *index {
@@ -28,6 +38,9 @@ func newIndex(s Snapshot) *index {
 		if len(binding.Subjects) == 0 {
 			continue
 		}
+		if x.byRole[binding.RoleKey()] == nil {
+			x.roles = append(x.roles, boundRole{key: binding.RoleKey(), rules: s.Rules[binding.RoleKey()]})
+		}
 		x.byRole[binding.RoleKey()] = append(x.byRole[binding.RoleKey()], binding)
 		x.byNamespace[binding.Namespace] = append(x.byNamespace[binding.Namespace], binding)
 		for _, subject := range binding.Subjects {
@@ -37,34 +50,62 @@ func newIndex(s Snapshot) *index {
 			x.bySubject[subject][binding.Namespace] = append(x.bySubject[subject][binding.Namespace], binding)
 		}
 	}
+	for i := range x.roles {
+		x.roles[i].bindings = x.byRole[x.roles[i].key]
+	}
 	return x
 }
 
-// matching returns each bound rule that passes one of the checks, in a steady order.
+// matching returns each bound rule that passes one of the checks. The checks must be about the same namespaces.
 func (x *index) matching(checks ...Question) []Grant {
-	var grants []Grant
-	for role, bindings := range x.byRole {
-		for index, rule := range x.Rules[role] {
-			for _, check := range checks {
-				covered, matches := check.coveredBy(rule)
-				if !matches {
-					continue
+	type match struct {
+		Grant
+
+		bindings []*Binding
+	}
+	var (
+		matches []match
+		most    int
+	)
+	for _, role := range x.roles {
+		for index, rule := range role.rules {
+			for i := range checks {
+				if limit, covers := checks[i].coveredBy(rule); covers {
+					matches = append(matches, match{Grant{Permit: Permit{Role: role.key, Index: index, Rule: rule, Check: checks[i].Request}, Limit: limit}, role.bindings})
+					most += len(role.bindings)
+					break
 				}
-				for _, binding := range bindings {
-					if limit, holds := check.boundIn(binding.Namespace, covered); holds {
-						grants = append(grants, Grant{Permit: Permit{Binding: *binding, Role: role, Index: index, Rule: rule, Check: check.Request}, Limit: limit})
-					}
-				}
-				break
 			}
 		}
 	}
-	sortGrants(grants)
+	var grants []Grant
+	if most > 0 && checks[0].AllNamespaces {
+		grants = make([]Grant, 0, most)
+	}
+	for _, match := range matches {
+		for _, binding := range match.bindings {
+			if limit, holds := checks[0].boundIn(binding.Namespace, match.Limit); holds {
+				grant := match.Grant
+				grant.Binding, grant.Limit = *binding, limit
+				grants = append(grants, grant)
+			}
+		}
+	}
 	return grants
 }
 
-func sortGrants(grants []Grant) {
-	slices.SortStableFunc(grants, func(a, b Grant) int { return comparePermits(a.Permit, b.Permit) })
+// sortLarge sorts values that are too large to be moved about many times. Equal ones keep their order.
+func sortLarge[T any](values []T, compare func(a, b *T) int) []T {
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(&values[a], &values[b]), a-b) })
+	sorted := make([]T, len(values))
+	for i, from := range order {
+		sorted[i] = values[from]
+	}
+	return sorted
 }
 
 // bindingsOf returns the bindings that reach a subject, itself or through its groups, and that bear on a question.

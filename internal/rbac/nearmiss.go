@@ -13,14 +13,14 @@ type NearMiss struct {
 	Gaps []Gap
 }
 
-func (m NearMiss) hasMistake() bool {
+func (m *NearMiss) hasMistake() bool {
 	return slices.ContainsFunc(m.Gaps, func(gap Gap) bool {
 		return gap.Kind == JoinedValues || gap.Kind == Misspelled || gap.Kind == NotAWildcard
 	})
 }
 
 // rank puts the likeliest causes of a surprise first.
-func (m NearMiss) rank() int {
+func (m *NearMiss) rank() int {
 	switch {
 	case m.hasMistake():
 		return 0
@@ -64,10 +64,7 @@ func (x *index) nearMisses(q Question, grants []Grant) []NearMiss {
 			kept = append(kept, miss)
 		}
 	}
-	slices.SortStableFunc(kept, func(a, b NearMiss) int {
-		return cmp.Or(cmp.Compare(a.rank(), b.rank()), comparePermits(a.Permit, b.Permit))
-	})
-	return kept
+	return sortLarge(kept, func(a, b *NearMiss) int { return cmp.Or(a.rank()-b.rank(), comparePermits(&a.Permit, &b.Permit)) })
 }
 
 // grantedBy says which rules allow the request to which subjects, in whole or in part.
@@ -95,13 +92,13 @@ func (x *index) missesOfRule(q Question, first route, near NearMiss, granted gra
 }
 
 // asBound says what a bound rule lacks, if that is worth telling.
-func (m NearMiss) asBound(q Question, first route, granted grantedBy) []NearMiss {
+func (m *NearMiss) asBound(q Question, first route, granted grantedBy) []NearMiss {
 	namespace := m.Binding.Namespace
 	applies := namespace == "" || namespace == q.CheckedIn()
 	isNamed := len(m.Gaps) == 1 && m.Gaps[0].Kind == NamedObjects
 	switch {
 	case m.hasMistake(), len(m.Gaps) > 0 && !isNamed && applies:
-		return []NearMiss{m}
+		return []NearMiss{*m}
 	case len(m.Gaps) > 0 && !isNamed:
 		return nil
 	}
@@ -114,7 +111,7 @@ func (m NearMiss) asBound(q Question, first route, granted grantedBy) []NearMiss
 	m.Permit = m.only(func(subject Subject) bool { return granted[m.keyFor(subject)] })
 	switch {
 	case isNamed && applies:
-		misses = append(misses, m)
+		misses = append(misses, *m)
 	case !isNamed && !applies && q.AllNamespaces:
 		misses = append(misses, NearMiss{m.Permit, []Gap{{Kind: OneNamespace, Written: []string{namespace}}}})
 	}

@@ -127,7 +127,7 @@ func (f *wayFinder) add(reason Reason, grant Grant, via ...Ref) {
 }
 
 func (f *wayFinder) sorted() []OtherWay {
-	var ways []OtherWay
+	ways := make([]OtherWay, 0, len(f.found))
 	for key, way := range f.found {
 		if whole := f.found[wayKey{key.permitKey, key.reason, ""}]; key.names != "" && whole != nil && whole.namespaces[""] {
 			continue
@@ -140,11 +140,10 @@ func (f *wayFinder) sorted() []OtherWay {
 		})
 		ways = append(ways, way.OtherWay)
 	}
-	slices.SortFunc(ways, func(a, b OtherWay) int {
-		return cmp.Or(cmp.Compare(a.Reason, b.Reason), comparePermits(a.Permit, b.Permit),
+	return sortLarge(ways, func(a, b *OtherWay) int {
+		return cmp.Or(cmp.Compare(a.Reason, b.Reason), comparePermits(&a.Permit, &b.Permit),
 			compareSubjects(a.Binding.Subjects[0], b.Binding.Subjects[0]), slices.Compare(a.Names, b.Names))
 	})
-	return ways
 }
 
 // addAllowed records whoever may make one of some other requests on the same objects.
@@ -223,7 +222,9 @@ func (f *wayFinder) throughPods() {
 	debugging := []Question{q.about("update", pods, "ephemeralcontainers"), q.about("patch", pods, "ephemeralcontainers")}
 	switch target := q.Target(); {
 	case q.isRead() && (target == "secrets" || target == "configmaps"):
-		f.addOnAnyObject(MountInPod, slices.Concat(f.runningPods(q), f.matching(debugging...)))
+		f.addOnAnyObject(MountInPod, f.index.grants(q.about("create", pods, "")))
+		f.addOnAnyObject(MountInPod, f.writingWorkloads(q))
+		f.addOnAnyObject(MountInPod, f.matching(debugging...))
 		f.addOnAnyObject(ExecInPod, f.index.grants(q.about("create", pods, "exec")))
 	case q.Verb == "create" && target == "pods":
 		f.addOnAnyObject(ThroughWorkloads, f.writingWorkloads(q))
@@ -238,11 +239,6 @@ func (f *wayFinder) throughPods() {
 	case target == "nodes/log", target == "nodes/metrics", target == "nodes/stats":
 		f.addAllowed(NodeProxy, q.with(q.Verb, "proxy"))
 	}
-}
-
-// runningPods returns who may run a pod of their own making, in the namespaces of a question.
-func (x *index) runningPods(q Question) []Grant {
-	return append(x.grants(q.about("create", pods, "")), x.writingWorkloads(q)...)
 }
 
 // writingWorkloads returns who may write a pod template that a controller runs.

@@ -49,6 +49,9 @@ func (t targets) reachedFrom(namespace string) []target {
 	if namespace == "" {
 		return t.all
 	}
+	if len(t.byNamespace[""]) == 0 {
+		return t.byNamespace[namespace]
+	}
 	return slices.Concat(t.byNamespace[namespace], t.byNamespace[""])
 }
 
@@ -93,11 +96,12 @@ func (f *wayFinder) becomeSomeoneElse() {
 	f.become(Impersonate, f.matching(asAccount), serviceAccounts, nil)
 	f.becomeConstrained("serviceaccount", asAccount, serviceAccounts)
 	f.become(RequestToken, f.matching(anywhere.about("create", accounts, "token")), serviceAccounts, nil)
-	running := f.runningPods(anywhere)
-	for i := range running {
-		running[i].Limit.Names = nil // They are the names of workloads, which may run as any account.
+	for _, running := range [][]Grant{f.index.grants(anywhere.about("create", pods, "")), f.writingWorkloads(anywhere)} {
+		for i := range running {
+			running[i].Limit.Names = nil // They are the names of workloads, which may run as any account.
+		}
+		f.become(RunAsAccount, running, serviceAccounts, nil)
 	}
-	f.become(RunAsAccount, running, serviceAccounts, nil)
 }
 
 // becomeConstrained covers impersonation that is allowed only for some requests.

@@ -52,6 +52,8 @@ type Question struct {
 
 	// withoutName says that the authorizer is not told the object's name, so that no rule with resourceNames matches.
 	withoutName bool
+	// onlyNamed passes over the rules that have no resourceNames.
+	onlyNamed bool
 }
 
 // IsKnownVerb reports whether Kubernetes itself ever asks about the verb.
@@ -223,7 +225,7 @@ func (q Question) coveredBy(rule rbacv1.PolicyRule) (Limit, bool) {
 	switch {
 	case q.Path != "":
 		return Limit{}, coversVerb(rule, q.Request) && coversPath(rule, q.Path)
-	case !AllowsSomeName(rule, q.Request):
+	case q.onlyNamed && len(rule.ResourceNames) == 0, !AllowsSomeName(rule, q.Request):
 		return Limit{}, false
 	case q.withoutName:
 		return Limit{}, coversName(rule, Request{})

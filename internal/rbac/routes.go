@@ -87,7 +87,8 @@ func (s Snapshot) streamRoutes(q Question) []route {
 // createByName is a server-side apply, or a PUT. Each is checked for its own verb, and then for create with the name.
 func createByName(q Question) route {
 	byName := route{check: q, reason: CreateByName, second: []Question{q.with("patch", "")}}
-	byName.check.withoutName = false
+	// A rule with no names allows a plain POST, which is the first route.
+	byName.check.withoutName, byName.check.onlyNamed = false, true
 	if slices.Contains(createdByUpdate, q.Target()) {
 		byName.second = append(byName.second, q.with("update", ""))
 	}

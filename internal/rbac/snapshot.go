@@ -123,12 +123,16 @@ func (p Permit) keyFor(subject Subject) permitKey {
 	return permitKey{p.Binding.Namespace, p.Binding.Name, p.Role, p.Index, p.SCC, subject}
 }
 
-func comparePermits(a, b Permit) int {
-	if order := cmp.Or(cmp.Compare(a.Binding.Namespace, b.Binding.Namespace), cmp.Compare(a.Binding.Name, b.Binding.Name)); order != 0 {
+func compareBindings(a, b *Binding) int {
+	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+}
+
+func comparePermits(a, b *Permit) int {
+	if order := compareBindings(&a.Binding, &b.Binding); order != 0 {
 		return order
 	}
 	return cmp.Or(
-		cmp.Compare(a.Role.Namespace, b.Role.Namespace), cmp.Compare(a.Role.Name, b.Role.Name),
-		cmp.Compare(a.Index, b.Index), cmp.Compare(a.SCC, b.SCC),
+		strings.Compare(a.Role.Namespace, b.Role.Namespace), strings.Compare(a.Role.Name, b.Role.Name),
+		a.Index-b.Index, strings.Compare(a.SCC, b.SCC),
 	)
 }

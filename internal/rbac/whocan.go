@@ -32,7 +32,8 @@ type Answer struct {
 // snapshot, since a service account of one namespace may have grants in another.
 func (s Snapshot) WhoCan(q Question) Answer {
 	x := newIndex(s)
-	answer := Answer{Grants: x.grants(q), Caveats: s.caveats(q)}
+	answer := Answer{Caveats: s.caveats(q)}
+	answer.Grants = sortLarge(x.grants(q), func(a, b *Grant) int { return comparePermits(&a.Permit, &b.Permit) })
 	answer.NearMisses = x.nearMisses(q, answer.Grants)
 	answer.OtherWays = x.otherWays(q, answer.Grants)
 	for _, binding := range s.Bindings {
@@ -45,25 +46,15 @@ func (s Snapshot) WhoCan(q Question) Answer {
 
 // grants returns who may make a request, by any route.
 func (x *index) grants(q Question) []Grant {
-	type key struct {
-		permitKey
-		namespace, names string
+	routes := x.routes(q)
+	grants := x.follow(routes[0])
+	mayRepeat := len(routes[0].second) > 0
+	for _, route := range routes[1:] {
+		more := x.follow(route)
+		grants, mayRepeat = append(grants, more...), mayRepeat || len(more) > 0
 	}
-	var grants []Grant
-	routes, seen := x.routes(q), map[key]bool{}
-	for _, route := range routes {
-		for _, grant := range x.follow(route) {
-			// One rule may serve two routes, as one for every verb does.
-			grant.Permit = grant.only(func(subject Subject) bool {
-				k := key{grant.keyFor(subject), grant.Limit.Namespace, strings.Join(grant.Limit.Names, "\x00")}
-				isNew := !seen[k]
-				seen[k] = true
-				return isNew
-			})
-			if len(grant.Binding.Subjects) > 0 {
-				grants = append(grants, grant)
-			}
-		}
+	if mayRepeat {
+		grants = withoutRepeats(grants)
 	}
 	if q.IsAboutSCCs() {
 		for _, name := range slices.Sorted(maps.Keys(x.SCCs)) {
@@ -74,26 +65,47 @@ func (x *index) grants(q Question) []Grant {
 			}
 		}
 	}
-	sortGrants(grants)
 	return grants
+}
+
+// withoutRepeats keeps the first of the grants that one rule gives one subject. A rule for every verb serves two routes.
+func withoutRepeats(grants []Grant) []Grant {
+	type key struct {
+		permitKey
+
+		namespace, names string
+	}
+	kept, seen := grants[:0], make(map[key]bool, len(grants))
+	for _, grant := range grants {
+		grant.Permit = grant.only(func(subject Subject) bool {
+			k := key{grant.keyFor(subject), grant.Limit.Namespace, strings.Join(grant.Limit.Names, "\x00")}
+			isNew := !seen[k]
+			seen[k] = true
+			return isNew
+		})
+		if len(grant.Binding.Subjects) > 0 {
+			kept = append(kept, grant)
+		}
+	}
+	return kept
 }
 
 // follow returns who passes all the checks of a route.
 func (x *index) follow(r route) []Grant {
+	matching := x.matching(r.check)
+	for i := range matching {
+		matching[i].Reason = r.reason
+	}
+	if len(r.second) == 0 {
+		return matching
+	}
 	var grants []Grant
-	for _, grant := range x.matching(r.check) {
-		switch grant.Reason = r.reason; {
-		case r.reason == CreateByName && len(grant.Rule.ResourceNames) == 0:
-			// It allows a plain POST, which is the first route.
-		case len(r.second) == 0:
-			grants = append(grants, grant)
-		default:
-			x.eachHolder(grant.Permit, func(subject Subject) bool {
-				passed := x.passSecond(r, grant, subject)
-				grants = append(grants, passed...)
-				return len(passed) > 0
-			})
-		}
+	for _, grant := range matching {
+		x.eachHolder(grant.Permit, func(subject Subject) bool {
+			passed := x.passSecond(r, grant, subject)
+			grants = append(grants, passed...)
+			return len(passed) > 0
+		})
 	}
 	return grants
 }

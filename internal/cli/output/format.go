@@ -63,7 +63,7 @@ func WriteData(w io.Writer, format Format, value any) error {
 
 // escapeHidden escapes what encoding/json leaves raw, such as the one-character form of ESC [. The value is the same.
 func escapeHidden(encoded []byte) []byte {
-	needsEscape := func(r rune) bool { return r != '\n' && isHidden(r) && r <= 0xFFFF }
+	needsEscape := func(r rune) bool { return r >= 0x7F && r <= 0xFFFF && isHidden(r) }
 	if !bytes.ContainsFunc(encoded, needsEscape) {
 		return encoded
 	}

@@ -17,9 +17,6 @@ const (
 	EditSCC      Reason = "EditSCC"
 )
 
-// constrainedImpersonationSince is the minor version from which the verbs impersonate:MODE count by default.
-const constrainedImpersonationSince = 36
-
 // A target is someone who has a grant, and its limit.
 type target struct {
 	Ref
@@ -106,7 +103,7 @@ func (f *wayFinder) becomeSomeoneElse() {
 
 // becomeConstrained covers impersonation that is allowed only for some requests.
 func (f *wayFinder) becomeConstrained(mode string, as Question, whom targets) {
-	if minor := f.Server.Minor; minor > 0 && minor < constrainedImpersonationSince {
+	if f.Server.isBefore(constrainedImpersonationSince) {
 		return
 	}
 	as.Verb, as.Group = "impersonate:"+mode, authenticationGroup

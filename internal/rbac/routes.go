@@ -26,8 +26,15 @@ const (
 	ListedInSCC Reason = "ListedInSCC"
 )
 
-// createsStreamsSince is the minor version from which a WebSocket to a pod is checked for create as well as get.
-const createsStreamsSince = 35
+// The minor versions of Kubernetes from which each of these is the default.
+const (
+	// A kubelet checks nodes/pods, nodes/healthz and nodes/configz before nodes/proxy.
+	finerKubeletChecksSince = 33
+	// A WebSocket to a pod is checked for create as well as get.
+	createsStreamsSince = 35
+	// The verbs impersonate:MODE and impersonate-on:MODE:VERB count.
+	constrainedImpersonationSince = 36
+)
 
 // A route is one way for a request to be authorized.
 type route struct {
@@ -46,7 +53,7 @@ var createdByUpdate = []string{
 	roles.String(), roleBindings.String(), clusterRoles.String(), clusterRoleBindings.String(),
 }
 
-// routes returns the ways in which the platform authorizes a request. The first is the request as it was typed.
+// routes returns the ways in which the platform authorizes a request. The first is the nearest to what was typed.
 func (s Snapshot) routes(q Question) []route {
 	q = q.with(q.Verb, q.Subresource)
 	typed := route{check: q}
@@ -68,7 +75,11 @@ func (s Snapshot) routes(q Question) []route {
 	case target == csrs.String()+"/approval" && q.isChange():
 		typed.second, typed.secondOnAny = []Question{q.about("approve", signers, "")}, true
 	case target == "nodes/pods", target == "nodes/healthz", target == "nodes/configz":
-		return []route{typed, {check: q.with(q.Verb, "proxy"), reason: KubeletFallback}}
+		fallback := route{check: q.with(q.Verb, "proxy"), reason: KubeletFallback}
+		if s.Server.isBefore(finerKubeletChecksSince) {
+			return []route{fallback}
+		}
+		return []route{typed, fallback}
 	}
 	return []route{typed}
 }

@@ -55,7 +55,7 @@ func clusterScoped(q rbac.Question) rbac.Question {
 
 func line(parts ...string) string { return strings.Join(strings.Fields(strings.Join(parts, " ")), " ") }
 
-// The integration tests make the real requests. These are what they cannot: other versions, a kubelet, and OpenShift.
+// The integration tests make the real requests. These are what they cannot: other versions, and OpenShift.
 func TestGrantsFollowThePlatform(t *testing.T) {
 	streams := []string{"reader shop get pods/exec", "creator shop create pods/exec", "both shop get pods/exec", "both - create pods/exec web"}
 	for name, c := range map[string]struct {
@@ -70,6 +70,9 @@ func TestGrantsFollowThePlatform(t *testing.T) {
 		"a kubelet falls back to proxy": {
 			snapshotOf(34, "fine - get nodes/pods", "coarse - get nodes/proxy", "stats - get nodes/stats"),
 			clusterScoped(everywhere("get nodes/pods")), []string{"coarse KubeletFallback", "fine"}, nil,
+		},
+		"before 1.33, it knows only that": {
+			snapshotOf(32, "fine - get nodes/pods", "coarse - get nodes/proxy"), clusterScoped(everywhere("get nodes/pods")), []string{"coarse KubeletFallback"}, nil,
 		},
 		"a project is inside itself": {
 			snapshotOf(34, "own shop delete projects.project.openshift.io", "other lab delete projects.project.openshift.io"),

@@ -38,6 +38,8 @@ type Server struct {
 	Resources map[schema.GroupResource][]string
 }
 
+func (s Server) isBefore(minor int) bool { return s.Minor > 0 && s.Minor < minor }
+
 func (s Server) serves(request Request) bool {
 	subresources, found := s.Resources[request.GroupResource()]
 	return found && (request.Subresource == "" || slices.Contains(subresources, request.Subresource))

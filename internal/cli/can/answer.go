@@ -26,7 +26,7 @@ type canAnswer struct {
 	// Members has the users of each Group object among Groups.
 	Members      map[string][]string  `json:"members,omitempty"`
 	MissingRoles []output.MissingRole `json:"missingRoles,omitempty"`
-	NotJudged    cmdkit.AccessGaps    `json:"notJudged,omitempty"`
+	cmdkit.Omissions
 
 	fromFiles bool
 }
@@ -52,7 +52,7 @@ func newAnswer(subject output.ObjectRef, identity rbac.Identity, access *cmdkit.
 		Subject: subject, Namespace: access.Namespace, AllNamespaces: access.AllNamespaces,
 		Superuser: identity.Includes(rbac.Subject{Name: rbac.Masters, IsGroup: true}),
 		Rules:     newRules(found.Permits), SCCs: newRules(found.SCCs), Members: map[string][]string{},
-		MissingRoles: output.NewMissingRoles(found.MissingRoles), NotJudged: access.NotJudged(), fromFiles: access.Cluster == nil,
+		MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: access.Omissions, fromFiles: access.Cluster == nil,
 	}
 	for _, group := range identity.Groups {
 		a.Groups = append(a.Groups, membership{group.Group, group.Source})
@@ -105,7 +105,7 @@ func (a *canAnswer) Describe(text *output.Text) {
 	} else {
 		text.MissingRoles("These bindings grant nothing for now, since their roles do not exist:", a.MissingRoles)
 	}
-	a.NotJudged.Describe(text)
+	a.DescribeOmissions(text)
 	text.Gap()
 	if slices.ContainsFunc(a.Rules, func(r rule) bool { return r.Namespace != "" }) {
 		text.Line("A RoleBinding grants nothing on URLs, or on cluster-scoped objects other than its own namespace, but use and bind.")

@@ -12,6 +12,8 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/roles"
+	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -20,7 +22,7 @@ import (
 type AccessSource struct {
 	Connection *Connection
 
-	files         []string
+	files         Files
 	allNamespaces bool
 	format        *output.Format
 }
@@ -32,19 +34,19 @@ func AddAccessFlags(command *cobra.Command, allUsage string) *AccessSource {
 		"The namespace to ask about. By default the context's; with -f, the one that the files' RoleBindings are in, or all if they are in several.")
 	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, allUsage)
 	command.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
-	AddFilesFlag(command, &s.files, "Read roles and bindings from manifests, not from a cluster.")
+	s.files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
 	return s
 }
 
 // IsFiles reports whether -f was given.
-func (s *AccessSource) IsFiles() bool { return len(s.files) > 0 }
+func (s *AccessSource) IsFiles() bool { return len(s.files.Paths) > 0 }
 
 // Takes checks the number of operands, and takes the other arguments for files.
 func (s *AccessSource) Takes(least, most int, wanted string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		for _, arg := range args {
 			if s.isFile(arg) {
-				s.files = append(s.files, arg)
+				s.files.Paths = append(s.files.Paths, arg)
 			}
 		}
 		return Takes(least, most, wanted)(command, s.Operands(args))
@@ -74,7 +76,7 @@ type AccessAnswer interface {
 // Review opens the cluster or the files, runs a query, and writes its answer. If that lacks something which it needs,
 // the error has the code ExitUnknown.
 func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*Access) (AccessAnswer, error)) error {
-	access := &Access{AllNamespaces: s.allNamespaces}
+	access := &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []manifest.NotJudged{}}}
 	var (
 		answer AccessAnswer
 		err    error
@@ -100,25 +102,28 @@ func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*
 	} else {
 		err = output.Write(streams.Out, *s.format, answer)
 	}
-	if err == nil && len(access.lacks) > 0 {
+	switch {
+	case err != nil:
+		return err
+	case len(access.lacks) > 0:
 		return Exitf(ExitUnknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(access.lacks), 5))
+	default:
+		return NotJudgedError(access.Omissions.NotJudged)
 	}
-	return err
 }
 
 func (s *AccessSource) readFiles(ctx context.Context, streams Streams, access *Access) error {
 	given := s.Connection.NamespaceFlag()
 	access.Files = roles.NewFiles(given)
-	if err := ReadFiles(ctx, streams, s.files, access.Files.Add); err != nil {
+	s.files.Namespace = given
+	coverage, err := s.files.Read(ctx, streams, access.Files.Add)
+	if err != nil {
 		return err
 	}
-	if access.Files.IsEmpty() {
+	if access.Files.IsEmpty() && len(coverage.NotJudged) == 0 {
 		return errors.New("the files hold no role and no binding")
 	}
-	for _, left := range access.Files.LeftOut() {
-		at := left.Object.Locator().Locate("")
-		access.lack(AccessGap{at.File, at.Line, left.Object.Kind, left.Object.Name, left.Reason})
-	}
+	access.Omissions.NotJudged = coverage.NotJudged
 	switch namespaces := access.Files.Namespaces(); {
 	case given != "":
 		access.setHome(given)
@@ -140,10 +145,10 @@ type Access struct {
 	Namespace     string
 	AllNamespaces bool
 	// Home is the current namespace even then. Files with several have none.
-	Home string
+	Home      string
+	Omissions Omissions
 
-	snapshot  rbac.Snapshot
-	notJudged AccessGaps
+	snapshot rbac.Snapshot
 	// lacks names what the answer is not whole without.
 	lacks    []string
 	warnings []string
@@ -187,7 +192,7 @@ func (a *Access) NotRead(kind, effect string, err error, importance Importance) 
 	if err == nil {
 		return
 	}
-	a.notJudged = append(a.notJudged, AccessGap{Kind: kind, Reason: fmt.Sprintf("%s: %v", effect, err)})
+	a.Omissions.NotRead = append(a.Omissions.NotRead, NotRead{kind, fmt.Sprintf("%s: %v", effect, err)})
 	if importance == Needed {
 		a.lacks = append(a.lacks, "the "+kind+" objects")
 	} else {
@@ -209,8 +214,9 @@ func (a *Access) LacksRoles(bindings []rbac.Binding) {
 		if a.Files.Has(role) {
 			reason = "it gathers rules from ClusterRoles that the files do not hold"
 		}
-		at := a.Files.Source(binding).Locator().Locate("/roleRef")
-		a.lack(AccessGap{at.File, at.Line, binding.Role.Kind, role.Name, reason})
+		lacking := a.Files.Source(binding).NotJudged(fieldpath.New("roleRef"), reason)
+		lacking.Kind, lacking.Name = binding.Role.Kind, role.Name
+		a.Omissions.NotJudged, a.lacks = append(a.Omissions.NotJudged, lacking), append(a.lacks, lacking.Subject())
 	}
 }
 
@@ -221,35 +227,25 @@ func (a *Access) LacksSCC(name string) {
 	}
 }
 
-func (a *Access) lack(gap AccessGap) {
-	a.notJudged, a.lacks = append(a.notJudged, gap), append(a.lacks, gap.Kind+" "+gap.Name)
+// Omissions is what an answer does not cover: of files, or of a cluster.
+type Omissions struct {
+	NotJudged []manifest.NotJudged `json:"notJudged"`
+	NotRead   []NotRead            `json:"notRead,omitempty"`
 }
 
-// NotJudged returns all that was recorded.
-func (a *Access) NotJudged() AccessGaps { return a.notJudged }
-
-// AccessGap is something that an answer does not cover.
-type AccessGap struct {
-	File   string `json:"file,omitempty"`
-	Line   int    `json:"line,omitempty"`
+// NotRead is a kind that could not be listed.
+type NotRead struct {
 	Kind   string `json:"kind"`
-	Name   string `json:"name,omitempty"`
 	Reason string `json:"reason"`
 }
 
-// AccessGaps are all of them.
-type AccessGaps []AccessGap
-
-// Describe adds a section that lists them, if there are any.
-func (gaps AccessGaps) Describe(text *output.Text) {
-	if len(gaps) > 0 {
-		text.Section("Not judged:")
+// DescribeOmissions adds a section that lists them, if there are any.
+func (o Omissions) DescribeOmissions(text *output.Text) {
+	DescribeNotJudged(text, o.NotJudged)
+	if len(o.NotRead) > 0 {
+		text.Section("Not read:")
 	}
-	for _, gap := range gaps {
-		if gap.File == "" {
-			text.Line("  %s: %s", gap.Kind, gap.Reason)
-		} else {
-			text.Line("  %s:%d: %s %s: %s", gap.File, gap.Line, gap.Kind, gap.Name, gap.Reason)
-		}
+	for _, unread := range o.NotRead {
+		text.Line("  %s: %s", unread.Kind, unread.Reason)
 	}
 }

@@ -26,7 +26,7 @@ type whoCanAnswer struct {
 	Members      map[string][]string  `json:"members,omitempty"`
 	Notes        []explanation        `json:"notes,omitempty"`
 	MissingRoles []output.MissingRole `json:"missingRoles,omitempty"`
-	NotJudged    cmdkit.AccessGaps    `json:"notJudged,omitempty"`
+	cmdkit.Omissions
 }
 
 type whoCanRequest struct {
@@ -92,11 +92,11 @@ type problem struct {
 	Fix     string       `json:"fix"`
 }
 
-func newAnswer(q rbac.Question, found rbac.Answer, members map[string][]string, notJudged cmdkit.AccessGaps) *whoCanAnswer {
+func newAnswer(q rbac.Question, found rbac.Answer, members map[string][]string, omissions cmdkit.Omissions) *whoCanAnswer {
 	a := &whoCanAnswer{
 		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.CheckedIn(), q.AllNamespaces},
 		Authorizer: "RBAC", Grants: []whoCanGrant{}, LimitedGrants: []whoCanGrant{}, OtherWays: []otherWay{}, NearMisses: []nearMiss{},
-		Members: map[string][]string{}, MissingRoles: output.NewMissingRoles(found.MissingRoles), NotJudged: notJudged,
+		Members: map[string][]string{}, MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: omissions,
 	}
 	var allowed []rbac.Subject
 	for _, grant := range found.Grants {

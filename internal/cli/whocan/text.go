@@ -37,7 +37,7 @@ func (a *whoCanAnswer) Describe(text *output.Text) {
 		a.describeGrants(text, a.Grants)
 	case len(a.LimitedGrants) > 0:
 		text.Line("No rule lets anyone %s without a limit.", a.Request)
-	case len(a.MissingRoles) > 0 || len(a.NotJudged) > 0:
+	case len(a.NotJudged)+len(a.NotRead) > 0:
 		text.Line("No rule that was read lets anyone %s.", a.Request)
 	default:
 		text.Line("No rule lets anyone %s.", a.Request)
@@ -63,7 +63,7 @@ func (a *whoCanAnswer) Describe(text *output.Text) {
 	a.describeOtherWays(text)
 	a.describeMembers(text)
 	a.describeNearMisses(text)
-	a.NotJudged.Describe(text)
+	a.DescribeOmissions(text)
 	text.Section("Only RBAC was consulted. Another authorizer, such as Node or a webhook, may allow more.")
 }
 

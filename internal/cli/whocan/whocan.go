@@ -117,7 +117,7 @@ func (w *whoCan) answer(ctx context.Context, access *cmdkit.Access, typed typedQ
 	if !w.source.IsFiles() {
 		found.MissingRoles = nil // In a cluster, they do grant nothing.
 	}
-	return newAnswer(question, found, facts.Members, access.NotJudged()), nil
+	return newAnswer(question, found, facts.Members, access.Omissions), nil
 }
 
 func readServer(ctx context.Context, access *cmdkit.Access) (*catalog, rbac.Server, error) {

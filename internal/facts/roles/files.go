@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/podspecs"
 	"github.com/posture-operator/posture/internal/rbac"
 )
 
@@ -30,7 +32,6 @@ type Files struct {
 	members   map[string][]string
 	resources []*metav1.APIResourceList
 
-	leftOut  []LeftOut
 	warnings []string
 }
 
@@ -38,12 +39,6 @@ type bindingSource struct {
 	rbac.Binding
 
 	object manifest.Object
-}
-
-// LeftOut is an object that bears on access in a way that cannot be told from it.
-type LeftOut struct {
-	Object manifest.Object
-	Reason string
 }
 
 // NewFiles returns an empty collection. As with kubectl apply, objects that name no namespace go in the one given, or
@@ -55,7 +50,8 @@ func NewFiles(namespace string) *Files {
 	}
 }
 
-// Add takes in an object, unless it has no bearing on access.
+// Add takes in an object, unless it has no bearing on access. For one whose bearing cannot be told, it returns a
+// manifest.NotJudged.
 func (f *Files) Add(object manifest.Object) error {
 	namespace := cmp.Or(object.Namespace, f.namespace)
 	switch object.Type() {
@@ -69,27 +65,30 @@ func (f *Files) Add(object manifest.Object) error {
 		return f.addBinding(object, "")
 	case "securitycontextconstraints.security.openshift.io":
 		var scc securityv1.SecurityContextConstraints
-		err := f.decoder.Decode(object, &scc)
+		err := f.decodeNamed(object, &scc)
 		f.sccs[object.Name] = append(f.sccs[object.Name], rbac.SCCSubjects(scc.Users, scc.Groups)...)
 		return err
 	case "group.user.openshift.io":
 		var group userv1.Group
-		err := f.decoder.Decode(object, &group)
+		err := f.decodeNamed(object, &group)
 		f.members[object.Name] = append(f.members[object.Name], group.Users...)
 		return err
 	case "customresourcedefinition.apiextensions.k8s.io":
 		f.addResource(object)
 	case "role.authorization.openshift.io", "clusterrole.authorization.openshift.io", "role", "clusterrole",
 		"rolebinding.authorization.openshift.io", "clusterrolebinding.authorization.openshift.io", "rolebinding", "clusterrolebinding":
-		f.leaveOut(object, "only the roles and bindings of "+rbacv1.GroupName+" are read")
+		return object.NotJudged("", "only the roles and bindings of "+rbacv1.GroupName+" are read")
 	case "clusterserviceversion.operators.coreos.com":
-		f.leaveOut(object, "OLM makes roles from it, whose reach depends on how it is installed")
+		return object.NotJudged("", "OLM makes roles from it, whose reach depends on how it is installed")
+	default:
+		if podspecs.InstallsMore(object.GroupVersionKind().GroupKind()) {
+			return object.NotJudged("", "it installs manifests from elsewhere, which may hold roles and bindings")
+		}
+		if bytes.Contains(object.JSON(), []byte(`"roleRef":`)) {
+			return object.NotJudged("", "it holds a binding, which only its own controller knows where to make")
+		}
 	}
 	return nil
-}
-
-func (f *Files) leaveOut(object manifest.Object, reason string) {
-	f.leftOut = append(f.leftOut, LeftOut{object, reason})
 }
 
 func (f *Files) addRole(object manifest.Object, namespace string) error {
@@ -135,8 +134,7 @@ func (f *Files) addBinding(object manifest.Object, namespace string) error {
 		return err
 	}
 	if fault := rbac.BindingFault(namespace, decoded.RoleRef, decoded.Subjects); fault != "" {
-		f.leaveOut(object, "the API server would refuse it: "+fault)
-		return nil
+		return object.NotJudged("", "the API server would refuse it: "+fault)
 	}
 	binding, key := rbac.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects), [2]string{namespace, object.Name}
 	if slices.ContainsFunc(f.sources[key], func(earlier bindingSource) bool { return equality.Semantic.DeepEqual(earlier.Binding, binding) }) {
@@ -196,11 +194,8 @@ func (f *Files) Namespaces() []string {
 
 // IsEmpty reports whether the files say nothing about access.
 func (f *Files) IsEmpty() bool {
-	return len(f.roles)+len(f.bindings)+len(f.sccs)+len(f.members)+len(f.leftOut) == 0
+	return len(f.roles)+len(f.bindings)+len(f.sccs)+len(f.members) == 0
 }
-
-// LeftOut returns the objects that could not be taken in.
-func (f *Files) LeftOut() []LeftOut { return f.leftOut }
 
 // Source returns the object that a binding was read from.
 func (f *Files) Source(binding rbac.Binding) manifest.Object {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/posture-operator/posture/internal/cli/can"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/explain"
 	"github.com/posture-operator/posture/internal/cli/output"
@@ -84,7 +85,7 @@ func NewRoot(streams Streams) *cobra.Command {
 	reports := report.New(streams)
 	reports.AddCommand(usage.New(streams))
 	root := cmdkit.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
-		newRun(streams), newVersion(streams), whocan.New(streams), reports, explain.New(streams), tlscmd.New(streams),
+		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports, explain.New(streams), tlscmd.New(streams),
 	)
 	root.Long = `posture keeps Pod Security labels, kubelet TLS and pod identity true.
 

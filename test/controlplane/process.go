@@ -93,11 +93,25 @@ func (p *Process) Tail(n int) string {
 }
 
 // FreeAddress is a loopback host:port that nothing listens on.
+//
+// The kernel could hand a port that was merely closed to someone else before the caller's program listens on it. So one
+// connection is made, and closed from the listener's side. That leaves the port in TIME_WAIT for a minute, during which
+// only a server that asks for it by number gets it.
 func FreeAddress() (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
 	defer listener.Close()
-	return listener.Addr().String(), nil
+	address := listener.Addr().String()
+	caller, err := net.Dial("tcp", address)
+	if err != nil {
+		return "", err
+	}
+	defer caller.Close()
+	accepted, err := listener.Accept()
+	if err != nil {
+		return "", err
+	}
+	return address, accepted.Close()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/can"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/explain"
+	"github.com/posture-operator/posture/internal/cli/fix"
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/report"
 	"github.com/posture-operator/posture/internal/cli/tlscmd"
@@ -85,11 +86,12 @@ func NewRoot(streams Streams) *cobra.Command {
 	reports := report.New(streams)
 	reports.AddCommand(usage.New(streams))
 	root := cmdkit.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
-		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports, explain.New(streams), tlscmd.New(streams),
+		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports,
+		explain.New(streams), fix.New(streams), tlscmd.New(streams),
 	)
 	root.Long = `posture keeps Pod Security labels, kubelet TLS and pod identity true.
 
-"run" is the operator. Every other command only reads, and works before anything is installed.
+"run" is the operator. No other command writes to a cluster, and all work before anything is installed.
 
 Exit codes: 0 success, 1 no answer, 2 bad command line, 3 a check failed, 4 a check could not be made.`
 	root.SilenceUsage, root.SilenceErrors = true, true

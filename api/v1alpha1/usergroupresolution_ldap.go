@@ -16,6 +16,16 @@ const (
 	SchemaRFC2307 LDAPSchema = "RFC2307"
 )
 
+// LDAPGroupNames says what a group is called in a stamp.
+// +kubebuilder:validation:Enum=Short;DN
+type LDAPGroupNames string
+
+// The forms of a group's name.
+const (
+	GroupNamesShort LDAPGroupNames = "Short"
+	GroupNamesDN    LDAPGroupNames = "DN"
+)
+
 // LDAPAttribute is the name of an attribute, in any case.
 // +kubebuilder:validation:MaxLength=64
 // +kubebuilder:validation:Pattern=`^[A-Za-z][-A-Za-z0-9]*$`
@@ -55,6 +65,11 @@ type LDAPDirectory struct {
 	// GroupSearch finds the groups that list the user. Without it, the groups are those in the user's memberOf.
 	// +optional
 	GroupSearch *LDAPGroupSearch `json:"groupSearch,omitempty"`
+
+	// GroupNames is Short, the default, for names such as admins, or DN, which keeps groups of the same name in
+	// different OUs apart.
+	// +optional
+	GroupNames LDAPGroupNames `json:"groupNames,omitempty"`
 
 	// NestingDepth is how many levels of groups that hold groups are followed. Cycles are harmless.
 	// +kubebuilder:default=0

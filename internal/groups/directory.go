@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -16,18 +17,18 @@ import (
 
 const (
 	// maxConnections bounds what a burst of new users asks of the directory.
-	maxConnections = 16
+	maxConnections = 64
+	// maxQueueTime is how long a lookup waits for a connection. It does not count against the lookup's timeout.
+	maxQueueTime = 6 * time.Second
 	// retryAfter is how long after a failure a stale answer is used without asking the server first.
 	retryAfter = 5 * time.Second
 	// recheckAfter is how long Check trusts a success.
 	recheckAfter = 30 * time.Second
+	// hungFor is how long after a timeout the server is taken to hang, unless it answers sooner.
+	hungFor = time.Minute
+	// hungWait is how long a request waits for a server that is taken to hang.
+	hungWait = 250 * time.Millisecond
 )
-
-// Credentials are what to bind with.
-type Credentials struct{ DN, Password string }
-
-// ReadCredentials reads them from the Secret of a name.
-type ReadCredentials func(ctx context.Context, secret string) (Credentials, error)
 
 // Directory is one LDAP directory with its cache.
 type Directory struct {
@@ -36,48 +37,56 @@ type Directory struct {
 	search func(ctx context.Context, user string) ([]string, error)
 	probe  func(ctx context.Context) error
 
+	answers *answers
 	lookups singleflight.Group
 	slots   chan struct{}
+	// retrying is set while a lookup finds out whether a hung server is back.
+	retrying atomic.Bool
 
-	mu sync.Mutex
-	// Misses are kept apart, so that a run of unknown names cannot push out the users who exist.
-	hits, misses *cache
-	// failure is the error of the last query, or nil, and asked is when that query ended.
+	mu     sync.Mutex
+	health health
+}
+
+// health is how the last query went.
+type health struct {
+	// failure is nil if the server answered it.
 	failure error
-	asked   time.Time
+	ended   time.Time
+	// timedOut means that it took its whole timeout, and that no other query was answered in that time.
+	timedOut     bool
+	lastAnswered time.Time
 }
 
-// NewDirectory takes a spec with the API server's defaults. An error names the field at fault.
-func NewDirectory(spec v1alpha1.LDAPDirectory, credentials ReadCredentials) (*Directory, error) {
-	server, err := newServer(spec, credentials)
-	if err != nil {
-		return nil, err
-	}
-	return newDirectory(spec, server.groupsOf, server.probe), nil
-}
+func (h health) hung() bool    { return h.timedOut && time.Since(h.ended) < hungFor }
+func (h health) failing() bool { return h.failure != nil && time.Since(h.ended) < retryAfter }
 
 func newDirectory(spec v1alpha1.LDAPDirectory, search func(context.Context, string) ([]string, error), probe func(context.Context) error) *Directory {
-	return &Directory{
-		spec: spec, search: search, probe: probe, slots: make(chan struct{}, maxConnections),
-		hits: newCache(maxHitBytes), misses: newCache(maxMissBytes),
-	}
+	return &Directory{spec: spec, search: search, probe: probe, slots: make(chan struct{}, maxConnections), answers: newAnswers()}
 }
 
-// Groups returns a user's groups, and none for a user with no entry. Callers sharedLookUp the result: do not change it.
-func (d *Directory) Groups(ctx context.Context, user string) ([]string, error) {
+func (d *Directory) lastQuery() health {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.health
+}
+
+// Groups returns a user's groups, and none for a user with no entry. Callers share the result: do not change it.
+func (d *Directory) Groups(ctx context.Context, user string) (groups []string, err error) {
 	if strings.HasPrefix(user, "system:") {
 		return nil, nil
 	}
-	known := d.fromCache(user)
+	known, last := d.answers.get(user, d.spec.Cache), d.lastQuery()
 	switch {
 	case known.fresh:
 		cacheResults.WithLabelValues("hit").Inc()
 		return known.groups, nil
-	case known.usable && known.failing:
-		cacheResults.WithLabelValues("stale").Inc()
-		return known.groups, nil
+	case known.usable && last.failing():
+		err = last.failure
+	case last.hung():
+		groups, err = d.retry(ctx, user, last.failure)
+	default:
+		groups, err = d.sharedLookUp(ctx, user)
 	}
-	groups, err := d.sharedLookUp(ctx, user)
 	if err != nil && known.usable && !errors.As(err, new(entryError)) {
 		cacheResults.WithLabelValues("stale").Inc()
 		return known.groups, nil
@@ -86,27 +95,26 @@ func (d *Directory) Groups(ctx context.Context, user string) ([]string, error) {
 	return groups, err
 }
 
-type cached struct {
-	groups []string
-	// A fresh answer is used as it is, and a usable one if the directory fails.
-	fresh, usable, failing bool
-}
-
-func (d *Directory) fromCache(user string) cached {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	ttl := d.spec.Cache.TTL
-	answer, found := d.hits.get(user)
-	if !found {
-		ttl = d.spec.Cache.NegativeTTL
-		answer, found = d.misses.get(user)
+// retry asks a hung server about one user at a time, and waits only briefly. All others get the failure at once.
+func (d *Directory) retry(ctx context.Context, user string, failure error) ([]string, error) {
+	if !d.retrying.CompareAndSwap(false, true) {
+		return nil, failure
 	}
-	now := time.Now()
-	return cached{
-		groups:  answer.groups,
-		fresh:   found && now.Sub(answer.at) < ttl.Duration,
-		usable:  found && now.Sub(answer.at) < d.spec.Cache.MaxStale.Duration,
-		failing: d.failure != nil && now.Sub(d.asked) < retryAfter,
+	var (
+		groups []string
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		defer d.retrying.Store(false)
+		groups, err = d.sharedLookUp(context.WithoutCancel(ctx), user)
+	}()
+	select {
+	case <-done:
+		return groups, err
+	case <-time.After(hungWait):
+		return nil, failure
 	}
 }
 
@@ -128,21 +136,16 @@ func (d *Directory) lookUp(ctx context.Context, user string) (groups []string, e
 		groups, err = d.search(ctx, user)
 		return err
 	})
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	result := "error"
 	switch {
 	case err == nil:
 		result = "found"
-		d.misses.remove(user)
-		d.hits.put(answer{user, groups, start})
+		d.answers.put(answer{user, groups, start}, true)
 	case errors.Is(err, errNoEntry):
 		result, err = "no_entry", nil
-		d.hits.remove(user)
-		d.misses.put(answer{user, nil, start})
+		d.answers.put(answer{user, nil, start}, false)
 	case errors.As(err, new(entryError)):
-		d.hits.remove(user)
-		d.misses.remove(user)
+		d.answers.forget(user)
 	}
 	lookupSeconds.WithLabelValues(result).Observe(time.Since(start).Seconds())
 	return groups, err
@@ -150,28 +153,32 @@ func (d *Directory) lookUp(ctx context.Context, user string) (groups []string, e
 
 // Check says why the directory cannot be searched, or is nil. It asks the server only now and then.
 func (d *Directory) Check(ctx context.Context) error {
-	d.mu.Lock()
-	failure, age := d.failure, time.Since(d.asked)
-	d.mu.Unlock()
-	if age < retryAfter || failure == nil && age < recheckAfter {
-		return failure
+	if last := d.lastQuery(); last.failing() || last.failure == nil && time.Since(last.ended) < recheckAfter {
+		return last.failure
 	}
 	return d.ask(ctx, d.probe)
 }
 
 // ask runs one query against the server within the timeout, and notes how it went.
-func (d *Directory) ask(ctx context.Context, query func(context.Context) error) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, d.spec.Timeout.Duration)
-	defer cancel()
+func (d *Directory) ask(ctx context.Context, query func(context.Context) error) error {
+	queued := time.Now()
 	select {
 	case d.slots <- struct{}{}:
-		err = query(ctx)
-		<-d.slots
-	case <-ctx.Done():
-		err = ctx.Err()
+		defer func() { <-d.slots }()
+	case <-time.After(maxQueueTime):
+		return fmt.Errorf("the directory %s: all %d connections stayed busy for %s", d.spec.URL, maxConnections, maxQueueTime)
 	}
+	if last := d.lastQuery(); last.hung() && last.ended.After(queued) {
+		return last.failure // The query ahead of this one has just timed out.
+	}
+
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, d.spec.Timeout.Duration)
+	defer cancel()
+	err := query(ctx)
 	answered := err == nil || errors.As(err, new(entryError))
-	if !answered && ctx.Err() != nil {
+	timedOut := !answered && ctx.Err() != nil
+	if timedOut {
 		err = fmt.Errorf("no answer within %s", d.spec.Timeout.Duration)
 	}
 	if err != nil {
@@ -179,9 +186,10 @@ func (d *Directory) ask(ctx context.Context, query func(context.Context) error) 
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.failure, d.asked = err, time.Now()
-	if answered {
-		d.failure = nil
+	if now, lastAnswered := time.Now(), d.health.lastAnswered; answered {
+		d.health = health{ended: now, lastAnswered: now}
+	} else {
+		d.health = health{failure: err, ended: now, timedOut: timedOut && !lastAnswered.After(began), lastAnswered: lastAnswered}
 	}
 	return err
 }

@@ -116,6 +116,57 @@ func TestAnOutageIsBridgedUpToMaxStale(t *testing.T) {
 	})
 }
 
+func TestAHungServerCostsOnlyTheFirstRequestItsTimeout(t *testing.T) {
+	withStandIn(t, func(s *standIn) {
+		s.delay = time.Hour
+		s.expect("first", "no answer within 3s", 1)
+		for i := range 600 {
+			began := time.Now()
+			if _, err := s.Groups(s.t.Context(), fmt.Sprint("user", i)); err == nil || time.Since(began) > hungWait {
+				t.Fatalf("request %d took %s, and got %v", i, time.Since(began), err)
+			}
+			time.Sleep(time.Second)
+		}
+		time.Sleep(timeout)
+		asked := s.asked.Load()
+		s.delay = 0
+		s.expect("alice", "[dev]", asked+1)
+	})
+}
+
+func TestOneSlowUserAmongOthersIsNoHang(t *testing.T) {
+	withStandIn(t, func(s *standIn) {
+		s.delay = time.Second
+		s.Directory.search = func(ctx context.Context, user string) ([]string, error) {
+			if user == "slow" {
+				<-ctx.Done()
+				return nil, ctx.Err()
+			}
+			return s.search(ctx, user)
+		}
+		var callers sync.WaitGroup
+		callers.Go(func() { s.expect("slow", "no answer within 3s", 1) })
+		s.expect("alice", "[dev]", 1)
+		callers.Wait()
+		s.expect("bob", "[dev]", 2)
+	})
+}
+
+func TestABurstOfNewUsersWaitsItsTurnOnASlowServer(t *testing.T) {
+	withStandIn(t, func(s *standIn) {
+		s.delay = time.Second
+		var callers sync.WaitGroup
+		for i := range 300 {
+			callers.Go(func() {
+				if _, err := s.Groups(s.t.Context(), fmt.Sprint("user", i)); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		callers.Wait()
+	})
+}
+
 func TestTheDirectorysOwnAnswerEndsAStaleOne(t *testing.T) {
 	for want, answer := range map[string]error{"[]": errNoEntry, "ambiguous": entryError{errors.New("ambiguous")}} {
 		withStandIn(t, func(s *standIn) {
@@ -219,26 +270,28 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 	} {
 		spec := settings()
 		change(&spec)
-		if _, err := NewDirectory(spec, nil); !strings.HasPrefix(fmt.Sprint(err), "spec.groups.ldap."+field+":") {
+		if _, err := NewDirectories(nil).For("policy", &spec); !strings.HasPrefix(fmt.Sprint(err), "spec.groups.ldap."+field+":") {
 			t.Errorf("%s: got %v", field, err)
 		}
 	}
 }
 
-func TestACacheLastsAsLongAsItsSettings(t *testing.T) {
-	directories := NewDirectories(nil)
-	get := func(depth int32) *Directory {
-		spec := settings()
-		spec.NestingDepth = depth
-		directory, err := directories.For("policy", &spec)
+func TestAnswersLastUntilASettingChangesThatTheyDependOn(t *testing.T) {
+	directories, spec := NewDirectories(nil), settings()
+	cacheAfter := func(change func()) *answers {
+		change()
+		directory, err := directories.For("policy", spec.DeepCopy())
 		if err != nil {
 			t.Fatal(err)
 		}
-		return directory
+		return directory.answers
 	}
-	first, same, changed := get(0), get(0), get(1)
-	directories.Retain(func(string) bool { return false })
-	if first != same || changed == first || get(1) == changed {
-		t.Error("a directory must be kept until its settings change or its policy goes")
+	first := cacheAfter(func() {})
+	if cacheAfter(func() { spec.Cache.MaxStale.Duration, spec.Timeout.Duration = 24*time.Hour, time.Second }) != first {
+		t.Error("a longer maxStale has emptied the cache")
+	}
+	nested := cacheAfter(func() { spec.NestingDepth = 1 })
+	if nested == first || cacheAfter(func() { directories.Retain(func(string) bool { return false }) }) == nested {
+		t.Error("answers must go when the search changes or the policy goes")
 	}
 }

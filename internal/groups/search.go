@@ -33,6 +33,13 @@ var errNoEntry = entryError{errors.New("the user has no entry")}
 
 type group struct{ dn, name string }
 
+func (g group) nameIn(form v1alpha1.LDAPGroupNames) string {
+	if form == v1alpha1.GroupNamesDN {
+		return g.dn
+	}
+	return g.name
+}
+
 // groupsOf finds a user's entry, and then its groups level by level.
 func (s *server) groupsOf(ctx context.Context, user string) (names []string, err error) {
 	err = s.withConnection(ctx, func(conn *ldap.Conn) error {
@@ -44,7 +51,7 @@ func (s *server) groupsOf(ctx context.Context, user string) (names []string, err
 			for _, found := range level {
 				if key := strings.ToLower(found.dn); !seen[key] {
 					seen[key] = true
-					names, unseen = append(names, found.name), append(unseen, found.dn)
+					names, unseen = append(names, found.nameIn(s.spec.GroupNames)), append(unseen, found.dn)
 				}
 			}
 			if len(names) > MaxFound {
@@ -70,16 +77,23 @@ type search struct {
 
 func (s search) directGroups(user string) ([]group, error) {
 	entry, name, err := s.findUser(user)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case s.spec.GroupSearch == nil:
-		return s.memberOf(entry)
-	case s.spec.GroupSearch.Schema == v1alpha1.SchemaRFC2307:
-		return s.groupsListing([]string{name})
-	default:
-		return s.groupsListing([]string{entry.DN})
 	}
+	var listing []group
+	switch {
+	case s.spec.GroupSearch == nil:
+		listing, err = s.memberOf(entry)
+	case s.spec.GroupSearch.Schema == v1alpha1.SchemaRFC2307:
+		listing, err = s.groupsListing([]string{name})
+	default:
+		listing, err = s.groupsListing([]string{entry.DN})
+	}
+	if err != nil {
+		return nil, err
+	}
+	primary, err := s.primaryGroups(entry)
+	return append(listing, primary...), err
 }
 
 // findUser returns the user's one entry, and the name as the directory spells it.
@@ -89,6 +103,7 @@ func (s search) findUser(user string) (*ldap.Entry, string, error) {
 	if s.spec.GroupSearch == nil {
 		request.Attributes = append(request.Attributes, string(spec.MemberOfAttribute))
 	}
+	request.Attributes = append(request.Attributes, gidNumber, primaryGroupID, objectSID)
 	request.SizeLimit = 2
 	result, err := s.conn.Search(request)
 	switch {

@@ -22,18 +22,19 @@ import (
 type server struct {
 	spec        v1alpha1.LDAPDirectory
 	credentials ReadCredentials
+	account     *account
 	address     string
 	startTLS    bool
 	tls         *tls.Config
 }
 
-func newServer(spec v1alpha1.LDAPDirectory, credentials ReadCredentials) (*server, error) {
+func newServer(spec v1alpha1.LDAPDirectory, credentials ReadCredentials, account *account) (*server, error) {
 	address, err := url.Parse(spec.URL)
 	if err != nil {
 		return nil, invalid("url", err)
 	}
 	s := &server{
-		spec: spec, credentials: credentials, startTLS: address.Scheme == "ldap",
+		spec: spec, credentials: credentials, account: account, startTLS: address.Scheme == "ldap",
 		tls: &tls.Config{ServerName: address.Hostname(), MinVersion: tls.VersionTLS12},
 	}
 	port := ldap.DefaultLdapsPort
@@ -74,11 +75,15 @@ func invalid(field string, err error) error { return fmt.Errorf("spec.groups.lda
 
 // withConnection calls use with a connection that is encrypted and bound.
 func (s *server) withConnection(ctx context.Context, use func(*ldap.Conn) error) error {
+	binding := "binding with the Secret " + s.spec.BindSecretName
 	var credentials Credentials
 	if s.spec.BindSecretName != "" {
 		var err error
 		if credentials, err = s.credentials(ctx, s.spec.BindSecretName); err != nil {
 			return err
+		}
+		if _, refusal := s.account.state(credentials); refusal != nil {
+			return withoutLocalPort(binding, refusal)
 		}
 	}
 	socket, err := new(net.Dialer).DialContext(ctx, "tcp", s.address)
@@ -95,8 +100,8 @@ func (s *server) withConnection(ctx context.Context, use func(*ldap.Conn) error)
 	}
 	defer conn.Close()
 	if credentials.DN != "" {
-		if err := conn.Bind(credentials.DN, credentials.Password); err != nil {
-			return withoutLocalPort("binding with the Secret "+s.spec.BindSecretName, err)
+		if err := s.account.bind(ctx, credentials, func() error { return conn.Bind(credentials.DN, credentials.Password) }); err != nil {
+			return withoutLocalPort(binding, err)
 		}
 	}
 	return use(conn)
@@ -126,13 +131,15 @@ func withoutLocalPort(doing string, err error) error {
 	if network := (*net.OpError)(nil); errors.As(err, &network) {
 		err = network.Err
 	} else if result := (*ldap.Error)(nil); errors.As(err, &result) {
-		// go-ldap ends with a colon when the server gave only a code.
-		return fmt.Errorf("%s: %s", doing, strings.TrimSuffix(result.Error(), ": "))
+		return fmt.Errorf("%s: %s", doing, describe(result))
 	}
 	return fmt.Errorf("%s: %w", doing, err)
 }
 
-// probe checks that the subtrees can be searched.
+// describe drops the colon that go-ldap ends with when the server gave only a code.
+func describe(err error) string { return strings.TrimSuffix(err.Error(), ": ") }
+
+// probe checks that the subtrees exist, and that a search for a user is answered.
 func (s *server) probe(ctx context.Context) error {
 	bases := []string{s.spec.UserSearch.BaseDN}
 	if s.spec.GroupSearch != nil {
@@ -143,6 +150,9 @@ func (s *server) probe(ctx context.Context) error {
 			if _, err := conn.Search(entryRequest(base, "objectClass")); err != nil {
 				return withoutLocalPort("reading "+base, err)
 			}
+		}
+		if _, _, err := (search{conn, &s.spec}).findUser("posture-probe"); !errors.As(err, new(entryError)) {
+			return err
 		}
 		return nil
 	})

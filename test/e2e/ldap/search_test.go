@@ -61,7 +61,7 @@ var _ = Describe("A search", func() {
 		}
 	})
 	directory := func() *groups.Directory {
-		return must(groups.NewDirectory(spec, func(context.Context, string) (groups.Credentials, error) { return bind, nil }))
+		return must(groups.NewDirectories(func(context.Context, string) (groups.Credentials, error) { return bind, nil }).For("policy", &spec))
 	}
 	groupsOf := func(user string) ([]string, error) { return directory().Groups(ctx, user) }
 
@@ -99,6 +99,38 @@ var _ = Describe("A search", func() {
 			for _, spec.NestingDepth = range []int32{0, 1, 2, 16} {
 				Expect(groupsOf("nina")).To(ConsistOf(nested[:min(spec.NestingDepth+1, 3)]))
 			}
+		}
+	})
+
+	It("counts the primary group, which lists nobody, and the groups that hold it", func() {
+		server.add("uid=pat,"+people, "account extensibleObject", attributes{"gidNumber": {"7000"}})
+		server.add("uid=colleague,"+people, "account extensibleObject", attributes{"gidNumber": {"7000"}, "cn": {"no group"}})
+		server.add("cn=physics,"+posix, "posixGroup", attributes{"gidNumber": {"7000"}})
+		server.add("cn=chess,"+posix, "posixGroup", attributes{"gidNumber": {"7001"}, "memberUid": {"pat"}})
+		spec.GroupSearch = byUID
+		Expect(groupsOf("pat")).To(ConsistOf("chess", "physics"))
+		spec.GroupSearch = byMemberOf
+		Expect(groupsOf("pat")).To(ConsistOf("physics"))
+
+		By("as Active Directory points to it")
+		const domain = "\x01\x05\x00\x00\x00\x00\x00\x05\x15\x00\x00\x00(*\\)\xff\xfe\x80\x7f\xc3\xa9\x0a\x20"
+		server.add("uid=ada,"+people, "account extensibleObject", attributes{"objectSid": {domain + "\x51\x04\x00\x00"}, "primaryGroupID": {"513"}})
+		server.addTeam("staff", server.add("cn=Domain Users,"+teams, "groupOfNames extensibleObject",
+			attributes{"objectSid": {domain + "\x01\x02\x00\x00"}, "member": {rootDN}}))
+		spec.NestingDepth = 1
+		for _, spec.GroupSearch = range []*v1alpha1.LDAPGroupSearch{byMemberOf, byMember} {
+			Expect(groupsOf("ada")).To(ConsistOf("Domain Users", "staff"))
+		}
+	})
+
+	It("can keep groups of one name in different OUs apart", func() {
+		olga, lab := server.addUser("olga", "admins"), server.add("ou=lab,"+teams, "organizationalUnit", nil)
+		server.add("cn=admins,"+lab, "groupOfNames", attributes{"member": {olga}})
+		for _, spec.GroupSearch = range []*v1alpha1.LDAPGroupSearch{byMemberOf, byMember} {
+			spec.GroupNames = ""
+			Expect(groupsOf("olga")).To(ConsistOf("admins", "admins"))
+			spec.GroupNames = v1alpha1.GroupNamesDN
+			Expect(groupsOf("olga")).To(ConsistOf("cn=admins,"+teams, "cn=admins,"+lab))
 		}
 	})
 

@@ -33,10 +33,13 @@ const (
 	reader, limited = "cn=reader," + suffix, "cn=limited," + suffix
 )
 
-// slapdConf uses Debian's paths. It takes no password in the clear, and shows nothing to the anonymous.
+// slapdConf uses Debian's paths. It takes no password in the clear, and shows nothing to the anonymous. Its two
+// attributes are a stand-in for those of Active Directory.
 const slapdConf = `include /etc/ldap/schema/core.schema
 include /etc/ldap/schema/cosine.schema
 include /etc/ldap/schema/nis.schema
+attributetype ( 1.2.840.113556.1.4.146 NAME 'objectSid' EQUALITY octetStringMatch SYNTAX 1.3.6.1.4.1.1466.115.121.1.40 )
+attributetype ( 1.2.840.113556.1.4.98 NAME 'primaryGroupID' EQUALITY integerMatch SYNTAX 1.3.6.1.4.1.1466.115.121.1.27 )
 modulepath /usr/lib/ldap
 moduleload back_mdb
 moduleload memberof
@@ -111,10 +114,10 @@ func trusting(ca *pki.Pair) *tls.Config {
 
 type attributes map[string][]string
 
-func (s *slapd) add(dn, class string, more attributes) string {
+func (s *slapd) add(dn, classes string, more attributes) string {
 	GinkgoHelper()
 	request := ldap.NewAddRequest(dn, nil)
-	request.Attribute("objectClass", []string{class})
+	request.Attribute("objectClass", strings.Fields(classes))
 	for name, values := range more {
 		request.Attribute(name, values)
 	}
@@ -157,6 +160,9 @@ func (s *slapd) addTeam(name string, members ...string) string {
 func (s *slapd) searchesFor(prefix string) int {
 	return strings.Count(s.Log(), "(|(uid="+prefix)
 }
+
+// bindsAs counts, in the server's own log, the tries to bind as an account.
+func (s *slapd) bindsAs(dn string) int { return strings.Count(s.Log(), `BIND dn="`+dn+`" method=`) }
 
 // hang stops the server until resume is called or the spec ends. The kernel goes on accepting its connections.
 func (s *slapd) hang() (resume func()) {

@@ -116,6 +116,61 @@ var _ = Describe("A stamp with groups from LDAP", Ordered, ContinueOnFailure, fu
 		Expect(operator.Log() + kubectl("get", "events,ugr", "-A", "-o", "json")).NotTo(ContainSubstring("s3cret"))
 	})
 
+	// newUsersAtOnce has many users who were never seen create a pod each, and returns the errors.
+	newUsersAtOnce := func(count int) []error {
+		errs := make([]error, count)
+		var burst sync.WaitGroup
+		for i := range errs {
+			newcomer := scene.As(fmt.Sprint("new-", i, "-", name))
+			burst.Go(func() { _, errs[i] = newcomer.TryPod(ctx) })
+		}
+		burst.Wait()
+		return errs
+	}
+
+	It("tries a stale password once, however many users wait, and again when the Secret changes", func() {
+		account := server.addAccount("cn=" + name + "," + suffix)
+		storeSecret(account, password)
+		grantSecret()
+		scene.Cover(ctx)
+		server.replace(account, "userPassword", "renewed-s3cret")
+		// Binds are let through side by side for a second after one has succeeded.
+		time.Sleep(time.Second)
+		before := server.bindsAs(account)
+		Expect(before).NotTo(BeZero())
+
+		Expect(newUsersAtOnce(30)).To(HaveEach(MatchError(ContainSubstring("Invalid Credentials"))))
+		scene.Policy.Spec.Groups.LDAP.NestingDepth = 1
+		scene.Store(ctx)
+		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonDirectoryUnavailable, "or when the Secret changes"))
+		Expect(newUsersAtOnce(30)).To(HaveEach(HaveOccurred()))
+		Expect(server.bindsAs(account)).To(Equal(before + 1))
+
+		storeSecret(account, "renewed-s3cret")
+		Expect(user.TryPod(ctx)).To(Equal(stamp))
+	})
+
+	It("is given to 100 new users at once by a directory that takes a second", func() {
+		slow := stamping.StartRelay()
+		slow.Open(server.plain, time.Second)
+		spec.URL = "ldap://" + slow.Address
+		cover()
+		Expect(newUsersAtOnce(100)).To(HaveEach(Succeed()))
+	})
+
+	It("comes from the cache when maxStale is raised in an outage", func() {
+		network := stamping.StartRelay()
+		network.Open(server.plain, 0)
+		spec.URL, spec.Cache.TTL, spec.Cache.MaxStale = "ldap://"+network.Address, duration(0), duration(0)
+		cover()
+		Expect(user.TryPod(ctx)).To(Equal(stamp))
+		network.Cut()
+		Expect(user.TryPod(ctx)).Error().To(MatchError(ContainSubstring("the directory")))
+		scene.Policy.Spec.Groups.LDAP.Cache.MaxStale = duration(24 * time.Hour)
+		scene.Store(ctx)
+		Eventually(user.TryPod).WithContext(ctx).Should(Equal(stamp))
+	})
+
 	It("comes from a stale answer while the server hangs, and is otherwise refused or warned of", func() {
 		spec.Cache.TTL, spec.Timeout = duration(0), duration(2*time.Second)
 		cover()

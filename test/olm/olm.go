@@ -4,6 +4,8 @@ package olm
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	operatorsv1alpha1 "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
@@ -13,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
@@ -24,7 +27,10 @@ import (
 type Install struct {
 	// CRDs outlive an uninstall by OLM v0.
 	CRDs manifests.Objects
-	// Shared keep their names from version to version: the account and the bundle's other manifests.
+	// UserRoles are the ClusterRoles by which OLM v0 adds each CRD to admin, edit and view. They outlive an uninstall.
+	UserRoles manifests.Objects
+	// Shared keep their names from version to version: the account and the bundle's other manifests. As an upgrade
+	// begins, even one that is then held, the Services among them pass to the new CSV alone.
 	Shared manifests.Objects
 	// ClusterRBAC is named after the CSV. An upgrade deletes the old version's once the new Deployment is available.
 	ClusterRBAC manifests.Objects
@@ -51,20 +57,57 @@ func Plan(namespace, name, image string) (Install, error) {
 	for _, object := range others.Without("ClusterRole") {
 		object.SetNamespace(namespace)
 	}
+	for _, object := range others.OfKind(ownedByCSV...) {
+		// No cluster serves this group, so its garbage collector leaves the deleting to whoever calls DeletedWithCSV.
+		object.SetOwnerReferences([]metav1.OwnerReference{{
+			APIVersion: "stand-in.posture-operator.io/v1", Kind: operatorsv1alpha1.ClusterServiceVersionKind, Name: name, UID: types.UID(name),
+		}})
+	}
+	userRoles, noUserRoles := untyped(newUserRoles(csv)...)
 	shared, noShared := untyped(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}})
 	rbac, noRBAC := untyped(clusterRBAC(csv, account)...)
 	deployment, noDeployment := untyped(newDeployment(csv, image))
 	condition, noCondition := untyped(newCondition(csv, account)...)
 	return Install{
-		CRDs: bundle.OfKind("CustomResourceDefinition"), Shared: append(shared, others...),
+		CRDs: bundle.OfKind("CustomResourceDefinition"), UserRoles: userRoles, Shared: append(shared, others...),
 		ClusterRBAC: rbac, Deployment: deployment, Condition: condition,
-	}, errors.Join(noShared, noRBAC, noDeployment, noCondition)
+	}, errors.Join(noUserRoles, noShared, noRBAC, noDeployment, noCondition)
+}
+
+// ownedByCSV are the kinds in Shared that belong to the newest CSV alone.
+var ownedByCSV = []string{"Service", "PodDisruptionBudget"}
+
+// DeletedWithCSV returns, in order, what goes when this version's CSV is deleted while an older one stays, as in backing
+// out of an upgrade. The Deployment goes too if the upgrade had got as far as taking it over.
+func (i Install) DeletedWithCSV() manifests.Objects {
+	return slices.Concat(i.ClusterRBAC.OfKind("ClusterRoleBinding"), i.ClusterRBAC.OfKind("ClusterRole"), i.Condition, i.Shared.OfKind(ownedByCSV...))
+}
+
+func newUserRoles(csv *operatorsv1alpha1.ClusterServiceVersion) []client.Object {
+	var roles []client.Object
+	for _, crd := range csv.Spec.CustomResourceDefinitions.Owned {
+		add := func(suffix, aggregateTo string, rule rbacv1.PolicyRule) {
+			roles = append(roles, &rbacv1.ClusterRole{Rules: []rbacv1.PolicyRule{rule}, ObjectMeta: metav1.ObjectMeta{
+				Name: crd.Name + "-" + crd.Version + "-" + suffix, Labels: map[string]string{"rbac.authorization.k8s.io/aggregate-to-" + aggregateTo: "true"},
+			}})
+		}
+		plural, group, _ := strings.Cut(crd.Name, ".")
+		for name, verbs := range map[string][]string{"admin": {"*"}, "edit": {"create", "update", "patch", "delete"}, "view": {"get", "list", "watch"}} {
+			add(name, name, rbacv1.PolicyRule{APIGroups: []string{group}, Resources: []string{plural}, Verbs: verbs})
+		}
+		add("crdview", "view", rbacv1.PolicyRule{
+			APIGroups: []string{"apiextensions.k8s.io"}, Resources: []string{"customresourcedefinitions"}, ResourceNames: []string{crd.Name}, Verbs: []string{"get"},
+		})
+	}
+	return roles
 }
 
 // clusterRBAC also holds the CSV's `permissions`, which AllNamespaces makes cluster-wide.
 func clusterRBAC(csv *operatorsv1alpha1.ClusterServiceVersion, account string) []client.Object {
 	strategy := csv.Spec.InstallStrategy.StrategySpec
-	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: csv.Name + "-" + account}}
+	role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: csv.Name + "-" + account, Labels: map[string]string{
+		"olm.owner": csv.Name, "olm.owner.kind": operatorsv1alpha1.ClusterServiceVersionKind, "olm.owner.namespace": csv.Namespace,
+	}}}
 	for _, permission := range append(strategy.ClusterPermissions, strategy.Permissions...) {
 		role.Rules = append(role.Rules, permission.Rules...)
 	}

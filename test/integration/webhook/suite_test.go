@@ -32,7 +32,7 @@ var (
 func TestWebhook(t *testing.T) { suite.Run(t, "Webhook") }
 
 var _ = BeforeSuite(func() {
-	cluster = suite.StartControlPlane(controlplane.Options{Controllers: []string{"garbagecollector"}})
+	cluster = suite.StartControlPlane(controlplane.Options{Controllers: []string{"garbagecollector", "clusterrole-aggregation"}})
 })
 
 var _ = BeforeEach(func() {

@@ -1,0 +1,41 @@
+# Lets only cluster admins, and those bound to the ClusterRole below, create, change or delete posture's policies.
+# OLM v0 gives that right to everyone with a cluster-wide `edit` or `admin`. See docs/security.md.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: posture-policy-authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [posture-operator.io]
+      apiVersions: ["*"]
+      operations: [CREATE, UPDATE, DELETE]
+      resources: [podsecuritypolicysyncs, tlsprofilepolicies, usergroupresolutions]
+  validations:
+  # No API serves "policies", so OLM grants nothing on it. The garbage collector may update everything, and so can
+  # still finish a delete with --cascade=orphan.
+  - expression: authorizer.group('posture-operator.io').resource('policies').check('update').allowed()
+    reason: Forbidden
+    message: only cluster admins, and those bound to the ClusterRole posture-policy-author, may write posture's policies
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: posture-policy-authors
+spec:
+  policyName: posture-policy-authors
+  validationActions: [Deny]
+---
+# Nothing is bound to it here. Whoever is holds much of a cluster admin's power.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: posture-policy-author
+rules:
+- apiGroups: [posture-operator.io]
+  resources: [podsecuritypolicysyncs, tlsprofilepolicies, usergroupresolutions]
+  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+- apiGroups: [posture-operator.io]
+  resources: [policies]
+  verbs: [update]

@@ -49,6 +49,18 @@ const (
 // ReasonDirectoryUnavailable is the reason of a UserGroupResolution whose LDAP directory cannot be searched.
 const ReasonDirectoryUnavailable = "DirectoryUnavailable"
 
+// More reasons of a UserGroupResolution.
+const (
+	// ReasonWebhookUnreachable means that the API server gets no answer from the webhook, or that its Service is gone.
+	ReasonWebhookUnreachable = "WebhookUnreachable"
+	// ReasonWebhookContested means that another writer keeps undoing the webhook's configuration.
+	ReasonWebhookContested = "WebhookContested"
+	// ReasonExcluded means that another writer has taken selected namespaces out of the webhook's selector.
+	ReasonExcluded = "Excluded"
+	// ReasonCriticalWorkload marks a covered namespace that the cluster itself may need in order to run.
+	ReasonCriticalWorkload = "CriticalWorkload"
+)
+
 // NamePattern is a regular expression, in RE2's syntax, that must match the whole of a name.
 // +kubebuilder:validation:MinLength=1
 // +kubebuilder:validation:MaxLength=256
@@ -56,12 +68,29 @@ const ReasonDirectoryUnavailable = "DirectoryUnavailable"
 type NamePattern string
 
 // UserGroupResolutionSpec says where pods and workloads are stamped with their creator, and who is trusted.
+// +kubebuilder:validation:XValidation:rule="!has(self.userLabel) || !has(self.groupLabel) || self.userLabel != self.groupLabel.key",message="must differ from spec.groupLabel.key",fieldPath=".userLabel"
+// +kubebuilder:validation:XValidation:rule="self.legacyLabel.policy == 'Ignore' || (!has(self.userLabel) || self.userLabel != self.legacyLabel.key) && (!has(self.groupLabel) || self.groupLabel.key != self.legacyLabel.key)",message="must be Ignore while userLabel or groupLabel has the same key",fieldPath=".legacyLabel.policy"
 type UserGroupResolutionSpec struct {
-	// NamespaceSelector picks the namespaces; {} selects all. The operator's own namespace, kube-* and openshift*
-	// are never covered.
+	// NamespaceSelector picks the namespaces; {} selects all. The operator's own namespace, kube-*, openshift and
+	// openshift-* are never covered.
 	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn'] ? has(e.values) && size(e.values) > 0 : e.operator in ['Exists', 'DoesNotExist'] && (!has(e.values) || size(e.values) == 0))",message="each of matchExpressions needs the operator In or NotIn with values, or Exists or DoesNotExist without"
 	// +required
 	NamespaceSelector metav1.LabelSelector `json:"namespaceSelector"`
+
+	// Priority decides which policy acts in a namespace that several select: the higher, and on a tie the older.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
+
+	// UserLabel is the key of a label in which pods also get their verified user. A name that is no valid label value
+	// is shortened and given a hash.
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')",message="must be a label key, such as example.com/user"
+	// +optional
+	UserLabel string `json:"userLabel,omitempty"`
+
+	// GroupLabel is a label in which pods get one of their user's groups.
+	// +optional
+	GroupLabel *GroupLabel `json:"groupLabel,omitempty"`
 
 	// OnForgery is Replace, which corrects a claim to another user's name and warns, or Deny.
 	// +kubebuilder:default=Replace
@@ -82,6 +111,11 @@ type UserGroupResolutionSpec struct {
 	// Delegates may state any identity on what they create, and may hand a workload to someone else.
 	// +optional
 	Delegates Delegates `json:"delegates,omitzero"`
+
+	// Restorers create objects from backups. What they create keeps its stamp only if its seal was good, and is never
+	// stamped with their own name. A requester who is listed here is no delegate.
+	// +optional
+	Restorers Restorers `json:"restorers,omitzero"`
 
 	// Controllers are more kinds to stamp, whose children inherit the stamp.
 	// +kubebuilder:validation:MaxItems=20
@@ -112,7 +146,7 @@ type LegacyLabel struct {
 	Policy LegacyLabelPolicy `json:"policy,omitempty"`
 }
 
-// Delegates are the requesters who act for others, such as a gateway or a backup tool.
+// Delegates are the requesters who act for others, such as a gateway.
 type Delegates struct {
 	// Users are patterns for the requester's name.
 	// +kubebuilder:validation:MaxItems=64
@@ -125,6 +159,28 @@ type Delegates struct {
 	// +listType=atomic
 	// +optional
 	Groups []NamePattern `json:"groups,omitempty"`
+}
+
+// Restorers are the requesters who restore backups, such as Velero.
+type Restorers Delegates
+
+// GroupLabel says which one of a user's groups a pod is labeled with.
+type GroupLabel struct {
+	// Key is the label's key.
+	// +kubebuilder:validation:MaxLength=317
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')",message="must be a label key, such as example.com/team"
+	// +required
+	Key string `json:"key"`
+
+	// Groups are names, not patterns. The label holds the first of them that is in the pod's stamp, and is left off if
+	// there is none.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1000
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +listType=atomic
+	// +required
+	Groups []string `json:"groups"`
 }
 
 // OwnerController is a namespaced kind that owns pods or workloads, and the account that creates them for it.
@@ -211,9 +267,22 @@ type UserGroupResolutionStatus struct {
 	// CoveredNamespaces is how many namespaces are stamped under this policy.
 	// +optional
 	CoveredNamespaces *int32 `json:"coveredNamespaces,omitempty"`
-	// Overlapping lists the selected namespaces that an older policy covers.
+	// Overlapping lists the selected namespaces that another policy covers.
 	// +optional
 	Overlapping *NamespaceFindings `json:"overlapping,omitempty"`
+	// Excluded lists the selected namespaces that another writer, such as AKS, has taken out of the webhook's selector.
+	// +optional
+	Excluded *NamespaceFindings `json:"excluded,omitempty"`
+	// Critical lists the covered namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
+	// Fail they cannot start while the webhook is down, and the webhook may in turn need them.
+	// +optional
+	Critical *NamespaceFindings `json:"critical,omitempty"`
+	// SealKeys are the IDs of the keys whose seals are trusted. The first signs new ones.
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:MaxLength=8
+	// +listType=atomic
+	// +optional
+	SealKeys []string `json:"sealKeys,omitempty"`
 	// Controllers has an entry for each kind in spec.controllers.
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=atomic
@@ -247,6 +316,9 @@ type UserGroupResolution struct {
 
 // PolicyStatus returns the part of status that every kind has.
 func (p *UserGroupResolution) PolicyStatus() *PolicyStatus { return &p.Status.PolicyStatus }
+
+// Priority is spec.priority.
+func (p *UserGroupResolution) Priority() int32 { return p.Spec.Priority }
 
 // UserGroupResolutionList is a list of UserGroupResolution.
 //

@@ -1,5 +1,15 @@
 package identity
 
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/posture-operator/posture/internal/kinds"
+)
+
 // Namespace is what a namespaceSelector sees.
 type Namespace struct {
 	Name   string
@@ -12,6 +22,8 @@ type Coverage struct {
 	Covered []string
 	// Overlapping are left to another policy.
 	Overlapping []Overlap
+	// Excluded are not stamped, since the API server does not call the webhook for them.
+	Excluded []Exclusion
 }
 
 // Overlap is a namespace in which another policy acts.
@@ -20,18 +32,60 @@ type Overlap struct {
 	Acting    *Policy
 }
 
-// CoverageOf sorts the namespaces that a policy selects, and keeps their order. It leaves Exempt to the caller.
-func (ps Policies) CoverageOf(policy *Policy, namespaces []Namespace) Coverage {
+// Exclusion is a namespace, and the term that someone else added to the webhook's selector to leave it out.
+type Exclusion struct {
+	Namespace string
+	Term      labels.Requirement
+}
+
+// CoverageOf sorts the namespaces that a policy selects, and keeps their order. exclusions are from Registration.Merge.
+// It leaves Exempt to the caller.
+func (ps Policies) CoverageOf(policy *Policy, namespaces []Namespace, exclusions []metav1.LabelSelectorRequirement) Coverage {
 	var coverage Coverage
+	terms := Terms(&metav1.LabelSelector{MatchExpressions: exclusions})
 	for _, namespace := range namespaces {
 		if !policy.Selects(namespace.Labels) {
 			continue
 		}
-		if acting := ps.Acting(namespace.Labels); acting != policy {
+		excludedBy := slices.IndexFunc(terms, func(term labels.Requirement) bool { return !term.Matches(labels.Set(namespace.Labels)) })
+		switch acting := ps.Acting(namespace.Labels); {
+		case acting != policy:
 			coverage.Overlapping = append(coverage.Overlapping, Overlap{namespace.Name, acting})
-		} else {
+		case excludedBy >= 0:
+			coverage.Excluded = append(coverage.Excluded, Exclusion{namespace.Name, terms[excludedBy]})
+		default:
 			coverage.Covered = append(coverage.Covered, namespace.Name)
 		}
 	}
 	return coverage
+}
+
+// CriticalWorkload looks like a part of the cluster itself, such as its network plugin or DNS.
+//
+// Its pods are not let past the webhook, since a tenant can write the same fields. Its namespace is named in status.
+type CriticalWorkload struct {
+	Namespace, Kind, Name string
+	// Field is what makes it look so, with its value.
+	Field string
+}
+
+// NewCriticalWorkload returns false for any other object.
+func NewCriticalWorkload(object metav1.Object) (CriticalWorkload, bool) {
+	kind, _, spec := kinds.PodOf(object)
+	if spec == nil {
+		return CriticalWorkload{}, false
+	}
+	field := criticalField(spec)
+	return CriticalWorkload{object.GetNamespace(), kind.Kind, object.GetName(), field}, field != ""
+}
+
+func criticalField(spec *corev1.PodSpec) string {
+	switch {
+	case spec.PriorityClassName == "system-node-critical", spec.PriorityClassName == "system-cluster-critical":
+		return "priorityClassName: " + spec.PriorityClassName
+	case spec.HostNetwork:
+		return "hostNetwork: true"
+	default:
+		return ""
+	}
 }

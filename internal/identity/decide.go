@@ -38,8 +38,12 @@ type Request struct {
 	Owners   []metav1.OwnerReference
 	// Labels are the object's own, and TemplateLabels those that it will give its pods.
 	Labels, TemplateLabels map[string]string
+	// OldLabels are those of Old.
+	OldLabels map[string]string
 	// ServiceAccount is the account that a pod runs as.
 	ServiceAccount string
+	// BackupTrust is what Keys.CheckBackup says of the object. It is needed only if Restores is true.
+	BackupTrust Trust
 }
 
 // Owner is the object that Parent named.
@@ -56,11 +60,12 @@ const (
 	Stamped        Outcome = "stamped"         // with the requester's name
 	Replaced       Outcome = "replaced"        // likewise, over a claim to another name
 	Inherited      Outcome = "inherited"       // from a verified owner
-	ServiceAccount Outcome = "service_account" // a pod whose owner has no verified stamp
-	Unverified     Outcome = "unverified"      // a workload whose owner has no verified stamp
+	ServiceAccount Outcome = "service_account" // a pod whose owner or backup has no verified stamp
+	Unverified     Outcome = "unverified"      // a workload whose owner or backup has no verified stamp
+	FromBackup     Outcome = "from_backup"     // kept, since its seal was good
 	Delegated      Outcome = "delegated"
 	Labeled        Outcome = "legacy_label"
-	Restored       Outcome = "restored"
+	Restored       Outcome = "restored" // an update's change of the stamp was undone
 	Unchanged      Outcome = "unchanged"
 	Denied         Outcome = "denied"
 )
@@ -127,6 +132,8 @@ func (p *Policy) Decide(r Request, owner *Owner) Verdict {
 	case isChild:
 		// Whatever a child claims was copied from a template, so it is neither believed nor held against the controller.
 		return p.decideChild(r, owner)
+	case p.Restores(r):
+		return p.decideRestore(r)
 	case p.claimedByDelegate(r):
 		return delegated(r)
 	default:
@@ -142,17 +149,42 @@ func (p *Policy) decideChild(r Request, owner *Owner) Verdict {
 	case owner.Verified:
 		return Verdict{Outcome: Inherited, Stamp: owner.Stamp, Sign: true}
 	case r.Object.Kind == kinds.Pod:
-		namespace := r.Object.Namespace
-		return Verdict{Outcome: ServiceAccount, Sign: true, Subject: &Stamp{
-			User:   accountName(namespace, cmp.Or(r.ServiceAccount, "default")),
-			Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace},
-		}}
+		return accountVerdict(r)
 	case r.Object.Kind == kinds.ReplicaSet:
 		// Its controller would never stop copying the owner's stamp. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: owner.Stamp}
 	default:
 		return Verdict{Outcome: Unverified}
 	}
+}
+
+// accountVerdict is for a pod whose creator cannot be told. It is charged to the account that it runs as.
+func accountVerdict(r Request) Verdict {
+	namespace := r.Object.Namespace
+	return Verdict{Outcome: ServiceAccount, Sign: true, Subject: &Stamp{
+		User:   accountName(namespace, cmp.Or(r.ServiceAccount, "default")),
+		Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace},
+	}}
+}
+
+// Restores reports whether a request creates an object from a backup.
+func (p *Policy) Restores(r Request) bool { return r.Old == nil && p.restorers.include(r.Requester) }
+
+// decideRestore never denies a bad stamp, since a restore must not fail because of what a tenant once wrote.
+func (p *Policy) decideRestore(r Request) Verdict {
+	verdict := Verdict{Outcome: Unverified}
+	switch labeled := p.requesterVerdict(r); {
+	case r.BackupTrust == Verified:
+		return Verdict{Outcome: FromBackup, Stamp: r.Object.Stamp, Sign: true}
+	case labeled.Outcome == Labeled:
+		verdict = labeled
+	case r.Object.Kind == kinds.Pod:
+		verdict = accountVerdict(r)
+	}
+	if r.Object.Stamp != "" {
+		verdict.Message = fmt.Sprintf("the annotation %s was not restored: %s", StampKey, r.BackupTrust.Problem())
+	}
+	return verdict
 }
 
 // requesterVerdict is the verdict for an object that inherits nothing and claims nothing.
@@ -199,7 +231,7 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 	case matchesOwner && changed && r.Object.Kind != kinds.Pod:
 		// The controller would otherwise never stop trying. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: stamp}
-	case changed && !isChild && !r.Rollback && p.claimedByDelegate(r):
+	case (changed || r.Object.Seal == Confirm) && !isChild && !r.Rollback && p.claimedByDelegate(r):
 		return delegated(r)
 	case changed, r.Object.Seal != r.Old.Seal:
 		return Verdict{Outcome: Restored, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
@@ -223,8 +255,7 @@ func delegated(r Request) Verdict {
 
 // claimedByDelegate reports whether a delegate has put a stamp on the object.
 func (p *Policy) claimedByDelegate(r Request) bool {
-	return r.Object.Stamp != "" &&
-		(p.delegateUsers.match(r.Requester.User) || slices.ContainsFunc(r.Requester.Groups, p.delegateGroups.match))
+	return r.Object.Stamp != "" && p.delegates.include(r.Requester) && !p.restorers.include(r.Requester)
 }
 
 func (p *Policy) carriesLabel(r Request) bool {

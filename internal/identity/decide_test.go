@@ -24,6 +24,7 @@ var (
 	alice         = Requester{User: "alice", Groups: []string{"dev"}}
 	gateway       = Requester{User: "gateway", PodUID: "owner"}
 	driver        = Requester{User: "system:serviceaccount:shop:default", PodUID: "owner"}
+	velero        = Requester{User: "velero", Groups: []string{"system:trusted"}} // A delegate too, through that group.
 	argo          = Requester{User: "system:serviceaccount:argo:controller"}
 	replicaSets   = controller("replicaset-controller")
 	deployments   = controller("deployment-controller")
@@ -40,6 +41,7 @@ func policyWith(forgery v1alpha1.ForgeryPolicy, legacy v1alpha1.LegacyLabelPolic
 	return NewPolicy("p", v1alpha1.UserGroupResolutionSpec{
 		OnForgery: forgery, LegacyLabel: v1alpha1.LegacyLabel{Key: label, Policy: legacy},
 		Delegates: v1alpha1.Delegates{Users: []v1alpha1.NamePattern{"gateway"}, Groups: []v1alpha1.NamePattern{"system:trusted"}},
+		Restorers: v1alpha1.Restorers{Users: []v1alpha1.NamePattern{"velero"}},
 		Groups:    v1alpha1.GroupResolution{Exclude: []v1alpha1.NamePattern{"system:.*"}},
 		Controllers: []v1alpha1.OwnerController{{
 			Group: workflow.Group, Kind: workflow.Kind, ServiceAccount: v1alpha1.ServiceAccountReference{Namespace: "argo", Name: "controller"},
@@ -59,6 +61,16 @@ func changes(who Requester, kind schema.GroupKind, from, to string) Request {
 
 func (r Request) under(kind schema.GroupKind) Request {
 	r.Owners = []metav1.OwnerReference{{APIVersion: kind.WithVersion("v1").GroupVersion().String(), Kind: kind.Kind, UID: "owner", Controller: new(true)}}
+	return r
+}
+
+func (r Request) backedUp(trust Trust) Request {
+	r.BackupTrust = trust
+	return r
+}
+
+func (r Request) confirming() Request {
+	r.Object.Seal = Confirm
 	return r
 }
 
@@ -112,6 +124,15 @@ func TestDecide(t *testing.T) {
 		{"also on a pod that its own pod owns", deny, creates(gateway, kinds.Pod, ceoStamp).under(kinds.Pod), bobs, Delegated, ceoStamp, ""},
 		{"but not an ambiguous one", replace, creates(gateway, kinds.Pod, `{"user":"a","user":"b"}`), nil, Denied, "", "cannot be used"},
 		{"and hears of one that YuniKorn rejects", deny, creates(gateway, kinds.Pod, `{"user":"1"}`), nil, Delegated, `{"user":"1"}`, "YuniKorn rejects"},
+
+		{"a restorer keeps a stamp whose seal was good", deny, creates(velero, kinds.Job, bobStamp).backedUp(Verified), nil, FromBackup, bobStamp, ""},
+		{"and drops any other", deny, creates(velero, kinds.Job, ceoStamp).backedUp(BrokenSeal), nil, Unverified, "", "was not restored"},
+		{"such a pod gets its account", deny, creates(velero, kinds.Pod, ceoStamp).backedUp(Unsealed), nil, ServiceAccount, accountStamp, "did not write it"},
+		{"what had no stamp does not become the restorer's", deny, creates(velero, kinds.Job, "").backedUp(Unstamped), nil, Unverified, "", ""},
+		{"a restorer hands nothing over", deny, changes(velero, kinds.Job, aliceStamp, ceoStamp), nil, Restored, aliceStamp, ""},
+		{"a good seal is of no use to anyone else", replace, creates(alice, kinds.Job, bobStamp).backedUp(Verified), nil, Replaced, aliceStamp, `names "bob"`},
+		{"a delegate has a stamp sealed as it is", deny, changes(gateway, kinds.Job, bobStamp, bobStamp).confirming(), nil, Delegated, bobStamp, ""},
+		{"and nobody else does", deny, changes(alice, kinds.Job, ceoStamp, ceoStamp).confirming(), nil, Restored, ceoStamp, ""},
 
 		{"a child inherits, whatever its template claims", deny, creates(replicaSets, kinds.Pod, ceoStamp).under(kinds.ReplicaSet), bobs, Inherited, bobStamp, ""},
 		{"an executor inherits from its driver", deny, creates(driver, kinds.Pod, "").under(kinds.Pod), bobs, Inherited, bobStamp, ""},

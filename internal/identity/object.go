@@ -60,18 +60,18 @@ func ObjectOf(kind schema.GroupKind, meta metav1.Object) Object {
 	}
 }
 
-// Annotation is a key, and its value or "" for none.
-type Annotation struct{ Key, Value string }
+// Entry is the key of an annotation or label, and its value or "" for none.
+type Entry struct{ Key, Value string }
 
 // Annotations are those that the webhook controls, with the values that the object must have.
-func (o Object) Annotations() []Annotation {
+func (o Object) Annotations() []Entry {
 	switch o.Kind {
 	case Binding:
-		return []Annotation{{Key: StampKey}, {Key: SealKey(kinds.Pod)}}
+		return []Entry{{Key: StampKey}, {Key: SealKey(kinds.Pod)}}
 	case kinds.Deployment:
 		// `kubectl rollout undo` copies a ReplicaSet's seal to the Deployment. Left there, it would be copied to every later ReplicaSet.
-		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(kinds.ReplicaSet)}}
+		return []Entry{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(kinds.ReplicaSet)}}
 	default:
-		return []Annotation{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}}
+		return []Entry{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}}
 	}
 }

@@ -5,13 +5,18 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/posture-operator/posture/internal/rbac"
 )
 
-// extensionLabel is how OLM v1 marks each object of a ClusterExtension with that extension's name.
-const extensionLabel = "olm.operatorframework.io/owner-name"
+const (
+	// extensionLabel is how OLM v1 marks each object of a ClusterExtension with that extension's name.
+	extensionLabel = "olm.operatorframework.io/owner-name"
+	// csvLabel is how OLM v0 marks the ClusterRoles that it deletes with a ClusterServiceVersion (CSV).
+	csvLabel = "olm.owner"
+)
 
 // OwnerRole is a ClusterRole that may come to own the webhook configuration, which Kubernetes then deletes with it.
 type OwnerRole struct {
@@ -20,15 +25,15 @@ type OwnerRole struct {
 	Deleting bool
 
 	// grants is whether it gives the right to write the configuration by name, which cluster-admin does not.
-	grants    bool
-	extension string
+	grants         bool
+	extension, csv string
 }
 
 // NewOwnerRole returns false for a role that can be no owner.
 func NewOwnerRole(role *rbacv1.ClusterRole) (OwnerRole, bool) {
 	ownerRole := OwnerRole{
 		Name: role.Name, UID: role.UID, Deleting: role.DeletionTimestamp != nil,
-		grants: slices.ContainsFunc(role.Rules, grantsConfiguration), extension: role.Labels[extensionLabel],
+		grants: slices.ContainsFunc(role.Rules, grantsConfiguration), extension: role.Labels[extensionLabel], csv: role.Labels[csvLabel],
 	}
 	return ownerRole, ownerRole.grants || ownerRole.extension != ""
 }
@@ -78,4 +83,21 @@ func OwnerRolesOf(user string, roles []OwnerRole, bindings []BoundUsers) []Owner
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(roles), func(role OwnerRole) bool { return !ours(role) && !extensions[role.extension] })
+}
+
+// DeletedWithService keeps the roles that go when the webhook's Service does. serviceOwners are that Service's.
+//
+// As an upgrade by OLM v0 begins, the Service passes to the new CSV, while the old CSV keeps its roles. Deleting the new
+// CSV then deletes the Service, and perhaps the operator too. If the old roles were still owners, the webhook would stay.
+func DeletedWithService(roles []OwnerRole, serviceOwners []metav1.OwnerReference) []OwnerRole {
+	var csvs []string
+	for _, owner := range serviceOwners {
+		if owner.Kind == "ClusterServiceVersion" {
+			csvs = append(csvs, owner.Name)
+		}
+	}
+	if len(csvs) == 0 || !slices.ContainsFunc(roles, func(role OwnerRole) bool { return role.csv != "" }) {
+		return roles
+	}
+	return slices.DeleteFunc(slices.Clone(roles), func(role OwnerRole) bool { return !slices.Contains(csvs, role.csv) })
 }

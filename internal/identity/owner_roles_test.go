@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 const operatorUser = "system:serviceaccount:own:operator"
@@ -52,6 +53,25 @@ func TestOwnerRoles(t *testing.T) {
 		"under OLM v1 the extension's others do too":  {boundTo("operator", "installed"), "[installed bundled]"},
 	} {
 		if got := namesOf(OwnerRolesOf(operatorUser, roles, c.bindings)); got != c.want {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestOnlyTheRolesOfTheServicesCSVOwnTheConfiguration(t *testing.T) {
+	of := func(csv string) OwnerRole { return roleNamed(csv, map[string]string{csvLabel: csv}, ConfigurationName) }
+	upgrading := []metav1.OwnerReference{{Kind: "ClusterServiceVersion", Name: "new"}}
+	for name, c := range map[string]struct {
+		roles  []OwnerRole
+		owners []metav1.OwnerReference
+		want   string
+	}{
+		"in an upgrade, the new one's":       {[]OwnerRole{of("old"), of("new")}, upgrading, "[new]"},
+		"none once that is being removed":    {[]OwnerRole{of("old")}, upgrading, "[]"},
+		"all if no CSV owns the Service":     {[]OwnerRole{of("old"), of("new")}, []metav1.OwnerReference{{Kind: "Application"}}, "[old new]"},
+		"all if the roles do not name a CSV": {[]OwnerRole{roleNamed("plain", nil, ConfigurationName)}, upgrading, "[plain]"},
+	} {
+		if got := namesOf(DeletedWithService(c.roles, c.owners)); got != c.want {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}

@@ -13,14 +13,16 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
-// ExemptPrefixes start the names of the namespaces that no policy covers: the pods that the cluster's network needs
-// must be able to start while the webhook cannot be reached.
-var ExemptPrefixes = []string{"kube-", "openshift"}
+// The platforms reserve these names for their own namespaces, whose pods must be able to start while the webhook cannot
+// be reached. No policy covers them.
+const reservedName = "openshift"
+
+var reservedPrefixes = []string{"kube-", "openshift-"}
 
 // Exempt reports whether a namespace is outside every policy. own is the operator's namespace.
 func Exempt(namespace, own string) bool {
-	return namespace == own ||
-		slices.ContainsFunc(ExemptPrefixes, func(prefix string) bool { return strings.HasPrefix(namespace, prefix) })
+	return namespace == own || namespace == reservedName ||
+		slices.ContainsFunc(reservedPrefixes, func(prefix string) bool { return strings.HasPrefix(namespace, prefix) })
 }
 
 // Policy is a UserGroupResolution, ready to decide.
@@ -30,17 +32,25 @@ type Policy struct {
 	// Invalid is what is wrong with the spec that the API server could not see. Such a policy selects nothing.
 	Invalid error
 
-	selector                                        labels.Selector
-	delegateUsers, delegateGroups, include, exclude patterns
+	selector             labels.Selector
+	delegates, restorers requesters
+	include, exclude     patterns
+}
+
+// requesters are patterns for a requester's name and groups.
+type requesters struct{ users, groups patterns }
+
+func (r requesters) include(requester Requester) bool {
+	return r.users.match(requester.User) || slices.ContainsFunc(requester.Groups, r.groups.match)
 }
 
 // Policies are in the order in which they act.
 type Policies []*Policy
 
-// NewPolicies compiles policies and puts the oldest first.
+// NewPolicies compiles policies and sorts them by priority, then by age.
 func NewPolicies(objects []v1alpha1.UserGroupResolution) Policies {
 	objects = slices.Clone(objects)
-	slices.SortFunc(objects, func(a, b v1alpha1.UserGroupResolution) int { return v1alpha1.CompareSeniority(&a, &b) })
+	slices.SortFunc(objects, func(a, b v1alpha1.UserGroupResolution) int { return v1alpha1.ComparePrecedence(&a, &b) })
 	policies := make(Policies, len(objects))
 	for i, object := range objects {
 		policies[i] = NewPolicy(object.Name, object.Spec)
@@ -53,7 +63,7 @@ func (ps Policies) Named(name string) *Policy {
 	return ps.first(func(p *Policy) bool { return p.Name == name })
 }
 
-// Acting returns the oldest policy that selects a namespace with these labels, or nil. It leaves Exempt to the caller.
+// Acting returns the first policy that selects a namespace with these labels, or nil. It leaves Exempt to the caller.
 func (ps Policies) Acting(namespaceLabels map[string]string) *Policy {
 	return ps.first(func(p *Policy) bool { return p.Selects(namespaceLabels) })
 }
@@ -78,8 +88,12 @@ func NewPolicy(name string, spec v1alpha1.UserGroupResolutionSpec) *Policy {
 		note(field, err)
 		return compiled
 	}
-	p.delegateUsers = compile("spec.delegates.users", spec.Delegates.Users)
-	p.delegateGroups = compile("spec.delegates.groups", spec.Delegates.Groups)
+	p.delegates = requesters{compile("spec.delegates.users", spec.Delegates.Users), compile("spec.delegates.groups", spec.Delegates.Groups)}
+	p.restorers = requesters{compile("spec.restorers.users", spec.Restorers.Users), compile("spec.restorers.groups", spec.Restorers.Groups)}
+	note("spec.userLabel", checkLabelKey(spec.UserLabel))
+	if spec.GroupLabel != nil {
+		note("spec.groupLabel.key", checkLabelKey(spec.GroupLabel.Key))
+	}
 	p.include = compile("spec.groups.include", spec.Groups.Include)
 	p.exclude = compile("spec.groups.exclude", spec.Groups.Exclude)
 	selector, err := metav1.LabelSelectorAsSelector(&spec.NamespaceSelector)

@@ -65,10 +65,18 @@ func TestTheOldestValidPolicyActs(t *testing.T) {
 	}
 }
 
+func TestAHigherPriorityOutranksAge(t *testing.T) {
+	old, young := v1alpha1.UserGroupResolution{}, v1alpha1.UserGroupResolution{}
+	old.Name, young.Name, young.CreationTimestamp, young.Spec.Priority = "old", "young", metav1.NewTime(admitted), 1
+	if got := NewPolicies([]v1alpha1.UserGroupResolution{old, young}).Acting(nil).Name; got != "young" {
+		t.Errorf("%s acts", got)
+	}
+}
+
 func TestExempt(t *testing.T) {
 	for namespace, want := range map[string]bool{
 		"own": true, "kube-system": true, "kube-flannel": true, "openshift": true, "openshift-sdn": true,
-		"default": false, "kubeflow": false, "own-2": false, "my-openshift": false,
+		"default": false, "kubeflow": false, "own-2": false, "my-openshift": false, "openshiftdemo": false,
 	} {
 		if Exempt(namespace, "own") != want {
 			t.Errorf("%s: want %t", namespace, want)

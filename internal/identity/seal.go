@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,15 +16,11 @@ const (
 	// SealPrefix and a kind's name make the annotation that holds the seal. Each kind has its own, because
 	// controllers copy an owner's annotations to its children and insist that the copies stay equal.
 	SealPrefix = "seal.posture-operator.io/"
-
-	// ConfigurationName is the MutatingWebhookConfiguration whose annotation KeysKey lists the public keys of seals.
-	ConfigurationName = "posture"
-	// KeysKey is that annotation.
-	KeysKey = "posture-operator.io/seal-keys"
+	// Confirm is what a delegate writes in place of a seal, to have the stamp beside it sealed as it is.
+	Confirm = "confirm"
 
 	// sealWindow is how far apart the operator's clock at admission and the object's creationTimestamp may be.
 	sealWindow = 10 * time.Minute
-	maxKeys    = 16
 )
 
 // A seal reads "1.KEY.BINDING.SIGNATURE". Its binding keeps it from being copied to another object.
@@ -35,21 +30,16 @@ const (
 	// and to the time that follows the letter.
 	byName         = "n"
 	byGenerateName = "g"
-	byUID          = "u"
+	// A stored object's seal is bound to its name and to the UID that follows the letter.
+	byNameAndUID = "s"
+	// byUID is only read. Its UID is not in the seal, so it cannot be checked in a backup, which has none.
+	byUID = "u"
 )
 
 var encoding = base64.RawURLEncoding
 
 // SealKey is the annotation that holds the seal on objects of a kind.
 func SealKey(kind schema.GroupKind) string { return SealPrefix + kind.Kind }
-
-// Key is a public key that seals are checked with.
-type Key [ed25519.PublicKeySize]byte
-
-// KeyOf returns the public half of a key.
-func KeyOf(private ed25519.PrivateKey) Key { return Key(private[ed25519.SeedSize:]) }
-
-func (k Key) id() string { return encoding.EncodeToString(k[:6]) }
 
 // SealNew signs the stamp of an object that is being created.
 func SealNew(key ed25519.PrivateKey, object Object, now time.Time) string {
@@ -61,17 +51,19 @@ func SealNew(key ed25519.PrivateKey, object Object, now time.Time) string {
 }
 
 // SealExisting signs the stamp of an object that has a UID. The same stamp always gets the same seal.
-func SealExisting(key ed25519.PrivateKey, object Object) string { return seal(key, object, byUID) }
+func SealExisting(key ed25519.PrivateKey, object Object) string {
+	return seal(key, object, byNameAndUID+string(object.UID))
+}
 
 func seal(key ed25519.PrivateKey, object Object, binding string) string {
 	signature := ed25519.Sign(key, digest(object, binding))
-	return strings.Join([]string{sealVersion, KeyOf(key).id(), binding, encoding.EncodeToString(signature)}, ".")
+	return strings.Join([]string{sealVersion, KeyOf(key).ID(), binding, encoding.EncodeToString(signature)}, ".")
 }
 
 func digest(object Object, binding string) []byte {
 	identifier := string(object.UID)
 	switch binding[:1] {
-	case byName:
+	case byName, byNameAndUID:
 		identifier = object.Name
 	case byGenerateName:
 		identifier = namePrefix(object)
@@ -113,42 +105,25 @@ const (
 	BrokenSeal Trust = "BrokenSeal"
 )
 
-// Keys are the public keys that are trusted, the newest first.
-type Keys []Key
-
-// ParseKeys reads the annotation KeysKey, and skips whatever is not a key.
-func ParseKeys(text string) Keys {
-	var keys Keys
-	for field := range strings.SplitSeq(text, ",") {
-		if raw, err := encoding.DecodeString(field); err == nil && len(raw) == len(Key{}) {
-			keys = append(keys, Key(raw))
-		}
-	}
-	return keys
+// Problem says why a stamp is not verified.
+func (t Trust) Problem() string {
+	return map[Trust]string{
+		Unsealed:   "posture's webhook did not write it",
+		UnknownKey: "it was sealed with a key that the webhook does not publish",
+		BrokenSeal: "it was changed, or copied from another object",
+	}[t]
 }
-
-// String is the value of the annotation KeysKey.
-func (k Keys) String() string {
-	fields := make([]string, len(k))
-	for i, key := range k {
-		fields[i] = encoding.EncodeToString(key[:])
-	}
-	return strings.Join(fields, ",")
-}
-
-// With returns the keys with one more in front, and without the oldest if there are too many.
-func (k Keys) With(key Key) Keys {
-	if slices.Contains(k, key) {
-		return k
-	}
-	return append(Keys{key}, k[:min(len(k), maxKeys-1)]...)
-}
-
-// Full reports whether one more key would push another out.
-func (k Keys) Full() bool { return len(k) >= maxKeys }
 
 // Check says what the stamp of a stored object is worth.
-func (k Keys) Check(object Object) Trust {
+func (k Keys) Check(object Object) Trust { return k.check(object, bindingMatches) }
+
+// CheckBackup says what the stamp of an object was worth when it was backed up. A backup keeps the kind, namespace and
+// name that a seal is bound to. It loses the UID and the time of creation, so those are not compared.
+func (k Keys) CheckBackup(object Object) Trust {
+	return k.check(object, func(binding string, _ Object) bool { return binding != "" })
+}
+
+func (k Keys) check(object Object, matches func(binding string, object Object) bool) Trust {
 	switch {
 	case object.Stamp == "":
 		return Unstamped
@@ -156,23 +131,33 @@ func (k Keys) Check(object Object) Trust {
 		return Unsealed
 	}
 	parts := strings.SplitN(object.Seal, ".", 5)
-	if len(parts) != 4 || parts[0] != sealVersion || !bindingMatches(parts[2], object) {
+	if len(parts) != 4 || parts[0] != sealVersion || !matches(parts[2], object) {
 		return BrokenSeal
 	}
-	i := slices.IndexFunc(k, func(key Key) bool { return key.id() == parts[1] })
-	if i < 0 {
+	key, found := k.SignerOf(object.Seal)
+	if !found {
 		return UnknownKey
 	}
 	signature, err := encoding.DecodeString(parts[3])
-	if err != nil || !ed25519.Verify(k[i][:], digest(object, parts[2]), signature) {
+	if err != nil || !ed25519.Verify(key[:], digest(object, parts[2]), signature) {
 		return BrokenSeal
 	}
 	return Verified
 }
 
-// bindingMatches reports whether a binding is well-formed and, if it has a time, was made when the object was created.
+// SignerOf returns the key that a seal names, if it is one of these. It does not check the seal.
+func (k Keys) SignerOf(seal string) (Key, bool) {
+	for _, key := range k {
+		if strings.HasPrefix(seal, sealVersion+"."+key.ID()+".") {
+			return key, true
+		}
+	}
+	return Key{}, false
+}
+
+// bindingMatches reports whether a binding is well-formed, and has the object's UID or the time of its creation.
 func bindingMatches(binding string, object Object) bool {
-	if binding == byUID {
+	if binding == byUID || binding == byNameAndUID+string(object.UID) {
 		return true
 	}
 	if !strings.HasPrefix(binding, byName) && !strings.HasPrefix(binding, byGenerateName) {

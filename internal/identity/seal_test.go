@@ -3,7 +3,6 @@ package identity
 import (
 	"bytes"
 	"crypto/ed25519"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,13 +35,14 @@ func TestCheck(t *testing.T) {
 		"a seal with its time moved": {func(o *Object) {
 			o.Created, o.Seal = o.Created+1000, strings.Replace(o.Seal, "n1800000000", "n1800001000", 1)
 		}, BrokenSeal},
-		"a seal of a later version": {func(o *Object) { o.Seal = "2" + o.Seal[1:] }, BrokenSeal},
-		"a seal with empty parts":   {func(o *Object) { o.Seal = "1..." }, BrokenSeal},
-		"a seal cut short":          {func(o *Object) { o.Seal = o.Seal[:len(o.Seal)-4] }, BrokenSeal},
-		"another cluster's seal":    {func(o *Object) { o.Seal = SealNew(keyNumber(3), *o, admitted) }, UnknownKey},
-		"an earlier key's seal":     {func(o *Object) { o.Seal = SealNew(keyNumber(2), *o, admitted) }, Verified},
-		"a handover, long after":    {func(o *Object) { o.Created, o.Seal = 0, SealExisting(key, *o) }, Verified},
-		"a handover's seal, copied": {func(o *Object) { o.Seal = SealExisting(key, *o); o.UID = "2" }, BrokenSeal},
+		"a seal of a later version":  {func(o *Object) { o.Seal = "2" + o.Seal[1:] }, BrokenSeal},
+		"a seal with empty parts":    {func(o *Object) { o.Seal = "1..." }, BrokenSeal},
+		"a seal cut short":           {func(o *Object) { o.Seal = o.Seal[:len(o.Seal)-4] }, BrokenSeal},
+		"another cluster's seal":     {func(o *Object) { o.Seal = SealNew(keyNumber(3), *o, admitted) }, UnknownKey},
+		"an earlier key's seal":      {func(o *Object) { o.Seal = SealNew(keyNumber(2), *o, admitted) }, Verified},
+		"a handover, long after":     {func(o *Object) { o.Created, o.Seal = 0, SealExisting(key, *o) }, Verified},
+		"one bound to the UID alone": {func(o *Object) { o.Created, o.Seal = 0, seal(key, *o, byUID) }, Verified},
+		"a handover's seal, copied":  {func(o *Object) { o.Seal = SealExisting(key, *o); o.UID = "2" }, BrokenSeal},
 	} {
 		t.Run(name, func(t *testing.T) {
 			object := Object{Kind: kinds.Job, Namespace: "shop", Name: "web", Stamp: aliceStamp}
@@ -73,15 +73,27 @@ func TestAGeneratedNameKeepsItsSealWithoutGenerateName(t *testing.T) {
 	}
 }
 
-func TestKeysKeepTheNewestOnce(t *testing.T) {
-	var keys Keys
-	for n := range byte(20) {
-		keys = keys.With(KeyOf(keyNumber(n))).With(KeyOf(keyNumber(n)))
-	}
-	if !keys.Full() || len(keys) != maxKeys || keys[0] != KeyOf(keyNumber(19)) || keys[maxKeys-1] != KeyOf(keyNumber(4)) {
-		t.Errorf("got %s", keys)
-	}
-	if read := ParseKeys("junk,," + keys.String() + ",!"); !slices.Equal(read, keys) {
-		t.Errorf("read back %s", read)
+func TestABackupIsCheckedWithoutItsUIDAndTime(t *testing.T) {
+	key := keyNumber(1)
+	stored := Object{Kind: kinds.Job, Namespace: "shop", Name: "web-x7k2p", UID: "1", Stamp: aliceStamp}
+	generated := Object{Kind: kinds.Job, Namespace: "shop", GenerateName: "web-", Stamp: aliceStamp}
+	for _, sealed := range []string{SealNew(key, stored, admitted), SealNew(key, generated, admitted), SealExisting(key, stored)} {
+		for name, c := range map[string]struct {
+			change func(*Object)
+			want   Trust
+		}{
+			"as it was":         {func(*Object) {}, Verified},
+			"another stamp":     {func(o *Object) { o.Stamp = ceoStamp }, BrokenSeal},
+			"another name":      {func(o *Object) { o.Name = "api-x7k2p" }, BrokenSeal},
+			"another namespace": {func(o *Object) { o.Namespace = "lab" }, BrokenSeal},
+			"no binding":        {func(o *Object) { o.Seal = "1." + KeyOf(key).ID() + "..x" }, BrokenSeal},
+		} {
+			backup := stored
+			backup.UID, backup.Seal = "", sealed
+			c.change(&backup)
+			if got := (Keys{KeyOf(key)}).CheckBackup(backup); got != c.want {
+				t.Errorf("%s, with %s: got %s", name, sealed, got)
+			}
+		}
 	}
 }

@@ -15,6 +15,8 @@ import (
 )
 
 const (
+	// ConfigurationName is the MutatingWebhookConfiguration that holds every policy's webhook.
+	ConfigurationName = "posture"
 	// ServiceName is the Service in front of the operator's replicas.
 	ServiceName = "posture-webhook"
 	// PathPrefix and a policy's name make the path of that policy's webhook.
@@ -28,9 +30,12 @@ const (
 // Webhook is one entry of the MutatingWebhookConfiguration. Each policy has its own.
 type Webhook = admissionregistrationv1.MutatingWebhook
 
+// WebhookName is the name of a policy's entry.
+func WebhookName(policy string) string { return policy + webhookDomain }
+
 // WebhookOf returns a policy's entry, or nil.
 func WebhookOf(webhooks []Webhook, policy string) *Webhook {
-	if i := slices.IndexFunc(webhooks, func(w Webhook) bool { return w.Name == policy+webhookDomain }); i >= 0 {
+	if i := slices.IndexFunc(webhooks, func(w Webhook) bool { return w.Name == WebhookName(policy) }); i >= 0 {
 		return &webhooks[i]
 	}
 	return nil
@@ -61,20 +66,20 @@ func (e Endpoint) clientConfig(policy string) admissionregistrationv1.WebhookCli
 	}}
 }
 
-// WebhookFor returns the entry for a policy that also stamps some more resources. It spells out every default, so
+// webhookFor returns the entry for a policy that also stamps some more resources. It spells out every default, so
 // that it equals what the API server stores.
-func (e Endpoint) WebhookFor(policy *Policy, more []schema.GroupResource) Webhook {
+func (e Endpoint) webhookFor(policy *Policy, more []schema.GroupResource) Webhook {
 	selector := policy.Spec.NamespaceSelector.DeepCopy()
 	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{
 		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.Namespace, metav1.NamespaceSystem},
 	})
 	return Webhook{
-		Name:                    policy.Name + webhookDomain,
+		Name:                    WebhookName(policy.Name),
 		ClientConfig:            e.clientConfig(policy.Name),
 		Rules:                   stampRules(more),
 		NamespaceSelector:       selector,
 		ObjectSelector:          &metav1.LabelSelector{},
-		MatchConditions:         stampConditions(),
+		MatchConditions:         stampConditions(policy),
 		FailurePolicy:           new(admissionregistrationv1.FailurePolicyType(policy.Spec.FailurePolicy)),
 		MatchPolicy:             new(admissionregistrationv1.Equivalent),
 		SideEffects:             new(admissionregistrationv1.SideEffectClassNone),
@@ -112,20 +117,33 @@ func stampRules(more []schema.GroupResource) []admissionregistrationv1.RuleWithO
 }
 
 // stampConditions spare the requests that cannot forge a stamp a call to the webhook, so they succeed while it is down.
-func stampConditions() []admissionregistrationv1.MatchCondition {
+func stampConditions(policy *Policy) []admissionregistrationv1.MatchCondition {
 	// A label selector cannot match the start of a name.
-	notExempt := make([]string, len(ExemptPrefixes))
-	for i, prefix := range ExemptPrefixes {
-		notExempt[i] = fmt.Sprintf("!request.namespace.startsWith('%s')", prefix)
+	notExempt := fmt.Sprintf("request.namespace != '%s'", reservedName)
+	for _, prefix := range reservedPrefixes {
+		notExempt += fmt.Sprintf(" && !request.namespace.startsWith('%s')", prefix)
 	}
-	const now, before = "object.metadata.?annotations[?key].orValue('')", "oldObject.metadata.?annotations[?key].orValue('')"
-	updated := fmt.Sprintf("['%s', '%s' + request.kind.kind, '%s', '%s'].exists(key, %s != %s)", StampKey,
-		SealPrefix, SealKey(kinds.Deployment), SealKey(kinds.ReplicaSet), now, before)
-	bound := fmt.Sprintf("['%s', '%s'].exists(key, has(object.metadata.annotations) && key in object.metadata.annotations)",
-		StampKey, SealKey(kinds.Pod))
+	updated := anyChanged("annotations", fmt.Sprintf("'%s', '%s' + request.kind.kind, '%s', '%s'",
+		StampKey, SealPrefix, SealKey(kinds.Deployment), SealKey(kinds.ReplicaSet)))
+	bound := anyPresent("annotations", fmt.Sprintf("'%s', '%s'", StampKey, SealKey(kinds.Pod)))
+	if keys := policy.LabelKeys(); len(keys) > 0 {
+		quoted := "'" + strings.Join(keys, "', '") + "'"
+		updated += " || request.kind.kind == 'Pod' && " + anyChanged("labels", quoted)
+		bound += " || " + anyPresent("labels", quoted)
+	}
 	return []admissionregistrationv1.MatchCondition{
-		{Name: "not-a-platform-namespace", Expression: strings.Join(notExempt, " && ")},
+		{Name: "not-a-platform-namespace", Expression: notExempt},
 		{Name: "creates-or-touches-the-stamp", Expression: fmt.Sprintf(
 			"request.operation == 'UPDATE' ? %s : request.kind.kind != 'Binding' || %s", updated, bound)},
 	}
+}
+
+// anyChanged is CEL for whether an update changes any of some annotations or labels.
+func anyChanged(field, keys string) string {
+	return fmt.Sprintf("[%s].exists(key, object.metadata.?%s[?key].orValue('') != oldObject.metadata.?%[2]s[?key].orValue(''))", keys, field)
+}
+
+// anyPresent is CEL for whether an object has any of some annotations or labels.
+func anyPresent(field, keys string) string {
+	return fmt.Sprintf("[%s].exists(key, has(object.metadata.%s) && key in object.metadata.%[2]s)", keys, field)
 }

@@ -58,6 +58,9 @@ func init() {
 func (s *Stamper) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	start := time.Now()
 	outcome := s.serve(w, request)
+	if outcome == probed {
+		return // Counted, they would hide the share of failures among users' requests.
+	}
 	admissions.WithLabelValues(string(outcome)).Inc()
 	admissionSeconds.Observe(time.Since(start).Seconds())
 }
@@ -131,12 +134,12 @@ func encode(a *admission, result reply) ([]byte, error) {
 	if !response.Allowed {
 		response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: result.code, Message: result.refusal}
 	}
-	var err error
-	if response.Patch, err = patch(a.Object.Metadata.Annotations, result.annotations); err != nil {
-		return nil, err
-	}
-	if response.Patch != nil {
-		response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+	if len(result.patch) > 0 {
+		patch, err := json.Marshal(result.patch)
+		if err != nil {
+			return nil, err
+		}
+		response.Patch, response.PatchType = patch, new(admissionv1.PatchTypeJSONPatch)
 	}
 	return json.Marshal(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response})
 }

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	exactjson "sigs.k8s.io/json"
@@ -66,7 +66,7 @@ func decode(body []byte) (*admission, error) {
 		return nil, errors.New("it has no request.uid")
 	case a.Operation != admissionv1.Create && a.Operation != admissionv1.Update:
 		return nil, errors.New("request.operation is neither CREATE nor UPDATE")
-	case a.Kind.Kind == "" || a.Namespace == "" || a.UserInfo.Username == "":
+	case a.Kind.Kind == "" || a.Namespace == "" && !a.isProbe() || a.UserInfo.Username == "":
 		return nil, errors.New("it lacks one of request.kind, request.namespace and request.userInfo.username")
 	case a.Object == nil:
 		return nil, errors.New("it has no request.object")
@@ -76,6 +76,10 @@ func decode(body []byte) (*admission, error) {
 		return nil, errors.New("it has no request.object.metadata")
 	}
 	return a, nil
+}
+
+func (a *admission) isProbe() bool {
+	return a.Kind.Group == identity.ProbeKind.Group && a.Kind.Kind == identity.ProbeKind.Kind
 }
 
 // request leaves out what is in the spec. See readSpec.
@@ -89,7 +93,7 @@ func (a *admission) request() identity.Request {
 		r.Requester.PodUID = types.UID(bound[0])
 	}
 	if a.Operation == admissionv1.Update {
-		r.Old = new(a.identify(a.OldObject.Metadata))
+		r.Old, r.OldLabels = new(a.identify(a.OldObject.Metadata)), a.OldObject.Metadata.Labels
 		r.Object.UID = r.Old.UID // A replacement need not state it.
 		revision := identity.SealKey(kinds.ReplicaSet)
 		r.Rollback = r.Object.Kind == kinds.Deployment && meta.Annotations[revision] != "" &&
@@ -134,34 +138,28 @@ func (a *admission) readSpec(r *identity.Request) error {
 	return nil
 }
 
-type patchOperation[V any] struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value V      `json:"value,omitempty"`
-}
-
-// patch returns the JSON patch that gives an object the wanted annotations, or nil if it has them.
-func patch(current map[string]string, wanted []identity.Annotation) ([]byte, error) {
-	const annotations = "/metadata/annotations"
-	var operations []patchOperation[string]
-	added := map[string]string{}
-	for _, annotation := range wanted {
-		path := annotations + "/" + strings.ReplaceAll(annotation.Key, "/", "~1")
-		// An empty value goes too: on a binding it would blank the pod's stamp.
-		switch value, present := current[annotation.Key]; {
-		case annotation.Value == "" && present:
-			operations = append(operations, patchOperation[string]{Op: "remove", Path: path})
-		case annotation.Value != value:
-			operations = append(operations, patchOperation[string]{"add", path, annotation.Value})
-			added[annotation.Key] = annotation.Value
-		}
-	}
-	switch {
-	case len(operations) == 0:
+// selector returns the terms of a built-in workload's own selector.
+func (a *admission) selector(kind schema.GroupKind) (labels.Requirements, error) {
+	if _, known := identity.KindOf(kind); !known || a.Object.Spec == nil {
 		return nil, nil
-	case current == nil:
-		return json.Marshal([]patchOperation[map[string]string]{{"add", annotations, added}})
-	default:
-		return json.Marshal(operations)
 	}
+	var (
+		usual struct {
+			Selector metav1.LabelSelector `json:"selector"`
+		}
+		plain struct {
+			Selector map[string]string `json:"selector"`
+		}
+		err error
+	)
+	if kind == kinds.ReplicationController {
+		err = exactjson.UnmarshalCaseSensitivePreserveInts(a.Object.Spec, &plain)
+		usual.Selector.MatchLabels = plain.Selector
+	} else {
+		err = exactjson.UnmarshalCaseSensitivePreserveInts(a.Object.Spec, &usual)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the selector: %w", err)
+	}
+	return identity.Terms(&usual.Selector), nil
 }

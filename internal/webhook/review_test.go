@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -97,17 +98,17 @@ func TestReadSpec(t *testing.T) {
 }
 
 func TestPatch(t *testing.T) {
-	wanted := []identity.Annotation{{Key: "a/stamp", Value: "alice"}, {Key: "a/seal"}}
+	wanted := []identity.Entry{{Key: "a/stamp", Value: "alice"}, {Key: "a/seal"}}
 	for name, c := range map[string]struct {
 		current map[string]string
 		want    string
 	}{
-		"nothing to change": {map[string]string{"a/stamp": "alice", "other": "x"}, ""},
+		"nothing to change": {map[string]string{"a/stamp": "alice", "other": "x"}, "null"},
 		"no annotations":    {nil, `[{"op":"add","path":"/metadata/annotations","value":{"a/stamp":"alice"}}]`},
 		"another value":     {map[string]string{"a/stamp": "ceo"}, `[{"op":"add","path":"/metadata/annotations/a~1stamp","value":"alice"}]`},
 		"an empty value":    {map[string]string{"a/stamp": "alice", "a/seal": ""}, `[{"op":"remove","path":"/metadata/annotations/a~1seal"}]`},
 	} {
-		if got, err := patch(c.current, wanted); string(got) != c.want || err != nil {
+		if got, err := json.Marshal(patchMetadata("annotations", c.current, wanted)); string(got) != c.want || err != nil {
 			t.Errorf("%s: got %s, %v", name, got, err)
 		}
 	}

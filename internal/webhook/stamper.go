@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/lru"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -22,6 +23,7 @@ const (
 	failed    identity.Outcome = "failed"
 	degraded  identity.Outcome = "degraded"
 	malformed identity.Outcome = "malformed"
+	probed    identity.Outcome = "probed"
 )
 
 // Keyring holds the keys of seals.
@@ -53,8 +55,11 @@ type reply struct {
 	refusal  string
 	code     int32
 	warnings []string
-	// annotations are those that the object must come out with.
-	annotations []identity.Annotation
+	patch    []operation
+}
+
+func denial(message string) reply {
+	return reply{outcome: identity.Denied, code: http.StatusForbidden, refusal: message}
 }
 
 func (r *reply) warn(warning string) {
@@ -78,13 +83,12 @@ func (r *reply) tolerate(policy *identity.Policy, err error, consequence string)
 // answer decides a request that came through the webhook of the named policy. After an error the API server applies
 // that webhook's failure policy.
 func (s *Stamper) answer(ctx context.Context, name string, a *admission) (reply, error) {
-	r := a.request()
-	if r.Object.Kind == identity.Binding {
-		return reply{outcome: identity.Restored, annotations: r.Object.Annotations()}, nil
-	}
 	policies, err := s.facts.Policies(ctx, name)
 	if err != nil {
 		return reply{}, err
+	}
+	if a.isProbe() {
+		return reply{outcome: probed, patch: probeAnswer}, nil
 	}
 	policy := policies.Named(name)
 	if policy == nil {
@@ -100,43 +104,87 @@ func (s *Stamper) answer(ctx context.Context, name string, a *admission) (reply,
 	if covered {
 		policy = acting
 	}
+	return s.stamp(ctx, policy, a, covered)
+}
 
+// stamp works out the annotations and labels that an object must have, and the patch that gives it them.
+func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admission, maySeal bool) (reply, error) {
+	r := a.request()
 	verdict, err := s.decide(ctx, policy, a, r)
 	result := reply{outcome: verdict.Outcome}
 	if err != nil && !result.tolerate(policy, err, "no stamp was inherited") {
 		return result, nil
 	}
 	if verdict.Outcome == identity.Denied {
-		return reply{outcome: identity.Denied, code: http.StatusForbidden, refusal: verdict.Message}, nil
+		return denial(verdict.Message), nil
 	}
 	result.warn(verdict.Message)
-	r.Object.Stamp, r.Object.Seal = verdict.Stamp, verdict.Seal
+	object := r.Object
+	object.Stamp, object.Seal = verdict.Stamp, verdict.Seal
 	if verdict.Subject != nil {
-		r.Object.Stamp, err = s.resolve(ctx, policy, *verdict.Subject)
+		object.Stamp, err = s.resolve(ctx, policy, *verdict.Subject)
 		if err != nil && !result.tolerate(policy, err, "the stamp lacks groups") {
 			return result, nil
 		}
 		result.warn(verdict.Subject.Warning())
 	}
-	if verdict.Sign && covered {
-		if r.Object.Seal, err = s.seal(r); err != nil {
+	if verdict.Sign && maySeal {
+		if object.Seal, err = s.seal(object, r.Old != nil); err != nil {
 			return reply{}, err
 		}
 	}
-	result.annotations = r.Object.Annotations()
+
+	var verifiedStamp string
+	if verdict.Sign {
+		verifiedStamp = object.Stamp
+	}
+	labeling, err := s.decideLabels(ctx, policy, a, r, verifiedStamp)
+	if err != nil && !result.tolerate(policy, err, "the labels were not checked") {
+		return result, nil
+	}
+	if labeling.Denied {
+		return denial(labeling.Message), nil
+	}
+	result.warn(labeling.Message)
+	meta := a.Object.Metadata
+	result.patch = append(patchMetadata("annotations", meta.Annotations, object.Annotations()), patchMetadata("labels", meta.Labels, labeling.Labels)...)
 	return result, nil
 }
 
-// decide returns, with an error, the verdict that is safe without the owner: no stamp, or the one there was.
+// decide returns, with an error, the verdict that is safe without what could not be read: no stamp, or the one there was.
 func (s *Stamper) decide(ctx context.Context, policy *identity.Policy, a *admission, r identity.Request) (identity.Verdict, error) {
+	if r.Object.Kind == identity.Binding {
+		return identity.Verdict{Outcome: identity.Restored}, nil
+	}
 	owner, err := s.owner(ctx, policy, r)
-	if err == nil && r.Old == nil && (owner != nil && !owner.Verified || policy.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny) {
+	restores := policy.Restores(r)
+	if err == nil && restores {
+		r.BackupTrust, err = s.check(ctx, r.Object, identity.Keys.CheckBackup)
+	}
+	needsSpec := restores || owner != nil && !owner.Verified || policy.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny
+	if err == nil && r.Old == nil && needsSpec {
 		err = a.readSpec(&r)
 	}
 	if err != nil && r.Old == nil {
 		return identity.Verdict{}, err
 	}
 	return policy.Decide(r, owner), err
+}
+
+func (s *Stamper) decideLabels(ctx context.Context, policy *identity.Policy, a *admission, r identity.Request, stamp string) (identity.LabelVerdict, error) {
+	var (
+		selector labels.Requirements
+		err      error
+	)
+	if owner, found := policy.SelectingOwner(r, stamp); found {
+		selector, err = s.facts.SelectorOf(ctx, r.Object.Namespace, owner)
+	} else if policy.ChecksSelector(r) {
+		selector, err = a.selector(r.Object.Kind)
+	}
+	if err != nil {
+		return identity.LabelVerdict{}, err
+	}
+	return policy.DecideLabels(r, stamp, selector), nil
 }
 
 func (s *Stamper) owner(ctx context.Context, policy *identity.Policy, r identity.Request) (*identity.Owner, error) {
@@ -157,20 +205,29 @@ func (s *Stamper) owner(ctx context.Context, policy *identity.Policy, r identity
 
 func (s *Stamper) verify(ctx context.Context, owner identity.Object) (bool, error) {
 	if _, known := s.verified.Get(owner); known {
-		return true, nil
+		// Its key may have been revoked since.
+		_, keys, err := s.keyring.SealKeys()
+		_, trusted := keys.SignerOf(owner.Seal)
+		return trusted, err
 	}
-	_, keys, err := s.keyring.SealKeys()
-	trust := keys.Check(owner)
-	if err == nil && trust == identity.UnknownKey {
-		if err = s.keyring.Reload(ctx); err == nil {
-			_, keys, err = s.keyring.SealKeys()
-			trust = keys.Check(owner)
-		}
-	}
+	trust, err := s.check(ctx, owner, identity.Keys.Check)
 	if trust == identity.Verified {
 		s.verified.Add(owner, nil)
 	}
 	return trust == identity.Verified, err
+}
+
+// check checks a seal, and once more with fresh keys if its key is not known.
+func (s *Stamper) check(ctx context.Context, object identity.Object, how func(identity.Keys, identity.Object) identity.Trust) (identity.Trust, error) {
+	_, keys, err := s.keyring.SealKeys()
+	trust := how(keys, object)
+	if err == nil && trust == identity.UnknownKey {
+		if err = s.keyring.Reload(ctx); err == nil {
+			_, keys, err = s.keyring.SealKeys()
+			trust = how(keys, object)
+		}
+	}
+	return trust, err
 }
 
 // resolve returns the stamp of a user. With an error it returns the stamp that could be made without what failed.
@@ -207,14 +264,14 @@ func (s *Stamper) groupsFrom(ctx context.Context, policy *identity.Policy, sourc
 	}
 }
 
-func (s *Stamper) seal(r identity.Request) (string, error) {
+func (s *Stamper) seal(object identity.Object, stored bool) (string, error) {
 	key, _, err := s.keyring.SealKeys()
 	switch {
 	case err != nil:
 		return "", err
-	case r.Old != nil:
-		return identity.SealExisting(key, r.Object), nil
+	case stored:
+		return identity.SealExisting(key, object), nil
 	default:
-		return identity.SealNew(key, r.Object, time.Now()), nil
+		return identity.SealNew(key, object, time.Now()), nil
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +29,8 @@ import (
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations,resourceNames=posture,verbs=get;list;watch;create;patch;update;delete
 // Finding the ClusterRoles that are to own it, so that it goes when the operator is removed:
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles;clusterrolebindings,verbs=list;watch
+// The Service that the configuration must not outlive:
+// +kubebuilder:rbac:groups="",namespace=posture-system,resources=services,resourceNames=posture-webhook,verbs=get;list;watch
 
 // uninstallGrace is how long after its ClusterRoles have gone the operator takes it that it is being removed. An API
 // server may honor them for a moment longer, and a configuration created then would be left behind for good.
@@ -35,22 +38,34 @@ const uninstallGrace = 10 * time.Second
 
 var errBeingRemoved = errors.New("the operator's ClusterRole is being deleted, so the webhook configuration is not created")
 
-type (
-	webhookConfiguration = admissionregistrationv1.MutatingWebhookConfiguration
-	webhookEntry         = identity.Webhook
-)
+// contestedError means that the operator has stopped repairing the configuration each time that someone changes it.
+type contestedError struct{ writer string }
+
+func (e contestedError) Error() string {
+	return fmt.Sprintf("%s keeps changing or deleting the MutatingWebhookConfiguration %s, so it is repaired only every %s",
+		cmp.Or(e.writer, "someone"), identity.ConfigurationName, identity.ContestedRepairInterval)
+}
+
+type webhookConfiguration = admissionregistrationv1.MutatingWebhookConfiguration
 
 // webhookKeeper keeps the keys and the webhook configuration in step. Only the leader decides which webhooks there are.
 // The CA bundle, the seal keys and the owners cannot wait for an election, so every replica keeps those.
 type webhookKeeper struct {
-	live       client.Client
-	keyring    *Keyring
-	ownerRoles *stamps.OwnerRoles
-	wake       chan struct{}
+	live    client.Client
+	keyring *Keyring
+	facts   *stamps.Facts
+	// behindService is false when the API server is given a URL.
+	behindService bool
+	wake          chan struct{}
 
 	mu sync.Mutex
 	// lastOwned is when the operator last had a ClusterRole to own the configuration.
 	lastOwned time.Time
+	// wanted names the webhooks that this replica last chose as the leader.
+	wanted  string
+	repairs identity.RepairLimit
+	// rival is the field manager of the writer that the repairs are against, if it is known.
+	rival string
 }
 
 func (k *webhookKeeper) NeedLeaderElection() bool { return false }
@@ -70,7 +85,7 @@ func (k *webhookKeeper) Start(ctx context.Context) error {
 	for {
 		wait := k.keyring.settings.Poll()
 		switch err := k.sync(ctx, nil); {
-		case err == nil || ctx.Err() != nil:
+		case err == nil, ctx.Err() != nil, errors.Is(err, stamps.ErrServiceGone):
 			reported = ""
 		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 			wait = 20 * time.Millisecond // Another replica took the step.
@@ -90,8 +105,12 @@ func (k *webhookKeeper) Start(ctx context.Context) error {
 	}
 }
 
-// sync makes one pass. choose, if not nil, is given the present webhooks and returns those that there should be.
-func (k *webhookKeeper) sync(ctx context.Context, choose func([]webhookEntry) []webhookEntry) error {
+// A choice is given the stored webhooks, and returns those that there should be. goal changes only when the policies
+// ask for other webhooks.
+type choice func(stored []identity.Webhook) (webhooks []identity.Webhook, goal string)
+
+// sync makes one pass. Without a choice, it keeps the webhooks that there are.
+func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
@@ -99,7 +118,7 @@ func (k *webhookKeeper) sync(ctx context.Context, choose func([]webhookEntry) []
 
 	// The configuration is read before the Secret. Its write then fails if a newer bundle has been published since.
 	stored, readErr := readConfiguration(ctx, k.live)
-	var webhooks []webhookEntry
+	var webhooks []identity.Webhook
 	if stored != nil {
 		webhooks = stored.DeepCopy().Webhooks
 	}
@@ -108,27 +127,57 @@ func (k *webhookKeeper) sync(ctx context.Context, choose func([]webhookEntry) []
 		published = [][]byte{nil}
 	}
 	if choose != nil {
-		webhooks = choose(webhooks)
-		if len(webhooks) == 0 && readErr == nil {
-			return k.remove(ctx, stored)
+		webhooks, k.wanted = choose(webhooks)
+	}
+	var (
+		serviceOwners []metav1.OwnerReference
+		serviceErr    error
+	)
+	if readErr == nil {
+		if choose != nil && len(webhooks) == 0 {
+			return k.remove(ctx, stored, "no policy needs it")
+		}
+		if serviceOwners, serviceErr = k.serviceOwners(ctx, webhooks); errors.Is(serviceErr, stamps.ErrServiceGone) {
+			return cmp.Or(k.remove(ctx, stored, serviceErr.Error()), serviceErr)
 		}
 	}
-	state, err := k.keyring.renew(ctx, pki.Holds(published...))
+
+	state, keys, err := k.keyring.renew(ctx, keysOn(stored), pki.Holds(published...))
 	if err != nil {
 		return err
 	}
-	keys := k.keyring.trust(stored, state.SealKey)
 	defer k.keyring.serve(state)
-	if readErr != nil || len(webhooks) == 0 {
-		return readErr
+	// A Service that cannot be read is a reason to create nothing, but not to let the bundle expire.
+	if readErr != nil || len(webhooks) == 0 || stored == nil && serviceErr != nil {
+		return cmp.Or(readErr, serviceErr)
 	}
 	for i := range webhooks {
 		webhooks[i].ClientConfig.CABundle = state.Bundle()
 	}
-	return k.write(ctx, stored, webhooks, keys)
+	updated := configurationWith(stored, webhooks, keys)
+	// Never remove the last owner: the garbage collector deletes the configuration only if it names one that is gone.
+	switch owners, err := k.owners(ctx, serviceOwners); {
+	case stored == nil && err != nil:
+		return err
+	case len(owners) > 0 && serviceErr == nil:
+		updated.OwnerReferences = owners
+	}
+	return cmp.Or(k.write(ctx, stored, updated), serviceErr)
 }
 
-func bundlesOf(webhooks []webhookEntry) [][]byte {
+// serviceOwners returns the owners of the Service that some webhooks need, if they need one.
+func (k *webhookKeeper) serviceOwners(ctx context.Context, webhooks []identity.Webhook) ([]metav1.OwnerReference, error) {
+	if !k.behindService || len(webhooks) == 0 {
+		return nil, nil
+	}
+	service, err := k.facts.Service(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return service.OwnerReferences, nil
+}
+
+func bundlesOf(webhooks []identity.Webhook) [][]byte {
 	bundles := make([][]byte, len(webhooks))
 	for i, webhook := range webhooks {
 		bundles[i] = webhook.ClientConfig.CABundle
@@ -136,44 +185,82 @@ func bundlesOf(webhooks []webhookEntry) [][]byte {
 	return bundles
 }
 
-func (k *webhookKeeper) write(ctx context.Context, stored *webhookConfiguration, webhooks []webhookEntry, keys identity.Keys) error {
+func configurationWith(stored *webhookConfiguration, webhooks []identity.Webhook, keys identity.KeyList) *webhookConfiguration {
 	updated := &webhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: identity.ConfigurationName, Labels: runtimeLabels()}}
 	if stored != nil {
 		updated = stored.DeepCopy()
 	}
 	updated.Webhooks = webhooks
-	metav1.SetMetaDataAnnotation(&updated.ObjectMeta, identity.KeysKey, keys.String())
-	// Never remove the last owner: the garbage collector deletes the configuration only if it names one that is gone.
-	owners, ownersErr := k.owners(ctx)
-	if len(owners) > 0 {
-		updated.OwnerReferences = owners
+	keys.Annotate(&updated.ObjectMeta)
+	// Restored from a backup, it would refuse pods before the operator runs, and would have lost its owners.
+	metav1.SetMetaDataLabel(&updated.ObjectMeta, "velero.io/exclude-from-backup", "true")
+	return updated
+}
+
+// write stores the configuration, unless that would only carry on a fight with another writer.
+func (k *webhookKeeper) write(ctx context.Context, stored, updated *webhookConfiguration) error {
+	k.repairs.AimAt(fmt.Sprint(k.wanted, updated.Webhooks[0].ClientConfig.CABundle, updated.Annotations[identity.KeysKey], updated.OwnerReferences))
+	var found string
+	if stored != nil {
+		found = fmt.Sprint(stored.Labels, stored.Annotations, stored.OwnerReferences, (&webhookConfiguration{Webhooks: stored.Webhooks}).String())
 	}
 	var err error
-	switch {
-	case stored == nil && ownersErr != nil:
-		return ownersErr
-	case stored == nil:
-		err = createByName(ctx, k.live, updated)
+	switch isRepair := !endsTrial(stored, updated); {
 	case equality.Semantic.DeepEqual(stored, updated):
-		return nil
+	case isRepair && !k.repairs.Allows(found, time.Now()):
+		k.rival = cmp.Or(lastOtherWriter(stored), k.rival)
+		return contestedError{k.rival}
 	default:
-		err = k.live.Update(ctx, updated)
+		if stored == nil {
+			err = createByName(ctx, k.live, updated)
+		} else {
+			err = k.live.Update(ctx, updated)
+		}
+		if err != nil {
+			return fmt.Errorf("writing the MutatingWebhookConfiguration %s: %w", updated.Name, err)
+		}
+		if isRepair {
+			k.repairs.Record(found, time.Now())
+		}
+		ctrl.LoggerFrom(ctx).Info("Wrote the webhook configuration", "webhooks", len(updated.Webhooks), "owners", len(updated.OwnerReferences))
 	}
-	if err != nil {
-		return fmt.Errorf("writing the MutatingWebhookConfiguration %s: %w", updated.Name, err)
+	if k.repairs.Unsettled(time.Now()) {
+		return contestedError{k.rival}
 	}
-	ctrl.LoggerFrom(ctx).Info("Wrote the webhook configuration", "webhooks", len(webhooks), "owners", len(updated.OwnerReferences))
 	return nil
 }
 
+// endsTrial reports whether a write puts a webhook in force that has just passed its trial.
+func endsTrial(stored, updated *webhookConfiguration) bool {
+	return stored != nil && slices.ContainsFunc(stored.Webhooks, func(before identity.Webhook) bool {
+		return !identity.InForce(&before) && slices.ContainsFunc(updated.Webhooks, func(after identity.Webhook) bool {
+			return after.Name == before.Name && identity.InForce(&after)
+		})
+	})
+}
+
+// lastOtherWriter names the field manager, other than posture, that last wrote a configuration which may be nil.
+func lastOtherWriter(stored *webhookConfiguration) string {
+	if stored == nil {
+		return ""
+	}
+	var last metav1.ManagedFieldsEntry
+	for _, entry := range stored.ManagedFields {
+		if entry.Manager != loop.FieldManager && !entry.Time.Before(last.Time) {
+			last = entry
+		}
+	}
+	return last.Manager
+}
+
 // owners returns none, and no error, for an operator that runs with an admin's rights.
-func (k *webhookKeeper) owners(ctx context.Context) ([]metav1.OwnerReference, error) {
-	ownerRoles, err := k.ownerRoles.List(ctx)
+func (k *webhookKeeper) owners(ctx context.Context, serviceOwners []metav1.OwnerReference) ([]metav1.OwnerReference, error) {
+	ownerRoles, err := k.facts.OwnerRoles.List(ctx)
 	if len(ownerRoles) > 0 {
 		k.lastOwned = time.Now()
 	}
 	var owners []metav1.OwnerReference
-	for _, role := range ownerRoles {
+	for _, role := range identity.DeletedWithService(ownerRoles, serviceOwners) {
 		if !role.Deleting {
 			// blockOwnerDeletion would need the right to update the role's finalizers.
 			owners = append(owners, metav1.OwnerReference{
@@ -187,14 +274,16 @@ func (k *webhookKeeper) owners(ctx context.Context) ([]metav1.OwnerReference, er
 	return owners, err
 }
 
-func (k *webhookKeeper) remove(ctx context.Context, stored *webhookConfiguration) error {
+func (k *webhookKeeper) remove(ctx context.Context, stored *webhookConfiguration, reason string) error {
+	k.repairs = identity.RepairLimit{}
+	k.keyring.learn(keysOn(stored))
 	if stored == nil {
 		return nil
 	}
 	if err := k.live.Delete(ctx, stored, client.Preconditions{UID: &stored.UID}); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the MutatingWebhookConfiguration %s: %w", stored.Name, err)
 	}
-	ctrl.LoggerFrom(ctx).Info("Deleted the webhook configuration, since no policy needs it")
+	ctrl.LoggerFrom(ctx).Info("Deleted the webhook configuration", "reason", reason)
 	return nil
 }
 

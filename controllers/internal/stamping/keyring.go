@@ -6,13 +6,11 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -53,7 +51,7 @@ type Keyring struct {
 	mu      sync.RWMutex
 	state   pki.State
 	serving *tls.Certificate
-	trusted identity.Keys
+	keys    identity.KeyList
 }
 
 func newKeyring(env loop.Env, settings pki.Settings) *Keyring {
@@ -82,7 +80,7 @@ func (k *Keyring) SealKeys() (ed25519.PrivateKey, identity.Keys, error) {
 	if k.serving == nil {
 		return nil, nil, errNoCertificate
 	}
-	return k.state.SealKey, k.trusted, nil
+	return k.state.SealKey, k.keys.Trusted, nil
 }
 
 // Reload trusts the seal keys that are in the Secret and the webhook configuration now.
@@ -95,32 +93,28 @@ func (k *Keyring) Reload(ctx context.Context) error {
 	if err := k.live.Get(ctx, k.secret, &secret); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading the Secret %s: %w", k.secret, err)
 	}
-	k.trust(configuration, pki.Parse(secret.Data).SealKey)
+	k.learn(identity.ParseKeyList(secret.Annotations).WithSigner(pki.Parse(secret.Data).SealKey), keysOn(configuration))
 	return nil
 }
 
-// trust only adds, so that stamps stay verified when the Secret or the configuration is lost. Either may be nil.
-func (k *Keyring) trust(configuration *admissionregistrationv1.MutatingWebhookConfiguration, current ed25519.PrivateKey) identity.Keys {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	var keys identity.Keys
-	if configuration != nil {
-		keys = identity.ParseKeys(configuration.Annotations[identity.KeysKey])
+func keysOn(configuration *webhookConfiguration) identity.KeyList {
+	if configuration == nil {
+		return identity.KeyList{}
 	}
-	for _, key := range slices.Backward(k.trusted) {
-		if !keys.Full() {
-			keys = keys.With(key)
-		}
-	}
-	if current != nil {
-		keys = keys.With(identity.KeyOf(current))
-	}
-	k.trusted = keys
-	return keys
+	return identity.ParseKeyList(configuration.Annotations)
 }
 
-// renew takes the steps that are due, and returns the state once the Secret holds it.
-func (k *Keyring) renew(ctx context.Context, published func([]byte) bool) (pki.State, error) {
+// learn adds stored lists to the one in memory, which outlasts the loss of both the Secret and the configuration.
+func (k *Keyring) learn(stored ...identity.KeyList) identity.KeyList {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.keys = identity.MergeKeyLists(append(stored, k.keys)...)
+	return k.keys
+}
+
+// renew takes the steps that are due, and returns the state and the seal keys once the Secret holds them. inConfiguration
+// is the webhook configuration's list of keys, and published says whether its bundle has a CA.
+func (k *Keyring) renew(ctx context.Context, inConfiguration identity.KeyList, published func([]byte) bool) (pki.State, identity.KeyList, error) {
 	secret := &corev1.Secret{}
 	err := k.live.Get(ctx, k.secret, secret)
 	if apierrors.IsNotFound(err) {
@@ -129,27 +123,35 @@ func (k *Keyring) renew(ctx context.Context, published func([]byte) bool) (pki.S
 		err = createByName(ctx, k.live, secret)
 	}
 	if err != nil {
-		return pki.State{}, fmt.Errorf("reading or creating the Secret %s: %w", k.secret, err)
+		return pki.State{}, identity.KeyList{}, fmt.Errorf("reading or creating the Secret %s: %w", k.secret, err)
 	}
+	keys := k.learn(identity.ParseKeyList(secret.Annotations), inConfiguration)
 	k.mu.RLock()
 	remembered := k.state
 	k.mu.RUnlock()
 	now := time.Now()
-	state, steps, err := pki.Parse(secret.Data).Salvage(remembered, now).Advance(now, k.settings, published)
+	state := pki.Parse(secret.Data).Salvage(remembered, now)
+	if state.SealKey != nil && keys.Revokes(identity.KeyOf(state.SealKey)) {
+		state.SealKey = nil
+	}
+	state, steps, err := state.Advance(now, k.settings, published)
 	if err != nil {
-		return pki.State{}, err
+		return pki.State{}, identity.KeyList{}, err
 	}
-	data, err := state.Data()
-	if err != nil || equality.Semantic.DeepEqual(data, secret.Data) {
-		return state, err
+	keys = keys.WithSigner(state.SealKey)
+	updated := secret.DeepCopy()
+	keys.Annotate(&updated.ObjectMeta)
+	if updated.Data, err = state.Data(); err != nil {
+		return pki.State{}, identity.KeyList{}, err
 	}
-	secret.Data = data
-	if err := k.live.Update(ctx, secret); err != nil {
-		return pki.State{}, fmt.Errorf("writing the Secret %s: %w", k.secret, err)
+	if !equality.Semantic.DeepEqual(updated, secret) {
+		if err := k.live.Update(ctx, updated); err != nil {
+			return pki.State{}, identity.KeyList{}, fmt.Errorf("writing the Secret %s: %w", k.secret, err)
+		}
+		ctrl.LoggerFrom(ctx).Info("Updated the webhook's keys", "secret", k.secret.String(), "steps", steps, "sealKeys", keys.Trusted.IDs(),
+			"certificateExpires", state.Serving.Certificate.NotAfter, "caExpires", state.CA.Certificate.NotAfter)
 	}
-	ctrl.LoggerFrom(ctx).Info("Updated the webhook's keys", "secret", k.secret.String(), "steps", steps,
-		"certificateExpires", state.Serving.Certificate.NotAfter, "caExpires", state.CA.Certificate.NotAfter)
-	return state, nil
+	return state, k.learn(keys), nil
 }
 
 func (k *Keyring) serve(state pki.State) {

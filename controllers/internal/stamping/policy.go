@@ -4,40 +4,50 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
+	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/status"
 )
 
-// recheckInterval is how often a policy is looked at again. No event says that a directory, an API or a permission
-// has come or gone.
-const recheckInterval = 5 * time.Second
+const (
+	// recheckInterval is how often a policy is looked at again. No event says that a directory, an API or a permission
+	// has come or gone.
+	recheckInterval = 5 * time.Second
+	// trialInterval takes its place while a webhook is not in force, since pods go unstamped until then.
+	trialInterval = 500 * time.Millisecond
+)
 
-// reconciler turns the policies into webhooks, and reports on each.
+// reconciler turns the policies into webhooks, has the API server call each, and reports on each policy.
 type reconciler struct {
 	loop.Env
 	Shared
 
 	endpoint identity.Endpoint
 	keeper   *webhookKeeper
+	prober   *prober
 }
 
-// ownerKinds is what the cluster says about the kinds in a policy's spec.controllers.
-type ownerKinds struct {
-	resources []schema.GroupResource
-	statuses  []v1alpha1.ControllerStatus
-	err       error
+// plan is what one pass finds out about a policy, and does about it.
+type plan struct {
+	object v1alpha1.UserGroupResolution
+	policy *identity.Policy
+	kinds  ownerKinds
+
+	// version is that of the webhook that was chosen, or "" if the policy got no new one.
+	version string
+	// onTrial means that the webhook gets only probes, and passedTrial that one of them was just answered.
+	onTrial, passedTrial bool
+	// exclusions are the terms that others have added to the webhook's selector.
+	exclusions []metav1.LabelSelectorRequirement
+	probeErr   error
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -46,169 +56,89 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		return loop.Result(err)
 	}
 	policies := identity.NewPolicies(stored)
-	kinds := map[string]ownerKinds{}
-	for _, policy := range policies {
-		kinds[policy.Name] = r.findOwnerKinds(ctx, policy)
+	plans := make([]*plan, len(policies))
+	for i, policy := range policies {
+		object := stored[slices.IndexFunc(stored, func(o v1alpha1.UserGroupResolution) bool { return o.Name == policy.Name })]
+		plans[i] = &plan{object: object, policy: policy, kinds: r.findOwnerKinds(ctx, policy)}
 	}
-	syncErr := r.keeper.sync(ctx, func(present []webhookEntry) []webhookEntry { return r.webhooks(policies, kinds, present) })
-	if apierrors.IsConflict(syncErr) || len(policies) == 0 {
+	syncErr := r.register(ctx, plans)
+	if apierrors.IsConflict(syncErr) {
+		return loop.Result(syncErr)
+	}
+	countUnreachable(plans, syncErr)
+	if len(plans) == 0 {
 		return loop.Result(syncErr)
 	}
 
 	var reportErr error
-	for _, object := range stored {
-		updated := object.DeepCopy()
-		outcome := r.assess(ctx, policies, policies.Named(object.Name), kinds[object.Name], syncErr, &updated.Status)
-		reportErr = cmp.Or(r.Reporter.Report(ctx, &object, updated, outcome), reportErr)
+	next := recheckInterval
+	for _, plan := range plans {
+		reportErr = cmp.Or(r.report(ctx, policies, plan, syncErr), reportErr)
+		if plan.onTrial && stillStarting(plan.probeErr) {
+			next = trialInterval
+		}
 	}
 	if reportErr != nil {
 		return loop.Result(reportErr)
 	}
-	return ctrl.Result{RequeueAfter: recheckInterval}, nil
+	return ctrl.Result{RequeueAfter: next}, nil
 }
 
-// webhooks keeps the present webhook of a policy that it cannot make one for: a typing error must not let forged stamps through.
-func (r *reconciler) webhooks(policies identity.Policies, kinds map[string]ownerKinds, present []webhookEntry) []webhookEntry {
-	var webhooks []webhookEntry
-	for _, policy := range policies {
-		stored := identity.WebhookOf(present, policy.Name)
-		switch found := kinds[policy.Name]; {
-		case stored != nil && (policy.Invalid != nil || found.err != nil):
-			webhooks = append(webhooks, *stored)
-		case policy.Invalid == nil:
-			webhooks = append(webhooks, r.endpoint.WebhookFor(policy, found.resources))
+// register stores the webhooks and probes them. If one passes its trial, it is put in force and probed again.
+func (r *reconciler) register(ctx context.Context, plans []*plan) error {
+	for {
+		if err := r.keeper.sync(ctx, r.choose(plans)); err != nil {
+			return err
 		}
-	}
-	return webhooks
-}
-
-func (r *reconciler) findOwnerKinds(ctx context.Context, policy *identity.Policy) ownerKinds {
-	var found ownerKinds
-	for _, controller := range policy.Spec.Controllers {
-		kind := schema.GroupKind{Group: controller.Group, Kind: controller.Kind}
-		if slices.ContainsFunc(found.statuses, func(s v1alpha1.ControllerStatus) bool { return s.Kind == kind.String() }) {
-			continue
-		}
-		entry := v1alpha1.ControllerStatus{Kind: kind.String(), Reason: v1alpha1.ReasonSynced}
-		mapping, err := r.Live.RESTMapper().RESTMapping(kind)
-		switch {
-		case meta.IsNoMatchError(err):
-			err = nil
-			entry.Reason = v1alpha1.ReasonAPIMissing
-			entry.Message = fmt.Sprintf("spec.controllers names %s, which this cluster does not serve. It is stamped once that API appears.", kind)
-		case err != nil:
-		case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
-			entry.Reason = v1alpha1.ReasonInvalidSpec
-			entry.Message = fmt.Sprintf("spec.controllers names %s, which is in no namespace and so cannot be stamped. Take it out.", kind)
-		default:
-			resource := mapping.Resource.GroupResource()
-			if _, builtIn := identity.KindOf(kind); !builtIn {
-				found.resources = append(found.resources, resource)
+		r.prober.probeAll(ctx, plans)
+		anyPassed := false
+		for _, plan := range plans {
+			if plan.onTrial && plan.probeErr == nil {
+				plan.passedTrial, anyPassed = true, true
 			}
-			err = r.checkReadable(ctx, resource, &entry)
 		}
-		if err != nil {
-			found.err = fmt.Errorf("looking up %s: %w", kind, err)
-			return found
-		}
-		found.statuses = append(found.statuses, entry)
-	}
-	return found
-}
-
-func (r *reconciler) checkReadable(ctx context.Context, resource schema.GroupResource, entry *v1alpha1.ControllerStatus) error {
-	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource},
-	}}
-	if err := r.Live.Create(ctx, review); err != nil || review.Status.Allowed {
-		return err
-	}
-	entry.Reason = v1alpha1.ReasonPermissionDenied
-	entry.Message = fmt.Sprintf("The operator may not read %s, so their children cannot inherit. Bind a ClusterRole to it with the rule "+
-		"{apiGroups: [%s], resources: [%s], verbs: [get]}.", resource, resource.Group, resource.Resource)
-	return nil
-}
-
-// assess fills in a policy's status, and returns its most serious problem, if it has one.
-func (r *reconciler) assess(ctx context.Context, policies identity.Policies, policy *identity.Policy, kinds ownerKinds,
-	syncErr error, report *v1alpha1.UserGroupResolutionStatus,
-) status.Outcome {
-	if policy.Invalid != nil {
-		report.CoveredNamespaces, report.Overlapping, report.Controllers = nil, nil, nil
-		return status.Stalled(v1alpha1.ReasonInvalidSpec, policy.Invalid.Error()+". Correct it: until then no new stamp is sealed.")
-	}
-	if err := cmp.Or(syncErr, kinds.err, r.Facts.Namespaces.Err()); err != nil {
-		return loop.OutcomeOf(err)
-	}
-	r.countNamespaces(policies, policy, report)
-	report.Controllers = slices.SortedFunc(slices.Values(kinds.statuses),
-		func(a, b v1alpha1.ControllerStatus) int { return cmp.Compare(a.Kind, b.Kind) })
-
-	if err := r.Facts.Unhealthy(policy); err != nil {
-		return loop.OutcomeOf(err)
-	}
-	if outcome, failed := r.checkDirectory(ctx, policy); failed {
-		return outcome
-	}
-	for _, entry := range report.Controllers {
-		if entry.Reason != v1alpha1.ReasonSynced {
-			return status.Stalled(entry.Reason, entry.Message)
+		if !anyPassed {
+			return nil
 		}
 	}
-	covered := fmt.Sprintf("Namespaces in which new pods and workloads are stamped: %d.", *report.CoveredNamespaces)
-	switch overlap := report.Overlapping; {
-	case overlap == nil:
-		return status.Ready(v1alpha1.ReasonSynced, covered)
-	case *report.CoveredNamespaces == 0:
-		return status.Stalled(v1alpha1.ReasonOverlap, "Every selected namespace is under an older policy. "+overlap.Items[0].Message)
-	default:
-		return status.Ready(v1alpha1.ReasonOverlap, fmt.Sprintf("%s Left to an older policy: %d. %s", covered, overlap.Count, overlap.Items[0].Message))
-	}
 }
 
-func (r *reconciler) countNamespaces(policies identity.Policies, policy *identity.Policy, report *v1alpha1.UserGroupResolutionStatus) {
-	coverage := policies.CoverageOf(policy, r.Facts.Namespaces.In(""))
-	report.CoveredNamespaces = new(int32(len(coverage.Covered))) //nolint:gosec // No cluster has 2^31 namespaces.
-	report.Overlapping = findings(coverage.Overlapping, func(overlap identity.Overlap) v1alpha1.NamespaceFinding {
-		return v1alpha1.NamespaceFinding{
-			Namespace: overlap.Namespace, Reason: v1alpha1.ReasonOverlap,
-			Message: fmt.Sprintf("The policy %s covers %s. Narrow one of the selectors.", overlap.Acting.Name, overlap.Namespace),
+// choose keeps the stored webhook of a policy that it cannot make one for: a typing error must not let forged stamps through.
+func (r *reconciler) choose(plans []*plan) choice {
+	return func(present []identity.Webhook) (webhooks []identity.Webhook, goal string) {
+		for _, plan := range plans {
+			stored := identity.WebhookOf(present, plan.policy.Name)
+			plan.version, plan.onTrial = "", false
+			switch {
+			case stored != nil && (plan.policy.Invalid != nil || plan.kinds.err != nil):
+				webhooks = append(webhooks, *stored)
+			case plan.policy.Invalid == nil:
+				registration := r.endpoint.Register(plan.policy, plan.kinds.resources)
+				goal += registration.Version
+				if plan.onTrial = !identity.InForce(stored) && !plan.passedTrial; plan.onTrial {
+					registration = r.endpoint.Trial(plan.policy)
+				}
+				var webhook identity.Webhook
+				webhook, plan.exclusions = registration.Merge(stored)
+				webhooks, plan.version = append(webhooks, webhook), registration.Version
+			}
 		}
-	})
+		return webhooks, goal
+	}
 }
 
-// findings words as many items as status has room for. It returns nil if there are none.
-func findings[T any](items []T, describe func(T) v1alpha1.NamespaceFinding) *v1alpha1.NamespaceFindings {
-	if len(items) == 0 {
-		return nil
-	}
-	listed, omitted := status.Cap(items)
-	result := &v1alpha1.NamespaceFindings{Count: omitted, Omitted: omitted}
-	for _, item := range listed {
-		result.Count++
-		result.Items = append(result.Items, describe(item))
-	}
-	return result
+// stillStarting reports whether probes have been failing for only as long as they may at a normal start.
+func stillStarting(probeErr error) bool {
+	var unreachable unreachableError
+	return errors.As(probeErr, &unreachable) && time.Since(unreachable.since) < unreachableAfter
 }
 
-func (r *reconciler) checkDirectory(ctx context.Context, policy *identity.Policy) (outcome status.Outcome, failed bool) {
-	if !policy.Uses(v1alpha1.GroupsFromLDAP) {
-		return status.Outcome{}, false
+func countUnreachable(plans []*plan, syncErr error) {
+	count := 0.0
+	for _, plan := range plans {
+		if errors.Is(syncErr, stamps.ErrServiceGone) || errors.As(plan.probeErr, new(unreachableError)) {
+			count++
+		}
 	}
-	directory, err := r.Directories.For(policy.Name, policy.Spec.Groups.LDAP)
-	if err != nil {
-		return status.Stalled(v1alpha1.ReasonInvalidSpec, err.Error()+". Correct it: until then no LDAP group is found."), true
-	}
-	switch err := directory.Check(ctx); {
-	case err == nil:
-		return status.Outcome{}, false
-	case errors.As(err, new(missingRuleError)):
-		return status.Stalled(v1alpha1.ReasonPermissionDenied, err.Error()+"."), true
-	case policy.Spec.FailurePolicy == v1alpha1.FailureIgnore:
-		return status.Stalled(v1alpha1.ReasonDirectoryUnavailable, err.Error()+
-			". Users who are not cached are stamped without their LDAP groups. Fix the directory or spec.groups.ldap."), true
-	default:
-		return status.Stalled(v1alpha1.ReasonDirectoryUnavailable, err.Error()+
-			". Users who are not cached are refused. Fix the directory or spec.groups.ldap, or set spec.failurePolicy to Ignore."), true
-	}
+	unreachableWebhooks.Set(count)
 }

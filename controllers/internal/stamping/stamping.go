@@ -38,6 +38,8 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get
 // +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get
+// The workloads that the cluster itself may need, which status warns of:
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch
 // The group source openShift:
 // +kubebuilder:rbac:groups=user.openshift.io,resources=groups,verbs=list;watch
 
@@ -78,10 +80,12 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 	}, func(object *webhookConfiguration) (string, bool) { return object.ResourceVersion, true })
 	configuration.Enable(true)
 
-	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, ownerRoles: known.OwnerRoles, wake: make(chan struct{}, 1)}
+	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, facts: known, behindService: settings.URL == nil, wake: make(chan struct{}, 1)}
 	configuration.OnChange(func(feed.Change[string]) { keeper.syncSoon() })
 	known.OwnerRoles.Notify(keeper.syncSoon)
-
+	if keeper.behindService {
+		env.Feeds.Add(known.WatchService(keeper.syncSoon)...)
+	}
 	env.Feeds.Add(append(known.Feeds(), configuration)...)
 
 	// All policies share one configuration, so they are reconciled together.
@@ -95,10 +99,11 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 			known.Namespaces.OnChange(func(feed.Change[identity.Namespace]) { q.AddAfter(all, 500*time.Millisecond) })
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
+			known.Critical.Notify(wake)
 			known.OwnerRoles.Notify(wake)
 			return nil
 		})).
-		Complete(&reconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper}))
+		Complete(&reconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper, prober: &prober{live: env.Live}}))
 }
 
 // bindCredentials reads a Secret that the operator has no right to until an admin gives it.
@@ -115,7 +120,7 @@ func bindCredentials(env loop.Env) groups.ReadCredentials {
 		}
 		// A Secret that is made from a file usually ends in a line break.
 		value := func(key string) string { return strings.TrimRight(string(secret.Data[key]), "\r\n") }
-		credentials := groups.Credentials{DN: value(corev1.BasicAuthUsernameKey), Password: value(corev1.BasicAuthPasswordKey)}
+		credentials := groups.Credentials{DN: value(corev1.BasicAuthUsernameKey), Password: value(corev1.BasicAuthPasswordKey), Version: secret.ResourceVersion}
 		if credentials.DN == "" || credentials.Password == "" {
 			return groups.Credentials{}, fmt.Errorf("the Secret %s needs the keys username and password, neither of them empty", key)
 		}

@@ -133,7 +133,7 @@ func (a podAnswer) Describe(text *output.Text) {
 	case a.Trust == identity.Verified:
 		text.Line("Pod %s/%s is stamped as %s, and that is verified.", a.Namespace, a.Name, a.Stamp.User)
 	default:
-		text.Line("Pod %s/%s claims to be %s's, which is not verified: %s.", a.Namespace, a.Name, a.Stamp.User, describeTrust(a.Trust))
+		text.Line("Pod %s/%s claims to be %s's, which is not verified: %s.", a.Namespace, a.Name, a.Stamp.User, a.Trust.Problem())
 	}
 	if a.Stamp != nil && len(a.Stamp.Groups) > 0 {
 		text.Line("Groups: %s", words.Some(a.Stamp.Groups, shownInTree))
@@ -166,14 +166,6 @@ func (s stamped) String() string {
 	case s.Trust == identity.Verified:
 		return name + s.Stamp.User + " (verified)"
 	default:
-		return name + s.Stamp.User + " (not verified: " + describeTrust(s.Trust) + ")"
+		return name + s.Stamp.User + " (not verified: " + s.Trust.Problem() + ")"
 	}
-}
-
-func describeTrust(trust identity.Trust) string {
-	return map[identity.Trust]string{
-		identity.Unsealed:   "posture's webhook did not write it",
-		identity.UnknownKey: "it was sealed with a key that the webhook does not publish",
-		identity.BrokenSeal: "it was changed, or copied from another object",
-	}[trust]
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -26,11 +28,16 @@ type Facts struct {
 	Namespaces *feed.Feed[identity.Namespace]
 	Groups     *OpenShiftGroups
 	OwnerRoles *OwnerRoles
+	// Critical is followed only while a policy fails closed.
+	Critical CriticalWorkloads
 
 	live      client.WithWatch
 	namespace string
 	owners    map[schema.GroupKind]*feed.Feed[storedOwner]
 	policies  atomic.Pointer[identity.Policies]
+	selectors *lru.Cache
+	// serviceFeeds are empty unless WatchService was called.
+	serviceFeeds feed.Group
 }
 
 // New returns facts whose Feeds are yet to be added to a hub. namespace is the operator's own.
@@ -38,10 +45,11 @@ func New(live client.WithWatch, namespace string) *Facts {
 	f := &Facts{
 		live: live, namespace: namespace, owners: newOwnerFeeds(live, namespace),
 		Groups: newOpenShiftGroups(live), OwnerRoles: newOwnerRoles(live),
+		Critical: newCriticalWorkloads(live), selectors: lru.New(cachedSelectors),
 	}
 	f.Resolutions = feed.New(Policies(live),
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
-	f.Namespaces = feed.New(feed.Source{Client: live, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")},
+	f.Namespaces = feed.New(namespaces(live),
 		func(object client.Object) (identity.Namespace, bool) {
 			return identity.Namespace{Name: object.GetName(), Labels: object.GetLabels()}, !identity.Exempt(object.GetName(), namespace)
 		})
@@ -59,17 +67,24 @@ func Policies(c client.WithWatch) feed.Source {
 	return feed.Source{Client: c, Resource: resolutionsResource, List: &v1alpha1.UserGroupResolutionList{}}
 }
 
+func namespaces(c client.WithWatch) feed.Source {
+	return feed.Source{Client: c, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")}
+}
+
 var namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
 
 func (f *Facts) policiesChanged() {
 	policies := identity.NewPolicies(f.Resolutions.In(""))
 	f.policies.Store(&policies)
 	f.commonFeeds().Enable(len(policies) > 0)
-	openShift := false
+	f.serviceFeeds.Enable(len(policies) > 0)
+	openShift, failsClosed := false, false
 	for _, policy := range policies {
 		openShift = openShift || policy.Uses(v1alpha1.GroupsFromOpenShift)
+		failsClosed = failsClosed || policy.Spec.FailurePolicy == v1alpha1.FailureFail
 	}
 	f.Groups.Enable(openShift)
+	f.Critical.feeds().Enable(failsClosed)
 }
 
 // commonFeeds are those that any policy needs.
@@ -84,7 +99,9 @@ func (f *Facts) commonFeeds() feed.Group {
 }
 
 // Feeds must all be added to a hub.
-func (f *Facts) Feeds() feed.Group { return append(f.commonFeeds(), f.Resolutions, f.Groups) }
+func (f *Facts) Feeds() feed.Group {
+	return slices.Concat(f.commonFeeds(), f.Critical.feeds(), feed.Group{f.Resolutions, f.Groups})
+}
 
 // Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
 // not waited for, since status reports it; but without the policies themselves no request can be answered.

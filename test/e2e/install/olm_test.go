@@ -9,9 +9,16 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/status"
 	. "github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/olm"
+	"github.com/posture-operator/posture/test/stamping"
+	"github.com/posture-operator/posture/test/suite"
 )
 
 // olmNamespace is shared by all operators that OLM installs for every namespace.
@@ -26,7 +33,7 @@ stringData: {password: not posture's}`
 // olmRoute takes OLM's steps through the stand-in in test/olm.
 func olmRoute() {
 	showOnFailure(olmNamespace)
-	const first, second = "posture-operator.v0.0.1", "posture-operator.v0.0.2"
+	const first, second, held, failed = "posture-operator.v0.0.1", "posture-operator.v0.0.2", "posture-operator.v0.0.3", "posture-operator.v0.0.4"
 	plan := func(name string) olm.Install { return Must(olm.Plan(olmNamespace, name, image)) }
 	upgradeable := func(ctx context.Context, name string) string {
 		return kubectl(ctx, "-n", olmNamespace, "get", "operatorcondition", name,
@@ -77,8 +84,62 @@ func olmRoute() {
 		expectKubeletConfigUntouched(ctx)
 	})
 
+	// beginUpgrade takes the steps that OLM takes before it asks whether the operator may be upgraded.
+	beginUpgrade := func(ctx context.Context, next olm.Install) {
+		apply(ctx, next.Shared, next.ClusterRBAC, next.Condition)
+		Eventually(webhookConfiguration).WithContext(ctx).Should(
+			HaveField("OwnerReferences", ConsistOf(HaveField("Name", next.ClusterRBAC[0].GetName()))))
+	}
+	outcome := func(ctx context.Context) (status.Outcome, error) {
+		return suite.Outcome(ctx, cluster.Client, &v1alpha1.UserGroupResolution{ObjectMeta: metav1.ObjectMeta{Name: "e2e"}})
+	}
+
+	It("takes its webhook along when a held upgrade is backed out of, and brings it back with the next subscription", func(ctx context.Context) {
+		next := plan(held)
+		beginUpgrade(ctx, next)
+		send(ctx, next.DeletedWithCSV(), "delete")
+		Eventually(outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonWebhookUnreachable, "there is no Service"))
+		Expect(webhookConfiguration(ctx)).Error().To(Satisfy(apierrors.IsNotFound))
+		Eventually(createPod).WithContext(ctx).Should(BeEmpty())
+
+		apply(ctx, next.Shared, next.ClusterRBAC, next.Condition, next.Deployment)
+		awaitRollout(ctx, olmNamespace)
+		send(ctx, slices.Concat(plan(second).ClusterRBAC, plan(second).Condition), "delete")
+		Eventually(outcome).WithContext(ctx).Should(HaveField("Condition", v1alpha1.ConditionReady))
+		Expect(createPod(ctx)).To(Equal(aliceStamp))
+	})
+
+	It("takes its webhook along when a failed upgrade is backed out of, though no replica is left to do it", func(ctx context.Context) {
+		next := plan(failed)
+		beginUpgrade(ctx, next)
+		Expect(unstructured.SetNestedField(next.Deployment[0].Object, "no-such-os", "spec", "template", "spec", "nodeSelector", "kubernetes.io/os")).To(Succeed())
+		apply(ctx, next.Deployment)
+		// The garbage collector takes the Deployment and the Service in any order. This is the worst.
+		send(ctx, next.Deployment, "delete")
+		Eventually(pods).WithContext(ctx).WithArguments(olmNamespace).Should(BeEmpty())
+		Expect(createPod(ctx)).Error().To(MatchError(ContainSubstring("failed calling webhook")))
+		send(ctx, next.DeletedWithCSV(), "delete")
+		expectCleanRemoval(ctx, olmNamespace)
+		send(ctx, slices.Concat(plan(held).ClusterRBAC, plan(held).Condition), "delete")
+	})
+
+	It("refuses no pod while a new install's Service leads nowhere, and says so", func(ctx context.Context) {
+		install := plan(failed)
+		apply(ctx, install.Shared, install.ClusterRBAC, install.Condition)
+		kubectl(ctx, "-n", olmNamespace, "patch", "service", "posture-webhook", "-p", `{"spec":{"selector":{"app.kubernetes.io/name":"nothing"}}}`)
+		apply(ctx, install.Deployment)
+		Eventually(func(ctx context.Context) (status.Outcome, error) {
+			Expect(createPod(ctx)).To(BeEmpty())
+			return outcome(ctx)
+		}).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonWebhookUnreachable, "It is not in force yet"))
+
+		apply(ctx, install.Shared)
+		Eventually(outcome).WithContext(ctx).Should(HaveField("Condition", v1alpha1.ConditionReady))
+		Expect(createPod(ctx)).To(Equal(aliceStamp))
+	})
+
 	It("takes its webhook along when its CSV is deleted", func(ctx context.Context) {
-		install := plan(second)
+		install := plan(failed)
 		// The CSV's finalizer deletes the binding and then the role. The garbage collector takes what the CSV owns.
 		send(ctx, slices.Concat(install.ClusterRBAC.OfKind("ClusterRoleBinding"), install.ClusterRBAC.OfKind("ClusterRole"),
 			install.Deployment, install.Condition, install.Shared.Without("Role", "RoleBinding", "ClusterRole")), "delete")

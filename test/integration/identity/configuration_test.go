@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -83,7 +84,39 @@ var _ = Describe("The webhook configuration", func() {
 		Eventually(stampsOf("web")).Should(ConsistOf(accountStamp("default")))
 	})
 
-	It("lets the older of two policies act, and the other says so", func() {
+	It("covers a namespace whose name only starts like a reserved one", func() {
+		scene.CreateNamespace(ctx, "openshiftdemo")
+		scene.Cover(ctx)
+		pod := scene.Pod("")
+		pod.Namespace = "openshiftdemo"
+		Expect(alice.Create(ctx, pod)).To(Succeed())
+		Expect(stamping.Stamp(pod)).To(Equal(aliceStamp))
+		Expect(pod.Annotations).To(HaveKey(identity.SealPrefix + "Pod"))
+	})
+
+	It("names beforehand the namespaces whose pods an outage would keep from bringing it back", func() {
+		network := &appsv1.DaemonSet{ObjectMeta: named("cni"), Spec: appsv1.DaemonSetSpec{Selector: selector("cni"), Template: template("cni", "")}}
+		network.Spec.Template.Spec.HostNetwork = true
+		dns := deployment("dns", "")
+		dns.Namespace, dns.Spec.Replicas, dns.Spec.Template.Spec.PriorityClassName = scene.Namespace+"-dns", new(int32(0)), "system-cluster-critical"
+		scene.CreateNamespace(ctx, dns.Namespace)
+		Expect(alice.Create(ctx, deployment("web", ""))).To(Succeed())
+		scene.Cover(ctx)
+		Expect(scene.Policy.Status.Critical).To(BeNil())
+
+		Expect(alice.Create(ctx, network)).To(Succeed())
+		Expect(alice.Create(ctx, dns)).To(Succeed())
+		Eventually(scene.Outcome).WithContext(ctx).Should(HaveField("Message", ContainSubstring("cannot start in "+scene.Namespace+", "+dns.Namespace)))
+		Expect(scene.Policy.Status.Critical.Items).To(HaveExactElements(
+			HaveField("Message", HavePrefix("DaemonSet cni has hostNetwork: true")),
+			HaveField("Message", HavePrefix("Deployment dns has priorityClassName: system-cluster-critical"))))
+
+		scene.Policy.Spec.FailurePolicy = v1alpha1.FailureIgnore
+		scene.Cover(ctx)
+		Expect(scene.Outcome(ctx)).To(HaveField("Message", HaveSuffix(": 2.")))
+	})
+
+	It("lets the policy with the higher priority act, or else the older, and the other says why", func() {
 		scene.Cover(ctx)
 		younger := *scene
 		younger.Policy = &v1alpha1.UserGroupResolution{
@@ -91,12 +124,17 @@ var _ = Describe("The webhook configuration", func() {
 			Spec:       v1alpha1.UserGroupResolutionSpec{NamespaceSelector: scene.Policy.Spec.NamespaceSelector, OnForgery: v1alpha1.ForgeryDeny},
 		}
 		younger.Store(ctx)
-		Eventually(younger.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonOverlap, "The policy "+scene.Namespace+" covers"))
+		Eventually(younger.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonOverlap, "The policy "+scene.Namespace+" covers "+scene.Namespace+", since it has the same priority and is older"))
 		Consistently(alice.Try).WithArguments(ctx, scene.Pod(ceoStamp)).WithTimeout(300 * time.Millisecond).Should(Equal(aliceStamp))
 
-		Expect(cluster.Client.Delete(ctx, scene.Policy)).To(Succeed())
+		younger.Policy.Spec.Priority = 5
 		younger.Cover(ctx)
 		Expect(alice.Try(ctx, scene.Pod(ceoStamp))).Error().To(Satisfy(apierrors.IsForbidden))
+		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonOverlap, "since its priority, 5, is higher than 0"))
+
+		Expect(cluster.Client.Delete(ctx, younger.Policy)).To(Succeed())
+		scene.Cover(ctx)
+		Expect(alice.Try(ctx, scene.Pod(ceoStamp))).To(Equal(aliceStamp))
 	})
 
 	It("keeps its guard when a selector is mistyped", func() {
@@ -109,7 +147,7 @@ var _ = Describe("The webhook configuration", func() {
 })
 
 var _ = Describe("The operator's account", func() {
-	It("can touch no other Secret or webhook configuration", func() {
+	It("can touch no other Secret, Service or webhook configuration", func() {
 		account, err := cluster.OperatorAccount()
 		Expect(err).NotTo(HaveOccurred())
 		other := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: controlplane.Namespace, Name: "other"}}
@@ -122,6 +160,7 @@ var _ = Describe("The operator's account", func() {
 			account.Client.Create(ctx, configuration, client.DryRunAll),
 			account.Client.Update(ctx, configuration),
 			account.Client.Delete(ctx, configuration),
+			account.Client.List(ctx, &corev1.ServiceList{}, client.InNamespace(controlplane.Namespace)),
 		}).To(HaveEach(Satisfy(apierrors.IsForbidden)))
 	})
 })

@@ -125,10 +125,9 @@ var _ = Describe("The operator", func() {
 	})
 
 	It("behind a Service goes on answering after it is told to stop, and ends each connection", func() {
-		operator := suite.StartOperator(cluster, controlplane.OperatorOptions{Args: []string{"--webhook-url="}})
-		scene.Store(ctx)
-		Eventually(scene.Outcome).WithContext(ctx).Should(HaveField("Condition", v1alpha1.ConditionReady))
-		Expect(scene.Configuration(ctx)).To(HaveField("Webhooks", ConsistOf(HaveField("ClientConfig.Service", &admissionregistrationv1.ServiceReference{
+		createService(shippedService())
+		operator := startBehindService()
+		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", ConsistOf(HaveField("ClientConfig.Service", &admissionregistrationv1.ServiceReference{
 			Namespace: controlplane.Namespace, Name: "posture-webhook", Path: new("/stamp/" + scene.Policy.Name), Port: new(int32(443)),
 		}))))
 		trust, err := scene.Trust(ctx)

@@ -2,9 +2,13 @@ package identity
 
 import (
 	"cmp"
+	"encoding/json"
+	"math"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/posture-operator/posture/internal/kinds"
@@ -21,14 +25,19 @@ const (
 type PodUsage struct {
 	Object
 
-	MilliCPU, MemoryBytes int64
+	Requests  corev1.ResourceList
+	Scheduled bool
+	// Application is the ID of the YuniKorn application that the pod shares with others, or "".
+	Application string
 }
 
 // NewPodUsage returns false for a pod that has finished.
 func NewPodUsage(pod *corev1.Pod) (PodUsage, bool) {
-	requests := resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{UseStatusResources: true})
-	return PodUsage{ObjectOf(kinds.Pod, pod), requests.Cpu().MilliValue(), requests.Memory().Value()},
-		pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	return PodUsage{
+		Object:    ObjectOf(kinds.Pod, pod),
+		Requests:  resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{UseStatusResources: true}),
+		Scheduled: pod.Spec.NodeName != "", Application: sharedApplication(pod),
+	}, pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
 // DefaultRequests does as the API server does with a limit that has no request.
@@ -56,53 +65,129 @@ type Usage struct {
 	// Unattributed is the pods with no stamp that can be read, or when summing by group, with no group.
 	Unattributed UsageRow `json:"unattributed"`
 	// Total counts each pod once.
-	Total UsageRow `json:"total"`
+	Total             UsageRow           `json:"total"`
+	MixedApplications []MixedApplication `json:"mixedApplications"`
 }
 
 // UsageRow is the sum for one name.
 type UsageRow struct {
-	Name           string `json:"name,omitempty"`
+	Name string `json:"name,omitempty"`
+	// LabelValue is what stands for the name in userLabel or groupLabel, if that is not the name itself.
+	LabelValue     string `json:"labelValue,omitempty"`
 	Pods           int    `json:"pods"`
 	UnverifiedPods int    `json:"unverifiedPods"`
-	CPUMillicores  int64  `json:"cpuMillicores"`
-	MemoryBytes    int64  `json:"memoryBytes"`
+	// CPUMillicores and MemoryBytes repeat two of the Resources as whole numbers, which may need more than 64 bits.
+	CPUMillicores json.Number `json:"cpuMillicores"`
+	MemoryBytes   json.Number `json:"memoryBytes"`
+	Resources     Resources   `json:"resources"`
+	// Scheduled and Pending split the row's pods by whether they have a node. Only scheduled pods hold anything.
+	Scheduled Share `json:"scheduled"`
+	Pending   Share `json:"pending"`
+}
+
+// Share is some of a row's pods.
+type Share struct {
+	Pods      int       `json:"pods"`
+	Resources Resources `json:"resources"`
+}
+
+// Resources are exact sums, by resource name.
+type Resources map[corev1.ResourceName]resource.Quantity
+
+func (r Resources) add(requests corev1.ResourceList) {
+	for name, amount := range requests {
+		sum := r[name]
+		sum.Add(amount)
+		r[name] = sum
+	}
+}
+
+// Decimal returns an amount in plain digits, times ten to the power of shift.
+func (r Resources) Decimal(name corev1.ResourceName, shift resource.Scale) string {
+	amount := r[name].DeepCopy()
+	amount.Mul(int64(math.Pow10(int(shift))))
+	digits := amount.AsDec().String()
+	if strings.Contains(digits, ".") {
+		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
+	}
+	return digits
+}
+
+// Whole is Decimal, rounded up to a whole number.
+func (r Resources) Whole(name corev1.ResourceName, shift resource.Scale) json.Number {
+	amount := r[name].DeepCopy()
+	amount.RoundUp(-shift)
+	return json.Number(Resources{name: amount}.Decimal(name, shift))
+}
+
+// MarshalJSON writes each amount as a Kubernetes quantity. From 8Ei on it uses plain digits, since Kubernetes reads any
+// larger binary quantity as 8Ei, and has no suffix at all for the largest.
+func (r Resources) MarshalJSON() ([]byte, error) {
+	texts := map[corev1.ResourceName]string{}
+	for name, amount := range r {
+		if texts[name] = amount.String(); amount.CmpInt64(math.MaxInt64) > 0 {
+			texts[name] = r.Decimal(name, 0)
+		}
+	}
+	return json.Marshal(texts)
+}
+
+func newUsageRow(name string) *UsageRow {
+	row := &UsageRow{Name: name, Resources: Resources{}, Scheduled: Share{Resources: Resources{}}, Pending: Share{Resources: Resources{}}}
+	if value := LabelValue(name); value != name {
+		row.LabelValue = value
+	}
+	return row
 }
 
 func (r *UsageRow) add(pod PodUsage, trust Trust) {
+	share := &r.Pending
+	if pod.Scheduled {
+		share = &r.Scheduled
+	}
 	r.Pods++
-	r.CPUMillicores += pod.MilliCPU
-	r.MemoryBytes += pod.MemoryBytes
+	share.Pods++
+	r.Resources.add(pod.Requests)
+	share.Resources.add(pod.Requests)
 	if trust != Verified && trust != Unstamped {
 		r.UnverifiedPods++
 	}
 }
 
+func (r *UsageRow) finish() UsageRow {
+	r.CPUMillicores, r.MemoryBytes = r.Resources.Whole(corev1.ResourceCPU, 3), r.Resources.Whole(corev1.ResourceMemory, 0)
+	return *r
+}
+
 // SumUsage sums pods ByUser or ByGroup. The keys tell which stamps are verified.
 func SumUsage(pods []PodUsage, keys Keys, by string) Usage {
-	answer := Usage{By: by, Rows: []UsageRow{}}
-	places := map[string]int{}
+	total, unattributed, byName := newUsageRow(""), newUsageRow(""), map[string]*UsageRow{}
 	for _, pod := range pods {
 		trust := keys.Check(pod.Object)
-		answer.Total.add(pod, trust)
+		total.add(pod, trust)
 		stamp, err := ParseStamp(pod.Stamp)
 		names := []string{stamp.User}
 		if by == ByGroup {
 			names = words.SortedSet(stamp.Groups)
 		}
 		if err != nil || len(names) == 0 {
-			answer.Unattributed.add(pod, trust)
+			unattributed.add(pod, trust)
 			continue
 		}
 		for _, name := range names {
-			if _, known := places[name]; !known {
-				places[name] = len(answer.Rows)
-				answer.Rows = append(answer.Rows, UsageRow{Name: name})
+			if byName[name] == nil {
+				byName[name] = newUsageRow(name)
 			}
-			answer.Rows[places[name]].add(pod, trust)
+			byName[name].add(pod, trust)
 		}
 	}
-	slices.SortFunc(answer.Rows, func(a, b UsageRow) int {
-		return cmp.Or(cmp.Compare(b.CPUMillicores, a.CPUMillicores), cmp.Compare(a.Name, b.Name))
+	usage := Usage{By: by, Rows: []UsageRow{}, Unattributed: unattributed.finish(), Total: total.finish(), MixedApplications: mixedApplications(pods)}
+	for _, row := range byName {
+		usage.Rows = append(usage.Rows, row.finish())
+	}
+	slices.SortFunc(usage.Rows, func(a, b UsageRow) int {
+		cpu := b.Resources[corev1.ResourceCPU]
+		return cmp.Or(cpu.Cmp(a.Resources[corev1.ResourceCPU]), cmp.Compare(a.Name, b.Name))
 	})
-	return answer
+	return usage
 }

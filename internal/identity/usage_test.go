@@ -1,11 +1,14 @@
 package identity
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // requesting returns a pod with a stamp, and with requests given as names and amounts in turn.
@@ -42,7 +45,7 @@ func TestUsageCountsAPodOnceInEachOfItsNamesAndOnceInAll(t *testing.T) {
 	} {
 		usage, got := sum(by, pods...), ""
 		for _, row := range append(usage.Rows, usage.Unattributed, usage.Total) {
-			got += fmt.Sprintf("%s %d/%d %d; ", row.Name, row.UnverifiedPods, row.Pods, row.CPUMillicores)
+			got += fmt.Sprintf("%s %d/%d %s; ", row.Name, row.UnverifiedPods, row.Pods, row.CPUMillicores)
 		}
 		if got != want {
 			t.Errorf("by %s: got %q, want %q", by, got, want)
@@ -54,7 +57,73 @@ func TestALimitStandsInForAMissingRequestOnly(t *testing.T) {
 	pod := requesting(aliceStamp, "cpu", "1")
 	pod.Spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("1Ki")}
 	DefaultRequests(&pod.Spec)
-	if total := sum(ByUser, pod).Total; fmt.Sprint(total.CPUMillicores, total.MemoryBytes) != "1000 1024" {
+	if total := sum(ByUser, pod).Total; total.CPUMillicores != "1000" || total.MemoryBytes != "1024" {
 		t.Errorf("got %+v", total)
+	}
+}
+
+func TestEveryResourceIsSummedAndPendingPodsAreKeptApart(t *testing.T) {
+	running := requesting(aliceStamp, "nvidia.com/gpu", "2", "hugepages-2Mi", "4Mi", "cpu", "100u")
+	running.Spec.NodeName = "node"
+	got, err := json.Marshal(sum(ByUser, running, requesting(aliceStamp, "nvidia.com/gpu", "8")).Rows)
+	const want = `[{"name":"alice","pods":2,"unverifiedPods":2,"cpuMillicores":1,"memoryBytes":0,` +
+		`"resources":{"cpu":"100u","hugepages-2Mi":"4Mi","nvidia.com/gpu":"10"},` +
+		`"scheduled":{"pods":1,"resources":{"cpu":"100u","hugepages-2Mi":"4Mi","nvidia.com/gpu":"2"}},` +
+		`"pending":{"pods":1,"resources":{"nvidia.com/gpu":"8"}}}]`
+	if string(got) != want || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestSumsAreExactPastSixtyFourBits(t *testing.T) {
+	huge := requesting(aliceStamp, "memory", "7Ei", "cpu", "9E")
+	for pods, want := range map[int]string{
+		2:    `18000000000000000000000 16140901064495857664 {"cpu":"18000000000000000000","memory":"16140901064495857664"}`,
+		1024: `9216000000000000000000000 8264141345021879123968 {"cpu":"9216000000000000000000","memory":"8264141345021879123968"}`,
+	} {
+		usage := sum(ByUser, append(slices.Repeat([]*corev1.Pod{huge}, pods), requesting(bobStamp, "cpu", "1"))...)
+		row := usage.Rows[0]
+		resources, err := json.Marshal(row.Resources)
+		if got := fmt.Sprintf("%s %s %s", row.CPUMillicores, row.MemoryBytes, resources); got != want || err != nil {
+			t.Errorf("%d pods: got %s, %v", pods, got, err)
+		}
+	}
+}
+
+func TestApplicationsThatMixUsersAreNamed(t *testing.T) {
+	labeled := func(key, value string) func(*corev1.Pod) {
+		return func(pod *corev1.Pod) { pod.Labels = map[string]string{key: value} }
+	}
+	for name, c := range map[string]struct {
+		both, alices func(*corev1.Pod)
+		want         string
+	}{
+		"pods with no ID share their namespace's": {want: "[{yunikorn-shop-autogen [shop] 2 [alice bob] bob}]"},
+		"an ID is shared across namespaces": {
+			labeled("applicationId", "etl"), func(pod *corev1.Pod) { pod.Namespace = "lab" }, "[{etl [lab shop] 2 [alice bob] bob}]",
+		},
+		"the annotation outranks the older labels": {
+			labeled("spark-app-selector", "etl"), func(pod *corev1.Pod) { pod.Annotations[applicationKey] = "own" }, "[]",
+		},
+		"a pod with no stamp is nobody's": {
+			labeled(applicationKey, "etl"), func(pod *corev1.Pod) { pod.Annotations = nil }, "[{etl [shop] 2 [bob nobody] bob}]",
+		},
+		"generateUniqueAppId keeps pods apart":  {both: labeled("applicationId", "shop-uniqueautogen"), want: "[]"},
+		"a gang's placeholder is no user's":     {alices: func(pod *corev1.Pod) { pod.Annotations[placeholderKey] = "true" }, want: "[]"},
+		"another scheduler has no applications": {both: func(pod *corev1.Pod) { pod.Spec.SchedulerName = "default-scheduler" }, want: "[]"},
+	} {
+		pods := []*corev1.Pod{requesting(aliceStamp), requesting(bobStamp)}
+		for i, pod := range pods {
+			pod.Spec.SchedulerName, pod.CreationTimestamp = yuniKornScheduler, metav1.Unix(int64(10-i), 0)
+			if c.both != nil {
+				c.both(pod)
+			}
+		}
+		if c.alices != nil {
+			c.alices(pods[0])
+		}
+		if got := fmt.Sprint(sum(ByGroup, pods...).MixedApplications); got != c.want {
+			t.Errorf("%s: got %s", name, got)
+		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -19,7 +18,6 @@ import (
 	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/manifest"
-	"github.com/posture-operator/posture/internal/words"
 )
 
 // New returns the command.
@@ -31,10 +29,11 @@ func New(streams cmdkit.Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "usage",
 		Short: "Sum pods and their requests by stamped user or group",
-		Long: `Sum the pods that have not finished, and their CPU and memory requests, by the user or group in their stamps.
+		Long: `Sum the pods that have not finished, and all that they request, GPUs included, by the user or group in their stamps.
 
 Requests count as the scheduler counts them, with init containers, sidecars and overhead. A pod counts once in each
-of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture's webhook did not write.`,
+of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture's webhook did not write. Pods
+that have no node yet are also shown apart, and so are YuniKorn applications that hold the pods of several users.`,
 		Example: `  posture report usage
   posture report usage --by group -n batch -o csv
 
@@ -122,53 +121,4 @@ func usageFromFiles(ctx context.Context, streams cmdkit.Streams, files []string,
 	}
 	cmdkit.Warn(streams, decoder.Warnings()...)
 	return input, nil
-}
-
-// usageAnswer is the sums, with the ways to show them.
-type usageAnswer identity.Usage
-
-// rows ends with the unattributed pods, if there are any, under an empty name.
-func (a usageAnswer) rows() []identity.UsageRow {
-	if a.Unattributed.Pods == 0 {
-		return a.Rows
-	}
-	return append(slices.Clone(a.Rows), a.Unattributed)
-}
-
-func (a usageAnswer) Describe(text *output.Text) {
-	rows := [][]string{{map[string]string{identity.ByUser: "USER", identity.ByGroup: "GROUP"}[a.By], "PODS", "UNVERIFIED", "CPU", "MEMORY"}}
-	for _, row := range a.rows() {
-		rows = append(rows, []string{
-			cmp.Or(row.Name, "<none>"), strconv.Itoa(row.Pods), strconv.Itoa(row.UnverifiedPods), cores(row.CPUMillicores), bytesIn1024s(row.MemoryBytes),
-		})
-	}
-	if len(rows) > 1 {
-		text.Table("", rows)
-	}
-	text.Section("In all: %s, requesting %s CPU and %s of memory.",
-		words.Count(a.Total.Pods, "pod"), cores(a.Total.CPUMillicores), bytesIn1024s(a.Total.MemoryBytes))
-}
-
-func (a usageAnswer) csv() [][]string {
-	rows := [][]string{{a.By, "pods", "unverified_pods", "cpu_millicores", "memory_bytes"}}
-	for _, row := range a.rows() {
-		rows = append(rows, []string{
-			row.Name, strconv.Itoa(row.Pods), strconv.Itoa(row.UnverifiedPods),
-			strconv.FormatInt(row.CPUMillicores, 10), strconv.FormatInt(row.MemoryBytes, 10),
-		})
-	}
-	return rows
-}
-
-func cores(millicores int64) string {
-	return strconv.FormatFloat(float64(millicores)/1000, 'f', -1, 64)
-}
-
-// bytesIn1024s rounds to four digits, where a Quantity would fall back to a smaller unit to stay exact.
-func bytesIn1024s(bytes int64) string {
-	value, units := float64(bytes), []string{"", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"}
-	for ; value >= 1024; units = units[1:] {
-		value /= 1024
-	}
-	return fmt.Sprintf("%.4g%s", value, units[0])
 }

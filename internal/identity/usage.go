@@ -3,6 +3,7 @@ package identity
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -55,6 +56,18 @@ func DefaultRequests(spec *corev1.PodSpec) {
 			}
 		}
 	}
+}
+
+// NegativeRequest names a resource of which a container requests less than none. The API server refuses such a pod.
+func NegativeRequest(spec *corev1.PodSpec) (corev1.ResourceName, bool) {
+	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
+		for _, name := range slices.Sorted(maps.Keys(container.Resources.Requests)) {
+			if amount := container.Resources.Requests[name]; amount.Sign() < 0 {
+				return name, true
+			}
+		}
+	}
+	return "", false
 }
 
 // Usage is the requests of pods, summed by the names in their stamps.

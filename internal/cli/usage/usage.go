@@ -96,8 +96,13 @@ func usageFromFiles(ctx context.Context, streams cmdkit.Streams, files []string,
 		switch object.Type() {
 		case "pod":
 			var pod corev1.Pod
-			err = decoder.Decode(object, &pod)
+			if err := decoder.Decode(object, &pod); err != nil {
+				return err
+			}
 			identity.DefaultRequests(&pod.Spec)
+			if name, found := identity.NegativeRequest(&pod.Spec); found {
+				return object.Errorf("spec", "a request for %s is negative", name)
+			}
 			// Dumps may overlap. Pods with a generateName and no name are all different.
 			key := pod.Namespace + "/" + pod.Name
 			isRepeat := seen[key] && pod.Name != ""

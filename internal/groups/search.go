@@ -199,6 +199,9 @@ func (s search) groupsListing(members []string) ([]group, error) {
 
 // nameOf prefers the value in the DN, since an entry may have several names in no fixed order.
 func nameOf(entry *ldap.Entry, attribute string) string {
+	if strings.EqualFold(attribute, "dn") {
+		return entry.DN // OpenShift's group sync spells it so. No server has such an attribute.
+	}
 	if first := firstValue(entry.DN); first != nil && strings.EqualFold(first.Type, attribute) {
 		return first.Value
 	}

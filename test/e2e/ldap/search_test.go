@@ -132,6 +132,8 @@ var _ = Describe("A search", func() {
 			spec.GroupNames = v1alpha1.GroupNamesDN
 			Expect(groupsOf("olga")).To(ConsistOf("cn=admins,"+teams, "cn=admins,"+lab))
 		}
+		spec.GroupNames, spec.GroupSearch = "", &v1alpha1.LDAPGroupSearch{BaseDN: teams, NameAttribute: "dn"}
+		Expect(groupsOf("olga")).To(ConsistOf("cn=admins,"+teams, "cn=admins,"+lab))
 	})
 
 	It("applies the filters, and takes attribute names in any case", func() {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -48,6 +49,11 @@ func (r reference) start(b *bench) (stop func()) {
 	var ours admissionregistrationv1.MutatingWebhookConfiguration
 	check(b.cluster.Client.Get(b.ctx, client.ObjectKey{Name: identity.ConfigurationName}, &ours))
 	webhook := ours.Webhooks[0]
+	// The operator's probes have no namespace, so the selector below would not keep them from the reference.
+	webhook.Rules = slices.DeleteFunc(webhook.Rules,
+		func(rule admissionregistrationv1.RuleWithOperations) bool {
+			return rule.APIGroups[0] == identity.ProbeKind.Group
+		})
 	webhook.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: r.namespace}}
 	webhook.ClientConfig = admissionregistrationv1.WebhookClientConfig{
 		URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),

@@ -23,6 +23,16 @@ rules:
   - patch
   - update
 - apiGroups:
+  - ""
+  resourceNames:
+  - posture-webhook
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

@@ -157,6 +157,33 @@ spec:
                 - Fail
                 - Ignore
                 type: string
+              groupLabel:
+                description: GroupLabel is a label in which pods get one of their
+                  user's groups.
+                properties:
+                  groups:
+                    description: |-
+                      Groups are names, not patterns. The label holds the first of them that is in the pod's stamp, and is left off if
+                      there is none.
+                    items:
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  key:
+                    description: Key is the label's key.
+                    maxLength: 317
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a label key, such as example.com/team
+                      rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
+                required:
+                - groups
+                - key
+                type: object
               groups:
                 default:
                   sources:
@@ -248,6 +275,14 @@ spec:
                               rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
                                 && duration(self) <= duration('24h')
                         type: object
+                      groupNames:
+                        description: |-
+                          GroupNames is Short, the default, for names such as admins, or DN, which keeps groups of the same name in
+                          different OUs apart.
+                        enum:
+                        - Short
+                        - DN
+                        type: string
                       groupSearch:
                         description: GroupSearch finds the groups that list the user.
                           Without it, the groups are those in the user's memberOf.
@@ -414,8 +449,8 @@ spec:
                 type: object
               namespaceSelector:
                 description: |-
-                  NamespaceSelector picks the namespaces; {} selects all. The operator's own namespace, kube-* and openshift*
-                  are never covered.
+                  NamespaceSelector picks the namespaces; {} selects all. The operator's own namespace, kube-*, openshift and
+                  openshift-* are never covered.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -475,9 +510,68 @@ spec:
                 - Replace
                 - Deny
                 type: string
+              priority:
+                description: 'Priority decides which policy acts in a namespace that
+                  several select: the higher, and on a tie the older.'
+                format: int32
+                type: integer
+              restorers:
+                description: |-
+                  Restorers create objects from backups. What they create keeps its stamp only if its seal was good, and is never
+                  stamped with their own name. A requester who is listed here is no delegate.
+                properties:
+                  groups:
+                    description: Groups are patterns for the groups that the API server
+                      reports for the requester.
+                    items:
+                      description: NamePattern is a regular expression, in RE2's syntax,
+                        that must match the whole of a name.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a regular expression, such as team-.*
+                        rule: '''x''.matches(self) in [true, false]'
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: Users are patterns for the requester's name.
+                    items:
+                      description: NamePattern is a regular expression, in RE2's syntax,
+                        that must match the whole of a name.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a regular expression, such as team-.*
+                        rule: '''x''.matches(self) in [true, false]'
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              userLabel:
+                description: |-
+                  UserLabel is the key of a label in which pods also get their verified user. A name that is no valid label value
+                  is shortened and given a hash.
+                maxLength: 317
+                type: string
+                x-kubernetes-validations:
+                - message: must be a label key, such as example.com/user
+                  rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$')
             required:
             - namespaceSelector
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .userLabel
+              message: must differ from spec.groupLabel.key
+              rule: '!has(self.userLabel) || !has(self.groupLabel) || self.userLabel
+                != self.groupLabel.key'
+            - fieldPath: .legacyLabel.policy
+              message: must be Ignore while userLabel or groupLabel has the same key
+              rule: self.legacyLabel.policy == 'Ignore' || (!has(self.userLabel) ||
+                self.userLabel != self.legacyLabel.key) && (!has(self.groupLabel)
+                || self.groupLabel.key != self.legacyLabel.key)
           status:
             default:
               observedGeneration: -1
@@ -577,13 +671,100 @@ spec:
                   under this policy.
                 format: int32
                 type: integer
+              critical:
+                description: |-
+                  Critical lists the covered namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
+                  Fail they cannot start while the webhook is down, and the webhook may in turn need them.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
+              excluded:
+                description: Excluded lists the selected namespaces that another writer,
+                  such as AKS, has taken out of the webhook's selector.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.
                 format: int64
                 type: integer
               overlapping:
-                description: Overlapping lists the selected namespaces that an older
+                description: Overlapping lists the selected namespaces that another
                   policy covers.
                 properties:
                   count:
@@ -625,6 +806,15 @@ spec:
                 - count
                 - items
                 type: object
+              sealKeys:
+                description: SealKeys are the IDs of the keys whose seals are trusted.
+                  The first signs new ones.
+                items:
+                  maxLength: 8
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec

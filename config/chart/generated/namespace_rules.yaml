@@ -18,6 +18,16 @@
   - patch
   - update
 - apiGroups:
+  - ""
+  resourceNames:
+  - posture-webhook
+  resources:
+  - services
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

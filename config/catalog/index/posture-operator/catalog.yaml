@@ -331,7 +331,8 @@ properties:
           version: v1
         specDescriptors:
         - description: NamespaceSelector picks the namespaces; {} selects all. The
-            operator's own namespace, kube-* and openshift* are never covered.
+            operator's own namespace, kube-*, openshift and openshift-* are never
+            covered.
           displayName: Namespace Selector
           path: namespaceSelector
           x-descriptors:
@@ -359,6 +360,19 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:Fail
           - urn:alm:descriptor:com.tectonic.ui:select:Ignore
+        - description: GroupLabel is a label in which pods get one of their user's
+            groups.
+          displayName: Group Label
+          path: groupLabel
+        - description: Groups are names, not patterns. The label holds the first of
+            them that is in the pod's stamp, and is left off if there is none.
+          displayName: Groups
+          path: groupLabel.groups
+        - description: Key is the label's key.
+          displayName: Key
+          path: groupLabel.key
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
         - description: Groups says which groups go into a stamp.
           displayName: Groups
           path: groups
@@ -439,6 +453,13 @@ properties:
           path: groups.ldap.cache.ttl
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:text
+        - description: GroupNames is Short, the default, for names such as admins,
+            or DN, which keeps groups of the same name in different OUs apart.
+          displayName: Group Names
+          path: groups.ldap.groupNames
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:Short
+          - urn:alm:descriptor:com.tectonic.ui:select:DN
         - description: GroupSearch finds the groups that list the user. Without it,
             the groups are those in the user's memberOf.
           displayName: Group Search
@@ -510,6 +531,31 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:Replace
           - urn:alm:descriptor:com.tectonic.ui:select:Deny
+        - description: 'Priority decides which policy acts in a namespace that several
+            select: the higher, and on a tie the older.'
+          displayName: Priority
+          path: priority
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: Restorers create objects from backups. What they create keeps
+            its stamp only if its seal was good, and is never stamped with their own
+            name. A requester who is listed here is no delegate.
+          displayName: Restorers
+          path: restorers
+        - description: Groups are patterns for the groups that the API server reports
+            for the requester.
+          displayName: Groups
+          path: restorers.groups
+        - description: Users are patterns for the requester's name.
+          displayName: Users
+          path: restorers.users
+        - description: UserLabel is the key of a label in which pods also get their
+            verified user. A name that is no valid label value is shortened and given
+            a hash.
+          displayName: User Label
+          path: userLabel
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
         statusDescriptors:
         - description: Conditions are Ready, Reconciling and Stalled. Exactly one
             is True.

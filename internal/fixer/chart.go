@@ -76,10 +76,11 @@ func (u *unit) wantsMore() bool {
 // lacksValue is the reason for an edit to which no route is found.
 func (w *workload) lacksValue() fix.Reason {
 	template := cmp.Or(w.unit.objects[w.index].Source.Origin().Document.File, w.unit.Path)
-	return fix.Reason{
-		Cause: fix.NoValue, Reason: "the template " + template + " offers no value that sets this field",
-		Remedy: "add the field to the template, or have the template take its securityContext from a value",
+	remedy := "add the field to the template, or have the template take its securityContext from a value"
+	if strings.HasPrefix(w.unit.contents[w.index].GetAnnotations()["helm.sh/hook"], "test") {
+		remedy += "; it runs only under helm test, so you may also accept it with --exclude"
 	}
+	return fix.Reason{Cause: fix.NoValue, Reason: "the template " + template + " offers no value that sets this field", Remedy: remedy}
 }
 
 func templatesOf(c *chart.Chart, values fieldpath.Path) []fix.ChartTemplate {

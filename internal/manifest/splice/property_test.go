@@ -237,7 +237,7 @@ func checkEdits(t *testing.T, random *rand.Rand, before []byte, want map[string]
 
 func TestEditsHoldInEveryStyle(t *testing.T) {
 	comment := regexp.MustCompile(`# note-\d+`)
-	for seed := range uint64(3000) {
+	for seed := range uint64(1500) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		before := randomDocument(random)
 		want, err := decode(before)

@@ -1,0 +1,204 @@
+package fix_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	yamlv3 "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/golden"
+)
+
+var date = regexp.MustCompile(`\d{4}-\d\d-\d\dT00:00:00Z`)
+
+func TestTheDiffAndItsSummary(t *testing.T) {
+	g := NewWithT(t)
+	for name, line := range map[string]string{
+		"diff": "fix -f testdata/shop.yaml --level restricted",
+		"json": "fix -f testdata/shop.yaml --level restricted -n shop -o json",
+	} {
+		r := posture(t, line)
+		shown := fmt.Sprintf("$ posture %s\n%s--- standard error\n%s--- exit %d\n", line, r.out, r.err, r.code)
+		g.Expect(golden.Compare(name, date.ReplaceAllString(shown, "DATE"))).To(Succeed())
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	plain := deployment("web", bare)
+	asJSON, err := yaml.YAMLToJSON([]byte(plain))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(plain, "\n", "\r\n"))
+	item := "- " + strings.ReplaceAll(strings.TrimSpace(plain), "\n", "\n  ") + "\n"
+	for name, content := range map[string]string{
+		"crlf.yaml":          "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"cr.yaml":            strings.ReplaceAll(plain, "\n", "\r"),
+		"utf16.yaml":         utf16,
+		"no last break.yaml": strings.TrimSpace(plain),
+		"a\"é\x1b.yaml":      plain,
+		"joined.yaml":        "%YAML 1.1\n---\n" + plain + "\uFEFF---\n# two\n" + plain + "...\n--- " + string(asJSON) + "\n",
+		"indented.yaml":      "  " + item[2:],
+		"stream.json":        string(asJSON) + string(asJSON) + "\n " + string(asJSON),
+		"list.json":          `{"kind": "List", "é": 1, "items": [` + string(asJSON) + ", " + string(asJSON) + "]}",
+		"array.json":         "[" + string(asJSON) + ",\n" + string(asJSON) + "]",
+		"list.yaml":          "kind: List\nitems:\n" + item + item,
+		"long-list.yaml":     "kind: List\nitems:\n" + item + "- {apiVersion: v1, kind: ConfigMap, data: {a: " + strings.Repeat("x", 1<<20) + "}}\n" + item,
+		"template.yaml":      "apiVersion: template.openshift.io/v1\nkind: Template\nparameters: [{name: V, value: '2'}]\nobjects:\n" + strings.Replace(item, ":1", ":${V}", 1),
+		"custom.yaml":        "apiVersion: example.com/v1\nkind: Furnace\nmetadata: {name: f}\nspec:\n  pools:\n  - template:\n      spec: {containers: [{name: a, image: a}]}\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := tree{name: content}.enter(t)
+			g.Expect(posture(t, "fix -f . --level restricted --write "+assume).code).To(BeZero())
+			written := onDisk(t)
+			g.Expect(os.WriteFile(name, []byte(content), 0o644)).To(Succeed())
+			g.Expect(fixAndApply(t, "-f .", assume).Left).To(BeEmpty())
+			g.Expect(onDisk(t)).To(Equal(written))
+			g.Expect(isSubsequence(content, written[name])).To(BeTrue(), "no byte should be lost")
+		})
+	}
+}
+
+func isSubsequence(short, long string) bool {
+	for i := range len(long) {
+		if short != "" && short[0] == long[i] {
+			short = short[1:]
+		}
+	}
+	return short == ""
+}
+
+// restyle picks a style for each node, and shares equal maps through anchors.
+func restyle(random *rand.Rand, n *yamlv3.Node, seen map[string]*yamlv3.Node) *yamlv3.Node {
+	if n.Style = 0; n.Kind == yamlv3.ScalarNode {
+		if n.Tag == "!!str" {
+			n.Style = []yamlv3.Style{0, 0, yamlv3.SingleQuotedStyle, yamlv3.DoubleQuotedStyle}[random.IntN(4)]
+		}
+		return n
+	}
+	var value any
+	_ = n.Decode(&value)
+	key := fmt.Sprint(value)
+	if first := seen[key]; first != nil && random.IntN(3) > 0 {
+		return &yamlv3.Node{Kind: yamlv3.AliasNode, Value: first.Anchor, Alias: first}
+	}
+	for i, child := range n.Content {
+		n.Content[i] = restyle(random, child, seen)
+	}
+	if random.IntN(8) == 0 {
+		n.Style = yamlv3.FlowStyle
+	}
+	if seen[key] == nil && random.IntN(2) == 0 {
+		n.Anchor, seen[key] = fmt.Sprint("a", len(seen)), n
+	}
+	return n
+}
+
+// The values that come out must not depend on how the file is written, so each style is held against plain JSON.
+func TestEveryStyleGivesTheSameObjects(t *testing.T) {
+	g := tree{}.enter(t)
+	contexts := []string{
+		"null", "{}", `{"runAsUser":1000}`, `{"runAsUser":1000}`, `{"runAsUser":0}`, `{"privileged":true}`,
+		`{"capabilities":{"drop":["all"]}}`, `{"runAsUser":1000,"capabilities":{"drop":["NET_RAW"]}}`,
+	}
+	for seed := range uint64(50) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var items []string
+		for i := range 3 {
+			pick := func(n int) string { return contexts[random.IntN(n)] }
+			spec := fmt.Sprintf(`{"securityContext":%s,"initContainers":[{"name":"i","image":"i","securityContext":%s}],"containers":[{"name":"c","image":"c","securityContext":%s}]}`,
+				pick(5), pick(len(contexts)), pick(4))
+			items = append(items, fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p%d"},"spec":%s}`, i, spec),
+				fmt.Sprintf(`{"apiVersion":"kyverno.io/v1","kind":"Policy","metadata":{"name":"k%d"},"spec":%s}`, i, spec))
+		}
+		random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+		plain := `{"kind":"List","items":[` + strings.Join(items, ",") + "]}"
+		var root yamlv3.Node
+		g.Expect(yamlv3.Unmarshal([]byte(plain), &root)).To(Succeed())
+		var styled strings.Builder
+		encoder := yamlv3.NewEncoder(&styled)
+		encoder.SetIndent(2 + random.IntN(3))
+		g.Expect(encoder.Encode(restyle(random, root.Content[0], map[string]*yamlv3.Node{}))).To(Succeed())
+
+		flags := []string{"", assume, "--run-as-user 7"}[random.IntN(3)]
+		var results []json.RawMessage
+		for name, content := range (tree{"a.json": plain, "a.yaml": styled.String()}) {
+			g.Expect(os.WriteFile(name, []byte(content), 0o644)).To(Succeed())
+			g.Expect(posture(t, "fix --write -f "+name+" "+flags).code).To(BeElementOf(0, 3))
+			g.Expect(posture(t, "fix -f "+name+" "+flags).out).To(BeEmpty())
+			fixed, err := yaml.YAMLToJSON([]byte(onDisk(t)[name]))
+			g.Expect(err).NotTo(HaveOccurred())
+			results = append(results, fixed)
+		}
+		g.Expect(results[0]).To(MatchJSON(results[1]), "seed %d:\n%s", seed, &styled)
+		g.Expect(string(results[0])).To(ContainSubstring("RuntimeDefault"), "seed %d", seed)
+	}
+}
+
+func TestAnSCCThatAssignsAUserIsEvidence(t *testing.T) {
+	sccs, err := os.ReadFile(controlplane.Path("test", "controlplane", "fixtures", "sccs.yaml"))
+	g := tree{"sccs.yaml": string(sccs), "web.yaml": deployment("web", bare), "legacy.yaml": deployment("legacy", "serviceAccountName: legacy\n"+bare) + `---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: anyuid}
+roleRef: {kind: ClusterRole, name: "system:openshift:scc:anyuid"}
+subjects: [{kind: ServiceAccount, name: legacy}]
+`}.enter(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(fixAndApply(t, "-f .", "").Left).To(And(HaveLen(3), HaveEach(And(HaveField("Name", "legacy"), HaveField("Cause", "NoEvidence")))))
+	g.Expect(onDisk(t)["web.yaml"]).To(And(ContainSubstring("runAsNonRoot: true"), Not(ContainSubstring("runAsUser"))))
+}
+
+func TestWindowsPodsGetNoLinuxField(t *testing.T) {
+	g := tree{"web.yaml": deployment("web", "nodeSelector: {kubernetes.io/os: windows}\n"+bare)}.enter(t)
+	a := fixAndApply(t, "-f .", assume)
+	g.Expect(a.Changes).To(ConsistOf(HaveField("Field", HaveSuffix("runAsNonRoot"))))
+	g.Expect(a.Left).To(HaveEach(HaveField("Cause", "Windows")))
+}
+
+func TestWritingKeepsModesAndStaysUnderThePaths(t *testing.T) {
+	before := tree{"in/real.txt": deployment("linked", bare), "in/web.yaml": deployment("web", bare), "out/db.yaml": deployment("db", bare)}
+	g := before.enter(t)
+	g.Expect(os.Chmod("in/web.yaml", 0o440)).To(Succeed())
+	g.Expect(os.Symlink("real.txt", "in/link.yaml")).To(Succeed())
+	g.Expect(os.Symlink("../out/db.yaml", "in/db.yaml")).To(Succeed())
+	r := posture(t, "fix -f in --write "+assume)
+	g.Expect(r).To(Equal(result{"", r.err, 3}))
+	g.Expect(r.err).To(ContainSubstring("out/db.yaml lies outside the given paths"))
+	g.Expect(changedFrom(t, before)).To(Equal([]string{"in/real.txt", "in/web.yaml"}))
+	g.Expect(os.Stat("in/web.yaml")).To(HaveField("Mode()", os.FileMode(0o440)))
+	g.Expect(os.Readlink("in/link.yaml")).To(Equal("real.txt"))
+}
+
+func TestExitCodes(t *testing.T) {
+	const release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: r}}"
+	before := tree{"web.yaml": deployment("web", bare), "release.yaml": release}
+	g := before.enter(t)
+	for line, want := range map[string]result{
+		"fix":                             {"", `"filename" not set`, 2},
+		"fix -f web.yaml --run-as-user 0": {"", "0 is root", 2},
+		"fix -f - --write":                {"", "cannot edit standard input", 2},
+		"fix -f none.yaml":                {"", "no such file", 1},
+		"fix -f web.yaml --inspect-cluster --write":   {"", "no cluster is configured", 1},
+		"fix -f web.yaml --level baseline":            {"", "Nothing to fix in 1 workload", 0},
+		"fix -f release.yaml":                         {"", "HelmRelease r", 4},
+		"fix -f .":                                    {"RuntimeDefault", "--inspect-images", 3},
+		"fix -f . " + assume:                          {"runAsNonRoot", "HelmRelease r", 4},
+		"fix -f . --exclude release.yaml " + assume:   {"runAsNonRoot", "1 fixed", 0},
+		"fix -f - --run-as-user 7 --level restricted": {"runAsUser: 7", "1 fixed", 0},
+	} {
+		r := postureWithInput(t, before["web.yaml"], line)
+		g.Expect(r.code).To(Equal(want.code), line)
+		g.Expect(r.err).To(ContainSubstring(want.err), line)
+		g.Expect(r.out).To(ContainSubstring(want.out), line)
+		g.Expect(r.out == "").To(Equal(want.out == ""), line)
+	}
+	g.Expect(onDisk(t)).To(Equal(before))
+}

@@ -54,10 +54,6 @@ func (f *wayFinder) usefulRoles() map[string][]usefulRole {
 			}
 		}
 	}
-	// Every cluster has this one, though files seldom do.
-	if admin := (RoleKey{Name: "cluster-admin"}); f.Server.Minor == 0 && f.Rules[admin] == nil {
-		useful[""] = append(useful[""], usefulRole{RoleKey: admin})
-	}
 	for _, inNamespace := range useful {
 		slices.SortStableFunc(inNamespace, func(a, b usefulRole) int { return cmp.Compare(a.Name, b.Name) })
 	}

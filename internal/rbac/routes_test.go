@@ -149,10 +149,6 @@ func TestOtherWays(t *testing.T) {
 				"bob - bind clusterroles.rbac.authorization.k8s.io", "bob - create clusterrolebindings.rbac.authorization.k8s.io"),
 			clusterScoped(everywhere("get nodes")), []string{"bob Bind /0"},
 		},
-		"files need not hold cluster-admin for it to be bound": {
-			snapshotOf(0, "ann shop bind clusterroles.rbac.authorization.k8s.io", "ann shop create rolebindings.rbac.authorization.k8s.io"),
-			inShop("get secrets"), []string{"ann Bind /cluster-admin"},
-		},
 		"a project request makes a namespace": {
 			snapshotOf(34, "ann - create projectrequests.project.openshift.io"), clusterScoped(everywhere("create namespaces")), []string{"ann OtherAPI"},
 		},

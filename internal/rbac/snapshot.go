@@ -61,6 +61,23 @@ func (s Snapshot) GroupsNaming(resource string) []string {
 	return slices.Sorted(maps.Keys(groups))
 }
 
+// AssumeDefaultRoles is for a snapshot of files. Where they lack cluster-admin, or a role that OpenShift makes for an SCC,
+// it fills in the rules that the role has in every cluster. The role still counts as incomplete.
+func (s Snapshot) AssumeDefaultRoles() {
+	assume := func(name string, rules ...rbacv1.PolicyRule) {
+		if _, found := s.Rules[RoleKey{Name: name}]; !found {
+			s.Rules[RoleKey{Name: name}], s.Incomplete[RoleKey{Name: name}] = rules, true
+		}
+	}
+	all := []string{"*"}
+	assume("cluster-admin", rbacv1.PolicyRule{Verbs: all, APIGroups: all, Resources: all}, rbacv1.PolicyRule{Verbs: all, NonResourceURLs: all})
+	for _, binding := range s.Bindings {
+		if scc, isForSCC := strings.CutPrefix(binding.Role.Name, "system:openshift:scc:"); isForSCC && binding.Role.IsCluster() {
+			assume(binding.Role.Name, sccPermit(scc, nil).Rule)
+		}
+	}
+}
+
 // lacksRoleOf reports whether a binding gives someone a role whose rules are not all there.
 func (s Snapshot) lacksRoleOf(binding Binding) bool {
 	_, found := s.Rules[binding.RoleKey()]

@@ -108,7 +108,7 @@ func (a *canAnswer) Describe(text *output.Text) {
 	a.DescribeOmissions(text)
 	text.Gap()
 	if slices.ContainsFunc(a.Rules, func(r rule) bool { return r.Namespace != "" }) {
-		text.Line("A RoleBinding grants nothing on URLs, or on cluster-scoped objects other than its own namespace, but use and bind.")
+		text.Line("A RoleBinding grants no URL. Of cluster-scoped objects, it reaches only its own namespace, SCCs to use and ClusterRoles to bind.")
 	}
 	if a.Subject.Kind == rbacv1.UserKind {
 		text.Line("Groups from a certificate or an identity provider count only if you add them with --group.")

@@ -210,7 +210,7 @@ func (a *Access) LacksRoles(bindings []rbac.Binding) {
 			continue
 		}
 		seen[role] = true
-		reason := "the files bind it but do not hold it, so what it allows is not known"
+		reason := "the files bind it but do not hold it, so not all that it allows is known"
 		if a.Files.Has(role) {
 			reason = "it gathers rules from ClusterRoles that the files do not hold"
 		}

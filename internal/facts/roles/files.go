@@ -227,6 +227,7 @@ func (f *Files) Snapshot() (rbac.Snapshot, []string, error) {
 			warnings = append(warnings, "ClusterRole "+name+" has an aggregationRule, so the rules that it gathers replace its own")
 		}
 	}
+	snapshot.AssumeDefaultRoles()
 	return snapshot, warnings, err
 }
 

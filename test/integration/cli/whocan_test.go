@@ -17,10 +17,19 @@ import (
 type whoCanJSON struct {
 	Request       struct{ Group, Resource, Subresource, Namespace string }
 	Users, Groups []string
-	NearMisses    []struct {
+	LimitedGrants []struct {
+		Users, Names []string
+		Namespace    string
+	}
+	OtherWays []struct {
+		Users  []string
+		Reason string
+	}
+	NearMisses []struct {
 		Users    []string
 		Problems []struct{ Reason string }
 	}
+	Members map[string][]string
 }
 
 func ask(question string) whoCanJSON {
@@ -79,6 +88,11 @@ func whoCan() {
 	It("keeps a subject's name from acting on the terminal", func() {
 		Expect(answer("who-can delete secrets -n team")).To(And(ContainSubstring(`User \x1b[2Jmallory\nUser root`), Not(ContainSubstring("\x1b"))))
 	})
+
+	Describe("beside real requests", whoCanBesideRealRequests)
+	Describe("other ways in", otherWaysIn)
+	Describe("in a review", accessReview)
+	Describe("with SCCs and Groups", accessOnOpenShift)
 }
 
 // randomRBAC makes roles, bindings and questions from few names, so that rules and questions often meet.
@@ -121,7 +135,7 @@ func (d randomRBAC) subjects(isCluster bool) []rbacv1.Subject {
 		}
 		return pick(d, account,
 			rbacv1.Subject{Kind: "User", Name: pick(d, "u1", "u2", "u3", "g1", "system:serviceaccount:r2:s1")},
-			rbacv1.Subject{Kind: "Group", Name: pick(d, "g1", "g2", "g3", "u1")})
+			rbacv1.Subject{Kind: "Group", Name: pick(d, "g1", "g2", "g3", "u1", "system:authenticated", "system:serviceaccounts", "system:serviceaccounts:r1")})
 	})
 }
 
@@ -161,6 +175,9 @@ func (d randomRBAC) question() (string, authorizationv1.SubjectAccessReviewSpec)
 	scope := "-n " + a.Namespace
 	if a.Namespace == "" {
 		scope = "-A"
+	}
+	if a.Resource == "nodes" {
+		a.Namespace = "" // A real request for a node is in none, whatever -n says.
 	}
 	return strings.Join([]string{verb, a.Resource, a.Name, "--subresource=" + a.Subresource, scope}, " "),
 		authorizationv1.SubjectAccessReviewSpec{ResourceAttributes: a}
@@ -211,4 +228,6 @@ func whoCanOnRandomRBAC() {
 		}
 		Expect(allowed).To(BeNumerically("~", asked/2, asked*2/5), "the questions should meet both answers often")
 	})
+
+	Describe("can", canOnRandomRBAC)
 }

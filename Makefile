@@ -109,7 +109,7 @@ test: ## Run the unit tests and the integration suites. RACE=1 adds the race det
 test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.
 	@$(NEED) promtool
 	$(TOOLS)/promtool check rules config/prometheus/alerts.yaml
-	$(TOOLS)/promtool test rules config/prometheus/alerts_test.yaml
+	$(TOOLS)/promtool test rules config/prometheus/*_test.yaml
 
 # The tests make a cluster of their own, which needs Linux, root and .ci/packages. With CLUSTER=current, the install
 # tests run alone, against the current kubeconfig's cluster, which must be able to pull IMG.

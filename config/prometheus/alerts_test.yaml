@@ -130,6 +130,23 @@ tests:
         summary: The API server gets no answer from the posture webhook, so pods are refused or go unstamped.
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturewebhookunreachable
 
+- name: the leader's probes fail, where the API server is not scraped
+  interval: 1m
+  input_series:
+  - series: 'posture_webhooks_unreachable{pod="leader"}'
+    values: 0x15 1x25
+  - series: 'posture_webhooks_unreachable{pod="follower"}'
+    values: 0x40
+  alert_rule_test:
+  - {eval_time: 20m, alertname: PostureWebhookUnreachable, exp_alerts: []}
+  - eval_time: 30m
+    alertname: PostureWebhookUnreachable
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: The API server gets no answer from the posture webhook, so pods are refused or go unstamped.
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturewebhookunreachable
+
 - name: a call that fails open counts too
   interval: 1m
   input_series:

@@ -90,6 +90,9 @@ func (p *Proxy) record(r *http.Request, cancel context.CancelFunc) Fault {
 		method = "WATCH"
 		p.watches = append(p.watches, cancel)
 	}
+	if r.URL.Query().Has("dryRun") {
+		method = "DRYRUN"
+	}
 	p.requests = append(p.requests, method+" "+r.URL.Path)
 	return p.fault
 }
@@ -136,7 +139,8 @@ func (b laggingBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// Count is how many requests so far match a pattern, each written as "PATCH /api/v1/namespaces/shop".
+// Count is how many requests so far match a pattern, each written as "PATCH /api/v1/namespaces/shop". A watch
+// has the method WATCH, and a dry run, which writes nothing, DRYRUN.
 func (p *Proxy) Count(pattern string) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -52,6 +52,8 @@ groups:
       runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturerolloutslow
   - alert: PostureWebhookUnreachable
     expr: |
+      max(posture_webhooks_unreachable) > 0
+      or
       sum(rate(apiserver_admission_webhook_rejection_count{name=~".+[.]stamp[.]posture-operator[.]io", error_type="calling_webhook_error"}[5m])) > 0
       or
       sum(rate(apiserver_admission_webhook_fail_open_count{name=~".+[.]stamp[.]posture-operator[.]io"}[5m])) > 0

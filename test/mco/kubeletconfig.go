@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -83,31 +84,58 @@ func (s *StandIn) generate(ctx context.Context, config *mcfgv1.KubeletConfig, al
 		}
 		config.Annotations = map[string]string{SuffixAnnotation: suffix} // The whole map, as the real one does.
 	}
-	config.Finalizers = nil
+	// Finalizers of others are cleared. Those for a pool that it no longer selects stay.
+	config.Finalizers = slices.DeleteFunc(config.Finalizers, func(name string) bool { return !strings.Contains(name, "kubelet") })
+	var names []string
 	for _, pool := range pools {
 		name := "99-" + pool.Name + "-generated-kubelet"
 		if suffix := config.Annotations[SuffixAnnotation]; suffix != "" {
 			name += "-" + suffix
 		}
-		config.Finalizers = append(config.Finalizers, name)
+		names = append(names, name)
+		controllerutil.AddFinalizer(config, name)
 	}
 	if err := s.client.Update(ctx, config); err != nil {
 		return err
 	}
 	for i, pool := range pools {
-		wanted := MachineConfig(config.Finalizers[i], pool.Name, text)
-		object := wanted.DeepCopy()
-		if _, err := controllerutil.CreateOrUpdate(ctx, s.client, object, func() error {
-			object.Spec = wanted.Spec
-			return nil
-		}); err != nil {
+		if err := s.apply(ctx, MachineConfig(names[i], pool.Name, text)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// nextSuffix is "" for a pool's only object, and else the highest plus one.
+// apply overwrites a MachineConfig, whoever wrote it last.
+func (s *StandIn) apply(ctx context.Context, wanted *mcfgv1.MachineConfig) error {
+	object := wanted.DeepCopy()
+	_, err := controllerutil.CreateOrUpdate(ctx, s.client, object, func() error {
+		object.Spec = wanted.Spec
+		return nil
+	})
+	return err
+}
+
+// Restart does what the real controller does when it starts, or the APIServer is edited: it gives every pool a
+// kubelet.conf of the pool's own role. From then on, a custom pool inherits no KubeletConfig of worker's.
+func (s *StandIn) Restart(ctx context.Context) error {
+	var pools mcfgv1.MachineConfigPoolList
+	text, err := KubeletConf(mcfgv1.KubeletConfigSpec{}, s.apiServerProfile(ctx))
+	if err := errors.Join(err, s.client.List(ctx, &pools)); err != nil {
+		return err
+	}
+	for _, pool := range pools.Items {
+		for _, prefix := range []string{"97-", "98-"} {
+			if err := s.apply(ctx, MachineConfig(prefix+pool.Name+"-generated-kubelet", pool.Name, text)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// nextSuffix is "" for a pool's only object, and else the highest plus one. An object that selects several pools gets
+// it from the first, and uses it on all.
 func nextSuffix(config *mcfgv1.KubeletConfig, all []mcfgv1.KubeletConfig, pool mcfgv1.MachineConfigPool) (string, error) {
 	next := 0
 	for _, other := range all {
@@ -182,7 +210,15 @@ func KubeletConf(spec mcfgv1.KubeletConfigSpec, apiServer *configv1.TLSSecurityP
 			return "", fmt.Errorf("%s may not be set", key)
 		}
 	}
-	maps.Copy(settings, raw)
+	for _, key := range slices.Sorted(maps.Keys(raw)) {
+		// Keys are read in any letter case.
+		known := slices.Collect(maps.Keys(settings))
+		if at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, key) }); at >= 0 {
+			settings[known[at]] = raw[key]
+		} else {
+			settings[key] = raw[key]
+		}
+	}
 	text, err := yaml.Marshal(settings)
 	return string(text), err
 }

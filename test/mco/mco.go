@@ -39,8 +39,10 @@ type StandIn struct {
 	mu       sync.Mutex
 	held     map[Stage]bool
 	degraded map[string]string
-	pools    map[string]*machines
-	err      error
+	// cordoned and empty are sets of pools.
+	cordoned, empty map[string]bool
+	pools           map[string]*machines
+	err             error
 }
 
 // Start runs a stand-in until stop is called. The cluster needs the CRDs of KubeletConfig, MachineConfig and
@@ -49,6 +51,7 @@ func Start(c client.WithWatch, options Options) (s *StandIn, stop func()) {
 	s = &StandIn{
 		client: c, options: options, wake: make(chan struct{}, 1),
 		held: map[Stage]bool{}, degraded: map[string]string{}, pools: map[string]*machines{},
+		cordoned: map[string]bool{}, empty: map[string]bool{},
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -70,6 +73,14 @@ func (s *StandIn) Release(stage Stage) { s.change(func() { s.held[stage] = false
 
 // Degrade makes a machine of a pool fail with a message. An empty one mends it.
 func (s *StandIn) Degrade(pool, message string) { s.change(func() { s.degraded[pool] = message }) }
+
+// Cordon makes a machine of a pool unschedulable, or schedulable again. It reboots all the same.
+func (s *StandIn) Cordon(pool string, cordoned bool) {
+	s.change(func() { s.cordoned[pool] = cordoned })
+}
+
+// Empty takes all machines from a pool, or gives them back.
+func (s *StandIn) Empty(pool string, empty bool) { s.change(func() { s.empty[pool] = empty }) }
 
 // Reboots is how many times a machine of a pool has rebooted.
 func (s *StandIn) Reboots(pool string) int {

@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
+	"maps"
+	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -25,10 +24,9 @@ const (
 	// PoolLabel and a name is the label that only a built-in pool carries.
 	PoolLabel = "pools.operator.machineconfiguration.openshift.io/"
 
-	roleLabel = "machineconfiguration.openshift.io/role"
-	// A MachineConfig here holds kubelet.conf and nothing else, between these two.
-	ignitionStart = `{"ignition":{"version":"3.5.0"},"storage":{"files":[{"contents":{"source":"data:text/plain;charset=utf-8;base64,`
-	ignitionEnd   = `"},"path":"/etc/kubernetes/kubelet.conf"}]}}`
+	roleLabel       = "machineconfiguration.openshift.io/role"
+	nodeRoleLabel   = "node-role.kubernetes.io/"
+	kubeletConfPath = "/etc/kubernetes/kubelet.conf"
 )
 
 // Pool returns a pool that takes the MachineConfigs of its own role, and of any others given.
@@ -41,31 +39,33 @@ func Pool(name string, labels map[string]string, roles ...string) *mcfgv1.Machin
 	}
 }
 
+// WithNodes has a pool select the nodes of its role.
+func WithNodes(pool *mcfgv1.MachineConfigPool) *mcfgv1.MachineConfigPool {
+	pool.Spec.NodeSelector = &metav1.LabelSelector{MatchLabels: map[string]string{nodeRoleLabel + pool.Name: ""}}
+	return pool
+}
+
+// Node returns a Node of some roles, whose kubelet listens at an IP address and port.
+func Node(name, address string, roles ...string) *corev1.Node {
+	endpoint := netip.MustParseAddrPort(address)
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}}}
+	for _, role := range roles {
+		node.Labels[nodeRoleLabel+role] = ""
+	}
+	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: endpoint.Addr().String()}}
+	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(endpoint.Port())
+	return node
+}
+
 // CreateBuiltInPools creates master and worker, labelled as on OpenShift.
 func CreateBuiltInPools(ctx context.Context, c client.Client) error {
 	for _, name := range []string{"master", "worker"} {
 		labels := map[string]string{PoolLabel + name: "", "machineconfiguration.openshift.io/mco-built-in": ""}
-		if err := c.Create(ctx, Pool(name, labels)); err != nil {
+		if err := c.Create(ctx, WithNodes(Pool(name, labels))); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// MachineConfig returns one that writes kubelet.conf.
-func MachineConfig(name, role, kubeletConf string) *mcfgv1.MachineConfig {
-	config := &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	if role != "" {
-		config.Labels = map[string]string{roleLabel: role}
-	}
-	config.Spec.Config = runtime.RawExtension{Raw: []byte(ignitionStart + base64.StdEncoding.EncodeToString([]byte(kubeletConf)) + ignitionEnd)}
-	return config
-}
-
-func kubeletConfOf(config *mcfgv1.MachineConfig) (text string, found bool) {
-	encoded, found := strings.CutPrefix(strings.TrimSuffix(string(config.Spec.Config.Raw), ignitionEnd), ignitionStart)
-	decoded, err := base64.StdEncoding.DecodeString(encoded)
-	return string(decoded), found && err == nil
 }
 
 // OnMachines is the kubelet.conf that all of a pool's machines last had together.
@@ -78,8 +78,7 @@ func OnMachines(ctx context.Context, c client.Reader, name string) (string, erro
 		return "", err
 	}
 	err := c.Get(ctx, client.ObjectKey{Name: pool.Status.Configuration.Name}, &rendered)
-	text, _ := kubeletConfOf(&rendered)
-	return text, err
+	return filesOf(&rendered)[kubeletConfPath], err
 }
 
 // machines is what the stand-in remembers of a pool.
@@ -123,7 +122,7 @@ func (s *StandIn) due(since *time.Time, delay time.Duration) bool {
 	return true
 }
 
-// render lets the last writer of kubelet.conf win: those of role worker sort first, then the rest, each by name.
+// render lets the last writer of each file win: those of role worker sort first, then the rest, each by name.
 func (s *StandIn) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, m *machines, all []mcfgv1.MachineConfig) error {
 	text, err := KubeletConf(mcfgv1.KubeletConfigSpec{}, nil)
 	if err != nil {
@@ -140,17 +139,19 @@ func (s *StandIn) render(ctx context.Context, pool *mcfgv1.MachineConfigPool, m 
 
 	// The first source is the template that every pool starts from.
 	wanted := mcfgv1.MachineConfigPoolStatusConfiguration{Source: []corev1.ObjectReference{{Kind: "MachineConfig", Name: "01-worker-kubelet"}}}
+	files, fips := map[string]string{kubeletConfPath: text}, false
 	for _, source := range sources {
 		wanted.Source = append(wanted.Source, corev1.ObjectReference{Kind: "MachineConfig", Name: source.Name})
-		if written, found := kubeletConfOf(&source); found {
-			text = written
-		}
+		maps.Copy(files, filesOf(&source))
+		fips = fips || source.Spec.FIPS
 	}
-	sum := sha256.Sum256([]byte(text))
+	sum := sha256.Sum256(fmt.Append(nil, files, fips))
 	wanted.Name = fmt.Sprintf("rendered-%s-%x", pool.Name, sum[:6])
 
 	if !slices.ContainsFunc(all, func(c mcfgv1.MachineConfig) bool { return c.Name == wanted.Name }) {
-		if err := s.client.Create(ctx, MachineConfig(wanted.Name, "", text)); err != nil {
+		rendered := withFiles(wanted.Name, "", files)
+		rendered.Spec.FIPS = fips
+		if err := s.client.Create(ctx, rendered); err != nil {
 			return err
 		}
 	}
@@ -171,7 +172,7 @@ func (s *StandIn) reboot(pool *mcfgv1.MachineConfigPool, m *machines) {
 	target := pool.Spec.Configuration.Name
 	for i, has := range m.configs {
 		switch {
-		case has == "":
+		case has == "", s.empty[pool.Name]:
 			m.configs[i] = target
 		case has != target:
 			if !s.held[Reboot] && !pool.Spec.Paused && s.degraded[pool.Name] == "" && s.due(&m.rebootingSince, s.options.RebootTime) {
@@ -192,14 +193,21 @@ func (s *StandIn) statusOf(pool *mcfgv1.MachineConfigPool, m *machines) mcfgv1.M
 			status.UpdatedMachineCount++
 		}
 	}
-	updated, failure := status.UpdatedMachineCount == Machines, s.degraded[pool.Name]
+	if s.empty[pool.Name] {
+		status.MachineCount, status.UpdatedMachineCount = 0, 0
+	}
+	status.ReadyMachineCount = status.UpdatedMachineCount
+	if s.cordoned[pool.Name] {
+		status.ReadyMachineCount, status.UnavailableMachineCount = max(0, status.ReadyMachineCount-1), 1
+	}
+	// Unlike the count of updated machines, Updated needs them all to be ready and schedulable.
+	updated, failure := status.ReadyMachineCount == status.MachineCount, s.degraded[pool.Name]
 	if updated {
 		status.Configuration = pool.Spec.Configuration
 	}
 	if failure != "" {
 		status.DegradedMachineCount = 1
 	}
-	status.ReadyMachineCount = status.UpdatedMachineCount
 	set := func(kind mcfgv1.MachineConfigPoolConditionType, isTrue bool, message string) {
 		condition := mcfgv1.MachineConfigPoolCondition{Type: kind, Status: corev1.ConditionFalse, Message: message}
 		if isTrue {

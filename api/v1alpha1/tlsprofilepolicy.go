@@ -50,7 +50,8 @@ type CustomTLSProfile struct {
 	// +listType=atomic
 	// +optional
 	Ciphers []string `json:"ciphers,omitempty"`
-	// Groups are accepted so that a profile can be pasted. A KubeletConfig cannot hold them, and status says so.
+	// Groups are the key exchange groups. Kubelets take them from Kubernetes 1.36; until then status says that they
+	// are dropped.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
@@ -85,6 +86,17 @@ type TLSClamp struct {
 	MaxVersion configv1.TLSProtocolVersion `json:"maxVersion,omitempty"`
 }
 
+// TLSVerify has the operator shake hands with the kubelets of the policy's pools.
+type TLSVerify struct {
+	// Interval is how long a kubelet's answer is trusted, from 1s to 168h.
+	// +kubebuilder:default="1h"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=24
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s') && duration(self) <= duration('168h')",message="must be a duration from 1s to 168h"
+	// +optional
+	Interval *metav1.Duration `json:"interval,omitempty"`
+}
+
 // TLSProfilePolicySpec says which pools' kubelets get which TLS profile.
 type TLSProfilePolicySpec struct {
 	// MachineConfigPoolSelector picks the pools. As in a KubeletConfig, {} selects none. A pool that enters or leaves
@@ -111,6 +123,19 @@ type TLSProfilePolicySpec struct {
 	// DryRun reports in status which pools would reboot, and writes nothing else.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
+
+	// Paused keeps the policy's pools and its status, and writes no KubeletConfig.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+
+	// Priority decides which policy acts on a pool that several select: the higher, and on a tie the older.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
+
+	// Verify has the operator check by handshake what the kubelets accept, and gives the condition Verified. It never
+	// causes a write to a KubeletConfig.
+	// +optional
+	Verify *TLSVerify `json:"verify,omitempty"`
 }
 
 // TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS profile, clamped to safe versions. Creating,
@@ -126,6 +151,7 @@ type TLSProfilePolicySpec struct {
 // +kubebuilder:printcolumn:name="Done",type=integer,JSONPath=`.status.poolCounts.done`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Verified",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Verified")].status`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type TLSProfilePolicy struct {
@@ -141,6 +167,9 @@ type TLSProfilePolicy struct {
 
 // PolicyStatus returns the part of status that every kind has.
 func (p *TLSProfilePolicy) PolicyStatus() *PolicyStatus { return &p.Status.PolicyStatus }
+
+// Priority returns spec.priority.
+func (p *TLSProfilePolicy) Priority() int32 { return p.Spec.Priority }
 
 // TLSProfilePolicyList is a list of TLSProfilePolicy.
 //

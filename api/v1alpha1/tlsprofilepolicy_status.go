@@ -31,6 +31,7 @@ const (
 	ReasonCiphersFilled    = "CiphersFilled"
 	ReasonHTTP2CipherAdded = "HTTP2CipherAdded"
 	ReasonGroupsDropped    = "GroupsDropped"
+	ReasonGroupAdded       = "GroupAdded"
 )
 
 // TLSProfileSource is where a requested profile came from.
@@ -45,7 +46,7 @@ const (
 )
 
 // PoolState is how far a pool is from having a policy's profile.
-// +kubebuilder:validation:Enum=Pending;RollingOut;Paused;Degraded;Failed;Shadowed;Held;Contested;Ambiguous;Overlap;WouldReboot;Done
+// +kubebuilder:validation:Enum=Pending;RollingOut;Paused;Degraded;Failed;Shadowed;Held;Contested;Ambiguous;Overlap;WouldReboot;Done;NoMachines
 type PoolState string
 
 // The states of a pool.
@@ -54,13 +55,13 @@ const (
 	PoolPending PoolState = "Pending"
 	// PoolRollingOut has machines that are yet to reboot into the content.
 	PoolRollingOut PoolState = "RollingOut"
-	// PoolPaused lacks the content and is paused.
+	// PoolPaused lacks the content, and it or its policy is paused.
 	PoolPaused PoolState = "Paused"
 	// PoolDegraded reports itself degraded.
 	PoolDegraded PoolState = "Degraded"
 	// PoolFailed has a KubeletConfig that was refused.
 	PoolFailed PoolState = "Failed"
-	// PoolShadowed gets its kubelet.conf from another object, which posture cannot outrank.
+	// PoolShadowed gets its TLS settings from another object or a drop-in, which posture cannot outrank.
 	PoolShadowed PoolState = "Shadowed"
 	// PoolHeld has another KubeletConfig, which posture may not or cannot merge.
 	PoolHeld PoolState = "Held"
@@ -68,18 +69,20 @@ const (
 	PoolContested PoolState = "Contested"
 	// PoolAmbiguous has no labels that tell it from every other pool.
 	PoolAmbiguous PoolState = "Ambiguous"
-	// PoolOverlap belongs to an older policy.
+	// PoolOverlap belongs to a policy that takes precedence.
 	PoolOverlap PoolState = ReasonOverlap
 	// PoolWouldReboot would get new content if the policy were not a dry run.
 	PoolWouldReboot PoolState = "WouldReboot"
 	// PoolDone has the content on every machine.
 	PoolDone PoolState = "Done"
+	// PoolNoMachines has the content ready for any machine that joins it.
+	PoolNoMachines PoolState = "NoMachines"
 )
 
 // PoolStates are all the states, the one that most needs attention first.
 var PoolStates = []PoolState{
 	PoolContested, PoolFailed, PoolDegraded, PoolShadowed, PoolHeld, PoolAmbiguous, PoolPaused,
-	PoolWouldReboot, PoolRollingOut, PoolPending, PoolOverlap, PoolDone,
+	PoolWouldReboot, PoolRollingOut, PoolPending, PoolOverlap, PoolDone, PoolNoMachines,
 }
 
 // TLSProfileSummary is a profile, spelled out.
@@ -130,10 +133,24 @@ type PoolStatus struct {
 	// MergedFrom is the other KubeletConfig whose settings it carries.
 	// +optional
 	MergedFrom string `json:"mergedFrom,omitempty"`
+	// KeptSettings names what other writers have added to posture's object, and posture keeps.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	KeptSettings string `json:"keptSettings,omitempty"`
 	// Machines is how many machines the pool has.
 	Machines int32 `json:"machines"`
 	// UpdatedMachines is how many of them are known to have the content.
 	UpdatedMachines int32 `json:"updatedMachines"`
+}
+
+// UnreachedPool is a custom pool that takes the MachineConfigs of a selected pool, but not its TLS profile.
+type UnreachedPool struct {
+	// Name is the pool's.
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+	// Message says why, and what to do.
+	// +kubebuilder:validation:MaxLength=2048
+	Message string `json:"message"`
 }
 
 // PoolRepair is one time that posture had to undo or outrank another writer.
@@ -168,6 +185,17 @@ type PoolRecord struct {
 	// Repairing is true from when the last repair is counted until it is written, so that it counts once.
 	// +optional
 	Repairing bool `json:"repairing,omitempty"`
+	// Kept is the part of the KubeletConfig's spec that other writers have added, as JSON. It is put back if the
+	// object is deleted.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Kept string `json:"kept,omitempty"`
+	// Yielded is true from when another policy is seen to act on the pool until this one does.
+	// +optional
+	Yielded bool `json:"yielded,omitempty"`
+	// TakeoverTime is when the policy may begin to act on a pool that was another policy's.
+	// +optional
+	TakeoverTime *metav1.Time `json:"takeoverTime,omitempty"`
 }
 
 // TLSProfilePolicyStatus says what the kubelets get, and how far each pool is.
@@ -191,6 +219,11 @@ type TLSProfilePolicyStatus struct {
 	// +listType=atomic
 	// +optional
 	TLSCipherSuites []string `json:"tlsCipherSuites,omitempty"`
+	// TLSCurvePreferences is what kubelet.conf will hold of the profile's groups: their IANA numbers.
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=atomic
+	// +optional
+	TLSCurvePreferences []int32 `json:"tlsCurvePreferences,omitempty"`
 	// Adjustments are the differences between the requested and the effective profile, one for each reason.
 	// +kubebuilder:validation:MaxItems=20
 	// +listType=atomic
@@ -208,6 +241,16 @@ type TLSProfilePolicyStatus struct {
 	// OmittedPools is how many are not listed.
 	// +optional
 	OmittedPools int32 `json:"omittedPools,omitempty"`
+	// UnreachedPools are the first 20 custom pools that seem to inherit from a selected pool, but do not get its
+	// profile, and that no policy acts on.
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=atomic
+	// +optional
+	UnreachedPools []UnreachedPool `json:"unreachedPools,omitempty"`
+
+	// Verification is what the kubelets were last seen to accept. It is there while spec.verify is.
+	// +optional
+	Verification *TLSVerification `json:"verification,omitempty"`
 
 	// Records are the operator's memory, by pool. Removing them resets the count of repairs.
 	// +kubebuilder:validation:MaxItems=200

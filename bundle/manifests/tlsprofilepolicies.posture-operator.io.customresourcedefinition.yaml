@@ -40,6 +40,10 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Verified")].status
+      name: Verified
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -175,6 +179,15 @@ spec:
                 - Merge
                 - Hold
                 type: string
+              paused:
+                description: Paused keeps the policy's pools and its status, and writes
+                  no KubeletConfig.
+                type: boolean
+              priority:
+                description: 'Priority decides which policy acts on a pool that several
+                  select: the higher, and on a tie the older.'
+                format: int32
+                type: integer
               tlsSecurityProfile:
                 description: TLSSecurityProfile is the profile to clamp. If it is
                   absent, that of the APIServer named cluster is followed.
@@ -193,9 +206,9 @@ spec:
                         type: array
                         x-kubernetes-list-type: atomic
                       groups:
-                        description: Groups are accepted so that a profile can be
-                          pasted. A KubeletConfig cannot hold them, and status says
-                          so.
+                        description: |-
+                          Groups are the key exchange groups. Kubelets take them from Kubernetes 1.36; until then status says that they
+                          are dropped.
                         items:
                           description: |-
                             TLSGroup is a supported group identifier that can be used in TLSProfile.Groups.
@@ -262,6 +275,22 @@ spec:
                 - fieldPath: .custom
                   message: custom must be set when type is Custom, and only then
                   rule: has(self.custom) == (self.type == 'Custom')
+              verify:
+                description: |-
+                  Verify has the operator check by handshake what the kubelets accept, and gives the condition Verified. It never
+                  causes a write to a KubeletConfig.
+                properties:
+                  interval:
+                    default: 1h
+                    description: Interval is how long a kubelet's answer is trusted,
+                      from 1s to 168h.
+                    maxLength: 24
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration from 1s to 168h
+                      rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$')
+                        && duration(self) >= duration('1s') && duration(self) <= duration('168h')
+                type: object
             required:
             - machineConfigPoolSelector
             type: object
@@ -420,6 +449,11 @@ spec:
                 items:
                   description: PoolStatus is the state of one MachineConfigPool.
                   properties:
+                    keptSettings:
+                      description: KeptSettings names what other writers have added
+                        to posture's object, and posture keeps.
+                      maxLength: 2048
+                      type: string
                     kubeletConfig:
                       description: KubeletConfig is the name of posture's object for
                         the pool.
@@ -456,6 +490,7 @@ spec:
                       - Overlap
                       - WouldReboot
                       - Done
+                      - NoMachines
                       type: string
                     updatedMachines:
                       description: UpdatedMachines is how many of them are known to
@@ -483,6 +518,12 @@ spec:
                       description: Delivered is true once every machine has had that
                         content, so that a later rollout is known to be another's.
                       type: boolean
+                    kept:
+                      description: |-
+                        Kept is the part of the KubeletConfig's spec that other writers have added, as JSON. It is put back if the
+                        object is deleted.
+                      maxLength: 4096
+                      type: string
                     outdated:
                       description: |-
                         Outdated is the pool's rendered configuration from before that content. It tells the old from the new where no
@@ -518,10 +559,19 @@ spec:
                       maxItems: 3
                       type: array
                       x-kubernetes-list-type: atomic
+                    takeoverTime:
+                      description: TakeoverTime is when the policy may begin to act
+                        on a pool that was another policy's.
+                      format: date-time
+                      type: string
                     written:
                       description: Written is a digest of the content last written.
                         Having to write the same again is a repair.
                       type: string
+                    yielded:
+                      description: Yielded is true from when another policy is seen
+                        to act on the pool until this one does.
+                      type: boolean
                   required:
                   - pool
                   type: object
@@ -572,6 +622,15 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              tlsCurvePreferences:
+                description: 'TLSCurvePreferences is what kubelet.conf will hold of
+                  the profile''s groups: their IANA numbers.'
+                items:
+                  format: int32
+                  type: integer
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
               tlsMinVersion:
                 description: TLSMinVersion is what kubelet.conf will hold.
                 enum:
@@ -580,6 +639,117 @@ spec:
                 - VersionTLS12
                 - VersionTLS13
                 type: string
+              unreachedPools:
+                description: |-
+                  UnreachedPools are the first 20 custom pools that seem to inherit from a selected pool, but do not get its
+                  profile, and that no policy acts on.
+                items:
+                  description: UnreachedPool is a custom pool that takes the MachineConfigs
+                    of a selected pool, but not its TLS profile.
+                  properties:
+                    message:
+                      description: Message says why, and what to do.
+                      maxLength: 2048
+                      type: string
+                    name:
+                      description: Name is the pool's.
+                      maxLength: 253
+                      type: string
+                  required:
+                  - message
+                  - name
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
+              verification:
+                description: Verification is what the kubelets were last seen to accept.
+                  It is there while spec.verify is.
+                properties:
+                  differing:
+                    description: Differing is how many accept more or less.
+                    format: int32
+                    type: integer
+                  differingNodes:
+                    description: DifferingNodes are the first 20 that differ, by name.
+                    items:
+                      description: UnverifiedNode is a node whose kubelet differs
+                        from the profile, or could not be reached.
+                      properties:
+                        message:
+                          description: Message lists the differences, or gives the
+                            error.
+                          maxLength: 2048
+                          type: string
+                        name:
+                          description: Name is the node's.
+                          maxLength: 253
+                          type: string
+                        pool:
+                          description: Pool is the node's MachineConfigPool.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - message
+                      - name
+                      - pool
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matching:
+                    description: Matching is how many of them accept just what the
+                      profile allows.
+                    format: int32
+                    type: integer
+                  nodes:
+                    description: Nodes is how many nodes the policy's pools have.
+                    format: int32
+                    type: integer
+                  time:
+                    description: 'Time is that of the oldest answer: every node that
+                      is counted here was asked then or later.'
+                    format: date-time
+                    type: string
+                  unreachable:
+                    description: Unreachable is how many gave no whole answer.
+                    format: int32
+                    type: integer
+                  unreachableNodes:
+                    description: UnreachableNodes are the first 20 that could not
+                      be reached, by name.
+                    items:
+                      description: UnverifiedNode is a node whose kubelet differs
+                        from the profile, or could not be reached.
+                      properties:
+                        message:
+                          description: Message lists the differences, or gives the
+                            error.
+                          maxLength: 2048
+                          type: string
+                        name:
+                          description: Name is the node's.
+                          maxLength: 253
+                          type: string
+                        pool:
+                          description: Pool is the node's MachineConfigPool.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - message
+                      - name
+                      - pool
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - differing
+                - matching
+                - nodes
+                - time
+                - unreachable
+                type: object
             type: object
         required:
         - spec

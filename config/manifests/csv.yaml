@@ -21,7 +21,7 @@ metadata:
     features.operators.openshift.io/csi: "false"
     features.operators.openshift.io/fips-compliant: "false"
     features.operators.openshift.io/proxy-aware: "false"
-    features.operators.openshift.io/tls-profiles: "false"
+    features.operators.openshift.io/tls-profiles: "true"
     features.operators.openshift.io/token-auth-aws: "false"
     features.operators.openshift.io/token-auth-azure: "false"
     features.operators.openshift.io/token-auth-gcp: "false"
@@ -34,9 +34,13 @@ spec:
     * **PodSecurityPolicySync** labels each namespace with the strictest Pod Security level that its SCCs or workloads
       allow, and holds `enforce` back while a running pod would fail it.
     * **TLSProfilePolicy** gives the kubelets of a MachineConfigPool a TLS profile within bounds that you set, and
-      keeps the pool's other kubelet settings.
+      keeps the pool's other kubelet settings. It can prove the result by handshake.
     * **UserGroupResolution** stamps each pod with the user who really created it, and that user's groups from the
       request, OpenShift or LDAP, in the format that Apache YuniKorn reads.
+
+    The operator's own webhook and metrics serve the Intermediate TLS profile. Where `tlsAdherence` in the APIServer
+    asks for it, they follow the cluster's profile instead, with no restart. Elsewhere, use the flags
+    `--tls-min-version`, `--tls-cipher-suites` and `--tls-curve-preferences`.
 
     ### Before you start
 

@@ -16,18 +16,19 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - pods
-  - replicationcontrollers
+  - nodes
+  - podtemplates
+  - serviceaccounts
   verbs:
-  - get
   - list
   - watch
 - apiGroups:
   - ""
   resources:
-  - podtemplates
-  - serviceaccounts
+  - pods
+  - replicationcontrollers
   verbs:
+  - get
   - list
   - watch
 - apiGroups:

@@ -10,4 +10,7 @@ spec:
   tlsSecurityProfile:
     type: Intermediate
     intermediate: {}
+  # The operator shakes hands with each kubelet this often, and gives the condition Verified.
+  verify:
+    interval: 1h
   dryRun: false

@@ -1,16 +1,21 @@
 package handshake_test
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
+	"io"
 	"net"
+	"os"
+	"os/exec"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	configv1 "github.com/openshift/api/config/v1"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/test/tlsserver"
@@ -24,7 +29,7 @@ const (
 )
 
 func probe(t *testing.T, key x509.PublicKeyAlgorithm, config *tls.Config) tlsprofile.Server {
-	server, err := handshake.Probe(t.Context(), tlsserver.Start(t, key, config))
+	server, err := handshake.Probe(t.Context(), handshake.Target{Address: tlsserver.Start(t, key, config)}, time.Minute)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return server
 }
@@ -72,7 +77,7 @@ func TestDifferences(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			NewWithT(t).Expect(probe(t, x509.ECDSA, c.server).Differences(c.expected)).To(Equal(c.want))
+			NewWithT(t).Expect(probe(t, x509.ECDSA, c.server).Differences(tlsprofile.Expectation{Settings: c.expected})).To(Equal(c.want))
 		})
 	}
 }
@@ -83,12 +88,49 @@ func expect(minVersion uint16, suites ...uint16) tlsprofile.Settings {
 
 func TestOnlyAnAlertIsARefusal(t *testing.T) {
 	g := NewWithT(t)
-	_, err := handshake.Probe(t.Context(), tlsserver.Serve(t, func(net.Conn) {}))
+	_, err := handshake.Probe(t.Context(), handshake.Target{Address: tlsserver.Serve(t, func(net.Conn) {})}, time.Minute)
 	g.Expect(err).To(MatchError(ContainSubstring("handshake at TLS 1.0")))
 
 	silent := tlsserver.Serve(t, func(net.Conn) { <-t.Context().Done() })
-	ctx, cancel := context.WithTimeoutCause(t.Context(), 50*time.Millisecond, errors.New("too slow"))
-	defer cancel()
-	_, err = handshake.Probe(ctx, silent)
-	g.Expect(err).To(MatchError("too slow"))
+	_, err = handshake.Probe(t.Context(), handshake.Target{Address: silent}, 50*time.Millisecond)
+	g.Expect(err).To(MatchError("no answer within 50ms"))
+}
+
+func TestProbeFindsTheGroupsAndTheExpiry(t *testing.T) {
+	g, groups := NewWithT(t), []tls.CurveID{tls.CurveP384, tls.X25519MLKEM768}
+	server := probe(t, x509.ECDSA, &tls.Config{CurvePreferences: groups})
+	g.Expect(tlsprofile.GroupNames(server.Groups)).To(Equal([]string{"X25519MLKEM768", "secp384r1"}))
+	g.Expect(server.Expires).To(Equal(tlsserver.Expires))
+
+	below13 := probe(t, x509.RSA, &tls.Config{CurvePreferences: groups, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{rsaGCM, rsa3DES}})
+	g.Expect(tlsprofile.GroupNames(below13.Groups)).To(Equal([]string{"secp384r1"}))
+	g.Expect(probe(t, x509.RSA, &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{rsa3DES}}).Groups).To(BeEmpty())
+}
+
+// The test runs itself again, since FIPS mode is set for a whole process. That run serves until its input closes.
+func TestAServerInFIPSModeMatchesTheProfileThatItWasGiven(t *testing.T) {
+	g := NewWithT(t)
+	old, err := tlsprofile.Clamp(&configv1.TLSSecurityProfile{Type: configv1.TLSProfileOldType}, v1alpha1.TLSClamp{})
+	g.Expect(err).NotTo(HaveOccurred())
+	if os.Getenv("SERVE_IN_FIPS_MODE") != "" {
+		var config tls.Config
+		old.Kubelet.Configure(&config)
+		fmt.Println(tlsserver.Start(t, x509.ECDSA, &config))
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		return
+	}
+	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run", t.Name())
+	child.Env = append(os.Environ(), "SERVE_IN_FIPS_MODE=1", "GODEBUG=fips140=on")
+	input, noInput := child.StdinPipe()
+	out, noOutput := child.StdoutPipe()
+	g.Expect(errors.Join(noInput, noOutput, child.Start())).To(Succeed())
+	defer func() { g.Expect(errors.Join(input.Close(), child.Wait())).To(Succeed()) }()
+	var address string
+	g.Expect(fmt.Fscanln(out, &address)).To(Equal(1))
+
+	server, err := handshake.Probe(t.Context(), handshake.Target{Address: address}, time.Minute)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(server.Suites).NotTo(HaveKey(uint16(tls.VersionTLS11)))
+	g.Expect(server.Differences(*old.Expect(tlsprofile.Origin{}))).To(BeEmpty())
+	g.Expect(server.Differences(tlsprofile.Expectation{Settings: expect(tls.VersionTLS13)})).To(ConsistOf(HavePrefix("accepts TLS 1.2")))
 }

@@ -22,11 +22,14 @@ var Versions = []configv1.TLSProtocolVersion{
 type Settings struct {
 	MinVersion   configv1.TLSProtocolVersion `json:"tlsMinVersion,omitempty"`
 	CipherSuites []string                    `json:"tlsCipherSuites,omitempty"`
+	// CurvePreferences are the IANA numbers of key exchange groups.
+	CurvePreferences []int32 `json:"tlsCurvePreferences,omitempty"`
 }
 
 // Equal reports whether two kubelets would be given the same text.
 func (s Settings) Equal(other Settings) bool {
-	return s.MinVersion == other.MinVersion && slices.Equal(s.CipherSuites, other.CipherSuites)
+	return s.MinVersion == other.MinVersion && slices.Equal(s.CipherSuites, other.CipherSuites) &&
+		slices.Equal(s.CurvePreferences, other.CurvePreferences)
 }
 
 // Result is a clamped profile.
@@ -35,6 +38,8 @@ type Result struct {
 	// Kubelet is what the Machine Config Operator makes of the effective profile.
 	Kubelet     Settings
 	Adjustments []v1alpha1.TLSAdjustment
+	// Groups are those of a Custom profile. They reach Kubelet only through PassOnGroups.
+	Groups []configv1.TLSGroup
 }
 
 // Profile is the effective profile as a KubeletConfig holds it.
@@ -115,8 +120,9 @@ func (r *Result) readRequested(profile *configv1.TLSSecurityProfile) error {
 		if spec.MinTLSVersion == "" {
 			r.adjust(v1alpha1.ReasonProfileDefaulted, "The profile has no minimum version, which a kubelet reads as VersionTLS12.")
 		}
-		if len(spec.Groups) > 0 {
-			r.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups: a KubeletConfig cannot hold them, so the kubelet uses Go's.")
+		if r.Groups = spec.Groups; len(r.Groups) > 0 {
+			r.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups, so the kubelet uses Go's. They are passed on once every "+
+				"kubelet is known to be Kubernetes %s or later.", groupsSince)
 		}
 	}
 	if spec == nil {
@@ -128,12 +134,19 @@ func (r *Result) readRequested(profile *configv1.TLSSecurityProfile) error {
 	return nil
 }
 
+func checkVersion(version configv1.TLSProtocolVersion) error {
+	if !slices.Contains(Versions, version) {
+		return fmt.Errorf("%q is no TLS version: use VersionTLS10, VersionTLS11, VersionTLS12 or VersionTLS13", version)
+	}
+	return nil
+}
+
 func (r *Result) clampVersion(bounds v1alpha1.TLSClamp) (configv1.TLSProtocolVersion, error) {
 	requested := r.Requested.MinTLSVersion
 	lowest, highest := cmp.Or(bounds.MinVersion, configv1.VersionTLS11), cmp.Or(bounds.MaxVersion, configv1.VersionTLS12)
 	for _, version := range []configv1.TLSProtocolVersion{requested, lowest, highest} {
-		if !slices.Contains(Versions, version) {
-			return "", fmt.Errorf("%q is no TLS version: use VersionTLS10, VersionTLS11, VersionTLS12 or VersionTLS13", version)
+		if err := checkVersion(version); err != nil {
+			return "", err
 		}
 	}
 	switch {

@@ -166,7 +166,7 @@ func TestEveryResultIsWithinTheClampStableAndServable(t *testing.T) {
 		if written == nil {
 			written = &result.Profile().Custom.TLSProfileSpec
 		}
-		onPlatform := Settings{written.MinTLSVersion, crypto.OpenSSLToIANACipherSuites(written.Ciphers)}
+		onPlatform := Settings{MinVersion: written.MinTLSVersion, CipherSuites: crypto.OpenSSLToIANACipherSuites(written.Ciphers)}
 		check(len(onPlatform.CipherSuites) > 0 && onPlatform.Equal(result.Kubelet), "the platform's reading of the profile")
 		check(serveHTTP2(*written) == nil, "Go's HTTP/2 server accepting it")
 	}

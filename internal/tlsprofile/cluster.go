@@ -32,15 +32,21 @@ type Cluster struct {
 	// APIServer is the one named cluster, or nil if there is none. It means nothing if APIServerErr is set.
 	APIServer    *configv1.APIServer
 	APIServerErr error
+	// Nodes are sorted by name, and plans need them only if NeedsNodes. They mean nothing if NodesErr is set.
+	Nodes    []Node
+	NodesErr error
 }
 
-// Pool is a MachineConfigPool. Where GeneratedName has a name for it, the MachineConfigs have been read too.
+// Pool is a MachineConfigPool. Where NeedsMachineConfigs is true of it, those have been read too.
 type Pool struct {
 	mcfgv1.MachineConfigPool
 
 	// Rendered is kubelet.conf in the configuration that the pool is moving to, and Generated in the MachineConfig
 	// made from our KubeletConfig. Either is nil if there is no such file.
 	Rendered, Generated *KubeletFile
+	// Overrides and FIPS are those of the configuration that the pool is moving to.
+	Overrides []Override
+	FIPS      bool
 	// Sources are the MachineConfigs that Rendered is made from. They are read only if NeedsSources.
 	Sources []MachineConfig
 	// Err is why the MachineConfigs could not be read.
@@ -53,6 +59,15 @@ func (c *Cluster) GeneratedName(pool *Pool) string {
 		return last(ours).machineConfigName(pool.Name)
 	}
 	return ""
+}
+
+// NeedsMachineConfigs reports whether a policy selects the pool, or may reach it through another.
+func (c *Cluster) NeedsMachineConfigs(pool *Pool) bool {
+	return slices.ContainsFunc(c.Policies, func(policy v1alpha1.TLSProfilePolicy) bool {
+		return slices.ContainsFunc(c.selected(&policy.Spec.MachineConfigPoolSelector), func(selected *Pool) bool {
+			return selected == pool || pool.takesMachineConfigsOf(selected)
+		})
+	})
 }
 
 func (c *Cluster) pool(name string) *Pool {
@@ -80,17 +95,18 @@ func (c *Cluster) selected(selector *metav1.LabelSelector) []*Pool {
 	return pools
 }
 
-// ActingPolicy is the oldest policy that selects a pool and is neither a dry run nor being deleted, or nil.
+// ActingPolicy is the one with precedence of the policies that select a pool and are neither dry runs nor being
+// deleted, or nil. A paused policy keeps its pools.
 func (c *Cluster) ActingPolicy(pool *Pool) *v1alpha1.TLSProfilePolicy {
-	var oldest *v1alpha1.TLSProfilePolicy
+	var acting *v1alpha1.TLSProfilePolicy
 	for i := range c.Policies {
 		policy := &c.Policies[i]
 		if !policy.Spec.DryRun && policy.DeletionTimestamp == nil && matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) &&
-			(oldest == nil || v1alpha1.CompareSeniority(policy, oldest) < 0) {
-			oldest = policy
+			(acting == nil || v1alpha1.ComparePrecedence(policy, acting) < 0) {
+			acting = policy
 		}
 	}
-	return oldest
+	return acting
 }
 
 // selectorFor returns a selector of this pool alone, or nil. It keeps the one in use for as long as that will do. It

@@ -40,12 +40,14 @@ func isPolicy(owner metav1.OwnerReference) bool {
 // ours checks the name as well as the label or owner, since an admin who starts from a copy of our object copies those.
 func (k config) ours() bool {
 	return strings.HasPrefix(k.Name, namePrefix) &&
-		(k.Labels[v1alpha1.PoolLabel] != "" || slices.ContainsFunc(k.OwnerReferences, isPolicy))
+		(k.Labels[v1alpha1.PoolLabel] != "" || k.ownedByAPolicy())
 }
 
 func (k config) ownedBy(policy *v1alpha1.TLSProfilePolicy) bool {
 	return slices.ContainsFunc(k.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == policy.UID })
 }
+
+func (k config) ownedByAPolicy() bool { return slices.ContainsFunc(k.OwnerReferences, isPolicy) }
 
 func (k config) selects(pool *Pool) bool {
 	return matches(k.Spec.MachineConfigPoolSelector, pool.Labels)
@@ -121,9 +123,9 @@ func (k config) writer() string {
 	return fmt.Sprintf("field manager %q", latest.Manager)
 }
 
-// contentDigest is a hash of all of a spec but its selector. The API server gives kubeletConfig's keys in sorted order.
+// contentDigest is a hash of all of a spec but its selector.
 func contentDigest(spec mcfgv1.KubeletConfigSpec) string {
-	spec.MachineConfigPoolSelector = nil
+	spec.MachineConfigPoolSelector, spec.KubeletConfig = nil, fieldsOf(spec.KubeletConfig).raw()
 	text, _ := json.Marshal(spec) // It came from JSON, or from us.
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:8])
@@ -152,7 +154,7 @@ func (c *Cluster) poolOf(k config) string {
 
 // oursOn returns our objects for a pool, the one that counts last. There are two during a succession.
 func (c *Cluster) oursOn(pool *Pool) []config {
-	ours := c.configs(func(k config) bool { return k.ours() && !k.deleting() && c.poolOf(k) == pool.Name })
+	ours := c.configs(func(k config) bool { return k.ours() && !k.deleting() && !k.isSetAside() && c.poolOf(k) == pool.Name })
 	slices.SortFunc(ours, func(a, b config) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), v1alpha1.CompareSeniority(a, b))
 	})

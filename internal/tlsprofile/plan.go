@@ -26,10 +26,11 @@ const (
 	ActionSucceed Action = "Superseded" // a successor that outranks another writer's object
 	ActionRetire  Action = "Retired"    // the deletion of what a successor has replaced
 	ActionRemove  Action = "Removed"    // the deletion of ours on a pool that has left the selection
+	ActionRelease Action = "Released"   // in place of a deletion that would take another KubeletConfig's MachineConfig with it
 )
 
 // Actions are all the actions.
-var Actions = []Action{ActionCreate, ActionUpdate, ActionAdopt, ActionRepair, ActionSucceed, ActionRetire, ActionRemove}
+var Actions = []Action{ActionCreate, ActionUpdate, ActionAdopt, ActionRepair, ActionSucceed, ActionRetire, ActionRemove, ActionRelease}
 
 // Write is one request. It holds the resourceVersion that it was decided on, or none for a create.
 type Write struct {
@@ -41,10 +42,14 @@ type Write struct {
 
 	// outdates is the rendered configuration that holds the content which an update replaces.
 	outdates string
+	// ownedDigest is a hash of our part of the new content. It is empty if the write leaves the content alone.
+	ownedDigest string
 }
 
 // Deletes reports whether the object is to be deleted.
 func (w Write) Deletes() bool { return w.Action == ActionRetire || w.Action == ActionRemove }
+
+func (w Write) changesContent() bool { return w.ownedDigest != "" }
 
 // Refusal is why a policy cannot act as it stands.
 type Refusal struct{ Reason, Message string }
@@ -60,15 +65,18 @@ type Plan struct {
 
 	// Pools are the selected ones, by name.
 	Pools []PoolPlan
-	// Removals are our objects on pools that have left the selection. A dry run has them too, and must not send them.
+	// Removals are our objects on pools that have left the selection. A dry run or a paused policy has them too, and
+	// must not send them.
 	Removals []Write
+	// Unreached are the custom pools that one might expect to inherit the profile, and that do not.
+	Unreached []v1alpha1.UnreachedPool
 }
 
 // PoolPlan is the part of a plan for one pool.
 type PoolPlan struct {
 	v1alpha1.PoolStatus
 
-	// Record is what to remember while Writes are yet to be sent. A dry run has no Writes.
+	// Record is what to remember while Writes are yet to be sent. A dry run or a paused policy has no Writes.
 	Record v1alpha1.PoolRecord
 	Writes []Write
 	// Err is a failed read that hides the pool's progress, and holds up no write.
@@ -79,8 +87,8 @@ type PoolPlan struct {
 
 // Sent notes in the record that one of the pool's writes has succeeded.
 func (p *PoolPlan) Sent(write Write) {
-	if !write.Deletes() {
-		p.Record.Written, p.Record.Repairing = contentDigest(write.Object.Spec), false
+	if write.changesContent() {
+		p.Record.Written, p.Record.Repairing = write.ownedDigest, false
 		p.Record.Outdated = cmp.Or(write.outdates, p.Record.Outdated)
 	}
 }
@@ -107,7 +115,7 @@ func (c *Cluster) Plan(policy *v1alpha1.TLSProfilePolicy, now time.Time) Plan {
 	for _, pool := range pools {
 		plan.Pools = append(plan.Pools, planPool(c, policy, plan.Profile, pool, now))
 	}
-	plan.Removals = c.removals(policy)
+	plan.Removals, plan.Unreached = c.removals(policy), c.unreached(plan.Pools)
 	return plan
 }
 
@@ -127,6 +135,7 @@ func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
 	}
 	var err error
 	if p.Profile, p.Source, err = request.Resolve(c.APIServer); err == nil {
+		p.Profile, p.Err = c.withGroups(policy, p.Profile)
 		return
 	}
 	reason, where := v1alpha1.ReasonInvalidSpec, "spec.tlsSecurityProfile"
@@ -157,10 +166,11 @@ func checkSelector(selector *metav1.LabelSelector) *Refusal {
 func (c *Cluster) removals(policy *v1alpha1.TLSProfilePolicy) []Write {
 	var writes []Write
 	for _, k := range c.configs(func(k config) bool { return k.ours() && k.ownedBy(policy) && !k.deleting() }) {
-		name := c.poolOf(k)
-		pool := c.pool(name)
+		pool := c.pool(c.poolOf(k))
 		if pool == nil || c.ActingPolicy(pool) == nil && !matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) {
-			writes = append(writes, Write{Action: ActionRemove, Pool: name, Object: k.KubeletConfig, PoolGone: pool == nil})
+			write := c.deleteOrSetAside(ActionRemove, k)
+			write.PoolGone = pool == nil
+			writes = append(writes, write)
 		}
 	}
 	return writes

@@ -121,6 +121,31 @@ func TestPlan(t *testing.T) {
 		{"the rendered file is enough", "Done", func(s *scene) { s.record().Delivered, s.worker().Generated = false, nil }},
 		{"a verdict on an object that was never edited needs no generation", "Done", func(s *scene) { s.ours().Status.ObservedGeneration = 0 }},
 		{"a verdict on an earlier spec is none", "Pending", func(s *scene) { s.ours().Generation++ }},
+		{"a cordoned node does not keep the pool rolling out", "Done", func(s *scene) {
+			s.startRollout()
+			s.record().Delivered, s.worker().Status.UpdatedMachineCount = false, 3
+		}},
+		{"a pool with no machines says so", "NoMachines", func(s *scene) { s.worker().Status = mcfgv1.MachineConfigPoolStatus{} }},
+		{"a drop-in that changes the version shadows ours", "Shadowed", func(s *scene) { s.worker().Overrides = []Override{{File: "a", MinVersion: new(tls10)}} }},
+		{"so does one that brings back Go's suites", "Shadowed", func(s *scene) { s.worker().Overrides = []Override{{File: "a", CipherSuites: new([]string)}} }},
+		{"but not one that a later one undoes", "Done", func(s *scene) {
+			s.worker().Overrides = []Override{{File: "a", MinVersion: new(tls10)}, {File: "b", MinVersion: new(tls12)}}
+		}},
+		{"nor one that says the same in another order", "Done", func(s *scene) {
+			s.worker().Overrides = []Override{{File: "a", CipherSuites: new(slices.Sorted(slices.Values(s.worker().Generated.CipherSuites[3:])))}}
+		}},
+		{"nor one with groups, where the profile has none", "Done", func(s *scene) { s.worker().Overrides = []Override{{File: "a", CurvePreferences: &[]int32{29}}} }},
+
+		{"a paused policy repairs nothing", "Paused", func(s *scene) { s.policy().Spec.Paused, s.ours().Spec.TLSSecurityProfile = true, ofType("Old") }},
+		{"and still knows when it is done", "Done", func(s *scene) { s.policy().Spec.Paused, s.ours().Labels = true, nil }},
+		{"an orphan is not adopted at once", "Pending", func(s *scene) { s.ours().OwnerReferences, s.policy().Status.Records = nil, nil }},
+		{"nor is another policy's object, whatever we wrote before", "Pending", func(s *scene) { s.ours().OwnerReferences[0].UID = "another" }},
+		{"nor is one created on a pool that another policy had", "Pending", func(s *scene) {
+			s.Configs, *s.record() = nil, v1alpha1.PoolRecord{Pool: "worker", Yielded: true}
+		}},
+		{"until the wait is over", "Done Adopted:posture-worker", func(s *scene) {
+			s.ours().OwnerReferences, *s.record() = nil, v1alpha1.PoolRecord{Pool: "worker", TakeoverTime: new(metav1.NewTime(s.now))}
+		}},
 
 		{"a fourth repair in a day is refused", "Contested", func(s *scene) { s.editOursAfterThreeRepairs(repairWindow - time.Second) }},
 		{"even along with a change of the policy", "Contested", func(s *scene) {
@@ -155,7 +180,17 @@ func TestPlan(t *testing.T) {
 			accept(s.addOther(), "8")
 			s.policy().Spec.TLSSecurityProfile.Type = "Old"
 		}},
-		{"a tie is lost", "Pending Superseded:posture-worker.2", func(s *scene) { accept(s.addOther(), "") }},
+		{"a tie is lost, and ours is kept from the garbage collector", "Pending Released:posture-worker Superseded:posture-worker.2", func(s *scene) { accept(s.addOther(), "") }},
+		{"an object that shares its MachineConfig is never edited", "Held Released:posture-worker", func(s *scene) {
+			accept(s.addOther(), "")
+			s.policy().Spec.OtherConfigs, s.policy().Spec.TLSSecurityProfile.Type = v1alpha1.OtherConfigsHold, "Old"
+		}},
+		{"a finalizer is enough to share one", "Pending Released:posture-worker Superseded:posture-worker.2", func(s *scene) {
+			other := s.addOther()
+			accept(other, "")
+			other.Spec.MachineConfigPoolSelector, other.Finalizers = nil, []string{generatedPrefix("worker")}
+			s.ours().Finalizers = other.Finalizers
+		}},
 		{"an admin's copy of ours is the admin's", "Pending Superseded:posture-worker.2", func(s *scene) {
 			other := s.addOther()
 			accept(other, "1")

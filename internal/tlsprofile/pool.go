@@ -46,24 +46,31 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 	p.pickMergeSource(c.othersOn(pool))
 
 	acting := c.ActingPolicy(pool)
-	yields := acting != nil && v1alpha1.CompareSeniority(acting, policy) < 0
+	yields := acting != nil && v1alpha1.ComparePrecedence(acting, policy) < 0
 	switch {
 	case policy.Spec.DryRun:
 		p.forgetLastWrite()
 		p.decide()
 		if yields {
-			p.Message += fmt.Sprintf(" But the older TLSProfilePolicy %s acts on this pool, and would go on doing so.", acting.Name)
+			p.Message += " But " + whyItActs(acting, policy) + " It would go on doing so."
 		}
 	case yields:
-		p.forgetLastWrite()
-		p.KubeletConfig = ""
-		p.setState(v1alpha1.PoolOverlap, "The older TLSProfilePolicy %s acts on this pool. Narrow the selector of either.", acting.Name)
-	default:
+		p.Record, p.KubeletConfig = v1alpha1.PoolRecord{Pool: pool.Name, Repairs: p.Record.Repairs, Yielded: true}, ""
+		p.setState(v1alpha1.PoolOverlap, "%s Raise spec.priority, or narrow the selector of either.", whyItActs(acting, policy))
+	case policy.Spec.Paused:
+		p.decideWhilePaused()
+		p.recordAdditions()
+	case !p.awaitTakeover():
 		p.decide()
+		p.protectShared()
+		p.recordAdditions()
 	}
-	p.Record.Delivered = p.Record.Delivered && (p.State == v1alpha1.PoolDone || p.State == v1alpha1.PoolDegraded || p.Err != nil)
+	// While another writer's addition awaits acceptance, the machines still have all that is ours.
+	stillDelivered := slices.Contains([]v1alpha1.PoolState{v1alpha1.PoolDone, v1alpha1.PoolNoMachines, v1alpha1.PoolDegraded}, p.State) ||
+		p.Err != nil || p.current != nil && p.current.lastResult() == nil
+	p.Record.Delivered = p.Record.Delivered && stillDelivered
 	if p.KubeletConfig == "" {
-		p.MergedFrom = ""
+		p.MergedFrom, p.KeptSettings = "", ""
 	}
 	return p.PoolPlan
 }
@@ -71,7 +78,7 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 // pickMergeSource finds the object whose settings ours must carry: among these or, failing that, among those of worker.
 func (p *poolPlanner) pickMergeSource(others []config) {
 	if winner(others) == nil {
-		others = append(others, p.cluster.inheritedBy(p.pool, p.current)...)
+		others = append(others, p.inheritedConfigs()...)
 	}
 	p.others, p.winner, p.MergedFrom = others, winner(others), ""
 }
@@ -90,53 +97,52 @@ func (p *poolPlanner) decide() {
 			"is Hold. Set that to Merge, or delete the other object.", other.Name)
 		return
 	}
-	spec := p.wantedSpec()
+	wanted := p.wantedContent()
 	switch {
-	case spec.MachineConfigPoolSelector == nil:
+	case wanted.spec.MachineConfigPoolSelector == nil:
 		p.setState(v1alpha1.PoolAmbiguous, "No label tells this pool from all others, and a KubeletConfig must select one pool. Run: %s",
 			labelCommand(p.pool))
-	case p.current == nil:
-		p.create(spec)
+	case !p.groupsAreSafe():
+	case p.current == nil, p.cluster.sharesWith(*p.current) != nil:
+		p.create(wanted)
 	case p.winner != nil && p.outranks(*p.winner):
-		if p.create(spec); len(p.Writes) == 0 && p.State != v1alpha1.PoolWouldReboot {
+		if p.create(wanted); len(p.Writes) == 0 && p.State != v1alpha1.PoolWouldReboot {
 			p.updateShadowed()
 		}
 	default:
-		if !p.update(spec) {
+		if !p.update(wanted) {
 			p.retirePredecessors()
 			p.observe()
 		}
 	}
 }
 
+// groupsAreSafe is false, and sets the pool's state, if a kubelet in FIPS mode could be left with no group at all.
+func (p *poolPlanner) groupsAreSafe() bool {
+	switch kubelet := p.profile.Kubelet; {
+	case len(kubelet.CurvePreferences) == 0 || kubelet.hasGroup(Group.inFIPS):
+		return true
+	case p.pool.Err != nil:
+		p.Err = p.pool.Err
+		p.setState(v1alpha1.PoolPending, "The profile's groups do not work in FIPS mode, and whether the pool is in it cannot be seen: %v.", p.Err)
+	case slices.ContainsFunc(p.cluster.Pools, func(pool Pool) bool { return pool.FIPS }):
+		p.setState(v1alpha1.PoolHeld, "Nothing is written, because the cluster is in FIPS mode, where a kubelet may be able to use "+
+			"none of the profile's groups. Add %s to them.", p256.Name)
+	default:
+		return true
+	}
+	return false
+}
+
 // updateShadowed keeps our shadowed KubeletConfig current, in case the higher ones are deleted. For the same reason it
 // carries none of their settings.
 func (p *poolPlanner) updateShadowed() {
 	p.pickMergeSource(slices.DeleteFunc(p.others, p.outranks))
-	spec := p.wantedSpec()
+	wanted := p.wantedContent()
 	if state, message := p.State, p.Message; state != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
-		p.update(spec)
+		p.update(wanted)
 		p.State, p.Message = state, message
 	}
-}
-
-func (p *poolPlanner) wantedSpec() mcfgv1.KubeletConfigSpec {
-	var inUse *metav1.LabelSelector
-	if p.current != nil {
-		inUse = p.current.Spec.MachineConfigPoolSelector
-	}
-	spec := mcfgv1.KubeletConfigSpec{
-		MachineConfigPoolSelector: p.cluster.selectorFor(p.pool, inUse), TLSSecurityProfile: p.profile.Profile(),
-	}
-	switch {
-	case p.winner == nil:
-	case p.winner.accepted():
-		spec.KubeletConfig, p.MergedFrom = p.winner.tuning(), p.winner.Name
-	case p.current != nil:
-		// Its last accepted settings are no longer in it, but they are in ours.
-		spec.KubeletConfig = p.current.tuning()
-	}
-	return spec
 }
 
 // outranks counts a tie with ours, in which the two objects would overwrite one MachineConfig by turns.
@@ -146,19 +152,27 @@ func (p *poolPlanner) outranks(other config) bool {
 }
 
 // create plans a pool's first object, the replacement of a deleted one, or a successor.
-func (p *poolPlanner) create(spec mcfgv1.KubeletConfigSpec) {
+func (p *poolPlanner) create(wanted content) {
 	if !p.mayCreate() {
 		return
 	}
-	object := &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: p.cluster.freeName(p.pool)}, Spec: spec}
+	if p.current != nil {
+		wanted.leaveToNewer(p.winner)
+	}
+	object := &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: p.cluster.freeName(p.pool)}, Spec: wanted.spec}
 	setOwner(object, p.policy, p.pool.Name)
+	wanted.applyLabels(object)
 	switch {
-	case p.current != nil:
-		p.repair(ActionSucceed, object, fmt.Sprintf("KubeletConfig %s, from %s, outranked ours", p.winner.Name, p.winner.writer()))
-	case p.Record.Written != "":
-		p.repair(ActionRepair, object, "ours was deleted by a writer that only the audit log names")
+	case p.current == nil && p.Record.Written == "":
+		p.write(ActionCreate, object, wanted)
+	case p.current == nil:
+		p.repair(ActionRepair, object, wanted, "ours was deleted by a writer that only the audit log names")
 	default:
-		p.write(ActionCreate, object)
+		other, did := p.winner, "outranked ours"
+		if sharer := p.cluster.sharesWith(*p.current); sharer != nil {
+			other, did = sharer, "shared a MachineConfig with ours"
+		}
+		p.repair(ActionSucceed, object, wanted, fmt.Sprintf("KubeletConfig %s, from %s, %s", other.Name, other.writer(), did))
 	}
 }
 
@@ -201,35 +215,38 @@ func (p *poolPlanner) awaitAcceptanceOf(other config) {
 	p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
 }
 
-// update brings the current object to a spec, and reports whether it had another.
-func (p *poolPlanner) update(spec mcfgv1.KubeletConfigSpec) bool {
+// update brings the current object to some content, and reports whether it had other content.
+func (p *poolPlanner) update(wanted content) bool {
 	object := p.current.DeepCopy()
 	setOwner(object, p.policy, p.pool.Name)
-	has, wanted := contentDigest(object.Spec), contentDigest(spec)
-	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector, spec.MachineConfigPoolSelector)
-	if p.policy.Spec.DryRun && sameSelector && sameOnNodes(object.Spec, spec) {
+	wanted.applyLabels(object)
+	sameContent := contentDigest(object.Spec) == contentDigest(wanted.spec)
+	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector, wanted.spec.MachineConfigPoolSelector)
+	if p.policy.Spec.DryRun && sameSelector && sameOnNodes(object.Spec, wanted.spec) {
 		return false
 	}
-	if has == wanted && sameSelector {
-		p.Record.Delivered = p.Record.Delivered && p.Record.Written == has
-		p.Record.Written, p.Record.Repairing = has, false
+	if sameContent && sameSelector {
+		p.Record.Delivered = p.Record.Delivered && p.Record.Written == wanted.ownedDigest
+		p.Record.Written, p.Record.Repairing = wanted.ownedDigest, false
 		if !equality.Semantic.DeepEqual(object.ObjectMeta, p.current.ObjectMeta) {
 			p.Writes = append(p.Writes, Write{Action: ActionAdopt, Pool: p.pool.Name, Object: object})
 		}
 		return false
 	}
 
-	object.Spec = spec
+	object.Spec = wanted.spec
 	cause := fmt.Sprintf("%s was edited by %s", object.Name, p.current.writer())
-	if has == wanted {
+	if sameContent {
 		cause = fmt.Sprintf("the selector of %s or the labels of the pools changed", object.Name)
 	}
+	written := p.Record.Written
+	edited := written != "" && written != p.ownedDigestOf(*p.current)
 	// A change that we had to make anyway is no repair. But while the pool is Contested, it must not undo the other
 	// writer's edit either.
-	if written := p.Record.Written; written == wanted || written != "" && written != has && p.repairsUsedUp() {
-		p.repair(ActionRepair, object, cause)
+	if written == wanted.ownedDigest && (edited || !sameSelector) || edited && p.repairsUsedUp() {
+		p.repair(ActionRepair, object, wanted, cause)
 	} else {
-		p.write(ActionUpdate, object)
+		p.write(ActionUpdate, object, wanted)
 	}
 	return true
 }
@@ -239,15 +256,15 @@ func (p *poolPlanner) retirePredecessors() {
 		return
 	}
 	for _, old := range p.predecessors {
-		p.Writes = append(p.Writes, Write{Action: ActionRetire, Pool: p.pool.Name, Object: old.KubeletConfig})
+		p.Writes = append(p.Writes, p.cluster.deleteOrSetAside(ActionRetire, old))
 	}
 }
 
 // write plans a change of content or, in a dry run, describes it.
-func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig) {
+func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig, wanted content) {
 	p.KubeletConfig, p.Record.Delivered = object.Name, false
 	if !p.policy.Spec.DryRun {
-		write := Write{Action: action, Pool: p.pool.Name, Object: object}
+		write := Write{Action: action, Pool: p.pool.Name, Object: object, ownedDigest: wanted.ownedDigest}
 		if action == ActionUpdate && p.isLastSource() && !sameOnNodes(p.current.Spec, object.Spec) {
 			write.outdates = p.pool.Spec.Configuration.Name
 		}
@@ -255,12 +272,15 @@ func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig) {
 		p.observeUnaccepted(object.Name)
 		return
 	}
-	content := describe(p.profile.Effective)
+	p.setState(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to get %s.", p.Machines, p.describeContent())
+	if inheriting := p.cluster.poolsThatInherit(p.pool); len(inheriting) > 0 {
+		p.Message += " So would those of the pools that take its kubelet.conf: " + strings.Join(inheriting, ", ") + "."
+	}
+}
+
+func (p *poolPlanner) describeContent() string {
 	if p.MergedFrom != "" {
-		content += " and the settings of KubeletConfig " + p.MergedFrom
+		return describe(p.profile.Effective) + " and the settings of KubeletConfig " + p.MergedFrom
 	}
-	p.setState(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to get %s.", p.Machines, content)
-	if followers := p.cluster.poolsThatInherit(p.pool); len(followers) > 0 {
-		p.Message += " So would those of the pools that take its kubelet.conf: " + strings.Join(followers, ", ") + "."
-	}
+	return describe(p.profile.Effective)
 }

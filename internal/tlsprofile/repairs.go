@@ -28,13 +28,16 @@ func (p *poolPlanner) loadRecord() {
 	p.Record.Repairs = slices.DeleteFunc(p.Record.Repairs, func(r v1alpha1.PoolRepair) bool {
 		return p.now.Sub(r.Time.Time) >= repairWindow
 	})
+	if len(p.Record.Repairs) == 0 {
+		p.Record.Repairs = nil
+	}
 	p.Record.Repairing = p.Record.Repairing && len(p.Record.Repairs) > 0
 }
 
 // forgetLastWrite is for while the policy does not act on the pool. What others change meanwhile must not count as
 // a repair when it acts again.
 func (p *poolPlanner) forgetLastWrite() {
-	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name, Repairs: p.Record.Repairs}
+	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name, Repairs: p.Record.Repairs, Kept: p.Record.Kept, Yielded: p.Record.Yielded}
 }
 
 func (p *poolPlanner) repairsUsedUp() bool {
@@ -43,7 +46,7 @@ func (p *poolPlanner) repairsUsedUp() bool {
 
 // repair plans a write that undoes another writer's, unless the day's repairs are used up. The record counts it ahead
 // of the write, so that a crash between the two cannot lose the count.
-func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, cause string) {
+func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, wanted content, cause string) {
 	if p.repairsUsedUp() {
 		var earlier []string
 		for _, repair := range p.Record.Repairs {
@@ -61,5 +64,5 @@ func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, cause 
 		p.Record.Repairs = append(p.Record.Repairs, v1alpha1.PoolRepair{Time: metav1.NewTime(p.now.Truncate(time.Second)), Cause: cause})
 		p.Record.Repairing = true
 	}
-	p.write(action, object)
+	p.write(action, object, wanted)
 }

@@ -3,6 +3,8 @@ package tlsprofile
 import (
 	"cmp"
 	"time"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
 // PoolReport is one MachineConfigPool's kubelet TLS.
@@ -16,15 +18,14 @@ type PoolReport struct {
 	// State is the pool's in the policy's status, or why the policy is stalled, or NoPolicy.
 	State   string `json:"state"`
 	Message string `json:"message,omitempty"`
+	// Fails is true if the pool has a policy, and lacks its profile.
+	Fails bool `json:"-"`
 }
 
-// Report describes a pool whose machines have a kubelet.conf, which may be nil. It fails if a read has failed that the
+// Report describes a pool whose machines have a rendered configuration. It fails if a read has failed that the
 // pool's state depends on.
-func (c *Cluster) Report(pool *Pool, present *KubeletFile, now time.Time) (PoolReport, error) {
-	report := PoolReport{Name: pool.Name, Machines: pool.Status.MachineCount, State: "NoPolicy"}
-	if present != nil {
-		report.Present = present.Settings
-	}
+func (c *Cluster) Report(pool *Pool, present MachineConfig, now time.Time) (PoolReport, error) {
+	report := PoolReport{Name: pool.Name, Machines: pool.Status.MachineCount, Present: present.Settings(), State: "NoPolicy"}
 	policy := c.ActingPolicy(pool)
 	if policy == nil {
 		return report, pool.Err
@@ -39,5 +40,8 @@ func (c *Cluster) Report(pool *Pool, present *KubeletFile, now time.Time) (PoolR
 			report.State, report.Message = string(planned.State), planned.Message
 		}
 	}
+	// An empty pool fails only if the policy has reached no machine in any pool.
+	report.Fails = report.State != string(v1alpha1.PoolDone) &&
+		(report.State != string(v1alpha1.PoolNoMachines) || plan.WorstPools()[0].State == v1alpha1.PoolNoMachines)
 	return report, cmp.Or(pool.Err, plan.Err)
 }

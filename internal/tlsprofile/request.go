@@ -37,22 +37,55 @@ func (r Request) Resolve(apiServer *configv1.APIServer) (Result, v1alpha1.TLSPro
 	}
 	result, err := Clamp(profile, bounds)
 	raw := r.Raw
-	if result.Requested.Type == "" || raw.MinVersion == "" && len(raw.CipherSuites) == 0 {
-		return result, source, err
+	if result.Requested.Type != "" && (raw.MinVersion != "" || len(raw.CipherSuites) > 0) {
+		if raw.MinVersion != "" {
+			source, bounds = v1alpha1.ProfileFromSpec, r.Bounds
+		}
+		if len(raw.CipherSuites) == 0 {
+			raw.CipherSuites = result.Requested.Ciphers
+		}
+		overruled := Custom(cmp.Or(raw.MinVersion, result.Requested.MinTLSVersion), raw.CipherSuites...)
+		overruled.Custom.Groups = result.Groups
+		result, err = Clamp(overruled, bounds)
+		// In a kubelet's own keys, IANA's spelling is the right one.
+		if !slices.ContainsFunc(raw.CipherSuites, func(name string) bool { return !strings.HasPrefix(name, "TLS_") }) {
+			result.dropAdjustment(v1alpha1.ReasonCiphersRespelled)
+		}
 	}
-
-	if raw.MinVersion != "" {
-		source, bounds = v1alpha1.ProfileFromSpec, r.Bounds
-	}
-	if len(raw.CipherSuites) == 0 {
-		raw.CipherSuites = result.Requested.Ciphers
-	}
-	result, err = Clamp(Custom(cmp.Or(raw.MinVersion, result.Requested.MinTLSVersion), raw.CipherSuites...), bounds)
-	// In a kubelet's own keys, IANA's spelling is the right one.
-	if !slices.ContainsFunc(raw.CipherSuites, func(name string) bool { return !strings.HasPrefix(name, "TLS_") }) {
-		result.dropAdjustment(v1alpha1.ReasonCiphersRespelled)
+	if len(raw.CurvePreferences) > 0 {
+		result.Kubelet.CurvePreferences = raw.CurvePreferences
+		result.dropAdjustment(v1alpha1.ReasonGroupsDropped)
 	}
 	return result, source, err
+}
+
+// Unclamped is what the Machine Config Operator makes of a profile by itself: it drops the names that it does not map,
+// and changes nothing else.
+func Unclamped(profile *configv1.TLSSecurityProfile) (Settings, error) {
+	var r Result
+	if err := r.readRequested(profile); err != nil {
+		return Settings{}, err
+	}
+	settings := Settings{MinVersion: r.Requested.MinTLSVersion}
+	for _, name := range r.Requested.Ciphers {
+		if suite, _ := LookUpSuite(name); suite.Usable && suite.OpenSSL == name {
+			settings.CipherSuites = append(settings.CipherSuites, suite.IANA)
+		}
+	}
+	return settings, checkVersion(settings.MinVersion)
+}
+
+// AsRead is how a kubelet reads the keys of its own configuration. With no suites it uses Go's.
+func (s Settings) AsRead() (Settings, error) {
+	if _, err := ParseCiphers(s.CipherSuites); err != nil {
+		return Settings{}, err
+	}
+	read := Settings{MinVersion: cmp.Or(s.MinVersion, configv1.VersionTLS12), CurvePreferences: s.CurvePreferences}
+	for _, name := range splitCipherNames(s.CipherSuites) {
+		suite, _ := LookUpSuite(name)
+		read.CipherSuites = appendNew(read.CipherSuites, suite.IANA)
+	}
+	return read, checkVersion(read.MinVersion)
 }
 
 func (r *Result) dropAdjustment(reason string) {

@@ -20,6 +20,9 @@ func (p *poolPlanner) observe() {
 	switch {
 	case p.current.failed():
 		p.setState(v1alpha1.PoolFailed, "The Machine Config Operator refused KubeletConfig %s: %s", p.current.Name, p.current.lastResult().Message)
+		if p.KeptSettings != "" {
+			p.Message += ". Other writers have added " + p.KeptSettings + " to it: remove what is wrong there."
+		}
 	case !p.current.accepted():
 		p.observeUnaccepted(p.current.Name)
 	case p.pool.Err != nil:
@@ -43,16 +46,17 @@ func (p *poolPlanner) observeRollout() {
 	if hasAll && pool.Status.ObservedGeneration >= pool.Generation {
 		p.UpdatedMachines = pool.Status.UpdatedMachineCount
 	}
+	override := pool.overriding(p.expectedSettings())
 	// Once every machine has had our content, a rollout that leaves the TLS settings alone is someone else's.
 	p.Record.Delivered = hasTLS && laterWriter == "" && p.Record.Delivered || hasAll && pool.updated()
 	switch {
 	case p.degraded():
+	case override != "":
+		p.UpdatedMachines = 0
+		p.setState(v1alpha1.PoolShadowed, "%s overrules the TLS settings of KubeletConfig %s. Remove the TLS settings from it.",
+			override, p.current.Name)
 	case p.Record.Delivered:
-		p.UpdatedMachines = p.Machines
-		p.setState(v1alpha1.PoolDone, "Every machine has %s.", describe(p.profile.Effective))
-		if pool.Rendered == nil {
-			p.Message += " That goes by the pool's list of sources, since no rendered kubelet.conf can be found to check."
-		}
+		p.observeDelivered()
 	case laterWriter != "":
 		p.setState(v1alpha1.PoolShadowed, "MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
 			"KubeletConfig, and delete it.", laterWriter, p.current.Name)
@@ -70,6 +74,27 @@ func (p *poolPlanner) observeRollout() {
 		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to render KubeletConfig %s into the pool's configuration.",
 			p.current.Name)
 	}
+}
+
+func (p *poolPlanner) observeDelivered() {
+	p.UpdatedMachines = p.Machines
+	if p.Machines == 0 {
+		p.setState(v1alpha1.PoolNoMachines, "The pool has no machines. Any that joins it gets %s.", describe(p.profile.Effective))
+	} else {
+		p.setState(v1alpha1.PoolDone, "Every machine has %s.", describe(p.profile.Effective))
+	}
+	if p.pool.Rendered == nil {
+		p.Message += " That goes by the pool's list of sources, since no rendered kubelet.conf can be found to check."
+	}
+}
+
+// expectedSettings are the profile's, with the suites that the cluster's release gives a named profile.
+func (p *poolPlanner) expectedSettings() Settings {
+	settings := p.profile.Kubelet
+	if generated := p.pool.Generated; generated != nil && p.hasProfile(generated) {
+		settings.CipherSuites = generated.CipherSuites
+	}
+	return settings
 }
 
 // renderedHasOurs reports whether the configuration that the pool is moving to has our TLS settings, and all our content.
@@ -94,7 +119,8 @@ func (p *poolPlanner) isLastSource() bool {
 }
 
 func (p *poolPlanner) hasProfile(file *KubeletFile) bool {
-	return file.MinVersion == p.profile.Kubelet.MinVersion &&
+	groups := p.profile.Kubelet.CurvePreferences
+	return file.MinVersion == p.profile.Kubelet.MinVersion && (len(groups) == 0 || slices.Equal(file.CurvePreferences, groups)) &&
 		(p.profile.Effective.Type != configv1.TLSProfileCustomType || sameSuites(file.CipherSuites, p.profile.Kubelet.CipherSuites))
 }
 
@@ -135,11 +161,18 @@ func (p *poolPlanner) paused() bool {
 	return p.pool.Spec.Paused
 }
 
-// updated reports whether every machine has the configuration that the pool's spec names.
+// updated reports whether every machine has the configuration that the pool's spec names. The condition Updated and
+// status.configuration would not do: they also wait for every node to be ready and uncordoned.
 func (p *Pool) updated() bool {
-	_, updated := p.condition(mcfgv1.MachineConfigPoolUpdated)
-	return p.Status.ObservedGeneration >= p.Generation && p.Status.Configuration.Name == p.Spec.Configuration.Name &&
-		p.Status.UpdatedMachineCount >= p.Status.MachineCount && (updated || p.Spec.Paused)
+	return p.Status.ObservedGeneration >= p.Generation && p.Status.UpdatedMachineCount >= p.Status.MachineCount
+}
+
+// PresentConfiguration names the last rendered configuration that reached all of the pool's machines.
+func (p *Pool) PresentConfiguration() string {
+	if p.updated() {
+		return cmp.Or(p.Spec.Configuration.Name, p.Status.Configuration.Name)
+	}
+	return p.Status.Configuration.Name
 }
 
 func (p *Pool) condition(kind mcfgv1.MachineConfigPoolConditionType) (message string, isTrue bool) {

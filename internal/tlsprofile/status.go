@@ -2,6 +2,7 @@ package tlsprofile
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -29,6 +30,7 @@ func (p *Plan) SetProfileStatus(s *v1alpha1.TLSProfilePolicyStatus) {
 	profile := p.Profile
 	s.Source, s.Requested, s.Effective, s.Adjustments = p.Source, nil, nil, nil
 	s.TLSMinVersion, s.TLSCipherSuites = profile.Kubelet.MinVersion, profile.Kubelet.CipherSuites
+	s.TLSCurvePreferences = profile.Kubelet.CurvePreferences
 	if profile.Requested.Type != "" {
 		s.Requested = &profile.Requested
 	}
@@ -58,13 +60,14 @@ func (p *Plan) SetPoolStatus(s *v1alpha1.TLSProfilePolicyStatus) {
 		}
 	}
 	s.Pools, s.OmittedPools = pools[:min(len(pools), v1alpha1.MaxListed)], max(0, s.PoolCounts.Selected-v1alpha1.MaxListed)
+	s.UnreachedPools = p.Unreached[:min(len(p.Unreached), v1alpha1.MaxListed)]
 }
 
 // Records returns what is to be remembered of the pools.
 func (p *Plan) Records() []v1alpha1.PoolRecord {
 	var records []v1alpha1.PoolRecord
 	for _, pool := range p.Pools {
-		if pool.Record.Written != "" || len(pool.Record.Repairs) > 0 {
+		if !reflect.DeepEqual(pool.Record, v1alpha1.PoolRecord{Pool: pool.Name}) {
 			records = append(records, pool.Record)
 		}
 	}
@@ -79,6 +82,10 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
 	case policy.Spec.DryRun && len(p.Pools)+len(p.Removals) > 0:
 		return p.preview()
 	}
+	if policy.Spec.Paused && len(p.Removals) > 0 {
+		return stalled(string(v1alpha1.PoolPaused), fmt.Sprintf("The policy is paused, so pool %s, which is no longer selected, keeps "+
+			"KubeletConfig %s.", p.Removals[0].Pool, p.Removals[0].Object.Name))
+	}
 	worst := p.WorstPools()
 	if len(worst) == 0 {
 		return stalled(v1alpha1.ReasonNoPools,
@@ -88,14 +95,40 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
 	if len(worst) > 1 {
 		message = fmt.Sprintf("%d pools are %s. %s", len(worst), state, message)
 	}
-	switch state {
-	case v1alpha1.PoolDone:
-		return ready(v1alpha1.ReasonSynced, message)
-	case v1alpha1.PoolPending, v1alpha1.PoolRollingOut:
+	switch {
+	case state == v1alpha1.PoolDone && policy.Spec.Paused:
+		return ready(string(v1alpha1.PoolPaused), "The policy is paused, and has nothing to write. "+message+p.describeEmpty()+p.describeUnreached())
+	case state == v1alpha1.PoolDone:
+		return ready(v1alpha1.ReasonSynced, message+p.describeEmpty()+p.describeUnreached())
+	case state == v1alpha1.PoolPending, state == v1alpha1.PoolRollingOut:
 		return reconciling(string(state), message)
 	default:
-		return stalled(string(state), message)
+		return stalled(string(state), message+p.describeUnreached())
 	}
+}
+
+func (p *Plan) describeEmpty() string {
+	var names []string
+	for _, pool := range p.Pools {
+		if pool.State == v1alpha1.PoolNoMachines {
+			names = append(names, pool.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " These pools have no machines: " + words.Some(names, 5) + "."
+}
+
+func (p *Plan) describeUnreached() string {
+	var names []string
+	for _, pool := range p.Unreached {
+		names = append(names, pool.Name)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " The profile does not reach these custom pools: " + words.Some(names, 5) + ". See status.unreachedPools."
 }
 
 // preview is the outcome of a dry run. It is Ready if every node has the content already, and else Stalled, since a
@@ -110,10 +143,10 @@ func (p *Plan) preview() Outcome {
 		sentences = append(sentences, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
 	}
 	for _, removal := range p.Removals {
-		if !removal.PoolGone {
+		if !removal.PoolGone && removal.Deletes() {
 			sentences = append(sentences, fmt.Sprintf("Pool %s is no longer selected, and would reboot to lose KubeletConfig %s.",
 				removal.Pool, removal.Object.Name))
 		}
 	}
-	return outcome(v1alpha1.ReasonDryRun, strings.Join(sentences, " "))
+	return outcome(v1alpha1.ReasonDryRun, strings.Join(sentences, " ")+p.describeUnreached())
 }

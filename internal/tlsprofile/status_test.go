@@ -34,15 +34,15 @@ func TestOutcome(t *testing.T) {
 
 func TestAPoolsReport(t *testing.T) {
 	s := newScene()
-	report, err := s.Report(s.worker(), &KubeletFile{Settings: Settings{MinVersion: tls10}}, s.now)
+	report, err := s.Report(s.worker(), MachineConfig{KubeletFile: &KubeletFile{Settings: Settings{MinVersion: tls10}}}, s.now)
 	if err != nil || report.State != "Done" || report.Policy != "policy" || report.Present.MinVersion != tls10 || report.Wanted.MinVersion != tls12 {
 		t.Errorf("got %+v and %v", report, err)
 	}
-	if report, _ := s.Report(s.addPool("master", nil), nil, s.now); report.State != "NoPolicy" {
+	if report, _ := s.Report(s.addPool("master", nil), MachineConfig{}, s.now); report.State != "NoPolicy" {
 		t.Errorf("a pool with no policy is %s", report.State)
 	}
 	s.worker().Err = errors.New("unread")
-	if _, err := s.Report(s.worker(), nil, s.now); err == nil {
+	if _, err := s.Report(s.worker(), MachineConfig{}, s.now); err == nil {
 		t.Error("a pool whose MachineConfigs could not be read has a report")
 	}
 }

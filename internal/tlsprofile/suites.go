@@ -105,21 +105,18 @@ func ParseCiphers(entries []string) (Ciphers, error) {
 		parsed  Ciphers
 		unknown UnknownCipherError
 	)
-	separator := func(r rune) bool { return r == ':' || r == ',' || unicode.IsSpace(r) }
-	for _, entry := range entries {
-		for name := range strings.FieldsFuncSeq(entry, separator) {
-			switch suite, found := LookUpSuite(name); {
-			case !found:
-				unknown.add(name)
-			case !suite.Usable:
-				parsed.Dropped = appendNew(parsed.Dropped, suite.OpenSSL)
-			case slices.Contains(parsed.Usable, suite):
-				parsed.Repeated = appendNew(parsed.Repeated, suite.OpenSSL)
-			default:
-				parsed.Usable = append(parsed.Usable, suite)
-				if name != suite.OpenSSL {
-					parsed.Respelled = append(parsed.Respelled, name)
-				}
+	for _, name := range splitCipherNames(entries) {
+		switch suite, found := LookUpSuite(name); {
+		case !found:
+			unknown.add(name)
+		case !suite.Usable:
+			parsed.Dropped = appendNew(parsed.Dropped, suite.OpenSSL)
+		case slices.Contains(parsed.Usable, suite):
+			parsed.Repeated = appendNew(parsed.Repeated, suite.OpenSSL)
+		default:
+			parsed.Usable = append(parsed.Usable, suite)
+			if name != suite.OpenSSL {
+				parsed.Respelled = append(parsed.Respelled, name)
 			}
 		}
 	}
@@ -127,6 +124,10 @@ func ParseCiphers(entries []string) (Ciphers, error) {
 		return Ciphers{}, &unknown
 	}
 	return parsed, nil
+}
+
+func splitCipherNames(entries []string) []string {
+	return strings.FieldsFunc(strings.Join(entries, " "), func(r rune) bool { return r == ':' || r == ',' || unicode.IsSpace(r) })
 }
 
 func appendNew[T comparable](list []T, item T) []T {

@@ -21,8 +21,11 @@ type Server struct {
 	draining atomic.Bool
 }
 
-// Listen opens the address. certificate is asked at each handshake, so a renewal needs no restart.
-func Listen(address string, handler http.Handler, certificate func() (*tls.Certificate, error), log logr.Logger) (*Server, error) {
+// Listen opens the address. certificate is asked at each handshake, so a renewal needs no restart. configure sets the
+// versions, suites and groups.
+func Listen(
+	address string, handler http.Handler, certificate func() (*tls.Certificate, error), log logr.Logger, configure ...func(*tls.Config),
+) (*Server, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("serving the webhook (see --webhook-bind-address): %w", err)
@@ -53,6 +56,9 @@ func Listen(address string, handler http.Handler, certificate func() (*tls.Certi
 		MaxHeaderBytes: 64 << 10,
 		BaseContext:    func(net.Listener) context.Context { return logr.NewContext(context.Background(), log) },
 		ErrorLog:       slog.NewLogLogger(logr.ToSlogHandler(log), slog.LevelInfo),
+	}
+	for _, apply := range configure {
+		apply(s.http.TLSConfig)
 	}
 	return s, nil
 }

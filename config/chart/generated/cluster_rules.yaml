@@ -11,18 +11,19 @@
 - apiGroups:
   - ""
   resources:
-  - pods
-  - replicationcontrollers
+  - nodes
+  - podtemplates
+  - serviceaccounts
   verbs:
-  - get
   - list
   - watch
 - apiGroups:
   - ""
   resources:
-  - podtemplates
-  - serviceaccounts
+  - pods
+  - replicationcontrollers
   verbs:
+  - get
   - list
   - watch
 - apiGroups:

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -30,16 +29,19 @@ import (
 // +kubebuilder:rbac:groups=machineconfiguration.openshift.io,resources=machineconfigs,verbs=get
 // The profile to inherit:
 // +kubebuilder:rbac:groups=config.openshift.io,resources=apiservers,resourceNames=cluster,verbs=list;watch
+// Whether the kubelets are new enough for a profile's groups:
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
 // Whether objects are missing only because their CRD is being deleted:
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=kubeletconfigs.machineconfiguration.openshift.io;machineconfigpools.machineconfiguration.openshift.io,verbs=get
 
 // reconciler reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
-// other. Its feeds only serve to wake it: every decision is made on a live read.
+// other. Its feeds only serve to wake it: every decision is made on a live read, but for the nodes' versions.
 type reconciler struct {
 	loop.Env
 
 	policies                  *feed.Feed[*v1alpha1.TLSProfilePolicy]
 	pools, configs, apiServer *feed.Feed[string]
+	nodes                     *feed.Feed[tlsprofile.Node]
 	rollouts                  rollouts
 }
 
@@ -47,22 +49,22 @@ type reconciler struct {
 // their rollouts.
 func Setup(env loop.Env) error {
 	startTLSMetrics()
-	versions := func(resource string, list client.ObjectList, options ...client.ListOption) *feed.Feed[string] {
-		return feed.New(feed.Source{Client: env.Live, Resource: resource, List: list, Options: options},
-			func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
+	versions := func(source feed.Source) *feed.Feed[string] {
+		return feed.New(source, func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
 	}
 	r := &reconciler{
 		Env:       env,
 		policies:  feed.New(pools.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
-		pools:     versions(pools.PoolsResource, &mcfgv1.MachineConfigPoolList{}),
-		configs:   versions(pools.KubeletConfigsResource, &mcfgv1.KubeletConfigList{}),
-		apiServer: versions(pools.APIServersResource, &configv1.APIServerList{}, pools.ClusterAPIServer),
+		pools:     versions(feed.Source{Client: env.Live, Resource: pools.PoolsResource, List: &mcfgv1.MachineConfigPoolList{}}),
+		configs:   versions(feed.Source{Client: env.Live, Resource: pools.KubeletConfigsResource, List: &mcfgv1.KubeletConfigList{}}),
+		apiServer: versions(pools.APIServer(env.Live)),
+		nodes:     feed.New(pools.Nodes(env.Live), tlsprofile.NewNode),
 	}
 	all := loop.Request("all")
 	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(loop.Options()).
-		WatchesRawSource(loop.WhenChanged(r.policies, all))
+		WatchesRawSource(loop.WhenChanged(r.policies, all)).WatchesRawSource(loop.WhenChanged(r.nodes, all))
 	r.policies.Enable(true)
-	env.Feeds.Add(r.policies, r.pools, r.configs, r.apiServer)
+	env.Feeds.Add(r.policies, r.pools, r.configs, r.apiServer, r.nodes)
 	for _, f := range []*feed.Feed[string]{r.pools, r.configs, r.apiServer} {
 		builder = builder.WatchesRawSource(loop.WhenChanged(f, all))
 	}
@@ -125,6 +127,7 @@ func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 		return p.Spec.TLSSecurityProfile == nil
 	}))
 	if !needed {
+		r.nodes.Enable(false)
 		return &tlsprofile.Cluster{}, nil
 	}
 
@@ -134,6 +137,10 @@ func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	}
 	cluster.Err = orWatchForbidden(cluster.Err, r.pools, r.configs)
 	cluster.APIServerErr = orWatchForbidden(cluster.APIServerErr, r.apiServer)
+	r.nodes.Enable(cluster.NeedsNodes())
+	if cluster.NodesErr = r.nodes.Err(); cluster.NodesErr == nil {
+		cluster.Nodes, cluster.NodesErr = r.nodes.In(""), r.nodes.Err()
+	}
 	return cluster, nil
 }
 

@@ -29,7 +29,7 @@ func (r *reconciler) report(
 		plan.SetPoolStatus(&updated.Status)
 	case outcome.Condition == v1alpha1.ConditionStalled:
 		// What was last seen of the pools would grow stale, and hold up the operator's upgrade.
-		updated.Status.PoolCounts, updated.Status.Pools, updated.Status.OmittedPools = nil, nil, 0
+		updated.Status.PoolCounts, updated.Status.Pools, updated.Status.OmittedPools, updated.Status.UnreachedPools = nil, nil, 0, nil
 	}
 	if err := r.Reporter.Report(ctx, policy, updated, outcome); err != nil {
 		return updated, err

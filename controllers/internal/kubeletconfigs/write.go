@@ -25,12 +25,15 @@ func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePo
 	for _, pool := range plan.Pools {
 		failures, hasWrites = append(failures, pool.Err), hasWrites || len(pool.Writes) > 0
 	}
-	if !hasWrites || policy.Spec.DryRun {
+	if !hasWrites || policy.Spec.DryRun || policy.Spec.Paused {
 		return errors.Join(failures...)
 	}
-	if err := r.confirm(ctx, plan); err != nil {
+	if err := r.confirmCRDs(ctx, plan); err != nil {
 		// The pools' states were worked out from the same incomplete read, so they are not reported.
 		plan.Err, plan.Pools = err, nil
+		return err
+	}
+	if err := r.confirmPolicy(ctx, policy); err != nil {
 		return err
 	}
 	if err := r.saveRepairCount(ctx, policy, plan); err != nil {
@@ -61,9 +64,9 @@ func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePo
 	return errors.Join(failures...)
 }
 
-// confirm checks, after the read that a plan was made from, that no object was missing from it because its CRD is
+// confirmCRDs checks, after the read that a plan was made from, that no object was missing from it because its CRD is
 // being deleted. It also drops the removals for pools that may only be waiting to be restored into a new CRD.
-func (r *reconciler) confirm(ctx context.Context, plan *tlsprofile.Plan) error {
+func (r *reconciler) confirmCRDs(ctx context.Context, plan *tlsprofile.Plan) error {
 	if _, err := pools.CRDCreated(ctx, r.Live, pools.KubeletConfigsResource); err != nil {
 		return err
 	}
@@ -71,6 +74,17 @@ func (r *reconciler) confirm(ctx context.Context, plan *tlsprofile.Plan) error {
 	plan.Removals = slices.DeleteFunc(plan.Removals, func(write tlsprofile.Write) bool {
 		return write.PoolGone && !poolsSince.Before(&write.Object.CreationTimestamp)
 	})
+	return err
+}
+
+// confirmPolicy fails with a conflict if the policy has been edited or deleted since the plan's read, which may have
+// been many requests ago.
+func (r *reconciler) confirmPolicy(ctx context.Context, policy *v1alpha1.TLSProfilePolicy) error {
+	now, err := pools.ReadPolicy(ctx, r.Live, policy)
+	if err == nil && (now == nil || now.DeletionTimestamp != nil || now.Generation != policy.Generation) {
+		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("tlsprofilepolicies").GroupResource(), policy.Name,
+			errors.New("it has changed since it was read"))
+	}
 	return err
 }
 
@@ -139,6 +153,8 @@ func (r *reconciler) recordEvents(policy *v1alpha1.TLSProfilePolicy, sent []tlsp
 			eventType, note = corev1.EventTypeWarning, "Undid another writer's change to KubeletConfig "
 		case tlsprofile.ActionSucceed:
 			eventType, note = corev1.EventTypeWarning, "Outranked a newer KubeletConfig with "
+		case tlsprofile.ActionRelease:
+			eventType, note = corev1.EventTypeWarning, "Its MachineConfig is another KubeletConfig's too, so do not delete KubeletConfig "
 		}
 		r.Reporter.Event(policy, eventType, string(action), note+strings.Join(objects, ", ")+".")
 	}

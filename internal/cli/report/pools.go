@@ -14,7 +14,7 @@ import (
 
 type poolReport = tlsprofile.PoolReport
 
-func reportPools(ctx context.Context, reader client.Reader) ([]poolReport, error) {
+func reportPools(ctx context.Context, reader client.WithWatch) ([]poolReport, error) {
 	cluster, err := pools.ReadIfServed(ctx, reader)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func reportPools(ctx context.Context, reader client.Reader) ([]poolReport, error
 	reports := []poolReport{}
 	for i := range cluster.Pools {
 		pool := &cluster.Pools[i]
-		present, err := pools.KubeletFile(ctx, reader, pool.Status.Configuration.Name)
+		present, err := pools.ReadMachineConfig(ctx, reader, pool.PresentConfiguration())
 		if err != nil {
 			return nil, err
 		}

@@ -25,7 +25,8 @@ func newTLSClamp(streams cmdkit.Streams) *cobra.Command {
 and show each adjustment. It needs no cluster.
 
 A KubeletConfig's raw tlsMinVersion and tlsCipherSuites overrule its profile, as they do on OpenShift. An object
-with no profile follows an APIServer in the same files.`,
+with no profile follows an APIServer in the same files. A kubelet.conf is also found in a ConfigMap, as kubeadm keeps
+it, in a MachineConfig, and in what a kubelet answers at /configz.`,
 		Example: `  posture tls clamp -f kubeletconfig.yaml
   oc get apiserver cluster -o yaml | posture tls clamp -f -
 
@@ -93,6 +94,9 @@ func (a clampAnswer) Describe(text *output.Text) {
 		text.Line("    tlsCipherSuites:")
 		for _, suite := range profile.CipherSuites {
 			text.Line("    - %s", suite)
+		}
+		if groups := profile.CurvePreferences; len(groups) > 0 {
+			text.Line("    tlsCurvePreferences: %s", strings.ReplaceAll(fmt.Sprint(groups), " ", ", "))
 		}
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
@@ -20,16 +20,25 @@ import (
 
 // profileFiles is the flags that take TLS profiles from files and clamp them.
 type profileFiles struct {
-	files  []string
-	bounds v1alpha1.TLSClamp
+	files          []string
+	bounds         v1alpha1.TLSClamp
+	kubeletVersion string
+	// verifying makes the default bounds those of tls verify: see defaultBounds.
+	verifying bool
 }
 
 func (p *profileFiles) addFlags(command *cobra.Command, usage string) {
 	cmdkit.AddFilesFlag(command, &p.files, usage)
+	lowest, highest := "else VersionTLS11.", "else VersionTLS12."
+	if p.verifying {
+		lowest, highest = "none for a kubelet's own configuration, else VersionTLS11.", "else none."
+	}
 	cmdkit.AddChoiceFlag(command, &p.bounds.MinVersion, "min-version", "",
-		"Raise a lower minimum to this. By default, a policy's own clamp, else VersionTLS11.", tlsprofile.Versions...)
+		"Raise a lower minimum to this. By default, a policy's own clamp, "+lowest, tlsprofile.Versions...)
 	cmdkit.AddChoiceFlag(command, &p.bounds.MaxVersion, "max-version", "",
-		"Lower a higher minimum to this, but never the APIServer's. By default, a policy's own clamp, else VersionTLS12.", tlsprofile.Versions...)
+		"Lower a higher minimum to this, but never the APIServer's. By default, a policy's own clamp, "+highest, tlsprofile.Versions...)
+	command.Flags().StringVar(&p.kubeletVersion, "kubelet-version", "",
+		"The kubelets' version. From v1.36 they are given a Custom profile's groups, which are otherwise dropped.")
 }
 
 // clampedProfile is one object's profile, in the words of a TLSProfilePolicy's status.
@@ -41,41 +50,26 @@ type clampedProfile struct {
 	Requested   v1alpha1.TLSProfileSummary `json:"requested"`
 	Effective   v1alpha1.TLSProfileSummary `json:"effective"`
 	Adjustments []v1alpha1.TLSAdjustment   `json:"adjustments"`
+
+	request profileRequest
+	result  tlsprofile.Result
 }
-
-// profileRequest is what one object asks for.
-type profileRequest struct {
-	object manifest.Object
-	// field is where its profile stands, for messages.
-	field string
-	tlsprofile.Request
-}
-
-func (r profileRequest) isAPIServer() bool { return r.object.Type() == apiServerType }
-
-const apiServerType = "apiserver.config.openshift.io"
 
 // read clamps every profile in the files. An APIServer among them is what the others inherit from.
 func (p *profileFiles) read(ctx context.Context, streams cmdkit.Streams) ([]clampedProfile, error) {
-	var (
-		requests []profileRequest
-		warnings []string
-	)
-	err := cmdkit.ReadFiles(ctx, streams, p.files, func(object manifest.Object) error {
-		request, unknown, err := decodeProfile(object)
-		if request != nil {
-			requests = append(requests, *request)
-		}
-		for _, field := range unknown {
-			warnings = append(warnings, object.Errorf(field, "ignoring the unknown field %s", field).Error())
-		}
-		return err
-	})
+	if _, err := version.ParseGeneric(p.kubeletVersion); p.kubeletVersion != "" && err != nil {
+		return nil, cmdkit.Exitf(cmdkit.ExitUsage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion)
+	}
+	var found profileFinder
+	files := cmdkit.Files{Input: manifest.Input{Paths: p.files, WithoutKind: true}}
+	err := files.ReadAll(ctx, streams, found.visit)
+	requests, warnings := found.requests, found.warnings
 	if err != nil {
 		return nil, err
 	}
 	if len(requests) == 0 {
-		return nil, errors.New("the files hold no KubeletConfig, TLSProfilePolicy, APIServer or KubeletConfiguration (kubelet.conf)")
+		return nil, errors.New("the files hold no KubeletConfig, TLSProfilePolicy, APIServer or KubeletConfiguration " +
+			"(kubelet.conf, alone or in a ConfigMap, a MachineConfig or the answer of /configz)")
 	}
 	var apiServer *profileRequest
 	if at := slices.IndexFunc(requests, profileRequest.isAPIServer); at >= 0 {
@@ -83,7 +77,7 @@ func (p *profileFiles) read(ctx context.Context, streams cmdkit.Streams) ([]clam
 	}
 	profiles := make([]clampedProfile, len(requests))
 	for i, request := range requests {
-		if profiles[i], err = request.clamp(p.bounds, apiServer); err != nil {
+		if profiles[i], err = p.clamp(request, apiServer); err != nil {
 			return nil, request.object.Errorf(request.field, "%v", err)
 		}
 		if profiles[i].Source == v1alpha1.ProfileFromDefault {
@@ -94,14 +88,19 @@ func (p *profileFiles) read(ctx context.Context, streams cmdkit.Streams) ([]clam
 	return profiles, nil
 }
 
-// readOne is read for a use that has room for one profile. An APIServer gives way to an object beside it.
+// readOne is read for a use that has room for one profile. An APIServer gives way to any object beside it, and so does
+// a profile that is wrapped in another kind.
 func (p *profileFiles) readOne(ctx context.Context, streams cmdkit.Streams) (clampedProfile, error) {
 	profiles, err := p.read(ctx, streams)
 	if err != nil {
 		return clampedProfile{}, err
 	}
-	if others := slices.DeleteFunc(slices.Clone(profiles), func(p clampedProfile) bool { return p.Kind == "APIServer" }); len(others) > 0 {
-		profiles = others
+	for _, givesWay := range []func(clampedProfile) bool{
+		func(p clampedProfile) bool { return p.request.isAPIServer() }, func(p clampedProfile) bool { return p.request.wrapped },
+	} {
+		if others := slices.DeleteFunc(slices.Clone(profiles), givesWay); len(others) > 0 {
+			profiles = others
+		}
 	}
 	if len(profiles) > 1 {
 		return clampedProfile{}, fmt.Errorf("the files hold %d profiles, such as %s and %s: give just one", len(profiles), profiles[0].ObjectRef, profiles[1].ObjectRef)
@@ -109,48 +108,37 @@ func (p *profileFiles) readOne(ctx context.Context, streams cmdkit.Streams) (cla
 	return profiles[0], nil
 }
 
-// decodeProfile returns nil for an object of another kind. Of the unknown fields, it returns those about TLS.
-func decodeProfile(object manifest.Object) (request *profileRequest, unknown []string, err error) {
-	var decoded struct {
-		tlsprofile.Settings
-
-		Spec struct {
-			Profile       *configv1.TLSSecurityProfile `json:"tlsSecurityProfile"`
-			KubeletConfig tlsprofile.Settings          `json:"kubeletConfig"`
-		} `json:"spec"`
+// expectation is what the one profile in the files expects of a server. A kubelet's own configuration is taken as it
+// stands, unless a flag asks for a clamp.
+func (p *profileFiles) expectation(ctx context.Context, streams cmdkit.Streams) (*tlsprofile.Expectation, error) {
+	profile, err := p.readOne(ctx, streams)
+	if err != nil {
+		return nil, err
 	}
-	request = &profileRequest{object: object, field: "spec.tlsSecurityProfile"}
-	switch object.Type() {
-	case "tlsprofilepolicy.posture-operator.io":
-		var policy v1alpha1.TLSProfilePolicy
-		unknown, err = object.Decode(&policy)
-		request.Request = tlsprofile.RequestOf(&policy)
-		return request, unknown, err
-	case "kubeletconfig.machineconfiguration.openshift.io", apiServerType:
-		unknown, err = object.Decode(&decoded)
-		request.Profile, request.Raw = decoded.Spec.Profile, decoded.Spec.KubeletConfig
-		if request.Profile == nil {
-			request.field = "spec.kubeletConfig"
-		}
-	case "kubeletconfiguration.kubelet.config.k8s.io":
-		unknown, err = object.Decode(&decoded)
-		request.Profile, request.Raw = tlsprofile.Custom(decoded.MinVersion), decoded.Settings
-		request.field = "tlsCipherSuites"
-	case "config":
-		return nil, nil, object.Errorf("", "this is a kubeconfig: with kubeadm, the kubelet's settings are in /var/lib/kubelet/config.yaml")
-	default:
-		return nil, nil, nil
+	from := tlsprofile.Origin{Kind: profile.Kind, Name: profile.Name}
+	if profile.request.kind != kubeletConfigurationType || p.bounds != (v1alpha1.TLSClamp{}) {
+		return profile.result.Expect(from), nil
 	}
-	return request, slices.DeleteFunc(unknown, func(field string) bool {
-		isOtherSetting := slices.ContainsFunc([]string{"tlsCertFile", "tlsPrivateKeyFile", "tlsCurvePreferences", "tlsAdherence"},
-			func(name string) bool { return strings.HasSuffix(field, name) })
-		return isOtherSetting || !strings.Contains(strings.ToLower(field), "tls")
-	}), err
+	settings, err := profile.request.Raw.AsRead()
+	return &tlsprofile.Expectation{From: from, Settings: settings}, err
 }
 
-func (r profileRequest) clamp(flags v1alpha1.TLSClamp, inheritFrom *profileRequest) (clampedProfile, error) {
-	request := r.Request
-	request.Bounds = v1alpha1.TLSClamp{MinVersion: cmp.Or(flags.MinVersion, r.Bounds.MinVersion), MaxVersion: cmp.Or(flags.MaxVersion, r.Bounds.MaxVersion)}
+// defaultBounds are for what the flags leave open. Only the operator lowers a profile, so to lower any but a policy's
+// before comparing would pass a server that is weaker than it was told to be.
+func (p *profileFiles) defaultBounds(r profileRequest) v1alpha1.TLSClamp {
+	switch {
+	case !p.verifying || r.kind == policyType:
+		return r.Bounds
+	case r.kind == kubeletConfigurationType:
+		return v1alpha1.TLSClamp{MinVersion: configv1.VersionTLS10, MaxVersion: configv1.VersionTLS13}
+	default:
+		return v1alpha1.TLSClamp{MaxVersion: configv1.VersionTLS13}
+	}
+}
+
+func (p *profileFiles) clamp(r profileRequest, inheritFrom *profileRequest) (clampedProfile, error) {
+	request, defaults := r.Request, p.defaultBounds(r)
+	request.Bounds = v1alpha1.TLSClamp{MinVersion: cmp.Or(p.bounds.MinVersion, defaults.MinVersion), MaxVersion: cmp.Or(p.bounds.MaxVersion, defaults.MaxVersion)}
 	if r.isAPIServer() {
 		request.Profile, inheritFrom = nil, &r
 	}
@@ -159,8 +147,11 @@ func (r profileRequest) clamp(flags v1alpha1.TLSClamp, inheritFrom *profileReque
 		apiServer = &configv1.APIServer{Spec: configv1.APIServerSpec{TLSSecurityProfile: inheritFrom.Profile}}
 	}
 	result, source, err := request.Resolve(apiServer)
+	if tlsprofile.TakesGroups(p.kubeletVersion) {
+		result.PassOnGroups()
+	}
 	return clampedProfile{
-		output.ObjectRef{Kind: r.object.Kind, Name: cmp.Or(r.object.Name, r.object.File())}, result.Kubelet,
-		source, result.Requested, result.Effective, append([]v1alpha1.TLSAdjustment{}, result.Adjustments...),
+		output.ObjectRef{Kind: cmp.Or(r.object.Kind, "KubeletConfiguration"), Name: cmp.Or(r.object.Name, r.object.File())}, result.Kubelet,
+		source, result.Requested, result.Effective, append([]v1alpha1.TLSAdjustment{}, result.Adjustments...), r, result,
 	}, err
 }

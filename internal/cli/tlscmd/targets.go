@@ -1,39 +1,52 @@
 package tlscmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"slices"
+	neturl "net/url"
 	"strconv"
 	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
-// expectation is the settings that a kubelet should have, and who says so.
-type expectation struct {
-	From output.ObjectRef `json:"from"`
-	tlsprofile.Settings
-}
+// targetKind is a value of --targets.
+type targetKind string
+
+const (
+	targetKubelets  targetKind = "kubelets"
+	targetAPIServer targetKind = "apiserver"
+	targetWebhooks  targetKind = "webhooks"
+)
+
+var targetKinds = []targetKind{targetKubelets, targetAPIServer, targetWebhooks}
 
 // target is a server to shake hands with.
 type target struct {
+	// Kind is kubelet, apiserver or webhook. It is empty for an address that was typed.
+	Kind string `json:"kind,omitempty"`
+	// Name is that of an API server or a webhook.
+	Name string `json:"name,omitempty"`
 	Node string `json:"node,omitempty"`
 	Pool string `json:"pool,omitempty"`
-	// Address is empty for a node that reports none.
-	Address  string       `json:"address"`
-	Expected *expectation `json:"expected,omitempty"`
+	// Address is empty for a server that has none, and problem then says why.
+	Address    string                  `json:"address"`
+	ServerName string                  `json:"serverName,omitempty"`
+	Expected   *tlsprofile.Expectation `json:"expected,omitempty"`
+
+	problem string
 }
 
 // parseAddress takes HOST, HOST:PORT or an https URL.
@@ -45,16 +58,27 @@ func parseAddress(typed string) (target, error) {
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") || strings.Contains(host, ":") && net.ParseIP(host) == nil {
-		return target{}, cmdkit.Exitf(cmdkit.ExitUsage, "%q is no address: give HOST or HOST:PORT", typed)
+		return target{}, fmt.Errorf("%q is no address: give HOST or HOST:PORT", typed)
 	}
 	return target{Address: net.JoinHostPort(host, port)}, nil
 }
 
-// nodeTargets returns the selected nodes, each with its pool.
-func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Selector, cluster *tlsprofile.Cluster) ([]target, error) {
+// find asks the cluster for the servers of one kind.
+func (k targetKind) find(ctx context.Context, cluster *cmdkit.Cluster, state *tlsprofile.Cluster, selector labels.Selector) ([]target, error) {
+	switch k {
+	case targetAPIServer:
+		return findAPIServers(ctx, cluster)
+	case targetWebhooks:
+		return findWebhooks(ctx, cluster.Client)
+	default:
+		return findKubelets(ctx, cluster.Client, state, selector)
+	}
+}
+
+// findKubelets returns the selected nodes, each with its pool.
+func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Cluster, selector labels.Selector) ([]target, error) {
 	var nodes []tlsprofile.Node
-	source := feed.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: []client.ListOption{client.MatchingLabelsSelector{Selector: selector}}}
-	if err := feed.ListInto(&nodes, source, tlsprofile.NewNode)(ctx); err != nil {
+	if err := feed.ListInto(&nodes, pools.Nodes(c, client.MatchingLabelsSelector{Selector: selector}), tlsprofile.NewNode)(ctx); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {
@@ -62,41 +86,98 @@ func nodeTargets(ctx context.Context, c client.WithWatch, selector labels.Select
 	}
 	targets := make([]target, len(nodes))
 	for i, n := range nodes {
-		targets[i] = target{Node: n.Name, Address: n.Address, Pool: cluster.PoolOfNode(n)}
+		targets[i] = target{Kind: "kubelet", Node: n.Name, Address: n.Address, Pool: state.PoolOfNode(n)}
+		if n.Address == "" {
+			targets[i].problem = "the node reports no address"
+		}
 	}
 	return targets, nil
 }
 
-// expectationOf is what a policy's kubelets should have. That needs no pools, so it is known on plain Kubernetes too.
-func expectationOf(cluster *tlsprofile.Cluster, policy *v1alpha1.TLSProfilePolicy) (*expectation, error) {
-	plan := cluster.Plan(policy, time.Now())
-	switch {
-	case plan.Profile.Kubelet.MinVersion != "":
-		return &expectation{output.ObjectRef{Kind: "TLSProfilePolicy", Name: policy.Name}, plan.Profile.Kubelet}, nil
-	case plan.Refusal != nil:
-		return nil, fmt.Errorf("TLSProfilePolicy %s has no profile to compare with. %s", policy.Name, plan.Refusal.Message)
-	default:
-		return nil, fmt.Errorf("finding the profile of TLSProfilePolicy %s: %w", policy.Name, plan.Err)
+func findAPIServers(ctx context.Context, cluster *cmdkit.Cluster) ([]target, error) {
+	backends, err := readService(ctx, cluster.Client, metav1.NamespaceDefault, "kubernetes")
+	if err != nil {
+		return nil, err
 	}
+	return apiServerTargets(urlAddress(cluster.Host), backends.endpoints(httpsPort)), nil
 }
 
-// expectPoolPolicies gives each target the profile of the policy that acts on its pool.
-func expectPoolPolicies(cluster *tlsprofile.Cluster, targets []target) error {
-	for i := range cluster.Pools {
-		pool := &cluster.Pools[i]
-		policy := cluster.ActingPolicy(pool)
-		if policy == nil || !slices.ContainsFunc(targets, func(t target) bool { return t.Pool == pool.Name }) {
-			continue
-		}
-		expected, err := expectationOf(cluster, policy)
-		if err != nil {
-			return err
-		}
-		for j := range targets {
-			if targets[j].Pool == pool.Name {
-				targets[j].Expected = expected
-			}
+// apiServerTargets returns the kubeconfig's address, which may be a load balancer's, and each API server behind it. A
+// single one that is reached over loopback is local or tunnelled, and its own address would lead to the same or nowhere.
+func apiServerTargets(front string, endpoints []string) []target {
+	targets := []target{{Kind: "apiserver", Name: "kubeconfig", Address: front}}
+	host, _, _ := net.SplitHostPort(front)
+	if len(endpoints) == 1 && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
+		return targets
+	}
+	for _, address := range endpoints {
+		if address != front {
+			targets = append(targets, target{Kind: "apiserver", Name: "default/kubernetes", Address: address})
 		}
 	}
-	return nil
+	return targets
+}
+
+// findWebhooks returns the servers of all admission webhooks, once each.
+func findWebhooks(ctx context.Context, c client.Reader) ([]target, error) {
+	var (
+		mutating   admissionv1.MutatingWebhookConfigurationList
+		validating admissionv1.ValidatingWebhookConfigurationList
+	)
+	if err := feed.Together(ctx,
+		feed.ListIfServed(c, "mutatingwebhookconfigurations.admissionregistration.k8s.io", &mutating),
+		feed.ListIfServed(c, "validatingwebhookconfigurations.admissionregistration.k8s.io", &validating),
+	); err != nil {
+		return nil, err
+	}
+	var webhooks []admissionv1.ValidatingWebhook
+	for _, configuration := range mutating.Items {
+		for _, webhook := range configuration.Webhooks {
+			webhooks = append(webhooks, admissionv1.ValidatingWebhook{Name: webhook.Name, ClientConfig: webhook.ClientConfig})
+		}
+	}
+	for _, configuration := range validating.Items {
+		webhooks = append(webhooks, configuration.Webhooks...)
+	}
+
+	var targets []target
+	seen := map[string]bool{}
+	for _, webhook := range webhooks {
+		url, service := ptr.Deref(webhook.ClientConfig.URL, ""), ptr.Deref(webhook.ClientConfig.Service, admissionv1.ServiceReference{})
+		port := ptr.Deref(service.Port, httpsPort)
+		server := fmt.Sprintln(urlAddress(url), service.Namespace, service.Name, port)
+		if seen[server] {
+			continue
+		}
+		if seen[server] = true; url != "" {
+			targets = append(targets, target{Kind: "webhook", Name: webhook.Name, Address: urlAddress(url)})
+			continue
+		}
+		backends, err := readService(ctx, c, service.Namespace, service.Name)
+		if err != nil {
+			return nil, err
+		}
+		addresses, problem := backends.addresses(port)
+		for _, address := range addresses {
+			targets = append(targets, target{Kind: "webhook", Name: webhook.Name, Address: address, ServerName: service.Name + "." + service.Namespace + ".svc"})
+		}
+		if problem != "" {
+			targets = append(targets, target{Kind: "webhook", Name: webhook.Name, problem: fmt.Sprintf("Service %s/%s %s", service.Namespace, service.Name, problem)})
+		}
+	}
+	return targets, nil
+}
+
+const httpsPort = 443
+
+// urlAddress is the HOST:PORT of an https URL, whose scheme a kubeconfig may leave out.
+func urlAddress(text string) string {
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	parsed, err := neturl.Parse(text)
+	if err != nil {
+		return ""
+	}
+	return net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), strconv.Itoa(httpsPort)))
 }

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -23,40 +25,53 @@ import (
 
 // verify is one run of the command.
 type verify struct {
-	streams    cmdkit.Streams
-	connection *cmdkit.Connection
-	profile    profileFiles
-	policy     string
-	selector   string
-	timeout    time.Duration
-	parallel   int
+	streams     cmdkit.Streams
+	connection  *cmdkit.Connection
+	profile     profileFiles
+	policy      string
+	atLeast     floor
+	postQuantum bool
+	kinds       []string
+	selector    string
+	timeout     time.Duration
+	parallel    int
 }
 
 func newTLSVerify(streams cmdkit.Streams) *cobra.Command {
-	v := verify{streams: streams}
+	v := verify{streams: streams, profile: profileFiles{verifying: true}}
 	command := &cobra.Command{
 		Use:   "verify [ADDRESS...]",
-		Short: "Shake hands with kubelets, and compare what they accept with the policy",
-		Long: `Shake hands with each node's kubelet, or with the given addresses (port 10250 by default), at TLS 1.0 to 1.3
-and with every suite that Go implements. List what each accepts, and compare that with the TLSProfilePolicy of the
-node's pool, or with --policy or -f.
+		Short: "Shake hands with kubelets and other servers, and compare what they accept with a profile",
+		Long: `Shake hands with each node's kubelet, with the servers of --targets, or with the given addresses (port 10250 by
+default), at TLS 1.0 to 1.3 and with every suite and key exchange group that Go implements. List what each accepts.
+
+A kubelet is compared with the TLSProfilePolicy of its pool. A server that has no policy must be at least as strict
+as the cluster's own profile, if there is one. --policy, -f and --at-least name another profile for all.
 
 The exit code is 3 if any differs. Otherwise it is 4 if any could not be reached, which is never a pass.
-Run it from where the nodes can be reached. It sends no request, and checks no certificate.`,
+Run it from where the servers can be reached. It sends no request, and does not check whom a certificate is from.`,
 		Example: `  # Every node, against its pool's policy
   posture tls verify
 
   posture tls verify -l node-role.kubernetes.io/worker --policy workers
 
+  # On any Kubernetes, as evidence for an audit
+  posture tls verify --targets kubelets,apiserver,webhooks --at-least Intermediate -o html > tls.html
+
   # With no cluster
-  posture tls verify 192.0.2.10 192.0.2.11:10250 -f policy.yaml`,
+  posture tls verify 192.0.2.10 192.0.2.11:10250 -f /var/lib/kubelet/config.yaml --require-post-quantum`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command)
+	format := cmdkit.AddFormatFlag(command, output.CSV, output.HTML)
 	v.connection = cmdkit.AddConnectionFlags(command, "")
-	v.profile.addFlags(command, "Compare all with what tls clamp makes of this.")
+	v.profile.addFlags(command, "Compare all with this: a policy as it is clamped, or a kubelet's own configuration as it stands.")
 	flags := command.Flags()
 	flags.StringVar(&v.policy, "policy", "", "Compare all with this TLSProfilePolicy.")
+	cmdkit.AddChoiceFlag(command, &v.atLeast, "at-least", "", "Pass any server that is as strict as this profile, or stricter. "+
+		"cluster is the APIServer's, and policy the one that it would be compared with anyway.", floors...)
+	flags.BoolVar(&v.postQuantum, "require-post-quantum", false, "Fail a server that accepts no key exchange with ML-KEM.")
+	flags.StringSliceVar(&v.kinds, "targets", nil, "Which servers to find in the cluster: any of kubelets (the default), apiserver and webhooks.")
+	cmdkit.CompleteFlag(command, "targets", cobra.FixedCompletions(cmdkit.Spellings(targetKinds), cobra.ShellCompDirectiveNoFileComp))
 	flags.StringVarP(&v.selector, "selector", "l", "", "Only the nodes with these labels.")
 	flags.DurationVar(&v.timeout, "timeout", 30*time.Second, "How long all the handshakes with one server may take.")
 	flags.IntVar(&v.parallel, "parallel", 32, "How many servers to try at once.")
@@ -67,18 +82,14 @@ Run it from where the nodes can be reached. It sends no request, and checks no c
 		})
 	})
 	command.RunE = func(command *cobra.Command, addresses []string) error {
-		targets, err := v.targets(command.Context(), addresses)
+		answer, err := v.run(command.Context(), addresses)
 		if err != nil {
 			return err
 		}
-		answer, err := v.probe(command.Context(), targets)
-		if err != nil {
-			return err
+		if !slices.ContainsFunc(answer.Servers, func(s verified) bool { return s.Expected != nil }) && !v.postQuantum {
+			cmdkit.Warn(streams, "nothing was compared, since no policy applies: name a profile with --at-least, --policy or -f")
 		}
-		if !slices.ContainsFunc(targets, func(t target) bool { return t.Expected != nil }) {
-			cmdkit.Warn(streams, "nothing was compared, since no policy applies: name a profile with --policy or -f")
-		}
-		if err := output.Write(streams.Out, *format, answer); err != nil {
+		if err := answer.write(streams.Out, *format); err != nil {
 			return err
 		}
 		return answer.check()
@@ -86,82 +97,111 @@ Run it from where the nodes can be reached. It sends no request, and checks no c
 	return command
 }
 
-func (v *verify) validate(addresses []string) (labels.Selector, error) {
-	selector, err := labels.Parse(v.selector)
-	switch {
-	case err != nil:
-		err = fmt.Errorf("--selector: %w", err)
-	case v.timeout <= 0 || v.parallel <= 0:
-		err = errors.New("--timeout and --parallel must be more than 0")
-	case len(addresses) > 0 && v.selector != "":
-		err = errors.New("give addresses or --selector, not both")
-	case len(v.profile.files) == 0 && v.profile.bounds != (v1alpha1.TLSClamp{}):
-		err = errors.New("--min-version and --max-version clamp the profile of -f, and there is none")
-	default:
-		return selector, nil
-	}
-	return nil, cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
+// search is where the flags say to look for servers.
+type search struct {
+	typed    []target
+	kinds    []targetKind
+	selector labels.Selector
 }
 
-func (v *verify) targets(ctx context.Context, addresses []string) ([]target, error) {
-	selector, err := v.validate(addresses)
-	if err != nil {
-		return nil, err
+func (v *verify) parse(addresses []string) (s search, err error) {
+	if s.selector, err = labels.Parse(v.selector); err != nil {
+		return s, fmt.Errorf("--selector: %w", err)
 	}
-	targets := make([]target, len(addresses))
-	for i, address := range addresses {
-		if targets[i], err = parseAddress(address); err != nil {
-			return nil, err
+	for _, word := range v.kinds {
+		kind, err := cmdkit.OneOf(strings.TrimSpace(word), targetKinds)
+		if err != nil {
+			return s, fmt.Errorf("--targets has %q: %w", word, err)
+		}
+		if !slices.Contains(s.kinds, kind) {
+			s.kinds = append(s.kinds, kind)
 		}
 	}
-	if len(v.profile.files) == 0 && len(targets) > 0 && v.policy == "" {
-		return targets, nil
+	for _, address := range addresses {
+		typed, err := parseAddress(address)
+		if err != nil {
+			return s, err
+		}
+		s.typed = append(s.typed, typed)
 	}
-	if len(v.profile.files) == 0 {
-		return cmdkit.Ask(ctx, v.streams, v.connection, func(cluster *cmdkit.Cluster, _ *output.Progress) ([]target, error) {
-			return v.underPolicies(ctx, cluster, targets, selector)
-		})
+	if len(s.typed)+len(s.kinds) == 0 {
+		s.kinds = []targetKind{targetKubelets}
 	}
-	profile, err := v.profile.readOne(ctx, v.streams)
-	if err == nil && len(targets) == 0 {
-		targets, err = cmdkit.Ask(ctx, v.streams, v.connection, func(cluster *cmdkit.Cluster, _ *output.Progress) ([]target, error) {
-			return nodeTargets(ctx, cluster.Client, selector, &tlsprofile.Cluster{})
-		})
-	}
-	return expectOfAll(targets, &expectation{profile.ObjectRef, profile.Settings}), err
+	return s, v.validate(s)
 }
 
-// underPolicies takes the nodes if there are no targets yet, and finds what the cluster's policies expect of each.
-func (v *verify) underPolicies(ctx context.Context, cluster *cmdkit.Cluster, targets []target, selector labels.Selector) ([]target, error) {
+func (v *verify) validate(s search) error {
+	named := len(v.profile.files) > 0 || v.policy != ""
+	switch {
+	case v.timeout <= 0 || v.parallel <= 0:
+		return errors.New("--timeout and --parallel must be more than 0")
+	case len(s.typed) > 0 && (v.selector != "" || len(s.kinds) > 0):
+		return errors.New("give addresses, or --selector and --targets, not both")
+	case v.selector != "" && !slices.Contains(s.kinds, targetKubelets):
+		return errors.New("--selector picks nodes, and --targets has no kubelets")
+	case len(v.profile.files) == 0 && (v.profile.bounds != v1alpha1.TLSClamp{} || v.profile.kubeletVersion != ""):
+		return errors.New("--min-version, --max-version and --kubelet-version clamp the profile of -f, and there is none")
+	case named && v.atLeast != "" && v.atLeast != floorPolicy:
+		return fmt.Errorf("--at-least %s names a second profile: to make that of -f or --policy a floor, use --at-least policy", v.atLeast)
+	case !named && len(s.typed) > 0 && v.atLeast == floorPolicy:
+		return errors.New("an address has no policy of its own: name one with --policy or -f")
+	}
+	return nil
+}
+
+func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, error) {
+	answer := verifyAnswer{Time: time.Now().UTC().Truncate(time.Second), PostQuantumRequired: v.postQuantum}
+	s, err := v.parse(addresses)
+	if err != nil {
+		return answer, cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
+	}
+	ofAll, err := v.expectedWithoutCluster(ctx)
+	if err != nil {
+		return answer, err
+	}
+	targets := s.typed
+	if len(s.kinds) == 0 && v.policy == "" && v.atLeast != floorCluster {
+		err = v.expect(&tlsprofile.Cluster{}, targets, ofAll)
+	} else {
+		targets, err = cmdkit.Ask(ctx, v.streams, v.connection, func(cluster *cmdkit.Cluster, _ *output.Progress) ([]target, error) {
+			answer.Cluster = cluster.Host
+			return v.find(ctx, cluster, s, ofAll)
+		})
+	}
+	if err == nil {
+		answer.Servers, err = v.probe(ctx, targets)
+	}
+	return answer, err
+}
+
+// find returns the servers, each with what is expected of it.
+func (v *verify) find(ctx context.Context, cluster *cmdkit.Cluster, s search, ofAll *tlsprofile.Expectation) ([]target, error) {
 	state, err := pools.ReadIfServed(ctx, cluster.Client)
-	if err == nil && len(targets) == 0 {
-		targets, err = nodeTargets(ctx, cluster.Client, selector, state)
+	if ofAll != nil && apierrors.IsForbidden(err) {
+		// The profile is known, so the pools would only have been named.
+		state, err = &tlsprofile.Cluster{}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	if v.policy == "" {
-		return targets, expectPoolPolicies(state, targets)
+	targets := s.typed
+	for _, kind := range s.kinds {
+		found, err := kind.find(ctx, cluster, state, s.selector)
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, found...)
 	}
-	at := slices.IndexFunc(state.Policies, func(policy v1alpha1.TLSProfilePolicy) bool { return policy.Name == v.policy })
-	if at < 0 {
-		return nil, fmt.Errorf("there is no TLSProfilePolicy %s", v.policy)
+	if len(targets) == 0 {
+		return nil, errors.New("found no webhook to verify")
 	}
-	expected, err := expectationOf(state, &state.Policies[at])
-	return expectOfAll(targets, expected), err
+	return targets, v.expect(state, targets, ofAll)
 }
 
-func expectOfAll(targets []target, expected *expectation) []target {
-	for i := range targets {
-		targets[i].Expected = expected
-	}
-	return targets
-}
-
-func (v *verify) probe(ctx context.Context, targets []target) (verifyAnswer, error) {
+func (v *verify) probe(ctx context.Context, targets []target) ([]verified, error) {
 	progress := output.StartProgress(v.streams.ErrOut, "Shaking hands")
 	defer progress.Stop()
-	answer := verifyAnswer{Servers: make([]verified, len(targets))}
+	servers := make([]verified, len(targets))
 	var (
 		group errgroup.Group
 		done  atomic.Int32
@@ -169,20 +209,11 @@ func (v *verify) probe(ctx context.Context, targets []target) (verifyAnswer, err
 	group.SetLimit(v.parallel)
 	for i, t := range targets {
 		group.Go(func() error {
-			server, err := v.probeOne(ctx, t.Address)
-			answer.Servers[i] = newVerified(t, server, err)
+			server, err := handshake.Probe(ctx, handshake.Target{Address: t.Address, ServerName: t.ServerName}, v.timeout)
+			servers[i] = newVerified(t, server, err, v.postQuantum)
 			progress.Set("Shaking hands: %d of %d done", done.Add(1), len(targets))
 			return nil
 		})
 	}
-	return answer, cmp.Or(group.Wait(), ctx.Err())
-}
-
-func (v *verify) probeOne(ctx context.Context, address string) (tlsprofile.Server, error) {
-	if address == "" {
-		return tlsprofile.Server{}, errors.New("the node reports no address")
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, v.timeout, fmt.Errorf("no answer within %s", v.timeout))
-	defer cancel()
-	return handshake.Probe(ctx, address)
+	return servers, cmp.Or(group.Wait(), ctx.Err())
 }

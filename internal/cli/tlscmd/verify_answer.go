@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 
@@ -24,15 +25,26 @@ const (
 )
 
 type verifyAnswer struct {
-	Servers []verified `json:"servers"`
+	// Time is when the run began.
+	Time time.Time `json:"time"`
+	// Cluster is its API server's URL, if one was asked.
+	Cluster             string     `json:"cluster,omitempty"`
+	PostQuantumRequired bool       `json:"postQuantumRequired,omitempty"`
+	Servers             []verified `json:"servers"`
 }
 
 type verified struct {
 	target
 
-	Result      string            `json:"result"`
-	Accepts     []acceptedVersion `json:"accepts"`
-	Differences []string          `json:"differences,omitempty"`
+	Result  string            `json:"result"`
+	Accepts []acceptedVersion `json:"accepts"`
+	// Groups are the key exchange groups that it accepts, by IANA name.
+	Groups             []string  `json:"groups"`
+	PostQuantum        bool      `json:"postQuantum"`
+	CertificateExpires time.Time `json:"certificateExpires,omitzero"`
+	// FIPS is true if it is known or seen to run in FIPS mode.
+	FIPS        bool     `json:"fips,omitempty"`
+	Differences []string `json:"differences,omitempty"`
 	// Error is why the result is unknown.
 	Error string `json:"error,omitempty"`
 }
@@ -47,27 +59,95 @@ func (a acceptedVersion) number() string {
 	return strings.TrimPrefix(tls.VersionName(tlsprofile.WireVersion(a.Version)), "TLS ")
 }
 
-func newVerified(t target, server tlsprofile.Server, err error) verified {
-	v := verified{target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{}}
+func newVerified(t target, server tlsprofile.Server, err error, requirePostQuantum bool) verified {
+	v := verified{
+		target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{},
+		Groups: tlsprofile.GroupNames(server.Groups), PostQuantum: server.PostQuantum(), CertificateExpires: server.Expires.UTC(),
+	}
+	if err != nil {
+		v.Result, v.Error = resultUnknown, cmp.Or(t.problem, err.Error())
+		return v
+	}
 	for _, version := range tlsprofile.Versions {
 		if suites := server.Suites[tlsprofile.WireVersion(version)]; len(suites) > 0 {
 			v.Accepts = append(v.Accepts, acceptedVersion{version, tlsprofile.SuiteNames(suites)})
 		}
 	}
+	if t.Expected != nil {
+		v.Differences, v.FIPS = server.Differences(*t.Expected), t.Expected.FIPS || !t.Expected.AtLeast && server.ActsAsFIPS(t.Expected.Settings)
+	}
+	if requirePostQuantum && !v.PostQuantum {
+		v.Differences = append(v.Differences, "accepts no post-quantum key exchange (ML-KEM)")
+	}
 	switch {
-	case err != nil:
-		v.Result, v.Error = resultUnknown, err.Error()
-	case t.Expected != nil:
+	case len(v.Differences) > 0:
+		v.Result = resultDiffers
+	case t.Expected != nil || requirePostQuantum:
 		v.Result = resultMatch
-		v.Differences = server.Differences(t.Expected.Settings)
-		if len(v.Differences) > 0 {
-			v.Result = resultDiffers
-		}
 	}
 	return v
 }
 
-func (v verified) name() string { return cmp.Or(v.Node, v.Address) }
+func (v verified) name() string {
+	if v.Name != "" {
+		return strings.TrimSpace(v.Kind + " " + v.Name + " " + v.Address)
+	}
+	return cmp.Or(v.Node, v.Address)
+}
+
+func (v verified) versions() []string {
+	var versions []string
+	for _, accepted := range v.Accepts {
+		versions = append(versions, accepted.number())
+	}
+	return versions
+}
+
+// policy names what the server was compared with, in one word.
+func (v verified) policy() string {
+	switch {
+	case v.Expected == nil:
+		return ""
+	case v.Expected.AtLeast:
+		return ">=" + v.Expected.From.Name
+	default:
+		return v.Expected.From.Name
+	}
+}
+
+// expires is the day on which its certificate does.
+func (v verified) expires(now time.Time) string {
+	switch day := v.CertificateExpires.Format(time.DateOnly); {
+	case v.CertificateExpires.IsZero():
+		return ""
+	case v.CertificateExpires.Before(now):
+		return day + " (expired)"
+	default:
+		return day
+	}
+}
+
+// clampNotes says how the clamp made the expectations differ from what their objects ask for, once each.
+func (a verifyAnswer) clampNotes() []string {
+	var notes []string
+	for _, server := range a.Servers {
+		for _, note := range server.clampNotes() {
+			if !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
+func (v verified) clampNotes() (notes []string) {
+	if e := v.Expected; e != nil {
+		for _, adjustment := range e.Adjustments {
+			notes = append(notes, fmt.Sprintf("%s %s: %s", e.From.Kind, e.From.Name, adjustment.Message))
+		}
+	}
+	return notes
+}
 
 func (a verifyAnswer) check() error {
 	names := map[string][]string{}
@@ -85,18 +165,19 @@ func (a verifyAnswer) check() error {
 }
 
 func (a verifyAnswer) Describe(text *output.Text) {
-	rows := [][]string{{"NODE", "ADDRESS", "POOL", "POLICY", "VERSIONS", "RESULT"}}
+	rows := [][]string{{"NODE", "SERVER", "ADDRESS", "POOL", "POLICY", "VERSIONS", "RESULT", "EXPIRES"}}
 	// The nodes of a pool answer alike, so each distinct answer is spelled out once.
 	var details []string
 	alike := map[string][]verified{}
 	for _, server := range a.Servers {
-		var versions []string
-		for _, accepted := range server.Accepts {
-			versions = append(versions, accepted.number())
+		name := ""
+		if server.Name != "" {
+			name = server.Kind + ":" + server.Name
 		}
-		policy := cmp.Or(server.Expected, &expectation{}).From.Name
-		rows = append(rows, []string{server.Node, server.Address, server.Pool, policy, strings.Join(versions, ","), server.Result})
-		key := fmt.Sprint(server.Accepts, server.Differences, server.Error)
+		rows = append(rows, []string{
+			server.Node, name, server.Address, server.Pool, server.policy(), strings.Join(server.versions(), ","), server.Result, server.expires(a.Time),
+		})
+		key := fmt.Sprint(server.Accepts, server.Groups, server.FIPS, server.Differences, server.Error)
 		if alike[key] == nil {
 			details = append(details, key)
 		}
@@ -110,6 +191,12 @@ func (a verifyAnswer) Describe(text *output.Text) {
 		}
 		text.Section("%s:", words.Some(names, 5))
 		alike[key][0].describe(text)
+	}
+	if notes := a.clampNotes(); len(notes) > 0 {
+		text.Section("The clamp changed what was expected:")
+		for _, note := range notes {
+			text.Line("  %s", note)
+		}
 	}
 }
 
@@ -131,6 +218,12 @@ func (v verified) describe(text *output.Text) {
 		}
 	}
 	text.Table("  ", rows)
+	if len(v.Groups) > 0 {
+		text.Line("  groups: %s", strings.Join(v.Groups, ", "))
+	}
+	if v.FIPS {
+		text.Line("  FIPS mode: it need not accept what that forbids")
+	}
 	for _, difference := range v.Differences {
 		text.Line("  differs: %s", difference)
 	}

@@ -10,6 +10,7 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,18 +30,46 @@ const (
 	tlsPoliciesResource    = "tlsprofilepolicies.posture-operator.io"
 )
 
-// ClusterAPIServer narrows a list or watch to the one APIServer that counts.
-var ClusterAPIServer = client.MatchingFields{"metadata.name": "cluster"}
+// clusterAPIServer narrows a list or watch to the one APIServer that counts.
+var clusterAPIServer = client.MatchingFields{"metadata.name": "cluster"}
 
 // Policies is the source of TLSProfilePolicies.
 func Policies(c client.WithWatch) feed.Source {
 	return feed.Source{Client: c, Resource: tlsPoliciesResource, List: &v1alpha1.TLSProfilePolicyList{}}
 }
 
-// Read reads all that TLS plans are made from. Give it a reader with no cache: a write decided on an old copy can
+// APIServer is the source of the APIServer named cluster.
+func APIServer(c client.WithWatch) feed.Source {
+	return feed.Source{Client: c, Resource: APIServersResource, List: &configv1.APIServerList{}, Options: []client.ListOption{clusterAPIServer}}
+}
+
+// Nodes is the source of Nodes.
+func Nodes(c client.WithWatch, options ...client.ListOption) feed.Source {
+	return feed.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: options}
+}
+
+// ReadPolicy returns a policy as it is now, or nil if it is gone or has been replaced by another of its name. It needs
+// only the permission to list.
+func ReadPolicy(ctx context.Context, reader client.Reader, known *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, error) {
+	var list v1alpha1.TLSProfilePolicyList
+	if err := reader.List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
+		return nil, feed.ListError(tlsPoliciesResource, err)
+	}
+	if len(list.Items) == 0 || list.Items[0].UID != known.UID {
+		return nil, nil
+	}
+	return &list.Items[0], nil
+}
+
+// Read reads all that TLS plans are made from, but for the nodes. Give it a reader with no cache: a write decided on an old copy can
 // reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none. Other
 // failures are in the result, since they stop only the plans that depend on them.
 func Read(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
+	return read(ctx, reader, false)
+}
+
+// read gets the MachineConfigs, which are large, only of the pools that concern a policy, unless everyPool is set.
+func read(ctx context.Context, reader client.Reader, everyPool bool) (*tlsprofile.Cluster, error) {
 	cluster := &tlsprofile.Cluster{}
 	cluster.Err = readPoolsAndConfigs(ctx, reader, cluster)
 
@@ -54,14 +83,14 @@ func Read(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error
 
 	// A list tells a missing object from a missing API, which a get does not.
 	var servers configv1.APIServerList
-	if cluster.APIServerErr = feed.ListError(APIServersResource, reader.List(ctx, &servers, ClusterAPIServer)); len(servers.Items) > 0 {
+	if cluster.APIServerErr = feed.ListError(APIServersResource, reader.List(ctx, &servers, clusterAPIServer)); len(servers.Items) > 0 {
 		cluster.APIServer = &servers.Items[0]
 	}
 
 	for i := range cluster.Pools {
 		pool := &cluster.Pools[i]
-		if generated := cluster.GeneratedName(pool); generated != "" {
-			pool.Err = readKubeletFiles(ctx, reader, pool, generated)
+		if everyPool || cluster.NeedsMachineConfigs(pool) {
+			pool.Err = readMachineConfigs(ctx, reader, pool, cluster.GeneratedName(pool))
 		}
 	}
 	return cluster, nil
@@ -101,14 +130,18 @@ func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.
 	return crd.CreationTimestamp, nil
 }
 
-// ReadIfServed is Read with a failed read as an error. A cluster with no Machine Config Operator has no pools.
-func ReadIfServed(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
-	cluster, err := Read(ctx, reader)
+// ReadIfServed is Read for a command: it reads the nodes too where a plan needs them, and fails if the pools cannot be
+// read. A cluster with no Machine Config Operator has none.
+func ReadIfServed(ctx context.Context, reader client.WithWatch) (*tlsprofile.Cluster, error) {
+	cluster, err := read(ctx, reader, true)
 	if err != nil {
 		return nil, err
 	}
 	if cluster.Err != nil && !errors.Is(cluster.Err, feed.ErrAPIMissing) {
 		return nil, cluster.Err
+	}
+	if cluster.NeedsNodes() {
+		cluster.NodesErr = feed.ListInto(&cluster.Nodes, Nodes(reader), tlsprofile.NewNode)(ctx)
 	}
 	return cluster, nil
 }

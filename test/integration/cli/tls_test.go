@@ -3,13 +3,16 @@ package cli_test
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/csv"
 	"net"
-	"net/netip"
+	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
+	configv1 "github.com/openshift/api/config/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/tlsserver"
@@ -22,13 +25,8 @@ type verifyJSON struct {
 // addNode makes a Node that points at a server of this suite's.
 func addNode(ctx SpecContext, name, address string, roles ...string) {
 	GinkgoHelper()
-	endpoint := netip.MustParseAddrPort(address)
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}}}
-	for _, role := range roles {
-		node.Labels["node-role.kubernetes.io/"+role] = ""
-	}
-	node.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: endpoint.Addr().String()}}
-	node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(endpoint.Port())
+	node := mco.Node(name, address, roles...)
+	node.Labels["name"] = name
 	Expect(cluster.Client.Create(ctx, node)).To(Succeed())
 }
 
@@ -47,9 +45,6 @@ func kubeletTLS() {
 
 	BeforeAll(func(ctx SpecContext) {
 		Expect(mco.CreateBuiltInPools(ctx, cluster.Client)).To(Succeed())
-		for _, pool := range []string{"master", "worker"} {
-			kubectl(ctx, "patch machineconfigpool "+pool+` --type merge -p {"spec":{"nodeSelector":{"matchLabels":{"node-role.kubernetes.io/`+pool+`":""}}}}`)
-		}
 		var stop func()
 		standIn, stop = mco.Start(cluster.Client, mco.Options{})
 		DeferCleanup(stop)
@@ -98,6 +93,52 @@ func kubeletTLS() {
 		Expect(posture("tls verify --policy workers " + wrong).Code).To(Equal(3))
 		Expect(answer("tls verify --kubeconfig /dev/null -f testdata/tls.yaml " + right)).To(ContainSubstring("match"))
 		expectRefusal(posture("tls verify --policy other "+right), "no TLSProfilePolicy other")
+	})
+
+	It("says that the clamp changed what the policy asks for", func() {
+		Expect(answer("tls verify -l name=right")).To(ContainSubstring("TLSProfilePolicy workers: Raised the minimum version from VersionTLS10"))
+	})
+
+	It("compares a pool that inherits with that policy, and one with no policy with the cluster's profile as a floor", func(ctx SpecContext) {
+		for _, object := range []client.Object{
+			mco.WithNodes(mco.Pool("infra", nil, "worker")), &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}},
+			mco.Node("inherits", wrong, "worker", "infra"), mco.Node("strict", tlsserver.Start(GinkgoT(), x509.ECDSA, &tls.Config{MinVersion: tls.VersionTLS13}), "master"),
+		} {
+			Expect(cluster.Client.Create(ctx, object)).To(Succeed())
+			DeferCleanup(func(ctx SpecContext) error { return cluster.Client.Delete(ctx, object) })
+		}
+		Expect(posture("tls verify").Out).To(And(MatchRegexp(`inherits .* infra +workers .* differs`),
+			MatchRegexp(`compact .* master +>=cluster .* differs`), MatchRegexp(`strict .* master +>=cluster .* match`)))
+		Expect(posture("tls verify -l name=right --at-least cluster").Code).To(Equal(3))
+		Expect(answer("tls verify -l name=right --at-least old")).To(ContainSubstring(">=Old"))
+	})
+
+	It("finds the API server and the webhooks, and names a Service that leads nowhere", func(ctx SpecContext) {
+		_, port, _ := net.SplitHostPort(right)
+		const rest = "sideEffects: None, admissionReviewVersions: [v1]"
+		Expect(cluster.Apply(ctx, `---
+{apiVersion: v1, kind: Service, metadata: {name: local, namespace: default}, spec: {type: ExternalName, externalName: localhost}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: checked}, webhooks: [
+  {name: url.example.com, clientConfig: {url: "https://`+wrong+`/a"}, `+rest+`},
+  {name: same.example.com, clientConfig: {url: "https://`+wrong+`/b"}, `+rest+`},
+  {name: service.example.com, clientConfig: {service: {namespace: default, name: local, port: `+port+`}}, `+rest+`},
+  {name: gone.example.com, clientConfig: {service: {namespace: default, name: gone}}, `+rest+`}]}`)).To(Succeed())
+		DeferCleanup(func(ctx SpecContext) { kubectl(ctx, "delete validatingwebhookconfiguration checked") })
+
+		r := posture("tls verify --targets apiserver,webhooks --at-least Old -o csv")
+		Expect(r).To(And(HaveField("Code", 4), HaveField("Err", "unknown: no answer from webhook gone.example.com\n")))
+		rows, err := csv.NewReader(strings.NewReader(r.Out)).ReadAll()
+		Expect(err).NotTo(HaveOccurred())
+		var got []string
+		for _, row := range rows[1:] {
+			Expect(time.Parse(time.RFC3339, row[0])).To(BeTemporally("~", time.Now(), time.Hour))
+			Expect(cluster.Config.Host).To(HavePrefix(row[1][:len("https://127.0.0.1:")]))
+			got = append(got, strings.TrimSpace(row[2]+" "+row[3]+" "+row[6]+" "+row[15]))
+		}
+		Expect(got).To(ConsistOf("apiserver kubeconfig match", "webhook url.example.com match", "webhook service.example.com match",
+			"webhook gone.example.com unknown Service default/gone does not exist"))
+		expectRefusal(posture("tls verify --targets apiserver --at-least cluster"), "the cluster has no TLS profile")
 	})
 
 	It("gives up on a server that says nothing", func(ctx SpecContext) {

@@ -10,6 +10,7 @@ import (
 	"github.com/onsi/gomega/types"
 	configv1 "github.com/openshift/api/config/v1"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	k8stypes "k8s.io/apimachinery/pkg/types"
@@ -75,7 +76,7 @@ func addPool(name string, roles ...string) {
 
 func addPoolWith(name string, labels map[string]string, roles ...string) {
 	GinkgoHelper()
-	Expect(cluster.Client.Create(ctx, mco.Pool(name, labels, roles...))).To(Succeed())
+	Expect(cluster.Client.Create(ctx, mco.WithNodes(mco.Pool(name, labels, roles...)))).To(Succeed())
 	Eventually(onMachines(name)).ShouldNot(BeEmpty())
 }
 
@@ -130,6 +131,15 @@ func (p policy) becomes(conditionAndReason string, parts ...string) {
 func (p policy) becomesReady() {
 	GinkgoHelper()
 	p.becomes("Ready Synced")
+}
+
+// takesOver sees the policy wait for its one pool, and then moves the end of that wait into the past.
+func (p policy) takesOver() {
+	GinkgoHelper()
+	p.becomes("Reconciling Pending", "takes it over")
+	Expect(cluster.Client.Status().Patch(ctx, p.object(), client.RawPatch(k8stypes.JSONPatchType,
+		[]byte(`[{"op":"add","path":"/status/records/0/takeoverTime","value":"2020-01-01T00:00:00Z"}]`)))).To(Succeed())
+	p.becomesReady()
 }
 
 func (p policy) events() ([]string, error) { return suite.Events(ctx, cluster.Client, string(p)) }
@@ -235,6 +245,7 @@ func clearCluster() {
 	Eventually(func(g Gomega) {
 		for _, kind := range []client.Object{
 			&v1alpha1.TLSProfilePolicy{}, &mcfgv1.KubeletConfig{}, &mcfgv1.MachineConfigPool{}, &mcfgv1.MachineConfig{}, &configv1.APIServer{},
+			&corev1.Node{},
 		} {
 			g.Expect(cluster.Client.DeleteAllOf(ctx, kind)).To(Succeed())
 		}

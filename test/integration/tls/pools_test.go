@@ -92,7 +92,7 @@ var _ = Describe("The pools", func() {
 		Eventually(owners).Should(BeEmpty())
 
 		second := addPolicy(old)
-		second.becomesReady()
+		second.takesOver()
 		Expect(owners()).To(ConsistOf(string(second)))
 		Expect(writes()).To(BeEmpty())
 	})
@@ -102,11 +102,11 @@ var _ = Describe("The pools", func() {
 		older.becomesReady()
 		writes := recordWrites()
 		younger := addPolicy(modern)
-		younger.becomes("Stalled Overlap", string(older))
+		younger.becomes("Stalled Overlap", string(older), "same priority")
 		Expect(writes()).To(BeEmpty())
 
 		older.set("machineConfigPoolSelector: {matchLabels: {tls: elsewhere}}")
-		younger.becomesReady()
+		younger.takesOver()
 		Expect(owners()).To(ConsistOf(string(younger)))
 		Eventually(writes).Should(Equal([]string{"changed posture-worker Intermediate"}))
 	})

@@ -74,6 +74,9 @@ properties:
               "tlsSecurityProfile": {
                 "intermediate": {},
                 "type": "Intermediate"
+              },
+              "verify": {
+                "interval": "1h"
               }
             }
           },
@@ -115,7 +118,7 @@ properties:
       features.operators.openshift.io/disconnected: "false"
       features.operators.openshift.io/fips-compliant: "false"
       features.operators.openshift.io/proxy-aware: "false"
-      features.operators.openshift.io/tls-profiles: "false"
+      features.operators.openshift.io/tls-profiles: "true"
       features.operators.openshift.io/token-auth-aws: "false"
       features.operators.openshift.io/token-auth-azure: "false"
       features.operators.openshift.io/token-auth-gcp: "false"
@@ -262,6 +265,18 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:Merge
           - urn:alm:descriptor:com.tectonic.ui:select:Hold
+        - description: Paused keeps the policy's pools and its status, and writes
+            no KubeletConfig.
+          displayName: Paused
+          path: paused
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: 'Priority decides which policy acts on a pool that several
+            select: the higher, and on a tie the older.'
+          displayName: Priority
+          path: priority
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
         - description: TLSSecurityProfile is the profile to clamp. If it is absent,
             that of the APIServer named cluster is followed.
           displayName: TLS Security Profile
@@ -290,8 +305,8 @@ properties:
             may hold several, between colons, commas or spaces.
           displayName: Ciphers
           path: tlsSecurityProfile.custom.ciphers
-        - description: Groups are accepted so that a profile can be pasted. A KubeletConfig
-            cannot hold them, and status says so.
+        - description: Groups are the key exchange groups. Kubelets take them from
+            Kubernetes 1.36; until then status says that they are dropped.
           displayName: Groups
           path: tlsSecurityProfile.custom.groups
         - description: Intermediate may be {} when type is Intermediate.
@@ -303,6 +318,17 @@ properties:
         - description: Old may be {} when type is Old.
           displayName: Old
           path: tlsSecurityProfile.old
+        - description: Verify has the operator check by handshake what the kubelets
+            accept, and gives the condition Verified. It never causes a write to a
+            KubeletConfig.
+          displayName: Verify
+          path: verify
+        - description: Interval is how long a kubelet's answer is trusted, from 1s
+            to 168h.
+          displayName: Interval
+          path: verify.interval
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
         statusDescriptors:
         - description: Conditions are Ready, Reconciling and Stalled. Exactly one
             is True.
@@ -575,9 +601,13 @@ properties:
       * **PodSecurityPolicySync** labels each namespace with the strictest Pod Security level that its SCCs or workloads
         allow, and holds `enforce` back while a running pod would fail it.
       * **TLSProfilePolicy** gives the kubelets of a MachineConfigPool a TLS profile within bounds that you set, and
-        keeps the pool's other kubelet settings.
+        keeps the pool's other kubelet settings. It can prove the result by handshake.
       * **UserGroupResolution** stamps each pod with the user who really created it, and that user's groups from the
         request, OpenShift or LDAP, in the format that Apache YuniKorn reads.
+
+      The operator's own webhook and metrics serve the Intermediate TLS profile. Where `tlsAdherence` in the APIServer
+      asks for it, they follow the cluster's profile instead, with no restart. Elsewhere, use the flags
+      `--tls-min-version`, `--tls-cipher-suites` and `--tls-curve-preferences`.
 
       ### Before you start
 

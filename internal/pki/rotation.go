@@ -56,7 +56,6 @@ func (s State) Advance(now time.Time, settings Settings, trusted func(certificat
 			return State{}, nil, err
 		}
 	}
-	r.replaceCA = false
 	return r.State, r.steps, nil
 }
 
@@ -130,6 +129,7 @@ func (r *rotation) ensureCA() (err error) {
 func (r *rotation) prepareNext() (err error) {
 	if r.Next == nil && (r.replaceCA || r.CA.pastHalfItsLife(r.now, r.settings.CAValidity)) {
 		r.Next, err = NewCA(r.now, r.settings.CAValidity)
+		r.replaceCA = false
 		r.record(PreparedCA)
 	}
 	return err

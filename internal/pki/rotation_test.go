@@ -136,6 +136,20 @@ func TestALostSecretIsServedFromMemoryAndThenReplaced(t *testing.T) {
 	}
 }
 
+func TestASecretThatIsLostInATurnoverTakesTheNextCAAlong(t *testing.T) {
+	halfway := start.Add(MinCAValidity / 2)
+	lost, _ := advance(t, State{}, start, shortest, nil)
+	lost, _ = advance(t, lost, halfway, shortest, nil)
+	state, _ := advance(t, Parse(nil).Salvage(lost, halfway), halfway, shortest, lost.Bundle())
+	// The next CA would not be due for half its own life.
+	for now := halfway; now.Before(halfway.Add(MinCAValidity/2 - time.Second)); now = now.Add(time.Second / 2) {
+		state, _ = advance(t, state, now, shortest, state.Bundle())
+	}
+	if bytes.Contains(state.Bundle(), lost.Next.CertificatePEM()) {
+		t.Error("the lost Secret's next CA is still trusted")
+	}
+}
+
 func TestReplicasAtDifferentHostsShareOneCertificate(t *testing.T) {
 	other := shortest
 	other.Host = "posture-webhook.a.svc"

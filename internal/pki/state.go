@@ -16,6 +16,7 @@ const (
 	previousName  = "previous-ca.crt"
 	previousSince = "previous-ca.replaced"
 	sealName      = "seal.key"
+	replaceName   = "replace-ca"
 )
 
 // State is all that the replicas share. Any part may be missing.
@@ -32,7 +33,8 @@ type State struct {
 	// SealKey signs stamps. It does not expire, since a signed object may exist for any length of time.
 	SealKey ed25519.PrivateKey
 
-	// replaceCA asks for a turnover whatever the age of the CA.
+	// replaceCA asks for a turnover whatever the age of the CA. It waits in the Secret while an earlier turnover
+	// ends, since the key of the CA which that one brings in was lost too.
 	replaceCA bool
 }
 
@@ -46,6 +48,7 @@ func Parse(data map[string][]byte) State {
 		return nil
 	}
 	s := State{CA: authority(caName), Serving: pair(servingName), Next: authority(nextName)}
+	_, s.replaceCA = data[replaceName]
 	s.Published, _ = time.Parse(time.RFC3339Nano, string(data[nextSince]))
 	s.Replaced, _ = time.Parse(time.RFC3339Nano, string(data[previousSince]))
 	s.Previous, _ = x509.ParseCertificate(derOf(data[previousName]))
@@ -67,6 +70,9 @@ func (s State) Data() (map[string][]byte, error) {
 	}
 	if !s.Published.IsZero() {
 		data[nextSince] = []byte(s.Published.UTC().Format(time.RFC3339Nano))
+	}
+	if s.replaceCA {
+		data[replaceName] = []byte("true")
 	}
 	if s.Previous != nil {
 		data[previousName] = encodeCertificate(s.Previous)

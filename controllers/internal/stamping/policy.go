@@ -87,7 +87,9 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 // register stores the webhooks and probes them. If one passes its trial, it is put in force and probed again.
 func (r *reconciler) register(ctx context.Context, plans []*plan) error {
 	for {
-		if err := r.keeper.sync(ctx, r.choose(plans)); err != nil {
+		// A contested webhook is probed too, or a fight that began during its trial would keep it out of force for good.
+		err := r.keeper.sync(ctx, r.choose(plans))
+		if err != nil && !errors.As(err, new(contestedError)) {
 			return err
 		}
 		r.prober.probeAll(ctx, plans)
@@ -98,7 +100,7 @@ func (r *reconciler) register(ctx context.Context, plans []*plan) error {
 			}
 		}
 		if !anyPassed {
-			return nil
+			return err
 		}
 	}
 }

@@ -100,11 +100,12 @@ var _ = Describe("Beside another writer of its configuration, the operator", fun
 
 	It("stops fighting one that undoes its work, and names it", func() {
 		requests := startWatchedOperator()
-		scene.Cover(ctx)
 		stop := keepChanging("pruner", func(webhook *identity.Webhook) {
 			webhook.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"opt-in": "true"}}
 		})
+		scene.Store(ctx)
 		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonWebhookContested, "pruner keeps changing"))
+		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", ConsistOf(HaveField("Rules", Not(HaveLen(1))))), "it is past its trial")
 		Consistently(requests.Count).WithArguments(writes).Should(BeNumerically("<", 15))
 
 		By("a change of policy does not wait for the next repair")

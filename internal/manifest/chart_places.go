@@ -26,8 +26,9 @@ type renderedText struct {
 // helmSeparator is where Helm splits its output. Unlike YAML, it needs no space after the dashes.
 var helmSeparator = regexp.MustCompile(`(?m)^---`)
 
+// whole ends in a line end, as Helm makes it. That is part of a block of text which comes last.
 func (r *renderedText) whole() span {
-	return span{file: r.unit.nameInChart(r.output.Template), line: 1, text: []byte(r.output.Text)}
+	return span{file: r.unit.nameInChart(r.output.Template), line: 1, text: []byte(r.output.Text + "\n")}
 }
 
 func (r *renderedText) documents() iter.Seq[span] {

@@ -30,7 +30,7 @@ type Place struct {
 	fieldpath.Position
 
 	// EndColumn is the one after its last character.
-	EndColumn int
+	EndColumn int `json:"-"`
 }
 
 // match is how far a path leads into a document.

@@ -43,12 +43,12 @@ func (r *overlayReader) read(path string) ([]byte, error) {
 		return nil, err
 	}
 	r.raw.Store(path, raw)
-	if !hasManifestName(name) && !isKustomizationFile(name) {
-		return raw, nil
-	}
-	if err := checkAliases(name, raw); err != nil {
+	if err := checkForKustomize(name, raw); err != nil {
 		fault, _ := asNotJudged(err)
 		return nil, errors.New(fault.Reason)
+	}
+	if !hasManifestName(name) && !isKustomizationFile(name) {
+		return raw, nil
 	}
 	raw, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return raw, err

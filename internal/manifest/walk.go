@@ -20,7 +20,8 @@ type file struct {
 	problem error
 }
 
-const standardInput = "standard input"
+// StandardInput is the name that it has in answers.
+const StandardInput = "standard input"
 
 func realPath(path string) (string, error) {
 	// Links come first, since making a path absolute takes ".." for a step back in its text.
@@ -55,7 +56,7 @@ func walk(paths []string, coverage *Coverage) ([]file, error) {
 	w := walker{coverage: coverage, index: map[string]int{}}
 	for _, path := range paths {
 		if path == "-" {
-			w.add(file{name: standardInput, real: "-", isNamed: true})
+			w.add(file{name: StandardInput, real: "-", isNamed: true})
 			continue
 		}
 		info, err := os.Stat(path)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
@@ -46,12 +47,13 @@ var resultBytes = map[string]func(arguments) float64{
 	"randAlphaNum": firstNumber, "randAlpha": firstNumber, "randAscii": firstNumber, "randNumeric": firstNumber, "randBytes": firstNumber,
 }
 
-// slowFuncs take a tenth of a second or more, and count for slowSteps.
-var slowFuncs = []string{"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "bcrypt", "htpasswd", "derivePassword"}
+// keyFuncs make random keys, certificates and hashes, which takes up to a second and has no bearing on Pod Security.
+// Each is run once, and then gives the same result.
+var keyFuncs = []string{"genPrivateKey", "genCA", "genSelfSignedCert", "genSignedCert", "bcrypt", "htpasswd"}
 
-const slowSteps = 20_000
+var keys sync.Map
 
-// boundedFuncs returns Helm's own functions, each of which first asks whether it may run.
+// boundedFuncs returns some of Helm's own functions, changed so that no call takes long.
 func (r *run) boundedFuncs() template.FuncMap {
 	originals, funcs := sprig.TxtFuncMap(), template.FuncMap{}
 	bound := func(name string, mayRun func(arguments) error) {
@@ -69,8 +71,33 @@ func (r *run) boundedFuncs() template.FuncMap {
 	for name, estimate := range resultBytes {
 		bound(name, func(a arguments) error { return r.check(resultLimit, int(min(estimate(a), math.MaxInt32))) })
 	}
-	for _, name := range slowFuncs {
-		bound(name, func(arguments) error { return r.spend(slowSteps, 0) })
+	for _, name := range []string{"uniq", "mustUniq"} {
+		// These compare every element with every other.
+		bound(name, func(a arguments) error {
+			elements := sizeOf(a[0].Interface()) / 8
+			return r.spend(elements*elements/400, 0)
+		})
+	}
+	bound("derivePassword", func(arguments) error { return r.spend(stepLimit.base/10, 0) })
+	for _, name := range keyFuncs {
+		funcs[name] = once(name, reflect.ValueOf(originals[name]))
 	}
 	return funcs
+}
+
+func once(name string, original reflect.Value) any {
+	return reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+		key := name
+		if name == "genPrivateKey" {
+			key += args[0].String() // The type of key.
+		}
+		stored, _ := keys.Load(key)
+		results, isKnown := stored.([]reflect.Value)
+		if !isKnown {
+			if results = original.Call(args); len(results) == 1 || results[1].IsNil() {
+				keys.Store(key, results)
+			}
+		}
+		return results
+	}).Interface()
 }

@@ -3,6 +3,7 @@ package charts
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -151,6 +152,9 @@ func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	for i, command := range pipe.Cmds {
 		if i > 0 {
 			w.WriteString(" | ")
+			if readsWholeValues(command) {
+				w.WriteString("postureWhole | ")
+			}
 		}
 		w.command(command)
 	}
@@ -167,11 +171,12 @@ func (w *rewriter) command(command *parse.CommandNode) {
 		if i > 0 {
 			w.WriteString(" ")
 		}
-		if i == 1 && enter != "" {
-			w.printf("(%s ", enter)
-			w.arg(arg)
-			w.WriteString(")")
-		} else {
+		switch kind := arg.Type(); {
+		case i == 1 && enter != "":
+			w.argThrough(enter, arg)
+		case i > 0 && readsWholeValues(command) && kind != parse.NodeNumber && kind != parse.NodeString && kind != parse.NodeNil:
+			w.argThrough("postureWhole", arg)
+		default:
 			w.arg(arg)
 		}
 	}
@@ -180,6 +185,20 @@ func (w *rewriter) command(command *parse.CommandNode) {
 	} else if isCall {
 		w.WriteString(" | postureResult")
 	}
+}
+
+// wholeValueFuncs matches the functions whose work grows with all that their arguments hold, however small the result.
+var wholeValueFuncs = regexp.MustCompile(`^((must)?([tT]o|[fF]rom)(Pretty|Raw)?(Yaml|Json|Toml|String)\w*|(must)?[dD]eepCopy|print(f|ln)?|s?quote|cat|join|\w+sum)$`)
+
+func readsWholeValues(command *parse.CommandNode) bool {
+	function, isCall := command.Args[0].(*parse.IdentifierNode)
+	return isCall && wholeValueFuncs.MatchString(function.Ident)
+}
+
+func (w *rewriter) argThrough(function string, arg parse.Node) {
+	w.printf("(%s ", function)
+	w.arg(arg)
+	w.WriteString(")")
 }
 
 func (w *rewriter) arg(arg parse.Node) {

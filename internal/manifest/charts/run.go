@@ -1,7 +1,7 @@
 package charts
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -17,11 +17,12 @@ type limit struct {
 }
 
 var (
-	stepLimit   = limit{"its templates take more than %d steps", 200_000, 2}
-	workLimit   = limit{"its templates compute more than %d bytes", 64 << 20, 100}
-	resultLimit = limit{"its templates compute a value of more than %d bytes", 4 << 20, 20}
-	outputLimit = limit{"its templates print more than %d bytes", 4 << 20, 20}
-	depthLimit  = limit{"its templates call each other more than %d deep", 250, 0}
+	stepLimit    = limit{"its templates take more than %d steps", 200_000, 4}
+	workLimit    = limit{"its templates compute more than %d bytes", 64 << 20, 100}
+	resultLimit  = limit{"its templates compute a value of more than %d bytes", 4 << 20, 20}
+	outputLimit  = limit{"its templates print more than %d bytes", 4 << 20, 20}
+	nestingLimit = limit{"its templates nest a value more than %d deep", 250, 0}
+	depthLimit   = limit{"its templates call each other more than %d deep", 250, 0}
 )
 
 // tplSteps is what a call of tpl counts for: it copies all of the chart's templates.
@@ -63,7 +64,7 @@ func (r *run) check(l limit, used int) error {
 // spend counts some steps that gave a result of some bytes.
 func (r *run) spend(steps, bytes int) error {
 	r.steps, r.work = r.steps+steps, r.work+bytes
-	return errors.Join(r.check(resultLimit, bytes), r.check(stepLimit, r.steps), r.check(workLimit, r.work), r.check(depthLimit, r.depth))
+	return cmp.Or(r.check(resultLimit, bytes), r.check(stepLimit, r.steps), r.check(workLimit, r.work), r.check(depthLimit, r.depth))
 }
 
 func (r *run) funcs() template.FuncMap {
@@ -73,6 +74,7 @@ func (r *run) funcs() template.FuncMap {
 	funcs["posturePrint"] = r.print
 	funcs["postureSteps"] = func(steps uint16) (string, error) { return "", r.spend(1+int(steps), 0) }
 	funcs["postureResult"] = func(result any) (any, error) { return result, r.spend(1, sizeOf(result)) }
+	funcs["postureWhole"] = func(value any) (any, error) { return value, r.readWhole(reflect.ValueOf(value), 0) }
 	funcs["postureNest"] = func(by int) (string, error) {
 		r.depth += by
 		return "", r.spend(1, 0)
@@ -100,6 +102,30 @@ func sizeOf(result any) int {
 	}
 }
 
+// readWhole counts all that a value holds. A few steps can make a list that holds one value a billion times, or itself.
+func (r *run) readWhole(v reflect.Value, depth int) error {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	err := r.check(nestingLimit, depth)
+	switch v.Kind() {
+	case reflect.String:
+		err = r.spend(0, v.Len())
+	case reflect.Slice, reflect.Map:
+		if v.Type() == reflect.TypeFor[[]byte]() {
+			return err
+		}
+		err = r.spend(1+v.Len(), 0)
+		for _, element := range v.Seq2() {
+			if err != nil {
+				break
+			}
+			err = r.readWhole(element, depth+1)
+		}
+	}
+	return err
+}
+
 // startFile is called at the top of each file, also where another template includes it.
 func (r *run) startFile(context any) string {
 	if fields, ok := context.(common.Values); ok && r.depth == 0 {
@@ -123,17 +149,23 @@ func (r *run) leave(result any) (any, error) {
 	return result, r.spend(1, sizeOf(result))
 }
 
-// print returns what the engine would print for a value.
-func (r *run) print(id int, result any) (string, error) {
+// print returns what the engine would print for a value. It takes the engine's own view of that, in which a field may
+// have an address, and with it a String method.
+func (r *run) print(id int, v reflect.Value) (string, error) {
 	current := &r.frames[len(r.frames)-1]
-	p := piece{site: r.sites[id], included: current.included}
+	p := piece{site: r.sites[id], text: noValue, included: current.included}
 	current.included = nil
-	_, isStringer := result.(fmt.Stringer)
-	if v := reflect.ValueOf(result); v.Kind() == reflect.Pointer && !v.IsNil() && !isStringer {
-		result = v.Elem().Interface()
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		v = v.Elem()
 	}
-	if p.text = noValue; result != nil {
-		p.text = fmt.Sprint(result)
+	if v.Kind() != reflect.String && r.readWhole(v, 0) != nil {
+		return "", r.refusal
+	}
+	if v.CanAddr() && v.Addr().Type().Implements(reflect.TypeFor[fmt.Stringer]()) {
+		v = v.Addr()
+	}
+	if v.IsValid() {
+		p.text = fmt.Sprint(v.Interface())
 	}
 	return r.write(p)
 }
@@ -149,5 +181,5 @@ func (r *run) write(p piece) (string, error) {
 		r.outputs[r.file] = append(r.outputs[r.file], p)
 		r.output += len(p.text)
 	}
-	return p.text, errors.Join(r.check(outputLimit, r.output), r.spend(1, len(p.text)))
+	return p.text, cmp.Or(r.check(outputLimit, r.output), r.spend(1, len(p.text)))
 }

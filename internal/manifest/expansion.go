@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 )
@@ -70,6 +72,55 @@ func checkAliases(name string, raw []byte) error {
 		var parsed yamlv3.Node
 		if hasAnchor(source.text) && len(source.text) <= maxObjectBytes && yamlv3.Unmarshal(source.text, &parsed) == nil {
 			if err := used.charge(source, &parsed); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// kustomize's parser compares each key of a map with every other, and words an error for each pair that is the same.
+const (
+	maxKeys         = 5000
+	maxRepeatedKeys = 50
+	// fewLines is a length of document at which that cannot matter.
+	fewLines = 500
+)
+
+// checkForKustomize is checkAliases, and also guards against large maps, and against aliases in an inline patch.
+func checkForKustomize(name string, raw []byte) error {
+	if !hasAnchor(raw) && bytes.Count(raw, []byte("\n")) < fewLines && len(raw) < 100*fewLines {
+		return nil
+	}
+	file, _ := toText(name, raw)
+	var used expansion
+	var check func(source span, node *yamlv3.Node) error
+	check = func(source span, node *yamlv3.Node) error {
+		if node.Kind == yamlv3.MappingNode && len(node.Content) > 2*maxRepeatedKeys {
+			keys := map[string]bool{}
+			for pair := range slices.Chunk(node.Content, 2) {
+				keys[pair[0].Value] = true
+			}
+			if len(keys) > maxKeys {
+				return source.errorf(node.Line, "a map has more than the limit of %d keys", maxKeys)
+			} else if len(node.Content)/2-len(keys) > maxRepeatedKeys {
+				return source.errorf(node.Line, "a map repeats its keys: remove them, or put --- between objects")
+			}
+		}
+		if node.Kind == yamlv3.ScalarNode && isKustomizationFile(name) {
+			return checkAliases(name, []byte(node.Value))
+		}
+		for _, child := range node.Content {
+			if err := check(source, child); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for source := range documents(file) {
+		var parsed yamlv3.Node
+		if len(source.text) <= maxObjectBytes && yamlv3.Unmarshal(source.text, &parsed) == nil {
+			if err := cmp.Or(used.charge(source, &parsed), check(source, &parsed)); err != nil {
 				return err
 			}
 		}

@@ -43,6 +43,11 @@ func isChartArchive(f file) bool {
 // partOfChart matches the files that Helm itself makes use of. The chart's other files may be manifests of their own.
 var partOfChart = regexp.MustCompile(`^(charts/[^/]+/)*(templates/.*|crds/.*|charts/[^/]+\.tgz|values\.yaml|values\.schema\.json|(Chart|requirements)\.(yaml|lock))$`)
 
+// isChartSettings is true of the files that Helm parses as it loads a chart.
+func isChartSettings(name string) bool {
+	return slices.Contains([]string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml"}, path.Base(name))
+}
+
 // readCharts renders each chart that is not a subchart of another.
 func (r *reader) readCharts(files []file, values []string) error {
 	found := slices.DeleteFunc(slices.Clone(files), func(f file) bool { return !isChartFile(f.name) && !isChartArchive(f) })
@@ -180,7 +185,7 @@ func parseValues(name string, raw []byte) (map[string]any, error) {
 	}
 	values, err := loader.LoadValues(bytes.NewReader(text.text))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, cmp.Or(findSyntaxError(name, raw), fmt.Errorf("%s: %w", name, err))
 	}
 	return values, nil
 }
@@ -214,7 +219,7 @@ func (u *Unit) load(files []*charts.File, changes Changes, render bool) (*charts
 		values, size = loader.MergeMaps(values, more), size+len(u.overrides(name, changes))
 	}
 	for _, f := range files {
-		if base := path.Base(f.Name); base == "values.yaml" || base == "Chart.yaml" {
+		if isChartSettings(f.Name) {
 			if err := checkAliases(u.nameInChart(f.Name), f.Data); err != nil {
 				return nil, nil, err
 			}
@@ -253,6 +258,11 @@ func (u *Unit) renderFiles(files []*charts.File, err error, changes Changes) ite
 	if errors.Is(err, ErrRunaway) {
 		return failure(err)
 	} else if err != nil {
+		for _, f := range files {
+			if isChartSettings(f.Name) {
+				err = cmp.Or(findSyntaxError(u.nameInChart(f.Name), f.Data), err)
+			}
+		}
 		return failure(u.notJudged(oneLine(err.Error())))
 	}
 	values := u.newChartValues(loaded, changes)

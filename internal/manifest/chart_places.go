@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 	"unicode/utf8"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -98,31 +99,58 @@ func (o renderedObject) origin() Origin {
 
 // find points into a values file if the field is a copy of a value, and otherwise into a template.
 func (o renderedObject) find(field fieldpath.Path) Place {
-	steps := (o.path + field).Steps()
 	m := o.document.find(o.path + field)
-	trace := func(node *yamlv3.Node) charts.Trace {
-		return o.text.output.Trace(offsetOf(o.document.span, node.Line, node.Column))
-	}
-	if ofValue := trace(m.value); !ofValue.IsLiteral && m.depth > len(o.path.Steps()) {
-		if at, found := o.text.values.find(ofValue.Values, steps[:m.depth], resolve(m.value)); found {
-			return at
-		}
+	if file, path := o.valueOf(m, field); file != nil {
+		return file.document.place(file.document.top().follow(path))
 	}
 	at := o.document.place(m)
-	return o.text.place(trace(m.key), at.EndColumn-at.Column)
+	return o.text.place(o.trace(m.key), at.EndColumn-at.Column)
+}
+
+func (o renderedObject) trace(node *yamlv3.Node) charts.Trace {
+	return o.text.output.Trace(offsetOf(o.document.span, node.Line, node.Column))
+}
+
+// valueOf returns the value that was copied to where a field leads, with its path in its file. There may be none.
+func (o renderedObject) valueOf(m match, field fieldpath.Path) (*valuesFile, []string) {
+	trace := o.trace(m.value)
+	if trace.IsLiteral || m.depth <= len(o.path.Steps()) {
+		return nil, nil
+	}
+	return o.text.values.find(trace.Values, (o.path + field).Steps()[:m.depth], resolve(m.value))
+}
+
+// repeatedValues returns the fields that matter and are copies of a value which its file gives twice.
+func (o renderedObject) repeatedValues(matters func(fieldpath.Path) bool) []repeat {
+	if !slices.ContainsFunc(o.text.values.files, func(file *valuesFile) bool { return len(file.repeats()) > 0 }) {
+		return nil
+	}
+	var (
+		all     repeat
+		repeats []repeat
+	)
+	new(repeatFinder).addLeaves(&all, o.document.find(o.path).value)
+	for _, field := range slices.DeleteFunc(all.leaves, func(field fieldpath.Path) bool { return !matters(field) }) {
+		file, path := o.valueOf(o.document.find(o.path+field), field)
+		if file != nil && slices.ContainsFunc(file.repeats(), func(r repeat) bool { return r.path.Holds(fieldpath.New(path...)) }) {
+			repeats = append(repeats, repeat{path: field})
+		}
+	}
+	return repeats
 }
 
 // chartValues are the values that a chart was rendered with.
 type chartValues struct {
 	merged map[string]any
 	// files are in order of strength, the strongest first.
-	files []valuesFile
+	files []*valuesFile
 }
 
 type valuesFile struct {
 	document *document
 	// prefix is the keys under which its values are merged.
-	prefix []string
+	prefix  []string
+	repeats func() []repeat
 }
 
 func (u *Unit) newChartValues(loaded *charts.Chart, changes Changes) *chartValues {
@@ -130,7 +158,11 @@ func (u *Unit) newChartValues(loaded *charts.Chart, changes Changes) *chartValue
 	add := func(name string, raw []byte, prefix []string) {
 		text, _ := toText(name, raw)
 		for _, source := range slices.Backward(slices.Collect(documents(text))) {
-			values.files = append(values.files, valuesFile{&document{span: source}, prefix})
+			parsed := &document{span: source}
+			values.files = append(values.files, &valuesFile{parsed, prefix, sync.OnceValue(func() []repeat {
+				repeats, _ := findRepeats(source, parsed.top().value)
+				return repeats
+			})})
 		}
 	}
 	for _, name := range slices.Backward(u.Values) {
@@ -145,17 +177,17 @@ func (u *Unit) newChartValues(loaded *charts.Chart, changes Changes) *chartValue
 }
 
 // find looks for a rendered field at or below the values that its action names.
-func (v *chartValues) find(named [][]string, field []string, rendered *yamlv3.Node) (Place, bool) {
+func (v *chartValues) find(named [][]string, field []string, rendered *yamlv3.Node) (*valuesFile, []string) {
 	for _, start := range named {
 		for i := range len(field) + 1 {
 			for _, path := range v.candidates(start, field[i:]) {
 				if value, found := valueAt(v.merged, path); found && isCopyOf(rendered, value) {
-					return v.place(path)
+					return v.fileWith(path)
 				}
 			}
 		}
 	}
-	return Place{}, false
+	return nil, nil
 }
 
 // candidates returns the paths that the end of a field may have below a value. A template may put elements of its own
@@ -175,15 +207,16 @@ func (v *chartValues) candidates(start, end []string) [][]string {
 	return paths
 }
 
-func (v *chartValues) place(path []string) (Place, bool) {
+// fileWith returns the strongest file that has a value, and the value's path in it.
+func (v *chartValues) fileWith(path []string) (*valuesFile, []string) {
 	for _, file := range v.files {
 		if len(path) > len(file.prefix) && slices.Equal(path[:len(file.prefix)], file.prefix) {
-			if m := file.document.top().follow(path[len(file.prefix):]); m.depth == len(path)-len(file.prefix) {
-				return file.document.place(m), true
+			if own := path[len(file.prefix):]; file.document.top().follow(own).depth == len(own) {
+				return file, own
 			}
 		}
 	}
-	return Place{}, false
+	return nil, nil
 }
 
 // isCopyOf reports whether all that a node holds is in a value too. A template may leave keys out.

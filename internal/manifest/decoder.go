@@ -131,8 +131,13 @@ func valueAt(content any, steps []string) (any, bool) {
 // of the others. With nil for matters, none does.
 func (d *Decoder) CheckRepeats(object Object, matters func(fieldpath.Path) bool) error {
 	repeats, err := object.repeats()
-	if built, ok := object.Source.origins.(*builtObject); ok && matters != nil {
-		repeats = built.history().repeats
+	if matters != nil {
+		switch made := object.Source.origins.(type) {
+		case *builtObject:
+			repeats = made.history().repeats
+		case renderedObject:
+			repeats = slices.Concat(repeats, made.repeatedValues(matters))
+		}
 	}
 	for _, r := range repeats {
 		if matters != nil && r.touches(matters) {

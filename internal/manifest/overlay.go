@@ -158,6 +158,15 @@ func (u *Unit) buildOverlay(source *overlayReader) iter.Seq2[Object, error] {
 
 func (u *Unit) describeFailedBuild(source *overlayReader, k *overlays.Kustomization, err error) NotJudged {
 	problem, ok := errors.AsType[*overlays.Problem](err)
+	for _, part := range k.All() {
+		for _, path := range append([]string{part.File}, part.Resources...) {
+			if !ok || path == problem.File && problem.Entry == "" {
+				if cause := findSyntaxError(u.nameOf(path), source.text(u, path).text); cause != nil {
+					return u.notJudged(cause.Error())
+				}
+			}
+		}
+	}
 	if !ok {
 		// kustomize names files by their absolute paths.
 		message := err.Error()

@@ -150,11 +150,13 @@ func TestWhatARepositoryYields(t *testing.T) {
 				"d/kustomization.yaml": "generators: [g.yaml]", "d/g.yaml": "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: g}}",
 				"e/kustomization.yaml": "helmCharts: [{name: x}]", "f/kustomization.yaml": "{kind: Component, patches: [{target: {kind: Pod}, path: p.yaml}]}", "f/p.yaml": patch,
 				"g/kustomization.yaml": "patches: [{path: p.yaml}]", "g/p.yaml": patch,
+				"h/kustomization.yaml": "resources: [p.yaml]", "h/p.yaml": pod("p") + "\tx: y",
 			},
 			notJudged: []string{
 				"a/kustomization.yaml:3: Kustomization a: none.yaml: no such file", "b/kustomization.yaml:1: Kustomization b: it builds on itself",
 				"d/kustomization.yaml:1: Kustomization d: it needs the plugin ksops", "e/kustomization.yaml:1: Kustomization e: helmCharts needs",
 				"f/kustomization.yaml:1: Kustomization f: it is a component", "g/kustomization.yaml:1: Kustomization g: kustomize cannot build it: no resource matches",
+				"h/kustomization.yaml:1: Kustomization h: h/p.yaml:9: invalid YAML",
 			},
 		},
 		"a chart is rendered with its values, hooks and subcharts": {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"strconv"
@@ -42,6 +43,20 @@ func (p *parser) fromYAML(source span) (value, error) {
 		return v, source.errorf(line, "invalid YAML: %.200s%s", message, likelyCause(source.text, len(source.text)))
 	}
 	return v, nil
+}
+
+// findSyntaxError looks for the cause of a library's failure in one of its files, to name the line and the likely slip.
+func findSyntaxError(name string, raw []byte) error {
+	text, err := toText(name, raw)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	for source := range documents(text) {
+		if _, linesRead, err := parseTree(source.text); err != nil {
+			return syntaxError(source, linesRead, err)
+		}
+	}
+	return nil
 }
 
 func errObjectTooLarge(source span) error {

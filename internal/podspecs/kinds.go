@@ -85,6 +85,11 @@ var noPods = kindList{
 	"kustomize.config.k8s.io", "kind.x-k8s.io", "kubeadm.k8s.io", "skaffold",
 }
 
+// creating are the policies that can create objects too.
+var creating = kindList{
+	"ClusterPolicy.kyverno.io", "Policy.kyverno.io", "Policy.policy.open-cluster-management.io", "ConfigurationPolicy.policy.open-cluster-management.io",
+}
+
 func makesNoPods(kind schema.GroupKind) bool {
 	return noPods.has(kind) || kind.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "BuildConfig", "ImageStream"}, kind.Kind)
 }

@@ -3,6 +3,7 @@
 package podspecs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,7 +60,7 @@ func Search(object *unstructured.Unstructured) ([]Found, []Unknown) {
 }
 
 // MayMakePods is false for a kind in which Search would find nothing, whatever the object holds.
-func MayMakePods(kind schema.GroupKind) bool { return !makesNoPods(kind) }
+func MayMakePods(kind schema.GroupKind) bool { return !makesNoPods(kind) || creating.has(kind) }
 
 type search struct {
 	found   []Found
@@ -89,6 +90,10 @@ func (s *search) object(object map[string]any, kind schema.GroupKind) {
 		s.unknown = append(s.unknown, Unknown{Path: s.path(), Reason: reason})
 		return
 	}
+	if creating.has(kind) {
+		s.policy(object)
+		return
+	}
 	if makesNoPods(kind) {
 		return
 	}
@@ -97,6 +102,39 @@ func (s *search) object(object map[string]any, kind schema.GroupKind) {
 			s.below(key, object[key], object["metadata"])
 		}
 	}
+}
+
+// policy searches those rules of a policy that create objects. What they hold may have variables, or be merged with
+// what is in the cluster, so it is not judged as it stands.
+func (s *search) policy(object map[string]any) {
+	inner := search{steps: slices.Clone(s.steps)}
+	spec, _ := object["spec"].(map[string]any)
+	rules, _ := spec["rules"].([]any)
+	for _, rule := range rules {
+		fields, _ := rule.(map[string]any)
+		inner.below("spec", fields["generate"], nil)
+	}
+	if strings.EqualFold(textOf(spec["remediationAction"]), "enforce") {
+		inner.below("spec", spec["object-templates"], nil)
+	}
+	templates, _ := spec["policy-templates"].([]any)
+	for _, template := range templates {
+		fields, _ := template.(map[string]any)
+		definition, _ := fields["objectDefinition"].(map[string]any)
+		own, _ := definition["spec"].(map[string]any)
+		// A policy's own action overrules those of its templates.
+		inner.policy(map[string]any{"spec": map[string]any{
+			"remediationAction": cmp.Or(textOf(spec["remediationAction"]), textOf(own["remediationAction"])), "object-templates": own["object-templates"],
+		}})
+	}
+	if len(inner.found)+len(inner.unknown) > 0 {
+		s.unknown = append(s.unknown, Unknown{Path: s.path(), Reason: "one of its rules creates workloads, whose spec the policy engine decides"})
+	}
+}
+
+func textOf(value any) string {
+	text, _ := value.(string)
+	return text
 }
 
 // BuiltIn finds one of Kubernetes's own kinds of workload, in any letter case.

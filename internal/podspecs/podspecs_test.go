@@ -36,6 +36,12 @@ func TestSearch(t *testing.T) {
 		"a blemish elsewhere in the pod":   {"v1", "Pod", "spec: {priority: high, containers: [{resources: {limits: {cpu: '1e-99999999'}}}]}", "spec", ""},
 		"a copy in status":                 {"example.com/v1", "Thing", "status: {last: POD}", "", ""},
 		"a policy's pattern":               {"kyverno.io/v1", "ClusterPolicy", "spec: {rules: [{validate: {pattern: {spec: POD}}}]}", "", ""},
+		"a rule that creates a pod": {"kyverno.io/v1", "ClusterPolicy", "spec: {rules: [{generate: {data: {spec: POD}}}]}", "", "one of its rules creates"},
+		"a policy that is enforced": {
+			"policy.open-cluster-management.io/v1", "Policy",
+			"spec: {remediationAction: enforce, policy-templates: [{objectDefinition: {spec: {object-templates: [{spec: POD}]}}}]}", "", "one of its rules creates",
+		},
+		"a policy that only informs": {"policy.open-cluster-management.io/v1", "ConfigurationPolicy", "spec: {object-templates: [{spec: POD}]}", "", ""},
 		"a list of containers' limits":     {"example.com/v1", "Limits", "spec: {containers: [{name: c, cpu: 1}]}", "", ""},
 		"a ConfigMap's key":                {"v1", "ConfigMap", "data: {image: nginx}", "", ""},
 		"a HelmRelease":                    {"helm.toolkit.fluxcd.io/v2", "HelmRelease", "spec: {values: POD}", "", "it installs a chart"},

@@ -160,7 +160,7 @@ func newKindChecker() *kindChecker {
 func (k *kindChecker) check(object manifest.Object) {
 	// Of other groups, posture does not know every kind.
 	closedGroups := []string{"", "apps", "batch", "rbac.authorization.k8s.io", v1alpha1.GroupVersion.Group}
-	isLegacy := object.Source.InTemplate && slices.Contains(legacyKinds, object.Type())
+	isLegacy := slices.Contains(legacyKinds, object.Type())
 	if !k.seen[object.Type()] && !isLegacy && len(k.warnings) < 20 && slices.Contains(closedGroups, object.GroupVersionKind().Group) {
 		k.seen[object.Type()] = true
 		k.warnings = append(k.warnings, object.Errorf("kind", "%s has no such kind: check kind and apiVersion", object.APIVersion).Error())

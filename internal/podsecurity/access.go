@@ -48,16 +48,7 @@ func (r Role) Allows(scc string) bool {
 }
 
 // Subjects are the users and groups that an SCC itself names.
-func Subjects(scc *SCC) []rbac.Subject {
-	var subjects []rbac.Subject
-	for _, user := range scc.Users {
-		subjects = append(subjects, rbac.Subject{Name: user})
-	}
-	for _, group := range scc.Groups {
-		subjects = append(subjects, rbac.Subject{Name: group, IsGroup: true})
-	}
-	return subjects
-}
+func Subjects(scc *SCC) []rbac.Subject { return rbac.SCCSubjects(scc.Users, scc.Groups) }
 
 // Grant is one chain from an account to an SCC's fields.
 type Grant struct {

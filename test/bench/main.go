@@ -21,7 +21,7 @@ import (
 func main() {
 	sizes := flag.String("namespaces", "1000,2000,10000", "cluster sizes, ascending")
 	pods := flag.Int("pods", 50000, "pods for Workloads mode and the owner cache")
-	only := flag.String("only", "admission,namespaces,pods", "which parts to run")
+	only := flag.String("only", "admission,namespaces,pods,access", "which parts to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -45,6 +45,7 @@ func run(ctx context.Context, only []string, sizeList string, pods int) error {
 	parts := map[string]func(*bench){
 		"admission":  (*bench).admission,
 		"namespaces": func(b *bench) { b.namespaces(sizes) },
+		"access":     func(b *bench) { b.access(slices.Max(sizes)) },
 		"pods":       func(b *bench) { b.pods(pods) },
 	}
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), runtime.Version())

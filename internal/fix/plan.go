@@ -16,14 +16,14 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-// Workload is one pod template, and the fields that make it fail.
+// Workload is one pod template, and the checks that it fails.
 type Workload struct {
 	podsecurity.Object
 
 	// SpecPath is where the pod spec is in the object.
 	SpecPath fieldpath.Path
 	Template *corev1.PodTemplateSpec
-	Findings []podsecurity.Finding
+	Failures []podsecurity.Failure
 	SCCs     SCCs
 }
 
@@ -49,16 +49,12 @@ const (
 	runtimeDefault = `"` + string(corev1.SeccompProfileTypeRuntimeDefault) + `"`
 )
 
-// NewPlan decides on each of a workload's findings.
+// NewPlan decides on each setting that a container lacks.
 func NewPlan(w Workload, evidence Evidence) *Plan {
 	p := &Plan{Workload: w}
 	for _, c := range containersOf(&w.Template.Spec) {
 		plan := containerPlan{c, evidence.userOf(w, c), map[Setting]string{}, map[Setting]Reason{}}
-		for _, finding := range w.Findings {
-			setting, isMissing := p.missingSetting(c, finding)
-			if !isMissing {
-				continue
-			}
+		for _, setting := range w.missingSettings(c) {
 			if reason, unsafe := p.objection(plan, setting); unsafe {
 				plan.withheld[setting] = reason
 				continue
@@ -73,18 +69,30 @@ func NewPlan(w Workload, evidence Evidence) *Plan {
 	return p
 }
 
-// missingSetting returns the setting whose absence from a container is a finding's cause.
-func (p *Plan) missingSetting(c container, finding podsecurity.Finding) (Setting, bool) {
-	if finding.Container != c.Name {
-		return "", false
+// settingFor has the checks that a field's absence can fail, and that field.
+var settingFor = map[podsecurity.CheckID]Setting{
+	"runAsNonRoot": RunAsNonRoot, "seccompProfile_restricted": Seccomp, "allowPrivilegeEscalation": Escalation, "capabilities_restricted": Drop,
+}
+
+// MayHelp reports whether some blocker fails a check that an added field can satisfy.
+func MayHelp(blockers []podsecurity.Blocker) bool {
+	return slices.ContainsFunc(blockers, func(blocker podsecurity.Blocker) bool {
+		return slices.ContainsFunc(blocker.Failures, func(failure podsecurity.Failure) bool { return settingFor[failure.ID] != "" })
+	})
+}
+
+// missingSettings are those whose absence from a container makes it fail.
+func (w Workload) missingSettings(c container) []Setting {
+	var missing []Setting
+	for _, failure := range w.Failures {
+		switch setting := settingFor[failure.ID]; {
+		case setting == "":
+		// ALL joins a list of dropped capabilities, which takes nothing out of it.
+		case setting == Drop && !slices.Contains(c.capabilities().Drop, dropAll), effective(&w.Template.Spec, c, setting) == "":
+			missing = append(missing, setting)
+		}
 	}
-	field, found := strings.CutPrefix(string(finding.Field), string(p.SpecPath+c.ContextPath()))
-	setting := Setting(field)
-	if fieldpath.Path(field) == fieldpath.Path(Seccomp).Parent() {
-		setting = Seccomp
-	}
-	// ALL joins a list of dropped capabilities, which takes nothing out of it.
-	return setting, found && slices.Contains(Settings(), setting) && (setting == Drop || c.own(setting) == "")
+	return missing
 }
 
 func wantedValue(c container, setting Setting) string {
@@ -216,8 +224,7 @@ func (p *Plan) EvidenceFor(edit Edit) string {
 func (w Workload) ImagesToInspect() []string {
 	var images []string
 	for _, c := range containersOf(&w.Template.Spec) {
-		hasFinding := slices.ContainsFunc(w.Findings, func(finding podsecurity.Finding) bool { return finding.Container == c.Name })
-		if hasFinding && c.image != "" && !w.SCCs.AssignUser && !isPrivileged(&w.Template.Spec, c) && declaredUser(&w.Template.Spec, c).state == unknownUser {
+		if len(w.missingSettings(c)) > 0 && c.image != "" && !w.SCCs.AssignUser && !isPrivileged(&w.Template.Spec, c) && declaredUser(&w.Template.Spec, c).state == unknownUser {
 			images = append(images, c.image)
 		}
 	}

@@ -31,14 +31,16 @@ func workload(t *testing.T, spec string) fix.Workload {
 		Object: podsecurity.Object{Kind: "Deployment", Namespace: "shop", Name: "web"}, SpecPath: "/spec",
 		Template: parse[corev1.PodTemplateSpec](t, "metadata: {labels: {app: web}}\nspec: {"+spec+"}"),
 	}
-	judge, err := podsecurity.Server{}.Judge(podsecurity.Latest)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, blocker := range judge.Blockers(podsecurity.Restricted, []podsecurity.Workload{podsecurity.NewWorkloadAt(w.Object, w.SpecPath, w.Template)}) {
-		w.Findings = blocker.Findings()
+	for _, blocker := range blockers(w) {
+		w.Failures = blocker.Failures
 	}
 	return w
+}
+
+var latest, _ = podsecurity.Server{}.Judge(podsecurity.Latest)
+
+func blockers(w fix.Workload) []podsecurity.Blocker {
+	return latest.Blockers(podsecurity.Restricted, []podsecurity.Workload{podsecurity.NewWorkloadAt(w.Object, w.SpecPath, w.Template)})
 }
 
 // outcome words a plan: each edit as holder.field=value, and the causes of what is left.
@@ -48,7 +50,7 @@ func outcome(plan *fix.Plan) (edits, left string) {
 		field := strings.Split(string(edit.Setting), "/")[1]
 		made = append(made, fmt.Sprintf("%s.%s=%s", edit.Holder.Name, field, strings.ReplaceAll(edit.Value, `"`, "")))
 	}
-	for _, finding := range plan.Findings {
+	for _, finding := range blockers(plan.Workload)[0].Findings() {
 		if reason, wanted := plan.WhyLeft(finding); wanted == "" {
 			causes = append(causes, string(reason.Cause))
 		}
@@ -176,9 +178,7 @@ func TestSCCsAreEvidenceOnlyIfAllOfTheAccountsAgree(t *testing.T) {
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{DeprecatedServiceAccount: "legacy"}, grants)).To(BeZero())
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{}, []podsecurity.Grant{anyUID})).To(BeZero())
 
-	judge, err := podsecurity.Server{}.Judge(podsecurity.Latest)
-	g.Expect(err).NotTo(HaveOccurred())
-	old := judge.Need(parse[podsecurity.SCC](t, "{runAsUser: {type: MustRunAsRange}}"), false)
+	old := latest.Need(parse[podsecurity.SCC](t, "{runAsUser: {type: MustRunAsRange}}"), false)
 	w := workload(t, bare)
 	w.SCCs = fix.SCCsOf(&w.Template.Spec, []podsecurity.Grant{{Need: old}})
 	edits, left := outcome(fix.NewPlan(w, fix.Evidence{Images: imageOf(""), RunAsUser: 7}))

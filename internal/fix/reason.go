@@ -71,7 +71,7 @@ func (u user) reason(windows bool) Reason {
 // remedies has the usual way to do without what each check forbids.
 var remedies = map[podsecurity.CheckID]string{
 	"privileged":                 "remove privileged, and add only the capabilities or devices that it needs",
-	"hostNamespaces":             "remove the field; to be reached from outside, use a Service",
+	"hostNamespaces":             "remove the field, unless it is a node agent; a Service can stand in for hostNetwork",
 	"hostPorts":                  "remove hostPort, and use a Service of type NodePort or LoadBalancer",
 	"hostPathVolumes":            "use an emptyDir, a ConfigMap or a PersistentVolumeClaim",
 	"restrictedVolumes":          "mount it through a PersistentVolumeClaim, or use an emptyDir or a ConfigMap",
@@ -93,11 +93,15 @@ var remedies = map[podsecurity.CheckID]string{
 
 // WhyLeft explains a finding that the plan does not fix. For one that it does, it returns the setting instead.
 func (p *Plan) WhyLeft(finding podsecurity.Finding) (reason Reason, wanted Setting) {
+	setting := settingFor[finding.ID]
 	for _, c := range p.containers {
-		if setting, isMissing := p.missingSetting(c.container, finding); isMissing {
-			if reason, withheld := c.withheld[setting]; withheld {
-				return reason, ""
-			}
+		if setting == "" || c.Name != finding.Container || !finding.Field.Holds(p.SpecPath+Edit{Holder: c.Holder, Setting: setting}.Path()) {
+			continue
+		}
+		if reason, withheld := c.withheld[setting]; withheld {
+			return reason, ""
+		}
+		if _, isWanted := c.wanted[setting]; isWanted {
 			return Reason{}, setting
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
@@ -23,7 +22,7 @@ func Differences(before, after map[string]any) []Difference {
 }
 
 func appendDifferences(found []Difference, path fieldpath.Path, before, after any) []Difference {
-	if reflect.DeepEqual(before, after) {
+	if isSame(before, after) {
 		return found
 	}
 	beforeMap, wasMap := before.(map[string]any)
@@ -31,7 +30,9 @@ func appendDifferences(found []Difference, path fieldpath.Path, before, after an
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(beforeMap)), maps.Keys(afterMap))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			found = appendDifferences(found, path.Child(key), beforeMap[key], afterMap[key])
+			if !isSame(beforeMap[key], afterMap[key]) {
+				found = appendDifferences(found, path.Child(key), beforeMap[key], afterMap[key])
+			}
 		}
 		return found
 	}
@@ -50,6 +51,20 @@ func appendDifferences(found []Difference, path fieldpath.Path, before, after an
 	}
 	encoded, _ := json.Marshal(after) // It was decoded from JSON.
 	return append(found, Difference{path, string(encoded)})
+}
+
+// isSame compares decoded JSON, several times as fast as reflect.DeepEqual does.
+func isSame(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, isMap := b.(map[string]any)
+		return isMap && maps.EqualFunc(a, b, isSame)
+	case []any:
+		b, isList := b.([]any)
+		return isList && slices.EqualFunc(a, b, isSame)
+	default:
+		return a == b
+	}
 }
 
 // EditOf reads a difference in the workload's object as an edit. It returns false for any other change.

@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	securityv1 "github.com/openshift/api/security/v1"
@@ -28,7 +29,8 @@ type runningContainer struct {
 	assigned bool
 }
 
-// NewRunningPod keeps the containers whose UID the runtime has reported.
+// NewRunningPod keeps the containers whose UID is known: from the runtime, or else from a runAsUser that admission
+// may have added. Only newer runtimes, such as containerd 2, report one.
 func NewRunningPod(pod *corev1.Pod) RunningPod {
 	running := RunningPod{name: pod.Name, labels: pod.Labels, containers: map[string]runningContainer{}}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
@@ -37,13 +39,20 @@ func NewRunningPod(pod *corev1.Pod) RunningPod {
 	_, hasSCC := pod.Annotations[securityv1.ValidatedSCCAnnotation]
 	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	for _, c := range containersOf(&pod.Spec) {
-		for _, status := range statuses {
-			if status.Name == c.Name && status.User != nil && status.User.Linux != nil {
-				running.containers[c.Name] = runningContainer{c.image, status.User.Linux.UID, hasSCC && effective(&pod.Spec, c, RunAsUser) != ""}
-			}
+		declared, notDeclared := strconv.ParseInt(effective(&pod.Spec, c, RunAsUser), 10, 64)
+		switch at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == c.Name }); {
+		case at < 0:
+		case statuses[at].User != nil && statuses[at].User.Linux != nil:
+			running.containers[c.Name] = runningContainer{c.image, statuses[at].User.Linux.UID, hasSCC && notDeclared == nil}
+		case notDeclared == nil && hasWorked(statuses[at].State):
+			running.containers[c.Name] = runningContainer{c.image, declared, hasSCC}
 		}
 	}
 	return running
+}
+
+func hasWorked(state corev1.ContainerState) bool {
+	return state.Running != nil || state.Terminated != nil && state.Terminated.ExitCode == 0
 }
 
 // belongsTo goes by the owner's name for Kubernetes's own kinds, and otherwise by the template's labels.

@@ -137,7 +137,7 @@ func (w *workload) describe() (fix.Workload, error) {
 		return described, fmt.Errorf("%s: %s %s: %w", w.unit.Path, described.Kind, described.Name, err)
 	}
 	if w.blocker != nil {
-		described.Findings = w.blocker.Findings()
+		described.Failures = w.blocker.Failures
 	}
 	described.SCCs = fix.SCCsOf(&described.Template.Spec, w.grants)
 	return described, nil

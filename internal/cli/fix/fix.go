@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -93,6 +94,8 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return cmdkit.Exitf(cmdkit.ExitUsage, "--selector: %w", err)
 	}
+	// Each file is parsed three times, and nearly all of that is garbage at once.
+	defer debug.SetGCPercent(debug.SetGCPercent(250))
 	f := fixer.New(r.files.Input)
 	inventory, coverage, err := r.read(ctx, f)
 	if err != nil {

@@ -119,7 +119,12 @@ func (n *node) ownIndex(name string) int {
 }
 
 func (n *node) hasMergeKey() bool {
-	return slices.ContainsFunc(n.ownEntries(), func(e entry) bool { return e.key.isMergeKey() })
+	for i := 0; i < len(n.children); i += 2 {
+		if n.children[i].isMergeKey() {
+			return true
+		}
+	}
+	return false
 }
 
 // entry finds a key of the mapping's own, or one that it merges.

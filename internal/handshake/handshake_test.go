@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
@@ -94,6 +95,21 @@ func TestOnlyAnAlertIsARefusal(t *testing.T) {
 	silent := tlsserver.Serve(t, func(net.Conn) { <-t.Context().Done() })
 	_, err = handshake.Probe(t.Context(), handshake.Target{Address: silent}, 50*time.Millisecond)
 	g.Expect(err).To(MatchError("no answer within 50ms"))
+}
+
+func TestAnInternalErrorIsARefusalOnlyOfTheOldVersions(t *testing.T) {
+	failUpTo := func(version uint16) *tls.Config {
+		return &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
+			if slices.Max(hello.SupportedVersions) <= version {
+				return nil, errors.New("no suitable signature algorithm")
+			}
+			return nil, nil
+		}}
+	}
+	g := NewWithT(t)
+	g.Expect(probe(t, x509.ECDSA, failUpTo(tls.VersionTLS11)).Suites).To(HaveLen(2))
+	_, err := handshake.Probe(t.Context(), handshake.Target{Address: tlsserver.Start(t, x509.ECDSA, failUpTo(tls.VersionTLS12))}, time.Minute)
+	g.Expect(err).To(MatchError("handshake at TLS 1.2: remote error: tls: internal error"))
 }
 
 func TestProbeFindsTheGroupsAndTheExpiry(t *testing.T) {

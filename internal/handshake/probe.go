@@ -110,7 +110,7 @@ func (t Target) shake(ctx context.Context, version uint16, suites []uint16, grou
 		_ = connection.Close()
 	}
 	switch {
-	case agreed != nil, isRefusal(err):
+	case agreed != nil, isRefusal(version, err):
 		return agreed, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -123,9 +123,14 @@ func (t Target) shake(ctx context.Context, version uint16, suites []uint16, grou
 
 // isRefusal knows the alerts that turn an offer down, and the answer of a server that wants an older version.
 // crypto/tls exports no type for either.
-func isRefusal(err error) bool {
-	return slices.ContainsFunc([]string{
+func isRefusal(version uint16, err error) bool {
+	refusals := []string{
 		"remote error: tls: handshake failure", "remote error: tls: protocol version not supported",
 		"remote error: tls: insufficient security level", "tls: server selected unsupported protocol version",
-	}, func(refusal string) bool { return err != nil && strings.HasPrefix(err.Error(), refusal) })
+	}
+	if version < tls.VersionTLS12 {
+		// OpenSSL 3 answers so by default, since it will not sign with the SHA-1 that these versions need.
+		refusals = append(refusals, "remote error: tls: internal error")
+	}
+	return slices.ContainsFunc(refusals, func(refusal string) bool { return err != nil && strings.HasPrefix(err.Error(), refusal) })
 }

@@ -63,7 +63,10 @@ func ParseMachineConfig(object *mcfgv1.MachineConfig) (tlsprofile.MachineConfig,
 	}
 	var config ignition
 	if err := json.Unmarshal(object.Spec.Config.Raw, &config); err != nil {
-		return parsed, fmt.Errorf("reading spec.config: %w", err)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%s has the wrong type (%s)", mismatch.Field, mismatch.Value)
+		}
+		return parsed, fmt.Errorf("spec.config is no Ignition config: %w", err)
 	}
 	files := map[string]ignitionFile{}
 	for _, file := range config.Storage.Files {

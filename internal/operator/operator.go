@@ -66,6 +66,9 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 	config.QPS = -1
 	// The API server takes the default field manager from the user agent, up to the slash.
 	config.UserAgent = controllers.FieldManager + "/" + version.String()
+	if options.LeaderElect {
+		config.Wrap((&leaseGuard{}).wrap)
+	}
 
 	live, err := feed.NewClient(config)
 	if err != nil {
@@ -81,7 +84,9 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 		HealthProbeBindAddress:        options.HealthProbeAddress,
 		PprofBindAddress:              options.PprofAddress,
 		LeaderElection:                options.LeaderElect,
-		LeaderElectionID:              "posture-operator",
+		LeaderElectionID:              leaseName,
+		LeaseDuration:                 new(leaseDuration),
+		RenewDeadline:                 new(renewDeadline),
 		LeaderElectionNamespace:       options.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 	})

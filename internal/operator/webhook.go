@@ -20,8 +20,13 @@ import (
 // drainDelay is how long it may take a Service to stop sending requests to a pod that is being deleted.
 const drainDelay = 5 * time.Second
 
-// Validate checks the webhook's flags.
+// Validate checks the flags.
 func (o Options) Validate() error {
+	for _, flag := range [][2]string{{"metrics", o.MetricsAddress}, {"health-probe", o.HealthProbeAddress}, {"pprof", o.PprofAddress}} {
+		if _, _, err := net.SplitHostPort(flag[1]); err != nil && flag[1] != "0" && flag[1] != "" {
+			return fmt.Errorf("--%s-bind-address is %q, but must be host:port, or 0 for none", flag[0], flag[1])
+		}
+	}
 	_, err := o.identity()
 	return err
 }

@@ -7,6 +7,14 @@ import (
 // SyncLabel opts a namespace out of syncing with "false", and an openshift-* namespace in with "true".
 const SyncLabel = "security.openshift.io/scc.podSecurityLabelSync"
 
+// Annotations of a namespace.
+const (
+	// RecordAnnotation is where posture notes which labels it wrote, when and why enforce last changed, and recent work.
+	RecordAnnotation = "posture-operator.io/pod-security"
+	// ForgetAnnotation is set by users to a time. Work that had ended by then no longer counts.
+	ForgetAnnotation = "posture-operator.io/forget-work-until"
+)
+
 // PodSecurityLevel is one of the Pod Security Standards.
 // +kubebuilder:validation:Enum=restricted;baseline;privileged
 type PodSecurityLevel string
@@ -40,13 +48,14 @@ const (
 )
 
 // TightenPolicy says when the enforce label may be set, tightened or moved to another version.
-// +kubebuilder:validation:Enum=WhenPodsPass;Always
+// +kubebuilder:validation:Enum=WhenPodsPass;Always;Stepwise
 type TightenPolicy string
 
 // The tighten policies.
 const (
 	TightenWhenPodsPass TightenPolicy = "WhenPodsPass"
 	TightenAlways       TightenPolicy = "Always"
+	TightenStepwise     TightenPolicy = "Stepwise"
 )
 
 // ConflictPolicy says what happens to a label that another field manager owns.
@@ -59,25 +68,42 @@ const (
 	ConflictsOverwrite ConflictPolicy = "Overwrite"
 )
 
-// Reasons of a PodSecurityPolicySync's conditions, findings and Events.
-const (
-	ReasonSyncing         = "Syncing"
-	ReasonPodsWouldFail   = "PodsWouldFail"
-	ReasonSettling        = "Settling"
-	ReasonOptInHeld       = "OptInHeld"
-	ReasonCapped          = "Capped"
-	ReasonKeptStricter    = "KeptStricter"
-	ReasonYielded         = "Yielded"
-	ReasonOpenShiftSyncer = "OpenShiftSyncer"
-	ReasonContested       = "Contested"
-	ReasonRefused         = "Refused"
-	ReasonNoWorkloads     = "NoWorkloads"
-	ReasonNoUIDRange      = "NoUIDRange"
-	ReasonNoSCCs          = "NoSCCs"
-	ReasonLevelChanged    = "LevelChanged"
-	ReasonLabelOverwrite  = "LabelOverwritten"
-	ReasonOptedIn         = "OptedIn"
-)
+// WorkloadKind names a kind whose objects hold pod templates.
+type WorkloadKind struct {
+	// Group is the kind's API group, such as example.com.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +required
+	Group string `json:"group"`
+	// Kind is its name, such as Furnace.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z][-A-Za-z0-9]*$`
+	// +required
+	Kind string `json:"kind"`
+}
+
+// PodSecurityException lets one namespace enforce a looser level for a time.
+type PodSecurityException struct {
+	// Namespace is its name.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +required
+	Namespace string `json:"namespace"`
+	// Level is enforced at once, even if it is looser than spec.loosest. audit and warn stay as they are.
+	// +required
+	Level PodSecurityLevel `json:"level"`
+	// Until is when it ends, such as 2027-03-31T00:00:00Z. The label then tightens as soon as the work passes.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$`
+	// +required
+	Until metav1.Time `json:"until"`
+	// Reason says why, such as a ticket's number. It is shown in status, Events and reports.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:Pattern=`\S`
+	// +required
+	Reason string `json:"reason"`
+}
 
 // PodSecurityPolicySyncSpec says which namespaces get which Pod Security labels.
 // +kubebuilder:validation:XValidation:rule="!has(self.source) || self.source != 'Workloads' || has(self.loosest)",message="spec.loosest is required when spec.source is Workloads: state the loosest level that a namespace's own workloads may earn it",fieldPath=".loosest",reason=FieldValueRequired
@@ -121,7 +147,8 @@ type PodSecurityPolicySyncSpec struct {
 	// +optional
 	SettleTime *metav1.Duration `json:"settleTime,omitempty"`
 
-	// Tighten is WhenPodsPass, which holds the enforce label while a live pod would fail the new one, or Always.
+	// Tighten is WhenPodsPass, which holds the enforce label while a workload would fail the new one; Stepwise, which
+	// meanwhile enforces baseline if everything passes that; or Always.
 	// +kubebuilder:default=WhenPodsPass
 	// +optional
 	Tighten TightenPolicy `json:"tighten,omitempty"`
@@ -139,74 +166,61 @@ type PodSecurityPolicySyncSpec struct {
 	// DryRun reports in status what would change, and writes nothing else.
 	// +optional
 	DryRun bool `json:"dryRun,omitempty"`
-}
 
-// NamespaceCounts counts a policy's namespaces.
-type NamespaceCounts struct {
-	// Synced is how many namespaces the policy acts on, or would in a dry run.
-	Synced int32 `json:"synced"`
-	// Restricted is how many of them come out at restricted.
-	Restricted int32 `json:"restricted"`
-	// Baseline is how many of them come out at baseline.
-	Baseline int32 `json:"baseline"`
-	// Privileged is how many of them come out at privileged.
-	Privileged int32 `json:"privileged"`
-}
+	// Priority decides which policy acts where several select a namespace: the higher, and on a tie the older.
+	// +optional
+	Priority int32 `json:"priority,omitempty"`
 
-// NamespaceFinding is something to know about one namespace.
-type NamespaceFinding struct {
-	// Namespace is its name.
-	// +kubebuilder:validation:MaxLength=63
-	Namespace string `json:"namespace"`
-	// Reason is the kind of finding, for programs.
-	// +kubebuilder:validation:MaxLength=64
-	Reason string `json:"reason"`
-	// Message says what happened, to what, and what to do next.
-	// +kubebuilder:validation:MaxLength=2048
-	Message string `json:"message"`
-}
+	// WorkloadKinds are more kinds that hold pod templates, beside the well-known ones. The operator needs list and
+	// watch on each.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=map
+	// +listMapKey=group
+	// +listMapKey=kind
+	// +optional
+	WorkloadKinds []WorkloadKind `json:"workloadKinds,omitempty"`
 
-// NamespaceFindings lists the first findings of one sort, by namespace, and counts the rest.
-type NamespaceFindings struct {
-	// Count is the number of namespaces, listed or not.
-	Count int32 `json:"count"`
-	// Items are the first 20.
-	// +kubebuilder:validation:MaxItems=20
-	// +listType=atomic
-	Items []NamespaceFinding `json:"items"`
-	// Omitted is how many are not listed.
+	// Lookback is how long work that left no stored template, such as a Helm hook, still counts after it has ended. It is
+	// for Workloads only, and 0s turns it off.
+	// +kubebuilder:default="192h"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=24
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <= duration('87600h')",message="must be a duration of at most 87600h, such as 0s, 90m or 192h"
 	// +optional
-	Omitted int32 `json:"omitted,omitempty"`
-}
+	Lookback *metav1.Duration `json:"lookback,omitempty"`
 
-// PodSecurityPolicySyncStatus sums up the policy's namespaces.
-type PodSecurityPolicySyncStatus struct {
-	PolicyStatus `json:",inline"`
+	// WarnLevel makes audit and warn at least this strict, whatever enforce is.
+	// +optional
+	WarnLevel PodSecurityLevel `json:"warnLevel,omitempty"`
 
-	// Namespaces counts the namespaces by level.
+	// EnforceSelector narrows enforce to those of the selected namespaces that it matches. One that stops matching keeps
+	// its label.
+	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn'] ? has(e.values) && size(e.values) > 0 : e.operator in ['Exists', 'DoesNotExist'] && (!has(e.values) || size(e.values) == 0))",message="each of matchExpressions needs the operator In or NotIn with values, or Exists or DoesNotExist without"
 	// +optional
-	Namespaces *NamespaceCounts `json:"namespaces,omitempty"`
-	// Held lists the namespaces whose enforce label, or opt-in, waits for pods to pass or for the level to settle.
+	EnforceSelector *metav1.LabelSelector `json:"enforceSelector,omitempty"`
+
+	// EmptyNamespaces is the level of a namespace with no workload, for Workloads only. By default it gets no label yet.
 	// +optional
-	Held *NamespaceFindings `json:"held,omitempty"`
-	// Capped lists the namespaces that need a looser level than spec.loosest, with what asks for it.
+	EmptyNamespaces PodSecurityLevel `json:"emptyNamespaces,omitempty"`
+
+	// Exceptions loosen enforce in single namespaces for a time. A namespace can have one.
+	// +kubebuilder:validation:MaxItems=2000
+	// +listType=map
+	// +listMapKey=namespace
 	// +optional
-	Capped *NamespaceFindings `json:"capped,omitempty"`
-	// Conflicting lists the namespaces where another field manager keeps a label, and names it.
+	Exceptions []PodSecurityException `json:"exceptions,omitempty"`
+
+	// Paused stops every write but that of status. The policy keeps its namespaces, so no other takes them over.
 	// +optional
-	Conflicting *NamespaceFindings `json:"conflicting,omitempty"`
-	// Waiting lists the namespaces whose level cannot be told yet.
+	Paused bool `json:"paused,omitempty"`
+
+	// HandBack removes posture's labels and its record from the policy's namespaces, and writes no more.
 	// +optional
-	Waiting *NamespaceFindings `json:"waiting,omitempty"`
-	// Failed lists the namespaces where the API server refused a request.
+	HandBack bool `json:"handBack,omitempty"`
+
+	// Reports keeps a report object of openreports.io or wgpolicyk8s.io in each namespace that has findings.
 	// +optional
-	Failed *NamespaceFindings `json:"failed,omitempty"`
-	// Overlapping lists the selected namespaces that an older policy syncs.
-	// +optional
-	Overlapping *NamespaceFindings `json:"overlapping,omitempty"`
-	// WouldChange lists, in a dry run, the labels that would be written.
-	// +optional
-	WouldChange *NamespaceFindings `json:"wouldChange,omitempty"`
+	Reports bool `json:"reports,omitempty"`
 }
 
 // PodSecurityPolicySync labels namespaces with the Pod Security level that their SCCs or workloads need.
@@ -221,6 +235,8 @@ type PodSecurityPolicySyncStatus struct {
 // +kubebuilder:printcolumn:name="Held",type=integer,JSONPath=`.status.held.count`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Enforced-Restricted",type=integer,JSONPath=`.status.enforced.restricted`
+// +kubebuilder:printcolumn:name="Enforced-Baseline",type=integer,JSONPath=`.status.enforced.baseline`
 // +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type PodSecurityPolicySync struct {
@@ -236,6 +252,9 @@ type PodSecurityPolicySync struct {
 
 // PolicyStatus returns the part of status that every kind has.
 func (p *PodSecurityPolicySync) PolicyStatus() *PolicyStatus { return &p.Status.PolicyStatus }
+
+// Priority is spec.priority.
+func (p *PodSecurityPolicySync) Priority() int32 { return p.Spec.Priority }
 
 // PodSecurityPolicySyncList is a list of PodSecurityPolicySync.
 //

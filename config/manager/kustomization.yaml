@@ -3,3 +3,4 @@ resources:
 - disruption_budget.yaml
 - services.yaml
 - metrics_reader.yaml
+- report_reader.yaml

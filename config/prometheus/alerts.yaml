@@ -33,6 +33,30 @@ groups:
     annotations:
       summary: A {{ $labels.kind }} has been reconciling for half an hour.
       runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturepolicynotready
+  - alert: PosturePodsRefused
+    expr: max(posture_podsecurity_findings{finding="refusing"}) > 0
+    for: 1m
+    labels:
+      severity: critical
+    annotations:
+      summary: "Pod Security is refusing the pods of a controller in {{ $value }} of the synced namespaces."
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturepodsrefused
+  - alert: PostureExceptionEnding
+    expr: max(posture_podsecurity_exceptions{state="ending"}) > 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: "Pod Security exceptions that end within a week: {{ $value }}."
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureexceptionending
+  - alert: PostureExceptionOverdue
+    expr: max(posture_podsecurity_exceptions{state="overdue"}) > 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: "Namespaces that still enforce the level of an exception that has ended: {{ $value }}."
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureexceptionoverdue
   - alert: PostureEnforceHeld
     expr: max(posture_podsecurity_findings{finding="held"}) > 0
     for: 1d

@@ -37,6 +37,57 @@ tests:
         summary: No replica of the posture operator leads, so labels and KubeletConfigs are not kept.
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturenoleader
 
+- name: refused pods page within minutes
+  interval: 1m
+  input_series:
+  - series: 'posture_podsecurity_findings{finding="refusing", pod="leader"}'
+    values: 0x10 2x20
+  - series: 'posture_podsecurity_findings{finding="refusing", pod="follower"}'
+    values: 0x30
+  alert_rule_test:
+  - {eval_time: 11m, alertname: PosturePodsRefused, exp_alerts: []}
+  - eval_time: 13m
+    alertname: PosturePodsRefused
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: "Pod Security is refusing the pods of a controller in 2 of the synced namespaces."
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturepodsrefused
+
+- name: an exception is announced a week before its end
+  interval: 1m
+  input_series:
+  - series: 'posture_podsecurity_exceptions{state="ending", pod="leader"}'
+    values: 0x10 2x20
+  - series: 'posture_podsecurity_exceptions{state="ending", pod="follower"}'
+    values: 0x30
+  alert_rule_test:
+  - {eval_time: 15m, alertname: PostureExceptionEnding, exp_alerts: []}
+  - eval_time: 17m
+    alertname: PostureExceptionEnding
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations:
+        summary: "Pod Security exceptions that end within a week: 2."
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureexceptionending
+
+- name: an exception that has ended while its work still fails
+  interval: 1m
+  input_series:
+  - series: 'posture_podsecurity_exceptions{state="overdue", pod="leader"}'
+    values: 0x10 2x20
+  - series: 'posture_podsecurity_exceptions{state="overdue", pod="follower"}'
+    values: 0x30
+  alert_rule_test:
+  - {eval_time: 15m, alertname: PostureExceptionOverdue, exp_alerts: []}
+  - eval_time: 17m
+    alertname: PostureExceptionOverdue
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations:
+        summary: "Namespaces that still enforce the level of an exception that has ended: 2."
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureexceptionoverdue
+
 - name: two replicas that see a stalled policy make one alert
   interval: 1m
   input_series:

@@ -7,20 +7,21 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - namespaces
-  verbs:
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - ""
-  resources:
+  - events
   - nodes
   - podtemplates
   - serviceaccounts
   verbs:
   - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -44,6 +45,13 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - agones.dev
+  resources:
+  - fleets
+  verbs:
+  - list
   - watch
 - apiGroups:
   - apiextensions.k8s.io
@@ -74,6 +82,31 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apps.kruise.io
+  resources:
+  - advancedcronjobs
+  - broadcastjobs
+  - clonesets
+  - daemonsets
+  - statefulsets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apps.openshift.io
+  resources:
+  - deploymentconfigs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - argoproj.io
+  resources:
+  - rollouts
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -95,6 +128,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - batch.volcano.sh
+  resources:
+  - jobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - config.openshift.io
   resourceNames:
   - cluster
@@ -110,6 +150,40 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - keda.sh
+  resources:
+  - scaledjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - jaxjobs
+  - mpijobs
+  - notebooks
+  - paddlejobs
+  - pytorchjobs
+  - tfjobs
+  - xgboostjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - leaderworkerset.x-k8s.io
+  resources:
+  - leaderworkersets
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - machineconfiguration.openshift.io
   resources:
@@ -133,6 +207,18 @@ rules:
   - machineconfigs
   verbs:
   - get
+- apiGroups:
+  - openreports.io
+  resourceNames:
+  - posture
+  resources:
+  - reports
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
 - apiGroups:
   - operators.coreos.com
   resources:
@@ -158,6 +244,15 @@ rules:
   verbs:
   - update
 - apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - rayjobs
+  - rayservices
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - clusterrolebindings
@@ -175,9 +270,36 @@ rules:
   - list
   - watch
 - apiGroups:
+  - serving.knative.dev
+  resources:
+  - configurations
+  - services
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - user.openshift.io
   resources:
   - groups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - wgpolicyk8s.io
+  resourceNames:
+  - posture
+  resources:
+  - policyreports
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - workload.codeflare.dev
+  resources:
+  - appwrappers
   verbs:
   - list
   - watch

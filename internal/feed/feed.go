@@ -42,6 +42,8 @@ type Source struct {
 	List client.ObjectList
 	// Options narrow it, by namespace, label or field.
 	Options []client.ListOption
+	// PageSize is for a resource whose objects are large. It may be 0.
+	PageSize int64
 }
 
 // Change is one object's change. Old is nil for a new object, and New for one that is gone.
@@ -129,10 +131,11 @@ func (f *Feed[T]) OnRefresh(listener func()) {
 	f.onRefresh = append(f.onRefresh, listener)
 }
 
-// Load fills the feed once, for a command that follows no changes.
+// Load fills the feed once, for a command that follows no changes. Err then gives the same result.
 func (f *Feed[T]) Load(ctx context.Context) error {
 	refill := f.refill()
 	if _, err := f.source.list(ctx, refill.add); err != nil {
+		f.setErr(err)
 		return err
 	}
 	refill.commit()

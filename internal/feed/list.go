@@ -1,6 +1,7 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// pageSize bounds how many whole objects are in memory while a resource is listed.
-const pageSize = 500
+// defaultPageSize bounds how many whole objects are in memory while a resource is listed.
+const defaultPageSize = 500
 
 // A refill gathers a feed's next content, object by object. commit puts it in the place of the present one.
 type refill struct {
@@ -31,7 +32,7 @@ func (f *Feed[T]) refill() refill {
 func (s Source) list(ctx context.Context, visit func(client.Object)) (resourceVersion string, err error) {
 	for next := ""; ; {
 		page := s.emptyList()
-		options := append(slices.Clone(s.Options), client.Limit(pageSize), client.Continue(next))
+		options := append(slices.Clone(s.Options), client.Limit(cmp.Or(s.PageSize, defaultPageSize)), client.Continue(next))
 		if err := s.Client.List(ctx, page, options...); err != nil {
 			return "", ListError(s.Resource, err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/rbac"
@@ -60,6 +61,9 @@ type Grant struct {
 	Binding *rbac.Binding
 	SCC     string
 	Need    Need
+
+	// priority is the SCC's.
+	priority int32
 }
 
 // String gives the chain on one line, down to the first of its causes.
@@ -117,7 +121,7 @@ func NewAccess(sccs []*SCC, clusterRoles []Role, clusterBindings []rbac.Binding)
 func eachGrant(scc *SCC, subjects []rbac.Subject, binding *rbac.Binding, yield func(namespace string, grant Grant)) {
 	for _, subject := range subjects {
 		if accounts, ok := subject.Accounts(); ok {
-			yield(accounts.Namespace, Grant{Account: accounts.Name, Subject: subject, Binding: binding, SCC: scc.Name})
+			yield(accounts.Namespace, Grant{Account: accounts.Name, Subject: subject, Binding: binding, SCC: scc.Name, priority: ptr.Deref(scc.Priority, 0)})
 		}
 	}
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
@@ -22,10 +25,13 @@ type Sync struct {
 	Synced bool `json:"synced"`
 	// Policy is the one that acts, or failing that a dry run that selects the namespace.
 	Policy string `json:"policy,omitempty"`
-	// Reason is Selected, NoPolicy, NotSelected, DryRun, Payload, Terminating, OptedOut or NotOptedIn.
+	// Reason is Selected, NoPolicy, NotSelected, DryRun, Payload, Terminating, OptedOut, NotOptedIn or Unknown.
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 }
+
+// SyncUnknown is the reason where the user may not read the policies.
+const SyncUnknown = "Unknown"
 
 // Assessment is what the decisions say of one namespace.
 type Assessment struct {
@@ -43,57 +49,87 @@ type Assessment struct {
 	// Blockers are the workloads that fail Target.
 	Blockers []Blocker `json:"blockers"`
 
-	judge     Judge
+	// Labels are its Pod Security labels and its sync label.
+	Labels []Label `json:"labels,omitempty"`
+	// Changed is absent unless posture gave the enforce label its present level.
+	Changed *LastChange `json:"changed,omitempty"`
+	// Exception is its policy's exception for it, ended or not. While it is active, Target is no stricter than its level.
+	Exception *Exception `json:"exception,omitempty"`
+	// Refusals are the controllers whose pods are being refused.
+	Refusals []Refusal `json:"refusals,omitempty"`
+	// RefusesOwnWork says that the enforce label does not admit one of the namespace's pods or templates.
+	RefusesOwnWork bool `json:"refusesOwnWork,omitempty"`
+	// Unread names what the answer depends on and could not be read. With any, nothing is known to pass.
+	Unread []string `json:"unread,omitempty"`
+
+	// policy is nil if none applies. That of the situation is never nil: it holds the source and version in use.
+	policy    *Policy
 	situation Situation
 }
 
 // Assess judges one of the inventory's namespaces.
 func (i *Inventory) Assess(namespace *Namespace, preview Preview, now time.Time) Assessment {
 	policy, sync := i.syncOf(*namespace)
+	facts := i.factsOf(namespace.Name)
+	// Without a policy nothing is remembered, so only what is there counts.
+	inUse := Policy{enforceSelector: labels.Everything()}
+	inUse.Loosest, inUse.Version, inUse.Lookback = Privileged, namespace.enforceVersion(), &metav1.Duration{}
+	if policy != nil {
+		inUse = *policy
+	}
+	inUse.Source, inUse.Version = i.sourceOf(policy, namespace.Name, facts), cmp.Or(preview.Version, inUse.Version)
+	server := i.Server
+	if preview.Version != "" && preview.Version != Latest {
+		server = Server{} // An upgrade is previewed on the server that it starts from.
+	}
+	s := NewSituation(&inUse, server, *namespace, facts, now)
 	a := Assessment{
-		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce),
-		Source: i.sourceOf(policy), judge: i.judgeOf(*namespace, policy, preview.Version),
+		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce), Needed: s.Verdict.Level,
+		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict),
+		Labels: labelsOf(*namespace), Exception: s.Exception, Refusals: s.Refusals, Unread: slices.Concat(i.Unread, facts.Unread),
+		RefusesOwnWork: len(s.Refusals) > 0 || len(s.failingPresent()) > 0,
+		policy:         policy, situation: s,
 	}
-	workloads := withTopOwners(i.Workloads(namespace.Name))
-	var verdict Verdict
-	switch {
-	case a.Source == v1alpha1.SourceWorkloads:
-		verdict = a.judge.Verdict(workloads)
-	case i.Access == nil:
-		verdict.Waiting = v1alpha1.ReasonNoSCCs
-	default:
-		verdict = i.Access.Verdict(a.judge, *namespace, i.Local(namespace.Name), now)
-		// SCC admission fills in a pod's security context, so a template looks worse than its pods.
-		if !i.TemplatesOnly {
-			workloads = slices.DeleteFunc(workloads, func(w Workload) bool { return w.Kind != KindPod })
-		}
+	if changed := s.Record.Changed; changed != nil && changed.To == a.Present && s.Record.Labels[string(v1alpha1.ModeEnforce)] != "" {
+		a.Changed = changed
 	}
-	a.situation = Situation{
-		Policy: policy, Server: i.Server, Namespace: *namespace, Verdict: verdict, Workloads: workloads, WorkloadsRead: true,
-	}
-	a.Needed, a.Version, a.Cause = verdict.Level, a.judge.Version(), causeOf(verdict)
-	a.Target = cmp.Or(preview.Level, strictest(a.Present, a.Capped()))
+	a.Target = a.withException(cmp.Or(preview.Level, strictest(a.Present, a.Capped())))
 	a.Blockers = a.blockers(a.Target)
 	return a
 }
 
 // Capped is the needed level within the policy's cap.
-func (a Assessment) Capped() Level {
-	if policy := a.situation.Policy; policy != nil {
-		return policy.Cap(a.Needed)
+func (a Assessment) Capped() Level { return a.situation.Policy.Cap(a.Needed) }
+
+// withException loosens a level to that of an active exception.
+func (a Assessment) withException(level Level) Level {
+	if level != "" && a.Exception.Allows(level) {
+		return a.Exception.Level
 	}
-	return a.Needed
+	return level
+}
+
+// NeedsAtLeast reports whether the namespace needs a level or a looser one, beyond what an exception allows it.
+func (a Assessment) NeedsAtLeast(level Level) bool {
+	return a.Needed != "" && !Looser(level, a.Needed) && !a.Exception.Allows(a.Needed)
 }
 
 // Drifts reports whether the enforce label is not the one that the operator would want there.
 func (a Assessment) Drifts() bool {
-	wanted := wantedLevel(a.Source, v1alpha1.ModeEnforce, a.Capped(), a.Present)
+	s := a.situation
+	if s.Policy.EnforceSelector != nil && !s.Policy.enforceSelector.Matches(labels.Set(s.Namespace.Labels)) {
+		return false // Its wave has not come.
+	}
+	// The gate asks about enforce even where the policy does not keep that label yet.
+	enforcing := *s.Policy
+	enforcing.Modes, s.Policy = []v1alpha1.PodSecurityMode{v1alpha1.ModeEnforce}, &enforcing
+	wanted := newPlanner(s).enforceLevel()
 	return wanted != "" && wanted != a.Present
 }
 
 // HasOutsideTarget reports whether anything but the workloads themselves sets a level for them to pass.
 func (a Assessment) HasOutsideTarget() bool {
-	return a.Present != "" || a.situation.Policy != nil || a.Source == v1alpha1.SourceSCC
+	return a.Present != "" || a.policy != nil || a.Source == v1alpha1.SourceSCC
 }
 
 // blockers is never nil, so that JSON shows an empty list.
@@ -101,7 +137,7 @@ func (a Assessment) blockers(level Level) []Blocker {
 	if level == "" {
 		return []Blocker{}
 	}
-	return append([]Blocker{}, a.judge.Blockers(level, a.situation.Workloads)...)
+	return append([]Blocker{}, a.situation.Policy.Judge(a.situation.Server).Blockers(level, a.situation.Workloads)...)
 }
 
 // strictest passes over what is no level.
@@ -116,6 +152,9 @@ func strictest(levels ...Level) Level {
 
 // syncOf also returns the policy that acts on the namespace, or previews it.
 func (i *Inventory) syncOf(namespace Namespace) (*Policy, Sync) {
+	if acting := i.Policies.Acting(namespace); acting != nil && acting.OptInOperatorNamespaces && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
+		return acting, Sync{false, acting.Name, string(ExemptNotOptedIn), "it holds an operator, and PodSecurityPolicySync " + acting.Name + " has not opted it in yet"}
+	}
 	if exemption := namespace.Exemption(); exemption != "" {
 		return nil, Sync{Reason: string(exemption), Message: map[Exemption]string{
 			ExemptPayload:     "it is one of the platform's own",
@@ -132,39 +171,27 @@ func (i *Inventory) syncOf(namespace Namespace) (*Policy, Sync) {
 			return policy, Sync{false, policy.Name, v1alpha1.ReasonDryRun, "PodSecurityPolicySync " + policy.Name + " selects it, but is a dry run"}
 		}
 	}
+	if i.PoliciesUnread {
+		return nil, Sync{Reason: SyncUnknown, Message: "the policies could not be read"}
+	}
 	if len(i.Policies) == 0 {
 		return nil, Sync{Reason: "NoPolicy", Message: "there is no PodSecurityPolicySync"}
 	}
 	return nil, Sync{Reason: "NotSelected", Message: "no PodSecurityPolicySync selects it"}
 }
 
-func (i *Inventory) sourceOf(policy *Policy) v1alpha1.LevelSource {
+// sourceOf goes by the workloads where no SCC reaches the namespace: another namespace's SCC says nothing of this one.
+func (i *Inventory) sourceOf(policy *Policy, namespace string, facts Facts) v1alpha1.LevelSource {
 	switch {
 	case i.Source != "":
 		return i.Source
 	case policy != nil:
 		return policy.Source
-	case i.Access != nil:
+	case facts.Access != nil && len(facts.Access.Grants(namespace, facts.Local)) > 0:
 		return v1alpha1.SourceSCC
 	default:
 		return v1alpha1.SourceWorkloads
 	}
-}
-
-func (i *Inventory) judgeOf(namespace Namespace, policy *Policy, previewed string) Judge {
-	server := i.Server
-	if previewed == "" && policy != nil {
-		return policy.Judge(server)
-	}
-	if previewed != "" && previewed != Latest {
-		server = Server{} // An upgrade is previewed on the server that it starts from.
-	}
-	_, versionKey := LabelKeys(v1alpha1.ModeEnforce)
-	judge, err := server.Judge(cmp.Or(previewed, namespace.Labels[versionKey]))
-	if err != nil {
-		judge, _ = server.Judge(Latest) // That is what the server makes of a label that is no version.
-	}
-	return judge
 }
 
 // causeOf says in a line why the level is no stricter.
@@ -176,7 +203,7 @@ func causeOf(verdict Verdict) string {
 			v1alpha1.ReasonNoSCCs:      "its policy judges by SCCs, and there are none",
 			v1alpha1.ReasonNoUIDRange:  "it is new, and has no UID range yet",
 		}[verdict.Waiting], verdict.Waiting)
-	case verdict.Level == Restricted:
+	case verdict.Level == Restricted || len(verdict.Blockers)+len(verdict.Grants) == 0:
 		return ""
 	case len(verdict.Blockers) > 0:
 		groups := GroupBlockers(verdict.Blockers)

@@ -16,7 +16,10 @@ type Explanation struct {
 
 	// Grants are all the ways in which the namespace's accounts may use an SCC, the loosest first.
 	Grants []GrantChain `json:"grants"`
-	Labels []Label      `json:"labels"`
+	// Labels are the assessment's, but are always there.
+	Labels []Label `json:"labels"`
+	// Remedy is there if the namespace refuses its own work.
+	Remedy *Remedy `json:"remedy,omitempty"`
 	// Notes say what the policy holds, caps or leaves to others.
 	Notes []string `json:"notes"`
 	// Stricter is absent if nothing stands in the way of restricted, or no level can be told.
@@ -34,6 +37,14 @@ type GrantChain struct {
 	SCC     string `json:"scc"`
 
 	Need `json:",inline"`
+}
+
+// Remedy is the command with which an admin lets refused work in.
+type Remedy struct {
+	Level   Level  `json:"level"`
+	Command string `json:"command"`
+	// ForADay says that it grants an exception. Otherwise no policy can move the label, and it sets that by hand.
+	ForADay bool `json:"forADay"`
 }
 
 // Label is a Pod Security label or the sync label.
@@ -66,8 +77,11 @@ func (i *Inventory) Explain(namespace *Namespace, preview Preview, now time.Time
 		e.Grants = append(e.Grants, shown)
 	}
 	// The plan of a policy means nothing beside a verdict that the policy would not have reached.
-	if e.situation.Policy != nil && preview.Version == "" && e.Source == e.situation.Policy.Source {
-		e.Notes = append(e.Notes, e.notes(NewPlan(e.situation))...)
+	if e.policy != nil && preview.Version == "" && e.Source == e.policy.Source {
+		e.Notes = append(e.Notes, e.notes()...)
+	}
+	if e.RefusesOwnWork {
+		e.Remedy = e.remedy()
 	}
 	if e.Needed != "" {
 		step := e.stepTo(cmp.Or(preview.Level, stricter(e.Needed)))
@@ -93,44 +107,53 @@ func labelsOf(namespace Namespace) []Label {
 	return labels
 }
 
-func (a Assessment) notes(plan Plan) []string {
+// notes are those of the policy's status, and then what the operator has not written yet.
+func (a Assessment) notes() []string {
+	s := a.situation
+	s.Unread = nil // What this user may not read, the operator may.
+	// Only the operator knows that it has given up, was refused, or cannot read something. Its status tells.
+	var stuck []string
+	for _, list := range Lists(&a.policy.status) {
+		for _, finding := range cmp.Or(*list, &v1alpha1.NamespaceFindings{}).Items {
+			if finding.Namespace == a.Name && slices.Contains(reasonsOnlyOperatorKnows, finding.Reason) {
+				stuck = append(stuck, finding.Message)
+			}
+		}
+	}
+	plan := NewPlan(s)
 	var notes []string
-	note := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
-	short := func(key string) string { return strings.TrimPrefix(key, LabelPrefix) }
-	if plan.Capped {
-		note("spec.loosest caps the labels at %s.", plan.Level)
-	}
-	if plan.KeptStricter != "" {
-		note("A label stays at %s: workloads never loosen a namespace.", plan.KeptStricter)
-	}
-	switch hold := plan.Hold; {
-	case hold == nil:
-	case hold.Reason == v1alpha1.ReasonSettling:
-		note("enforce becomes %s once that level has stood for %s.", hold.Level, a.situation.Policy.SettleTime.Duration)
-	default:
-		note("enforce is held back from %s (%s) until no workload would fail it.", hold.Level, hold.Version)
-	}
-	for _, conflict := range plan.Conflicts {
-		if conflict.Reason == v1alpha1.ReasonOpenShiftSyncer {
-			note("%s is left to OpenShift's own syncer, which would take it back. posture would write %s.", short(conflict.Key), conflict.Wanted)
-		} else {
-			note("%s is left to %s. With spec.conflicts: Overwrite, posture would write %s.", short(conflict.Key), conflict.Manager, conflict.Wanted)
+	for _, note := range s.Notes(plan) {
+		// An explanation has sections of its own for these.
+		if note.List != ListRefusing && note.List != ListAtRisk && note.List != ListWaiting {
+			notes = append(notes, note.Message)
 		}
 	}
-	var pending []string
-	for _, change := range plan.Changes {
-		if change.New == "" {
-			pending = append(pending, "no "+short(change.Key))
-		} else if change.New != change.Old {
-			pending = append(pending, short(change.Key)+"="+change.New)
-		}
+	changes := slices.DeleteFunc(plan.Changes, func(c Change) bool { return c.Old == c.New })
+	if len(stuck) == 0 && len(changes) > 0 && s.Policy.Writes() {
+		notes = append(notes, "The operator has yet to set "+DescribeChanges(changes)+".")
 	}
-	if len(pending) > 0 && a.Sync.Synced {
-		note("The operator has yet to write %s.", strings.Join(pending, ", "))
-	} else if len(pending) > 0 {
-		note("Without dryRun, the operator would write %s.", strings.Join(pending, ", "))
+	return append(notes, stuck...)
+}
+
+var reasonsOnlyOperatorKnows = []string{
+	v1alpha1.ReasonContested, v1alpha1.ReasonRefused, v1alpha1.ReasonRetrying, v1alpha1.ReasonUnreadable, v1alpha1.ReasonTakingOver,
+}
+
+// remedy says how to admit the work that the enforce label refuses.
+func (a Assessment) remedy() *Remedy {
+	s, key := a.situation, LabelPrefix+string(v1alpha1.ModeEnforce)
+	remedy := &Remedy{Level: Baseline}
+	if a.Present == Baseline || len(s.Server.judge(s.Namespace.enforceVersion()).Blockers(Baseline, s.Workloads)) > 0 ||
+		slices.ContainsFunc(s.Refusals, func(r Refusal) bool { return r.Level == Baseline || len(s.failingPresent()) == 0 }) {
+		remedy.Level = Privileged // Also where no template shows what the refused pods need.
 	}
-	return notes
+	if a.Sync.Synced && a.policy.Writes() && !a.policy.HandBack && a.policy.Keeps(v1alpha1.ModeEnforce) &&
+		(a.policy.Enforces(s.Namespace) || s.Namespace.Ours().Has(key)) && !newPlanner(s).leftToOthers(key, "") {
+		remedy.ForADay, remedy.Command = true, a.policy.GrantCommand(a.Name, remedy.Level, s.Now)
+	} else {
+		remedy.Command = fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", a.Name, key, remedy.Level)
+	}
+	return remedy
 }
 
 // stepTo takes away grants rather than edit SCCs, which other namespaces share.
@@ -153,8 +176,12 @@ func (a Assessment) stepTo(level Level) Step {
 	for _, place := range places {
 		step.Changes = append(step.Changes, fmt.Sprintf("remove %s from %s", strings.Join(subjects[place], " and "), place))
 	}
-	for _, group := range GroupBlockers(step.Blockers) {
+	stored := slices.DeleteFunc(slices.Clone(step.Blockers), func(b Blocker) bool { return b.remembered != nil })
+	for _, group := range GroupBlockers(stored) {
 		step.Changes = append(step.Changes, fmt.Sprintf("fix %s (%s)", group.Name, strings.Join(group.Checks(), ", ")))
+	}
+	if len(stored) < len(step.Blockers) {
+		step.Changes = append(step.Changes, "forget the work that has ended: "+a.situation.forgetCommand())
 	}
 	return step
 }

@@ -30,6 +30,9 @@ func (f Finding) Position() fieldpath.Position {
 // The checks name no fields, and no table of the standards is kept here. Each field is copied into a pod that passes
 // every level, and the checks say what that pod then fails.
 func (b Blocker) Findings() []Finding {
+	if b.remembered != nil {
+		return nil // Its fields are gone with it.
+	}
 	pod := b.shape.template()
 	byCheck := map[CheckID][]Finding{}
 	for _, field := range checkedFields(pod, b.SpecPath) {

@@ -13,6 +13,14 @@ type Inventory struct {
 	// Warnings are about the input, and do not make the answer partial.
 	Warnings []string
 
+	// Unread names what could not be read, and so makes the answer about every namespace partial.
+	Unread         []string
+	PoliciesUnread bool
+	// HoldsOperator has the namespaces with an operator of their own, if a policy opts those in.
+	HoldsOperator map[string]bool
+	// Facts gives what was read of a namespace. If it is nil, that comes from Access, Local and Workloads.
+	Facts func(namespace string) Facts
+
 	Server   Server
 	Policies Policies
 	// Source, if set, overrules the policies'.
@@ -21,8 +29,6 @@ type Inventory struct {
 	Access    *Access
 	Local     func(namespace string) LocalAccess
 	Workloads func(namespace string) []Workload
-	// TemplatesOnly says that there is no pod to look at, as in manifests that were never applied.
-	TemplatesOnly bool
 }
 
 // SetPolicies compiles the policies, and warns of those that are invalid.
@@ -34,4 +40,15 @@ func (i *Inventory) SetPolicies(objects []v1alpha1.PodSecurityPolicySync) {
 			i.Warnings = append(i.Warnings, fmt.Sprintf("PodSecurityPolicySync %s selects nothing: %v", object.Name, err))
 		}
 	}
+}
+
+func (i *Inventory) factsOf(namespace string) Facts {
+	if i.Facts != nil {
+		return i.Facts(namespace)
+	}
+	facts := Facts{Access: i.Access, Workloads: i.Workloads(namespace), WorkloadsRead: true}
+	if i.Access != nil {
+		facts.Local = i.Local(namespace)
+	}
+	return facts
 }

@@ -1,9 +1,6 @@
 package podsecurity
 
 import (
-	"bytes"
-	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,18 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-)
-
-// Field managers.
-const (
-	// Manager owns the labels that posture wrote.
-	Manager = "posture"
-	// Syncer is OpenShift's own label syncer.
-	Syncer = "pod-security-admission-label-synchronization-controller"
-	// formerSyncer is the name that it had at first, and still claims labels from.
-	formerSyncer = "cluster-policy-controller"
-	// unknownManager stands for whoever has an entry in managedFields that cannot be read.
-	unknownManager = "unknown"
 )
 
 // LabelPrefix starts each Pod Security label.
@@ -39,25 +24,6 @@ func Modes() []v1alpha1.PodSecurityMode {
 func LabelKeys(mode v1alpha1.PodSecurityMode) (level, version string) {
 	return LabelPrefix + string(mode), LabelPrefix + string(mode) + "-version"
 }
-
-// tracked are the labels whose owners matter.
-var tracked = [...]string{
-	LabelPrefix + "enforce", LabelPrefix + "enforce-version", LabelPrefix + "audit", LabelPrefix + "audit-version",
-	LabelPrefix + "warn", LabelPrefix + "warn-version", v1alpha1.SyncLabel,
-}
-
-// LabelSet is a set of the labels that posture may write.
-type LabelSet uint8
-
-func labelSet(key string) LabelSet {
-	if i := slices.Index(tracked[:], key); i >= 0 {
-		return 1 << i
-	}
-	return 0
-}
-
-// Has reports whether the set holds a label.
-func (s LabelSet) Has(key string) bool { return s&labelSet(key) != 0 }
 
 // UIDRange is what a namespace's range of UIDs means for an SCC that takes it.
 type UIDRange uint8
@@ -79,12 +45,10 @@ type Namespace struct {
 	Terminating     bool
 	UIDRange        UIDRange
 
-	owners []owner
-}
-
-type owner struct {
-	manager string
-	labels  LabelSet
+	// record is the annotation as it is stored, and forgetUntil the time in the one that users set.
+	record      string
+	forgetUntil time.Time
+	ownership
 }
 
 // NewNamespace takes what is needed of a namespace's metadata.
@@ -99,11 +63,10 @@ func NewNamespace(object metav1.Object) Namespace {
 	for key, value := range object.GetLabels() {
 		namespace.Labels[intern(key)] = intern(value)
 	}
-	for _, entry := range object.GetManagedFields() {
-		if o := ownerOf(entry); o.labels != 0 {
-			namespace.owners = append(namespace.owners, o)
-		}
-	}
+	namespace.record = intern(object.GetAnnotations()[v1alpha1.RecordAnnotation])
+	// A value that is no time forgets nothing, and status goes on naming the work.
+	namespace.forgetUntil, _ = time.Parse(time.RFC3339, object.GetAnnotations()[v1alpha1.ForgetAnnotation])
+	namespace.readOwners(object.GetManagedFields())
 	return namespace
 }
 
@@ -120,59 +83,16 @@ func parseUIDRange(annotation string) UIDRange {
 	}
 }
 
-func ownerOf(entry metav1.ManagedFieldsEntry) owner {
-	if entry.FieldsV1 == nil {
-		return owner{}
-	}
-	raw := entry.FieldsV1.GetRawBytes()
-	if !bytes.Contains(raw, []byte("security.")) {
-		return owner{}
-	}
-	var fields struct {
-		Metadata struct {
-			Labels map[string]struct{} `json:"f:labels"`
-		} `json:"f:metadata"`
-	}
-	if err := json.Unmarshal(raw, &fields); err != nil {
-		return owner{unknownManager, ^LabelSet(0)}
-	}
-	o := owner{manager: intern(entry.Manager)}
-	if o.manager == formerSyncer {
-		o.manager = Syncer
-	}
-	for key := range fields.Metadata.Labels {
-		o.labels |= labelSet(strings.TrimPrefix(key, "f:"))
-	}
-	return o
-}
-
-// Owners returns the field managers of a Pod Security label or the sync label, sorted.
-func (n Namespace) Owners(key string) []string {
-	var managers []string
-	for _, o := range n.owners {
-		if o.labels.Has(key) {
-			managers = append(managers, o.manager)
-		}
-	}
-	slices.Sort(managers)
-	return slices.Compact(managers)
-}
-
-// Ours returns the labels that posture owns, alone or with others.
-func (n Namespace) Ours() LabelSet {
-	var ours LabelSet
-	for _, o := range n.owners {
-		if o.manager == Manager {
-			ours |= o.labels
-		}
-	}
-	return ours
-}
-
 // Level is the value of a mode's label, or empty.
 func (n Namespace) Level(mode v1alpha1.PodSecurityMode) Level {
 	key, _ := LabelKeys(mode)
 	return Level(n.Labels[key])
+}
+
+// enforceVersion is the enforce-version label, or empty.
+func (n Namespace) enforceVersion() string {
+	_, key := LabelKeys(v1alpha1.ModeEnforce)
+	return n.Labels[key]
 }
 
 // Exemption is why no policy syncs a namespace. It is empty if one may.

@@ -8,43 +8,39 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
-// Situation is all that a plan is made from.
-type Situation struct {
-	Policy    *Policy
-	Server    Server
-	Namespace Namespace
-	Verdict   Verdict
-	// Workloads are what the enforce label must not break. They count only if WorkloadsRead is set.
-	Workloads     []Workload
-	WorkloadsRead bool
-	// SyncerLevel is what the SCCs need at latest, if the cluster has any. Only an opt-in reads it.
-	SyncerLevel Level
-	// LevelAge is how long the verdict has had its level.
-	LevelAge time.Duration
-	// Removed are our labels that someone has removed.
-	Removed LabelSet
-	// GivenUp says that another writer has undone our labels too often to try again.
-	GivenUp bool
-}
-
 // Plan is what to do about one namespace's labels.
 type Plan struct {
 	// Level is the verdict's, within the policy's cap. It is empty if there is no verdict yet.
 	Level Level
 	// Capped says that the verdict is looser than the policy allows.
 	Capped bool
-	// KeptStricter is a label's level that is stricter than the workloads now pass, and is not loosened for them.
-	KeptStricter Level
+	// KeptStricter are the modes whose level is stricter than the workloads now pass, and is not loosened for them.
+	KeptStricter []v1alpha1.PodSecurityMode
+	// LeftBehind are the modes whose labels posture wrote for another policy, and that this one does not keep.
+	LeftBehind []v1alpha1.PodSecurityMode
 
 	// Labels are all the Pod Security labels that we are to own. Those we own that are not here are let go.
 	Labels map[string]string
-	// Changes are the differences that make a write worth sending.
-	Changes   []Change
+	// Record is the annotation to go with them, or empty for none.
+	Record string
+	// Changes and RecordChanges are what makes a write worth sending.
+	Changes       []Change
+	RecordChanges bool
+	// Why is the reason for the enforce level, or else for Level.
+	Why       string
 	Conflicts []Conflict
 	Hold      *Hold
+
 	// NeedsWorkloads says that something is held only because the workloads have not been read. The plan is safe as it
 	// stands, and a new one made with them may do more.
 	NeedsWorkloads bool
+	// NeedsDefault says that a first enforce label may be looser than the API server's default, which nobody has asked for.
+	NeedsDefault bool
+	// Tightens says that a change could refuse or lastingly mark work that was admitted before. Such a plan must not be
+	// made from a cache alone.
+	Tightens bool
+
+	retakesRecord bool
 }
 
 // Change is one label's change. An empty Old adds it and an empty New removes it. If they are equal, only its owners
@@ -66,7 +62,7 @@ type Conflict struct {
 
 // Hold is why the enforce label, or an opt-in, stays as it is.
 type Hold struct {
-	// Reason is PodsWouldFail, Settling or OptInHeld.
+	// Reason is PodsWouldFail, Settling, Unreadable or OptInHeld.
 	Reason   string
 	Level    Level
 	Version  string
@@ -75,25 +71,35 @@ type Hold struct {
 	Remaining time.Duration
 }
 
-// Tightens reports whether the plan makes a label that is there stricter.
-func (p Plan) Tightens() bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool {
-		return Looseness(Level(c.New)) >= 0 && Looser(Level(c.Old), Level(c.New))
-	})
+// Writes reports whether the plan changes anything.
+func (p Plan) Writes() bool { return len(p.Changes) > 0 || p.RecordChanges }
+
+// EnforceChange returns the change of the enforce level, if there is one.
+func (p Plan) EnforceChange() (Change, bool) {
+	key, _ := LabelKeys(v1alpha1.ModeEnforce)
+	for _, change := range p.Changes {
+		if change.Key == key && change.Old != change.New {
+			return change, true
+		}
+	}
+	return Change{}, false
 }
 
 // Retakes reports whether the plan undoes what another writer did.
 func (p Plan) Retakes(removed LabelSet) bool {
-	return slices.ContainsFunc(p.Changes, func(c Change) bool {
+	return p.retakesRecord || slices.ContainsFunc(p.Changes, func(c Change) bool {
 		return c.From != "" && c.From != Syncer || c.Old == "" && removed.Has(c.Key)
 	})
 }
 
-// Owned are the labels that the plan leaves us owning.
+// Owned is what the plan leaves us owning.
 func (p Plan) Owned() LabelSet {
 	var owned LabelSet
 	for key := range p.Labels {
 		owned |= labelSet(key)
+	}
+	if p.Record != "" {
+		owned |= labelSet(v1alpha1.RecordAnnotation)
 	}
 	return owned
 }
@@ -101,48 +107,71 @@ func (p Plan) Owned() LabelSet {
 type planner struct {
 	Situation
 	plan Plan
+	// byException says that the exception, and not the verdict, gives the enforce level.
+	byException bool
 }
 
 func newPlanner(s Situation) *planner {
 	level := s.Policy.Cap(s.Verdict.Level)
-	return &planner{Situation: s, plan: Plan{Level: level, Capped: level != s.Verdict.Level, Labels: map[string]string{}}}
+	return &planner{Situation: s, plan: Plan{Level: level, Capped: level != s.Verdict.Level, Labels: map[string]string{}, Why: s.whyLevel()}}
 }
 
-// NewPlan decides the labels of a namespace that is synced.
+// NewPlan decides the labels of a namespace that is synced, or the sync label of one that may be opted in.
 func NewPlan(s Situation) Plan {
 	p := newPlanner(s)
-	for _, mode := range Modes() {
-		if slices.Contains(s.Policy.Modes, mode) {
-			p.sync(mode)
-		} else {
+	switch {
+	case s.Policy.HandBack:
+		p.plan = Plan{RecordChanges: s.Namespace.HasRecord(), Labels: p.plan.Labels, Why: "spec.handBack is set"}
+		for _, mode := range Modes() {
 			p.release(mode)
 		}
+	case s.Namespace.MayOptIn():
+		p.optIn()
+	default:
+		for _, mode := range Modes() {
+			p.decide(mode)
+		}
+		p.writeRecord()
 	}
 	return p.plan
 }
 
-// NewOptIn decides whether an operator's namespace gets the sync label. The label also wakes OpenShift's syncer,
-// which enforces the SCCs' level at latest and looks at no pod. So the pods must pass that too, whatever the policy's
-// source and tighten say.
-func NewOptIn(s Situation) Plan {
-	p := newPlanner(s)
-	if p.plan.Level == "" || p.leftToOthers(v1alpha1.SyncLabel, "true") {
-		return p.plan
+// optIn decides whether an operator's namespace gets the sync label. The label also wakes OpenShift's syncer, which
+// enforces the SCCs' level at latest and looks at no pod. So the pods must pass that too, whatever the policy's source
+// and tighten say.
+func (p *planner) optIn() {
+	if p.plan.Level == "" || p.SyncerVerdict.Waiting == v1alpha1.ReasonNoUIDRange || p.leftToOthers(v1alpha1.SyncLabel, "true") {
+		return
 	}
 	const held = v1alpha1.ReasonOptInHeld
-	if p.passes(held, p.plan.Level, s.Policy.Version) && (s.SyncerLevel == "" || p.passes(held, s.SyncerLevel, Latest)) {
-		p.plan.Changes = []Change{{Key: v1alpha1.SyncLabel, New: "true"}}
+	if p.passes(held, p.plan.Level, p.Policy.Version) && (p.SyncerVerdict.Level == "" || p.passes(held, p.SyncerVerdict.Level, Latest)) {
+		p.plan.Changes, p.plan.Tightens = []Change{{Key: v1alpha1.SyncLabel, New: "true"}}, true
 	}
-	return p.plan
 }
 
-func (p *planner) sync(mode v1alpha1.PodSecurityMode) {
+func (p *planner) decide(mode v1alpha1.PodSecurityMode) {
+	switch {
+	case p.Policy.Keeps(mode) && mode == v1alpha1.ModeEnforce:
+		p.sync(mode, p.enforceLevel())
+	case p.Policy.Keeps(mode):
+		p.sync(mode, p.warningLevel(mode))
+	case p.Record.Policy == p.Policy.UID && slices.Contains(p.Record.Modes, mode):
+		p.release(mode) // The mode was taken out of this very policy.
+	default:
+		// Another policy may have gone by mistake, or may not be restored yet.
+		if p.keepMode(mode) {
+			p.plan.LeftBehind = append(p.plan.LeftBehind, mode)
+		}
+	}
+}
+
+// sync moves a mode's labels towards a level. With no level they stay as they are.
+func (p *planner) sync(mode v1alpha1.PodSecurityMode, level Level) {
 	levelKey, versionKey := LabelKeys(mode)
-	level, version := p.levelFor(mode), p.Policy.Version
+	version := p.Policy.Version
 	// A version label gives meaning to its level label, so it is not written beside a level that is someone else's.
 	if level == "" || p.leftToOthers(levelKey, string(level)) {
-		p.keep(levelKey)
-		p.keep(versionKey)
+		p.keepMode(mode)
 		return
 	}
 	pinned := p.leftToOthers(versionKey, version)
@@ -153,6 +182,11 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode) {
 	if mode == v1alpha1.ModeEnforce {
 		level, version = p.enforceable(level, version)
 		level = p.loosenForPinnedVersion(level, version)
+	} else {
+		level = strictest(level, p.Policy.WarnLevel)
+		// Workloads never loosen a label, so even a first one must be right.
+		present := p.Namespace.Level(mode)
+		p.plan.Tightens = p.plan.Tightens || Looser(present, level) || present == "" && p.Policy.Source == v1alpha1.SourceWorkloads
 	}
 	p.set(levelKey, string(level))
 	if !pinned {
@@ -160,7 +194,8 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode) {
 	}
 }
 
-// loosenForPinnedVersion loosens a level as far as the SCCs need at the version that stays beside it, which need not be the policy's.
+// loosenForPinnedVersion loosens a level as far as the SCCs need at the version that stays beside it, which need not be
+// the policy's.
 func (p *planner) loosenForPinnedVersion(level Level, version string) Level {
 	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
 		return level
@@ -168,11 +203,27 @@ func (p *planner) loosenForPinnedVersion(level Level, version string) Level {
 	return loosest(level, p.Policy.Cap(p.Verdict.LevelAt(p.Server.judge(version))))
 }
 
+// warningLevel is the level that audit or warn should have, or empty if the label is to be left as it is.
+func (p *planner) warningLevel(mode v1alpha1.PodSecurityMode) Level {
+	present, needed := p.Namespace.Level(mode), p.plan.Level
+	if p.Policy.Source == v1alpha1.SourceWorkloads && len(p.Unread) > 0 && needed != "" && (present == "" || Looser(present, needed)) {
+		p.plan.Hold, needed = cmp.Or(p.plan.Hold, &Hold{Reason: v1alpha1.ReasonUnreadable, Level: needed}), ""
+	}
+	switch {
+	case needed != "":
+		return p.levelFor(mode, strictest(needed, p.Policy.WarnLevel))
+	case p.Policy.WarnLevel == "" || p.Policy.WarnLevel == Privileged:
+		return ""
+	default:
+		return strictest(present, p.Policy.WarnLevel)
+	}
+}
+
 // levelFor is wantedLevel, with a note in the plan if a stricter label is kept.
-func (p *planner) levelFor(mode v1alpha1.PodSecurityMode) Level {
-	level := wantedLevel(p.Policy.Source, mode, p.plan.Level, p.Namespace.Level(mode))
-	if level != "" && level != p.plan.Level {
-		p.plan.KeptStricter = cmp.Or(p.plan.KeptStricter, level)
+func (p *planner) levelFor(mode v1alpha1.PodSecurityMode, needed Level) Level {
+	level := wantedLevel(p.Policy.Source, mode, needed, p.Namespace.Level(mode))
+	if level != "" && level != needed {
+		p.plan.KeptStricter = append(p.plan.KeptStricter, mode)
 	}
 	return level
 }
@@ -188,131 +239,5 @@ func wantedLevel(source v1alpha1.LevelSource, mode v1alpha1.PodSecurityMode, nee
 		return "" // That label would switch off the cluster's default, which may be stricter.
 	default:
 		return needed
-	}
-}
-
-// enforceable returns as much of the wanted enforce labels as breaks nothing. An empty value is an absent label.
-func (p *planner) enforceable(level Level, version string) (Level, string) {
-	_, versionKey := LabelKeys(v1alpha1.ModeEnforce)
-	present, presentVersion := p.Namespace.Level(v1alpha1.ModeEnforce), p.Namespace.Labels[versionKey]
-	tightens := present == "" || Looser(present, level)
-	if !tightens && cmp.Or(presentVersion, Latest) == cmp.Or(version, Latest) {
-		return level, version
-	}
-	safe := p.Policy.Tighten == v1alpha1.TightenAlways || p.passes(v1alpha1.ReasonPodsWouldFail, level, version)
-	switch {
-	case safe && (!tightens || p.settled(level, version)):
-		return level, version
-	case tightens:
-		return present, presentVersion
-	default:
-		return level, presentVersion // A loosening does not wait for the move to another version.
-	}
-}
-
-// passes records a hold if a workload would fail.
-func (p *planner) passes(reason string, level Level, version string) bool {
-	if level == Privileged {
-		return true
-	}
-	if !p.WorkloadsRead {
-		p.plan.NeedsWorkloads = true
-		return false
-	}
-	judge := p.Server.judge(version)
-	if blockers := judge.Blockers(level, p.Workloads); len(blockers) > 0 {
-		p.plan.Hold = &Hold{Reason: reason, Level: level, Version: cmp.Or(version, Latest), Blockers: blockers}
-		return false
-	}
-	return true
-}
-
-// settled records a hold if the level is too young.
-func (p *planner) settled(level Level, version string) bool {
-	remaining := p.Policy.SettleTime.Duration - p.LevelAge
-	if p.Policy.Source != v1alpha1.SourceWorkloads || remaining <= 0 {
-		return true
-	}
-	p.plan.Hold = &Hold{Reason: v1alpha1.ReasonSettling, Level: level, Version: version, Remaining: remaining}
-	return false
-}
-
-// rival returns an owner of the label that is neither us nor OpenShift's syncer.
-func (p *planner) rival(key string) string {
-	for _, manager := range p.Namespace.Owners(key) {
-		if manager != Manager && manager != Syncer {
-			return manager
-		}
-	}
-	return ""
-}
-
-func (p *planner) heldBySyncer(key string) bool {
-	return slices.Contains(p.Namespace.Owners(key), Syncer)
-}
-
-// leftToOthers reports whether we may not write a label, and records the conflict if that matters.
-func (p *planner) leftToOthers(key, wanted string) bool {
-	value, present := p.Namespace.Labels[key]
-	conflict := Conflict{Key: key, Value: value, Wanted: wanted, Manager: p.rival(key)}
-	switch {
-	case p.heldBySyncer(key) && p.Namespace.Labels[v1alpha1.SyncLabel] == "true":
-		// It would take the label back by force. That is worth saying even while we agree with it.
-		conflict.Manager, conflict.Reason = Syncer, v1alpha1.ReasonOpenShiftSyncer
-	case conflict.Manager != "" && p.Policy.Conflicts == v1alpha1.ConflictsYield:
-		conflict.Reason = v1alpha1.ReasonYielded
-	case p.GivenUp && (conflict.Manager != "" || !present && p.Removed.Has(key)):
-		conflict.Reason = v1alpha1.ReasonContested
-	default:
-		return false
-	}
-	if value != wanted || conflict.Reason == v1alpha1.ReasonOpenShiftSyncer {
-		p.plan.Conflicts = append(p.plan.Conflicts, conflict)
-	}
-	return true
-}
-
-// set makes a label ours with a value. An empty value leaves it absent.
-func (p *planner) set(key, value string) {
-	change := Change{Key: key, Old: p.Namespace.Labels[key], New: value, From: p.rival(key)}
-	if value == "" || change.Old == value && change.From != "" {
-		return // To share a label would make its owner's next change a conflict.
-	}
-	p.plan.Labels[key] = value
-	// The syncer gives way only to an owner, so its labels are claimed even where the values agree.
-	claims := p.heldBySyncer(key) && !p.Namespace.Ours().Has(key)
-	if change.From == "" && p.heldBySyncer(key) {
-		change.From = Syncer
-	}
-	if change.Old != value || claims {
-		p.plan.Changes = append(p.plan.Changes, change)
-	}
-}
-
-// keep leaves a label as it is: one that is ours and is not applied again would be removed.
-func (p *planner) keep(key string) {
-	if value, present := p.Namespace.Labels[key]; present && p.Namespace.Ours().Has(key) && p.rival(key) == "" {
-		p.plan.Labels[key] = value
-	}
-}
-
-// release lets go of a mode's labels. One that has another owner too stays on the namespace.
-func (p *planner) release(mode v1alpha1.PodSecurityMode) {
-	levelKey, versionKey := LabelKeys(mode)
-	keys := []string{levelKey, versionKey}
-	if mode == v1alpha1.ModeEnforce && p.Namespace.Level(mode) != "" && p.rival(levelKey) != "" {
-		// Without our version, someone else's enforce label would move to latest.
-		p.keep(versionKey)
-		keys = keys[:1]
-	}
-	for _, key := range keys {
-		if !p.Namespace.Ours().Has(key) {
-			continue
-		}
-		change := Change{Key: key, Old: p.Namespace.Labels[key]}
-		if len(p.Namespace.Owners(key)) > 1 {
-			change.New = change.Old
-		}
-		p.plan.Changes = append(p.plan.Changes, change)
 	}
 }

@@ -36,6 +36,8 @@ func namespaceWith(t *testing.T, name, labels string) Namespace {
 	return NewNamespace(object)
 }
 
+var now = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
+
 func policyWith(t *testing.T, spec string) *Policy {
 	t.Helper()
 	object := &v1alpha1.PodSecurityPolicySync{Spec: v1alpha1.PodSecurityPolicySyncSpec{Modes: []v1alpha1.PodSecurityMode{"enforce"}}}
@@ -63,7 +65,7 @@ func summary(plan Plan) string {
 	for _, flag := range []struct {
 		word string
 		set  bool
-	}{{"Capped", plan.Capped}, {"KeptStricter", plan.KeptStricter != ""}, {"NeedsWorkloads", plan.NeedsWorkloads}} {
+	}{{"Capped", plan.Capped}, {"KeptStricter", len(plan.KeptStricter) > 0}, {"NeedsWorkloads", plan.NeedsWorkloads}} {
 		if flag.set {
 			words = append(words, flag.word)
 		}
@@ -81,7 +83,8 @@ func TestPlan(t *testing.T) {
 	)
 	baseline, hooked, privileged := pods.Baseline("", "p"), pods.WithHookHost("", "p"), pods.Privileged("", "p")
 	unread := func(s *Situation) { s.WorkloadsRead = false }
-	young := func(s *Situation) { s.LevelAge = time.Minute }
+	onceEnforced := func(s *Situation) { s.Record.Modes = []v1alpha1.PodSecurityMode{"enforce"} }
+	young := func(s *Situation) { s.LevelSince = s.Now.Add(-time.Minute) }
 	for _, c := range []struct {
 		name, spec, labels string
 		need               Level
@@ -112,10 +115,21 @@ func TestPlan(t *testing.T) {
 		{"the syncer's labels are claimed even while held", "", bySyncer, Restricted, baseline, nil, "enforce:baseline>baseline enforce-version:latest>latest PodsWouldFail"},
 		{"but only once", "", "enforce=baseline@syncer+posture enforce-version=latest@syncer+posture", Baseline, nil, nil, ""},
 		{"so are those under its former name", "", "enforce=baseline@cluster-policy-controller", Restricted, nil, nil, "enforce:baseline>restricted enforce-version:>latest"},
-		{"it keeps them where the sync label is true", "conflicts: Overwrite", bySyncer + " sync=true", Baseline, nil, nil, "OpenShiftSyncer"},
+		{"it keeps them where the sync label is true", "conflicts: Overwrite", bySyncer + " sync=true", Restricted, nil, nil, "OpenShiftSyncer"},
+		{"which is no conflict while it agrees", "", bySyncer + " sync=true", Baseline, nil, nil, ""},
+		{"its warnings are not claimed while it agrees", "modes: [warn]", "warn=baseline@syncer warn-version=latest@syncer", Baseline, nil, nil, ""},
+		{"and a share in them is given up", "modes: [warn]", "warn=baseline@syncer+posture warn-version=latest@syncer", Baseline, nil, nil, "warn:baseline>baseline"},
+		{"a label with no owner is someone else's", "", "enforce=privileged", Restricted, nil, nil, "Yielded"},
 
-		{"a dropped mode loses our labels", "modes: [warn]", atBaseline, "", nil, nil, "enforce:baseline> enforce-version:latest>"},
-		{"but not another's, nor the version it relies on", "modes: [warn]", "enforce=baseline@helm enforce-version=v1.30@posture", "", nil, nil, ""},
+		{"warnLevel binds warn and not enforce", "modes: [enforce, warn], warnLevel: restricted", atBaseline, Baseline, nil, nil, "warn:>restricted warn-version:>latest"},
+		{"and needs no verdict", workloads + ", modes: [warn], warnLevel: baseline", "", "", nil, nil, "warn:>baseline warn-version:>latest"},
+		{"Stepwise enforces baseline meanwhile", "tighten: Stepwise", "enforce=privileged@posture", Restricted, baseline, nil, "enforce:privileged>baseline enforce-version:>latest PodsWouldFail"},
+		{"but never loosens", "tighten: Stepwise", atOldVersion, Restricted, baseline, nil, "PodsWouldFail"},
+
+		{"a dropped mode loses our labels", "modes: [warn]", atBaseline, "", nil, onceEnforced, "enforce:baseline> enforce-version:latest>"},
+		{"but not those of another policy", "modes: [warn]", atBaseline, "", nil, nil, ""},
+		{"which handBack does remove", "modes: [warn], handBack: true", atBaseline + " audit=baseline@helm", "", nil, nil, "enforce:baseline> enforce-version:latest>"},
+		{"but not another's, nor the version it relies on", "modes: [warn]", "enforce=baseline@helm enforce-version=v1.30@posture", "", nil, onceEnforced, ""},
 
 		{"workloads wait to settle", workloads, "", Restricted, nil, young, "Settling"},
 		{"even under Always", workloads + ", tighten: Always", atBaseline, Restricted, nil, young, "Settling"},
@@ -127,7 +141,7 @@ func TestPlan(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := Situation{
 				Policy: policyWith(t, c.spec), Server: Server{Minor: 34}, Namespace: namespaceWith(t, "shop", c.labels),
-				Verdict: Verdict{Level: c.need}, WorkloadsRead: true, LevelAge: time.Hour,
+				Verdict: Verdict{Level: c.need}, WorkloadsRead: true, Now: now, LevelSince: now.Add(-time.Hour),
 			}
 			if c.pod != nil {
 				s.Workloads = []Workload{workloadOf(t, c.pod)}
@@ -155,13 +169,13 @@ func TestAnOptInMustAlsoPassAtLatest(t *testing.T) {
 	s := Situation{
 		Policy: policyWith(t, "version: v1.24, tighten: Always"), Server: Server{Minor: 34},
 		Namespace: namespaceWith(t, "openshift-logging", ""), Verdict: Verdict{Level: Restricted}, WorkloadsRead: true,
-		SyncerLevel: Restricted,
+		SyncerVerdict: Verdict{Level: Restricted},
 	}
-	if got, want := summary(NewOptIn(s)), "scc.podSecurityLabelSync:>true"; got != want {
+	if got, want := summary(NewPlan(s)), "scc.podSecurityLabelSync:>true"; got != want {
 		t.Errorf("with no pod: got %q, want %q", got, want)
 	}
 	s.Workloads = []Workload{workloadOf(t, pods.WithHookHost("", "p"))}
-	if got, want := summary(NewOptIn(s)), "OptInHeld"; got != want {
+	if got, want := summary(NewPlan(s)), "OptInHeld"; got != want {
 		t.Errorf("with a pod that only latest refuses: got %q, want %q", got, want)
 	}
 }

@@ -9,9 +9,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // Policy is a PodSecurityPolicySync with its defaults filled in and its selector compiled.
@@ -22,7 +24,11 @@ type Policy struct {
 	UID        types.UID
 	Generation int64
 
-	selector labels.Selector
+	selector, enforceSelector labels.Selector
+	// exceptions are indexes into Exceptions, by namespace.
+	exceptions map[string]int
+	// status is the stored one. The commands learn from it what only the operator can know.
+	status v1alpha1.PodSecurityPolicySyncStatus
 }
 
 // NewPolicy fills in the defaults itself, since a policy read from a file has not been through an API server.
@@ -37,6 +43,7 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 	p.Tighten = cmp.Or(p.Tighten, v1alpha1.TightenWhenPodsPass)
 	p.Conflicts = cmp.Or(p.Conflicts, v1alpha1.ConflictsYield)
 	p.SettleTime = cmp.Or(p.SettleTime, &metav1.Duration{Duration: 10 * time.Minute})
+	p.Lookback = cmp.Or(p.Lookback, &metav1.Duration{Duration: 192 * time.Hour})
 	if len(p.Modes) == 0 {
 		p.Modes = []v1alpha1.PodSecurityMode{v1alpha1.ModeAudit, v1alpha1.ModeWarn}
 	}
@@ -47,7 +54,54 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 	if p.selector, err = metav1.LabelSelectorAsSelector(&p.NamespaceSelector); err != nil {
 		return nil, fmt.Errorf("spec.namespaceSelector: %w", err)
 	}
-	return p, nil
+	if p.enforceSelector, err = metav1.LabelSelectorAsSelector(cmp.Or(p.EnforceSelector, &metav1.LabelSelector{})); err != nil {
+		return nil, fmt.Errorf("spec.enforceSelector: %w", err)
+	}
+	p.status = object.Status
+	return p, p.indexExceptions()
+}
+
+// Keeps reports whether a mode is among the policy's.
+func (p *Policy) Keeps(mode v1alpha1.PodSecurityMode) bool { return slices.Contains(p.Modes, mode) }
+
+// Enforces reports whether the policy keeps the enforce label of a namespace that it syncs.
+func (p *Policy) Enforces(namespace Namespace) bool {
+	return p.Keeps(v1alpha1.ModeEnforce) && p.enforceSelector.Matches(labels.Set(namespace.Labels))
+}
+
+// ReadsWorkloads reports whether anything that the policy does or says depends on pods and templates.
+func (p *Policy) ReadsWorkloads() bool {
+	return !p.HandBack && (p.Source == v1alpha1.SourceWorkloads || p.Keeps(v1alpha1.ModeEnforce) || p.OptInOperatorNamespaces || p.Reports)
+}
+
+// ReadsSCCs reports whether anything that the policy does depends on who may use which SCC.
+func (p *Policy) ReadsSCCs() bool {
+	return !p.HandBack && (p.Source == v1alpha1.SourceSCC || p.OptInOperatorNamespaces)
+}
+
+// Writes is false for a policy that only reports in its status.
+func (p *Policy) Writes() bool { return !p.DryRun && !p.Paused }
+
+// Kinds returns the custom kinds whose pod templates count for the policy.
+func (p *Policy) Kinds() []schema.GroupKind {
+	return Policies{p}.Kinds()
+}
+
+// Kinds returns the well-known kinds, and those that any of the policies adds.
+func (ps Policies) Kinds() []schema.GroupKind {
+	var all []schema.GroupKind
+	for _, known := range kinds.WellKnown {
+		all = append(all, known.GroupKind)
+	}
+	for _, p := range ps {
+		for _, added := range p.WorkloadKinds {
+			kind := schema.GroupKind{Group: added.Group, Kind: added.Kind}
+			if !slices.Contains(all, kind) && !slices.ContainsFunc(kinds.All, func(k kinds.Kind) bool { return k.GroupKind == kind }) {
+				all = append(all, kind)
+			}
+		}
+	}
+	return all
 }
 
 // Selects reports whether the policy's selector matches a namespace, exempt or not.
@@ -66,18 +120,22 @@ func (p *Policy) Cap(level Level) Level {
 	return level
 }
 
-// Policies are sorted by seniority.
+// Policies are in the order in which they act.
 type Policies []*Policy
 
 // NewPolicies compiles and sorts policies. Those that are invalid select nothing, and are returned by name.
+// Those that are being deleted are left out.
 func NewPolicies(objects []v1alpha1.PodSecurityPolicySync) (valid Policies, invalid map[string]error) {
 	sorted := make([]*v1alpha1.PodSecurityPolicySync, len(objects))
 	for i := range objects {
 		sorted[i] = &objects[i]
 	}
-	slices.SortFunc(sorted, v1alpha1.CompareSeniority)
+	slices.SortFunc(sorted, v1alpha1.ComparePrecedence)
 	invalid = map[string]error{}
 	for _, object := range sorted {
+		if object.DeletionTimestamp != nil {
+			continue
+		}
 		if policy, err := NewPolicy(object); err != nil {
 			invalid[object.Name] = err
 		} else {
@@ -87,7 +145,7 @@ func NewPolicies(objects []v1alpha1.PodSecurityPolicySync) (valid Policies, inva
 	return valid, invalid
 }
 
-// Acting returns the one policy that may write to a namespace, or nil: the oldest that selects it and is no dry run.
+// Acting returns the one policy that may write to a namespace, or nil: the first that selects it and is no dry run.
 func (ps Policies) Acting(namespace Namespace) *Policy {
 	for _, p := range ps {
 		if !p.DryRun && p.Selects(namespace) {

@@ -1,9 +1,10 @@
 package podsecurity
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/fieldpath"
@@ -56,47 +58,90 @@ type Workload struct {
 	// SpecPath is where the pod spec is in the object.
 	SpecPath fieldpath.Path `json:"-"`
 
-	shape shape
+	// Ended is when a pod or Job finished or was deleted, in Unix seconds. It is 0 for one that has not.
+	Ended int64 `json:"-"`
+
+	created               int64
+	account, runtimeClass string
+	shape                 shape
+	// remembered is set in the place of a shape, for work that is known only from a record.
+	remembered *RecentWork
+}
+
+// RuntimeClass is the name of its runtime class, or empty.
+func (w Workload) RuntimeClass() string { return w.runtimeClass }
+
+// Gone returns a deleted pod or Job as one that has ended.
+func (w Workload) Gone(now time.Time) Workload {
+	w.Ended = cmp.Or(w.Ended, now.Unix())
+	return w
 }
 
 // NewWorkloadAt takes one pod template of an object of any kind. specPath is where its spec is.
 func NewWorkloadAt(object Object, specPath fieldpath.Path, template *corev1.PodTemplateSpec) Workload {
-	return Workload{Object: object, SpecPath: specPath, shape: shapeOf(template)}
+	spec := &template.Spec
+	return Workload{
+		Object: object, SpecPath: specPath, shape: shapeOf(template),
+		account: intern(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, defaultAccount)), runtimeClass: intern(ptr.Deref(spec.RuntimeClassName, "")),
+	}
 }
 
 // NewWorkload takes an object of one of Kubernetes's own kinds. It returns false for one that is no workload, and for
 // one that runs no pod and will make none.
 func NewWorkload(object metav1.Object) (Workload, bool) {
+	workload, counts := NewWorkloadEvenIfEnded(object)
+	return workload, counts && workload.Ended == 0
+}
+
+// NewWorkloadEvenIfEnded is NewWorkload, but also takes the pods and Jobs that have finished.
+func NewWorkloadEvenIfEnded(object metav1.Object) (Workload, bool) {
 	kind, metadata, spec := kinds.PodOf(object)
-	if spec == nil || !counts(object) {
+	_, isBuild := object.GetLabels()[buildLabel]
+	if spec == nil || isBuild && kind.GroupKind == kinds.Pod || isOldRevision(object) {
 		return Workload{}, false
 	}
-	return NewWorkloadAt(ObjectOf(kind.GroupVersionKind(), object), kind.SpecPath, &corev1.PodTemplateSpec{ObjectMeta: *metadata, Spec: *spec}), true
+	workload := NewWorkloadAt(ObjectOf(kind.GroupVersionKind(), object), kind.SpecPath, &corev1.PodTemplateSpec{ObjectMeta: *metadata, Spec: *spec})
+	workload.created = object.GetCreationTimestamp().Unix()
+	if at, ended := endOf(object); ended {
+		workload.Ended = max(at.Unix(), workload.created, 1)
+	}
+	return workload, true
 }
 
-// counts is false for a finished pod or Job, a build pod, and a Deployment's old revision.
-func counts(object metav1.Object) bool {
+// isOldRevision knows what an owner keeps at zero replicas for a rollback. That takes in the current revision of an
+// owner which is itself at zero, and whose own template counts.
+func isOldRevision(object metav1.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
 	switch o := object.(type) {
-	case *corev1.Pod:
-		_, build := o.Labels[buildLabel]
-		return !build && o.Status.Phase != corev1.PodSucceeded && o.Status.Phase != corev1.PodFailed
 	case *appsv1.ReplicaSet:
-		return !isOldRevision(o)
-	case *batchv1.Job:
-		return !slices.ContainsFunc(o.Status.Conditions, endsJob)
+		return owner != nil && ptr.Deref(o.Spec.Replicas, 1) == 0
+	case *corev1.ReplicationController:
+		return owner != nil && ptr.Deref(o.Spec.Replicas, 1) == 0
+	case *appsv1.Deployment: // Knative makes one for each Revision.
+		return owner != nil && owner.Kind == "Revision" && ptr.Deref(o.Spec.Replicas, 1) == 0
 	default:
-		return true
+		return false
 	}
 }
 
-// isOldRevision also takes in the current revision of a Deployment at zero, for which the Deployment itself speaks.
-func isOldRevision(set *appsv1.ReplicaSet) bool {
-	owner := metav1.GetControllerOfNoCopy(set)
-	return owner != nil && owner.Kind == "Deployment" && set.Spec.Replicas != nil && *set.Spec.Replicas == 0
-}
-
-func endsJob(condition batchv1.JobCondition) bool {
-	return condition.Status == corev1.ConditionTrue && (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed)
+// endOf says whether a pod or Job has finished, and when, if it tells.
+func endOf(object metav1.Object) (at time.Time, ended bool) {
+	switch o := object.(type) {
+	case *corev1.Pod:
+		for _, container := range o.Status.ContainerStatuses {
+			if end := container.State.Terminated; end != nil && end.FinishedAt.After(at) {
+				at = end.FinishedAt.Time
+			}
+		}
+		return at, o.Status.Phase == corev1.PodSucceeded || o.Status.Phase == corev1.PodFailed
+	case *batchv1.Job:
+		for _, condition := range o.Status.Conditions {
+			if condition.Status == corev1.ConditionTrue && (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) {
+				return condition.LastTransitionTime.Time, true
+			}
+		}
+	}
+	return at, false
 }
 
 func intern(s string) string { return unique.Make(s).Value() }
@@ -121,6 +166,9 @@ func (b Blocker) Describe(namespace string, level Level) string {
 	if b.Owner != "" {
 		owner = " (of " + b.Owner + ")"
 	}
+	if b.remembered != nil {
+		owner += ", last seen at " + formatTime(b.remembered.Seen) + ","
+	}
 	failures := make([]string, len(b.Failures))
 	for i, failure := range b.Failures {
 		failures[i] = failure.String()
@@ -137,7 +185,9 @@ func (j Judge) Blockers(level Level, workloads []Workload) []Blocker {
 	judged := map[shape][]Failure{}
 	for _, workload := range workloads {
 		failures, known := judged[workload.shape]
-		if !known {
+		if workload.remembered != nil {
+			failures = workload.remembered.failures(level)
+		} else if !known {
 			failures = j.failures(level, workload.shape.template())
 			judged[workload.shape] = failures
 		}

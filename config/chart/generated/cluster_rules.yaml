@@ -2,20 +2,21 @@
 - apiGroups:
   - ""
   resources:
-  - namespaces
-  verbs:
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - ""
-  resources:
+  - events
   - nodes
   - podtemplates
   - serviceaccounts
   verbs:
   - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -39,6 +40,13 @@
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - agones.dev
+  resources:
+  - fleets
+  verbs:
+  - list
   - watch
 - apiGroups:
   - apiextensions.k8s.io
@@ -69,6 +77,31 @@
   - list
   - watch
 - apiGroups:
+  - apps.kruise.io
+  resources:
+  - advancedcronjobs
+  - broadcastjobs
+  - clonesets
+  - daemonsets
+  - statefulsets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apps.openshift.io
+  resources:
+  - deploymentconfigs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - argoproj.io
+  resources:
+  - rollouts
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -90,6 +123,13 @@
   - list
   - watch
 - apiGroups:
+  - batch.volcano.sh
+  resources:
+  - jobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - config.openshift.io
   resourceNames:
   - cluster
@@ -105,6 +145,40 @@
   verbs:
   - create
   - patch
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - keda.sh
+  resources:
+  - scaledjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - jaxjobs
+  - mpijobs
+  - notebooks
+  - paddlejobs
+  - pytorchjobs
+  - tfjobs
+  - xgboostjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - leaderworkerset.x-k8s.io
+  resources:
+  - leaderworkersets
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - machineconfiguration.openshift.io
   resources:
@@ -128,6 +202,18 @@
   - machineconfigs
   verbs:
   - get
+- apiGroups:
+  - openreports.io
+  resourceNames:
+  - posture
+  resources:
+  - reports
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
 - apiGroups:
   - operators.coreos.com
   resources:
@@ -153,6 +239,15 @@
   verbs:
   - update
 - apiGroups:
+  - ray.io
+  resources:
+  - rayclusters
+  - rayjobs
+  - rayservices
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - clusterrolebindings
@@ -170,9 +265,36 @@
   - list
   - watch
 - apiGroups:
+  - serving.knative.dev
+  resources:
+  - configurations
+  - services
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - user.openshift.io
   resources:
   - groups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - wgpolicyk8s.io
+  resourceNames:
+  - posture
+  resources:
+  - policyreports
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - workload.codeflare.dev
+  resources:
+  - appwrappers
   verbs:
   - list
   - watch

@@ -7,12 +7,8 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-const (
-	// maxRetakes is how often, within retakeWindow, a label is taken or put back before we give up.
-	maxRetakes = 3
-	// retakeWindow is longer than the sync period of common GitOps tools.
-	retakeWindow = time.Hour
-)
+// retakeWindow is how long a retake counts. It is longer than the sync period of common GitOps tools.
+const retakeWindow = time.Hour
 
 // labelContest notices a writer that keeps undoing our labels. Once given up, it stays so until the policy is edited.
 type labelContest struct {
@@ -29,7 +25,7 @@ func (c *labelContest) observe(policy *podsecurity.Policy, namespace *podsecurit
 	}
 	c.ours |= namespace.Ours()
 	c.retakes = slices.DeleteFunc(slices.Clone(c.retakes), func(at time.Time) bool { return now.Sub(at) > retakeWindow })
-	c.givenUp = c.givenUp || len(c.retakes) >= maxRetakes
+	c.givenUp = c.givenUp || len(c.retakes) >= podsecurity.MaxRetakes
 	return c.ours &^ namespace.Ours()
 }
 

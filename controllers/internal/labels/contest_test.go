@@ -14,12 +14,12 @@ func TestARemovalCountsOnceThoughEnforceComesBackLater(t *testing.T) {
 	}
 	policy, bare, now := &podsecurity.Policy{}, &podsecurity.Namespace{}, time.Now()
 	contest := labelContest{policy: policy}
-	for removals := 1; removals <= maxRetakes; removals++ {
+	for removals := 1; removals <= podsecurity.MaxRetakes; removals++ {
 		contest.ours = setting("warn").Owned() | setting("enforce").Owned()
 		for _, mode := range []string{"warn", "enforce"} {
 			contest.wrote(setting(mode), contest.observe(policy, bare, now), now)
 		}
-		if len(contest.retakes) != removals || contest.givenUp != (removals == maxRetakes) {
+		if len(contest.retakes) != removals || contest.givenUp != (removals == podsecurity.MaxRetakes) {
 			t.Fatalf("after %d removals: %d are counted, and given up is %t", removals, len(contest.retakes), contest.givenUp)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -29,26 +29,25 @@ import (
 // +kubebuilder:rbac:groups=posture-operator.io,resources=podsecuritypolicysyncs,verbs=list;watch
 // +kubebuilder:rbac:groups=posture-operator.io,resources=podsecuritypolicysyncs/status,verbs=update
 // The labels:
-// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch;patch
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=get;list;watch;patch
 // Who may use which SCC, and whether an SCC is gone for good or only while its CRD is replaced:
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=list;watch
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings;clusterroles;clusterrolebindings,verbs=list;watch
 // +kubebuilder:rbac:groups=security.openshift.io,resources=securitycontextconstraints,verbs=list;watch
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=securitycontextconstraints.security.openshift.io,verbs=get
-// What an enforce label must not break:
-// +kubebuilder:rbac:groups="",resources=pods;podtemplates;replicationcontrollers,verbs=list;watch
-// +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets;daemonsets,verbs=list;watch
-// +kubebuilder:rbac:groups=batch,resources=jobs;cronjobs,verbs=list;watch
 // Which namespaces hold an operator:
 // +kubebuilder:rbac:groups=operators.coreos.com,resources=clusterserviceversions,verbs=list;watch
+// Whose pods are being refused:
+// +kubebuilder:rbac:groups="",resources=events,verbs=list;watch
 
 const (
 	// labelWorkers keeps the API server busy in a first sync without crowding out its other clients.
 	labelWorkers = 16
 	// statusPause gathers the changes of many namespaces into one status write.
 	statusPause = time.Second
-	// serverPause is how often the server's version is read, since an upgrade changes what latest means.
-	serverPause = time.Minute
+	// discoveryPause is how often the server's version and kinds are read. An upgrade changes what latest means, and a
+	// new CRD may hold pod templates.
+	discoveryPause = 15 * time.Second
 )
 
 // podSecurity is two loops and what they share. One is keyed by namespace: it writes labels, and notes each result in
@@ -56,16 +55,22 @@ const (
 type podSecurity struct {
 	loop.Env
 
-	discovery  discovery.ServerVersionInterface
+	discovery  discovery.DiscoveryInterface
 	policies   *feed.Feed[v1alpha1.PodSecurityPolicySync]
 	namespaces *feed.Feed[*podsecurity.Namespace]
 	access     *levels.LiveSCCAccess
-	workloads  levels.Workloads
 	operators  *feed.Feed[string]
+	refusals   *feed.Feed[podsecurity.Refusal]
+	workloads  atomic.Pointer[levels.Workloads]
+	reports    reportFeeds
 
 	inForce    atomic.Pointer[labelRules]
 	serverRead time.Time // Only the policy loop, which has one worker, touches it.
 	ledger     labelLedger
+	served     servedKinds
+	deleted    deletedRuns
+	confirmed  confirmations
+	admission  admissionProbe
 
 	mu                          sync.RWMutex
 	namespaceQueue, policyQueue loop.Queue
@@ -76,24 +81,32 @@ type labelRules struct {
 	policies podsecurity.Policies
 	invalid  map[string]error
 	server   podsecurity.Server
+	// generations has every stored policy, valid or not. It is nil until the policies have been read.
+	generations map[types.UID]int64
+}
+
+func (r *labelRules) anyPolicy(is func(*podsecurity.Policy) bool) bool {
+	return slices.ContainsFunc(r.policies, is)
 }
 
 // Setup adds the controllers of PodSecurityPolicySync.
 func Setup(env loop.Env) error {
 	config := rest.CopyConfig(env.Manager.GetConfig())
-	config.Timeout = 30 * time.Second
-	server, err := discovery.NewDiscoveryClientForConfig(config)
+	config.Timeout, config.WarningHandlerWithContext = 30*time.Second, rest.NoWarnings{}
+	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
-		return fmt.Errorf("making a discovery client: %w", err)
+		return fmt.Errorf("making a client for discovery and dry runs: %w", err)
 	}
 	r := &podSecurity{
-		Env: env, discovery: server,
+		Env: env, discovery: api.Discovery(), admission: admissionProbe{core: api.CoreV1().RESTClient(), classes: map[string]time.Time{}},
 		policies:   feed.New(levels.Policies(env.Live), func(p *v1alpha1.PodSecurityPolicySync) (v1alpha1.PodSecurityPolicySync, bool) { return *p, true }),
 		namespaces: levels.NewNamespaces(env.Live),
-		workloads:  levels.NewWorkloads(env.Live),
 		operators:  levels.NewOperatorNamespaces(env.Live),
+		refusals:   levels.NewRefusals(env.Live),
+		reports:    newReportFeeds(env.Live),
 	}
 	r.access = levels.NewLiveSCCAccess(env.Live, r.wake)
+	r.workloads.Store(levels.NewWorkloads(env.Live))
 	r.inForce.Store(&labelRules{})
 	r.listen()
 
@@ -116,95 +129,4 @@ type reconcileByName func(ctx context.Context, name string) (ctrl.Result, error)
 
 func (f reconcileByName) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	return f(ctx, request.Name)
-}
-
-// keepQueue lets the feeds' listeners reach a controller's queue once it runs, which is once we lead.
-func (r *podSecurity) keepQueue(target *loop.Queue) source.Source {
-	return source.Func(func(_ context.Context, q loop.Queue) error {
-		r.mu.Lock()
-		*target = q
-		r.mu.Unlock()
-		r.wake("")
-		return nil
-	})
-}
-
-// listenToPolicies queues a policy whose spec has changed, and all of them when their feed has been filled or has failed.
-func (r *podSecurity) listenToPolicies(_ context.Context, q loop.Queue) error {
-	r.policies.OnChange(func(c feed.Change[v1alpha1.PodSecurityPolicySync]) {
-		if c.Old == nil || c.New == nil || c.Old.Generation != c.New.Generation {
-			q.Add(loop.Request(c.Key.Name))
-		}
-	})
-	all := func() {
-		q.Add(loop.Request("")) // This names no policy, and so still runs when the last one has gone.
-		for _, policy := range r.policies.In("") {
-			q.Add(loop.Request(policy.Name))
-		}
-	}
-	r.policies.OnRefresh(all)
-	all()
-	return nil
-}
-
-func (r *podSecurity) listen() {
-	r.policies.Enable(true)
-	r.namespaces.OnChange(func(c feed.Change[*podsecurity.Namespace]) { r.wake(c.Key.Name) })
-	r.operators.OnChange(func(c feed.Change[string]) { r.wake(c.Key.Namespace) })
-	for _, f := range r.workloads {
-		f.OnChange(func(c feed.Change[podsecurity.Workload]) { r.wake(c.Key.Namespace) })
-	}
-	for _, group := range []feed.Group{{r.policies}, {r.namespaces}, {r.operators}, r.workloads.Feeds(), r.access.Feeds()} {
-		for _, f := range group {
-			f.OnRefresh(func() {
-				if group.Err() == nil {
-					r.wake("")
-				}
-				r.wakeStatus()
-			})
-		}
-		r.Feeds.Add(group...)
-	}
-}
-
-// wake queues one namespace, or with "" all of them. All go behind any one, so that a new grant is not kept waiting
-// by a first sync.
-func (r *podSecurity) wake(namespace string) {
-	r.mu.RLock()
-	q := r.namespaceQueue
-	r.mu.RUnlock()
-	switch {
-	case q == nil:
-	case namespace != "":
-		q.Add(loop.Request(namespace))
-	default:
-		names := r.ledger.names() // These include namespaces that went while nothing watched.
-		for _, n := range r.namespaces.In("") {
-			names = append(names, n.Name)
-		}
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			addLast(q, loop.Request(name))
-		}
-	}
-}
-
-func addLast(q loop.Queue, request ctrl.Request) {
-	if prioritized, ok := q.(priorityqueue.PriorityQueue[ctrl.Request]); ok {
-		prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, request)
-		return
-	}
-	q.Add(request)
-}
-
-func (r *podSecurity) wakeStatus() {
-	r.mu.RLock()
-	q := r.policyQueue
-	r.mu.RUnlock()
-	if q == nil {
-		return
-	}
-	for _, policy := range r.inForce.Load().policies {
-		q.AddAfter(loop.Request(policy.Name), statusPause)
-	}
 }

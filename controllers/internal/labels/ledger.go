@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -25,11 +24,18 @@ type labelLedger struct {
 type labelEntry struct {
 	uid     types.UID
 	results []labelResult
-	// polled says that the namespace waits on something that no watch reports.
+	// polled says that the namespace is tried again at intervals, since no watch reports when a refusal ends.
 	polled bool
 	// wroteOver is the resource version that our last write replaced.
 	wroteOver string
 	contest   labelContest
+	// acting is the policy that acts, and takeoverAt when it may first write if it has taken over from another.
+	acting     types.UID
+	takeoverAt time.Time
+	exemption  exemptionAnswer
+	// report is the digest of the report object that was last sent, and reportAt when.
+	report   string
+	reportAt time.Time
 }
 
 // labelResult is what one policy made of one namespace.
@@ -38,29 +44,14 @@ type labelResult struct {
 	synced bool
 	needed podsecurity.Level
 	// since is when the needed level, or what the cap makes of it, last changed.
-	since    time.Time
-	findings []labelFinding
+	since time.Time
+	// level is what the namespace comes out at, and enforced is its enforce label.
+	level, enforced podsecurity.Level
+	notes           []podsecurity.Note
 }
 
-// level is the needed level within the policy's cap.
-func (r labelResult) level() podsecurity.Level { return r.policy.Cap(r.needed) }
-
-// A findingList is one of the lists in status. Its value is also the label of its metric.
-type findingList string
-
-const (
-	listHeld        findingList = "held"
-	listCapped      findingList = "capped"
-	listConflicting findingList = "conflicting"
-	listWaiting     findingList = "waiting"
-	listFailed      findingList = "failed"
-	listOverlapping findingList = "overlapping"
-	listWouldChange findingList = "wouldChange"
-)
-
-type labelFinding struct {
-	list findingList
-	v1alpha1.NamespaceFinding
+func (r labelResult) has(list podsecurity.List) bool {
+	return slices.ContainsFunc(r.notes, func(note podsecurity.Note) bool { return note.List == list })
 }
 
 // resultOf returns the result of a policy, in any of its generations.

@@ -8,16 +8,18 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
+
+// takeoverPause is how long a policy waits before it writes to a namespace that it has taken over. Policies that are
+// deleted or restored together come and go one at a time, and the one in between must not act.
+const takeoverPause = 10 * time.Second
 
 // labelPass is one look at one namespace.
 type labelPass struct {
@@ -28,28 +30,38 @@ type labelPass struct {
 	now       time.Time
 	before    labelEntry
 	entry     labelEntry
+	// gone are the pods and Jobs that were deleted since the last pass. unsaved names those that must wait for the next.
+	gone    []podsecurity.Workload
+	unsaved map[types.UID]bool
 	// again is when to look again though nothing changes.
 	again time.Duration
+}
+
+// decision is a plan with what it was made from.
+type decision struct {
+	podsecurity.Situation
+	podsecurity.Plan
 }
 
 // reconcileNamespace lets the acting policy write, lets each dry run preview, and notes every result for status.
 func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl.Result, error) {
 	rules := r.inForce.Load()
-	if len(rules.policies) > 0 && (r.policies.Err() != nil || r.namespaces.Err() != nil) {
-		return ctrl.Result{}, nil // The feed wakes every namespace once it can be trusted again.
+	if _, err := loop.Policies(r.policies); err != nil || rules.generations == nil || r.namespaces.Err() != nil {
+		return ctrl.Result{}, nil // Every namespace is woken once the feeds can be trusted again.
 	}
-	pass := labelPass{podSecurity: r, rules: rules, now: time.Now()}
-	var err error
-	if namespace, found := r.namespaces.Get("", name); found {
-		pass.namespace = namespace
-		if before := r.ledger.get(name); before.uid == namespace.UID {
-			pass.before = before
-		}
-		if pass.before.wroteOver == namespace.ResourceVersion {
+	pass := labelPass{podSecurity: r, rules: rules, now: time.Now(), unsaved: map[types.UID]bool{}}
+	namespace, found := r.namespaces.Get("", name)
+	if before := r.ledger.get(name); found && before.uid == namespace.UID {
+		if pass.before = before; before.wroteOver == namespace.ResourceVersion {
 			return ctrl.Result{}, nil // Our own write is still on its way to the feed, and will wake us.
 		}
+	}
+	var err error
+	if pass.gone = r.deleted.take(name); found {
+		pass.namespace = namespace
 		err = pass.run(ctx)
 	}
+	r.deleted.add(name, slices.DeleteFunc(pass.gone, func(run podsecurity.Workload) bool { return !pass.unsaved[run.UID] })...)
 	if r.ledger.put(name, pass.entry) {
 		r.wakeStatus()
 	}
@@ -60,26 +72,36 @@ func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl
 }
 
 func (p *labelPass) run(ctx context.Context) error {
-	p.entry = labelEntry{uid: p.namespace.UID, contest: p.before.contest}
+	p.entry = p.before
+	p.entry.uid, p.entry.results, p.entry.polled = p.namespace.UID, nil, false
 	acting := p.rules.policies.Acting(*p.namespace)
 	var failures error
+	if acting == nil || !p.concerns(acting, p.namespace) {
+		if err := cmp.Or(p.returnToSyncer(ctx), p.writeReport(ctx, nil)); !errors.Is(err, errNotNow) {
+			failures = err
+		}
+	}
 	for _, policy := range p.rules.policies {
 		if !p.concerns(policy, p.namespace) {
 			continue
 		}
 		if policy != acting && !policy.DryRun {
-			p.entry.results = append(p.entry.results, labelResult{policy: policy, findings: overlapFindings(p.namespace.Name, acting)})
+			p.entry.results = append(p.entry.results,
+				labelResult{policy: policy, notes: []podsecurity.Note{podsecurity.OverlapNote(p.namespace.Name, policy, acting)}})
 			continue
 		}
-		outcome, err := p.converge(ctx, policy)
-		if errors.Is(err, errNotNow) {
-			// The last result stands until there is a new one.
-			outcome, _ = p.before.resultOf(policy)
-		} else if err != nil {
-			failures = errors.Join(failures, p.failed(ctx, &outcome, err))
+		result := labelResult{policy: policy, synced: p.namespace.Exemption() == "", enforced: p.namespace.Level(v1alpha1.ModeEnforce)}
+		err := p.converge(ctx, &result)
+		if err != nil && remembersWork(policy) {
+			p.keepDeleted(func(podsecurity.Workload) bool { return true })
 		}
-		if outcome.policy != nil {
-			p.entry.results = append(p.entry.results, outcome)
+		if errors.Is(err, errNotNow) {
+			result, _ = p.before.resultOf(policy) // The last result stands until there is a new one.
+		} else if err != nil {
+			failures = errors.Join(failures, p.failed(ctx, &result, err))
+		}
+		if result.policy != nil {
+			p.entry.results = append(p.entry.results, result)
 		}
 	}
 	return failures
@@ -90,168 +112,156 @@ func (r *podSecurity) concerns(policy *podsecurity.Policy, namespace *podsecurit
 	if !policy.Selects(*namespace) {
 		return false
 	}
-	return namespace.Exemption() == "" || policy.OptInOperatorNamespaces && namespace.MayOptIn() &&
+	return namespace.Exemption() == "" || policy.OptInOperatorNamespaces && !policy.HandBack && namespace.MayOptIn() &&
 		r.operators.Err() == nil && len(r.operators.In(namespace.Name)) > 0
 }
 
 // errNotNow ends a pass that something else will start again: a feed, a newer copy of the namespace, or a timer.
 var errNotNow = errors.New("not now")
 
-func (p *labelPass) converge(ctx context.Context, policy *podsecurity.Policy) (labelResult, error) {
-	outcome := labelResult{policy: policy, synced: p.namespace.Exemption() == "", since: p.now}
-	situation, err := p.situation(ctx, policy)
+// converge decides for the result's policy, writes if that policy does, and fills in the result.
+func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
+	policy := result.policy
+	wait := p.takeoverWait(policy)
+	facts, err := p.cachedFacts(ctx, policy)
 	if err != nil {
-		return outcome, err
+		return err
 	}
-	outcome.needed = situation.Verdict.Level
-	if last, found := p.before.resultOf(policy); found && last.needed == outcome.needed && last.level() == outcome.level() {
-		outcome.since = last.since
+	d := p.decide(ctx, result, facts)
+	if _, moves := d.EnforceChange(); d.NeedsWorkloads && !moves && errors.Is(workloadsErr(p.workloads.Load(), policy.Kinds()), feed.ErrLoading) {
+		return errNotNow // One write in a moment is better than two.
 	}
-	situation.LevelAge = p.now.Sub(outcome.since)
-
-	plan, readErr := p.plan(ctx, situation)
-	outcome.findings = labelFindings(situation, plan, outcome.since)
-	p.schedule(situation, plan)
-	if policy.DryRun || len(plan.Changes) == 0 {
-		return outcome, readErr
-	}
-	if policy.Source == v1alpha1.SourceSCC && plan.Tightens() {
-		if err := p.confirm(ctx, situation); err != nil {
-			return outcome, err
+	switch {
+	case !policy.Writes() || wait > 0:
+		p.keepDeleted(d.Remembers)
+		if wait > 0 {
+			p.lookAgain(wait)
+			result.notes = []podsecurity.Note{{List: podsecurity.ListWaiting, Reason: v1alpha1.ReasonTakingOver,
+				Message: fmt.Sprintf("Another policy synced it. This one waits %s before it writes, in case policies are being deleted or restored together.", takeoverPause)}}
+		}
+		return nil
+	case d.Tightens:
+		if d, err = p.confirm(ctx, result, facts, d); err != nil {
+			return err
 		}
 	}
-	return outcome, cmp.Or(p.write(ctx, situation, plan), readErr)
+	if d.Writes() {
+		if err := p.write(ctx, d); err != nil {
+			return err
+		}
+		result.enforced = d.Enforced(d.Plan)
+	}
+	p.announceTrouble(ctx, *result)
+	return p.writeReport(ctx, &d)
 }
 
-func (p *labelPass) situation(ctx context.Context, policy *podsecurity.Policy) (podsecurity.Situation, error) {
-	s := podsecurity.Situation{Policy: policy, Server: p.rules.server, Namespace: *p.namespace}
+// takeoverWait is how much longer a policy must wait because the namespace was another's.
+func (p *labelPass) takeoverWait(policy *podsecurity.Policy) time.Duration {
+	if policy.DryRun {
+		return 0
+	}
+	if p.entry.acting != policy.UID {
+		if last := cmp.Or(p.entry.acting, p.namespace.Record().Policy); last != "" && last != policy.UID {
+			p.entry.takeoverAt = p.now.Add(takeoverPause)
+		}
+		p.entry.acting = policy.UID
+	}
+	if policy.Paused {
+		return 0
+	}
+	return max(p.entry.takeoverAt.Sub(p.now), 0)
+}
+
+// cachedFacts reads the feeds. Status reports one that has failed, once for the whole policy.
+func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy) (facts podsecurity.Facts, err error) {
+	name := p.namespace.Name
+	// An exception loosens whatever else can be read.
+	excepted := policy.ExceptionFor(name, p.now).Allows(podsecurity.Restricted)
+	if policy.ReadsWorkloads() {
+		if readWorkloads(&facts, p.workloads.Load(), policy, name) != nil && remembersWork(policy) && !excepted {
+			return facts, errNotNow
+		}
+		if facts.WorkloadsRead {
+			facts.Refusals = p.refusals.In(name)
+		}
+	}
+	if !policy.ReadsSCCs() || policy.Source == v1alpha1.SourceWorkloads && !p.namespace.MayOptIn() {
+		return facts, nil
+	}
+	switch facts.Access, facts.Local, err = p.access.Read(ctx, name); {
+	case err == nil:
+		return facts, nil
+	case excepted, policy.Source == v1alpha1.SourceWorkloads && errors.Is(err, feed.ErrAPIMissing): // No SCCs, and so no syncer.
+		facts.Access = nil
+		return facts, nil
+	case p.access.Feeds().Err() != nil && (policy.Source == v1alpha1.SourceSCC || errors.Is(err, feed.ErrLoading)):
+		return facts, errNotNow
+	default:
+		return facts, err
+	}
+}
+
+// decide makes a plan, and puts it in the result. It asks the API server about its own configuration only if the plan
+// turns on that.
+func (p *labelPass) decide(ctx context.Context, result *labelResult, facts podsecurity.Facts) decision {
+	facts.Workloads = slices.Concat(facts.Workloads, p.gone)
+	facts.Admission = podsecurity.Admission{ExemptNamespace: p.entry.exemption.holds(p.now), ExemptClasses: p.admission.exemptClasses(p.now)}
+	d := p.plan(result, facts)
+	if !result.policy.Paused && p.askExemptions(ctx, d, &facts.Admission) {
+		d = p.plan(result, facts)
+	}
+	if !result.policy.Paused && d.NeedsDefault {
+		facts.Admission.Default, facts.Admission.DefaultKnown = p.serverDefault(ctx)
+		d = p.plan(result, facts)
+	}
+	result.level, result.notes = d.Outcome(d.Plan), d.Notes(d.Plan)
+	p.lookAgain(d.NextChange(d.Plan))
+	return d
+}
+
+func (p *labelPass) plan(result *labelResult, facts podsecurity.Facts) decision {
+	policy := result.policy
+	s := podsecurity.NewSituation(policy, p.rules.server, *p.namespace, facts, p.now)
+	result.needed, result.since = s.Verdict.Level, p.now
+	if last, found := p.before.resultOf(policy); found && last.needed == result.needed && last.policy.Cap(last.needed) == policy.Cap(result.needed) {
+		result.since = last.since
+	}
+	s.LevelSince = result.since
 	if !policy.DryRun {
 		s.Removed = p.entry.contest.observe(policy, p.namespace, p.now)
 		s.GivenUp = p.entry.contest.givenUp
 	}
-	if p.sourceErr(policy) != nil {
-		return s, errNotNow // Status reports it once, for the whole policy.
-	}
-	judge := policy.Judge(p.rules.server)
-	if policy.Source == v1alpha1.SourceWorkloads {
-		s.Workloads, s.WorkloadsRead = p.workloads.In(p.namespace.Name), true
-		s.Verdict = judge.Verdict(s.Workloads)
-	} else {
-		access, local, err := p.access.Read(ctx, p.namespace.Name)
-		if err != nil {
-			return s, err
-		}
-		s.Verdict = access.Verdict(judge, *p.namespace, local, p.now)
-	}
-	if p.sourceErr(policy) != nil {
-		return s, errNotNow // A feed was emptied as we read it.
-	}
-	var err error
-	if p.namespace.MayOptIn() {
-		s.SyncerLevel, err = p.syncerLevel(ctx)
-	}
-	return s, err
+	return decision{s, podsecurity.NewPlan(s)}
 }
 
-// syncerLevel is what OpenShift's syncer would enforce. It is empty on a cluster with no SCCs, which has no syncer.
-func (p *labelPass) syncerLevel(ctx context.Context) (podsecurity.Level, error) {
-	access, local, err := p.access.Read(ctx, p.namespace.Name)
-	switch {
-	case errors.Is(err, feed.ErrAPIMissing):
-		return "", nil
-	case errors.Is(err, feed.ErrLoading):
-		p.lookAgain(time.Second) // Loading may end in ErrAPIMissing, which wakes no namespace.
-		return "", errNotNow
-	case err != nil:
-		return "", err
-	}
-	latest, err := p.rules.server.Judge(podsecurity.Latest)
-	verdict := access.Verdict(latest, *p.namespace, local, p.now)
-	if verdict.Waiting == v1alpha1.ReasonNoUIDRange {
-		p.lookAgain(time.Second)
-		return "", errNotNow
-	}
-	return verdict.Level, err
-}
-
-// sourceErr is nil if the facts that a policy's levels come from can be trusted.
-func (r *podSecurity) sourceErr(policy *podsecurity.Policy) error {
-	if policy.Source == v1alpha1.SourceWorkloads {
-		return r.workloads.Feeds().Err()
-	}
-	return r.access.Feeds().Err()
-}
-
-// plan reads the namespace's pods only if the plan turns on them. If that fails, the plan made without them stands.
-func (p *labelPass) plan(ctx context.Context, situation podsecurity.Situation) (podsecurity.Plan, error) {
-	decide := podsecurity.NewPlan
-	if p.namespace.MayOptIn() {
-		decide = podsecurity.NewOptIn
-	}
-	plan := decide(situation)
-	if !plan.NeedsWorkloads {
-		return plan, nil
-	}
-	pods := levels.NewLivePods(p.Live, client.InNamespace(p.namespace.Name))
-	if err := pods.Feeds().Load(ctx); err != nil {
-		return plan, err
-	}
-	situation.Workloads, situation.WorkloadsRead = pods.In(p.namespace.Name), true
-	return decide(situation), nil
-}
-
-// schedule sets a timer for whatever the plan waits on that no feed will report.
-func (p *labelPass) schedule(situation podsecurity.Situation, plan podsecurity.Plan) {
-	switch {
-	case situation.Verdict.Waiting == v1alpha1.ReasonNoUIDRange:
-		p.lookAgain(time.Second)
-	case plan.Hold == nil:
-	case plan.Hold.Reason == v1alpha1.ReasonSettling:
-		p.lookAgain(plan.Hold.Remaining)
-	case situation.Policy.Source == v1alpha1.SourceSCC:
-		p.poll() // No pod is watched.
+// keepDeleted holds on to deleted work that could not be put in the record.
+func (p *labelPass) keepDeleted(matters func(podsecurity.Workload) bool) {
+	for _, run := range p.gone {
+		p.unsaved[run.UID] = p.unsaved[run.UID] || matters(run)
 	}
 }
 
 func (p *labelPass) lookAgain(after time.Duration) {
-	if p.again == 0 || after < p.again {
+	if after > 0 && (p.again == 0 || after < p.again) {
 		p.again = after
 	}
 }
 
-func (p *labelPass) poll() {
-	p.entry.polled = true
-	p.lookAgain(p.ledger.pollPause())
-}
-
-// confirm asks the API server before a label is tightened, since a cache that lags can hide a grant.
-func (p *labelPass) confirm(ctx context.Context, s podsecurity.Situation) error {
-	access, local, err := p.access.Reread(ctx, s.Namespace.Name)
-	if err != nil {
-		return err
-	}
-	fresh := access.Verdict(s.Policy.Judge(s.Server), s.Namespace, local, p.now)
-	if podsecurity.Looser(s.Policy.Cap(fresh.Level), s.Verdict.Level) {
-		p.lookAgain(time.Second)
-		return errNotNow
-	}
-	return nil
-}
-
 // failed puts an error in the result, and returns it if the queue should back off and log it.
-func (p *labelPass) failed(ctx context.Context, outcome *labelResult, err error) error {
-	if !apierrors.IsForbidden(err) && !apierrors.IsInvalid(err) && !apierrors.IsBadRequest(err) && !errors.Is(err, errAltered) {
-		outcome.findings = append(outcome.findings, newLabelFinding(listFailed, p.namespace.Name, v1alpha1.ReasonRetrying,
-			fmt.Sprintf("%v. Trying again.", err)))
+func (p *labelPass) failed(ctx context.Context, result *labelResult, err error) error {
+	if !loop.Refused(err) && !errors.Is(err, errAltered) {
+		result.notes = append(result.notes, podsecurity.Note{List: podsecurity.ListFailed, Reason: v1alpha1.ReasonRetrying,
+			Message: fmt.Sprintf("%v. Trying again.", err)})
 		return err
 	}
 	// A refusal will be the same in a moment, so it is polled and logged once.
-	finding := newLabelFinding(listFailed, p.namespace.Name, v1alpha1.ReasonRefused,
-		fmt.Sprintf("%v. Allow the operator's service account this, or leave the namespace out.", err))
-	if last, _ := p.before.resultOf(outcome.policy); !slices.Contains(last.findings, finding) {
+	note := podsecurity.Note{List: podsecurity.ListFailed, Reason: v1alpha1.ReasonRefused,
+		Message: fmt.Sprintf("%v. Allow the operator's service account this, or leave the namespace out.", err)}
+	if last, _ := p.before.resultOf(result.policy); !slices.Contains(last.notes, note) {
 		ctrl.LoggerFrom(ctx).Error(err, "Refused")
 	}
-	outcome.findings = append(outcome.findings, finding)
-	p.poll()
+	result.notes = append(result.notes, note)
+	p.entry.polled = true
+	p.lookAgain(p.ledger.pollPause())
 	return nil
 }

@@ -1,20 +1,22 @@
 package labels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/status"
 )
@@ -25,30 +27,56 @@ func (r *podSecurity) reconcilePolicy(ctx context.Context, name string) (ctrl.Re
 	if err != nil {
 		return loop.Result(err)
 	}
-	err = r.putInForce(policies)
-	if i := slices.IndexFunc(policies, func(p v1alpha1.PodSecurityPolicySync) bool { return p.Name == name }); i >= 0 {
+	err = r.putInForce(ctx, policies)
+	if i := slices.IndexFunc(policies, func(p v1alpha1.PodSecurityPolicySync) bool { return p.Name == name && p.DeletionTimestamp == nil }); i >= 0 {
 		if err = errors.Join(err, r.report(ctx, &policies[i], err)); err == nil {
-			return ctrl.Result{RequeueAfter: serverPause}, nil
+			return ctrl.Result{RequeueAfter: discoveryPause}, nil
 		}
 	}
 	return loop.Result(err)
 }
 
 // putInForce replaces the rules if they have changed, and runs only the feeds that they need.
-func (r *podSecurity) putInForce(objects []v1alpha1.PodSecurityPolicySync) error {
+func (r *podSecurity) putInForce(ctx context.Context, objects []v1alpha1.PodSecurityPolicySync) error {
 	old := r.inForce.Load()
-	rules := &labelRules{server: old.server}
-	rules.policies, rules.invalid = podsecurity.NewPolicies(objects)
-	var err error
-	if len(objects) > 0 && time.Since(r.serverRead) >= serverPause {
+	rules := newRules(objects, old)
+	// Nothing can be judged without the server's version and kinds. Later, the last ones known will do.
+	first := r.serverRead.IsZero()
+	maxAge := discoveryPause - time.Second
+	if !maps.Equal(rules.generations, old.generations) {
+		maxAge = 0 // A policy often comes with the CRD that it names.
+	}
+	served, err := r.followKinds(ctx, &rules.policies, maxAge)
+	if err == nil && len(rules.policies) > 0 && time.Since(r.serverRead) >= discoveryPause {
 		var server podsecurity.Server
 		if server, err = levels.ReadServer(r.discovery); err == nil {
 			rules.server, r.serverRead = server, time.Now()
-		} else if r.serverRead.IsZero() {
-			return err // Nothing can be judged without a version. Later, the last one known will do.
 		}
 	}
-	// A policy that has not changed keeps its pointer, by which results are known to be current.
+	if err != nil && (first || served.Kinds == nil) {
+		return err
+	}
+	if old.generations != nil && maps.Equal(rules.generations, old.generations) && rules.server == old.server {
+		return err
+	}
+	// With no policy the namespaces are still followed, for labels that are owed to OpenShift's syncer.
+	r.namespaces.Enable(true)
+	r.access.Feeds().Enable(rules.anyPolicy((*podsecurity.Policy).ReadsSCCs))
+	r.refusals.Enable(rules.anyPolicy((*podsecurity.Policy).ReadsWorkloads))
+	r.operators.Enable(rules.anyPolicy(func(p *podsecurity.Policy) bool { return p.OptInOperatorNamespaces }))
+	r.inForce.Store(rules)
+	r.wake("")
+	r.wakeStatus()
+	return err
+}
+
+// newRules lets a policy that has not changed keep its pointer, by which results are known to be current.
+func newRules(objects []v1alpha1.PodSecurityPolicySync, old *labelRules) *labelRules {
+	rules := &labelRules{server: old.server, generations: map[types.UID]int64{}}
+	for _, object := range objects {
+		rules.generations[object.UID] = object.Generation
+	}
+	rules.policies, rules.invalid = podsecurity.NewPolicies(objects)
 	for i, policy := range rules.policies {
 		if j := slices.IndexFunc(old.policies, func(p *podsecurity.Policy) bool {
 			return p.UID == policy.UID && p.Generation == policy.Generation
@@ -56,19 +84,7 @@ func (r *podSecurity) putInForce(objects []v1alpha1.PodSecurityPolicySync) error
 			rules.policies[i] = old.policies[j]
 		}
 	}
-	sameErrors := maps.EqualFunc(rules.invalid, old.invalid, func(a, b error) bool { return a.Error() == b.Error() })
-	if slices.Equal(rules.policies, old.policies) && rules.server == old.server && sameErrors {
-		return err
-	}
-	r.inForce.Store(rules)
-	wanted := func(needs func(*podsecurity.Policy) bool) bool { return slices.ContainsFunc(rules.policies, needs) }
-	r.namespaces.Enable(len(rules.policies) > 0)
-	r.access.Feeds().Enable(wanted(func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceSCC || p.OptInOperatorNamespaces }))
-	r.workloads.Feeds().Enable(wanted(func(p *podsecurity.Policy) bool { return p.Source == v1alpha1.SourceWorkloads }))
-	r.operators.Enable(wanted(func(p *podsecurity.Policy) bool { return p.OptInOperatorNamespaces }))
-	r.wake("")
-	r.wakeStatus()
-	return err
+	return rules
 }
 
 func (r *podSecurity) report(ctx context.Context, stored *v1alpha1.PodSecurityPolicySync, failure error) error {
@@ -93,112 +109,69 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 		return status.Stalled(v1alpha1.ReasonInvalidSpec, fmt.Sprintf("%v. Correct it; until then the policy selects nothing.", rules.invalid[object.Name]))
 	}
 	policy := rules.policies[i]
-	if err := r.sourceErr(policy); errors.Is(err, feed.ErrAPIMissing) {
+	if err := cmp.Or(r.sourceErr(policy), r.namespaces.Err()); err != nil {
 		outcome := loop.OutcomeOf(err)
-		outcome.Message += " On plain Kubernetes, set spec.source to Workloads."
+		if errors.Is(err, feed.ErrAPIMissing) {
+			outcome.Message += " " + podsecurity.UseWorkloads
+		}
 		return outcome
-	} else if err != nil {
-		return loop.OutcomeOf(err)
 	}
-	if err := r.namespaces.Err(); err != nil {
-		return loop.OutcomeOf(err)
-	}
+	lesser, hindered := r.lesserTrouble(policy)
 	summary, complete := r.summarize(policy)
-	if !complete {
+	switch {
+	case lesser.Reason == v1alpha1.ReasonLoading:
+		return lesser
+	case !complete:
 		return status.Reconciling(v1alpha1.ReasonSyncing, "Working through the namespaces.")
 	}
 	summary.fill(&object.Status)
+	outcome := summary.outcome(policy)
+	if hindered && outcome.Condition != v1alpha1.ConditionStalled {
+		return lesser
+	}
+	for _, kind := range r.workloads.Load().NotServed(policy.Kinds()[len(kinds.WellKnown):]) {
+		outcome.Message += fmt.Sprintf(" spec.workloadKinds names %s, which this cluster does not serve in namespaces.", kind)
+	}
+	return outcome
+}
+
+// sourceErr is nil if the facts that a policy's levels come from can be trusted.
+func (r *podSecurity) sourceErr(policy *podsecurity.Policy) error {
+	switch {
+	case policy.HandBack:
+		return nil
+	case policy.Source == v1alpha1.SourceWorkloads:
+		return workloadsErr(r.workloads.Load(), policy.Kinds())
+	default:
+		return r.access.Feeds().Err()
+	}
+}
+
+// lesserTrouble tells of a feed that stops only a part of what a policy does.
+func (r *podSecurity) lesserTrouble(policy *podsecurity.Policy) (status.Outcome, bool) {
+	if !policy.ReadsWorkloads() {
+		return status.Outcome{}, false
+	}
+	workloads := r.workloads.Load()
+	if err := workloadsErr(workloads, policy.Kinds()); err != nil {
+		return loop.OutcomeOf(fmt.Errorf("enforce is not tightened: %w", err)), true
+	}
+	if unreadable := workloads.Unreadable(policy.Kinds()); len(unreadable) > 0 {
+		outcome := loop.OutcomeOf(unreadable[0].Err)
+		outcome.Message = "Nothing is tightened while workloads may be hidden."
+		for _, kind := range unreadable {
+			outcome.Message += " " + describeUnreadable(kind)
+		}
+		return outcome, true
+	}
 	if err := r.operators.Err(); err != nil && policy.OptInOperatorNamespaces {
-		return loop.OutcomeOf(fmt.Errorf("labels are synced, but no namespace is opted in: %w", err))
+		return loop.OutcomeOf(fmt.Errorf("labels are synced, but no namespace is opted in: %w", err)), true
 	}
-	return summary.outcome(policy)
-}
-
-// labelSummary is one policy's results over all namespaces.
-type labelSummary struct {
-	counts   v1alpha1.NamespaceCounts
-	findings map[findingList][]v1alpha1.NamespaceFinding
-}
-
-// summarize returns false while a namespace has no result for the policy as it now is.
-func (r *podSecurity) summarize(policy *podsecurity.Policy) (labelSummary, bool) {
-	summary := labelSummary{findings: map[findingList][]v1alpha1.NamespaceFinding{}}
-	for _, namespace := range r.namespaces.In("") {
-		if !r.concerns(policy, namespace) {
-			continue
-		}
-		result, _ := r.ledger.get(namespace.Name).resultOf(policy)
-		if result.policy != policy {
-			return summary, false
-		}
-		summary.add(result)
+	if err := r.refusals.Err(); err != nil {
+		return loop.OutcomeOf(fmt.Errorf("labels are synced, but refused pods cannot be seen: %w", err)), true
 	}
-	return summary, true
-}
-
-func (s *labelSummary) add(result labelResult) {
-	for _, finding := range result.findings {
-		s.findings[finding.list] = append(s.findings[finding.list], finding.NamespaceFinding)
+	if err := r.reports.err(); err != nil && policy.Reports {
+		return loop.OutcomeOf(fmt.Errorf("labels are synced, but no report is written: %w", err)), true
 	}
-	if !result.synced {
-		return
-	}
-	s.counts.Synced++
-	switch result.level() {
-	case podsecurity.Restricted:
-		s.counts.Restricted++
-	case podsecurity.Baseline:
-		s.counts.Baseline++
-	case podsecurity.Privileged:
-		s.counts.Privileged++
-	}
-}
-
-func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
-	list := func(name findingList) *v1alpha1.NamespaceFindings {
-		items, omitted := status.Cap(s.findings[name])
-		if len(items) == 0 {
-			return nil
-		}
-		return &v1alpha1.NamespaceFindings{Count: int32(len(items)) + omitted, Items: items, Omitted: omitted} //nolint:gosec // At most MaxListed.
-	}
-	target.Namespaces = &s.counts
-	target.Held, target.Capped, target.Conflicting = list(listHeld), list(listCapped), list(listConflicting)
-	target.Waiting, target.Failed = list(listWaiting), list(listFailed)
-	target.Overlapping, target.WouldChange = list(listOverlapping), list(listWouldChange)
-}
-
-// outcome is Ready while the policy does what its spec says, and a hold, a cap and a yielded label are just that.
-func (s *labelSummary) outcome(policy *podsecurity.Policy) status.Outcome {
-	for _, trouble := range []struct {
-		list    findingList
-		reason  string
-		outcome func(reason, message string) status.Outcome
-	}{
-		{listFailed, v1alpha1.ReasonRefused, status.Stalled},
-		{listConflicting, v1alpha1.ReasonContested, status.Stalled},
-		{listWaiting, v1alpha1.ReasonNoSCCs, status.Stalled},
-		{listFailed, v1alpha1.ReasonRetrying, status.Reconciling},
-	} {
-		for _, finding := range s.findings[trouble.list] {
-			if finding.Reason == trouble.reason {
-				return trouble.outcome(trouble.reason, fmt.Sprintf("Namespace %s: %s See status.%s.", finding.Namespace, finding.Message, trouble.list))
-			}
-		}
-	}
-	if overlapping := s.findings[listOverlapping]; s.counts.Synced == 0 && len(overlapping) > 0 {
-		return status.Stalled(v1alpha1.ReasonOverlap, overlapping[0].Message)
-	}
-
-	reason, message := v1alpha1.ReasonSynced, fmt.Sprintf("Namespaces synced: %d.", s.counts.Synced)
-	if policy.DryRun {
-		reason, message = v1alpha1.ReasonDryRun, fmt.Sprintf("Namespaces previewed: %d. Nothing is written.", s.counts.Synced)
-	}
-	sentences := []string{message}
-	for _, list := range []findingList{listWouldChange, listHeld, listCapped, listConflicting, listOverlapping, listWaiting} {
-		if findings := s.findings[list]; len(findings) > 0 {
-			sentences = append(sentences, fmt.Sprintf("status.%s has %d, first %s.", list, len(findings), findings[0].Namespace))
-		}
-	}
-	return status.Ready(reason, strings.Join(sentences, " "))
+	return status.Outcome{}, false
 }

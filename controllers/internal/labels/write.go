@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,101 +16,147 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
-
-// write sends a plan on condition that the namespace is still the one it was made for. That condition is what makes
-// force safe: the plan has already weighed every owner, and an opt-out that we have not seen yet fails the write.
-func (p *labelPass) write(ctx context.Context, situation podsecurity.Situation, plan podsecurity.Plan) error {
-	if p.inForce.Load() != p.rules {
-		return errNotNow // The new rules have woken every namespace.
-	}
-	object := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: p.namespace.Name, UID: p.namespace.UID, ResourceVersion: p.namespace.ResourceVersion,
-	}}
-	err := p.send(ctx, object, plan)
-	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		p.lookAgain(p.ledger.pollPause()) // The feed will be sooner.
-		return errNotNow
-	}
-	if err != nil {
-		return fmt.Errorf("labelling namespace %s: %w", object.Name, err)
-	}
-	p.entry.contest.wrote(plan, situation.Removed, p.now)
-	p.announce(ctx, object, situation, plan)
-	return nil
-}
-
-func (p *labelPass) send(ctx context.Context, object *corev1.Namespace, plan podsecurity.Plan) error {
-	var (
-		written = object.DeepCopy()
-		options = []client.PatchOption{client.FieldOwner(podsecurity.Manager)}
-		patch   client.Patch
-	)
-	if p.namespace.MayOptIn() {
-		// Not an apply: the next apply, which does not name this label, would remove it.
-		written.Labels = map[string]string{v1alpha1.SyncLabel: "true"}
-		patch = client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{})
-	} else {
-		// Client.Apply merges the answer into what it sent, which would hide a label that was not stored.
-		body, err := json.Marshal(corev1ac.Namespace(object.Name).
-			WithUID(object.UID).WithResourceVersion(object.ResourceVersion).WithLabels(plan.Labels))
-		if err != nil {
-			return err
-		}
-		patch, options = client.RawPatch(types.ApplyPatchType, body), append(options, client.ForceOwnership)
-	}
-	if err := p.Live.Patch(ctx, written, patch, options...); err != nil {
-		return err
-	}
-	if written.ResourceVersion != object.ResourceVersion {
-		p.entry.wroteOver = object.ResourceVersion
-	}
-	for _, change := range plan.Changes {
-		if stored := written.Labels[change.Key]; change.New != "" && stored != change.New {
-			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)
-		}
-	}
-	return nil
-}
 
 // errAltered is a refusal that the API server reports as a success.
 var errAltered = errors.New("a mutating admission webhook or policy changed the write")
 
-// announce raises Events for what an admin would want to trace. A first labelling is not one: there may be thousands.
-func (p *labelPass) announce(ctx context.Context, namespace *corev1.Namespace, situation podsecurity.Situation, plan podsecurity.Plan) {
-	var levels, removed, taken []string
+// write sends a plan on condition that the namespace is still the one it was made for. That condition is what makes
+// force safe: the plan has already weighed every owner, and an opt-out that we have not seen yet fails the write.
+func (p *labelPass) write(ctx context.Context, d decision) error {
+	if p.inForce.Load() != p.rules {
+		return errNotNow // The new rules have woken every namespace.
+	}
+	// A policy that only loosens what it wrote itself does no harm, and should not wait for another request.
+	if d.Tightens || d.Situation.Record.Policy != d.Policy.UID {
+		if err := p.confirmPolicies(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.unlessStale(p.send(ctx, d.Plan)); err != nil {
+		return fmt.Errorf("labelling namespace %s: %w", p.namespace.Name, err)
+	}
+	p.entry.contest.wrote(d.Plan, d.Removed, p.now)
+	p.announce(ctx, d)
+	return nil
+}
+
+// unlessStale turns the failure of a write to a namespace that has changed or gone meanwhile into errNotNow.
+func (p *labelPass) unlessStale(err error) error {
+	if (apierrors.IsConflict(err) || apierrors.IsNotFound(err)) && !loop.Refused(err) {
+		p.lookAgain(p.ledger.pollPause()) // The feed will be sooner.
+		return errNotNow
+	}
+	return err
+}
+
+// reference is the namespace as it was judged, with nothing in it.
+func (p *labelPass) reference() *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace.Name, UID: p.namespace.UID, ResourceVersion: p.namespace.ResourceVersion}}
+}
+
+func (p *labelPass) send(ctx context.Context, plan podsecurity.Plan) error {
+	written := p.reference()
+	defer func() {
+		if written.ResourceVersion != p.namespace.ResourceVersion {
+			p.entry.wroteOver = p.namespace.ResourceVersion
+		}
+	}()
+	var err error
+	if p.namespace.MayOptIn() {
+		// Not an apply: the next apply, which does not name this label, would remove it.
+		err = p.merge(ctx, written, func() { written.Labels = map[string]string{v1alpha1.SyncLabel: "true"} })
+	} else if err = p.removeRestored(ctx, written, plan); err == nil {
+		err = p.apply(ctx, written, plan)
+	}
+	if err != nil {
+		return err
+	}
 	for _, change := range plan.Changes {
-		if change.From != "" && change.From != podsecurity.Syncer && change.Old != change.New {
-			taken = append(taken, fmt.Sprintf("%s (was owned by %s)", describeChange(change), change.From))
-		}
-		switch {
-		case change.Old == "" || change.Old == change.New || strings.HasSuffix(change.Key, "-version"):
-		case change.New == "":
-			removed = append(removed, strings.TrimPrefix(change.Key, podsecurity.LabelPrefix)+"="+change.Old)
-		default:
-			levels = append(levels, describeChange(change))
+		if stored := written.Labels[change.Key]; stored != change.New {
+			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)
 		}
 	}
-	by := "PodSecurityPolicySync " + situation.Policy.Name
-	raise := func(eventType, reason, note string) {
-		ctrl.LoggerFrom(ctx).Info("Relabelled", "reason", reason, "detail", note)
-		p.Reporter.Event(namespace, eventType, reason, note)
+	if plan.Record != "" && written.Annotations[v1alpha1.RecordAnnotation] != plan.Record {
+		return fmt.Errorf("%w: the annotation %s was not stored", errAltered, v1alpha1.RecordAnnotation)
 	}
-	if len(taken) > 0 {
-		raise(corev1.EventTypeWarning, v1alpha1.ReasonLabelOverwrite, fmt.Sprintf("%s set %s.", by, strings.Join(taken, ", ")))
+	return nil
+}
+
+// merge sends what edit changes in a namespace, on condition that it is still at its resource version.
+func (p *labelPass) merge(ctx context.Context, namespace *corev1.Namespace, edit func()) error {
+	patch := client.MergeFromWithOptions(namespace.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	edit()
+	return p.Live.Patch(ctx, namespace, patch, client.FieldOwner(podsecurity.Manager))
+}
+
+// removeRestored removes what an apply would leave, because managedFields give it to the tool that restored it.
+func (p *labelPass) removeRestored(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion"`
+			Labels          map[string]*string `json:"labels,omitempty"`
+			Annotations     map[string]*string `json:"annotations,omitempty"`
+		} `json:"metadata"`
 	}
-	if len(levels) > 0 {
-		raise(corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged,
-			fmt.Sprintf("%s set %s: %s.", by, strings.Join(levels, ", "), whyLevel(situation)))
+	removed := &patch.Metadata
+	removed.ResourceVersion, removed.Labels = namespace.ResourceVersion, map[string]*string{}
+	for _, change := range plan.Changes {
+		if change.New == "" && p.namespace.OursByRecord(change.Key) {
+			removed.Labels[change.Key] = nil
+		}
 	}
-	if len(removed) > 0 {
-		raise(corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged,
-			fmt.Sprintf("%s removed %s: not in its spec.modes.", by, strings.Join(removed, ", ")))
+	if plan.RecordChanges && plan.Record == "" && !slices.Equal(p.namespace.Owners(v1alpha1.RecordAnnotation), []string{podsecurity.Manager}) {
+		removed.Annotations = map[string]*string{v1alpha1.RecordAnnotation: nil}
 	}
-	if slices.ContainsFunc(plan.Changes, func(c podsecurity.Change) bool { return c.Key == v1alpha1.SyncLabel }) {
-		raise(corev1.EventTypeNormal, v1alpha1.ReasonOptedIn,
-			fmt.Sprintf("%s set %s to true: the namespace holds an operator, and its pods pass %s.", by, v1alpha1.SyncLabel, plan.Level))
+	if len(removed.Labels)+len(removed.Annotations) == 0 {
+		return nil
 	}
-	ctrl.LoggerFrom(ctx).V(1).Info("Labelled", "labels", plan.Labels)
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	return p.Live.Patch(ctx, namespace, client.RawPatch(types.MergePatchType, body), client.FieldOwner(podsecurity.Manager))
+}
+
+// apply leaves the stored namespace in the one given. Client.Apply would merge the answer into what it sent, which
+// would hide a label that was not stored.
+func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
+	wanted := corev1ac.Namespace(namespace.Name).WithUID(namespace.UID).WithResourceVersion(namespace.ResourceVersion).WithLabels(plan.Labels)
+	if plan.Record != "" {
+		wanted.WithAnnotations(map[string]string{v1alpha1.RecordAnnotation: plan.Record})
+	}
+	body, err := json.Marshal(wanted)
+	if err != nil {
+		return err
+	}
+	namespace.Labels, namespace.Annotations = nil, nil
+	return p.Live.Patch(ctx, namespace, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(podsecurity.Manager), client.ForceOwnership)
+}
+
+// returnToSyncer lets go of audit and warn in a namespace that no policy syncs any more, so that OpenShift's syncer can
+// move them again. An apply without them would remove them, so they are only taken out of posture's managedFields.
+func (p *labelPass) returnToSyncer(ctx context.Context) error {
+	keys := p.namespace.OwedToSyncer()
+	if len(keys) == 0 {
+		return nil
+	}
+	if err := p.confirmPolicies(ctx); err != nil {
+		return err
+	}
+	var stored corev1.Namespace
+	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.namespace.Name}, &stored); err != nil || stored.ResourceVersion != p.namespace.ResourceVersion {
+		return client.IgnoreNotFound(err) // The feed will bring what has changed.
+	}
+	entries, err := podsecurity.Disown(stored.ManagedFields, keys)
+	if err == nil {
+		err = p.unlessStale(p.merge(ctx, &stored, func() { stored.ManagedFields = entries }))
+	}
+	if err != nil {
+		return fmt.Errorf("returning the labels of namespace %s to OpenShift's syncer: %w", stored.Name, err)
+	}
+	ctrl.LoggerFrom(ctx).Info("Returned audit and warn to OpenShift's syncer")
+	return nil
 }

@@ -83,6 +83,8 @@ func OutcomeOf(err error) status.Outcome {
 	case apierrors.IsForbidden(err):
 		return status.Stalled(v1alpha1.ReasonPermissionDenied,
 			err.Error()+". Give the operator's service account that permission; it goes on by itself.")
+	case Refused(err):
+		return status.Stalled(v1alpha1.ReasonRefused, err.Error()+". Allow the operator's service account this; it goes on by itself.")
 	case errors.Is(err, feed.ErrLoading):
 		return status.Reconciling(v1alpha1.ReasonLoading, err.Error()+".")
 	default:
@@ -99,7 +101,7 @@ func Result(err error) (ctrl.Result, error) {
 	case errors.Is(err, context.Canceled):
 		// The operator is stopping. If it were not, this is tried again.
 		return ctrl.Result{RequeueAfter: time.Second}, nil
-	case apierrors.IsConflict(err):
+	case apierrors.IsConflict(err) && !Refused(err):
 		// We acted on a copy that was a moment old.
 		return ctrl.Result{RequeueAfter: 100 * time.Millisecond}, nil
 	default:

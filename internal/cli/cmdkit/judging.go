@@ -52,5 +52,5 @@ func (j *Judging) Inventory(ctx context.Context, cluster *Cluster) (*podsecurity
 	if err != nil {
 		return nil, err
 	}
-	return levels.FromCluster(ctx, cluster.Client, server, j.Scope)
+	return levels.FromCluster(ctx, cluster.Client, cluster.Discovery, server, j.Scope)
 }

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -25,7 +26,8 @@ func newExplainNamespace(streams cmdkit.Streams) *cobra.Command {
 		Aliases: []string{"ns", "namespaces", "project"},
 		Short:   "Say why a namespace has its Pod Security level",
 		Long: `Say whether posture syncs a namespace and why, which Pod Security level it needs and why, who owns each
-label, which pods block a stricter level, and the smallest change that would allow one.
+label, which workloads block a stricter level, and the smallest change that would allow one. If pods are being
+refused, that comes first, with the command that admits them for a day.
 
 With no policy, the level comes from the SCCs if the cluster has any, and else from the workloads.`,
 		Example: `  posture explain namespace shop
@@ -57,21 +59,39 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 type namespaceAnswer struct{ podsecurity.Explanation }
 
 func (a namespaceAnswer) Describe(text *output.Text) {
-	if a.Sync.Synced {
-		text.Line("Namespace %s is synced: %s.", a.Name, a.Sync.Message)
-	} else {
-		text.Line("Namespace %s is not synced: %s.", a.Name, a.Sync.Message)
+	a.describeRefusals(text)
+	switch {
+	case a.Sync.Synced:
+		text.Section("Namespace %s is synced: %s.", a.Name, a.Sync.Message)
+	case a.Sync.Reason == podsecurity.SyncUnknown:
+		text.Section("Whether namespace %s is synced cannot be told: %s.", a.Name, a.Sync.Message)
+	default:
+		text.Section("Namespace %s is not synced: %s.", a.Name, a.Sync.Message)
+	}
+	if len(a.Unread) > 0 {
+		text.Section("This answer is partial, since not everything could be read:")
+	}
+	for _, unread := range a.Unread {
+		text.Line("  - %s", unread)
 	}
 	a.describeLevel(text)
 	a.describeLabels(text)
 	if len(a.Blockers) > 0 && (a.Stricter == nil || a.Stricter.Level != a.Target) {
 		describeBlockers(text, a.Target, a.Blockers)
 	}
+	if len(a.Refusals) == 0 && a.Remedy != nil {
+		text.Section("enforce is %s, which the namespace's own work does not pass.", a.Present)
+		a.describeRemedy(text)
+	}
 	step := a.Stricter
 	if step == nil {
 		return
 	}
 	describeBlockers(text, step.Level, step.Blockers)
+	if len(step.Changes) == 0 && len(a.Unread) > 0 {
+		text.Section("Nothing that could be read stands in the way of %s.", step.Level)
+		return
+	}
 	if len(step.Changes) == 0 {
 		text.Section("Nothing stands in the way of %s.", step.Level)
 		return
@@ -82,14 +102,59 @@ func (a namespaceAnswer) Describe(text *output.Text) {
 	}
 }
 
+// describeRefusals comes first, since whoever reads it has probably been paged.
+func (a namespaceAnswer) describeRefusals(text *output.Text) {
+	if len(a.Refusals) == 0 {
+		return
+	}
+	text.Line("Pod Security is refusing pods in namespace %s:", a.Name)
+	var tree output.Tree
+	for _, refusal := range a.Refusals[:min(len(a.Refusals), shownInTree)] {
+		tree.Add(fmt.Sprintf("%s fails %s", refusal.Workload, refusal.Level), refusal.Detail)
+	}
+	addRest(&tree, len(a.Refusals))
+	text.Branches("", &tree)
+	text.Section("%s", a.lastChange())
+	a.describeRemedy(text)
+}
+
+func (a namespaceAnswer) lastChange() string {
+	switch c := a.Changed; {
+	case c != nil:
+		return fmt.Sprintf("enforce last changed at %s, from %s to %s, by PodSecurityPolicySync %s: %s.",
+			c.At.UTC().Format(time.RFC3339), cmp.Or(c.From, "unset"), c.To, c.Policy, strings.TrimSuffix(c.Why, "."))
+	case a.Present == "":
+		return "It has no enforce label, so the API server's default applies."
+	default:
+		return fmt.Sprintf("enforce is %s. posture has no record of setting that; its owner is %s.", a.Present, cmp.Or(strings.Join(a.Labels[0].Owners, ", "), "unknown"))
+	}
+}
+
+func (a namespaceAnswer) describeRemedy(text *output.Text) {
+	switch {
+	case a.Sync.Reason == podsecurity.SyncUnknown:
+		text.Line("Fix the workload, or ask an admin for an exception at %s.", a.Remedy.Level)
+		return
+	case a.Remedy.ForADay:
+		text.Line("To admit it, grant a day's exception:")
+	default:
+		text.Line("No policy would move the label now. To admit it, set the label yourself:")
+	}
+	text.Line("  %s", a.Remedy.Command)
+}
+
 func (a namespaceAnswer) describeLevel(text *output.Text) {
 	switch {
 	case a.Needed == "":
 		text.Section("Its level cannot be told yet: %s.", a.Cause)
+	case a.Source == v1alpha1.SourceWorkloads && a.Needed == podsecurity.Restricted:
+		text.Section("Its pods and workload templates already pass restricted (standards %s).", a.Version)
 	case a.Source == v1alpha1.SourceWorkloads:
 		text.Section("It needs %s, by its pods and workload templates (standards %s).", a.Needed, a.Version)
 	case len(a.Grants) == 0:
-		text.Section("It needs %s: its accounts may use no SCC.", a.Needed)
+		text.Section("Its grants already fit restricted: its accounts may use no SCC.")
+	case a.Needed == podsecurity.Restricted:
+		text.Section("Its grants already fit restricted, by the SCCs that its accounts may use (standards %s):", a.Version)
 	default:
 		text.Section("It needs %s, by the SCCs that its accounts may use (standards %s):", a.Needed, a.Version)
 	}
@@ -108,6 +173,9 @@ func (a namespaceAnswer) describeLevel(text *output.Text) {
 			how = output.DescribeBinding(grant.Binding, grant.Role)
 		}
 		scc := fmt.Sprintf("SCC %s needs %s", grant.SCC, grant.Level)
+		if grant.Level == podsecurity.Restricted {
+			scc = "SCC " + grant.SCC + " fits restricted"
+		}
 		tree.Add(account, how, scc)
 		for _, cause := range grant.Causes {
 			// The fields that need a stricter level than the SCC's do not decide it.
@@ -154,6 +222,9 @@ func (a namespaceAnswer) describeLabels(text *output.Text) {
 	} else {
 		text.Gap()
 		text.Table("", append([][]string{{"LABEL", "VALUE", "OWNER"}}, labelRows(a.Labels)...))
+	}
+	if a.Changed != nil && len(a.Refusals) == 0 {
+		text.Section("%s", a.lastChange())
 	}
 	if len(a.Notes) > 0 {
 		text.Gap()

@@ -21,6 +21,9 @@ import (
 // sccReturnTime is how long after their CRD is made anew the SCCs are given to come back.
 const sccReturnTime = time.Minute
 
+// rereadLifetime bounds how long a change can hide behind a watch that lags, and so is not heard of.
+const rereadLifetime = time.Second
+
 // LiveSCCAccess is an SCCAccess that keeps its index current, and says which namespaces each change can affect.
 type LiveSCCAccess struct {
 	*SCCAccess
@@ -42,10 +45,11 @@ type LiveSCCAccess struct {
 	granted sync.Map
 
 	// heard counts the changes of any kind. reread is the cluster-wide half as read after the first rereadAt of them.
-	heard     atomic.Int64
-	rereading sync.Mutex
-	reread    *podsecurity.Access
-	rereadAt  int64
+	heard      atomic.Int64
+	rereading  sync.Mutex
+	reread     *podsecurity.Access
+	rereadAt   int64
+	rereadTime time.Time
 }
 
 // NewLiveSCCAccess calls wake with each namespace that a change can affect, or with "" if it can affect all. When a
@@ -201,11 +205,11 @@ func (s *LiveSCCAccess) Reread(ctx context.Context, namespace string) (*podsecur
 	// One change may tighten thousands of namespaces, so they share the cluster-wide half.
 	s.rereading.Lock()
 	defer s.rereading.Unlock()
-	if heard := s.heard.Load(); s.reread == nil || s.rereadAt != heard {
+	if heard := s.heard.Load(); s.rereadAt != heard || time.Since(s.rereadTime) > rereadLifetime {
 		if err := fresh.clusterFeeds().Load(ctx); err != nil {
 			return nil, podsecurity.LocalAccess{}, err
 		}
-		s.reread, s.rereadAt = fresh.Cluster(), heard
+		s.reread, s.rereadAt, s.rereadTime = fresh.Cluster(), heard, time.Now()
 	}
 	return s.reread, fresh.Local(namespace), nil
 }

@@ -143,7 +143,7 @@ func (f *Files) inScope(namespace string) bool {
 func (f *Files) Inventory(coverage *manifest.Coverage) (*podsecurity.Inventory, error) {
 	f.addOrphanedRevisions()
 	inventory := &podsecurity.Inventory{
-		Warnings: f.decoder.Warnings(), Source: f.scope.Source, TemplatesOnly: true,
+		Warnings: f.decoder.Warnings(), Source: f.scope.Source,
 		Local:     f.access.local,
 		Workloads: func(namespace string) []podsecurity.Workload { return f.workloads[namespace] },
 	}

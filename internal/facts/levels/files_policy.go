@@ -43,7 +43,7 @@ func checkPolicy(spec v1alpha1.PodSecurityPolicySyncSpec) (first fieldpath.Path,
 	for i, mode := range spec.Modes {
 		oneOf(at.Child("modes").Index(i), string(mode), "enforce", "audit", "warn")
 	}
-	oneOf(at.Child("tighten"), string(spec.Tighten), "WhenPodsPass", "Always")
+	oneOf(at.Child("tighten"), string(spec.Tighten), "WhenPodsPass", "Always", "Stepwise")
 	oneOf(at.Child("conflicts"), string(spec.Conflicts), "Yield", "Overwrite")
 	return first, strings.Join(faults, "; ")
 }

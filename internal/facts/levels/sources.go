@@ -9,7 +9,6 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,7 +20,6 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -42,44 +40,24 @@ func NewNamespaces(c client.WithWatch, options ...client.ListOption) *feed.Feed[
 
 // NewOperatorNamespaces is a feed of the names of ClusterServiceVersions that are not copies. OLM copies each CSV into
 // every namespace, so the copies are left out on the server, and of the rest only metadata is read.
-func NewOperatorNamespaces(c client.WithWatch) *feed.Feed[string] {
+func NewOperatorNamespaces(c client.WithWatch, options ...client.ListOption) *feed.Feed[string] {
 	notCopied, err := labels.NewRequirement("olm.copiedFrom", selection.DoesNotExist, nil)
 	utilruntime.Must(err)
 	return feed.New(feed.Source{
 		Client: c, Resource: "clusterserviceversions.operators.coreos.com",
 		List:    feed.MetadataList("operators.coreos.com", "v1alpha1", "ClusterServiceVersion"),
-		Options: []client.ListOption{client.MatchingLabelsSelector{Selector: labels.NewSelector().Add(*notCopied)}},
+		Options: append(slices.Clone(options), client.MatchingLabelsSelector{Selector: labels.NewSelector().Add(*notCopied)}),
 	}, func(csv client.Object) (string, bool) {
 		home := csv.GetAnnotations()["olm.operatorNamespace"]
 		return csv.GetName(), home == "" || home == csv.GetNamespace()
 	})
 }
 
-// Workloads follows pods, and perhaps pod templates, cut down to what Pod Security reads.
-type Workloads []*feed.Feed[podsecurity.Workload]
-
-func workloadFeed(source feed.Source) *feed.Feed[podsecurity.Workload] {
-	return feed.New(source, func(object client.Object) (podsecurity.Workload, bool) { return podsecurity.NewWorkload(object) })
-}
-
-// NewLivePods reads the pods that have not finished.
-func NewLivePods(c client.WithWatch, options ...client.ListOption) Workloads {
-	unfinished := client.MatchingFieldsSelector{Selector: fields.AndSelectors(
-		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)),
-		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)))}
-	return Workloads{workloadFeed(feed.Source{Client: c, Resource: "pods", List: &corev1.PodList{}, Options: append(slices.Clone(options), unfinished)})}
-}
-
-// NewWorkloads reads the live pods and every built-in kind that holds a pod template.
-func NewWorkloads(c client.WithWatch, options ...client.ListOption) Workloads {
-	workloads := NewLivePods(c, options...)
-	for _, kind := range kinds.All {
-		if kind.GroupKind != kinds.Pod {
-			list := emptyObject[client.ObjectList](kind.GroupVersionKind().GroupVersion().WithKind(kind.Kind + "List"))
-			workloads = append(workloads, workloadFeed(feed.Source{Client: c, Resource: kind.GroupResource().String(), List: list, Options: options}))
-		}
-	}
-	return workloads
+// NewRefusals is a feed of the Events in which controllers say that Pod Security has refused their pods. They do not all
+// give the same reason, so every warning is looked at.
+func NewRefusals(c client.WithWatch, options ...client.ListOption) *feed.Feed[podsecurity.Refusal] {
+	warnings := append(slices.Clone(options), client.MatchingFields{"type": corev1.EventTypeWarning})
+	return feed.New(feed.Source{Client: c, Resource: "events", List: &corev1.EventList{}, Options: warnings}, podsecurity.NewRefusal)
 }
 
 // emptyObject makes an object or a list of one of Kubernetes's own kinds.
@@ -87,24 +65,6 @@ func emptyObject[T runtime.Object](kind schema.GroupVersionKind) T {
 	object, err := clientgoscheme.Scheme.New(kind)
 	utilruntime.Must(err)
 	return object.(T) //nolint:forcetypeassert // The caller names a kind of that type.
-}
-
-// Feeds returns the feeds, to start or load.
-func (w Workloads) Feeds() feed.Group {
-	feeds := make(feed.Group, len(w))
-	for i, f := range w {
-		feeds[i] = f
-	}
-	return feeds
-}
-
-// In returns a namespace's workloads, pods first.
-func (w Workloads) In(namespace string) []podsecurity.Workload {
-	var workloads []podsecurity.Workload
-	for _, f := range w {
-		workloads = append(workloads, f.In(namespace)...)
-	}
-	return workloads
 }
 
 // ReadServer reads the version that the API server enforces as latest.

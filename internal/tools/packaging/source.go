@@ -31,6 +31,7 @@ type source struct {
 	budget        policyv1.PodDisruptionBudget
 	services      []corev1.Service
 	metricsReader rbacv1.ClusterRole
+	reportReader  rbacv1.ClusterRole
 	csv           operatorsv1alpha1.ClusterServiceVersion
 	// samples holds the first sample of each kind, with no field added or dropped.
 	samples              map[string]json.RawMessage
@@ -48,6 +49,7 @@ func readSource() (source, error) {
 		readOne("config/manager/disruption_budget.yaml", "PodDisruptionBudget", &s.budget),
 		readAll("config/manager/services.yaml", "Service", &s.services),
 		readOne("config/manager/metrics_reader.yaml", "ClusterRole", &s.metricsReader),
+		readOne("config/manager/report_reader.yaml", "ClusterRole", &s.reportReader),
 		readOne("config/manifests/csv.yaml", "ClusterServiceVersion", &s.csv),
 		readFile("config/manifests/icon.svg", &s.icon),
 		readFile("config/prometheus/alerts.yaml", &s.alerts),

@@ -158,6 +158,35 @@ properties:
           path: dryRun
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: EmptyNamespaces is the level of a namespace with no workload,
+            for Workloads only. By default it gets no label yet.
+          displayName: Empty Namespaces
+          path: emptyNamespaces
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:restricted
+          - urn:alm:descriptor:com.tectonic.ui:select:baseline
+          - urn:alm:descriptor:com.tectonic.ui:select:privileged
+        - description: EnforceSelector narrows enforce to those of the selected namespaces
+            that it matches. One that stops matching keeps its label.
+          displayName: Enforce Selector
+          path: enforceSelector
+        - description: Exceptions loosen enforce in single namespaces for a time.
+            A namespace can have one.
+          displayName: Exceptions
+          path: exceptions
+        - description: HandBack removes posture's labels and its record from the policy's
+            namespaces, and writes no more.
+          displayName: Hand Back
+          path: handBack
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: Lookback is how long work that left no stored template, such
+            as a Helm hook, still counts after it has ended. It is for Workloads only,
+            and 0s turns it off.
+          displayName: Lookback
+          path: lookback
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
         - description: Loosest caps the level that is written. It is privileged by
             default for SCC; Workloads must state it.
           displayName: Loosest
@@ -177,6 +206,24 @@ properties:
           path: optInOperatorNamespaces
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: Paused stops every write but that of status. The policy keeps
+            its namespaces, so no other takes them over.
+          displayName: Paused
+          path: paused
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: 'Priority decides which policy acts where several select a
+            namespace: the higher, and on a tie the older.'
+          displayName: Priority
+          path: priority
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:number
+        - description: Reports keeps a report object of openreports.io or wgpolicyk8s.io
+            in each namespace that has findings.
+          displayName: Reports
+          path: reports
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
         - description: SettleTime is how long a level must stand before it is enforced,
             for Workloads only. At least 1s.
           displayName: Settle Time
@@ -192,18 +239,32 @@ properties:
           - urn:alm:descriptor:com.tectonic.ui:select:SCC
           - urn:alm:descriptor:com.tectonic.ui:select:Workloads
         - description: Tighten is WhenPodsPass, which holds the enforce label while
-            a live pod would fail the new one, or Always.
+            a workload would fail the new one; Stepwise, which meanwhile enforces
+            baseline if everything passes that; or Always.
           displayName: Tighten
           path: tighten
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:WhenPodsPass
           - urn:alm:descriptor:com.tectonic.ui:select:Always
+          - urn:alm:descriptor:com.tectonic.ui:select:Stepwise
         - description: 'Version of the standards to judge by and to write: latest,
             which is the server''s version, or v1.24 and so on.'
           displayName: Version
           path: version
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:text
+        - description: WarnLevel makes audit and warn at least this strict, whatever
+            enforce is.
+          displayName: Warn Level
+          path: warnLevel
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:restricted
+          - urn:alm:descriptor:com.tectonic.ui:select:baseline
+          - urn:alm:descriptor:com.tectonic.ui:select:privileged
+        - description: WorkloadKinds are more kinds that hold pod templates, beside
+            the well-known ones. The operator needs list and watch on each.
+          displayName: Workload Kinds
+          path: workloadKinds
         statusDescriptors:
         - description: Conditions are Ready, Reconciling and Stalled. Exactly one
             is True.

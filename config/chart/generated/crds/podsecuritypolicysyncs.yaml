@@ -42,6 +42,12 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .status.enforced.restricted
+      name: Enforced-Restricted
+      type: integer
+    - jsonPath: .status.enforced.baseline
+      name: Enforced-Baseline
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: Message
       priority: 1
@@ -88,6 +94,128 @@ spec:
                 description: DryRun reports in status what would change, and writes
                   nothing else.
                 type: boolean
+              emptyNamespaces:
+                description: EmptyNamespaces is the level of a namespace with no workload,
+                  for Workloads only. By default it gets no label yet.
+                enum:
+                - restricted
+                - baseline
+                - privileged
+                type: string
+              enforceSelector:
+                description: |-
+                  EnforceSelector narrows enforce to those of the selected namespaces that it matches. One that stops matching keeps
+                  its label.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+                x-kubernetes-validations:
+                - message: each of matchExpressions needs the operator In or NotIn
+                    with values, or Exists or DoesNotExist without
+                  rule: '!has(self.matchExpressions) || self.matchExpressions.all(e,
+                    e.operator in [''In'', ''NotIn''] ? has(e.values) && size(e.values)
+                    > 0 : e.operator in [''Exists'', ''DoesNotExist''] && (!has(e.values)
+                    || size(e.values) == 0))'
+              exceptions:
+                description: Exceptions loosen enforce in single namespaces for a
+                  time. A namespace can have one.
+                items:
+                  description: PodSecurityException lets one namespace enforce a looser
+                    level for a time.
+                  properties:
+                    level:
+                      description: Level is enforced at once, even if it is looser
+                        than spec.loosest. audit and warn stay as they are.
+                      enum:
+                      - restricted
+                      - baseline
+                      - privileged
+                      type: string
+                    namespace:
+                      description: Namespace is its name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    reason:
+                      description: Reason says why, such as a ticket's number. It
+                        is shown in status, Events and reports.
+                      maxLength: 256
+                      pattern: \S
+                      type: string
+                    until:
+                      description: Until is when it ends, such as 2027-03-31T00:00:00Z.
+                        The label then tightens as soon as the work passes.
+                      format: date-time
+                      pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                  required:
+                  - level
+                  - namespace
+                  - reason
+                  - until
+                  type: object
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-map-keys:
+                - namespace
+                x-kubernetes-list-type: map
+              handBack:
+                description: HandBack removes posture's labels and its record from
+                  the policy's namespaces, and writes no more.
+                type: boolean
+              lookback:
+                default: 192h
+                description: |-
+                  Lookback is how long work that left no stored template, such as a Helm hook, still counts after it has ended. It is
+                  for Workloads only, and 0s turns it off.
+                maxLength: 24
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 87600h, such as 0s, 90m or
+                    192h
+                  rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    <= duration('87600h')
               loosest:
                 description: Loosest caps the level that is written. It is privileged
                   by default for SCC; Workloads must state it.
@@ -174,6 +302,19 @@ spec:
                   OptInOperatorNamespaces sets the sync label to "true" on each selected openshift-* namespace that holds an
                   operator and has no such label, once its pods pass the level that would follow.
                 type: boolean
+              paused:
+                description: Paused stops every write but that of status. The policy
+                  keeps its namespaces, so no other takes them over.
+                type: boolean
+              priority:
+                description: 'Priority decides which policy acts where several select
+                  a namespace: the higher, and on a tie the older.'
+                format: int32
+                type: integer
+              reports:
+                description: Reports keeps a report object of openreports.io or wgpolicyk8s.io
+                  in each namespace that has findings.
+                type: boolean
               settleTime:
                 default: 10m
                 description: SettleTime is how long a level must stand before it is
@@ -195,11 +336,13 @@ spec:
                 type: string
               tighten:
                 default: WhenPodsPass
-                description: Tighten is WhenPodsPass, which holds the enforce label
-                  while a live pod would fail the new one, or Always.
+                description: |-
+                  Tighten is WhenPodsPass, which holds the enforce label while a workload would fail the new one; Stepwise, which
+                  meanwhile enforces baseline if everything passes that; or Always.
                 enum:
                 - WhenPodsPass
                 - Always
+                - Stepwise
                 type: string
               version:
                 default: latest
@@ -210,6 +353,41 @@ spec:
                 x-kubernetes-validations:
                 - message: must be latest, or a minor version such as v1.34
                   rule: self.matches('^(latest|v1[.](0|[1-9][0-9]{0,2}))$')
+              warnLevel:
+                description: WarnLevel makes audit and warn at least this strict,
+                  whatever enforce is.
+                enum:
+                - restricted
+                - baseline
+                - privileged
+                type: string
+              workloadKinds:
+                description: |-
+                  WorkloadKinds are more kinds that hold pod templates, beside the well-known ones. The operator needs list and
+                  watch on each.
+                items:
+                  description: WorkloadKind names a kind whose objects hold pod templates.
+                  properties:
+                    group:
+                      description: Group is the kind's API group, such as example.com.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    kind:
+                      description: Kind is its name, such as Furnace.
+                      maxLength: 63
+                      pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                      type: string
+                  required:
+                  - group
+                  - kind
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - group
+                - kind
+                x-kubernetes-list-type: map
             required:
             - namespaceSelector
             type: object
@@ -224,6 +402,49 @@ spec:
               observedGeneration: -1
             description: PodSecurityPolicySyncStatus sums up the policy's namespaces.
             properties:
+              atRisk:
+                description: AtRisk lists the namespaces where a running pod fails
+                  the enforce label, so that its replacement would be refused.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
               capped:
                 description: Capped lists the namespaces that need a looser level
                   than spec.loosest, with what asks for it.
@@ -372,6 +593,76 @@ spec:
                 - count
                 - items
                 type: object
+              enforced:
+                description: Enforced counts the same namespaces by their enforce
+                  label.
+                properties:
+                  baseline:
+                    description: Baseline is how many enforce baseline.
+                    format: int32
+                    type: integer
+                  privileged:
+                    description: Privileged is how many enforce privileged.
+                    format: int32
+                    type: integer
+                  restricted:
+                    description: Restricted is how many enforce restricted.
+                    format: int32
+                    type: integer
+                  unset:
+                    description: Unset is how many have no enforce label, and so the
+                      API server's default.
+                    format: int32
+                    type: integer
+                required:
+                - baseline
+                - privileged
+                - restricted
+                - unset
+                type: object
+              exceptions:
+                description: Exceptions lists the namespaces that have an exception,
+                  those that are overdue or end soon first.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
               failed:
                 description: Failed lists the namespaces where the API server refused
                   a request.
@@ -459,7 +750,8 @@ spec:
                 - items
                 type: object
               namespaces:
-                description: Namespaces counts the namespaces by level.
+                description: Namespaces counts the namespaces by the level that they
+                  come out at, whether or not that is enforced yet.
                 properties:
                   baseline:
                     description: Baseline is how many of them come out at baseline.
@@ -490,8 +782,94 @@ spec:
                 format: int64
                 type: integer
               overlapping:
-                description: Overlapping lists the selected namespaces that an older
+                description: Overlapping lists the selected namespaces that another
                   policy syncs.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
+              refusing:
+                description: Refusing lists the namespaces where Pod Security is refusing
+                  the pods of a controller.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
+              remembered:
+                description: Remembered lists the namespaces whose level rests on
+                  work that has ended, with the command that forgets it.
                 properties:
                   count:
                     description: Count is the number of namespaces, listed or not.
@@ -576,8 +954,8 @@ spec:
                 - items
                 type: object
               wouldChange:
-                description: WouldChange lists, in a dry run, the labels that would
-                  be written.
+                description: WouldChange lists, in a dry run or while paused, the
+                  labels that would be written.
                 properties:
                   count:
                     description: Count is the number of namespaces, listed or not.

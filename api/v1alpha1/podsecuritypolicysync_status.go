@@ -1,0 +1,130 @@
+package v1alpha1
+
+// Reasons of a PodSecurityPolicySync's conditions, findings and Events.
+const (
+	ReasonSyncing          = "Syncing"
+	ReasonPodsWouldFail    = "PodsWouldFail"
+	ReasonSettling         = "Settling"
+	ReasonOptInHeld        = "OptInHeld"
+	ReasonCapped           = "Capped"
+	ReasonKeptStricter     = "KeptStricter"
+	ReasonYielded          = "Yielded"
+	ReasonOpenShiftSyncer  = "OpenShiftSyncer"
+	ReasonContested        = "Contested"
+	ReasonRefused          = "Refused"
+	ReasonNoWorkloads      = "NoWorkloads"
+	ReasonNoUIDRange       = "NoUIDRange"
+	ReasonNoSCCs           = "NoSCCs"
+	ReasonLevelChanged     = "LevelChanged"
+	ReasonLabelOverwrite   = "LabelOverwritten"
+	ReasonOptedIn          = "OptedIn"
+	ReasonUnreadable       = "Unreadable"
+	ReasonTakingOver       = "TakingOver"
+	ReasonLeftBehind       = "LeftBehind"
+	ReasonRecentWork       = "RecentWork"
+	ReasonPodsRefused      = "PodsRefused"
+	ReasonRunningPodFails  = "RunningPodFails"
+	ReasonDefaultLoosened  = "DefaultLoosened"
+	ReasonSyncPaused       = "Paused"
+	ReasonHandedBack       = "HandedBack"
+	ReasonExceptionActive  = "ExceptionActive"
+	ReasonExceptionEnding  = "ExceptionEnding"
+	ReasonExceptionEnded   = "ExceptionEnded"
+	ReasonExceptionOverdue = "ExceptionOverdue"
+	ReasonExceptionUnused  = "ExceptionUnused"
+)
+
+// NamespaceCounts counts a policy's namespaces.
+type NamespaceCounts struct {
+	// Synced is how many namespaces the policy acts on, or would in a dry run.
+	Synced int32 `json:"synced"`
+	// Restricted is how many of them come out at restricted.
+	Restricted int32 `json:"restricted"`
+	// Baseline is how many of them come out at baseline.
+	Baseline int32 `json:"baseline"`
+	// Privileged is how many of them come out at privileged.
+	Privileged int32 `json:"privileged"`
+}
+
+// EnforcedCounts counts a policy's namespaces by the enforce label that they have, whoever wrote it.
+type EnforcedCounts struct {
+	// Restricted is how many enforce restricted.
+	Restricted int32 `json:"restricted"`
+	// Baseline is how many enforce baseline.
+	Baseline int32 `json:"baseline"`
+	// Privileged is how many enforce privileged.
+	Privileged int32 `json:"privileged"`
+	// Unset is how many have no enforce label, and so the API server's default.
+	Unset int32 `json:"unset"`
+}
+
+// NamespaceFinding is something to know about one namespace.
+type NamespaceFinding struct {
+	// Namespace is its name.
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace"`
+	// Reason is the kind of finding, for programs.
+	// +kubebuilder:validation:MaxLength=64
+	Reason string `json:"reason"`
+	// Message says what happened, to what, and what to do next.
+	// +kubebuilder:validation:MaxLength=2048
+	Message string `json:"message"`
+}
+
+// NamespaceFindings lists the first findings of one sort, by namespace, and counts the rest.
+type NamespaceFindings struct {
+	// Count is the number of namespaces, listed or not.
+	Count int32 `json:"count"`
+	// Items are the first 20.
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=atomic
+	Items []NamespaceFinding `json:"items"`
+	// Omitted is how many are not listed.
+	// +optional
+	Omitted int32 `json:"omitted,omitempty"`
+}
+
+// PodSecurityPolicySyncStatus sums up the policy's namespaces.
+type PodSecurityPolicySyncStatus struct {
+	PolicyStatus `json:",inline"`
+
+	// Namespaces counts the namespaces by the level that they come out at, whether or not that is enforced yet.
+	// +optional
+	Namespaces *NamespaceCounts `json:"namespaces,omitempty"`
+	// Enforced counts the same namespaces by their enforce label.
+	// +optional
+	Enforced *EnforcedCounts `json:"enforced,omitempty"`
+	// Refusing lists the namespaces where Pod Security is refusing the pods of a controller.
+	// +optional
+	Refusing *NamespaceFindings `json:"refusing,omitempty"`
+	// AtRisk lists the namespaces where a running pod fails the enforce label, so that its replacement would be refused.
+	// +optional
+	AtRisk *NamespaceFindings `json:"atRisk,omitempty"`
+	// Exceptions lists the namespaces that have an exception, those that are overdue or end soon first.
+	// +optional
+	Exceptions *NamespaceFindings `json:"exceptions,omitempty"`
+	// Remembered lists the namespaces whose level rests on work that has ended, with the command that forgets it.
+	// +optional
+	Remembered *NamespaceFindings `json:"remembered,omitempty"`
+	// Held lists the namespaces whose enforce label, or opt-in, waits for pods to pass or for the level to settle.
+	// +optional
+	Held *NamespaceFindings `json:"held,omitempty"`
+	// Capped lists the namespaces that need a looser level than spec.loosest, with what asks for it.
+	// +optional
+	Capped *NamespaceFindings `json:"capped,omitempty"`
+	// Conflicting lists the namespaces where another field manager keeps a label, and names it.
+	// +optional
+	Conflicting *NamespaceFindings `json:"conflicting,omitempty"`
+	// Waiting lists the namespaces whose level cannot be told yet.
+	// +optional
+	Waiting *NamespaceFindings `json:"waiting,omitempty"`
+	// Failed lists the namespaces where the API server refused a request.
+	// +optional
+	Failed *NamespaceFindings `json:"failed,omitempty"`
+	// Overlapping lists the selected namespaces that another policy syncs.
+	// +optional
+	Overlapping *NamespaceFindings `json:"overlapping,omitempty"`
+	// WouldChange lists, in a dry run or while paused, the labels that would be written.
+	// +optional
+	WouldChange *NamespaceFindings `json:"wouldChange,omitempty"`
+}

@@ -1,0 +1,139 @@
+package podsecurity
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// enforceLevel is the level that enforce should come to, or empty if the label is to be left as it is.
+func (p *planner) enforceLevel() Level {
+	key, _ := LabelKeys(v1alpha1.ModeEnforce)
+	present, before := p.Namespace.Level(v1alpha1.ModeEnforce), p.Record.BeforeException
+	var level Level
+	switch {
+	case !p.Policy.Enforces(p.Namespace) && !p.Namespace.Ours().Has(key):
+		return ""
+	case !p.Policy.Enforces(p.Namespace):
+		// It has left spec.enforceSelector, and only an exception still moves its label.
+		level = strictest(before)
+	case before == "" || p.Policy.Source == v1alpha1.SourceSCC:
+		level = p.levelFor(v1alpha1.ModeEnforce, p.plan.Level)
+	case p.WorkloadsRead:
+		// What came in under an exception earns no looser label than there was before it.
+		if level = strictest(before, p.plan.Level, p.Policy.Loosest); level == Privileged {
+			level = ""
+		}
+	}
+	if e := p.Exception; e != nil && e.Active && Looser(e.Level, cmp.Or(level, present)) {
+		p.byException, p.plan.Why = true, e.String()
+		return e.Level
+	}
+	if before != "" && !p.Exception.Allows(Restricted) {
+		p.plan.Why = "its exception has ended, and " + p.plan.Why
+	}
+	return level
+}
+
+// beforeException is what the record is to say of the level from before an exception.
+func (p *planner) beforeException() Level {
+	key, _ := LabelKeys(v1alpha1.ModeEnforce)
+	undecided := p.plan.NeedsWorkloads || p.plan.Level == "" && p.Verdict.Waiting != v1alpha1.ReasonNoWorkloads
+	switch {
+	case p.plan.Labels[key] == "":
+		return ""
+	case p.byException:
+		return cmp.Or(p.Record.BeforeException, p.Namespace.Level(v1alpha1.ModeEnforce), wasUnset)
+	case p.Exception.Allows(Restricted), p.plan.Hold != nil, undecided:
+		return p.Record.BeforeException
+	default:
+		return ""
+	}
+}
+
+// enforceable returns as much of the wanted enforce labels as breaks nothing. An empty value is an absent label.
+func (p *planner) enforceable(level Level, version string) (Level, string) {
+	present, presentVersion := p.Namespace.Level(v1alpha1.ModeEnforce), p.Namespace.enforceVersion()
+	if present == "" && p.loosensDefault(level) {
+		if p.Policy.Source == v1alpha1.SourceSCC || p.byException {
+			return level, version
+		}
+		p.plan.KeptStricter = append(p.plan.KeptStricter, v1alpha1.ModeEnforce)
+		return "", presentVersion
+	}
+	tightens := present == "" || Looser(present, level)
+	if !tightens && cmp.Or(presentVersion, Latest) == cmp.Or(version, Latest) {
+		return level, version
+	}
+	safe := p.Policy.Tighten == v1alpha1.TightenAlways && (p.Policy.Source == v1alpha1.SourceSCC || len(p.Unread) == 0) ||
+		p.passes(v1alpha1.ReasonPodsWouldFail, level, version)
+	switch {
+	case safe && (!tightens || p.byException || p.settled(level, version)):
+		p.plan.Tightens = p.plan.Tightens || level != Privileged
+		return level, version
+	case !tightens:
+		return level, presentVersion // A loosening does not wait for the move to another version.
+	case p.stepsToBaseline(present, version):
+		p.plan.Tightens, p.plan.Why = true, "everything passes baseline, while restricted is held"
+		return Baseline, version
+	default:
+		return present, presentVersion
+	}
+}
+
+// loosensDefault reports whether a first label is known to be looser than what the API server enforces without one.
+func (p *planner) loosensDefault(level Level) bool {
+	p.plan.NeedsDefault = p.plan.NeedsDefault || level != Restricted && p.Admission.Default == ""
+	return p.Admission.DefaultKnown && Looser(level, p.Admission.Default)
+}
+
+// stepsToBaseline reports whether a namespace that is held back from restricted is to enforce baseline meanwhile.
+func (p *planner) stepsToBaseline(present Level, version string) bool {
+	hold := p.plan.Hold
+	// After an exception, whatever the cap allows is better than the exception's level.
+	asked := p.Policy.Tighten == v1alpha1.TightenStepwise || p.Record.BeforeException != "" && p.Policy.Loosest != Restricted
+	if !asked || hold == nil || hold.Reason != v1alpha1.ReasonPodsWouldFail || hold.Level != Restricted || present == Baseline ||
+		len(p.Server.judge(version).Blockers(Baseline, p.Workloads)) > 0 || present == "" && p.loosensDefault(Baseline) {
+		return false
+	}
+	hold.Remaining = p.unsettled()
+	return hold.Remaining == 0
+}
+
+// passes records a hold if a workload would fail, or if some could not be read.
+func (p *planner) passes(reason string, level Level, version string) bool {
+	if level == Privileged || p.Admission.ExemptNamespace {
+		return true
+	}
+	if !p.WorkloadsRead {
+		p.plan.NeedsWorkloads = true
+		return false
+	}
+	hold := &Hold{Reason: reason, Level: level, Version: cmp.Or(version, Latest), Blockers: p.Server.judge(version).Blockers(level, p.Workloads)}
+	switch {
+	case len(p.Unread) > 0:
+		hold.Reason = v1alpha1.ReasonUnreadable
+	case len(hold.Blockers) == 0:
+		return true
+	}
+	p.plan.Hold = hold
+	return false
+}
+
+// settled records a hold if the level is too young.
+func (p *planner) settled(level Level, version string) bool {
+	remaining := p.unsettled()
+	if remaining > 0 {
+		p.plan.Hold = &Hold{Reason: v1alpha1.ReasonSettling, Level: level, Version: version, Remaining: remaining}
+	}
+	return remaining == 0
+}
+
+// unsettled is how much longer the verdict's level must stand.
+func (p *planner) unsettled() time.Duration {
+	if p.Policy.Source != v1alpha1.SourceWorkloads {
+		return 0
+	}
+	return max(p.Policy.SettleTime.Duration-p.Now.Sub(cmp.Or(p.LevelSince, p.Now)), 0)
+}

@@ -1,0 +1,150 @@
+package podsecurity
+
+import (
+	"slices"
+	"time"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+)
+
+// Facts are what has been read about one namespace, from a cluster or from files.
+type Facts struct {
+	// Access is nil where there are no SCCs, or they were not read.
+	Access *Access
+	Local  LocalAccess
+	// Workloads may include some that have ended. They count only if WorkloadsRead is set.
+	Workloads     []Workload
+	WorkloadsRead bool
+	// Unread says, a sentence each, which kinds or objects may hold pod templates and could not be read.
+	Unread    []string
+	Refusals  []Refusal
+	Admission Admission
+}
+
+// Admission is what is known of the API server's own configuration of Pod Security.
+type Admission struct {
+	// Default is enforced where there is no label. It is empty if nobody has asked. Unless DefaultKnown is set, it is only
+	// the strictest that the default may be.
+	Default      Level
+	DefaultKnown bool
+	// ExemptNamespace says that the server ignores this namespace's labels.
+	ExemptNamespace bool
+	// ExemptClasses are the runtime classes whose pods it always admits.
+	ExemptClasses []string
+}
+
+// Situation is all that a plan is made from.
+type Situation struct {
+	Policy    *Policy
+	Server    Server
+	Namespace Namespace
+	Record    Record
+	Now       time.Time
+	Verdict   Verdict
+	// Workloads are what the enforce label must not break, each with its topmost owner. They count only if
+	// WorkloadsRead is set.
+	Workloads     []Workload
+	WorkloadsRead bool
+	Unread        []string
+	Recent        []RecentWork
+	// Refusals are those that still go on.
+	Refusals  []Refusal
+	Admission Admission
+	// Exception is nil if the policy has none for the namespace.
+	Exception *Exception
+	// SyncerVerdict is what the SCCs need at latest, if the cluster has any. Only an opt-in reads it.
+	SyncerVerdict Verdict
+
+	// The rest is what only a running operator knows. LevelSince is when the verdict came to its level; if it is zero,
+	// that was just now.
+	LevelSince time.Time
+	// Removed are our labels that someone has removed.
+	Removed LabelSet
+	// GivenUp says that another writer has undone our labels too often to try again.
+	GivenUp bool
+
+	// pods are those that have not ended, each with its own controller.
+	pods []Workload
+}
+
+// NewSituation judges a namespace as a policy asks. The operator and the commands both start here.
+func NewSituation(policy *Policy, server Server, namespace Namespace, facts Facts, now time.Time) Situation {
+	s := Situation{
+		Policy: policy, Server: server, Namespace: namespace, Record: namespace.Record(), Now: now,
+		WorkloadsRead: facts.WorkloadsRead, Unread: facts.Unread, Admission: facts.Admission,
+		Exception: policy.ExceptionFor(namespace.Name, now),
+	}
+	subject := slices.DeleteFunc(slices.Clone(facts.Workloads), func(w Workload) bool {
+		return slices.Contains(facts.Admission.ExemptClasses, w.runtimeClass)
+	})
+	live := slices.DeleteFunc(slices.Clone(subject), func(w Workload) bool { return w.Ended != 0 })
+	s.pods = slices.DeleteFunc(slices.Clone(live), func(w Workload) bool { return w.Kind != KindPod })
+	s.Workloads = withTopOwners(live)
+
+	switch judge := policy.Judge(server); {
+	case policy.Source == v1alpha1.SourceSCC && facts.Access == nil:
+		s.Verdict.Waiting = v1alpha1.ReasonNoSCCs
+	case policy.Source == v1alpha1.SourceSCC:
+		s.Verdict = facts.Access.Verdict(judge, namespace, facts.Local, now)
+		s.Workloads = s.Verdict.asAdmitted(s.Workloads)
+	case facts.WorkloadsRead:
+		s.Recent = s.recentWork(judge, subject)
+		s.Workloads = append(s.Workloads, s.remembered()...)
+		if s.Verdict = judge.Verdict(s.Workloads); len(s.Workloads) == 0 && policy.EmptyNamespaces != "" {
+			s.Verdict = Verdict{Level: policy.EmptyNamespaces}
+		}
+	}
+	if namespace.MayOptIn() && facts.Access != nil {
+		s.SyncerVerdict = facts.Access.Verdict(server.judge(Latest), namespace, facts.Local, now)
+	}
+	s.Refusals = s.stillRefused(facts.Refusals)
+	if len(s.Refusals) > 0 && !s.Admission.DefaultKnown && namespace.Level(v1alpha1.ModeEnforce) == "" && s.Record.Changed == nil {
+		s.Admission.Default, s.Admission.DefaultKnown = s.Refusals[0].Level, true // Nothing else can have refused it.
+	}
+	return s
+}
+
+// TurnsOnWorkloads reports whether a workload that has not been seen could change what is to be written.
+func (s *Situation) TurnsOnWorkloads() bool {
+	return s.WorkloadsRead && (s.Policy.Source == v1alpha1.SourceWorkloads || s.Namespace.MayOptIn() ||
+		s.Policy.Keeps(v1alpha1.ModeEnforce) && s.Policy.Tighten != v1alpha1.TightenAlways)
+}
+
+// Outcome is the level that the namespace comes out at. That is the plan's, unless OpenShift's syncer has the last word.
+func (s *Situation) Outcome(plan Plan) Level {
+	for _, conflict := range plan.Conflicts {
+		if conflict.Reason == v1alpha1.ReasonOpenShiftSyncer && Looseness(Level(conflict.Value)) >= 0 {
+			return Level(conflict.Value)
+		}
+	}
+	return plan.Level
+}
+
+// NextChange is how soon the plan or its notes may change though no object does. It is 0 if they will not.
+func (s *Situation) NextChange(plan Plan) time.Duration {
+	var times []time.Time
+	if s.Verdict.Waiting == v1alpha1.ReasonNoUIDRange || s.SyncerVerdict.Waiting == v1alpha1.ReasonNoUIDRange {
+		times = append(times, s.Now.Add(time.Second))
+	}
+	if plan.Hold != nil {
+		times = append(times, s.Now.Add(plan.Hold.Remaining))
+	}
+	if e := s.Exception; e != nil {
+		times = append(times, e.Until.Add(-ExceptionNotice), e.Until)
+	}
+	for _, work := range s.Recent {
+		if work.running {
+			// The record must be recent in case the work ends while no operator runs.
+			times = append(times, s.Now.Add(max(s.Policy.Lookback.Duration/10, time.Minute)))
+		} else {
+			times = append(times, s.Policy.countsUntil(work))
+		}
+	}
+	for _, refusal := range s.Refusals {
+		times = append(times, refusal.At.Add(refusalLifetime))
+	}
+	if times = slices.DeleteFunc(times, func(at time.Time) bool { return !at.After(s.Now) }); len(times) == 0 {
+		return 0
+	}
+	return slices.MinFunc(times, time.Time.Compare).Sub(s.Now)
+}

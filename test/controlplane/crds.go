@@ -52,6 +52,14 @@ var (
 	}
 )
 
+// The CRDs of other projects.
+var (
+	Reports       = CRD{"reports.openreports.io", "github.com/openreports/reports-api", "config/crd/openreports.io_reports.yaml"}
+	PolicyReports = CRD{Name: "policyreports.wgpolicyk8s.io", File: "test/controlplane/fixtures/policyreports.yaml"}
+	// WorkloadKinds is a ScaledJob, a PyTorchJob and a Rollout.
+	WorkloadKinds = CRD{File: "test/controlplane/fixtures/workload-kinds.yaml"}
+)
+
 // Path is where the CRD's manifest is on this machine.
 func (crd CRD) Path() (string, error) {
 	if crd.Module == "" {

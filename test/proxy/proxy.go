@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -13,6 +14,8 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +40,7 @@ type Proxy struct {
 	fault    Fault
 	requests []string
 	watches  []context.CancelFunc
+	open     map[*http.Request]string
 	gates    sync.Map
 }
 
@@ -58,7 +62,7 @@ func Start(cluster *controlplane.ControlPlane) (*Proxy, error) {
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target) },
 		Transport: transport, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
 	}
-	p := &Proxy{Kubeconfig: filepath.Join(filepath.Dir(account.Kubeconfig), "proxied")}
+	p := &Proxy{Kubeconfig: filepath.Join(filepath.Dir(account.Kubeconfig), "proxied"), open: map[*http.Request]string{}}
 	forward.ModifyResponse = func(response *http.Response) error {
 		if IsWatch(response.Request) {
 			response.Body = laggingBody{response.Body, p.gate(path.Base(response.Request.URL.Path))}
@@ -68,6 +72,9 @@ func Start(cluster *controlplane.ControlPlane) (*Proxy, error) {
 	p.server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
+		if IsWatch(r) {
+			defer p.opened(r)()
+		}
 		if fault := p.record(r, cancel); fault == nil || !fault(w, r) {
 			forward.ServeHTTP(w, r.WithContext(ctx))
 		}
@@ -112,6 +119,24 @@ func (p *Proxy) CutWatches() {
 		cancel()
 	}
 	p.watches = nil
+}
+
+// OpenWatches returns the path and the selectors of each watch that is open now.
+func (p *Proxy) OpenWatches() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Values(p.open))
+}
+
+func (p *Proxy) opened(r *http.Request) (closed func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open[r] = strings.TrimSpace(r.URL.Path + " " + r.URL.Query().Get("labelSelector") + r.URL.Query().Get("fieldSelector"))
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.open, r)
+	}
 }
 
 // HoldBack keeps the events of a resource, such as "rolebindings", from its watchers until release is called.

@@ -2,12 +2,15 @@
 package scenery
 
 import (
+	"context"
+	"maps"
 	"strings"
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
@@ -56,4 +59,19 @@ func Labels(namespace *corev1.Namespace) string {
 		}
 	}
 	return strings.Join(modes, " ")
+}
+
+// Restore leaves a namespace as Velero's restore would: with its labels and annotations, all owned by "velero".
+func Restore(ctx context.Context, c client.Client, name string) error {
+	var namespace corev1.Namespace
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, &namespace); err != nil {
+		return err
+	}
+	// What the API server would make of a create by that manager.
+	copied := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "copy-", Labels: maps.Clone(namespace.Labels), Annotations: namespace.Annotations}}
+	if err := c.Create(ctx, copied, client.DryRunAll, client.FieldOwner("velero")); err != nil {
+		return err
+	}
+	namespace.ManagedFields = copied.ManagedFields
+	return c.Update(ctx, &namespace)
 }

@@ -65,8 +65,10 @@ func podSecurityByWorkloads() {
 	})
 
 	It("explains a namespace to someone who can see only that one", func(ctx SpecContext) {
-		kubectl(ctx, "create rolebinding dev -n plain --clusterrole cluster-admin --user dev")
-		Eventually(func() result { return posture("explain namespace plain --as dev") }).Should(HaveField("Code", 0))
+		kubectl(ctx, "create rolebinding dev -n plain --clusterrole admin --user dev")
+		Eventually(func() result { return posture("explain namespace plain --as dev") }).Should(And(HaveField("Code", 0), HaveField("Out", And(
+			ContainSubstring("This answer is partial"), ContainSubstring("you may not list podtemplates"), ContainSubstring("It needs "+explain("plain").Needed)))))
+		Expect(posture("report -n plain --as dev --level privileged --fail-on blockers")).To(HaveField("Code", 4))
 	})
 }
 
@@ -121,6 +123,12 @@ func podSecurityUnderPolicies() {
 
 	It("explains a hold, and a label that is someone else's", func() {
 		expectGolden("explain-held", answer("explain namespace debug"))
+	})
+
+	It("tells a namespace's admin what it can, and names the policies and grants that they may not read", func(ctx SpecContext) {
+		kubectl(ctx, "create rolebinding dev -n debug --clusterrole admin --user dev")
+		Eventually(func() result { return posture("explain namespace debug --as dev") }).Should(HaveField("Code", 0))
+		expectGolden("explain-partial", answer("explain namespace debug --as dev --version v1.30"))
 	})
 
 	It("explains a cap", func() {

@@ -139,8 +139,9 @@ func awaitPods(ctx SpecContext, namespace string, count int) (names []string) {
 	return names
 }
 
-// withSteadyNames replaces the parts of names that controllers make up.
+// withSteadyNames replaces the parts of names that controllers make up, and times.
 func withSteadyNames(output string) string {
+	output = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:]{8}Z`).ReplaceAllString(output, "TIME")
 	output = regexp.MustCompile(`\b(web|api|train)-[a-z0-9]{6,10}-[a-z0-9]{5}\b`).ReplaceAllString(output, "$1-HASH-POD")
 	return regexp.MustCompile(`\b(web|api|train)-[a-z0-9]{6,10}\b`).ReplaceAllString(output, "$1-HASH")
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +40,12 @@ var (
 func TestFaults(t *testing.T) { suite.Run(t, "Faults") }
 
 var _ = BeforeSuite(func() {
-	cluster = suite.StartControlPlane(controlplane.Options{CRDs: controlplane.OpenShift})
+	admissionFile = filepath.Join(GinkgoT().TempDir(), "admission.yaml")
+	configureAdmission("privileged")
+	cluster = suite.StartControlPlane(controlplane.Options{
+		CRDs:           append([]controlplane.CRD{controlplane.WorkloadKinds}, controlplane.OpenShift...),
+		APIServerFlags: map[string]string{"admission-control-config-file": admissionFile},
+	})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())
 	_, stop := mco.Start(cluster.Client, mco.Options{})
 	DeferCleanup(stop)
@@ -69,6 +75,7 @@ type scene struct {
 	seen *feed.Feed[string]
 
 	mu    sync.Mutex
+	last  map[string]string
 	wrong []string
 }
 
@@ -77,7 +84,7 @@ func newScene(size int) *scene {
 	GinkgoHelper()
 	scenes++
 	labels := map[string]string{"scene": fmt.Sprint("s", scenes)}
-	s := &scene{want: map[string]string{}, policy: &v1alpha1.PodSecurityPolicySync{
+	s := &scene{want: map[string]string{}, last: map[string]string{}, policy: &v1alpha1.PodSecurityPolicySync{
 		ObjectMeta: metav1.ObjectMeta{Name: labels["scene"]},
 		Spec: v1alpha1.PodSecurityPolicySyncSpec{
 			NamespaceSelector: metav1.LabelSelector{MatchLabels: labels}, Modes: []v1alpha1.PodSecurityMode{"enforce", "audit", "warn"},
@@ -107,10 +114,10 @@ func (s *scene) record(labels client.MatchingLabels) {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			value := scenery.Labels(namespace)
-			// enforce comes after the others if the pods could not be read.
-			if !strings.HasSuffix(s.want[namespace.Name], value) {
-				s.wrong = append(s.wrong, namespace.Name+" had "+value)
+			if want := s.want[namespace.Name]; !isOnTheWay(s.last[namespace.Name], value, want) {
+				s.wrong = append(s.wrong, fmt.Sprintf("%s went from %q to %q", namespace.Name, s.last[namespace.Name], value))
 			}
+			s.last[namespace.Name] = value
 			return value, value != ""
 		})
 	running, stop := context.WithCancel(ctx)
@@ -118,6 +125,26 @@ func (s *scene) record(labels client.MatchingLabels) {
 	controlplane.Follow(running, s.seen)
 	Eventually(s.seen.Err).Should(Succeed())
 }
+
+// isOnTheWay allows labels to stay, to become the wanted ones, or at first to lack enforce, which comes after the others
+// if the workloads could not be read.
+func isOnTheWay(last, now, want string) bool {
+	_, withoutEnforce, _ := strings.Cut(want, " ")
+	return now == last || now == want || last == "" && now == withoutEnforce
+}
+
+var _ = It("The record of wrong labels notices that every label was gone for a moment", func() {
+	s := newScene(1)
+	operator := startOperator()
+	s.endsRight()
+	operator.Kill()
+	Expect(cluster.Client.Update(ctx, scenery.Namespace(s.namespace(0), s.policy.Spec.NamespaceSelector.MatchLabels))).To(Succeed())
+	Eventually(func() []string {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return slices.Clone(s.wrong)
+	}).Should(ConsistOf(HaveSuffix(`to ""`)))
+})
 
 func (s *scene) labels() map[string]string {
 	all := map[string]string{}

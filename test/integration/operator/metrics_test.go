@@ -84,10 +84,10 @@ var _ = Describe("Metrics", Ordered, func() {
 
 	BeforeAll(func() {
 		for _, object := range []client.Object{
-			scenery.Namespace("tenant", map[string]string{"team": "a"}), scenery.Account("tenant", "default"),
+			scenery.Namespace("tenant", map[string]string{"team": "a"}),
 			scenery.Account("tenant", "reader"), pods.Restricted("tenant", "web"),
 		} {
-			Expect(cluster.Client.Create(ctx, object)).To(Succeed())
+			Eventually(cluster.Client.Create).WithArguments(ctx, object).Should(Succeed())
 		}
 		Expect(cluster.Apply(ctx, sourceFile("config/manager/metrics_reader.yaml"))).To(Succeed())
 		Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", "reader", "--clusterrole=posture-metrics-reader", "--serviceaccount=tenant:reader")).Error().To(Succeed())

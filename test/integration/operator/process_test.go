@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -66,6 +67,42 @@ var _ = Describe("posture run", func() {
 			Expect(entry.Level).To(Equal("INFO"), line)
 		}
 	})
+
+	It("watches nothing twice while every kind is in use", func(ctx context.Context) {
+		Expect(cluster.InstallCRDs(controlplane.SCCs)).To(Succeed())
+		DeferCleanup(cluster.RemoveCRD, controlplane.SCCs)
+		defer start().Stop()
+		Expect(cluster.Apply(ctx, policies+"---\n{apiVersion: posture-operator.io/v1alpha1, kind: PodSecurityPolicySync, "+
+			"metadata: {name: by-sccs}, spec: {namespaceSelector: {matchLabels: {team: none}}}}")).To(Succeed())
+		DeferCleanup(cluster.Kubectl, "delete", "posture,mutatingwebhookconfigurations", "--all")
+		Expect(cluster.Kubectl(ctx, "wait", "pssync,usergroupresolutions", "--all", "--for=jsonpath={.status.observedGeneration}=1", "--timeout=1m")).Error().To(Succeed())
+		Eventually(func(g Gomega) {
+			open := network.OpenWatches()
+			for _, shared := range []string{"namespaces", "clusterroles", "clusterrolebindings", "replicasets", "jobs", "securitycontextconstraints", "deployments", "tlsprofilepolicies"} {
+				g.Expect(open).To(ContainElement(HaveSuffix("/" + shared)))
+			}
+			g.Expect(slices.Compact(slices.Clone(open))).To(Equal(open))
+		}).Should(Succeed())
+	})
+
+	DescribeTable("leads, and serves the other kinds, while the policies of one", func(ctx context.Context, code int, reason metav1.StatusReason) {
+		network.Inject(func(w http.ResponseWriter, r *http.Request) bool {
+			return strings.Contains(r.URL.Path, "/tlsprofilepolicies") && proxy.Refuse(w, int32(code), reason)
+		})
+		operator := start()
+		defer operator.Stop()
+		Expect(operator.WaitUntilReady(ctx)).To(Succeed())
+		// A controller that still waits for its cache after two minutes ends the process.
+		Eventually(operator.Log).Should(MatchRegexp(`"Starting workers".*"tlsprofilepolicy"`))
+		Expect(cluster.Apply(ctx, policies)).To(Succeed())
+		DeferCleanup(cluster.Kubectl, "delete", "posture,mutatingwebhookconfigurations", "--all")
+		Expect(cluster.Kubectl(ctx, "wait", "pssync/tenant-labels", "--for=condition=Ready", "--timeout=1m")).Error().To(Succeed())
+		network.Inject(nil)
+		Expect(cluster.Kubectl(ctx, "wait", "tlsprofilepolicy/tenant-tls", "--for=condition=Stalled", "--timeout=1m")).Error().To(Succeed())
+	},
+		Entry("have no CRD", http.StatusNotFound, metav1.StatusReasonNotFound),
+		Entry("may not be listed", http.StatusForbidden, metav1.StatusReasonForbidden),
+	)
 
 	DescribeTable("is alive but not ready until it has loaded", func(ctx context.Context, resource string) {
 		var refused atomic.Int32

@@ -14,4 +14,8 @@ var cluster *controlplane.ControlPlane
 
 func TestOperator(t *testing.T) { suite.Run(t, "Operator") }
 
-var _ = BeforeSuite(func() { cluster = suite.StartControlPlane(controlplane.Options{}) })
+var _ = BeforeSuite(func() {
+	cluster = suite.StartControlPlane(controlplane.Options{
+		Controllers: append([]string{"deployment", "replicaset"}, controlplane.BasicControllers...),
+	})
+})

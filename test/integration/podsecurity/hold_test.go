@@ -3,6 +3,7 @@ package podsecurity_test
 import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
@@ -13,8 +14,7 @@ import (
 )
 
 var _ = Describe("The enforce label", func() {
-	It("is held by live pods only, names them, and moves when they go", func() {
-		watches := requests.Count("^(WATCH|GET) /api/v1/pods$")
+	It("is not held by finished pods, but by live ones, names them, and moves when they go", func() {
 		debug, mesh, done := newNamespace("debug"), newNamespace("mesh"), newNamespace("done")
 		debugPod := create(pods.Privileged(debug.name(), "debug"))
 
@@ -47,7 +47,22 @@ var _ = Describe("The enforce label", func() {
 		Eventually(debug.labels).Should(Equal(enforced))
 		Eventually(mesh.labels).Should(Equal(enforced))
 		Eventually(p.report).Should(HaveField("Held", BeNil()))
-		Expect(requests.Count("^(WATCH|GET) /api/v1/pods$")).To(Equal(watches), "pods are never read across the cluster")
+	})
+
+	It("is held by what SCC admission would not fill in of a template, and by no old revision", func() {
+		idle, bare, rolled := newNamespace("idle"), newNamespace("bare"), newNamespace("rolled")
+		create(cronJob(pods.Privileged(idle.name(), "nightly")))
+		plain := pods.Restricted(bare.name(), "plain")
+		plain.Spec.Containers[0].SecurityContext = nil
+		create(cronJob(plain))
+		old := deploymentAtZero(pods.Privileged(rolled.name(), "web-1"))
+		old.OwnerReferences = []metav1.OwnerReference{{APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout", Name: "web", UID: "1", Controller: new(true)}}
+		create(&appsv1.ReplicaSet{ObjectMeta: old.ObjectMeta, Spec: appsv1.ReplicaSetSpec{Replicas: old.Spec.Replicas, Selector: old.Spec.Selector, Template: old.Spec.Template}})
+
+		p := newPolicy("modes: [enforce]")
+		Eventually(p.report).Should(And(list("Held", idle, "PodsWouldFail", "CronJob", "privileged"), HaveField("Held.Count", BeEquivalentTo(1))))
+		Expect([]string{idle.labels(), bare.labels(), rolled.labels()}).To(Equal([]string{"", "enforce=restricted:latest", "enforce=restricted:latest"}))
+		Expect(posture("report", "-n", idle.name(), "--level", "baseline")).To(ContainSubstring("CronJob nightly: privileged"))
 	})
 
 	It("outlasts a revoked grant while its pod runs, unless tighten is Always", func() {
@@ -103,6 +118,7 @@ spec: {displayName: Logging, install: {strategy: deployment}}`)).To(Succeed())
 		csv(busy, "")
 		p := newPolicy("optInOperatorNamespaces: true, modes: [warn]")
 		Eventually(p.report).Should(list("Held", busy, "OptInHeld", "collector"))
+		Expect(posture("explain", "namespace", busy.name())).To(ContainSubstring(p.report().Held.Items[0].Message))
 
 		csv(home, "")
 		Eventually(home.labels).Should(Equal("warn=restricted:latest"))

@@ -3,6 +3,9 @@ package podsecurity_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -20,6 +23,7 @@ import (
 	"github.com/posture-operator/posture/test/proxy"
 	"github.com/posture-operator/posture/test/scenery"
 	"github.com/posture-operator/posture/test/suite"
+	"github.com/posture-operator/posture/test/syncer"
 )
 
 var (
@@ -36,8 +40,8 @@ func TestPodSecurity(t *testing.T) { suite.Run(t, "PodSecurityPolicySync") }
 
 var _ = BeforeSuite(func() {
 	cluster = suite.StartControlPlane(controlplane.Options{
-		CRDs:        []controlplane.CRD{controlplane.SCCs, controlplane.ClusterServiceVersions},
-		Controllers: []string{"serviceaccount", "clusterrole-aggregation"},
+		CRDs:        []controlplane.CRD{controlplane.SCCs, controlplane.ClusterServiceVersions, controlplane.WorkloadKinds},
+		Controllers: []string{"serviceaccount", "clusterrole-aggregation", "deployment", "replicaset"},
 	})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())
 	var err error
@@ -93,7 +97,10 @@ func (n namespace) get() *corev1.Namespace {
 func (n namespace) labels() string { return scenery.Labels(n.get()) }
 
 func (n namespace) owners(label string) []string {
-	return podsecurity.NewNamespace(n.get()).Owners(podsecurity.LabelPrefix + label)
+	GinkgoHelper()
+	owners, err := syncer.Owners(n.get(), podsecurity.LabelPrefix+label)
+	Expect(err).NotTo(HaveOccurred())
+	return owners
 }
 
 // label sets a Pod Security label, or the sync label. The value null removes it.
@@ -153,6 +160,31 @@ func (p policy) report() v1alpha1.PodSecurityPolicySyncStatus {
 func (p policy) waitUntilReady() {
 	GinkgoHelper()
 	Eventually(p.outcome).Should(HaveField("Condition", "Ready"))
+}
+
+func apply(format string, args ...any) {
+	GinkgoHelper()
+	Expect(cluster.Apply(ctx, "---\n"+fmt.Sprintf(format, args...))).To(Succeed())
+}
+
+// follow runs the kubectl command that a message ends with, as a user would.
+func follow(message string) {
+	GinkgoHelper()
+	_, command, found := strings.Cut(message, ": kubectl ")
+	Expect(found).To(BeTrue(), message)
+	Expect(cluster.Kubectl(ctx, strings.Fields(command)...)).Error().To(Succeed())
+}
+
+// posture runs a command of the built binary as the admin.
+func posture(args ...string) string {
+	GinkgoHelper()
+	program, err := controlplane.Binary()
+	Expect(err).NotTo(HaveOccurred())
+	command := exec.Command(program, append(args, "--kubeconfig", cluster.Kubeconfig)...)
+	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	out, err := command.CombinedOutput()
+	Expect(err).NotTo(HaveOccurred(), string(out))
+	return string(out)
 }
 
 // list matches a status whose list of that name has a finding with all of the texts.

@@ -31,7 +31,7 @@ var _ = Describe("Syncing from SCCs", func() {
 		operators.label(v1alpha1.SyncLabel, "false")
 		operators.grant("privileged")
 		Consistently(operators.labels).Should(Equal(restricted))
-		Expect(operators.events()).To(BeEmpty(), "a first labelling is no Event")
+		Expect(operators.events()).To(BeEmpty(), "a first audit or warn is no Event")
 
 		operators.label(v1alpha1.SyncLabel, "true")
 		Eventually(operators.labels).Should(Equal(privileged))
@@ -47,21 +47,17 @@ var _ = Describe("Syncing from SCCs", func() {
 			GinkgoHelper()
 			Eventually(shop.labels).Should(Equal("warn=" + level + ":latest"))
 		}
-		apply := func(manifest string) {
-			GinkgoHelper()
-			Expect(cluster.Apply(ctx, "---\n"+manifest)).To(Succeed())
-		}
 		const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, "
 		const use = "rules: [{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], verbs: [use], resourceNames: [%s]}]}"
 		becomes("restricted")
 
 		By("an account that a binding already names as a User")
-		apply(fmt.Sprintf(rbac+"kind: Role, metadata: {namespace: %s, name: r}, "+use+"\n---\n"+
+		apply(rbac+"kind: Role, metadata: {namespace: %s, name: r}, "+use+"\n---\n"+
 			rbac+"kind: RoleBinding, metadata: {namespace: %[1]s, name: r}, roleRef: {kind: Role, name: r, apiGroup: rbac.authorization.k8s.io},"+
-			" subjects: [{kind: User, name: 'system:serviceaccount:%[1]s:agent'}]}", shop, "anyuid"))
+			" subjects: [{kind: User, name: 'system:serviceaccount:%[1]s:agent'}]}", shop, "anyuid")
 		agent := create(scenery.Account(shop.name(), "agent"))
 		becomes("baseline")
-		apply(fmt.Sprintf(rbac+"kind: Role, metadata: {namespace: %s, name: r}, "+use, shop, "privileged"))
+		apply(rbac+"kind: Role, metadata: {namespace: %s, name: r}, "+use, shop, "privileged")
 		becomes("privileged")
 		remove(agent)
 		becomes("restricted")
@@ -69,7 +65,7 @@ var _ = Describe("Syncing from SCCs", func() {
 		By("a rule that is aggregated into a bound role")
 		apply(rbac + "kind: ClusterRole, metadata: {name: 'system:openshift:scc:sum'}, aggregationRule: {clusterRoleSelectors: [{matchLabels: {part: sum}}]}}")
 		create(scenery.ClusterGrant(shop.name(), "default", "sum"))
-		apply(fmt.Sprintf(rbac+"kind: ClusterRole, metadata: {name: part, labels: {part: sum}}, "+use, "anyuid"))
+		apply(rbac+"kind: ClusterRole, metadata: {name: part, labels: {part: sum}}, "+use, "anyuid")
 		becomes("baseline")
 		Expect(cluster.Kubectl(ctx, "delete", "clusterrole", "part", "system:openshift:scc:sum")).Error().To(Succeed())
 		becomes("restricted")
@@ -114,13 +110,14 @@ var _ = Describe("Syncing from SCCs", func() {
 		Expect(shop.writes()).To(Equal(1))
 		p.edit("modes: [warn]")
 		Eventually(shop.labels).Should(Equal("warn=restricted:latest"))
-		Eventually(shop.events).Should(ConsistOf(HaveSuffix("removed enforce=restricted: not in its spec.modes.")))
+		Eventually(shop.events).Should(ConsistOf(
+			HaveSuffix("set enforce to restricted: no SCC of its accounts needs more than restricted."), HaveSuffix("removed enforce=restricted: not in its spec.modes.")))
 		remove(p.PodSecurityPolicySync)
 		Consistently(shop.labels).Should(Equal("warn=restricted:latest"))
 		Expect(shop.writes()).To(Equal(2))
 	})
 
-	It("lets the older policy act, and lets a dry run preview without blocking it", func() {
+	It("lets the higher or else the older policy act, and lets a dry run preview without blocking it", func() {
 		shop := newNamespace("shop")
 		preview := newNamedPolicy("a", "dryRun: true, modes: [enforce]")
 		Eventually(preview.report).Should(list("WouldChange", shop, "DryRun", "enforce to restricted"))
@@ -131,8 +128,8 @@ var _ = Describe("Syncing from SCCs", func() {
 		older, younger := newNamedPolicy("b", "modes: [warn]"), newNamedPolicy("c", "modes: [audit]")
 		Eventually(younger.outcome).Should(And(HaveField("Reason", "Overlap"), HaveField("Message", ContainSubstring(older.Name))))
 		Expect(shop.labels()).To(Equal("warn=restricted:latest"))
-		remove(older.PodSecurityPolicySync)
-		Eventually(shop.labels).Should(Equal("audit=restricted:latest"))
+		younger.edit("priority: 1")
+		Eventually(older.outcome).Should(And(HaveField("Reason", "Overlap"), HaveField("Message", ContainSubstring(younger.Name))))
 	})
 
 	It("skips a terminating namespace, and goes on past one that refuses", func() {
@@ -180,6 +177,15 @@ var _ = DescribeTable("The API server refuses a bad spec, and names the field", 
 	Entry("a version with no v", "namespaceSelector: {}, version: '1.24'", `spec.version: .*such as v1.34`),
 	Entry("Workloads with no cap", "namespaceSelector: {}, source: Workloads", `spec.loosest: Required`),
 	Entry("too short a settleTime", "namespaceSelector: {}, settleTime: 500ms", `spec.settleTime: .*1s or more`),
+	Entry("a lookback in days", "namespaceSelector: {}, lookback: 8d", `spec.lookback: .*such as 0s`),
+	Entry("a kind with no group", "namespaceSelector: {}, workloadKinds: [{kind: Furnace}]", `spec.workloadKinds\[0\].group: Required`),
+	Entry("an exception with no end", "namespaceSelector: {}, exceptions: [{namespace: a, level: baseline, reason: r}]", `exceptions\[0\].until: Required`),
+	Entry("an end that is only a day", "namespaceSelector: {}, exceptions: [{namespace: a, level: baseline, reason: r, until: '2027-03-31'}]", `exceptions\[0\].until`),
+	Entry("an end that Go cannot read", "namespaceSelector: {}, exceptions: [{namespace: a, level: baseline, reason: r, until: '2027-03-31t00:00:00z'}]", `exceptions\[0\].until`),
+	Entry("a day that does not exist", "namespaceSelector: {}, exceptions: [{namespace: a, level: baseline, reason: r, until: '2027-02-30T00:00:00Z'}]", `exceptions\[0\].until`),
+	Entry("a blank reason", "namespaceSelector: {}, exceptions: [{namespace: a, level: baseline, reason: ' ', until: '2027-03-31T00:00:00Z'}]", `exceptions\[0\].reason`),
+	Entry("a pattern for a namespace", "namespaceSelector: {}, exceptions: [{namespace: 'a*', level: baseline, reason: r, until: '2027-03-31T00:00:00Z'}]", `exceptions\[0\].namespace`),
+	Entry("an exception twice", "namespaceSelector: {}, exceptions: [&e {namespace: a, level: baseline, reason: r, until: '2027-03-31T00:00:00Z'}, *e]", `exceptions\[1\]: Duplicate`),
 	Entry("a settleTime in days", "namespaceSelector: {}, settleTime: 2d", `spec.settleTime: .*1s or more`),
 	Entry("a settleTime that Go cannot hold", "namespaceSelector: {}, settleTime: 999999h999999h999999h", `spec.settleTime`),
 )

@@ -3,11 +3,13 @@
 package controllers
 
 import (
+	"errors"
 	"fmt"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/controllers/internal/handshakes"
 	"github.com/posture-operator/posture/controllers/internal/kubeletconfigs"
 	"github.com/posture-operator/posture/controllers/internal/labels"
 	"github.com/posture-operator/posture/controllers/internal/loop"
@@ -46,9 +48,11 @@ func (env Env) setUp(setup func(loop.Env) error) error {
 // SetupPodSecurity adds the controllers of PodSecurityPolicySync.
 func SetupPodSecurity(env Env) error { return env.setUp(labels.Setup) }
 
-// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
-// their rollouts.
-func SetupTLSProfiles(env Env) error { return env.setUp(kubeletconfigs.Setup) }
+// SetupTLSProfiles adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, the one that tells OLM of their
+// rollouts, and the one that shakes hands with their kubelets.
+func SetupTLSProfiles(env Env) error {
+	return env.setUp(func(env loop.Env) error { return errors.Join(kubeletconfigs.Setup(env), handshakes.Setup(env)) })
+}
 
 // SetupPolicyMetrics adds the metric that all three kinds share.
 func SetupPolicyMetrics(env Env) error { return env.setUp(loop.SetupPolicyMetrics) }

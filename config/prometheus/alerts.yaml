@@ -73,6 +73,14 @@ groups:
     annotations:
       summary: A TLS profile has been on its way to the nodes for 12 hours.
       runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturerolloutslow
+  - alert: PostureKubeletsUnverified
+    expr: max(posture_tls_unverified_policies) > 0
+    for: 30m
+    labels:
+      severity: warning
+    annotations:
+      summary: Some kubelets differ from their TLS profile, or cannot be reached to check it.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletsunverified
   - alert: PostureWebhookUnreachable
     expr: |
       max(posture_webhooks_unreachable) > 0

@@ -249,6 +249,23 @@ tests:
         summary: Most LDAP lookups fail.
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturedirectoryfailing
 
+- name: a kubelet is away for a reboot, and later one stays different
+  interval: 5m
+  input_series:
+  - series: 'posture_tls_unverified_policies{pod="leader"}'
+    values: 0 1 1 1 0 0 1x12
+  - series: 'posture_tls_unverified_policies{pod="standby"}'
+    values: 0x18
+  alert_rule_test:
+  - {eval_time: 45m, alertname: PostureKubeletsUnverified, exp_alerts: []}
+  - eval_time: 65m
+    alertname: PostureKubeletsUnverified
+    exp_alerts:
+    - exp_labels: {severity: warning}
+      exp_annotations:
+        summary: Some kubelets differ from their TLS profile, or cannot be reached to check it.
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletsunverified
+
 - name: a certificate of ten hours is past four fifths of its life
   interval: 5m
   input_series:

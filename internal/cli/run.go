@@ -60,6 +60,12 @@ func newRun(streams Streams) *cobra.Command {
 	flags.StringVar(&options.WebhookURL, "webhook-url", "", "Outside a cluster: the base URL at which the API server reaches the webhook.")
 	flags.DurationVar(&options.CertValidity, "cert-validity", 90*24*time.Hour, "Lifetime of the webhook's certificate, 20s or more.")
 	flags.DurationVar(&options.CAValidity, "ca-validity", 5*365*24*time.Hour, "Lifetime of the webhook's CA, 60s or more.")
+	flags.StringVar(&options.TLS.MinVersion, "tls-min-version", "",
+		"The oldest TLS version that the webhook and the metrics accept, such as VersionTLS13. Like the next two, it overrules the profile: "+
+			"Intermediate, or the cluster's if its tlsAdherence asks for that.")
+	flags.StringSliceVar(&options.TLS.CipherSuites, "tls-cipher-suites", nil, "The suites that they accept below TLS 1.3, by IANA or OpenSSL name.")
+	flags.StringSliceVar(&options.TLS.CurvePreferences, "tls-curve-preferences", nil,
+		"The key exchange groups that they accept, by name or number, such as X25519MLKEM768,X25519.")
 	flags.IntVarP(&verbosity, "verbosity", "v", 0, "How much to log. At 0 only changes and errors.")
 	return command
 }

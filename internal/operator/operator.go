@@ -3,6 +3,7 @@ package operator
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"time"
 
@@ -28,6 +29,7 @@ type Options struct {
 	WebhookURL         string
 	CertValidity       time.Duration
 	CAValidity         time.Duration
+	TLS                ServingFlags
 }
 
 // Leader election:
@@ -37,9 +39,16 @@ type Options struct {
 
 // Run runs the operator until ctx ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
-	env, err := newEnv(config, options)
+	serving, err := newServingProfile(options.TLS)
 	if err != nil {
 		return err
+	}
+	env, err := newEnv(config, options, serving)
+	if err != nil {
+		return err
+	}
+	if err := serving.follow(env); err != nil {
+		return fmt.Errorf("following the cluster's TLS profile: %w", err)
 	}
 	if err := env.Manager.AddHealthzCheck("ping", healthz.Ping); err != nil {
 		return fmt.Errorf("adding the liveness probe: %w", err)
@@ -53,7 +62,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := controllers.SetupPolicyMetrics(env); err != nil {
 		return fmt.Errorf("setting up the metrics: %w", err)
 	}
-	if ctx, err = addWebhook(ctx, env, options); err != nil {
+	if ctx, err = addWebhook(ctx, env, options, serving); err != nil {
 		return err
 	}
 
@@ -61,7 +70,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	return env.Manager.Start(ctrl.LoggerInto(ctx, ctrl.Log))
 }
 
-func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
+func newEnv(config *rest.Config, options Options, serving *servingProfile) (controllers.Env, error) {
 	config = rest.CopyConfig(config)
 	config.QPS = -1
 	// The API server takes the default field manager from the user agent, up to the slash.
@@ -80,6 +89,7 @@ func newEnv(config *rest.Config, options Options) (controllers.Env, error) {
 			BindAddress:    options.MetricsAddress,
 			SecureServing:  true,
 			FilterProvider: guardMetrics,
+			TLSOpts:        []func(*tls.Config){serving.configure},
 		},
 		HealthProbeBindAddress:        options.HealthProbeAddress,
 		PprofBindAddress:              options.PprofAddress,

@@ -27,6 +27,9 @@ func (o Options) Validate() error {
 			return fmt.Errorf("--%s-bind-address is %q, but must be host:port, or 0 for none", flag[0], flag[1])
 		}
 	}
+	if _, err := o.TLS.parse(); err != nil {
+		return err
+	}
 	_, err := o.identity()
 	return err
 }
@@ -55,7 +58,7 @@ func (o Options) identity() (controllers.IdentityOptions, error) {
 
 // addWebhook adds UserGroupResolution with its server. The manager must run under the context that it returns, which
 // ends only when the server has drained after ctx: a request in flight still needs the caches.
-func addWebhook(ctx context.Context, env controllers.Env, options Options) (context.Context, error) {
+func addWebhook(ctx context.Context, env controllers.Env, options Options, serving *servingProfile) (context.Context, error) {
 	settings, err := options.identity()
 	if err != nil {
 		return nil, err
@@ -66,7 +69,7 @@ func addWebhook(ctx context.Context, env controllers.Env, options Options) (cont
 	}
 	log := ctrl.Log.WithName("webhook")
 	stamper := webhook.NewStamper(shared.Facts, shared.Directories, shared.Keyring)
-	server, err := webhook.Listen(options.WebhookAddress, stamper, shared.Keyring.Certificate, log)
+	server, err := webhook.Listen(options.WebhookAddress, stamper, shared.Keyring.Certificate, log, serving.configure)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 func main() {
 	sizes := flag.String("namespaces", "1000,2000,10000", "cluster sizes, ascending")
 	pods := flag.Int("pods", 50000, "pods for Workloads mode and the owner cache")
-	only := flag.String("only", "admission,namespaces,pods,access", "which parts to run")
+	only := flag.String("only", "admission,namespaces,pods,access,kubelets", "which parts to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -47,6 +47,7 @@ func run(ctx context.Context, only []string, sizeList string, pods int) error {
 		"namespaces": func(b *bench) { b.namespaces(sizes) },
 		"access":     func(b *bench) { b.access(slices.Max(sizes)) },
 		"pods":       func(b *bench) { b.pods(pods) },
+		"kubelets":   func(b *bench) { b.kubelets(2000) },
 	}
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), runtime.Version())
 	for _, name := range only {

@@ -1,15 +1,21 @@
 package main
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/mco"
+	"github.com/posture-operator/posture/test/tlsserver"
 )
 
 const tlsPolicyName = "workers"
@@ -93,6 +99,45 @@ spec:
 		lines := strings.Split(strings.TrimSpace(text), "\n")
 		return lines[0] + ", " + lines[len(lines)-1], err
 	})
+
+	w.step("The Compliance Operator patches a fix into the KubeletConfig in force, which is posture's. It is kept.")
+	w.expect("pool worker", "Done, 3 of 3 machines", workerPool(w))
+	w.kubectl("patch", "kubeletconfig", "posture-worker.2", "--type=merge", "-p", `{"spec":{"kubeletConfig":{"eventRecordQPS":5}}}`)
+	w.expect("kept settings", "eventRecordQPS", tlsStatus(w, func(status v1alpha1.TLSProfilePolicyStatus) string { return status.Pools[0].KeptSettings }))
+	verifyKubelet(w)
+}
+
+// verifyKubelet adds a Node whose kubelet is a stand-in on loopback, and removes both when it is done.
+func verifyKubelet(w *walk) {
+	var weak atomic.Bool
+	config := tlsserver.Intermediate()
+	config.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		now := config.Clone()
+		if weak.Load() {
+			now.CipherSuites = append(tlsserver.Intermediate().CipherSuites, tls.TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA)
+		}
+		return now, nil
+	}
+	var scope tlsserver.Scope
+	defer scope.Close()
+	node := mco.Node("worker-1", tlsserver.Start(&scope, x509.ECDSA, config), "worker")
+	w.do(w.cluster.Client.Create(w.ctx, node))
+	verified := tlsStatus(w, func(status v1alpha1.TLSProfilePolicyStatus) string {
+		if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionVerified); c != nil {
+			return string(c.Status) + " (" + c.Reason + ")"
+		}
+		return "not set"
+	})
+
+	w.step("With spec.verify the operator shakes hands with each kubelet. Here a TLS server on loopback stands in for one.")
+	w.kubectl("patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p", `{"spec":{"verify":{"interval":"1s"}}}`)
+	w.expect("Verified", "True (KubeletsMatch)", verified)
+	w.step("Someone gives that kubelet a CBC suite by hand, which no MachineConfig shows.")
+	weak.Store(true)
+	w.expect("Verified", "False (KubeletsDiffer)", verified)
+
+	_, err := w.cluster.Kubectl(w.ctx, "patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p", `{"spec":{"verify":null}}`)
+	w.do(errors.Join(err, w.cluster.Client.Delete(w.ctx, node)))
 }
 
 func setTLSProfile(w *walk, profile string) {

@@ -7,7 +7,11 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -133,14 +137,23 @@ func (f *Feed[T]) OnRefresh(listener func()) {
 
 // Load fills the feed once, for a command that follows no changes. Err then gives the same result.
 func (f *Feed[T]) Load(ctx context.Context) error {
-	refill := f.refill()
-	if _, err := f.source.list(ctx, refill.add); err != nil {
-		f.setErr(err)
+	// Many feeds are loaded together, and a busy server would seldom answer all of them at the first try.
+	err := retry.OnError(loadRetries, isPassing, func() error {
+		refill := f.refill()
+		_, err := f.source.list(ctx, refill.add)
+		if err == nil {
+			refill.commit()
+		}
 		return err
-	}
-	refill.commit()
-	f.setErr(nil)
-	return nil
+	})
+	f.setErr(err)
+	return err
+}
+
+var loadRetries = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 4}
+
+func isPassing(err error) bool {
+	return apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err)
 }
 
 // trimmed returns nil for an object that the feed leaves out.

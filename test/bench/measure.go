@@ -127,7 +127,7 @@ func cpuSeconds(operator *controlplane.Operator) float64 {
 
 // namespaceWrites is how many the API server has been sent, those that changed nothing included.
 func (b *bench) namespaceWrites() float64 {
-	writes := regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="namespaces".*verb="(?:APPLY|PATCH|PUT)".*\} (\S+)$`)
+	writes := regexp.MustCompile(`(?m)^apiserver_request_total\{.*dry_run="",.*resource="namespaces".*verb="(?:APPLY|PATCH|PUT)".*\} (\S+)$`)
 	var sum float64
 	for _, match := range writes.FindAllStringSubmatch(must(b.cluster.Kubectl(b.ctx, "get", "--raw", "/metrics")), -1) {
 		sum += must(strconv.ParseFloat(match[1], 64))

@@ -61,7 +61,7 @@ func (b *bench) namespaces(sizes []int) {
 		report("floor: four clients apply the six labels, before", before.Seconds(), "s", noTarget)
 		report("floor: the same, after", after.Seconds(), "s", noTarget)
 		report("first sync against their mean", 2*took.Seconds()/(before+after).Seconds(), "x", 1.5)
-		report("the same with tighten: Always, which reads no pods", 2*unguarded.Seconds()/(before+after).Seconds(), "x", noTarget)
+		report("the same with tighten: Always, which looks at no workload", 2*unguarded.Seconds()/(before+after).Seconds(), "x", noTarget)
 		report("floor: one client adds a RoleBinding, then its labels", milliseconds(t.grantFloor()), "ms", noTarget)
 	}
 	if last := len(sizes) - 1; last > 0 {

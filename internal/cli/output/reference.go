@@ -30,8 +30,6 @@ func DescribeBinding(binding, role string) string {
 	return binding + " → " + role
 }
 
-// describeRule shows the entries that match, since a rule may list dozens.
-
 // DescribeGroup names what to fix, with some of its pods.
 func DescribeGroup(group podsecurity.BlockerGroup) string {
 	switch len(group.Pods) {

@@ -226,6 +226,16 @@ func TestPlan(t *testing.T) {
 	}
 }
 
+func TestAnObjectThatSharesItsMachineConfigIsSetAsideWhenItsPoolLeaves(t *testing.T) {
+	s := newScene()
+	accept(s.addOther(), "")
+	s.policy().Spec.MachineConfigPoolSelector.MatchLabels["tls"] = "elsewhere"
+	removal := s.Plan(s.policy(), s.now).Removals[0]
+	if k := (config{removal.Object}); removal.Deletes() || k.ownedByAPolicy() || k.selects(s.worker()) {
+		t.Errorf("got %s of %+v", removal.Action, removal.Object)
+	}
+}
+
 func TestACustomPoolGetsOnlyTheTuningThatItWasTaking(t *testing.T) {
 	for sources, want := range map[string]string{
 		"99-worker-generated-kubelet-1":                            "other",

@@ -12,9 +12,9 @@ import (
 
 var _ = Describe("What the Compliance Operator patches into our KubeletConfig", func() {
 	var p policy
-	fix := func(name, spec string) {
+	fix := func(spec string) {
 		GinkgoHelper()
-		patch(kubeletConfig(name), "spec: {"+spec+"}", client.FieldOwner("compliance-operator"))
+		patch(kubeletConfig("posture-worker"), "spec: {"+spec+"}", client.FieldOwner("compliance-operator"))
 	}
 
 	BeforeEach(func() {
@@ -27,7 +27,7 @@ var _ = Describe("What the Compliance Operator patches into our KubeletConfig", 
 	It("is kept, costs no repair and holds no upgrade, but may not change TLS", func() {
 		writes := recordWrites()
 		standIn.Hold(mco.Reboot)
-		fix("posture-worker", "kubeletConfig: {eventRecordQPS: 5, evictionHard: {imagefs.available: 9%}}")
+		fix("kubeletConfig: {eventRecordQPS: 5, evictionHard: {imagefs.available: 9%}}")
 		Eventually(p.status).Should(HaveField("Pools", ConsistOf(HaveField("KeptSettings", "eventRecordQPS, evictionHard.imagefs.available"))))
 		Eventually(func() int32 { return get[mcfgv1.MachineConfigPool]("worker").Status.UpdatedMachineCount }).Should(BeZero())
 		p.becomesReady()
@@ -35,14 +35,14 @@ var _ = Describe("What the Compliance Operator patches into our KubeletConfig", 
 		Expect(writes()).To(HaveLen(1))
 
 		standIn.Release(mco.Reboot)
-		fix("posture-worker", "kubeletConfig: {tlsMinVersion: VersionTLS10}")
+		fix("kubeletConfig: {tlsMinVersion: VersionTLS10}")
 		Eventually(p.status).Should(haveRepairs(1))
 		p.becomesReady()
 		Expect(onMachines("worker")()).To(haveSettings("eventRecordQPS: 5", "  imagefs.available: 9%", "maxPods: 500", "tlsMinVersion: VersionTLS11"))
 	})
 
 	It("outlasts a succession, a deletion, and an adoption by another policy, while what is carried follows its source", func() {
-		fix("posture-worker", "logLevel: 3, kubeletConfig: {eventRecordQPS: 5}")
+		fix("logLevel: 3, kubeletConfig: {eventRecordQPS: 5}")
 		addAcceptedOther("newer", "podPidsLimit: 7")
 		Eventually(ours).Should(ConsistOf(`posture-worker.2 VersionTLS11 {"eventRecordQPS":5,"podPidsLimit":7}`))
 		p.becomesReady()
@@ -59,7 +59,7 @@ var _ = Describe("What the Compliance Operator patches into our KubeletConfig", 
 		Expect(get[mcfgv1.KubeletConfig]("posture-worker").Spec.LogLevel).To(HaveValue(BeEquivalentTo(3)))
 
 		By("letting go of it when its writer does")
-		fix("posture-worker", "kubeletConfig: {eventRecordQPS: null}")
+		fix("kubeletConfig: {eventRecordQPS: null}")
 		Eventually(onMachines("worker")).ShouldNot(ContainSubstring("eventRecordQPS"))
 	})
 })

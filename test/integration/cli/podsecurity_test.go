@@ -53,7 +53,7 @@ func podSecurityByWorkloads() {
 
 	It("reports the same of the cluster and of its dump", func(ctx SpecContext) {
 		dump := GinkgoT().TempDir() + "/dump.yaml"
-		Expect(os.WriteFile(dump, []byte(kubectl(ctx, "get namespaces,pods,deployments,replicasets,cronjobs -A -o yaml")), 0o600)).To(Succeed())
+		Expect(os.WriteFile(dump, []byte(kubectl(ctx, "get namespaces,pods,deployments,replicasets,cronjobs -A -o yaml --show-managed-fields")), 0o600)).To(Succeed())
 		const flags = "report --level restricted --version v1.33 -o json"
 		Expect(answer(flags + " -f " + dump)).To(Equal(answer(flags)))
 	})

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,24 +27,30 @@ func run(t *testing.T, input, line string) result {
 	return result{out.String(), err.String(), code}
 }
 
+// changing matches the fields of a report that differ from one run or build to the next.
+var changing = regexp.MustCompile(`(\b(?:time|postureVersion)"?: )[^,\n]+`)
+
 func TestGoldenOutput(t *testing.T) {
 	const sccs = " -f ../../test/controlplane/fixtures/sccs.yaml -f testdata/grants.yaml"
 	for name, line := range map[string]string{
-		"report":             "posture report -f testdata/workloads.yaml",
-		"report-gate":        "posture report -f testdata/workloads.yaml --level restricted --version v1.33 --fail-on blockers",
-		"report-json":        "posture report -f testdata/workloads.yaml -l team=shop --level restricted -o json",
-		"report-csv":         "posture report -f testdata/workloads.yaml --level baseline --version 1.34.2 -o csv",
-		"report-sccs":        "posture report -n shop -o yaml" + sccs,
-		"usage":              "posture report usage -f testdata/pods.json",
-		"usage-by-group":     "posture report usage -f testdata/pods.json --by group -o json",
-		"usage-csv":          "posture report usage -f testdata/pods.json -o csv",
-		"clamp":              "posture tls clamp -f testdata/kubeletconfig.yaml",
-		"clamp-json":         "posture tls clamp -f testdata/kubeletconfig.yaml --min-version VersionTLS12 -o json",
-		"clamp-kubelet-conf": "posture tls clamp -f testdata/kubelet.conf -o kubelet",
-		"plugin-help":        "kubectl-posture tls clamp --help",
+		"report":                 "posture report -f testdata/workloads.yaml",
+		"report-gate":            "posture report -f testdata/workloads.yaml --level restricted --version v1.33 --fail-on blockers",
+		"report-json":            "posture report -f testdata/workloads.yaml -l team=shop --level restricted -o json",
+		"report-csv":             "posture report -f testdata/workloads.yaml --level baseline --version 1.34.2 -o csv",
+		"report-sccs":            "posture report -n shop -o yaml" + sccs,
+		"report-repository":      "posture report -f ../../docs/examples/repository --level baseline --fail-on blockers",
+		"report-repository-json": "posture report -f ../../docs/examples/repository --level baseline --exclude staging -o json",
+		"usage":                  "posture report usage -f testdata/pods.json",
+		"usage-by-group":         "posture report usage -f testdata/pods.json --by group -o json",
+		"usage-csv":              "posture report usage -f testdata/pods.json -o csv",
+		"clamp":                  "posture tls clamp -f testdata/kubeletconfig.yaml",
+		"clamp-json":             "posture tls clamp -f testdata/kubeletconfig.yaml --min-version VersionTLS12 -o json",
+		"clamp-kubelet-conf":     "posture tls clamp -f testdata/kubelet.conf -o kubelet",
+		"plugin-help":            "kubectl-posture tls clamp --help",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := run(t, "", line)
+			r.out = changing.ReplaceAllString(r.out, `$1"..."`)
 			NewWithT(t).Expect(golden.Compare(name, fmt.Sprintf("$ %s\n%s--- standard error\n%s--- exit %d\n", line, r.out, r.err, r.code))).To(Succeed())
 		})
 	}
@@ -64,6 +71,10 @@ func TestAFailureIsOneLineWithItsExitCode(t *testing.T) {
 		{"posture report --version 2", "", 2, "such as v1.34"},
 		{"posture report --fail-on everything", "", 2, "use one of blockers"},
 		{"posture report -f - --fail-on tls", "", 2, "needs a cluster's pools"},
+		{"posture report -o sarif", "", 2, "it needs -f"},
+		{"posture report --exclude vendor", "", 2, "need -f"},
+		{"posture report -f . --exclude a[", "", 2, "is no pattern"},
+		{"posture report -f testdata/workloads.yaml --values missing.yaml", "", 1, "--values missing.yaml: no such file"},
 		{"posture who-can get", "", 2, "give a verb, a resource"},
 		{"posture who-can get,list pods", "", 2, "more than one verb"},
 		{"posture who-can get pods,services", "", 2, "is not one resource"},
@@ -144,8 +155,9 @@ func TestWhatCouldMisleadGetsAWarning(t *testing.T) {
 	for name, c := range map[string]struct{ flags, input, warning string }{
 		"an unknown field": {"", pod + "    securitycontext: {}\n", "standard input:7: Pod p: ignoring the unknown field spec.containers[0].securitycontext"},
 		"a mistyped kind":  {"", pod + "---\napiVersion: v1\nkind: Pods\n", "standard input:9: Pods: v1 has no such kind: check kind and apiVersion"},
-		"a gate with no level": {
-			"--fail-on blockers", pod, "--fail-on blockers cannot fail here, since no label or policy sets a level: give one with --level",
+		"a namespace with no level": {
+			"--fail-on blockers -f testdata/workloads.yaml", pod,
+			"--fail-on blockers cannot fail in batch, default, monitoring, where no label or policy sets a level: give one with --level",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -204,6 +216,7 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 		"json":  `\u001b[2J\u009b\u202e`,
 		"yaml":  `\e[2J\x9B`,
 		"csv":   "Namespace,'=1+1,",
+		"sarif": `\\x1b[2J`,
 		"html":  "&lt;script&gt;x&lt;/script&gt;",
 	} {
 		t.Run(format, func(t *testing.T) {

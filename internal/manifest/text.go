@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -88,7 +89,12 @@ func readPipe(source io.Reader, limit int64) ([]byte, error) {
 
 // toText returns a whole file as UTF-8 with Unix line ends.
 func toText(name string, raw []byte) (span, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	var err error
+	// Decoding makes a copy, which a dump of hundreds of megabytes is better without.
+	text := bytes.TrimPrefix(raw, []byte(byteOrderMark))
+	if !utf8.Valid(text) {
+		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	}
 	switch {
 	case err != nil:
 		return span{}, err

@@ -2,12 +2,13 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"time"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -25,50 +26,148 @@ const (
 
 func gates() []gate { return []gate{gateBlockers, gateDrift, gateBaseline, gatePrivileged, gateTLS} }
 
-func (g gate) stops(namespace podsecurity.Assessment) bool {
-	switch g {
-	case gateBlockers:
-		return len(namespace.Blockers) > 0
-	case gateDrift:
-		return namespace.Drifts()
-	case gateBaseline, gatePrivileged:
-		return !podsecurity.Looser(podsecurity.Level(g), namespace.Needed)
-	default:
-		return false
-	}
+// gatekeeper holds an answer against gates. A gate passes only if it had something to check, and could check all of it.
+type gatekeeper struct {
+	answer
+	inventory *podsecurity.Inventory
+	now       time.Time
+
+	// failed, unknown and warnings are sentences.
+	failed, unknown, warnings []string
 }
 
-// check returns what the gates found, as an error. The platform's pods are privileged, and nobody here can mend that.
-func (a reportAnswer) check(gates []gate, spareThePlatform bool) error {
-	var found, unknown []string
+// check returns what the gates found as an error, and what to warn of.
+func (a answer) check(gates []gate, inventory *podsecurity.Inventory, now time.Time) (warnings []string, err error) {
+	if len(gates) == 0 {
+		return nil, nil
+	}
+	k := gatekeeper{answer: a, inventory: inventory, now: now}
+	namespaces := a.Where(func(n overview.Namespace) bool { return !n.IsPlatform })
 	for _, g := range gates {
-		var names []string
-		for _, namespace := range a.Namespaces {
-			switch {
-			case g == gateTLS, spareThePlatform && namespace.Sync.Reason == string(podsecurity.ExemptPayload) && namespace.Name != metav1.NamespaceDefault:
-			case g.stops(namespace):
-				names = append(names, namespace.Name)
-			case namespace.Needed == "" && namespace.Source == v1alpha1.SourceSCC && (g != gateBlockers || namespace.Target == ""):
-				unknown = append(unknown, namespace.Name)
-			}
+		if g == gateTLS {
+			k.checkPools()
+		} else {
+			k.checkNamespaces(g, namespaces)
 		}
-		for _, pool := range a.Pools {
-			if g == gateTLS && pool.Policy != "" && pool.State != string(v1alpha1.PoolDone) {
-				names = append(names, "pool "+pool.Name)
-			}
-		}
-		if len(names) > 0 {
-			found = append(found, fmt.Sprintf("%s in %s", g, words.Some(names, 5)))
+	}
+	if slices.ContainsFunc(gates, func(g gate) bool { return g != gateTLS }) {
+		k.nameExceptions(namespaces)
+		if unread := a.Unread(); len(unread) > 0 {
+			k.unknown = append(k.unknown, "could not read "+words.Some(unread, 5))
 		}
 	}
 	switch {
-	case len(found) > 0:
-		return cmdkit.Exitf(cmdkit.ExitFindings, "failed: %s", strings.Join(found, "; "))
-	case len(unknown) > 0:
-		return cmdkit.Exitf(cmdkit.ExitUnknown, "unknown: no level can be told yet for %s", words.Some(words.SortedSet(unknown), 5))
-	case len(gates) > 0:
-		return cmdkit.NotJudgedError(a.NotJudged)
+	case len(k.failed) > 0:
+		err = cmdkit.Exitf(cmdkit.ExitFindings, "failed: %s", strings.Join(k.failed, "; "))
+	case len(a.NotJudged) > 0:
+		err = cmdkit.NotJudgedError(a.NotJudged)
+	case len(k.unknown) > 0:
+		err = cmdkit.Exitf(cmdkit.ExitUnknown, "unknown: %s", strings.Join(slices.Compact(k.unknown), "; "))
+	}
+	return k.warnings, err
+}
+
+func (k *gatekeeper) fail(g gate, names []string) {
+	if len(names) > 0 {
+		k.failed = append(k.failed, fmt.Sprintf("%s in %s", g, words.Some(names, 5)))
+	}
+}
+
+func (k *gatekeeper) nothingToCheck(g gate, why string) {
+	k.unknown = append(k.unknown, fmt.Sprintf("--fail-on %s had nothing to check: %s", g, why))
+}
+
+func (k *gatekeeper) checkPools() {
+	var behind []string
+	for _, pool := range k.Pools {
+		if pool.Fails {
+			behind = append(behind, "pool "+pool.Name)
+		}
+	}
+	k.fail(gateTLS, behind)
+	if len(k.Pools) == 0 {
+		k.nothingToCheck(gateTLS, "the cluster has no MachineConfigPool")
+	} else if !slices.ContainsFunc(k.Pools, func(pool poolReport) bool { return pool.Policy != "" }) {
+		k.nothingToCheck(gateTLS, "no TLSProfilePolicy selects a pool")
+	}
+}
+
+func (k *gatekeeper) checkNamespaces(g gate, namespaces []overview.Namespace) {
+	var failing, undecided, untargeted []string
+	checked := 0
+	for _, n := range namespaces {
+		switch {
+		case k.fails(g, n):
+			failing = append(failing, n.Name)
+		case n.Needed == "" && n.Source == v1alpha1.SourceSCC && (g != gateBlockers || n.Target == ""):
+			undecided = append(undecided, n.Name)
+		case g == gateBlockers && k.About.Filter.Level == "" && !n.HasOutsideTarget():
+			if n.Needed != "" {
+				untargeted = append(untargeted, n.Name)
+			}
+		case k.hasAnythingFor(g, n):
+			checked++
+		}
+	}
+	k.fail(g, failing)
+	switch {
+	case len(undecided) > 0:
+		k.unknown = append(k.unknown, "no level can be told yet for "+words.Some(undecided, 5))
+	case checked+len(failing) > 0:
+		if len(untargeted) > 0 {
+			k.warnings = append(k.warnings, fmt.Sprintf(
+				"--fail-on blockers cannot fail in %s, where no label or policy sets a level: give one with --level", words.Some(untargeted, 5)))
+		}
+	case len(untargeted) > 0 || k.Files == nil && len(namespaces) > 0:
+		k.nothingToCheck(g, "no label or policy sets a level, so give one with --level")
+	case k.Files == nil:
+		k.nothingToCheck(g, "every namespace is the platform's own")
 	default:
-		return nil
+		k.nothingToCheck(g, "no workload was found")
+	}
+}
+
+// hasAnythingFor is false for a namespace of which files hold too little. In a cluster, an empty one is known to be empty.
+func (k *gatekeeper) hasAnythingFor(g gate, n overview.Namespace) bool {
+	return k.Files == nil || len(k.inventory.Workloads(n.Name)) > 0 || g != gateBlockers && n.Needed != ""
+}
+
+func (k *gatekeeper) fails(g gate, n overview.Namespace) bool {
+	switch g {
+	case gateBlockers:
+		return len(n.Blockers) > 0
+	case gateDrift:
+		return n.Drifts()
+	default:
+		return n.NeedsAtLeast(podsecurity.Level(g)) || k.workloadsNeed(podsecurity.Level(g), n)
+	}
+}
+
+// workloadsNeed looks past the SCCs among files. They may be only some of the cluster's, and so must not vouch for a
+// workload that they would not admit.
+func (k *gatekeeper) workloadsNeed(level podsecurity.Level, n overview.Namespace) bool {
+	if k.Files == nil || n.Source != v1alpha1.SourceSCC || k.About.Filter.Source != "" {
+		return false
+	}
+	i, _ := slices.BinarySearchFunc(k.inventory.Namespaces, n.Name, func(namespace *podsecurity.Namespace, name string) int {
+		return strings.Compare(namespace.Name, name)
+	})
+	stricter := podsecurity.Preview{Level: podsecurity.Levels()[podsecurity.Looseness(level)-1], Version: k.About.Filter.Version}
+	return len(k.inventory.Assess(k.inventory.Namespaces[i], stricter, k.now).Blockers) > 0
+}
+
+// nameExceptions leaves a trace in a job's log of what the gates let through.
+func (k *gatekeeper) nameExceptions(namespaces []overview.Namespace) {
+	count := 0
+	for _, n := range namespaces {
+		if n.Exception == nil || !n.Exception.Active {
+			continue
+		}
+		if count++; count <= exceptionsShown {
+			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Name, n.Exception))
+		}
+	}
+	if count > exceptionsShown {
+		k.warnings = append(k.warnings, fmt.Sprintf("%d more namespaces have an exception; -o json lists them all", count-exceptionsShown))
 	}
 }

@@ -2,10 +2,10 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -15,12 +15,25 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/page"
+	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/words"
+	"github.com/posture-operator/posture/internal/version"
 )
+
+// formatSARIF is a value of -o that only this command has.
+const formatSARIF output.Format = "sarif"
+
+// answer is the command's result.
+type answer struct {
+	overview.Overview
+
+	Pools []poolReport `json:"pools"`
+}
 
 // report is one run of the command.
 type report struct {
@@ -39,36 +52,41 @@ func New(streams cmdkit.Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report",
 		Short: "Show every namespace's Pod Security level, and every pool's kubelet TLS",
-		Long: `Show each namespace's present level (its enforce label), the level that it needs and why, and its blockers:
-the workloads that would fail the target. The target is --level, or else the strictest of the present level, the
-needed level and the policy's cap. Then show each MachineConfigPool's kubelet TLS.
+		Long: `Show for each namespace the level that is enforced, the strictest level that it passes and why no stricter, and
+its blockers: the workloads that would fail the target. The target is --level, or else the strictest of those two
+levels and the policy's cap. An exception loosens it. Then show each MachineConfigPool's kubelet TLS.
 
-With -f, it judges manifests and needs no cluster. Namespaces, SCCs, RBAC and policies among them count too.
+With -f, it judges files and needs no cluster: plain manifests, kustomizations, charts and OpenShift Templates.
+Namespaces, SCCs, RBAC and policies among them count too. It uses no network, and lists what it could not judge.
 
 --fail-on makes the exit code 3 if any of these is found:
   blockers    a workload would fail the target
-  drift       the enforce label is missing, or is not the needed level
-  baseline    a namespace needs baseline or privileged
-  privileged  a namespace needs privileged
+  drift       the enforce label is not the one that the operator would want there
+  baseline    a namespace does not pass restricted
+  privileged  a namespace does not pass baseline
   tls         a pool does not have its policy's profile on every machine
-In a cluster, the platform's own namespaces other than default fail no gate unless -n names one.`,
+Otherwise the exit code is 4 if something was not judged, or if there was nothing to check. In a cluster, the
+platform's own namespaces other than default fail no gate unless -n names one.`,
 		Example: `  posture report
 
   # What would break under restricted, after an upgrade?
   posture report --level restricted --version v1.34
 
-  # A CI gate, with no cluster
-  helm template ./chart | posture report -f - --level restricted --fail-on blockers
+  # A CI gate on a repository, with no cluster
+  posture report -f . --exclude examples --level restricted --fail-on blockers
+
+  # A chart with your values, for GitHub's code scanning
+  posture report -f chart --values prod.yaml --level restricted -o sarif > posture.sarif
 
   posture report -o html > report.html`,
 		Args:              cmdkit.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command, output.CSV, output.HTML)
+	format := cmdkit.AddFormatFlag(command, output.CSV, output.HTML, formatSARIF)
 	r.connection = cmdkit.AddConnectionFlags(command, "Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
 	cmdkit.AddAllNamespacesFlag(command)
 	r.AddFlags(command, "The level to preview.")
-	r.files.AddFlags(command, "Judge these manifests, and not a cluster.")
+	r.files.AddFlags(command, "Judge these files, and not a cluster.")
 	command.Flags().StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
 	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(cmdkit.Spellings(gates()), ", ")+".")
 	cmdkit.CompleteFlag(command, "fail-on", cobra.FixedCompletions(cmdkit.Spellings(gates()), cobra.ShellCompDirectiveNoFileComp))
@@ -88,28 +106,52 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
-	answer := reportAnswer{Namespaces: []podsecurity.Assessment{}, Pools: []poolReport{}}
-	inventory, err := r.read(ctx, &answer)
+	if format == formatSARIF && len(r.files.Paths) == 0 {
+		return cmdkit.Exitf(cmdkit.ExitUsage, "-o sarif points into files, so it needs -f")
+	}
+	var read reading
+	if len(r.files.Paths) > 0 {
+		read, err = r.readFiles(ctx, len(gates) > 0)
+	} else {
+		read, err = r.readCluster(ctx)
+	}
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	for _, namespace := range inventory.Namespaces {
-		if selector.Matches(labels.Set(namespace.Labels)) {
-			answer.Namespaces = append(answer.Namespaces, inventory.Assess(namespace, r.Preview, now))
-		}
-	}
-	if len(answer.Namespaces) == 0 && len(inventory.Namespaces) > 0 {
-		return fmt.Errorf("no namespace has the labels %s", selector)
-	}
-	cmdkit.Warn(r.streams, inventory.Warnings...)
-	if slices.Contains(gates, gateBlockers) && r.Preview.Level == "" && !slices.ContainsFunc(answer.Namespaces, podsecurity.Assessment.HasOutsideTarget) {
-		cmdkit.Warn(r.streams, "--fail-on blockers cannot fail here, since no label or policy sets a level: give one with --level")
-	}
-	if err := answer.write(r.streams.Out, format, now); err != nil {
+	a, err := r.assess(read, selector, now)
+	if err != nil {
 		return err
 	}
-	return answer.check(gates, len(r.files.Paths) == 0 && r.Scope.Namespace == "")
+	warnings, verdict := a.check(gates, read.inventory, now)
+	cmdkit.Warn(r.streams, slices.Concat(read.inventory.Warnings, warnings)...)
+	return cmp.Or(r.write(a, format), verdict)
+}
+
+func (r *report) assess(read reading, selector labels.Selector, now time.Time) (answer, error) {
+	var assessments []podsecurity.Assessment
+	judged := 0
+	for _, namespace := range read.inventory.Namespaces {
+		if selector.Matches(labels.Set(namespace.Labels)) {
+			assessments = append(assessments, read.inventory.Assess(namespace, r.Preview, now))
+			if read.coverage != nil {
+				judged += len(read.inventory.Workloads(namespace.Name))
+			}
+		}
+	}
+	if len(assessments) == 0 && !selector.Empty() {
+		return answer{}, fmt.Errorf("no namespace has the labels %s", selector)
+	}
+	about := overview.About{
+		Time: now.UTC().Truncate(time.Second), PostureVersion: version.String(), Cluster: read.cluster, Paths: r.files.Paths,
+		Filter: overview.Filter{
+			Namespace: r.Scope.Namespace, Selector: r.selector, Level: r.Preview.Level, Version: r.Preview.Version, Source: r.Scope.Source,
+			Values: r.files.Values, Exclude: r.files.Exclude,
+		},
+	}
+	a := answer{overview.New(about, assessments, read.coverage), append([]poolReport{}, read.pools...)}
+	a.Judged = judged
+	return a, nil
 }
 
 func (r *report) gates() ([]gate, error) {
@@ -127,48 +169,63 @@ func (r *report) gates() ([]gate, error) {
 	return chosen, nil
 }
 
-// read fills in the answer's subject and pools.
-func (r *report) read(ctx context.Context, answer *reportAnswer) (*podsecurity.Inventory, error) {
-	if len(r.files.Paths) > 0 {
-		answer.subject = words.Some(r.files.Paths, 3)
-		files := levels.NewFiles(r.Scope)
-		r.files.Namespace = r.Scope.Namespace
-		coverage, err := r.files.Read(ctx, r.streams, files.Add)
-		if err != nil {
-			return nil, err
-		}
-		inventory, err := files.Inventory(coverage)
-		answer.NotJudged = coverage.NotJudged
-		if errors.Is(err, levels.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
-			err = nil
-		}
-		return inventory, err
+// reading is what was read: of files with their coverage, or of a cluster with its pools.
+type reading struct {
+	inventory *podsecurity.Inventory
+	coverage  *manifest.Coverage
+	cluster   *overview.Cluster
+	pools     []poolReport
+}
+
+func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
+	files := levels.NewFiles(r.Scope)
+	r.files.Namespace = r.Scope.Namespace
+	coverage, err := r.files.Read(ctx, r.streams, files.Add)
+	if err != nil {
+		return reading{}, err
 	}
-	return cmdkit.Ask(ctx, r.streams, r.connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (inventory *podsecurity.Inventory, err error) {
+	inventory, err := files.Inventory(coverage)
+	// An empty answer is still one if it tells what was left out, or if a gate has to say that it checked nothing.
+	if errors.Is(err, levels.ErrNothingToJudge) && (len(coverage.NotJudged)+len(r.files.Exclude) > 0 || hasGate && coverage.Objects+coverage.Files.Skipped > 0) {
+		err = nil
+	}
+	return reading{inventory: inventory, coverage: coverage}, err
+}
+
+func (r *report) readCluster(ctx context.Context) (reading, error) {
+	return cmdkit.Ask(ctx, r.streams, r.connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (read reading, err error) {
 		progress.Set("Reading namespaces, their grants and their workloads")
-		answer.subject = fmt.Sprintf("%s, Kubernetes %s", cluster.Host, cluster.Version.GitVersion)
+		read.cluster = &overview.Cluster{Server: cluster.Host, Version: cluster.Version.GitVersion}
 		err = feed.Together(ctx,
 			func(ctx context.Context) (err error) {
-				inventory, err = r.Inventory(ctx, cluster)
+				read.inventory, err = r.Inventory(ctx, cluster)
 				return err
 			},
 			func(ctx context.Context) (err error) {
 				if r.Scope.Namespace == "" {
-					answer.Pools, err = reportPools(ctx, cluster.Client)
+					read.pools, err = reportPools(ctx, cluster.Client)
 				}
 				return err
 			})
-		return inventory, err
+		return read, err
 	})
 }
 
-func (a reportAnswer) write(w io.Writer, format output.Format, now time.Time) error {
+func (r *report) write(a answer, format output.Format) error {
 	switch format {
 	case output.CSV:
-		return output.WriteCSV(w, a.csv())
+		return output.WriteCSV(r.streams.Out, a.csv())
 	case output.HTML:
-		return page.Write(w, page.Report{Subject: a.subject, Time: now, Summary: a.summary(), Namespaces: a.Namespaces, Pools: a.poolTable()})
+		return page.Write(r.streams.Out, a.Overview, a.poolTable())
+	case formatSARIF:
+		warnings, err := sarif.Write(r.streams.Out, a.Overview)
+		hasTarget := func(n overview.Namespace) bool { return n.HasOutsideTarget() }
+		if r.Preview.Level == "" && !slices.ContainsFunc(a.Namespaces, hasTarget) {
+			warnings = append(warnings, "no label or policy sets a level, so nothing can be a finding: give one with --level")
+		}
+		cmdkit.Warn(r.streams, warnings...)
+		return err
 	default:
-		return output.Write(w, format, a)
+		return output.Write(r.streams.Out, format, a)
 	}
 }

@@ -39,7 +39,13 @@ func checkPolicy(spec v1alpha1.PodSecurityPolicySyncSpec) (first fieldpath.Path,
 		}
 	}
 	oneOf(at.Child("source"), string(spec.Source), "SCC", "Workloads")
-	oneOf(at.Child("loosest"), string(spec.Loosest), "restricted", "baseline", "privileged")
+	level := func(field fieldpath.Path, level podsecurity.Level) { oneOf(field, string(level), "restricted", "baseline", "privileged") }
+	level(at.Child("loosest"), spec.Loosest)
+	level(at.Child("warnLevel"), spec.WarnLevel)
+	level(at.Child("emptyNamespaces"), spec.EmptyNamespaces)
+	for i, exception := range spec.Exceptions {
+		level(at.Child("exceptions").Index(i).Child("level"), exception.Level)
+	}
 	for i, mode := range spec.Modes {
 		oneOf(at.Child("modes").Index(i), string(mode), "enforce", "audit", "warn")
 	}

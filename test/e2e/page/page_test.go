@@ -41,8 +41,8 @@ onload = () => {
   };
   record("at first");
   sort("Namespace");
-  sort("Needed");
-  sort("Needed");
+  sort("Passes");
+  sort("Passes");
   set("#search", "value", "HOST agent");
   set("#search", "value", "");
   set("#blocked", "checked", true);
@@ -72,8 +72,8 @@ func TestTheReportSortsAndFilters(t *testing.T) {
 	g.Expect(strings.Split(html.UnescapeString(log[1]), "\n")).To(Equal([]string{
 		"at first: batch monitoring shop web (4 of 4 shown)",
 		"sort by Namespace: web shop monitoring batch (4 of 4 shown)",
-		"sort by Needed: batch shop web monitoring (4 of 4 shown)",
-		"sort by Needed: monitoring shop web batch (4 of 4 shown)",
+		"sort by Passes: batch shop web monitoring (4 of 4 shown)",
+		"sort by Passes: monitoring shop web batch (4 of 4 shown)",
 		"#search=HOST agent: monitoring (1 of 4 shown)",
 		"#search=: monitoring shop web batch (4 of 4 shown)",
 		"#blocked=true: monitoring shop web (3 of 4 shown)",

@@ -8,9 +8,12 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -23,17 +26,6 @@ var (
 	//go:embed report.js
 	script string
 )
-
-// Report is what the page shows.
-type Report struct {
-	// Subject is the cluster or the files.
-	Subject    string
-	Time       time.Time
-	Summary    string
-	Namespaces []podsecurity.Assessment
-	// Pools is a table whose first row is its header, or empty.
-	Pools [][]string
-}
 
 // bar counts namespaces by level, strictest first, and then those with none.
 type bar struct {
@@ -62,21 +54,36 @@ func levelName(level podsecurity.Level) string {
 	return string(level)
 }
 
-func newBar(title string, namespaces []podsecurity.Assessment, levelOf func(podsecurity.Assessment) podsecurity.Level) bar {
-	b := bar{Title: title}
+func newBar(title string, counts overview.LevelCounts, all int) bar {
+	b, start := bar{Title: title}, 0.0
 	for _, level := range append(podsecurity.Levels(), "") {
-		b.Segments = append(b.Segments, segment{Level: levelName(level)})
-	}
-	for _, namespace := range namespaces {
-		b.Segments[rank(levelOf(namespace))].Count++
-	}
-	start := 0.0
-	for i := range b.Segments {
-		s := &b.Segments[i]
-		s.Start, s.Width = start, 100*float64(s.Count)/float64(max(len(namespaces), 1))
-		start += s.Width
+		s := segment{Level: levelName(level), Count: *counts.Of(level), Start: start}
+		s.Width = 100 * float64(s.Count) / float64(max(all, 1))
+		b.Segments, start = append(b.Segments, s), start+s.Width
 	}
 	return b
+}
+
+// ownedLabels are those of a namespace that have the same owners.
+type ownedLabels struct {
+	Keys   []string
+	Owners string
+}
+
+// groupByOwners leaves out a version label that has the owners of its level's label, and labels with no known owner.
+func groupByOwners(labels []podsecurity.Label) []ownedLabels {
+	var groups []ownedLabels
+	for _, label := range labels {
+		key, owners := label.Key[strings.LastIndex(label.Key, "/")+1:], strings.Join(label.Owners, ", ")
+		switch i := slices.IndexFunc(groups, func(g ownedLabels) bool { return g.Owners == owners }); {
+		case owners == "":
+		case i < 0:
+			groups = append(groups, ownedLabels{[]string{key}, owners})
+		case !slices.Contains(groups[i].Keys, strings.TrimSuffix(key, "-version")):
+			groups[i].Keys = append(groups[i].Keys, key)
+		}
+	}
+	return groups
 }
 
 // digest is a text as a Content-Security-Policy allows it.
@@ -85,27 +92,32 @@ func digest(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// Write renders the page. Its policy lets no script run but its own, and nothing be fetched.
-func Write(w io.Writer, report Report) error {
+// Write renders the page. Its policy lets no script run but its own, and nothing be fetched. pools is a table whose
+// first row is its header, or empty.
+func Write(w io.Writer, report overview.Overview, pools [][]string) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
-		"safe": output.Safe, "rank": rank, "level": levelName, "groups": podsecurity.GroupBlockers,
-		"some": func(names []string) string { return words.Some(names, 3) },
+		"safe": output.Safe, "rank": rank, "level": levelName, "at": overview.Describe, "names": overview.Names,
+		"some":    words.Some,
+		"owners":  groupByOwners,
+		"time":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 MST") },
+		"percent": func(part int) int { return 100 * part / max(len(report.Namespaces), 1) },
 	}).Parse(markup)
 	if err != nil {
 		return err
 	}
 	var rendered bytes.Buffer
 	err = page.Execute(&rendered, struct {
-		Report
+		overview.Overview
+		Pools  [][]string
 		Bars   []bar
 		Policy string
 		Style  template.CSS
 		Script template.JS
 	}{
-		report,
+		report, pools,
 		[]bar{
-			newBar("Enforced now", report.Namespaces, func(a podsecurity.Assessment) podsecurity.Level { return a.Present }),
-			newBar("Needed", report.Namespaces, func(a podsecurity.Assessment) podsecurity.Level { return a.Needed }),
+			newBar("Enforced", report.Counts.Present, len(report.Namespaces)),
+			newBar("Passes", report.Counts.Needed, len(report.Namespaces)),
 		},
 		"default-src 'none'; style-src " + digest(style) + "; script-src " + digest(script),
 		template.CSS(style), template.JS(script), //nolint:gosec // Both are ours.

@@ -1,0 +1,3 @@
+image: example.com/agent:1
+securityContext:
+  privileged: true

@@ -1,0 +1,126 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
+	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/words"
+)
+
+// These bound the lists under the table. The other formats hold all of them.
+const (
+	blockersShown   = 5
+	causesShown     = 5
+	exceptionsShown = 20
+)
+
+func (a answer) Describe(text *output.Text) {
+	rows := [][]string{{"NAMESPACE", "SYNCED", "ENFORCED", "PASSES", "BLOCKERS", "CAUSE"}}
+	groups := make([][]overview.Group, len(a.Namespaces))
+	for i, n := range a.Namespaces {
+		synced := "no"
+		if n.Sync.Synced {
+			synced = "yes"
+		} else if n.Sync.Reason == podsecurity.SyncUnknown {
+			synced = "unknown"
+		}
+		groups[i] = n.Groups()
+		rows = append(rows, []string{n.Name, synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause})
+	}
+	if len(a.Namespaces) > 0 {
+		text.Table("", rows)
+	}
+	if refusing := a.Refusing(); len(refusing) > 0 {
+		text.Section("! The enforce label refuses the namespace's own work in %s.", words.Some(overview.Names(refusing), 10))
+	}
+	for i, n := range a.Namespaces {
+		describeBlockers(text, n, groups[i])
+	}
+	a.describeCauses(text)
+	a.describeExceptions(text)
+	cmdkit.DescribeNotJudged(text, a.NotJudged)
+	if unread := a.Unread(); len(unread) > 0 {
+		text.Section("Not judged, since it could not be read: %s.", words.Some(unread, 10))
+	}
+	if pools := a.poolTable(); pools != nil {
+		text.Gap()
+		text.Table("", pools)
+	}
+	text.Gap()
+	for _, line := range a.Summary() {
+		text.Line("%s", line)
+	}
+	a.pointToFix(text)
+}
+
+func describeBlockers(text *output.Text, n overview.Namespace, groups []overview.Group) {
+	if len(groups) > 0 {
+		text.Section("In %s, these would fail %s (%s):", n.Name, n.Target, n.Version)
+	}
+	for _, group := range groups[:min(len(groups), blockersShown)] {
+		text.Line("  %s: %s", output.DescribeGroup(group.BlockerGroup), strings.Join(group.Checks(), ", "))
+		// Nobody can open a line of a pipe.
+		if main := group.Main(); main.Where() != "" && main.Position().File != manifest.StandardInput {
+			text.Line("    at %s", main.Where())
+		}
+	}
+	if len(groups) > blockersShown {
+		text.Line("  and %d more; -o json lists them all", len(groups)-blockersShown)
+	}
+}
+
+// describeCauses says nothing unless some cause is shared, since the table then has it all.
+func (a answer) describeCauses(text *output.Text) {
+	if len(a.Causes) == 0 || a.Causes[0].Count == 1 {
+		return
+	}
+	text.Section("What holds back the most namespaces:")
+	var rows [][]string
+	for _, cause := range a.Causes[:min(len(a.Causes), causesShown)] {
+		rows = append(rows, []string{strconv.Itoa(cause.Count), cause.Title, words.Some(cause.Namespaces, 3)})
+	}
+	text.Table("  ", rows)
+}
+
+func (a answer) describeExceptions(text *output.Text) {
+	excepted := a.Excepted()
+	if len(excepted) > 0 {
+		text.Section("Exceptions:")
+	}
+	for _, n := range excepted[:min(len(excepted), exceptionsShown)] {
+		text.Line("  %s: %s", n.Name, n.Exception)
+	}
+	if len(excepted) > exceptionsShown {
+		text.Line("  and %d more; -o json lists them all", len(excepted)-exceptionsShown)
+	}
+}
+
+func (a answer) pointToFix(text *output.Text) {
+	if !slices.ContainsFunc(a.Blocked(), func(n overview.Namespace) bool { return n.Target == podsecurity.Restricted && !n.IsPlatform }) {
+		return
+	}
+	if paths := a.About.Paths; len(paths) == 1 && paths[0] != "-" && len(a.About.Filter.Values)+len(a.About.Filter.Exclude) == 0 {
+		text.Line("To add the missing fields that are safe to add, run: posture fix -f %s --level restricted", paths[0])
+	} else {
+		text.Line("To add the missing fields that are safe to add, run posture fix on the manifests.")
+	}
+}
+
+// poolTable is nil if there are no pools.
+func (a answer) poolTable() [][]string {
+	if len(a.Pools) == 0 {
+		return nil
+	}
+	rows := [][]string{{"POOL", "MACHINES", "PRESENT TLS", "POLICY", "WANTED TLS", "STATE", "MESSAGE"}}
+	for _, p := range a.Pools {
+		rows = append(rows, []string{p.Name, fmt.Sprint(p.Machines), describeSettings(p.Present), p.Policy, describeSettings(p.Wanted), p.State, p.Message})
+	}
+	return output.WithoutEmptyColumns(rows)
+}

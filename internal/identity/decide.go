@@ -231,7 +231,7 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 	case matchesOwner && changed && r.Object.Kind != kinds.Pod:
 		// The controller would otherwise never stop trying. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: stamp}
-	case (changed || r.Object.Seal == Confirm) && !isChild && !r.Rollback && p.claimedByDelegate(r):
+	case (changed || r.confirms()) && !isChild && !r.Rollback && p.claimedByDelegate(r):
 		return delegated(r)
 	case changed, r.Object.Seal != r.Old.Seal:
 		return Verdict{Outcome: Restored, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
@@ -239,6 +239,10 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 		return Verdict{Outcome: Unchanged, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
 	}
 }
+
+// confirms reports whether an update asks for the stamp to be sealed as it is. The word must be new, since a tenant may
+// have left it on an object that the webhook never saw.
+func (r Request) confirms() bool { return r.Object.Seal == Confirm && r.Old.Seal != Confirm }
 
 // delegated takes a delegate's word, for the groups and their order too.
 func delegated(r Request) Verdict {

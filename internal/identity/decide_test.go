@@ -104,6 +104,8 @@ func TestDecide(t *testing.T) {
 	)
 	rollback := changes(gateway, kinds.Deployment, bobStamp, aliceStamp)
 	rollback.Rollback = true
+	leftBehind := changes(gateway, kinds.Pod, ceoStamp, ceoStamp).confirming()
+	leftBehind.Old.Seal = Confirm
 	for _, c := range []struct {
 		name    string
 		policy  *Policy
@@ -132,6 +134,7 @@ func TestDecide(t *testing.T) {
 		{"a restorer hands nothing over", deny, changes(velero, kinds.Job, aliceStamp, ceoStamp), nil, Restored, aliceStamp, ""},
 		{"a good seal is of no use to anyone else", replace, creates(alice, kinds.Job, bobStamp).backedUp(Verified), nil, Replaced, aliceStamp, `names "bob"`},
 		{"a delegate has a stamp sealed as it is", deny, changes(gateway, kinds.Job, bobStamp, bobStamp).confirming(), nil, Delegated, bobStamp, ""},
+		{"but not by leaving a word that was there", deny, leftBehind, nil, Unchanged, ceoStamp, ""},
 		{"and nobody else does", deny, changes(alice, kinds.Job, ceoStamp, ceoStamp).confirming(), nil, Restored, ceoStamp, ""},
 
 		{"a child inherits, whatever its template claims", deny, creates(replicaSets, kinds.Pod, ceoStamp).under(kinds.ReplicaSet), bobs, Inherited, bobStamp, ""},

@@ -105,7 +105,7 @@ func (p *Policy) SelectingOwner(r Request, stamp string) (metav1.OwnerReference,
 }
 
 func handsOver(r Request, stamp string) bool {
-	return stamp != "" && (stamp != r.Old.Stamp || r.Object.Seal == Confirm)
+	return stamp != "" && (stamp != r.Old.Stamp || r.confirms())
 }
 
 // DecideLabels judges the labels of a request. stamp is the one that is being sealed, or "". selector is that of the

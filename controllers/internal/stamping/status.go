@@ -127,9 +127,9 @@ func coverageOutcome(report *v1alpha1.UserGroupResolutionStatus) status.Outcome 
 		reason, message = v1alpha1.ReasonExcluded, fmt.Sprintf("%s Excluded by another writer: %d. %s", message, excluded.Count, excluded.Items[0].Message)
 	}
 	if critical := report.Critical; critical != nil {
-		var names []string
-		for _, item := range critical.Items {
-			names = append(names, item.Namespace)
+		names := make([]string, critical.Count) // Those that are not listed are only counted.
+		for i, item := range critical.Items {
+			names[i] = item.Namespace
 		}
 		message += fmt.Sprintf(" While the webhook is down, pods that the cluster may need cannot start in %s: see status.critical.", words.Some(names, 5))
 	}

@@ -133,11 +133,11 @@ var _ = Describe("A stamp with groups from LDAP", Ordered, ContinueOnFailure, fu
 		storeSecret(account, password)
 		grantSecret()
 		scene.Cover(ctx)
+		before := server.bindsAs(account)
+		Expect(before).NotTo(BeZero())
 		server.replace(account, "userPassword", "renewed-s3cret")
 		// Binds are let through side by side for a second after one has succeeded.
 		time.Sleep(time.Second)
-		before := server.bindsAs(account)
-		Expect(before).NotTo(BeZero())
 
 		Expect(newUsersAtOnce(30)).To(HaveEach(MatchError(ContainSubstring("Invalid Credentials"))))
 		scene.Policy.Spec.Groups.LDAP.NestingDepth = 1

@@ -3,11 +3,14 @@ package cli_test
 import (
 	"os"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/cli/report/overview"
 )
 
 type assessment struct {
@@ -55,7 +58,32 @@ func podSecurityByWorkloads() {
 		dump := GinkgoT().TempDir() + "/dump.yaml"
 		Expect(os.WriteFile(dump, []byte(kubectl(ctx, "get namespaces,pods,deployments,replicasets,cronjobs -A -o yaml --show-managed-fields")), 0o600)).To(Succeed())
 		const flags = "report --level restricted --version v1.33 -o json"
-		Expect(answer(flags + " -f " + dump)).To(Equal(answer(flags)))
+		Expect(decode[reportJSON](answer(flags + " -f " + dump))).To(Equal(decode[reportJSON](answer(flags))))
+	})
+
+	It("says when, of which cluster and under which filter a report was made", func() {
+		about := decode[struct{ About overview.About }](answer("report -n plain --level baseline -o json")).About
+		Expect(about.Time).To(BeTemporally("~", time.Now(), time.Hour))
+		Expect(about.PostureVersion).NotTo(BeEmpty())
+		Expect(about.Cluster).To(HaveValue(And(HaveField("Server", HavePrefix("https://")), HaveField("Version", HavePrefix("v1.")))))
+		Expect(about.Filter).To(Equal(overview.Filter{Namespace: "plain", Level: "baseline"}))
+	})
+
+	It("passes no gate that had nothing to check", func() {
+		Expect(posture("report --fail-on tls")).To(And(HaveField("Code", 4), HaveField("Err", ContainSubstring("has no MachineConfigPool"))))
+		Expect(posture("report -n probes --fail-on blockers")).To(And(HaveField("Code", 4), HaveField("Err", ContainSubstring("give one with --level"))))
+	})
+
+	It("spares all of OpenShift's namespaces at the gate, but for one that was opted in", func(ctx SpecContext) {
+		const name = "openshift-ovn-kubernetes"
+		kubectl(ctx, "create namespace "+name)
+		kubectl(ctx, "create deployment node -n "+name+" --image ovn --replicas 0")
+		DeferCleanup(func(ctx SpecContext) { kubectl(ctx, "delete namespace "+name) })
+		kubectl(ctx, `patch deployment node -n `+name+` -p {"spec":{"template":{"spec":{"hostNetwork":true}}}}`)
+		const gate = "report --version v1.33 --fail-on privileged"
+		Expect(posture(gate)).To(And(HaveField("Code", 0), HaveField("Out", MatchRegexp(name+` +no +- +privileged`))))
+		kubectl(ctx, "label namespace "+name+" security.openshift.io/scc.podSecurityLabelSync=true")
+		Expect(posture(gate)).To(And(HaveField("Code", 3), HaveField("Err", "failed: privileged in "+name+"\n")))
 	})
 
 	It("spares the platform's own pods at the gate, unless it is asked about them", func() {

@@ -21,7 +21,7 @@ import (
 func main() {
 	sizes := flag.String("namespaces", "1000,2000,10000", "cluster sizes, ascending")
 	pods := flag.Int("pods", 50000, "pods for Workloads mode and the owner cache")
-	only := flag.String("only", "admission,namespaces,pods,access,kubelets", "which parts to run")
+	only := flag.String("only", "admission,namespaces,pods,access,kubelets,fix", "which parts to run")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -51,6 +51,12 @@ func run(ctx context.Context, only []string, sizeList string, pods int) error {
 	}
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), runtime.Version())
 	for _, name := range only {
+		if name == "fix" {
+			if err := fixFiles(ctx); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			continue
+		}
 		if parts[name] == nil {
 			return fmt.Errorf("-only: no part is called %q", name)
 		}

@@ -66,6 +66,7 @@ func run(ctx context.Context, playground bool) (err error) {
 	}
 
 	podSecurity(w)
+	fixManifest(w)
 	tlsProfiles(w)
 	creators(w)
 	upgradeable(w, standIn)

@@ -13,6 +13,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -83,10 +84,18 @@ func (a namespaceAnswer) Describe(text *output.Text) {
 		text.Section("enforce is %s, which the namespace's own work does not pass.", a.Present)
 		a.describeRemedy(text)
 	}
-	step := a.Stricter
-	if step == nil {
-		return
+	blockers := a.Blockers
+	if a.Stricter != nil {
+		a.describeStricter(text)
+		blockers = slices.Concat(blockers, a.Stricter.Blockers)
 	}
+	if fix.MayHelp(blockers) {
+		text.Section("To add the missing fields that are safe to add, run posture fix on the manifests.")
+	}
+}
+
+func (a namespaceAnswer) describeStricter(text *output.Text) {
+	step := a.Stricter
 	describeBlockers(text, step.Level, step.Blockers)
 	if len(step.Changes) == 0 && len(a.Unread) > 0 {
 		text.Section("Nothing that could be read stands in the way of %s.", step.Level)

@@ -56,6 +56,7 @@ var _ = Describe("The commands", Ordered, ContinueOnFailure, func() {
 			Describe("Pod Security", podSecurityUnderPolicies)
 			Describe("TLS", kubeletTLS)
 			Describe("stamps", stamps)
+			Describe("fix", fixing)
 		})
 	})
 })

@@ -1,6 +1,10 @@
 package manifest_test
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -121,6 +125,9 @@ func TestWhatARepositoryYields(t *testing.T) {
 			files:   tree{"r/a.yaml": pod("a"), "r/x/vendor/b.yaml": pod("b"), "r/x/c.yaml": pod("c"), "r/y/z/d.json": "{", "r/e.yaml": "a: ["},
 			in:      manifest.Input{Paths: []string{"r"}, Exclude: []string{"vendor/", "x/*.yaml", "**/*.json", "./r/e.yaml"}},
 			objects: "a", counts: manifest.FileCounts{Read: 1, Excluded: 4},
+		},
+		"a pattern leaves out one of several given directories": {
+			files: tree{"a/p.yaml": pod("a"), "b/p.yaml": pod("b")}, in: manifest.Input{Paths: []string{"a", "b"}, Exclude: []string{"b"}}, objects: "a",
 		},
 		"only the outermost overlays are built": {
 			files: tree{
@@ -364,5 +371,25 @@ spec:
 		"p /spec/containers/1/ports/0/hostPort":             "templates/_helpers.tpl:3:12",
 		"p /spec/volumes/1":                                 "values.yaml:6:3",
 		"sub /spec/hostPID":                                 "charts/s/values.yaml:2:1",
+	})
+}
+
+func TestAPackagedChartIsRendered(t *testing.T) {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	g := NewWithT(t)
+	for _, file := range [][2]string{{"c/Chart.yaml", chartFile}, {"c/values.yaml", "name: alone"}, {"c/templates/p.yaml", pod("{{ .Values.name }}")}} {
+		g.Expect(archive.WriteHeader(&tar.Header{Name: file[0], Size: int64(len(file[1])), Mode: 0o600})).To(Succeed())
+		g.Expect(archive.Write([]byte(file[1]))).Error().NotTo(HaveOccurred())
+	}
+	g.Expect(errors.Join(archive.Close(), zipped.Close())).To(Succeed())
+	objects, coverage := tree{
+		"c-1.0.0.tgz": packed.String(), "other.tgz": "no archive", "parent/charts/c-1.0.0.tgz": packed.String(),
+		"parent/Chart.yaml": "{apiVersion: v2, name: parent, version: 1.0.0}", "parent/values.yaml": "c:\n  name: sub",
+	}.read(t, manifest.Input{})
+	g.Expect(coverage.Files).To(Equal(manifest.FileCounts{Read: 4, Skipped: 1}))
+	expectPlaces(t, objects, map[string]string{
+		"alone /metadata/name": "c-1.0.0.tgz:1:1", "sub /metadata/name": "parent/values.yaml:2:3", "sub /spec": "parent/Chart.yaml:1:1",
 	})
 }

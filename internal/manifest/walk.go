@@ -72,6 +72,11 @@ func walk(paths []string, coverage *Coverage) ([]file, error) {
 			continue
 		}
 		w.directories = append(w.directories, resolved)
+		// The shell may have made several paths of a star. With one path, a pattern can only mean what is below it.
+		if len(paths) > 1 && coverage.exclusions.match(path) {
+			coverage.Files.Excluded++
+			continue
+		}
 		if err := w.directory(path, resolved, true); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

@@ -39,7 +39,9 @@ func checkPolicy(spec v1alpha1.PodSecurityPolicySyncSpec) (first fieldpath.Path,
 		}
 	}
 	oneOf(at.Child("source"), string(spec.Source), "SCC", "Workloads")
-	level := func(field fieldpath.Path, level podsecurity.Level) { oneOf(field, string(level), "restricted", "baseline", "privileged") }
+	level := func(field fieldpath.Path, level podsecurity.Level) {
+		oneOf(field, string(level), "restricted", "baseline", "privileged")
+	}
 	level(at.Child("loosest"), spec.Loosest)
 	level(at.Child("warnLevel"), spec.WarnLevel)
 	level(at.Child("emptyNamespaces"), spec.EmptyNamespaces)

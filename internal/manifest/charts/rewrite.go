@@ -31,7 +31,7 @@ type site struct {
 // rewriter prints a template again, with calls that let a run count its work and note who wrote what. Helm's engine
 // offers no other way to stop a template or to trace its output. The output stays the same.
 type rewriter struct {
-	strings.Builder
+	text strings.Builder
 
 	run    *run
 	source *source
@@ -57,21 +57,23 @@ func (r *run) rewrite(s *source, isFile bool) string {
 		}
 		// An empty template does not replace another of its name, so it has to stay empty.
 		if w.scope = map[string][]string{}; parse.IsEmptyTree(root) {
-			w.WriteString(root.String())
+			w.write(root.String())
 		} else {
 			if name == top && isFile {
-				w.WriteString("{{postureFile $}}")
+				w.write("{{postureFile $}}")
 			}
 			w.list(root)
 		}
 		if name != top {
-			w.WriteString("{{end}}")
+			w.write("{{end}}")
 		}
 	}
-	return w.String()
+	return w.text.String()
 }
 
-func (w *rewriter) printf(format string, args ...any) { fmt.Fprintf(w, format, args...) }
+func (w *rewriter) printf(format string, args ...any) { fmt.Fprintf(&w.text, format, args...) }
+
+func (w *rewriter) write(text string) { w.text.WriteString(text) }
 
 func (w *rewriter) addSite(s site) int {
 	s.source = w.source
@@ -86,13 +88,13 @@ func (w *rewriter) list(list *parse.ListNode) {
 		case *parse.TextNode:
 			w.printf("{{postureText %d}}", w.addSite(site{offset: int(n.Pos), isText: true, text: string(n.Text)}))
 		case *parse.ActionNode:
-			w.WriteString("{{")
+			w.write("{{")
 			if w.pipe(n.Pipe); len(n.Pipe.Decl) == 0 {
 				w.printf(" | posturePrint %d", w.addSite(site{offset: max(strings.LastIndex(w.source.text[:n.Pos], "{{"), 0), values: w.named}))
 			} else {
 				w.scope[n.Pipe.Decl[0].Ident[0]] = w.firstNamed()
 			}
-			w.WriteString("}}")
+			w.write("}}")
 		case *parse.IfNode:
 			w.branch("if", &n.BranchNode)
 		case *parse.WithNode:
@@ -104,9 +106,9 @@ func (w *rewriter) list(list *parse.ListNode) {
 			if n.Pipe != nil {
 				w.pipe(n.Pipe)
 			}
-			w.WriteString("}}{{postureNest -1}}")
+			w.write("}}{{postureNest -1}}")
 		default:
-			w.WriteString(n.String())
+			w.write(n.String())
 		}
 	}
 }
@@ -121,7 +123,7 @@ func (w *rewriter) firstNamed() []string {
 func (w *rewriter) branch(keyword string, n *parse.BranchNode) {
 	w.printf("{{%s ", keyword)
 	w.pipe(n.Pipe)
-	w.WriteString("}}")
+	w.write("}}")
 	dot := w.scope["."]
 	switch keyword {
 	case "with":
@@ -132,28 +134,28 @@ func (w *rewriter) branch(keyword string, n *parse.BranchNode) {
 	}
 	w.list(n.List)
 	if w.scope["."] = dot; n.ElseList != nil {
-		w.WriteString("{{else}}")
+		w.write("{{else}}")
 		w.list(n.ElseList)
 	}
-	w.WriteString("{{end}}")
+	w.write("{{end}}")
 }
 
 func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	for i, variable := range pipe.Decl {
-		switch w.WriteString(variable.String()); {
+		switch w.write(variable.String()); {
 		case i < len(pipe.Decl)-1:
-			w.WriteString(", ")
+			w.write(", ")
 		case pipe.IsAssign:
-			w.WriteString(" = ")
+			w.write(" = ")
 		default:
-			w.WriteString(" := ")
+			w.write(" := ")
 		}
 	}
 	for i, command := range pipe.Cmds {
 		if i > 0 {
-			w.WriteString(" | ")
+			w.write(" | ")
 			if readsWholeValues(command) {
-				w.WriteString("postureWhole | ")
+				w.write("postureWhole | ")
 			}
 		}
 		w.command(command)
@@ -169,7 +171,7 @@ func (w *rewriter) command(command *parse.CommandNode) {
 	}
 	for i, arg := range command.Args {
 		if i > 0 {
-			w.WriteString(" ")
+			w.write(" ")
 		}
 		switch kind := arg.Type(); {
 		case i == 1 && enter != "":
@@ -181,9 +183,9 @@ func (w *rewriter) command(command *parse.CommandNode) {
 		}
 	}
 	if enter != "" {
-		w.WriteString(" | postureLeave")
+		w.write(" | postureLeave")
 	} else if isCall {
-		w.WriteString(" | postureResult")
+		w.write(" | postureResult")
 	}
 }
 
@@ -198,19 +200,19 @@ func readsWholeValues(command *parse.CommandNode) bool {
 func (w *rewriter) argThrough(function string, arg parse.Node) {
 	w.printf("(%s ", function)
 	w.arg(arg)
-	w.WriteString(")")
+	w.write(")")
 }
 
 func (w *rewriter) arg(arg parse.Node) {
 	switch n := arg.(type) {
 	case *parse.PipeNode:
-		w.WriteString("(")
+		w.write("(")
 		w.pipe(n)
-		w.WriteString(")")
+		w.write(")")
 		return
 	case *parse.ChainNode:
 		w.arg(n.Node)
-		w.WriteString("." + strings.Join(n.Field, "."))
+		w.write("." + strings.Join(n.Field, "."))
 		return
 	case *parse.DotNode:
 		w.name(".", nil)
@@ -219,7 +221,7 @@ func (w *rewriter) arg(arg parse.Node) {
 	case *parse.VariableNode:
 		w.name(n.Ident[0], n.Ident[1:])
 	}
-	w.WriteString(arg.String())
+	w.write(arg.String())
 }
 
 // name notes the value that some fields of the dot or of a variable stand for.

@@ -96,7 +96,7 @@ func sizeOf(result any) int {
 	case reflect.String:
 		return v.Len()
 	case reflect.Slice:
-		return v.Len() * int(v.Type().Elem().Size()) //nolint:gosec // The size of a Go type is small.
+		return v.Len() * int(v.Type().Elem().Size())
 	default:
 		return 0
 	}

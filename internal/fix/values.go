@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
@@ -19,12 +21,14 @@ type ChartTemplate struct {
 
 var (
 	aboutContext = regexp.MustCompile(`(?i)security_?context|seccomp|capabilities`)
+	contextWords = regexp.MustCompile(`[sS]ecurityContext`)
+	settingWords = regexp.MustCompile(`runAsNonRoot|runAsUser|seccompProfile|allowPrivilegeEscalation|drop:`)
 	// valueReference matches .Values.a.b, and contextField the end of a reference such as $app.podSecurityContext.
 	valueReference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 	contextField   = regexp.MustCompile(`\.(\w*[sS]ecurityContext\w*)`)
 )
 
-// nearLines is how far from the words "security context" a template's reference to a value is still likely to be one.
+// nearLines is how far from a field's name a template's reference to a value may be, and still be likely to fill it.
 const nearLines = 2
 
 // ValuesToProbe lists the maps among a chart's values that might end up in a security context, whether they are set or
@@ -33,7 +37,7 @@ const nearLines = 2
 func ValuesToProbe(values map[string]any, templates []ChartTemplate) (likely, unlikely []fieldpath.Path) {
 	found, fieldNames := map[fieldpath.Path]bool{}, map[string]bool{}
 	for _, template := range templates {
-		for _, path := range referencesNearContexts(template) {
+		for _, path := range referencesNear(template, contextWords) {
 			if canHoldFields(values, path) {
 				found[path] = true
 			}
@@ -63,11 +67,37 @@ func ValuesToProbe(values map[string]any, templates []ChartTemplate) (likely, un
 	return slices.Sorted(maps.Keys(found)), unlikely
 }
 
-func referencesNearContexts(template ChartTemplate) []fieldpath.Path {
+// FieldsToProbe lists the values that a template might copy into a single field: those that are unset or lists, and
+// that are either referred to near a setting's name or have a setting's place in one of some maps.
+func FieldsToProbe(values map[string]any, templates []ChartTemplate, contexts []fieldpath.Path) []fieldpath.Path {
+	var paths []fieldpath.Path
+	for _, template := range templates {
+		paths = append(paths, referencesNear(template, settingWords)...)
+	}
+	for _, context := range contexts {
+		for _, setting := range Settings() {
+			paths = append(paths, context+fieldpath.Path(setting))
+		}
+	}
+	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	var fields []fieldpath.Path
+	for i, path := range paths {
+		value, _, notInMaps := unstructured.NestedFieldNoCopy(values, path.Steps()...)
+		_, isList := value.([]any)
+		holdsAnother := i+1 < len(paths) && path.Holds(paths[i+1])
+		if notInMaps == nil && !holdsAnother && (value == nil || value == "" || isList) {
+			fields = append(fields, path)
+		}
+	}
+	return fields
+}
+
+func referencesNear(template ChartTemplate, words *regexp.Regexp) []fieldpath.Path {
 	var paths []fieldpath.Path
 	lines := strings.Split(template.Text, "\n")
 	for i, line := range lines {
-		if !strings.Contains(strings.ToLower(line), "securitycontext") {
+		if !words.MatchString(line) {
 			continue
 		}
 		near := strings.Join(lines[max(i-nearLines, 0):min(i+nearLines+1, len(lines))], "\n")
@@ -112,7 +142,7 @@ func eachMap(value any, at fieldpath.Path, visit func(fieldpath.Path, map[string
 	}
 }
 
-// Route is a map among a chart's values, and the places in pod specs that the templates copy it to.
+// Route is one of a chart's values, and the places in pod specs that the templates copy it to.
 type Route struct {
 	Value fieldpath.Path
 	Ends  []RouteEnd
@@ -173,8 +203,8 @@ func (e RouteEnd) wants(setting Setting, made []Edit) (field fieldpath.Path, val
 		}
 		for _, edit := range edits {
 			// A list cannot be entered by setting a value: it would be replaced.
-			if below, found := strings.CutPrefix(string(edit.Path()), string(e.Path)+"/"); found && len(e.Path) >= len(edit.Holder.Path()) {
-				return fieldpath.Path("/" + below), own.Value, true
+			if path := edit.Path(); e.Path.Holds(path) && len(e.Path) >= len(edit.Holder.Path()) {
+				return path[len(e.Path):], own.Value, true
 			}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -16,14 +15,6 @@ import (
 	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/manifest"
-)
-
-const (
-	// A marker is a value of markerField, which a chart's schema allows in the context of a pod and of a container.
-	markerField = "runAsGroup"
-	firstMarker = 41000
-	// maxProbes bounds the renders that look for the markers of one list of values.
-	maxProbes = 32
 )
 
 // valuesSearch looks for the values of one chart that give its workloads their edits.
@@ -60,9 +51,12 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 		w.giveUp(w.wanted(), w.lacksValue())
 	}
 	search := valuesSearch{group: g, unit: u, file: layer{file: file}, values: loaded.Values}
-	likely, unlikely := fix.ValuesToProbe(loaded.Values, templatesOf(loaded.Loaded, ""))
-	for _, candidates := range [][]fieldpath.Path{likely, unlikely} {
-		if err := search.follow(ctx, candidates); err != nil {
+	templates := templatesOf(loaded.Loaded, "")
+	likely, unlikely := fix.ValuesToProbe(loaded.Values, templates)
+	for _, markers := range [][]marker{
+		search.inMaps(likely), search.inMaps(unlikely), search.inFields(fix.FieldsToProbe(loaded.Values, templates, likely)),
+	} {
+		if err := search.follow(ctx, markers); err != nil {
 			return err
 		}
 	}
@@ -95,12 +89,12 @@ func templatesOf(c *chart.Chart, values fieldpath.Path) []fix.ChartTemplate {
 }
 
 // follow finds where some values lead, and sets those that lead to a field that is wanted.
-func (s *valuesSearch) follow(ctx context.Context, candidates []fieldpath.Path) error {
+func (s *valuesSearch) follow(ctx context.Context, markers []marker) error {
 	if !s.unit.wantsMore() {
 		return nil
 	}
 	s.probes = 0
-	routes, err := s.probe(ctx, slices.DeleteFunc(candidates, s.isInOtherList))
+	routes, err := s.probe(ctx, markers)
 	if err != nil {
 		return err
 	}
@@ -113,77 +107,14 @@ func (s *valuesSearch) follow(ctx context.Context, candidates []fieldpath.Path) 
 	return nil
 }
 
-// isInOtherList is true for a value inside a list that the edited file does not have. Helm does not merge lists.
-func (s *valuesSearch) isInOtherList(path fieldpath.Path) bool {
-	for ; path != ""; path = path.Parent() {
-		if _, isList := valueAt(s.values, path.Parent()).([]any); isList && s.file.lookup(path).Missing > 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // switchesFor turns on a security context that its chart has behind "enabled: false".
 func (s *valuesSearch) switchesFor(value fieldpath.Path) []fileEdit {
 	enabled := value.Child("enabled")
-	if valueAt(s.values, enabled) != false || !strings.Contains(strings.ToLower(string(value[len(value.Parent()):])), "context") {
+	isOn, isSwitch := valueAt(s.values, enabled).(bool)
+	if isOn || !isSwitch || !strings.Contains(strings.ToLower(string(value[len(value.Parent()):])), "context") {
 		return nil
 	}
 	return []fileEdit{s.file.edit(enabled, "true")}
-}
-
-// probe renders the chart with a marker in each of some values. If it cannot take them all, each half is tried.
-func (s *valuesSearch) probe(ctx context.Context, candidates []fieldpath.Path) ([]fix.Route, error) {
-	if s.probes++; len(candidates) == 0 || s.probes > maxProbes || ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	routes, err := s.renderMarkers(candidates)
-	switch {
-	case !isRejection(err):
-		return routes, err
-	case len(candidates) == 1:
-		return nil, nil
-	}
-	first, err := s.probe(ctx, candidates[:len(candidates)/2])
-	if err != nil {
-		return nil, err
-	}
-	second, err := s.probe(ctx, candidates[len(candidates)/2:])
-	return append(first, second...), err
-}
-
-func (s *valuesSearch) renderMarkers(candidates []fieldpath.Path) ([]fix.Route, error) {
-	var markers proposal
-	for i, value := range candidates {
-		markers.edits = append(append(markers.edits, s.switchesFor(value)...), s.file.edit(value.Child(markerField), strconv.Itoa(firstMarker+i)))
-	}
-	t, err := newTrial([]proposal{markers})
-	if err != nil {
-		return nil, err
-	}
-	objects, err := s.unit.readAgain(t.changesFor(s.unit))
-	if err != nil {
-		return nil, err
-	}
-	ends := map[int][]fix.RouteEnd{}
-	for _, w := range s.unit.workloads {
-		differences, _, err := s.unit.differences(w.index, objects[w.index])
-		if err != nil {
-			return nil, err
-		}
-		for _, difference := range differences {
-			marker, _ := strconv.Atoi(difference.After)
-			at, i := difference.Path.Parent(), marker-firstMarker
-			if difference.Path == at.Child(markerField) && w.plan.SpecPath.Holds(at) && i >= 0 && i < len(candidates) {
-				ends[i] = append(ends[i], fix.RouteEnd{Plan: w.plan, Path: at[len(w.plan.SpecPath):]})
-			}
-		}
-	}
-	var routes []fix.Route
-	for _, i := range slices.Sorted(maps.Keys(ends)) {
-		routes = append(routes, fix.Route{Value: candidates[i], Ends: ends[i]})
-	}
-	return routes, nil
 }
 
 func (s *valuesSearch) workloadOf(plan *fix.Plan) *workload {

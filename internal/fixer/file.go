@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,8 +19,8 @@ const standardInput = "standard input"
 
 // File is one file, by whatever names it is reached.
 type File struct {
-	// Name is the one for the diff: as the user gave it, unless that is a link.
-	Name string
+	// Name is as the user gave it, unless that is a link. DiffName leads to it from the outcome's DiffDir.
+	Name, DiffName string
 
 	// path is absolute, and has no links.
 	path string
@@ -146,7 +147,7 @@ func (s *fileSet) get(name string) *File {
 	return file
 }
 
-// withoutLinks returns a name that git apply takes, which follows no link.
+// withoutLinks returns the name of the file that an edit would change.
 func (s *fileSet) withoutLinks(name, path string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -155,6 +156,27 @@ func (s *fileSet) withoutLinks(name, path string) string {
 		return relative
 	}
 	return path
+}
+
+// nameForDiff names some files from the working directory. git apply takes no path that leads out of that, so failing
+// this it names them from the directory that it returns: the top of their Git repository, or of the file system.
+func (s *fileSet) nameForDiff(files []*File) (dir string) {
+	here := s.realDir(".")
+	nameFrom := func(dir string) bool {
+		return !slices.ContainsFunc(files, func(file *File) bool {
+			relative, err := filepath.Rel(dir, cmp.Or(file.path, filepath.Join(here, file.Name)))
+			file.DiffName = filepath.ToSlash(relative)
+			return err != nil || !filepath.IsLocal(relative) || relative == "."
+		})
+	}
+	if nameFrom(here) {
+		return ""
+	}
+	if dir = repositoryOf(files[0].path); !nameFrom(dir) {
+		dir = filepath.VolumeName(here) + string(filepath.Separator)
+		nameFrom(dir)
+	}
+	return dir
 }
 
 func (s *fileSet) isUnderRoots(path string) bool {

@@ -145,6 +145,7 @@ func (f *Fixer) Run(ctx context.Context, coverage *manifest.Coverage, options Op
 		all.add(outcome)
 	}
 	slices.SortFunc(all.Files, func(a, b *File) int { return cmp.Compare(a.Name, b.Name) })
+	all.DiffDir = f.files.nameForDiff(all.Files)
 	for _, file := range all.Files {
 		if len(file.outsideUsers) > 0 {
 			all.Warnings = append(all.Warnings, fmt.Sprintf("%s is also used by %s, outside the given paths: give that with -f too, to have it checked",

@@ -16,7 +16,9 @@ type Outcome struct {
 	Changes []Change
 	Left    []Left
 	// Files are those that have edits.
-	Files    []*File
+	Files []*File
+	// DiffDir is where their diff applies. It is empty for the working directory.
+	DiffDir  string
 	Warnings []string
 	// Workloads counts all pod specs. Failing did not meet their level, and Fixed are those of them that now do.
 	Workloads, Failing, Fixed int

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -89,13 +88,8 @@ func (a answer) check() error {
 // a directory below the top of the repository.
 func writeDiff(w io.Writer, files []*fixer.File) error {
 	var diff bytes.Buffer
-	here, _ := os.Getwd() // Without it, absolute paths stay absolute.
 	for _, file := range files {
-		name := file.Name
-		if relative, err := filepath.Rel(here, name); err == nil && filepath.IsLocal(relative) {
-			name = relative
-		}
-		name = strings.TrimPrefix(filepath.ToSlash(name), "/")
+		name := file.DiffName
 		before := diffName("a/" + name)
 		if file.IsNew() {
 			before = "/dev/null"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -175,6 +176,17 @@ func TestWritingKeepsModesAndStaysUnderThePaths(t *testing.T) {
 	g.Expect(changedFrom(t, before)).To(Equal([]string{"in/real.txt", "in/web.yaml"}))
 	g.Expect(os.Stat("in/web.yaml")).To(HaveField("Mode()", os.FileMode(0o440)))
 	g.Expect(os.Readlink("in/link.yaml")).To(Equal("real.txt"))
+}
+
+func TestADiffOfFilesElsewhereAppliesAtTheTopOfTheirRepository(t *testing.T) {
+	g := tree{".git/HEAD": "", "app/web.yaml": deployment("web", bare), "other/none": ""}.enter(t)
+	top, err := filepath.Abs(".")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(posture(t, "fix -f "+top+"/app").out).To(HavePrefix("--- a/app/web.yaml\n"))
+	t.Chdir("other")
+	r := posture(t, "fix -f ../app")
+	g.Expect(r.out).To(HavePrefix("--- a/app/web.yaml\n"))
+	g.Expect(r.err).To(MatchRegexp(`git apply in /.*` + filepath.Base(top) + ","))
 }
 
 func TestExitCodes(t *testing.T) {

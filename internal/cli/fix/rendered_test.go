@@ -113,16 +113,22 @@ func TestCharts(t *testing.T) {
 		// values are the maps that are set, and left is part of the reason for what is not.
 		changed, values, left string
 	}{
-		"the usual values are set":           {chart("c", empty, usual), "", "c/values.yaml", "podSecurityContext securityContext", ""},
-		"the last values file is the one":    {with(chart("c", empty, usual), tree{"a.yaml": "a: 1\n", "b.yaml": "# mine\n"}), "--values a.yaml --values b.yaml", "b.yaml", "podSecurityContext securityContext", ""},
-		"a value that is only referred to":   {chart("c", "", bare+"\n  "+fromValue("hardening")), "", "c/values.yaml", "hardening", ""},
-		"a value that a helper hides":        {with(chart("c", "a: {b: {}}\n", bare+"\n  securityContext: {{ include \"x\" . }}"), tree{"c/templates/_x.tpl": `{{ define "x" }}{{ toJson .Values.a.b }}{{ end }}`}), "", "c/values.yaml", "a", ""},
-		"a container that the values hold":   {chart("c", "all:\n- name: app\n  image: a\n", "containers: {{ toJson .Values.all }}"), "", "c/values.yaml", "all[0]", ""},
-		"one value for pod and container":    {chart("c", "both: {}\n", fromValue("both")+"\n"+bare+"\n  "+fromValue("both")), "", "c/values.yaml", "both", "no field there"},
-		"a default that the value replaces":  {chart("c", "own: {}\n", bare+"\n  securityContext: {{ .Values.own | default (dict \"runAsUser\" 5) | toJson }}"), "", "c/values.yaml", "own", ""},
-		"a context behind a switch":          {chart("c", "securityContext: {enabled: false}\n", bare+"\n  {{- if .Values.securityContext.enabled }}\n  securityContext: {{ omit .Values.securityContext \"enabled\" | toJson }}\n  {{- end }}"), "", "c/values.yaml", "securityContext", ""},
-		"a subchart's values":                {with(chart("c/charts/web", empty, usual), tree{"c/Chart.yaml": "apiVersion: v2\nname: top\nversion: 1.0.0\n"}), "", "c/values.yaml", "web", ""},
-		"random output is no obstacle":       {with(chart("c", empty, usual), tree{"c/templates/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: x{{ randAlphaNum 19 }} }}"}), "", "c/values.yaml", "podSecurityContext securityContext", ""},
+		"the usual values are set":          {chart("c", empty, usual), "", "c/values.yaml", "podSecurityContext securityContext", ""},
+		"the last values file is the one":   {with(chart("c", empty, usual), tree{"a.yaml": "a: 1\n", "b.yaml": "# mine\n"}), "--values a.yaml --values b.yaml", "b.yaml", "podSecurityContext securityContext", ""},
+		"a value that is only referred to":  {chart("c", "", bare+"\n  "+fromValue("hardening")), "", "c/values.yaml", "hardening", ""},
+		"a value that a helper hides":       {with(chart("c", "a: {b: {}}\n", bare+"\n  securityContext: {{ include \"x\" . }}"), tree{"c/templates/_x.tpl": `{{ define "x" }}{{ toJson .Values.a.b }}{{ end }}`}), "", "c/values.yaml", "a", ""},
+		"a container that the values hold":  {chart("c", "all:\n- name: app\n  image: a\n", "containers: {{ toJson .Values.all }}"), "", "c/values.yaml", "all[0]", ""},
+		"one value for pod and container":   {chart("c", "both: {}\n", fromValue("both")+"\n"+bare+"\n  "+fromValue("both")), "", "c/values.yaml", "both", "no field there"},
+		"a default that the value replaces": {chart("c", "own: {}\n", bare+"\n  securityContext: {{ .Values.own | default (dict \"runAsUser\" 5) | toJson }}"), "", "c/values.yaml", "own", ""},
+		"a context behind a switch":         {chart("c", "securityContext: {enabled: false}\n", bare+"\n  {{- if .Values.securityContext.enabled }}\n  securityContext: {{ omit .Values.securityContext \"enabled\" | toJson }}\n  {{- end }}"), "", "c/values.yaml", "securityContext", ""},
+		"a subchart's values":               {with(chart("c/charts/web", empty, usual), tree{"c/Chart.yaml": "apiVersion: v2\nname: top\nversion: 1.0.0\n"}), "", "c/values.yaml", "web", ""},
+		"random output is no obstacle":      {with(chart("c", empty, usual), tree{"c/templates/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: x{{ randAlphaNum 19 }} }}"}), "", "c/values.yaml", "podSecurityContext securityContext", ""},
+		"fields that are copied one by one": {chart("c", "dropped: []\nsafe: {}\n", bare+`
+  securityContext:
+    runAsNonRoot: {{ .Values.safe.nonRoot }}
+    allowPrivilegeEscalation: false
+    seccompProfile: {{ toJson .Values.profile }}
+    capabilities: {drop: {{ toJson .Values.dropped }} }`), "", "c/values.yaml", "dropped profile safe", ""},
 		"a template without a value":         {chart("c", empty, bare), "", "", "", "the template c/templates/web.yaml offers no value"},
 		"a value that a root container uses": {chart("c", empty, "securityContext: {runAsUser: 0}\ninitContainers:\n- name: i\n  image: i\n  "+fromValue("securityContext")+"\n"+bare+"\n  securityContext: {{ merge (dict \"runAsUser\" 5) .Values.securityContext | toJson }}"), "", "", "", `container "i" would get`},
 		"a value that another object uses":   {with(chart("c", empty, usual), tree{"c/templates/m.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {a: {{ toJson .Values.securityContext | quote }} }}"}), "", "c/values.yaml", "podSecurityContext", "would also change data.a of ConfigMap m"},

@@ -139,7 +139,11 @@ func (a answer) nextStep() string {
 	case a.Written:
 		steps = append(steps, "review the edits, and try the workloads before you enforce the level")
 	case len(a.Changes) > 0:
-		steps = append(steps, "review the diff, then pipe it to git apply or run again with --write")
+		where := ""
+		if a.outcome.DiffDir != "" {
+			where = " in " + a.outcome.DiffDir + ","
+		}
+		steps = append(steps, "review the diff, then pipe it to git apply"+where+" or run again with --write")
 	}
 	if slices.ContainsFunc(a.Left, func(l fixer.Left) bool { return l.Cause == fix.NoEvidence }) {
 		steps = append(steps, "give evidence of the containers' users, as with --inspect-images")

@@ -2,6 +2,7 @@ package splice
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -50,10 +51,28 @@ func (e *editor) insertBefore(have *node, text string) {
 // appendLines adds to a block collection whose keys or dashes are at a column.
 func (e *editor) appendLines(have *node, column int, text string) {
 	if have.keepsNewline && have.end == len(e.text) {
-		e.fail(have.end, "the file ends inside a block of text, with no line break: add one")
+		e.stripLastText(have)
 	}
 	at := e.afterComments(have.end, column)
 	e.write(at, at, "\n"+strings.Repeat(" ", column)+text)
+}
+
+// stripLastText keeps the block scalar that a file ends in from gaining the line break that is put after it.
+func (e *editor) stripLastText(n *node) {
+	for len(n.children) > 0 {
+		n = n.children[len(n.children)-1]
+	}
+	if slices.ContainsFunc(e.changes, func(c change) bool { return c.end == n.end && c.start <= n.content }) {
+		return // It has been replaced.
+	}
+	if slices.ContainsFunc(e.changes, func(c change) bool { return c.start == n.end }) {
+		return // An inner collection has been extended, and has done this.
+	}
+	if strings.TrimRight(n.value, " \t\n") != n.value || n.value == "" {
+		e.fail(n.end, "the file ends inside a block of text, with no line break: add one")
+	}
+	indicators := strings.Fields(e.text[n.content:e.lineEnd(n.content)])[0]
+	e.write(n.content, n.content+len(indicators), indicators[:1]+"-"+strings.ReplaceAll(indicators[1:], "+", ""))
 }
 
 // afterComments is the end of an offset's line, or of the comments after it that are indented beyond a column. Those

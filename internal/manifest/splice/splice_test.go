@@ -45,6 +45,8 @@ func TestEditsMatchTheTextAroundThem(t *testing.T) {
 		{"nulls become blocks", "a:\nb: ~\nc: null\n", edits("/a/x", "1", "/b/x", "1", "/c", "1"), "a:\n  x: 1\nb:\n  x: 1\nc: 1\n"},
 		{"a block of text keeps its blank lines", "a: |+\n  # text\n\n\n# c\n", edits("/b", "1"), "a: |+\n  # text\n\n\nb: 1\n# c\n"},
 		{"a missing last line break stays missing", "a: 1\n# on b\nb: |\n  x", edits("/c", "1"), "a: 1\nc: 1\n# on b\nb: |\n  x"},
+		{"a block of text that ends the file keeps its value", "- |\n  x", edits("/-", "1"), "- |-\n  x\n- 1"},
+		{"a Unicode line separator in a value moves nothing", "a: 'x\u2028 y'\nb: {}\n", edits("/b/c", "1"), "a: 'x\u2028 y'\nb:\n  c: 1\n"},
 		{"Windows line ends and a mark stay", "\uFEFFa:\r\n  b: 1\r\n", edits("/a/c/d", "1"), "\uFEFFa:\r\n  b: 1\r\n  c:\r\n    d: 1\r\n"},
 		{"a comment in Latin-1 stays", "a: {b: 1} # caf\xe9\n", edits("/a/c", "1"), "a: {b: 1, c: 1} # caf\xe9\n"},
 		{"flow stays flow", "a: { é: [x], c: }\n", edits("/a/é", `["x","ALL"]`, "/a/d/e", `"no"`), "a: { é: [x, ALL], c: , d: {e: \"no\"} }\n"},

@@ -19,14 +19,12 @@ type measurer struct {
 	line, column, offset int
 	anchors              map[*yamlv3.Node]*node
 	hasAliases           bool
-	err                  error
+	// inValues counts the otherBreaks inside scalars.
+	inValues int
+	err      error
 }
 
 func (s *source) parseYAML(start, end int) (*document, error) {
-	// YAML 1.1 takes these for line breaks and 1.2 does not, so programs disagree on what such a file means.
-	if at := strings.IndexAny(s.text[start:end], "\u0085\u2028\u2029"); at >= 0 {
-		return nil, s.errorAt(start+at, "it holds a Unicode line separator: remove it, or write it as an escape")
-	}
 	var parsed yamlv3.Node
 	if err := yamlv3.Unmarshal([]byte(s.text[start:end]), &parsed); err != nil {
 		return nil, s.errorAt(start, "the document that starts here cannot be parsed: %v", err)
@@ -36,11 +34,26 @@ func (s *source) parseYAML(start, end int) (*document, error) {
 	}
 	m := measurer{source: s, limit: end, line: 1, column: 1, offset: s.afterMark(start), anchors: map[*yamlv3.Node]*node{}}
 	root := m.measure(parsed.Content[0], false)
+	if countOtherBreaks(s.text[start:end]) != m.inValues {
+		m.fail(start, "the document has a Unicode line separator outside its values: remove it")
+	}
 	// The parser stops without a word after a value that is indented or in brackets.
 	if next := s.skipSpace(root.end); next < end && (s.text[next] != '%' || s.column(next) > 0) {
 		m.fail(next, "more follows where the document has ended")
 	}
 	return &document{root: root, hasAliases: m.hasAliases}, m.err
+}
+
+// otherBreaks are line breaks to YAML 1.1 and to the parser, but not to YAML 1.2, editors or git.
+const otherBreaks = "\u0085\u2028\u2029"
+
+func isOtherBreak(r rune) bool { return r >= utf8.RuneSelf && strings.ContainsRune(otherBreaks, r) }
+
+func countOtherBreaks(text string) (count int) {
+	for _, r := range otherBreaks {
+		count += strings.Count(text, string(r))
+	}
+	return count
 }
 
 func (m *measurer) fail(at int, message string) {
@@ -53,7 +66,12 @@ func (m *measurer) fail(at int, message string) {
 func (m *measurer) startOf(y *yamlv3.Node) int {
 	for ; m.line < y.Line && m.offset < m.limit; m.line++ {
 		end := m.lineEnd(m.offset)
-		m.offset, m.column = end+len(m.breakAt(end)), 1
+		next := end + len(m.breakAt(end))
+		if at := m.offset + strings.IndexFunc(m.text[m.offset:end], isOtherBreak); at >= m.offset {
+			_, size := utf8.DecodeRuneInString(m.text[at:])
+			next = at + size
+		}
+		m.offset, m.column = next, 1
 	}
 	for ; m.column < y.Column && m.offset < m.limit; m.column++ {
 		_, size := utf8.DecodeRuneInString(m.text[m.offset:])
@@ -72,7 +90,9 @@ func (m *measurer) measure(y *yamlv3.Node, inFlow bool) *node {
 			n.target = &node{tag: nullTag}
 		}
 	case yamlv3.ScalarNode:
-		m.measureScalar(y, n)
+		if m.measureScalar(y, n); n.content < n.end && strings.ContainsFunc(m.text[n.content:n.end], isOtherBreak) {
+			m.inValues, n.written = m.inValues+countOtherBreaks(m.text[n.content:n.end]), ""
+		}
 	case yamlv3.SequenceNode:
 		n.kind, n.content, n.end = sequence, m.skipProperties(n.start), n.start
 		for _, element := range y.Content {

@@ -135,9 +135,19 @@ func (p *Plan) objection(c containerPlan, setting Setting) (reason Reason, unsaf
 		return c.user.reason(isWindows(pod)), true
 	case setting == Escalation && slices.ContainsFunc(c.capabilities().Add, func(added corev1.Capability) bool { return added != "NET_BIND_SERVICE" }):
 		return besideCapabilities, true
-	case setting == Seccomp && p.SCCs.RefuseSeccomp:
+	case setting == Seccomp:
+		return p.objectionToSeccomp(c)
+	default:
+		return Reason{}, false
+	}
+}
+
+func (p *Plan) objectionToSeccomp(c containerPlan) (reason Reason, unsafe bool) {
+	reliesOnItsUser := c.user.state != nonRootUser || c.user.uid != 0 || effective(&p.Template.Spec, c.container, RunAsUser) != ""
+	switch {
+	case p.SCCs.RefuseSeccomp, p.SCCs.SeccompChangesUser && reliesOnItsUser:
 		return refusedBySCCs, true
-	case setting == Seccomp && p.annotatesSeccomp(c.Name):
+	case p.annotatesSeccomp(c.Name):
 		return besideSeccompAnnotation, true
 	default:
 		return Reason{}, false

@@ -34,19 +34,19 @@ type Reason struct {
 
 var (
 	besidePrivileged = Reason{Decision, "the container is privileged, so it is left as it is",
-		"decide on its privileges first, and run fix again"}
+		"Decide on its privileges first, and run fix again."}
 	besideCapabilities = Reason{Decision, "forbidding escalation could keep the container from using the capabilities that it adds",
-		"decide on those capabilities first, and run fix again"}
+		"Decide on those capabilities first, and run fix again."}
 	besideSeccompAnnotation = Reason{Decision, "a deprecated seccomp annotation chooses another profile, and the two must agree",
-		"replace the annotation with a seccompProfile of type RuntimeDefault or Localhost"}
-	refusedBySCCs = Reason{Decision, "no SCC that its account may use admits a seccomp profile",
-		"let the account use an SCC such as restricted-v2, and run fix again"}
+		"Replace the annotation with a seccompProfile of type RuntimeDefault or Localhost."}
+	refusedBySCCs = Reason{Decision, "the SCC that it relies on admits no seccomp profile",
+		"Let the account use an SCC such as restricted-v2 or nonroot-v2 in its place, and run fix again."}
 )
 
 func linuxOnly(pod *corev1.PodSpec) Reason {
-	remedy := "judge by v1.25 or later, which does not ask this of Windows pods"
+	remedy := "Judge by v1.25 or later, which does not ask this of Windows pods."
 	if pod.OS == nil {
-		remedy = "set os.name: windows in the pod spec, so that Pod Security does not ask this of it"
+		remedy = "Set os.name: windows in the pod spec, so that Pod Security does not ask this of it."
 	}
 	return Reason{Windows, "the pod is for Windows, and the field is for Linux", remedy}
 }
@@ -58,37 +58,14 @@ func (u user) reason(windows bool) Reason {
 		if u.state == rootUser {
 			cause = RunsAsRoot
 		}
-		return Reason{cause, u.why, "set windowsOptions.runAsUserName to a user such as ContainerUser, and run fix again"}
+		return Reason{cause, u.why, "Set windowsOptions.runAsUserName to a user such as ContainerUser, and run fix again."}
 	case u.state == rootUser:
-		return Reason{RunsAsRoot, u.why, "use an image that runs as another user, or set a runAsUser that this one works with, and run fix again"}
+		return Reason{RunsAsRoot, u.why, "Use an image that runs as another user, or set a runAsUser that this one works with, and run fix again."}
 	case u.state == namedUser:
-		return Reason{NamedUser, u.why, "give that user's number as runAsUser, with --run-as-user, or as USER in the image"}
+		return Reason{NamedUser, u.why, "Give that user's number as runAsUser, with --run-as-user, or as USER in the image."}
 	default:
-		return Reason{NoEvidence, u.why, "pass --inspect-images or --inspect-cluster; or, if you know the user, --assume-non-root or --run-as-user UID"}
+		return Reason{NoEvidence, u.why, "Pass --inspect-images or --inspect-cluster; or, if you know the user, --assume-non-root or --run-as-user UID."}
 	}
-}
-
-// remedies has the usual way to do without what each check forbids.
-var remedies = map[podsecurity.CheckID]string{
-	"privileged":                 "remove privileged, and add only the capabilities or devices that it needs",
-	"hostNamespaces":             "remove the field, unless it is a node agent; a Service can stand in for hostNetwork",
-	"hostPorts":                  "remove hostPort, and use a Service of type NodePort or LoadBalancer",
-	"hostPathVolumes":            "use an emptyDir, a ConfigMap or a PersistentVolumeClaim",
-	"restrictedVolumes":          "mount it through a PersistentVolumeClaim, or use an emptyDir or a ConfigMap",
-	"hostProbesAndHostLifecycle": "remove host, so that the pod's own address is used",
-	"capabilities_baseline":      "remove the capabilities that it can do without",
-	"capabilities_restricted":    "remove the capabilities that it can do without; only NET_BIND_SERVICE may stay",
-	"allowPrivilegeEscalation":   "set it to false, if it runs no setuid program such as sudo",
-	"runAsUser":                  "set a UID other than 0, and fsGroup if it has to write to volumes",
-	"runAsNonRoot":               "set it to true, if it runs as a numeric user other than root",
-	"seccompProfile_baseline":    "use the type RuntimeDefault, or Localhost with a profile of your own",
-	"seccompProfile_restricted":  "use the type RuntimeDefault, or Localhost with a profile of your own",
-	"appArmorProfile":            "use the type RuntimeDefault, or Localhost with a profile of your own",
-	"seLinuxOptions":             "remove user and role, and use a type such as container_t",
-	"procMount":                  "remove procMount",
-	"procMount_restricted":       "remove procMount",
-	"sysctls":                    "remove the sysctl, or set it on the node",
-	"windowsHostProcess":         "remove hostProcess, or run it in a namespace for node agents",
 }
 
 // WhyLeft explains a finding that the plan does not fix. For one that it does, it returns the setting instead.
@@ -105,9 +82,5 @@ func (p *Plan) WhyLeft(finding podsecurity.Finding) (reason Reason, wanted Setti
 			return Reason{}, setting
 		}
 	}
-	remedy, known := remedies[finding.ID]
-	if !known {
-		remedy = "change the field, if the workload can do without it"
-	}
-	return Reason{Decision, finding.Failure.String(), remedy}, ""
+	return Reason{Decision, finding.String(), podsecurity.HelpFor(finding.ID).Remedy}, ""
 }

@@ -16,27 +16,36 @@ type SCCs struct {
 	AssignUser bool
 	// RefuseSeccomp says that none of them admits a pod that names a seccomp profile.
 	RefuseSeccomp bool
+	// SeccompChangesUser says that those which let it choose its user, such as anyuid, admit no seccomp profile. With
+	// one, it would fall to an SCC that assigns another user.
+	SeccompChangesUser bool
 }
 
 // SCCsOf takes the judged grants of a pod's namespace.
 func SCCsOf(pod *corev1.PodSpec, grants []podsecurity.Grant) SCCs {
 	account := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
-	all, found := SCCs{true, true}, false
+	var usable, withSeccomp, withAnyUser, withBoth int
 	for _, grant := range grants {
 		if grant.Account != "" && grant.Account != account {
 			continue
 		}
-		found = true
-		causes := grant.Need.Causes
-		all.AssignUser = all.AssignUser && !slices.ContainsFunc(causes, func(cause podsecurity.Cause) bool {
-			return strings.HasPrefix(cause.Field, "runAsUser.")
-		})
-		all.RefuseSeccomp = all.RefuseSeccomp && slices.ContainsFunc(causes, func(cause podsecurity.Cause) bool {
+		anyUser := slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool { return strings.HasPrefix(cause.Field, "runAsUser.") })
+		seccomp := !slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool {
 			return cause.Field == "seccompProfiles" && cause.Value == "(not set)"
 		})
+		usable++
+		if seccomp {
+			withSeccomp++
+		}
+		if anyUser {
+			withAnyUser++
+		}
+		if seccomp && anyUser {
+			withBoth++
+		}
 	}
-	if !found {
-		return SCCs{}
+	return SCCs{
+		AssignUser: usable > 0 && withAnyUser == 0, RefuseSeccomp: usable > 0 && withSeccomp == 0,
+		SeccompChangesUser: withAnyUser > 0 && withBoth == 0,
 	}
-	return all
 }

@@ -67,18 +67,22 @@ func ValuesToProbe(values map[string]any, templates []ChartTemplate) (likely, un
 	return slices.Sorted(maps.Keys(found)), unlikely
 }
 
-// FieldsToProbe lists the values that a template might copy into a single field: those that are unset or lists, and
-// that are either referred to near a setting's name or have a setting's place in one of some maps.
-func FieldsToProbe(values map[string]any, templates []ChartTemplate, contexts []fieldpath.Path) []fieldpath.Path {
-	var paths []fieldpath.Path
+// FieldsToProbe lists the values that a template might copy into a single field: those that it refers to near a
+// setting's name, and those that have a setting's place in one of some maps.
+func FieldsToProbe(values map[string]any, templates []ChartTemplate, contexts []fieldpath.Path) (referred, inContexts []fieldpath.Path) {
 	for _, template := range templates {
-		paths = append(paths, referencesNear(template, settingWords)...)
+		referred = append(referred, referencesNear(template, settingWords)...)
 	}
 	for _, context := range contexts {
 		for _, setting := range Settings() {
-			paths = append(paths, context+fieldpath.Path(setting))
+			inContexts = append(inContexts, context+fieldpath.Path(setting))
 		}
 	}
+	return openFields(values, referred), openFields(values, inContexts)
+}
+
+// openFields keeps the values that are unset or lists. Any other was chosen by someone.
+func openFields(values map[string]any, paths []fieldpath.Path) []fieldpath.Path {
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
 	var fields []fieldpath.Path

@@ -39,7 +39,7 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 	}
 	if err != nil {
 		for _, w := range u.workloads {
-			w.giveUp(w.wanted(), fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "give a file of your own with --values; it may be empty"})
+			w.giveUp(w.wanted(), fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "Give a file of your own with --values; it may be empty."})
 		}
 		return nil
 	}
@@ -53,9 +53,8 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 	search := valuesSearch{group: g, unit: u, file: layer{file: file}, values: loaded.Values}
 	templates := templatesOf(loaded.Loaded, "")
 	likely, unlikely := fix.ValuesToProbe(loaded.Values, templates)
-	for _, markers := range [][]marker{
-		search.inMaps(likely), search.inMaps(unlikely), search.inFields(fix.FieldsToProbe(loaded.Values, templates, likely)),
-	} {
+	referred, inContexts := fix.FieldsToProbe(loaded.Values, templates, likely)
+	for _, markers := range [][]marker{search.inMaps(likely), search.inMaps(unlikely), search.inFields(referred), search.inFields(inContexts)} {
 		if err := search.follow(ctx, markers); err != nil {
 			return err
 		}
@@ -70,9 +69,9 @@ func (u *unit) wantsMore() bool {
 // lacksValue is the reason for an edit to which no route is found.
 func (w *workload) lacksValue() fix.Reason {
 	template := cmp.Or(w.unit.objects[w.index].Source.Origin().Document.File, w.unit.Path)
-	remedy := "add the field to the template, or have the template take its securityContext from a value"
+	remedy := "Add the field to the template, or have the template take its securityContext from a value."
 	if strings.HasPrefix(w.unit.contents[w.index].GetAnnotations()["helm.sh/hook"], "test") {
-		remedy += "; it runs only under helm test, so you may also accept it with --exclude"
+		remedy += " It runs only under helm test, so you may also accept it with --exclude."
 	}
 	return fix.Reason{Cause: fix.NoValue, Reason: "the template " + template + " offers no value that sets this field", Remedy: remedy}
 }
@@ -156,7 +155,7 @@ func (s *valuesSearch) set(ctx context.Context, route fix.Route) error {
 func unusable(value fix.ValueEdit, err error) fix.Reason {
 	return fix.Reason{
 		Cause: fix.NoValue, Reason: fmt.Sprintf("the value %s cannot be set: %v", value.Path, err),
-		Remedy: "set the value yourself if that is acceptable, or give the container a value of its own in the template",
+		Remedy: "Set the value yourself if that is acceptable, or give the container a value of its own in the template.",
 	}
 }
 

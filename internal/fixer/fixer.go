@@ -25,8 +25,9 @@ type Fixer struct {
 	files *fileSet
 	units []*unit
 	// byUnit and workloads find ours for what the reader returns.
-	byUnit    map[*manifest.Unit]*unit
-	workloads map[*manifest.Source][]*workload
+	byUnit      map[*manifest.Unit]*unit
+	workloads   map[*manifest.Source][]*workload
+	assessments []podsecurity.Assessment
 }
 
 // New takes what is about to be read. Only the files under its paths, and its --values files, are ever edited.
@@ -56,22 +57,19 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 			return err
 		}
 		standard := &standard{judge: judge, level: assessment.Target}
-		if inventory.Access != nil {
-			standard.grants = inventory.Access.Verdict(judge, *namespace, inventory.Local(namespace.Name), now).Grants
-		}
-		for _, judged := range inventory.Workloads(namespace.Name) {
+		workloads := inventory.Workloads(namespace.Name)
+		for _, judged := range workloads {
 			if source, ok := judged.Source.(*manifest.Source); ok {
 				f.workloads[source] = append(f.workloads[source], &workload{judged: judged, standard: standard})
 			}
 		}
-		for i, blocker := range assessment.Blockers {
-			source, _ := blocker.Source.(*manifest.Source)
-			for _, w := range f.workloads[source] {
-				if w.judged.SpecPath == blocker.SpecPath {
-					w.blocker = &assessment.Blockers[i]
-				}
-			}
+		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) { w.failures, w.isBlocker = blocker.Failures, true })
+		if inventory.Access != nil && assessment.Target != "" {
+			standard.grants = inventory.Access.Verdict(judge, *namespace, inventory.Local(namespace.Name), now).Grants
+			// What an SCC would fill in blocks nothing, and is still added: the manifest then passes on any cluster.
+			f.eachOf(judge.Blockers(standard.level, workloads), func(w *workload, blocker podsecurity.Blocker) { w.failures = blocker.Failures })
 		}
+		f.assessments = append(f.assessments, assessment)
 	}
 	for _, u := range f.units {
 		for i, object := range u.objects {
@@ -84,11 +82,23 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 	return nil
 }
 
+// eachOf visits our workload for each blocker.
+func (f *Fixer) eachOf(blockers []podsecurity.Blocker, visit func(*workload, podsecurity.Blocker)) {
+	for _, blocker := range blockers {
+		source, _ := blocker.Source.(*manifest.Source)
+		for _, w := range f.workloads[source] {
+			if w.judged.SpecPath == blocker.SpecPath {
+				visit(w, blocker)
+			}
+		}
+	}
+}
+
 // ToInspect returns the images and the namespaces in which evidence could make a difference.
 func (f *Fixer) ToInspect() (images, namespaces []string, err error) {
 	for _, u := range f.units {
 		for _, w := range u.workloads {
-			if w.blocker == nil {
+			if w.failures == nil {
 				continue
 			}
 			described, err := w.describe()
@@ -137,7 +147,7 @@ func (f *Fixer) Run(ctx context.Context, coverage *manifest.Coverage, options Op
 			return nil, err
 		}
 	}
-	all := &Outcome{Changes: []Change{}, Left: []Left{}}
+	all := &Outcome{Changes: []Change{}, Left: []Left{}, assessments: f.assessments}
 	for _, u := range f.units {
 		all.Workloads += len(u.workloads)
 	}

@@ -127,7 +127,7 @@ func (p proposal) giveUp(reason fix.Reason) {
 }
 
 func notEditable(err error) fix.Reason {
-	return fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "add the field by hand"}
+	return fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "Add the field by hand."}
 }
 
 // try makes some proposals in memory, beside those that were accepted before, and accepts them if all is as it should be.

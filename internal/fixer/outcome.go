@@ -22,6 +22,9 @@ type Outcome struct {
 	Warnings []string
 	// Workloads counts all pod specs. Failing did not meet their level, and Fixed are those of them that now do.
 	Workloads, Failing, Fixed int
+
+	assessments []podsecurity.Assessment
+	blockers    []podsecurity.Blocker
 }
 
 // Subject is a field of a workload, and a place in a file.
@@ -63,7 +66,7 @@ type Left struct {
 
 func (o *Outcome) add(more Outcome) {
 	o.Changes, o.Left, o.Files = append(o.Changes, more.Changes...), append(o.Left, more.Left...), append(o.Files, more.Files...)
-	o.Failing, o.Fixed = o.Failing+more.Failing, o.Fixed+more.Fixed
+	o.Failing, o.Fixed, o.blockers = o.Failing+more.Failing, o.Fixed+more.Fixed, append(o.blockers, more.blockers...)
 }
 
 func (g *group) outcome(inEditedFiles bool) Outcome {
@@ -76,12 +79,11 @@ func (g *group) outcome(inEditedFiles bool) Outcome {
 	for _, u := range g.units {
 		for _, w := range u.workloads {
 			o.Changes = append(o.Changes, w.changes()...)
-			if w.blocker == nil {
-				continue
-			}
-			left := w.left(inEditedFiles)
-			if o.Left, o.Failing = append(o.Left, left...), o.Failing+1; len(left) == 0 {
-				o.Fixed++
+			switch {
+			case w.isBlocker:
+				o.addBlocker(w, inEditedFiles)
+			case len(w.made) > 0:
+				o.Failing, o.Fixed = o.Failing+1, o.Fixed+1
 			}
 		}
 	}
@@ -116,21 +118,36 @@ func (w *workload) changes() []Change {
 	return changes
 }
 
-// left judges the workload as it was read from the edited files.
-func (w *workload) left(inEditedFiles bool) []Left {
+// addBlocker judges a workload as it was read from the edited files.
+func (o *Outcome) addBlocker(w *workload, inEditedFiles bool) {
 	object := w.judged.Object
 	if inEditedFiles && w.source != nil {
 		object.Source = w.source
 	}
 	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, cmp.Or(w.template, w.plan.Template))}
-	var left []Left
-	for _, blocker := range w.judge.Blockers(w.level, now) {
-		needs := w.judge.Verdict(now).Level
-		for _, finding := range blocker.Findings() {
-			left = append(left, Left{w.subject(finding.Position(), finding.Container, finding.Field), w.whyLeft(finding), finding.ID, w.level, needs})
-		}
+	blockers := w.judge.Blockers(w.level, now)
+	if o.Failing++; len(blockers) == 0 {
+		o.Fixed++
+		return
 	}
-	return left
+	o.blockers = append(o.blockers, blockers...)
+	needs := w.judge.Verdict(now).Level
+	for _, finding := range blockers[0].Findings() {
+		o.Left = append(o.Left, Left{w.subject(finding.Position(), finding.Container, finding.Field), w.whyLeft(finding), finding.ID, w.level, needs})
+	}
+}
+
+// Assessments are those of the namespaces, with only the blockers that are left.
+func (o *Outcome) Assessments() []podsecurity.Assessment {
+	left := map[string][]podsecurity.Blocker{}
+	for _, blocker := range o.blockers {
+		left[blocker.Namespace] = append(left[blocker.Namespace], blocker)
+	}
+	assessments := slices.Clone(o.assessments)
+	for i := range assessments {
+		assessments[i].Blockers = left[assessments[i].Name]
+	}
+	return assessments
 }
 
 func (w *workload) whyLeft(finding podsecurity.Finding) fix.Reason {
@@ -140,5 +157,5 @@ func (w *workload) whyLeft(finding podsecurity.Finding) fix.Reason {
 	}
 	// The reason may be on the UID, without which the other settings are not safe.
 	return cmp.Or(w.obstacles[obstacle{finding.Container, wanted}], w.obstacles[obstacle{finding.Container, fix.RunAsUser}],
-		fix.Reason{Cause: fix.NotEditable, Reason: "no edit was found that has just this effect", Remedy: "add the field by hand"})
+		fix.Reason{Cause: fix.NotEditable, Reason: "no edit was found that has just this effect", Remedy: "Add the field by hand."})
 }

@@ -47,9 +47,10 @@ type workload struct {
 	*standard
 
 	judged podsecurity.Workload
-	// blocker is nil if it passes as it is.
-	blocker *podsecurity.Blocker
-	unit    *unit
+	// failures are those of its text. isBlocker is false if it has none, or if SCC admission would mend them.
+	failures  []podsecurity.Failure
+	isBlocker bool
+	unit      *unit
 	// index is that of its object in the unit.
 	index int
 
@@ -74,7 +75,7 @@ type obstacle struct {
 }
 
 func (u *unit) fails() bool {
-	return slices.ContainsFunc(u.workloads, func(w *workload) bool { return w.blocker != nil })
+	return slices.ContainsFunc(u.workloads, func(w *workload) bool { return w.failures != nil })
 }
 
 func (u *unit) fileNames() []string {
@@ -128,16 +129,13 @@ func (u *unit) content(index int) (*unstructured.Unstructured, error) {
 
 // describe returns what a plan is made from.
 func (w *workload) describe() (fix.Workload, error) {
-	described := fix.Workload{Object: w.judged.Object, SpecPath: w.judged.SpecPath}
+	described := fix.Workload{Object: w.judged.Object, SpecPath: w.judged.SpecPath, Failures: w.failures}
 	content, err := w.unit.content(w.index)
 	if err == nil {
 		described.Template, err = templateAt(content, described.SpecPath)
 	}
 	if err != nil {
 		return described, fmt.Errorf("%s: %s %s: %w", w.unit.Path, described.Kind, described.Name, err)
-	}
-	if w.blocker != nil {
-		described.Failures = w.blocker.Failures
 	}
 	described.SCCs = fix.SCCsOf(&described.Template.Spec, w.grants)
 	return described, nil

@@ -9,35 +9,36 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
+	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/fixer"
 	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/version"
 	"github.com/posture-operator/posture/internal/words"
 )
 
 // exceptionLasts is how long a printed exception is for. It is a suggestion, to be changed by whoever approves it.
 const exceptionLasts = 90 * 24 * time.Hour
 
+// formatSARIF is the value of -o that lists what is left for code scanning.
+const formatSARIF output.Format = "sarif"
+
 type answer struct {
 	Changes   []fixer.Change       `json:"changes"`
 	Left      []fixer.Left         `json:"left"`
 	NotJudged []manifest.NotJudged `json:"notJudged"`
 	// Exceptions would cover what is left to a person's decision.
-	Exceptions []exception `json:"exceptions"`
-	Written    bool        `json:"written"`
+	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
+	Written    bool                            `json:"written"`
 
 	outcome *fixer.Outcome
-}
-
-// exception is an entry of a PodSecurityPolicySync's spec.exceptions.
-type exception struct {
-	Namespace string            `json:"namespace"`
-	Level     podsecurity.Level `json:"level"`
-	Until     time.Time         `json:"until"`
-	Reason    string            `json:"reason"`
 }
 
 func newAnswer(outcome *fixer.Outcome, notJudged []manifest.NotJudged, written bool, now time.Time) answer {
@@ -45,7 +46,7 @@ func newAnswer(outcome *fixer.Outcome, notJudged []manifest.NotJudged, written b
 }
 
 // exceptionsFor has one for each namespace with a workload that no added field can make pass.
-func exceptionsFor(left []fixer.Left, now time.Time) []exception {
+func exceptionsFor(left []fixer.Left, now time.Time) []v1alpha1.PodSecurityException {
 	needs, workloads := map[string]podsecurity.Level{}, map[string][]string{}
 	var namespaces []string
 	for _, l := range left {
@@ -57,15 +58,23 @@ func exceptionsFor(left []fixer.Left, now time.Time) []exception {
 		}
 		namespaces, workloads[l.Namespace] = append(namespaces, l.Namespace), append(workloads[l.Namespace], l.Kind+" "+l.Name)
 	}
-	exceptions := []exception{}
+	exceptions := []v1alpha1.PodSecurityException{}
 	for _, namespace := range words.SortedSet(namespaces) {
 		reason := words.Shorten("needed by "+words.Some(words.SortedSet(workloads[namespace]), 3), 200)
-		exceptions = append(exceptions, exception{namespace, needs[namespace], now.UTC().Truncate(24 * time.Hour).Add(exceptionLasts), reason})
+		exceptions = append(exceptions, v1alpha1.PodSecurityException{
+			Namespace: namespace, Level: needs[namespace], Until: metav1.NewTime(now.UTC().Truncate(24 * time.Hour).Add(exceptionLasts)), Reason: reason,
+		})
 	}
 	return exceptions
 }
 
 func (a answer) write(streams cmdkit.Streams, format output.Format) error {
+	if format == formatSARIF {
+		about := overview.About{PostureVersion: version.String()}
+		warnings, err := sarif.Write(streams.Out, overview.New(about, a.outcome.Assessments(), &manifest.Coverage{NotJudged: a.NotJudged}))
+		cmdkit.Warn(streams, warnings...)
+		return err
+	}
 	if format != output.Table {
 		return output.WriteData(streams.Out, format, a)
 	}

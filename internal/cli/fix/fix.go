@@ -61,14 +61,14 @@ The exit code is 0 if everything meets the level with the edits, 3 if something 
 		Args:              cmdkit.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command)
+	format := cmdkit.AddFormatFlag(command, formatSARIF)
 	r.connection = cmdkit.AddConnectionFlags(command, "Only this namespace, which is also that of objects which name none. By default, all.")
 	cmdkit.AddAllNamespacesFlag(command)
 	r.AddFlags(command, "The level to meet. By default the one that report would judge by, or restricted where nothing sets one.")
 	r.files.AddFlags(command, "Fix these manifests.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
 	flags := command.Flags()
-	flags.Lookup("output").Usage = "The format. One of table (the diff and its summary), json, yaml."
+	flags.Lookup("output").Usage = "The format. One of table (the diff and its summary), json, yaml, sarif (what is left)."
 	flags.StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
 	flags.BoolVar(&r.options.WillWrite, "write", false, "Edit the files in place, and print no diff.")
 	flags.BoolVar(&r.options.Evidence.AssumeNonRoot, "assume-non-root", false, "Take every image to have a numeric user other than root, unless there is evidence against it.")

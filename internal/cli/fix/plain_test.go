@@ -153,7 +153,8 @@ roleRef: {kind: ClusterRole, name: "system:openshift:scc:anyuid"}
 subjects: [{kind: ServiceAccount, name: legacy}]
 `}.enter(t)
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(fixAndApply(t, "-f .", "").Left).To(And(HaveLen(3), HaveEach(And(HaveField("Name", "legacy"), HaveField("Cause", "NoEvidence")))))
+	// Under anyuid it may be root, and a seccomp profile would move it to an SCC that gives it another user.
+	g.Expect(fixAndApply(t, "-f .", "").Changes).To(And(HaveLen(4), HaveEach(HaveField("Name", "web"))))
 	g.Expect(onDisk(t)["web.yaml"]).To(And(ContainSubstring("runAsNonRoot: true"), Not(ContainSubstring("runAsUser"))))
 }
 
@@ -202,6 +203,8 @@ func TestExitCodes(t *testing.T) {
 		"fix -f web.yaml --level baseline":            {"", "Nothing to fix in 1 workload", 0},
 		"fix -f release.yaml":                         {"", "HelmRelease r", 4},
 		"fix -f .":                                    {"RuntimeDefault", "--inspect-images", 3},
+		"fix -f web.yaml -o sarif":                    {`"ruleId": "runAsNonRoot"`, "1 workload would still not meet", 3},
+		"fix -f web.yaml -o sarif " + assume:          {`"results": []`, "", 0},
 		"fix -f . " + assume:                          {"runAsNonRoot", "HelmRelease r", 4},
 		"fix -f . --exclude release.yaml " + assume:   {"runAsNonRoot", "1 fixed", 0},
 		"fix -f - --run-as-user 7 --level restricted": {"runAsUser: 7", "1 fixed", 0},
@@ -210,7 +213,9 @@ func TestExitCodes(t *testing.T) {
 		g.Expect(r.code).To(Equal(want.code), line)
 		g.Expect(r.err).To(ContainSubstring(want.err), line)
 		g.Expect(r.out).To(ContainSubstring(want.out), line)
-		g.Expect(r.out == "").To(Equal(want.out == ""), line)
+		if want.out == "" {
+			g.Expect(r.out).To(BeEmpty(), line)
+		}
 	}
 	g.Expect(onDisk(t)).To(Equal(before))
 }

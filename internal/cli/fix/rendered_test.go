@@ -76,11 +76,11 @@ func TestKustomizations(t *testing.T) {
 			a := fixAndApply(t, c.paths, assume)
 			g.Expect(changedFrom(t, before)).To(Equal(strings.Fields(c.changed)))
 			g.Expect(a.Left).NotTo(ContainElement(Not(HaveField("Name", c.left))))
-			added := 0
+			added := false
 			for name, content := range onDisk(t) {
-				added += strings.Count(content, "patch: |") - strings.Count(before[name], "patch: |")
+				added = added || strings.Count(content, "patch: |") > strings.Count(before[name], "patch: |")
 			}
-			g.Expect(added > 0).To(Equal(c.addsPatch))
+			g.Expect(added).To(Equal(c.addsPatch))
 			if c.left != "" {
 				g.Expect(a.Changes).NotTo(ContainElement(And(HaveField("Name", c.left), HaveField("Container", BeElementOf("", "app")))))
 			}

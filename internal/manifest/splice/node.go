@@ -127,19 +127,19 @@ func (n *node) hasMergeKey() bool {
 	return false
 }
 
-// entry finds a key of the mapping's own, or one that it merges.
-func (n *node) entry(name string) (entry, bool) {
+// entry finds a key of the mapping's own, or one that it merges. It is zero if there is none.
+func (n *node) entry(name string) entry {
 	if at := n.ownIndex(name); at >= 0 {
-		return entry{n.children[at-1], n.children[at]}, true
+		return entry{n.children[at-1], n.children[at]}
 	}
 	if n.hasMergeKey() {
 		for _, e := range n.entries() {
 			if e.name() == name {
-				return e, true
+				return e
 			}
 		}
 	}
-	return entry{}, false
+	return entry{}
 }
 
 // descend goes as far along a path as it can. It returns the offset of the last key or element that it found, and how
@@ -151,7 +151,7 @@ func descend(n *node, steps []string) (found *node, offset, missing int) {
 		if i, err := strconv.Atoi(step); n.kind == sequence && err == nil && i >= 0 && i < len(n.children) {
 			next = entry{n.children[i], n.children[i]}
 		} else if n.kind == mapping {
-			next, _ = n.entry(step)
+			next = n.entry(step)
 		}
 		if next.key != nil {
 			n, offset = next.value.resolved(), next.key.start
@@ -222,7 +222,7 @@ func set(n *node, steps []string, value *node) (*node, error) {
 	switch n.kind {
 	case mapping:
 		if at = n.ownIndex(step); at < 0 {
-			merged, _ := n.entry(step)
+			merged := n.entry(step)
 			n.children = append(n.children, newString(step), merged.value)
 			at = len(n.children) - 1
 		}

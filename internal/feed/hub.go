@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -61,7 +62,8 @@ func (h *Hub) Start(ctx context.Context) error {
 // key is equal for sources that one watch can serve.
 func (s Source) key() string {
 	options := (&client.ListOptions{}).ApplyOptions(s.Options)
-	return fmt.Sprintln(s.Resource, options.Namespace, options.LabelSelector, options.FieldSelector)
+	_, untyped := s.List.(runtime.Unstructured)
+	return fmt.Sprintln(untyped, s.Resource, options.Namespace, options.LabelSelector, options.FieldSelector)
 }
 
 // A stream is one watch, and the enabled feeds that it fills.

@@ -183,8 +183,10 @@ func (s *Situation) whyLevel() string {
 
 func (s *Situation) capNote(plan Plan) Note {
 	admit := "Fix the workload, or admit it with an entry in spec.exceptions."
-	if !s.Policy.Enforces(s.Namespace) {
+	if key, _ := LabelKeys(v1alpha1.ModeEnforce); !s.Policy.Enforces(s.Namespace) {
 		admit = "Fix the workload."
+	} else if newPlanner(*s).leftToOthers(key, "") {
+		admit = "Fix the workload, or have the owner of the enforce label loosen it."
 	}
 	need := s.Verdict.Level
 	switch kept := plan.KeptStricter; {

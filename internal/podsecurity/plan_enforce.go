@@ -2,6 +2,7 @@ package podsecurity
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -21,12 +22,10 @@ func (p *planner) enforceLevel() Level {
 	case before == "" || p.Policy.Source == v1alpha1.SourceSCC:
 		level = p.levelFor(v1alpha1.ModeEnforce, p.plan.Level)
 	case p.WorkloadsRead:
-		// What came in under an exception earns no looser label than there was before it.
-		if level = strictest(before, p.plan.Level, p.Policy.Loosest); level == Privileged {
-			level = ""
-		}
+		// What came in under an exception earns no looser label than there was before it, and never privileged.
+		level = strictest(before, p.plan.Level, p.Policy.Loosest, Baseline)
 	}
-	if e := p.Exception; e != nil && e.Active && Looser(e.Level, cmp.Or(level, present)) {
+	if e := p.Exception; e != nil && e.Active && (Looser(e.Level, cmp.Or(level, present)) || present == "" && e.Level == level && level != Restricted) {
 		p.byException, p.plan.Why = true, e.String()
 		return e.Level
 	}
@@ -43,6 +42,8 @@ func (p *planner) beforeException() Level {
 	switch {
 	case p.plan.Labels[key] == "":
 		return ""
+	case p.byException && p.Admission.DefaultKnown:
+		return cmp.Or(p.Record.BeforeException, p.Namespace.Level(v1alpha1.ModeEnforce), p.Admission.Default)
 	case p.byException:
 		return cmp.Or(p.Record.BeforeException, p.Namespace.Level(v1alpha1.ModeEnforce), wasUnset)
 	case p.Exception.Allows(Restricted), p.plan.Hold != nil, undecided:
@@ -55,12 +56,13 @@ func (p *planner) beforeException() Level {
 // enforceable returns as much of the wanted enforce labels as breaks nothing. An empty value is an absent label.
 func (p *planner) enforceable(level Level, version string) (Level, string) {
 	present, presentVersion := p.Namespace.Level(v1alpha1.ModeEnforce), p.Namespace.enforceVersion()
-	if present == "" && p.loosensDefault(level) {
-		if p.Policy.Source == v1alpha1.SourceSCC || p.byException {
-			return level, version
-		}
+	switch mayLoosen := p.Policy.Source == v1alpha1.SourceSCC || p.byException; {
+	case present != "" || !p.loosensDefault(level):
+	case !mayLoosen:
 		p.plan.KeptStricter = append(p.plan.KeptStricter, v1alpha1.ModeEnforce)
 		return "", presentVersion
+	case p.Admission.DefaultKnown:
+		return level, version
 	}
 	tightens := present == "" || Looser(present, level)
 	if !tightens && cmp.Or(presentVersion, Latest) == cmp.Or(version, Latest) {
@@ -82,10 +84,12 @@ func (p *planner) enforceable(level Level, version string) (Level, string) {
 	}
 }
 
-// loosensDefault reports whether a first label is known to be looser than what the API server enforces without one.
+// loosensDefault reports whether a first label is looser than what the API server enforces without one. Where its
+// default could not be told, a pod that was refused in a namespace with no label is the next best sign.
 func (p *planner) loosensDefault(level Level) bool {
 	p.plan.NeedsDefault = p.plan.NeedsDefault || level != Restricted && p.Admission.Default == ""
-	return p.Admission.DefaultKnown && Looser(level, p.Admission.Default)
+	refused := p.Record.Changed == nil && slices.ContainsFunc(p.Refusals, func(r Refusal) bool { return r.Level == p.Admission.Default })
+	return p.Admission.Default != "" && Looser(level, p.Admission.Default) && (p.Admission.DefaultKnown || refused)
 }
 
 // stepsToBaseline reports whether a namespace that is held back from restricted is to enforce baseline meanwhile.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kinds"
@@ -102,6 +103,8 @@ func leavesNoTemplate(w Workload, owners map[string]Workload, levels shapeLevels
 	switch {
 	case ownerKind == "Node": // A static pod does not go through admission.
 		return false
+	case isMadeForOneRun(w, owners):
+		return true
 	case ownerKind == kinds.Job.Kind || ownerKind == kinds.ReplicaSet.Kind:
 		// Their templates do not change, so a pod that needs more has had a container injected.
 		return stored && Looser(levels.of(w), levels.of(owner))
@@ -112,6 +115,17 @@ func leavesNoTemplate(w Workload, owners map[string]Workload, levels shapeLevels
 		return kinds.WellKnown[i].OneRun
 	}
 	return !stored
+}
+
+// isMadeForOneRun reports whether the topmost of a workload's stored owners is of a well-known kind that goes after its run.
+func isMadeForOneRun(w Workload, owners map[string]Workload) bool {
+	for range maxDepth {
+		if owner, stored := owners[w.Owner]; stored {
+			w = owner
+		}
+	}
+	top := schema.FromAPIVersionAndKind(w.APIVersion, w.Kind).GroupKind()
+	return slices.ContainsFunc(kinds.WellKnown, func(kind kinds.Custom) bool { return kind.OneRun && kind.GroupKind == top })
 }
 
 // IsRun reports whether a workload is one run of something, as a pod or a Job is, and not a template for many.

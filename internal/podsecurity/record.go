@@ -26,7 +26,8 @@ type Record struct {
 	// Syncer says that OpenShift's syncer was at work here, and is to get audit and warn back.
 	Syncer  bool        `json:"syncer,omitempty"`
 	Changed *LastChange `json:"changed,omitempty"`
-	// BeforeException is the enforce level from before an exception, or "unset". It stays until that level is back.
+	// BeforeException is the level that was in force before an exception, or "unset" if that was a default which could not
+	// be told. It stays until that level is back.
 	BeforeException Level        `json:"beforeException,omitempty"`
 	Recent          []RecentWork `json:"recentWork,omitempty"`
 }
@@ -88,7 +89,9 @@ func (p *planner) writeRecord() {
 	for key, value := range p.plan.Labels {
 		record.Labels[shortKey(key)] = value
 	}
-	if change, found := p.plan.EnforceChange(); found {
+	// A new time at each try would make a write that admission keeps undoing change the namespace for ever.
+	change, found := p.plan.EnforceChange()
+	if last := p.Record.Changed; found && (!p.Retrying || last == nil || last.From != Level(change.Old) || last.To != Level(change.New)) {
 		record.Changed = &LastChange{
 			At: p.Now.UTC().Truncate(time.Second), From: Level(change.Old), To: Level(change.New),
 			Policy: p.Policy.Name, Why: words.Shorten(p.plan.Why, maxWhy),

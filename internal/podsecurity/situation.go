@@ -62,6 +62,8 @@ type Situation struct {
 	Removed LabelSet
 	// GivenUp says that another writer has undone our labels too often to try again.
 	GivenUp bool
+	// Retrying says that the last write failed, or was not stored as it was sent.
+	Retrying bool
 
 	// pods are those that have not ended, each with its own controller.
 	pods []Workload
@@ -98,9 +100,6 @@ func NewSituation(policy *Policy, server Server, namespace Namespace, facts Fact
 		s.SyncerVerdict = facts.Access.Verdict(server.judge(Latest), namespace, facts.Local, now)
 	}
 	s.Refusals = s.stillRefused(facts.Refusals)
-	if len(s.Refusals) > 0 && !s.Admission.DefaultKnown && namespace.Level(v1alpha1.ModeEnforce) == "" && s.Record.Changed == nil {
-		s.Admission.Default, s.Admission.DefaultKnown = s.Refusals[0].Level, true // Nothing else can have refused it.
-	}
 	return s
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 // work reads workloads such as "Job/migrate:baseline<CronJob/nightly", which is a Job that needs baseline and has that
-// owner. A "~3h" at the end says how long ago it ended.
+// owner. A "~3h" at the end says how long ago it ended, and "ray.io|RayJob" is a kind of another group.
 func work(t *testing.T, text string) []Workload {
 	t.Helper()
 	var all []Workload
@@ -28,6 +28,9 @@ func work(t *testing.T, text string) []Workload {
 		kind, name, _ := strings.Cut(word, "/")
 		pod := map[string]func(string, string) *corev1.Pod{"restricted": pods.Restricted, "baseline": pods.Baseline, "privileged": pods.Privileged}[level]("shop", name)
 		object := ObjectOf(schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: kind}, pod)
+		if group, bare, found := strings.Cut(kind, "|"); found {
+			object.APIVersion, object.Kind = group+"/v1", bare
+		}
 		object.Owner = strings.Replace(owner, "/", " ", 1)
 		workload := NewWorkloadAt(object, "/spec", &corev1.PodTemplateSpec{Spec: pod.Spec})
 		if ended {
@@ -100,6 +103,17 @@ func TestWhichEndedWorkStillCounts(t *testing.T) {
 	}
 }
 
+func TestThePodsOfAKindThatIsOneRunAreRememberedAtAnyDepth(t *testing.T) {
+	for _, run := range []string{
+		"batch.volcano.sh|Job/j:baseline Pod/p:baseline<Job/j",
+		"ray.io|RayJob/j:baseline ray.io|RayCluster/c:baseline<RayJob/j Pod/p:baseline<RayCluster/c",
+	} {
+		s := newStory(t)
+		s.expect("loosest: baseline", run, "baseline")
+		s.expect("loosest: baseline", "Deployment/web:restricted", "baseline RecentWork")
+	}
+}
+
 func TestRecentWorkOutlivesItsObjectAndCausesFewWrites(t *testing.T) {
 	const spec, web = "loosest: baseline", "Deployment/web:restricted"
 	s := newStory(t)
@@ -147,6 +161,18 @@ func TestAnExceptionFromGrantToEnd(t *testing.T) {
 		s.expect(spec("baseline", "privileged")+left, web, "privileged ExceptionActive")
 		s.expect("loosest: baseline"+left, web, "baseline")
 	})
+	t.Run("it lifts a default, and ends at that default's level", func(t *testing.T) {
+		s := newStory(t)
+		s.facts.Admission = Admission{Default: Restricted, DefaultKnown: true}
+		s.expect(spec("baseline", "baseline"), legacy, "baseline ExceptionActive")
+		s.now = now.AddDate(0, 2, 0)
+		s.expect(spec("baseline", "baseline"), legacy, "baseline PodsWouldFail ExceptionOverdue")
+	})
+	t.Run("it is overdue also where there was no label before", func(t *testing.T) {
+		s := newStory(t)
+		s.expect(spec("privileged", "privileged"), agent, "privileged ExceptionActive")
+		s.expect("loosest: privileged", agent, "privileged PodsWouldFail ExceptionOverdue")
+	})
 	t.Run("it never tightens", func(t *testing.T) {
 		s := newStory(t)
 		s.expect(spec("baseline", "restricted"), web+legacy, "baseline ExceptionActive")
@@ -168,6 +194,28 @@ func TestStepsAndTheServersDefault(t *testing.T) {
 	situation := NewSituation(policyWith(t, "source: Workloads, loosest: baseline, settleTime: 0s"), Server{}, NewNamespace(&unsure.namespace),
 		Facts{WorkloadsRead: true, Workloads: work(t, legacy), Admission: unsure.facts.Admission}, now)
 	NewWithT(t).Expect(situation.DefaultWarning(NewPlan(situation))).To(ContainSubstring("could not be told"))
+}
+
+func TestAnOldRefusalIsNoReasonToSkipAHold(t *testing.T) {
+	// The label that refused the agent has just been removed by hand.
+	facts := Facts{
+		Access: NewAccess([]*SCC{sccWith(t, "all", "{allowHostPID: true, groups: [system:authenticated]}")}, nil, nil), WorkloadsRead: true,
+		Workloads: work(t, "DaemonSet/agent:privileged"), Refusals: []Refusal{{Object: "DaemonSet agent", Level: Restricted, At: now}},
+	}
+	for _, facts.Admission = range []Admission{{}, {Default: Restricted}, {Default: Privileged, DefaultKnown: true}} {
+		if plan := NewPlan(NewSituation(policyWith(t, "loosest: baseline"), Server{}, namespaceWith(t, "shop", ""), facts, now)); plan.Hold == nil || len(plan.Changes) > 0 {
+			t.Errorf("with %+v: %v", facts.Admission, plan.Changes)
+		}
+	}
+}
+
+func TestARetryWritesTheSameRecord(t *testing.T) {
+	s := newStory(t)
+	_, first := s.pass("loosest: baseline", "Deployment/web:restricted")
+	s.namespace.Labels = nil // Admission has stripped them, and stored the record.
+	again := NewSituation(policyWith(t, "source: Workloads, loosest: baseline"), Server{}, NewNamespace(&s.namespace), s.facts, now.Add(time.Minute))
+	again.LevelSince, again.Retrying = now.Add(-time.Hour), true
+	NewWithT(t).Expect(NewPlan(again).Record).To(Equal(first.Record))
 }
 
 func TestWhatCannotBeReadTightensNothing(t *testing.T) {

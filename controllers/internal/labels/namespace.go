@@ -223,10 +223,11 @@ func (p *labelPass) plan(result *labelResult, facts podsecurity.Facts) decision 
 	policy := result.policy
 	s := podsecurity.NewSituation(policy, p.rules.server, *p.namespace, facts, p.now)
 	result.needed, result.since = s.Verdict.Level, p.now
-	if last, found := p.before.resultOf(policy); found && last.needed == result.needed && last.policy.Cap(last.needed) == policy.Cap(result.needed) {
+	last, found := p.before.resultOf(policy)
+	if found && last.needed == result.needed && last.policy.Cap(last.needed) == policy.Cap(result.needed) {
 		result.since = last.since
 	}
-	s.LevelSince = result.since
+	s.LevelSince, s.Retrying = result.since, last.has(podsecurity.ListFailed)
 	if !policy.DryRun {
 		s.Removed = p.entry.contest.observe(policy, p.namespace, p.now)
 		s.GivenUp = p.entry.contest.givenUp

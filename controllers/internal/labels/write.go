@@ -35,11 +35,20 @@ func (p *labelPass) write(ctx context.Context, d decision) error {
 			return err
 		}
 	}
-	if err := p.unlessStale(p.send(ctx, d.Plan)); err != nil {
+	written := p.reference()
+	err := p.unlessStale(p.send(ctx, written, d.Plan))
+	if written.ResourceVersion != p.namespace.ResourceVersion {
+		p.entry.wroteOver = p.namespace.ResourceVersion
+	}
+	if err == nil {
+		err = checkStored(written, d.Plan)
+		d.Changes = slices.DeleteFunc(slices.Clone(d.Changes), func(c podsecurity.Change) bool { return written.Labels[c.Key] != c.New })
+		p.announce(ctx, d)
+	}
+	if err != nil {
 		return fmt.Errorf("labelling namespace %s: %w", p.namespace.Name, err)
 	}
 	p.entry.contest.wrote(d.Plan, d.Removed, p.now)
-	p.announce(ctx, d)
 	return nil
 }
 
@@ -57,23 +66,19 @@ func (p *labelPass) reference() *corev1.Namespace {
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace.Name, UID: p.namespace.UID, ResourceVersion: p.namespace.ResourceVersion}}
 }
 
-func (p *labelPass) send(ctx context.Context, plan podsecurity.Plan) error {
-	written := p.reference()
-	defer func() {
-		if written.ResourceVersion != p.namespace.ResourceVersion {
-			p.entry.wroteOver = p.namespace.ResourceVersion
-		}
-	}()
-	var err error
+// send leaves the stored namespace in written.
+func (p *labelPass) send(ctx context.Context, written *corev1.Namespace, plan podsecurity.Plan) error {
 	if p.namespace.MayOptIn() {
 		// Not an apply: the next apply, which does not name this label, would remove it.
-		err = p.merge(ctx, written, func() { written.Labels = map[string]string{v1alpha1.SyncLabel: "true"} })
-	} else if err = p.removeRestored(ctx, written, plan); err == nil {
-		err = p.apply(ctx, written, plan)
+		return p.merge(ctx, written, func() { written.Labels = map[string]string{v1alpha1.SyncLabel: "true"} })
 	}
-	if err != nil {
+	if err := p.removeRestored(ctx, written, plan); err != nil {
 		return err
 	}
+	return p.apply(ctx, written, plan)
+}
+
+func checkStored(written *corev1.Namespace, plan podsecurity.Plan) error {
 	for _, change := range plan.Changes {
 		if stored := written.Labels[change.Key]; stored != change.New {
 			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)

@@ -52,7 +52,7 @@ func Nodes(c client.WithWatch, options ...client.ListOption) feed.Source {
 // only the permission to list.
 func ReadPolicy(ctx context.Context, reader client.Reader, known *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, error) {
 	var list v1alpha1.TLSProfilePolicyList
-	if err := reader.List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
+	if err := (patientReader{reader}).List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
 		return nil, feed.ListError(tlsPoliciesResource, err)
 	}
 	if len(list.Items) == 0 || list.Items[0].UID != known.UID {
@@ -65,7 +65,7 @@ func ReadPolicy(ctx context.Context, reader client.Reader, known *v1alpha1.TLSPr
 // reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none. Other
 // failures are in the result, since they stop only the plans that depend on them.
 func Read(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
-	return read(ctx, reader, false)
+	return read(ctx, patientReader{reader}, false)
 }
 
 // read gets the MachineConfigs, which are large, only of the pools that concern a policy, unless everyPool is set.
@@ -121,7 +121,7 @@ func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tls
 func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.Time, error) {
 	var crd metav1.PartialObjectMetadata
 	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
-	switch err := reader.Get(ctx, client.ObjectKey{Name: name}, &crd); {
+	switch err := (patientReader{reader}).Get(ctx, client.ObjectKey{Name: name}, &crd); {
 	case client.IgnoreNotFound(err) != nil:
 		return metav1.Time{}, fmt.Errorf("reading the CRD %s: %w", name, err)
 	case err != nil, crd.DeletionTimestamp != nil:
@@ -133,7 +133,7 @@ func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.
 // ReadIfServed is Read for a command: it reads the nodes too where a plan needs them, and fails if the pools cannot be
 // read. A cluster with no Machine Config Operator has none.
 func ReadIfServed(ctx context.Context, reader client.WithWatch) (*tlsprofile.Cluster, error) {
-	cluster, err := read(ctx, reader, true)
+	cluster, err := read(ctx, patientReader{reader}, true)
 	if err != nil {
 		return nil, err
 	}

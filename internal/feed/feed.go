@@ -7,11 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -137,8 +133,7 @@ func (f *Feed[T]) OnRefresh(listener func()) {
 
 // Load fills the feed once, for a command that follows no changes. Err then gives the same result.
 func (f *Feed[T]) Load(ctx context.Context) error {
-	// Many feeds are loaded together, and a busy server would seldom answer all of them at the first try.
-	err := retry.OnError(loadRetries, isPassing, func() error {
+	err := Patiently(func() error {
 		refill := f.refill()
 		_, err := f.source.list(ctx, refill.add)
 		if err == nil {
@@ -148,12 +143,6 @@ func (f *Feed[T]) Load(ctx context.Context) error {
 	})
 	f.setErr(err)
 	return err
-}
-
-var loadRetries = wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 4}
-
-func isPassing(err error) bool {
-	return apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err)
 }
 
 // trimmed returns nil for an object that the feed leaves out.

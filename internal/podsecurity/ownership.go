@@ -3,11 +3,11 @@ package podsecurity
 import (
 	"bytes"
 	"encoding/json"
-	smdpath "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	smdpath "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/words"

@@ -25,6 +25,7 @@ func Run(t *testing.T, name string) {
 		return "", isError
 	})
 	SetDefaultEventuallyTimeout(time.Minute)
+	EnforceDefaultTimeoutsWhenUsingContexts() // Otherwise one that is given a context waits until go test gives up.
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	SetDefaultConsistentlyDuration(time.Second)
 	SetDefaultConsistentlyPollingInterval(100 * time.Millisecond)

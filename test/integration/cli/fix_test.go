@@ -61,7 +61,8 @@ func fixing() {
 			r := posture("fix --write --run-as-user 1000 -f " + file)
 			kubectl(ctx, "create --dry-run=server --validate=strict -n fix-open -f "+file)
 			_, refusal := cluster.Kubectl(ctx, strings.Fields("create --dry-run=server -n fix-strict -f "+file)...)
-			Expect(r.Code == 0).To(Equal(refusal == nil), "%s\n%s%v", pod, r.Err, refusal)
+			claimed, admitted := r.Code == 0, refusal == nil
+			Expect(claimed).To(Equal(admitted), "%s\n%s%v", pod, r.Err, refusal)
 		}
 	})
 }

@@ -82,6 +82,7 @@ func TestAGateOnFiles(t *testing.T) {
 		"no target":                         {bad, "", "--fail-on blockers", 4, "give one with --level"},
 		"another namespace's target":        {bad, namespaceAt("other", "restricted"), "--fail-on blockers", 4, "give one with --level"},
 		"a second manifest of a namespace":  {namespaceAt("shop", "baseline") + bad, namespaceAt("shop", "privileged"), "--fail-on blockers", 3, "the stricter counts"},
+		"a label that is no level":          {namespaceAt("shop", "'${LEVEL}'") + bad, "", "--fail-on blockers", 4, `its enforce label is "${LEVEL}"`},
 		"another namespace's SCC":           {bad, vendorSCC, "--fail-on privileged", 3, ""},
 		"SCCs that would not admit it":      {bad, sccs, "--fail-on privileged", 3, ""},
 		"another namespace's pod":           {bad + strings.Replace(podIn("other", passingSpec), "name: p,", "name: p, ownerReferences: [{kind: Job, name: j, controller: true}],", 1), sccs, restrictedGate, 3, ""},

@@ -98,6 +98,12 @@ func (f *Files) addNamespace(object manifest.Object) error {
 	if !isDecoded(err) {
 		return err
 	}
+	enforce, _ := podsecurity.LabelKeys(v1alpha1.ModeEnforce)
+	if level, isSet := decoded.Labels[enforce]; isSet && podsecurity.Looseness(podsecurity.Level(level)) < 0 {
+		err = object.NotJudged(fieldpath.New("metadata", "labels", enforce),
+			fmt.Sprintf("its enforce label is %q, which the API server would refuse: use restricted, baseline or privileged", level))
+		delete(decoded.Labels, enforce)
+	}
 	// The API server adds this label, and selectors rely on it.
 	metav1.SetMetaDataLabel(&decoded.ObjectMeta, corev1.LabelMetadataName, object.Name)
 	decoded.DeletionTimestamp = nil

@@ -92,9 +92,16 @@ func (e *editor) afterComments(at, column int) int {
 }
 
 func (e *editor) appendInBrackets(have *node, text string) {
-	last := have.children[len(have.children)-1]
-	if last.content == last.end || e.text[last.end-1] == ':' {
-		text = " " + text // A comma would become part of the key or the tag before it.
+	last := have
+	for last == have || len(last.children) > 0 && !e.hasBrackets(last) {
+		count := len(last.children)
+		if last.kind == mapping && last.children[count-1].end == last.children[count-2].end {
+			count-- // The key has no colon, and no value.
+		}
+		last = last.children[count-1]
+	}
+	if last.content == last.end {
+		text = " " + text // A comma would become part of the colon or the tag before it.
 	}
 	e.write(last.end, last.end, text)
 }
@@ -132,6 +139,9 @@ func (e *editor) replace(have, want *node, at slot) {
 		}
 	default:
 		e.replaceInLine(have, want, at)
+	}
+	if e.byteAt(have.end) == '#' {
+		e.write(have.end, have.end, " ") // Only after quotes or brackets may a comment start without a space.
 	}
 }
 

@@ -42,6 +42,7 @@ func TestEditsMatchTheTextAroundThem(t *testing.T) {
 			"empty braces become a block, and keep their comments",
 			"a: {} # none\n  # b: 1\nc: 1\n", edits("/a/b", "2"), "a: # none\n  b: 2\n  # b: 1\nc: 1\n",
 		},
+		{"a comment with no space before it stays one", "a: {}# none\n", edits("/a/b", "2"), "a: # none\n  b: 2\n"},
 		{"nulls become blocks", "a:\nb: ~\nc: null\n", edits("/a/x", "1", "/b/x", "1", "/c", "1"), "a:\n  x: 1\nb:\n  x: 1\nc: 1\n"},
 		{"a block of text keeps its blank lines", "a: |+\n  # text\n\n\n# c\n", edits("/b", "1"), "a: |+\n  # text\n\n\nb: 1\n# c\n"},
 		{"a missing last line break stays missing", "a: 1\n# on b\nb: |\n  x", edits("/c", "1"), "a: 1\nc: 1\n# on b\nb: |\n  x"},
@@ -50,6 +51,7 @@ func TestEditsMatchTheTextAroundThem(t *testing.T) {
 		{"Windows line ends and a mark stay", "\uFEFFa:\r\n  b: 1\r\n", edits("/a/c/d", "1"), "\uFEFFa:\r\n  b: 1\r\n  c:\r\n    d: 1\r\n"},
 		{"a comment in Latin-1 stays", "a: {b: 1} # caf\xe9\n", edits("/a/c", "1"), "a: {b: 1, c: 1} # caf\xe9\n"},
 		{"flow stays flow", "a: { é: [x], c: }\n", edits("/a/é", `["x","ALL"]`, "/a/d/e", `"no"`), "a: { é: [x, ALL], c: , d: {e: \"no\"} }\n"},
+		{"a colon that is part of a key stays so", "a: {b:}\n", edits("/a/c", "1"), "a: {b:, c: 1}\n"},
 		{"an element keeps its quotes", "a:\n- 'all'\nb: ['x']\n", edits("/a", `["ALL"]`, "/b/-", `"ALL"`), "a:\n- 'ALL'\nb: ['x', 'ALL']\n"},
 		{"compact JSON stays compact", `{"a":"\ud83d\ude00"}`, edits("/b/c", `["x"]`), `{"a":"\ud83d\ude00","b":{"c":["x"]}}`},
 		{

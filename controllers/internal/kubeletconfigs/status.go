@@ -18,7 +18,7 @@ import (
 func (r *reconciler) report(
 	ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error,
 ) (*v1alpha1.TLSProfilePolicy, error) {
-	if apierrors.IsConflict(err) {
+	if apierrors.IsConflict(err) && !loop.Refused(err) {
 		return policy, nil // The next pass, a moment from now, reads afresh and reports.
 	}
 	outcome := outcomeOf(policy, plan, err)
@@ -46,7 +46,8 @@ func (r *reconciler) report(
 // outcomeOf puts a failed read or write before what the plan says.
 func outcomeOf(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) status.Outcome {
 	// A KubeletConfig that the API server rejects shows as its pool's state, which a removal does not have.
-	poolFailed := (apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) && len(plan.Pools) > 0 && len(plan.Removals) == 0
+	poolFailed := loop.Refused(err) && !apierrors.IsForbidden(err) && len(plan.Removals) == 0 &&
+		slices.ContainsFunc(plan.Pools, func(pool tlsprofile.PoolPlan) bool { return pool.State == v1alpha1.PoolFailed })
 	if plan.Refusal == nil && err != nil && !poolFailed {
 		return loop.OutcomeOf(err)
 	}

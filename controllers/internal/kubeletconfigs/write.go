@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
@@ -111,7 +112,10 @@ func (r *reconciler) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy
 	switch {
 	case write.Deletes():
 		verb = "deleting"
-		err = client.IgnoreNotFound(r.Live.Delete(ctx, object, client.Preconditions{UID: &object.UID, ResourceVersion: &object.ResourceVersion}))
+		err = r.Live.Delete(ctx, object, client.Preconditions{UID: &object.UID, ResourceVersion: &object.ResourceVersion})
+		if !loop.Refused(err) {
+			err = client.IgnoreNotFound(err)
+		}
 	case object.ResourceVersion == "":
 		verb = "creating"
 		err = r.Live.Create(ctx, object)
@@ -129,7 +133,7 @@ func (r *reconciler) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy
 
 // stateAfter tells a refusal from a failure that the next try may not meet.
 func stateAfter(err error) v1alpha1.PoolState {
-	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+	if loop.Refused(err) {
 		return v1alpha1.PoolFailed
 	}
 	return v1alpha1.PoolPending

@@ -1,17 +1,20 @@
 package operator
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
 	"github.com/openshift/library-go/pkg/crypto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/internal/facts/pools"
@@ -50,6 +53,9 @@ type servingProfile struct {
 	mu sync.Mutex
 	// logged is the last state that was logged.
 	logged string
+	// missingSince is zero unless the cluster has no APIServer API. resting is true between two looks for that API.
+	missingSince time.Time
+	resting      bool
 }
 
 func newServingProfile(flags ServingFlags) (*servingProfile, error) {
@@ -82,17 +88,43 @@ func (p *servingProfile) serve(profile *configv1.TLSSecurityProfile) error {
 
 // follow watches the APIServer on every replica. A replica is not ready before it knows what to serve.
 func (p *servingProfile) follow(env controllers.Env) error {
-	apiServer := feed.New(pools.APIServer(env.Live), func(s *configv1.APIServer) (configv1.APIServerSpec, bool) { return s.Spec, true })
-	apiServer.OnChange(func(feed.Change[configv1.APIServerSpec]) { p.update(apiServer) })
-	apiServer.OnRefresh(func() { p.update(apiServer) })
-	apiServer.Enable(true)
-	env.Feeds.Add(apiServer)
+	env.Feeds.Add(p.newFeed(env.Live))
 	return env.Manager.AddReadyzCheck("tls-profile", func(*http.Request) error {
 		if p.known.Load() {
 			return nil
 		}
 		return errors.New("the cluster's TLS profile has not been read yet")
 	})
+}
+
+func (p *servingProfile) newFeed(live client.WithWatch) *feed.Feed[configv1.APIServerSpec] {
+	apiServer := feed.New(pools.APIServer(live), func(s *configv1.APIServer) (configv1.APIServerSpec, bool) { return s.Spec, true })
+	apiServer.OnChange(func(feed.Change[configv1.APIServerSpec]) { p.update(apiServer) })
+	apiServer.OnRefresh(func() { p.update(apiServer) })
+	apiServer.OnRefresh(func() { p.restWhileMissing(apiServer) })
+	apiServer.Enable(true)
+	return apiServer
+}
+
+// restWhileMissing asks for a missing API more rarely the longer it has been missing. A feed would ask every few
+// seconds, and on plain Kubernetes this API never comes.
+func (p *servingProfile) restWhileMissing(apiServer *feed.Feed[configv1.APIServerSpec]) {
+	const shortestRest, longestRest = 3 * time.Second, 10 * time.Minute
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch err := apiServer.Err(); {
+	case err == nil:
+		p.missingSince = time.Time{}
+	case errors.Is(err, feed.ErrAPIMissing) && !p.resting:
+		p.missingSince, p.resting = cmp.Or(p.missingSince, time.Now()), true
+		apiServer.Enable(false)
+		time.AfterFunc(min(shortestRest+time.Since(p.missingSince)/10, longestRest), func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.resting = false
+			apiServer.Enable(true)
+		})
+	}
 }
 
 // update keeps the last profile for as long as the APIServer cannot be read or understood.

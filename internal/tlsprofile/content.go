@@ -30,8 +30,11 @@ const (
 	ownedLabelPrefix = "owned.posture-operator.io/"
 	// inheritsLabel names the pool whose KubeletConfig the carried settings come from, if that is another pool.
 	inheritsLabel = "posture-operator.io/inherits-from"
-	// groupsLabel says that tlsCurvePreferences comes from the profile.
-	groupsLabel = "posture-operator.io/groups"
+	// groupsLabel is groupsWritten if tlsCurvePreferences comes from the profile, and groupsAllowed if it may do so later.
+	// An object that still has its profile from a release which passed on no groups has neither.
+	groupsLabel   = "posture-operator.io/groups"
+	groupsWritten = "written"
+	groupsAllowed = "allowed"
 
 	// maxKeptRecord is the most bytes of added settings that status remembers for a pool.
 	maxKeptRecord = 4096
@@ -86,7 +89,7 @@ func (p *poolPlanner) wantedContent() content {
 	p.KeptSettings = describeKept(wanted.spec, kept)
 	wanted.spec.KubeletConfig = owned.over(kept).raw()
 	wanted.spec.MachineConfigPoolSelector, wanted.spec.TLSSecurityProfile = p.cluster.selectorFor(p.pool, inUse), p.profile.Profile()
-	wanted.ownedDigest = contentDigest(mcfgv1.KubeletConfigSpec{TLSSecurityProfile: p.profile.Profile(), KubeletConfig: owned.raw()})
+	wanted.ownedDigest = p.ownedDigestWith(carried)
 
 	for _, one := range owned {
 		wanted.labels[one.label()] = ""
@@ -98,9 +101,17 @@ func (p *poolPlanner) wantedContent() content {
 		wanted.labels[inheritsLabel] = workerPool
 	}
 	if len(groups) > 0 {
-		wanted.labels[groupsLabel] = "true"
+		wanted.labels[groupsLabel] = groupsWritten
+	} else if p.current == nil || !p.current.predatesGroups(p.profile) {
+		wanted.labels[groupsLabel] = groupsAllowed
 	}
 	return wanted
+}
+
+// ownedDigestWith is a hash of the profile and some carried settings.
+func (p *poolPlanner) ownedDigestWith(carried fields) string {
+	owned := groupFields(p.profile.Kubelet).over(carried)
+	return contentDigest(mcfgv1.KubeletConfigSpec{TLSSecurityProfile: p.profile.Profile(), KubeletConfig: owned.raw()})
 }
 
 func describeKept(spec mcfgv1.KubeletConfigSpec, kept fields) string {
@@ -147,7 +158,7 @@ func (p *poolPlanner) addedTo(k config) mcfgv1.KubeletConfigSpec {
 // carriedBy is what one of our objects carries from another KubeletConfig.
 func (p *poolPlanner) carriedBy(k config) fields {
 	return k.otherSettings().where(func(f field) bool {
-		return p.owns(k, f) && (k.Labels[groupsLabel] == "" || f.name() != "tlsCurvePreferences")
+		return p.owns(k, f) && (k.Labels[groupsLabel] != groupsWritten || f.name() != "tlsCurvePreferences")
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -108,20 +109,45 @@ func (c *Cluster) NeedsNodes() bool {
 	})
 }
 
+// predatesGroups reports whether one of our objects got a profile from a release that dropped all groups.
+func (k config) predatesGroups(profile Result) bool {
+	return k.Labels[groupsLabel] == "" && equality.Semantic.DeepEqual(k.Spec.TLSSecurityProfile, profile.Profile())
+}
+
+// hasGroupsOf goes by the content, since another writer may have removed the labels.
+func (k config) hasGroupsOf(profile Result) bool {
+	groups := groupFields(profile.Kubelet)
+	return k.otherSettings().where(groups[0].overlaps).equal(groups)
+}
+
 // withGroups passes a profile's groups on if every kubelet of the policy's pools can take them. Pools with no node go
 // by the other nodes. Groups that have been passed on stay, so that an older node which joins reboots no pool.
+// They are held back from objects that predate them, so that an upgrade of posture reboots none either.
 func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) (Result, error) {
 	passed := dropped
 	if passed.PassOnGroups(); len(passed.Kubelet.CurvePreferences) == 0 {
 		return dropped, nil
 	}
-	pools := c.selected(&policy.Spec.MachineConfigPoolSelector)
-	given := slices.ContainsFunc(pools, func(pool *Pool) bool {
-		ours := c.oursOn(pool)
-		return len(ours) > 0 && last(ours).Labels[groupsLabel] != ""
+	pools := slices.DeleteFunc(c.selected(&policy.Spec.MachineConfigPoolSelector), func(pool *Pool) bool {
+		acting := c.ActingPolicy(pool)
+		return acting != nil && v1alpha1.ComparePrecedence(acting, policy) < 0
 	})
-	if given {
-		return passed, nil
+	var older []string
+	for _, pool := range pools {
+		switch ours := c.oursOn(pool); {
+		case len(ours) == 0:
+		case last(ours).Labels[groupsLabel] == groupsWritten:
+			return passed, nil
+		case last(ours).predatesGroups(dropped) && !last(ours).hasGroupsOf(passed):
+			older = append(older, last(ours).Name)
+		}
+	}
+	if len(older) > 0 {
+		dropped.dropAdjustment(v1alpha1.ReasonGroupsDropped)
+		dropped.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups, as did the release of posture that wrote this profile, since to "+
+			"add them reboots the pools. To have them passed on once every kubelet is Kubernetes %s or later, run: "+
+			"kubectl label kubeletconfig %s %s=%s", groupsSince, strings.Join(older, " "), groupsLabel, groupsAllowed)
+		return dropped, nil
 	}
 	if c.NodesErr != nil {
 		return Result{}, c.NodesErr

@@ -37,6 +37,11 @@ func TestGroupsArePassedOnWhereKubeletsTakeThem(t *testing.T) {
 		s.policy().Spec.Clamp = between(version, version)
 		s.policy().Spec.TLSSecurityProfile.Custom.Groups = []configv1.TLSGroup{group}
 	}
+	released := func(s *scene) {
+		nodes("v1.36.0")(s)
+		s.ours().Spec.TLSSecurityProfile = Custom(tls12, http2Suite.OpenSSL)
+		delete(s.ours().Labels, groupsLabel)
+	}
 	const passed, dropped = `Pending {"tlsCurvePreferences":[4588,23]}`, "Pending  GroupsDropped"
 	for _, test := range []struct {
 		name, want string
@@ -48,6 +53,19 @@ func TestGroupsArePassedOnWhereKubeletsTakeThem(t *testing.T) {
 		{"an old node of another pool does not count", passed, func(s *scene) { nodes("v1.36.0", "v1.30.0")(s); s.Nodes[1].Labels = nil }},
 		{"an empty pool goes by the other nodes", passed, func(s *scene) { nodes("v1.36.0")(s); s.Nodes[0].Labels = nil }},
 		{"an old node that joins takes nothing back", passed, func(s *scene) { nodes("v1.36.0")(s); s.settle(); nodes("v1.35.0")(s) }},
+		{"an earlier release's object gets none", dropped, func(s *scene) { released(s); s.settle() }},
+		{"until it is labelled", passed, func(s *scene) { released(s); s.ours().Labels[groupsLabel] = groupsAllowed }},
+		{"or its profile changes", passed, func(s *scene) { released(s); s.ours().Spec.TLSSecurityProfile.Custom.MinTLSVersion = tls11 }},
+		{"they stay when the labels are removed", passed, func(s *scene) { nodes("v1.36.0")(s); s.settle(); s.ours().Labels = nil }},
+		{"those of another policy's pool do not count", dropped, func(s *scene) {
+			nodes("v1.35.0")(s)
+			s.addPool("gpu", map[string]string{"tls": "managed", "kind": "gpu"})
+			first, its := s.policy().DeepCopy(), s.ours().DeepCopy()
+			first.Name, first.UID, first.Spec.Priority, first.Spec.MachineConfigPoolSelector.MatchLabels["kind"] = "first", "first", 1, "gpu"
+			its.Name, its.Labels = "posture-gpu", map[string]string{v1alpha1.PoolLabel: "gpu", groupsLabel: groupsWritten}
+			its.Spec.MachineConfigPoolSelector = &first.Spec.MachineConfigPoolSelector
+			s.Policies, s.Configs = append(s.Policies, *first), append(s.Configs, *its)
+		}},
 		{"they go when the profile loses them", "Pending ", func(s *scene) {
 			nodes("v1.36.0")(s)
 			s.settle()

@@ -115,3 +115,18 @@ func TestAnEarlierReleasesObjectGoesOnInheritingAfterARestartOfMCO(t *testing.T)
 		t.Errorf("merged from %q, with the writes %+v", pool.MergedFrom, pool.Writes)
 	}
 }
+
+func TestADeletedObjectComesBackWithWhatItInheritedBeforeARestartOfMCO(t *testing.T) {
+	s := newScene()
+	accept(s.addOther(), "1")
+	infra := s.addPool("infra", map[string]string{"tls": "managed", "kind": "infra"})
+	infra.Spec.Configuration.Source = []corev1.ObjectReference{{Name: "99-worker-generated-kubelet-1"}}
+	pool := s.Plan(s.policy(), s.now).Pools[1]
+	pool.Sent(pool.Writes[0])
+	s.policy().Status.Records = append(s.policy().Status.Records, pool.Record)
+	infra.Spec.Configuration.Source = append(infra.Spec.Configuration.Source, corev1.ObjectReference{Name: "97-infra-generated-kubelet"})
+	repair := s.Plan(s.policy(), s.now).Pools[1].Writes[0]
+	if got := fieldsOf(repair.Object.Spec.KubeletConfig); repair.Action != ActionRepair || !got.equal(fieldsOf(raw(`{"maxPods":500}`))) {
+		t.Errorf("%s with %v", repair.Action, got)
+	}
+}

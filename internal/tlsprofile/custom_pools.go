@@ -75,6 +75,10 @@ func (p *poolPlanner) inheritedConfigs() []config {
 	// The Machine Config Operator writes those two for every pool when it restarts, and the pool then inherits no more.
 	// Nobody asked for that, so an object of ours that carries worker's settings goes on following them.
 	if p.current == nil {
+		// If ours has been deleted, the record tells whether it carried them.
+		if source := winner(inherited); source != nil && p.Record.Written == p.ownedDigestWith(source.otherSettings()) {
+			return inherited
+		}
 		return nil
 	}
 	_, recorded := p.current.Labels[ownedCountLabel]

@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -130,6 +131,11 @@ func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requireme
 				"the selector of this %s would not match its pods, which get %s. Take that label out of spec.selector",
 				r.Object.Kind.Kind, describeLabel(label))}
 		}
+		if allowsOtherValues(selector, label.Key) {
+			return LabelVerdict{Denied: true, Message: fmt.Sprintf(
+				"the selector of this %s allows other values than the verified one for %s. Its pods get %s: select just that, or take the label out of spec.selector",
+				r.Object.Kind.Kind, label.Key, describeLabel(label))}
+		}
 	}
 	return LabelVerdict{}
 }
@@ -188,6 +194,15 @@ func contradicts(selector labels.Requirements, label Entry) bool {
 		set[label.Key] = label.Value
 	}
 	return slices.ContainsFunc(selector, func(term labels.Requirement) bool { return term.Key() == label.Key && !term.Matches(set) })
+}
+
+// allowsOtherValues reports whether a selector has a term for a label that more than one value meets. Once the workload
+// changed hands, as a ReplicaSet does when a Deployment adopts it, its pods could keep any of those from their template.
+func allowsOtherValues(selector labels.Requirements, key string) bool {
+	return slices.ContainsFunc(selector, func(term labels.Requirement) bool {
+		isOpen := slices.Contains([]selection.Operator{selection.Exists, selection.NotIn}, term.Operator())
+		return term.Key() == key && (isOpen || term.Values().Len() > 1)
+	})
 }
 
 func describeLabel(label Entry) string {

@@ -87,7 +87,11 @@ func TestDecideLabels(t *testing.T) {
 		{"and a ReplicationController's always is", replace, creates(controller("replication-controller"), kinds.Pod, "").under(kinds.ReplicationController), bobStamp, "user=ceo", denied, "would not match"},
 		{"a new workload may select its own name", deny, creates(alice, kinds.Deployment, ""), aliceStamp, "user=alice,team in (dev)", "[]", ""},
 		{"but no other", replace, creates(alice, kinds.Deployment, ""), aliceStamp, "user=ceo", denied, "the label user=alice"},
-		{"nor may a listed controller's", replace, creates(argo, kinds.ReplicaSet, "").under(workflow), bobStamp, "user=ceo", denied, "the label user=bob"},
+		{"nor its own among others", replace, creates(alice, kinds.ReplicaSet, ""), aliceStamp, "user in (alice,ceo)", denied, "allows other values"},
+		{"nor all but one", replace, creates(alice, kinds.ReplicaSet, ""), aliceStamp, "user notin (bob)", denied, "allows other values"},
+		{"nor any group at all", replace, creates(alice, kinds.ReplicaSet, ""), aliceStamp, "team", denied, "allows other values"},
+		{"it may select the lack of a group", deny, creates(alice, kinds.ReplicaSet, ""), ceoStamp, "!team,app in (a,b)", "[]", ""},
+		{"a listed controller's workload is checked too", replace, creates(argo, kinds.ReplicaSet, "").under(workflow), bobStamp, "user=ceo", denied, "the label user=bob"},
 		{"an older Deployment still rolls", deny, creates(deployments, kinds.ReplicaSet, "").under(kinds.Deployment), bobStamp, "user=ceo", "[]", ""},
 		{"and is still restored", deny, creates(velero, kinds.Deployment, bobStamp), bobStamp, "user=ceo", "[]", ""},
 	} {

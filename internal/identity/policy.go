@@ -90,9 +90,16 @@ func NewPolicy(name string, spec v1alpha1.UserGroupResolutionSpec) *Policy {
 	}
 	p.delegates = requesters{compile("spec.delegates.users", spec.Delegates.Users), compile("spec.delegates.groups", spec.Delegates.Groups)}
 	p.restorers = requesters{compile("spec.restorers.users", spec.Restorers.Users), compile("spec.restorers.groups", spec.Restorers.Groups)}
-	note("spec.userLabel", checkLabelKey(spec.UserLabel))
-	if spec.GroupLabel != nil {
-		note("spec.groupLabel.key", checkLabelKey(spec.GroupLabel.Key))
+	// The webhook of an invalid policy stays. If it wrote a label with a bad key, the API server would refuse every pod.
+	if err := checkLabelKey(spec.UserLabel); err != nil {
+		note("spec.userLabel", err)
+		p.Spec.UserLabel = ""
+	}
+	if label := spec.GroupLabel; label != nil {
+		if err := checkLabelKey(label.Key); err != nil {
+			note("spec.groupLabel.key", err)
+			p.Spec.GroupLabel = nil
+		}
 	}
 	p.include = compile("spec.groups.include", spec.Groups.Include)
 	p.exclude = compile("spec.groups.exclude", spec.Groups.Exclude)

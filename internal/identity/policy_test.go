@@ -73,6 +73,13 @@ func TestAHigherPriorityOutranksAge(t *testing.T) {
 	}
 }
 
+func TestALabelWithABadKeyIsNotWritten(t *testing.T) {
+	policy := NewPolicy("p", v1alpha1.UserGroupResolutionSpec{UserLabel: "a..b/user", GroupLabel: &v1alpha1.GroupLabel{Key: "a.-b/team"}})
+	if keys := policy.LabelKeys(); policy.Invalid == nil || len(keys) > 0 {
+		t.Errorf("got the keys %q, and the error %v", keys, policy.Invalid)
+	}
+}
+
 func TestExempt(t *testing.T) {
 	for namespace, want := range map[string]bool{
 		"own": true, "kube-system": true, "kube-flannel": true, "openshift": true, "openshift-sdn": true,

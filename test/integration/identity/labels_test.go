@@ -13,6 +13,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/test/stamping"
 )
 
 const userLabel, teamLabel = "example.com/user", "example.com/team"
@@ -107,5 +108,19 @@ var _ = Describe("The user and group labels", func() {
 		Expect(alice.Create(ctx, controller)).To(MatchError(ContainSubstring("the selector of this ReplicationController")))
 		later.Spec.Selector.MatchLabels[userLabel], later.Spec.Template.Labels[userLabel] = "alice", "alice"
 		Expect(alice.Try(ctx, later)).To(Equal(aliceStamp))
+
+		By("nor leave room for one, which its pods would keep once another user's Deployment adopted it")
+		loose := replicaSet("loose", "")
+		loose.Spec.Template.Labels[userLabel] = "ceo"
+		loose.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: userLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"alice", "ceo"}}}
+		Expect(alice.Create(ctx, loose)).To(MatchError(ContainSubstring("allows other values than the verified one")))
+	})
+
+	It("are left off while their key is mistyped, so that pods can still be created", func() {
+		coverWithLabels()
+		scene.Policy.Spec.UserLabel = "example..com/user"
+		scene.Store(ctx)
+		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonInvalidSpec, "spec.userLabel"))
+		Expect(alice.TryPod(ctx)).To(Equal(aliceStamp))
 	})
 })

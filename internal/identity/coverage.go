@@ -24,6 +24,9 @@ type Coverage struct {
 	Overlapping []Overlap
 	// Excluded are not stamped, since the API server does not call the webhook for them.
 	Excluded []Exclusion
+	// Called are those for which the API server calls the policy's webhook, whichever policy acts. So the policy's
+	// failurePolicy applies in all of them while the webhook is down.
+	Called []string
 }
 
 // Overlap is a namespace in which another policy acts.
@@ -48,6 +51,9 @@ func (ps Policies) CoverageOf(policy *Policy, namespaces []Namespace, exclusions
 			continue
 		}
 		excludedBy := slices.IndexFunc(terms, func(term labels.Requirement) bool { return !term.Matches(labels.Set(namespace.Labels)) })
+		if excludedBy < 0 {
+			coverage.Called = append(coverage.Called, namespace.Name)
+		}
 		switch acting := ps.Acting(namespace.Labels); {
 		case acting != policy:
 			coverage.Overlapping = append(coverage.Overlapping, Overlap{namespace.Name, acting})

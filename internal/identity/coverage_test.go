@@ -22,6 +22,9 @@ func TestASelectedNamespaceIsCoveredOrLeftToAnotherPolicyOrExcluded(t *testing.T
 	if !slices.Equal(got.Covered, []string{"lab"}) || !slices.Equal(got.Overlapping, []Overlap{{"shop", first}}) {
 		t.Errorf("got %+v", got)
 	}
+	if !slices.Equal(got.Called, []string{"lab", "shop"}) {
+		t.Errorf("called for %q", got.Called)
+	}
 	if len(got.Excluded) != 1 || got.Excluded[0].Namespace != "managed" || got.Excluded[0].Term.Key() != aksTerm.Key {
 		t.Errorf("excluded %+v", got.Excluded)
 	}

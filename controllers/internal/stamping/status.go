@@ -106,7 +106,7 @@ func (r *reconciler) describeCoverage(policies identity.Policies, plan *plan, re
 		report.Critical = nil
 		return nil
 	}
-	critical, err := r.Facts.Critical.In(coverage.Covered)
+	critical, err := r.Facts.Critical.In(coverage.Called)
 	if err == nil {
 		report.Critical = findings(critical, func(workload identity.CriticalWorkload) v1alpha1.NamespaceFinding {
 			return v1alpha1.NamespaceFinding{Namespace: workload.Namespace, Reason: v1alpha1.ReasonCriticalWorkload, Message: fmt.Sprintf(

@@ -111,6 +111,11 @@ var _ = Describe("The webhook configuration", func() {
 			HaveField("Message", HavePrefix("DaemonSet cni has hostNetwork: true")),
 			HaveField("Message", HavePrefix("Deployment dns has priorityClassName: system-cluster-critical"))))
 
+		By("a policy that fails open and acts there does not help, since the API server calls both webhooks")
+		open := coverOnceMore(v1alpha1.UserGroupResolutionSpec{Priority: 1, FailurePolicy: v1alpha1.FailureIgnore})
+		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonOverlap, "cannot start in "+scene.Namespace+", "+dns.Namespace))
+		Expect(cluster.Client.Delete(ctx, open)).To(Succeed())
+
 		scene.Policy.Spec.FailurePolicy = v1alpha1.FailureIgnore
 		scene.Cover(ctx)
 		Expect(scene.Outcome(ctx)).To(HaveField("Message", HaveSuffix(": 2.")))
@@ -145,6 +150,16 @@ var _ = Describe("The webhook configuration", func() {
 		Expect(alice.Try(ctx, scene.Pod(ceoStamp))).To(Equal(aliceStamp))
 	})
 })
+
+// coverOnceMore stores a second policy for the scene's namespaces, and waits until it acts there.
+func coverOnceMore(spec v1alpha1.UserGroupResolutionSpec) *v1alpha1.UserGroupResolution {
+	GinkgoHelper()
+	second := *scene
+	spec.NamespaceSelector = scene.Policy.Spec.NamespaceSelector
+	second.Policy = &v1alpha1.UserGroupResolution{ObjectMeta: metav1.ObjectMeta{Name: scene.Namespace + ".second"}, Spec: spec}
+	second.Cover(ctx)
+	return second.Policy
+}
 
 var _ = Describe("The operator's account", func() {
 	It("can touch no other Secret, Service or webhook configuration", func() {

@@ -44,6 +44,8 @@ type Request struct {
 	ServiceAccount string
 	// BackupTrust is what Keys.CheckBackup says of the object. It is needed only if Restores is true.
 	BackupTrust Trust
+	// Resealed says that Keys.Check finds the object's seal good. It is needed only if BringsNewSeal is true.
+	Resealed bool
 }
 
 // Owner is the object that Parent named.
@@ -241,8 +243,15 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 }
 
 // confirms reports whether an update asks for the stamp to be sealed as it is. The word must be new, since a tenant may
-// have left it on an object that the webhook never saw.
-func (r Request) confirms() bool { return r.Object.Seal == Confirm && r.Old.Seal != Confirm }
+// have left it on an object that the webhook never saw. When the API server asks again, a good seal has replaced the word.
+func (r Request) confirms() bool {
+	return r.Resealed || r.Object.Seal == Confirm && r.Old.Seal != Confirm
+}
+
+// BringsNewSeal reports whether a delegate's update changes the seal and not the stamp.
+func (p *Policy) BringsNewSeal(r Request) bool {
+	return r.Old != nil && r.Object.Seal != r.Old.Seal && r.Object.Stamp == r.Old.Stamp && p.claimedByDelegate(r)
+}
 
 // delegated takes a delegate's word, for the groups and their order too.
 func delegated(r Request) Verdict {

@@ -110,7 +110,7 @@ func (s *Stamper) answer(ctx context.Context, name string, a *admission) (reply,
 // stamp works out the annotations and labels that an object must have, and the patch that gives it them.
 func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admission, maySeal bool) (reply, error) {
 	r := a.request()
-	verdict, err := s.decide(ctx, policy, a, r)
+	verdict, err := s.decide(ctx, policy, a, &r)
 	result := reply{outcome: verdict.Outcome}
 	if err != nil && !result.tolerate(policy, err, "no stamp was inherited") {
 		return result, nil
@@ -151,24 +151,30 @@ func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admissi
 	return result, nil
 }
 
-// decide returns, with an error, the verdict that is safe without what could not be read: no stamp, or the one there was.
-func (s *Stamper) decide(ctx context.Context, policy *identity.Policy, a *admission, r identity.Request) (identity.Verdict, error) {
+// decide fills in what a request needs to be judged. With an error, it returns the verdict that is safe without what
+// could not be read: no stamp, or the one there was.
+func (s *Stamper) decide(ctx context.Context, policy *identity.Policy, a *admission, r *identity.Request) (identity.Verdict, error) {
 	if r.Object.Kind == identity.Binding {
 		return identity.Verdict{Outcome: identity.Restored}, nil
 	}
-	owner, err := s.owner(ctx, policy, r)
-	restores := policy.Restores(r)
+	owner, err := s.owner(ctx, policy, *r)
+	restores := policy.Restores(*r)
 	if err == nil && restores {
 		r.BackupTrust, err = s.check(ctx, r.Object, identity.Keys.CheckBackup)
 	}
+	if err == nil && policy.BringsNewSeal(*r) {
+		var trust identity.Trust
+		trust, err = s.check(ctx, r.Object, identity.Keys.Check)
+		r.Resealed = trust == identity.Verified
+	}
 	needsSpec := restores || owner != nil && !owner.Verified || policy.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny
 	if err == nil && r.Old == nil && needsSpec {
-		err = a.readSpec(&r)
+		err = a.readSpec(r)
 	}
 	if err != nil && r.Old == nil {
 		return identity.Verdict{}, err
 	}
-	return policy.Decide(r, owner), err
+	return policy.Decide(*r, owner), err
 }
 
 func (s *Stamper) decideLabels(ctx context.Context, policy *identity.Policy, a *admission, r identity.Request, stamp string) (identity.LabelVerdict, error) {

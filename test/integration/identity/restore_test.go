@@ -68,6 +68,22 @@ var _ = Describe("A restorer", func() {
 	})
 })
 
+var _ = Describe("A delegate's confirmation", func() {
+	It("holds when the webhook is called twice, as under two policies", func() {
+		web := claiming(deployment("web", ""), bobStamp)
+		web.Spec.Replicas = new(int32(0))
+		Expect(alice.Create(ctx, web)).To(Succeed())
+		scene.Cover(ctx)
+		coverOnceMore(v1alpha1.UserGroupResolutionSpec{Priority: 1, Delegates: v1alpha1.Delegates{Users: []v1alpha1.NamePattern{"gateway"}}})
+
+		gateway, seal := scene.As("gateway"), identity.SealKey(kinds.Deployment)
+		Expect(gateway.Patch(ctx, web, annotate(seal, "1.made-up"))).To(Succeed())
+		Expect(web.Annotations).NotTo(HaveKey(seal))
+		Expect(gateway.Patch(ctx, web, annotate(seal, identity.Confirm))).To(Succeed())
+		Expect(web.Annotations).To(HaveKeyWithValue(seal, ContainSubstring(string(web.UID))))
+	})
+})
+
 var _ = Describe("A seal key", func() {
 	It("is still trusted after it was replaced and the emergency command was run", func() {
 		scene.Cover(ctx)

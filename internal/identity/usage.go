@@ -56,6 +56,19 @@ func DefaultRequests(spec *corev1.PodSpec) {
 			}
 		}
 	}
+	if spec.Resources == nil {
+		return
+	}
+	// A limit of the whole pod stands in only for what neither the pod nor any of its containers requests.
+	requested := resourcehelpers.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelpers.PodResourcesOptions{ExcludeOverhead: true})
+	for name, limit := range spec.Resources.Limits {
+		if _, found := requested[name]; !found {
+			if spec.Resources.Requests == nil {
+				spec.Resources.Requests = corev1.ResourceList{}
+			}
+			spec.Resources.Requests[name] = limit
+		}
+	}
 }
 
 // NegativeRequest names a resource of which a container requests less than none. The API server refuses such a pod.

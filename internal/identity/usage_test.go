@@ -127,3 +127,15 @@ func TestApplicationsThatMixUsersAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitOfTheWholePodStandsInForAMissingRequest(t *testing.T) {
+	pod := &corev1.Pod{Spec: corev1.PodSpec{
+		Resources:  &corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("1Gi")}},
+		Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("1")}}}},
+	}}
+	DefaultRequests(&pod.Spec)
+	usage, _ := NewPodUsage(pod)
+	if cpu, memory := usage.Requests.Cpu().String(), usage.Requests.Memory().String(); cpu != "1" || memory != "1Gi" {
+		t.Errorf("got %s CPU and %s of memory", cpu, memory)
+	}
+}

@@ -131,6 +131,24 @@ func TestOtherWays(t *testing.T) {
 		},
 		"a pod mounts only its own namespace's": {snapshotOf(34, "ann shop create pods", "bob lab create pods"), inShop("get secrets"), []string{"ann MountInPod"}},
 		"a Job cannot be changed to mount one":  {snapshotOf(34, "ann shop create jobs.batch", "bob shop patch jobs.batch"), inShop("get secrets"), []string{"ann MountInPod"}},
+		"exec reads what a pod of the namespace mounts, whatever the pod is called": {
+			snapshotOf(35, "ann shop create pods/exec web", "bob lab create pods/exec", "cat shop get pods/exec", "dan shop create pods/attach"),
+			inShop("get secrets db"), []string{"ann ExecInPod"},
+		},
+		"before 1.35, get is enough for that": {snapshotOf(34, "cat shop get pods/exec"), everywhere("list configmaps"), []string{"cat ExecInPod shop"}},
+		"exec is no way to change it":         {snapshotOf(35, "ann shop create pods/exec"), inShop("update secrets"), nil},
+		"a workload's controller creates its pods": {
+			snapshotOf(34, "ann shop patch deployments.apps web", "bob shop create cronjobs.batch", "cat lab create deployments.apps",
+				"dan shop patch jobs.batch", "eve shop create podtemplates", "fay shop update deployments.apps/scale"),
+			inShop("create pods"), []string{"ann ThroughWorkload", "bob ThroughWorkload"},
+		},
+		"a POST opens the stream that a GET does": {
+			snapshotOf(34, "ann shop create pods/attach web", "bob shop get pods/attach", "cat shop create pods/exec"),
+			inShop("get pods/attach"), []string{"ann OtherProtocol web"},
+		},
+		"from 1.35, the GET alone does not": {
+			snapshotOf(35, "ann shop create pods/portforward", "bob shop get pods/portforward"), inShop("get pods/portforward"), []string{"ann OtherProtocol"},
+		},
 		"an account leads where its grants are": {
 			snapshotOf(34, agent+" shop delete services", agent+" docs delete services", "ann lab create pods", "bob shop create pods"),
 			everywhere("delete services"), []string{"ann RunAsAccount docs shop lab/agent"},

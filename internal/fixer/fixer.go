@@ -57,17 +57,17 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 			return err
 		}
 		standard := &standard{judge: judge, level: assessment.Target}
-		workloads := inventory.Workloads(namespace.Name)
-		for _, judged := range workloads {
+		facts := inventory.Facts(namespace.Name)
+		for _, judged := range facts.Workloads {
 			if source, ok := judged.Source.(*manifest.Source); ok {
 				f.workloads[source] = append(f.workloads[source], &workload{judged: judged, standard: standard})
 			}
 		}
 		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) { w.failures, w.isBlocker = blocker.Failures, true })
-		if inventory.Access != nil && assessment.Target != "" {
-			standard.grants = inventory.Access.Verdict(judge, *namespace, inventory.Local(namespace.Name), now).Grants
+		if facts.Access != nil && assessment.Target != "" {
+			standard.grants = facts.Access.Verdict(judge, *namespace, facts.Local, now).Grants
 			// What an SCC would fill in blocks nothing, and is still added: the manifest then passes on any cluster.
-			f.eachOf(judge.Blockers(standard.level, workloads), func(w *workload, blocker podsecurity.Blocker) { w.failures = blocker.Failures })
+			f.eachOf(judge.Blockers(standard.level, facts.Workloads), func(w *workload, blocker podsecurity.Blocker) { w.failures = blocker.Failures })
 		}
 		f.assessments = append(f.assessments, assessment)
 	}

@@ -70,7 +70,7 @@ type Assessment struct {
 // Assess judges one of the inventory's namespaces.
 func (i *Inventory) Assess(namespace *Namespace, preview Preview, now time.Time) Assessment {
 	policy, sync := i.syncOf(*namespace)
-	facts := i.factsOf(namespace.Name)
+	facts := i.Facts(namespace.Name)
 	// Without a policy nothing is remembered, so only what is there counts.
 	inUse := Policy{enforceSelector: labels.Everything()}
 	inUse.Loosest, inUse.Version, inUse.Lookback = Privileged, namespace.enforceVersion(), &metav1.Duration{}

@@ -18,17 +18,13 @@ type Inventory struct {
 	PoliciesUnread bool
 	// HoldsOperator has the namespaces with an operator of their own, if a policy opts those in.
 	HoldsOperator map[string]bool
-	// Facts gives what was read of a namespace. If it is nil, that comes from Access, Local and Workloads.
+	// Facts gives what was read of a namespace.
 	Facts func(namespace string) Facts
 
 	Server   Server
 	Policies Policies
 	// Source, if set, overrules the policies'.
 	Source v1alpha1.LevelSource
-	// Access is nil where there are no SCCs.
-	Access    *Access
-	Local     func(namespace string) LocalAccess
-	Workloads func(namespace string) []Workload
 }
 
 // SetPolicies compiles the policies, and warns of those that are invalid.
@@ -40,15 +36,4 @@ func (i *Inventory) SetPolicies(objects []v1alpha1.PodSecurityPolicySync) {
 			i.Warnings = append(i.Warnings, fmt.Sprintf("PodSecurityPolicySync %s selects nothing: %v", object.Name, err))
 		}
 	}
-}
-
-func (i *Inventory) factsOf(namespace string) Facts {
-	if i.Facts != nil {
-		return i.Facts(namespace)
-	}
-	facts := Facts{Access: i.Access, Workloads: i.Workloads(namespace), WorkloadsRead: true}
-	if i.Access != nil {
-		facts.Local = i.Local(namespace)
-	}
-	return facts
 }

@@ -129,7 +129,7 @@ func (k *gatekeeper) checkNamespaces(g gate, namespaces []overview.Namespace) {
 
 // hasAnythingFor is false for a namespace of which files hold too little. In a cluster, an empty one is known to be empty.
 func (k *gatekeeper) hasAnythingFor(g gate, n overview.Namespace) bool {
-	return k.Files == nil || len(k.inventory.Workloads(n.Name)) > 0 || g != gateBlockers && n.Needed != ""
+	return k.Files == nil || len(k.inventory.Facts(n.Name).Workloads) > 0 || g != gateBlockers && n.Needed != ""
 }
 
 func (k *gatekeeper) fails(g gate, n overview.Namespace) bool {

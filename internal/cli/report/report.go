@@ -135,7 +135,7 @@ func (r *report) assess(read reading, selector labels.Selector, now time.Time) (
 		if selector.Matches(labels.Set(namespace.Labels)) {
 			assessments = append(assessments, read.inventory.Assess(namespace, r.Preview, now))
 			if read.coverage != nil {
-				judged += len(read.inventory.Workloads(namespace.Name))
+				judged += len(read.inventory.Facts(namespace.Name).Workloads)
 			}
 		}
 	}

@@ -148,13 +148,13 @@ func (f *Files) inScope(namespace string) bool {
 // the inventory is empty.
 func (f *Files) Inventory(coverage *manifest.Coverage) (*podsecurity.Inventory, error) {
 	f.addOrphanedRevisions()
-	inventory := &podsecurity.Inventory{
-		Warnings: f.decoder.Warnings(), Source: f.scope.Source,
-		Local:     f.access.local,
-		Workloads: func(namespace string) []podsecurity.Workload { return f.workloads[namespace] },
+	access := f.access.cluster()
+	inventory := &podsecurity.Inventory{Warnings: f.decoder.Warnings(), Source: f.scope.Source}
+	inventory.Facts = func(namespace string) podsecurity.Facts {
+		return podsecurity.Facts{Access: access, Local: f.access.local(namespace), Workloads: f.workloads[namespace], WorkloadsRead: true}
 	}
 	inventory.SetPolicies(f.policies)
-	if inventory.Access = f.access.cluster(); inventory.Access != nil {
+	if access != nil {
 		for _, namespace := range f.access.namespaces() {
 			f.ensure(namespace)
 		}

@@ -59,7 +59,7 @@ func FromCluster(ctx context.Context, c client.WithWatch, api discovery.Discover
 	}
 	slices.Sort(inventory.Unread)
 	inventory.Facts = func(namespace string) podsecurity.Facts {
-		facts := podsecurity.Facts{Access: inventory.Access, WorkloadsRead: true, Refusals: refusals.In(namespace)}
+		facts := podsecurity.Facts{Access: r.index, WorkloadsRead: true, Refusals: refusals.In(namespace)}
 		if facts.Access != nil {
 			facts.Local = r.access.Local(namespace)
 		}
@@ -73,7 +73,9 @@ type clusterReader struct {
 	client    client.WithWatch
 	scope     Scope
 	inventory *podsecurity.Inventory
-	access    *SCCAccess
+	// access and its cluster-wide half, index, are of use only if index is not nil.
+	access *SCCAccess
+	index  *podsecurity.Access
 
 	// mu guards the inventory's Unread.
 	mu sync.Mutex
@@ -109,10 +111,10 @@ func (r *clusterReader) readAccess(ctx context.Context) error {
 	if err == nil && len(sccs.Items) > 0 {
 		r.access = NewSCCAccess(r.client, client.InNamespace(r.scope.Namespace))
 		if err = r.access.Feeds().Load(ctx); err == nil {
-			r.inventory.Access = r.access.Cluster()
+			r.index = r.access.Cluster()
 		}
 	}
-	if r.scope.Source == v1alpha1.SourceSCC && r.inventory.Access == nil {
+	if r.scope.Source == v1alpha1.SourceSCC && r.index == nil {
 		return cmp.Or(err, errNoSCCs)
 	}
 	return r.tolerate("the SCCs and the grants to use them", err)

@@ -49,6 +49,7 @@ func TestRewritingKeepsWhatHelmPrints(t *testing.T) {
 		"includes":               `{{ include "name" . | upper }}{{ . | include "name" }}{{ template "name" . }}{{ block "b" . }}{{ .Values.name }}{{ end }}`,
 		"a whole file included":  `{{ include (print $.Template.BasePath "/_other.tpl") . | sha256sum }}`,
 		"an empty definition":    `{{ define "empty" }} {{ end }}{{ include "empty" . }}`,
+		"formats and patterns":   `{{ printf "%[2]s %05[1]d %% %s" 7 "a" nil }}{{ 1.5 | printf "%.2f" }}{{ printf "none" }}{{ regexReplaceAll "(a)" "bab" "${1}${1}" }}{{ wrapWith 1 "-" "a b" }}{{ split "." "a.b" }}{{ splitList "." "a.b" }}`,
 		"tpl":                    `{{ tpl .Values.text . }}|{{ tpl "" . }}|{{ tpl "plain" . }}|{{ tpl (toYaml .Values.context) . }}`,
 		"bounded functions":      "{{ repeat 2 `a\"` }}{{ until 3 | join \",\" }}{{ seq 1 2 5 }}{{ untilStep 0 4 2 }}{{ toYaml .Values.context | nindent 2 }}{{ list 1 1 | uniq }}",
 	} {
@@ -91,6 +92,10 @@ func TestAChartThatExpandsWithoutEndIsStopped(t *testing.T) {
 		"tpl calling itself":        `{{ tpl .Values.self . }}`,
 		"a loop given to tpl":       `{{ tpl "{{ range 99999999999 }}{{ end }}" . }}`,
 		"much work for no result":   `{{ $s := repeat 1000000 "x" }}{{ range 10000 }}{{ $_ := adler32sum $s }}{{ end }}`,
+		"a long replacement":        `{{ $s := repeat 100000 "x" }}{{ regexReplaceAll "x" $s $s }}`,
+		"a long line break":         `{{ $s := repeat 100000 "x" }}{{ wrapWith 1 $s $s }}`,
+		"an argument repeated":      `{{ printf (repeat 10000 "%[1]s") (repeat 1000000 "x") }}`,
+		"wide padding":              `{{ printf (repeat 10000 "%999999[1]d") 1 }}`,
 		"comparing all with others": `{{ until 400000 | uniq }}`,
 	} {
 		t.Run(name, func(t *testing.T) {

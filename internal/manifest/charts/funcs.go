@@ -1,11 +1,15 @@
 package charts
 
 import (
+	"fmt"
 	"math"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 	"text/template"
+	"unicode"
 
 	"github.com/Masterminds/sprig/v3"
 )
@@ -21,6 +25,52 @@ func firstNumber(a arguments) float64 { return a.number(0) }
 
 func indented(a arguments) float64 {
 	return a.number(0) * float64(1+strings.Count(a[1].String(), "\n"))
+}
+
+// entryBytes is about what one entry of a map takes.
+const entryBytes = 64
+
+// parts is how many a text has when it is split at a separator.
+func (a arguments) parts(separator, text int) float64 {
+	return float64(1 + strings.Count(a[text].String(), a[separator].String()))
+}
+
+// replaced takes the arguments of regexReplaceAll. Each "$" in the replacement may repeat the whole match.
+func replaced(a arguments) float64 {
+	pattern, err := regexp.Compile(a[0].String())
+	if err != nil {
+		return 0 // The function itself reports it.
+	}
+	total, references := 0.0, strings.Count(a[2].String(), "$")
+	pattern.ReplaceAllStringFunc(a[1].String(), func(match string) string {
+		total += a.length(2) + float64(references*len(match))
+		return ""
+	})
+	return total
+}
+
+// verbOptions matches a verb of printf up to its letter.
+var verbOptions = regexp.MustCompile(`%[-+# .*\[\]0-9]+`)
+
+// formatted takes the arguments of printf, whose verbs can pad an argument, and repeat one by its index.
+func formatted(a arguments) float64 {
+	const widest = 1e6 // fmt refuses more.
+	total, repeats := 0.0, 0.0
+	for _, options := range verbOptions.FindAllString(a[0].String(), -1) {
+		for digits := range strings.FieldsFuncSeq(options, func(r rune) bool { return !unicode.IsDigit(r) }) {
+			width, _ := strconv.ParseFloat(digits, 64)
+			total += min(width, widest)
+		}
+		repeats += float64(strings.Count(options, "["))
+	}
+	if repeats == 0 {
+		return total
+	}
+	longest := 0
+	for _, argument := range a[1].Seq2() {
+		longest = max(longest, len(fmt.Sprint(argument)))
+	}
+	return total + repeats*float64(longest)
 }
 
 // resultBytes estimates the results of the functions that can fill the memory in a single call.
@@ -45,6 +95,11 @@ var resultBytes = map[string]func(arguments) float64{
 	"join":    func(a arguments) float64 { return a.length(0) * float64(sizeOf(a[1].Interface())) / 8 },
 	"indent":  indented, "nindent": indented,
 	"randAlphaNum": firstNumber, "randAlpha": firstNumber, "randAscii": firstNumber, "randNumeric": firstNumber, "randBytes": firstNumber,
+	"regexReplaceAll": replaced, "mustRegexReplaceAll": replaced, "regexReplaceAllLiteral": replaced, "mustRegexReplaceAllLiteral": replaced,
+	"printf":    formatted,
+	"wrapWith":  func(a arguments) float64 { return a.length(2) / max(a.number(0), 1) * a.length(1) },
+	"split":     func(a arguments) float64 { return entryBytes * a.parts(0, 1) },
+	"splitList": func(a arguments) float64 { return 16 * a.parts(0, 1) },
 }
 
 // keyFuncs make random keys, certificates and hashes, which takes up to a second and has no bearing on Pod Security.
@@ -56,6 +111,7 @@ var keys sync.Map
 // boundedFuncs returns some of Helm's own functions, changed so that no call takes long.
 func (r *run) boundedFuncs() template.FuncMap {
 	originals, funcs := sprig.TxtFuncMap(), template.FuncMap{}
+	originals["printf"] = fmt.Sprintf
 	bound := func(name string, mayRun func(arguments) error) {
 		original := reflect.ValueOf(originals[name])
 		funcs[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {

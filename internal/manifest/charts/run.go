@@ -18,7 +18,7 @@ type limit struct {
 
 var (
 	stepLimit    = limit{"its templates take more than %d steps", 200_000, 4}
-	workLimit    = limit{"its templates compute more than %d bytes", 64 << 20, 100}
+	workLimit    = limit{"its templates compute more than %d bytes", 32 << 20, 100}
 	resultLimit  = limit{"its templates compute a value of more than %d bytes", 4 << 20, 20}
 	outputLimit  = limit{"its templates print more than %d bytes", 4 << 20, 20}
 	nestingLimit = limit{"its templates nest a value more than %d deep", 250, 0}
@@ -96,7 +96,7 @@ func sizeOf(result any) int {
 	case reflect.String:
 		return v.Len()
 	case reflect.Slice:
-		return v.Len() * int(v.Type().Elem().Size())
+		return v.Cap() * int(v.Type().Elem().Size())
 	default:
 		return 0
 	}

@@ -44,6 +44,9 @@ func (k *Kustomization) Check() (size int, err error) {
 	if problem := visit(k); problem != nil {
 		return 0, problem
 	}
+	if problem := checkReplacements(order); problem != nil {
+		return 0, problem
+	}
 	// Many overlays may share a base. Only layers that each take in the next one twice get past this limit.
 	limit, copies := 100+10*len(order), map[*Kustomization]int{k: 1}
 	for _, part := range slices.Backward(order) {

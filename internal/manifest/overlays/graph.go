@@ -34,7 +34,8 @@ type Kustomization struct {
 	// Patches are in the order in which they are applied.
 	Patches []Patch
 
-	fields types.Kustomization
+	fields       types.Kustomization
+	replacements []types.Replacement
 	// size is that of its files.
 	size int
 	// problem is why it cannot be built, apart from what it builds on.
@@ -203,6 +204,7 @@ func (g *Graph) link(k *Kustomization) {
 		}
 	}
 	g.linkPatches(k)
+	g.linkReplacements(k)
 	for _, entry := range otherFiles(f) {
 		if entry != "" {
 			g.entry(k, entry)
@@ -248,9 +250,6 @@ func isInline(entry string) bool {
 
 func otherFiles(f *types.Kustomization) []string {
 	files := slices.Concat(f.Crds, f.Configurations, []string{f.OpenAPI["path"]})
-	for _, replacement := range f.Replacements {
-		files = append(files, replacement.Path)
-	}
 	add := func(sources types.KvPairSources) {
 		files = append(append(files, sources.EnvSource), sources.EnvSources...)
 		for _, source := range sources.FileSources {

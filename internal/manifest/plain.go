@@ -21,6 +21,10 @@ var (
 	// templateName matches files that some other program turns into manifests, and copies such as web.yaml.orig.
 	templateName = regexp.MustCompile(`(?i)\.(ya?ml\.\w+|tpl|tmpl|gotmpl|template|j2|jinja2?|erb)$`)
 	helmfileName = regexp.MustCompile(`^helmfile\.ya?ml(\.gotmpl)?$`)
+	// firstKeyOfManifest matches a text whose first key, after any comments, is that of an object's type.
+	firstKeyOfManifest = regexp.MustCompile(`\A(\s|#.*\n|---|\{)*["']?(apiVersion|kind)["']?\s*:`)
+	// lookalikeName matches files that can start so and are never applied: Markdown with front matter, and editors' backups.
+	lookalikeName = regexp.MustCompile(`(\.mdx?|[~#])$`)
 )
 
 func hasManifestName(name string) bool {
@@ -28,6 +32,22 @@ func hasManifestName(name string) bool {
 	base := filepath.Base(name)
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) &&
 		!strings.HasPrefix(base, "._") && !strings.HasPrefix(base, ".#")
+}
+
+// opensAsManifest looks at the start of a file with some other name, such as "deploy", which kubectl takes if it is
+// named.
+func opensAsManifest(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || lookalikeName.MatchString(name) {
+		return false
+	}
+	file, err := os.Open(name) //nolint:gosec // The file is under a path that the user gave.
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	raw, _ := io.ReadAll(io.LimitReader(file, 4096))
+	start, _ := toText(name, raw) // What is not text comes out empty.
+	return bytes.Contains(start.text, []byte("apiVersion")) && firstKeyOfManifest.Match(start.text)
 }
 
 // readPlain reads a file that belongs to no chart and no kustomization.
@@ -41,7 +61,7 @@ func (r *reader) readPlain(f file, stdin io.Reader) error {
 		r.coverage.Add(unit.notJudged(reason))
 		return nil
 	}
-	if !hasManifestName(f.name) {
+	if !hasManifestName(f.name) && !opensAsManifest(f.name) {
 		r.coverage.Files.Skipped++
 		return nil
 	}

@@ -87,6 +87,15 @@ func diamonds() tree {
 	return files
 }
 
+// selfCopies is a list of replacements, each of which doubles the metadata of a pod.
+func selfCopies(count int) string {
+	var list strings.Builder
+	for i := range count {
+		fmt.Fprintf(&list, "- {source: {kind: Pod, fieldPath: metadata}, targets: [{select: {kind: Pod}, fieldPaths: [metadata.a%d], options: {create: true}}]}\n", i)
+	}
+	return list.String()
+}
+
 func TestWhatARepositoryYields(t *testing.T) {
 	const patch = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {hostPID: true}}"
 	for name, c := range map[string]struct {
@@ -103,6 +112,23 @@ func TestWhatARepositoryYields(t *testing.T) {
 				"ci.yml": "kind: pipeline\nsteps: []", "ops.yaml": "- {op: add}", ".git/b.yaml": pod("b"), "._a.yaml": "\x00",
 			},
 			objects: "a", counts: manifest.FileCounts{Read: 1, Skipped: 8},
+		},
+		"a manifest is read whatever its name": {
+			files: tree{
+				"deploy": "\ufeff# The web server.\r---\r" + pod("a"), "dump.jsonl": `{"kind": "Pod", "apiVersion": "v1", "metadata": {"name": "b"}}`,
+				"post.md": "---\nkind: guide\napiVersion: v1\n---\nText.", "old.yaml~": pod("d"), "run.sh": "kubectl apply -f - <<EOF\n" + pod("c") + "EOF\n",
+			},
+			objects: "a b", counts: manifest.FileCounts{Read: 2, Skipped: 3},
+		},
+		"replacements that double a field": {
+			files: tree{
+				"a/kustomization.yaml": "resources: [p.yaml]\nreplacements:\n" + selfCopies(40), "a/p.yaml": pod("a"),
+				"b/kustomization.yaml": "resources: [p.yaml]\nreplacements: [{path: r.yaml}]", "b/r.yaml": selfCopies(40), "b/p.yaml": pod("b"),
+				"c/kustomization.yaml": "resources: [p.yaml]\nreplacements: [{path: r.yaml}]", "c/r.yaml": selfCopies(2), "c/p.yaml": pod("c"),
+			},
+			objects: "c", notJudged: []string{
+				"a/kustomization.yaml:2: Kustomization a: it seems to expand without end", "b/kustomization.yaml:2: Kustomization b: it seems to expand without end",
+			},
 		},
 		"a hidden directory is read": {files: tree{".deploy/a.yaml": pod("a")}, objects: "a"},
 		"a broken file or document stops no other": {

@@ -82,7 +82,7 @@ var noPods = kindList{
 	// The images of machines, and containers that run outside the cluster.
 	"machine.openshift.io", "infrastructure.cluster.x-k8s.io", "cnrm.cloud.google.com", "upbound.io", "services.k8s.aws", "caching.internal.knative.dev",
 	// The settings of programs.
-	"kustomize.config.k8s.io", "kind.x-k8s.io", "kubeadm.k8s.io", "skaffold",
+	"kustomize.config.k8s.io", "kind.x-k8s.io", "kubeadm.k8s.io", "skaffold", "Kptfile.kpt.dev",
 }
 
 // creating are the policies that can create objects too.

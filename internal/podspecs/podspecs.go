@@ -216,7 +216,10 @@ func isSignOfPods(key string, value any) bool {
 	case bool:
 		return v && slices.Contains([]string{"privileged", "hostNetwork", "hostPID", "hostIPC"}, key)
 	case []any:
-		return len(v) > 0 && (key == "initContainers" || key == "sidecars")
+		return len(v) > 0 && (key == "initContainers" || key == "sidecars") || slices.ContainsFunc(v, func(element any) bool {
+			fields, _ := element.(map[string]any)
+			return fields["hostPath"] != nil && strings.HasSuffix(strings.ToLower(key), "volumes")
+		})
 	case map[string]any:
 		key = strings.ToLower(key)
 		return len(v) > 0 && (strings.HasSuffix(key, "securitycontext") || key == "podtemplate" || key == "podspec" || key == "containers" ||

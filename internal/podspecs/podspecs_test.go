@@ -48,6 +48,7 @@ func TestSearch(t *testing.T) {
 		"patches to an operator's pods":    {"monitoring.coreos.com/v1", "Prometheus", "spec: POD", "", "its controller makes pods"},
 		"a container outside a pod spec":   {"example.com/v1", "Furnace", "spec: {steps: [{image: i}]}", "", "spec.steps[0].image is outside any pod spec"},
 		"a pod spec and a loose container": {"example.com/v1", "Furnace", "spec: {a: POD, b: {privileged: true}}", "spec.a", "spec.b.privileged is outside"},
+		"a host path outside a pod spec":   {"example.com/v1", "Furnace", "spec: {extraVolumes: [{name: v, hostPath: {path: /}}]}", "", "spec.extraVolumes is outside"},
 		"a Deployment with no containers":  {"apps/v1", "Deployment", "spec: {template: {}}", "", "it has no containers"},
 		"a security field of a wrong type": {"v1", "Pod", "spec: {containers: [{}, {securityContext: {privileged: '${P}'}}]}", "",
 			`spec.containers[1].securityContext.privileged: expected true or false, found a string, "${P}"`},

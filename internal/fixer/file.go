@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/manifest"
@@ -52,6 +53,9 @@ func (f *File) Hunks() []byte { return f.edited.Hunks() }
 // IsNew is true for a values.yaml that its chart did not have.
 func (f *File) IsNew() bool { return f.isNew }
 
+// sopsChecksum marks a file that SOPS has encrypted. The checksum also covers the fields that are left readable.
+var sopsChecksum = regexp.MustCompile(`mac"?:\s*["']?ENC\[`)
+
 // open reads the file, unless it must not be edited.
 func (f *File) open() (*splice.File, error) {
 	if f.source != nil || f.refusal != nil {
@@ -63,6 +67,10 @@ func (f *File) open() (*splice.File, error) {
 	}
 	if f.isNew = errors.Is(err, fs.ErrNotExist); err != nil && !f.isNew {
 		f.refusal = fmt.Errorf("%s: %w", f.Name, withoutPath(err))
+		return nil, f.refusal
+	}
+	if sopsChecksum.Match(f.original) {
+		f.refusal = fmt.Errorf("%s is encrypted with SOPS, which would no longer open it after an edit", f.Name)
 		return nil, f.refusal
 	}
 	f.source = splice.New(f.original)

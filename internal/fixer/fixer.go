@@ -150,6 +150,7 @@ func (f *Fixer) Run(ctx context.Context, coverage *manifest.Coverage, options Op
 	all := &Outcome{Changes: []Change{}, Left: []Left{}, assessments: f.assessments}
 	for _, u := range f.units {
 		all.Workloads += len(u.workloads)
+		all.Warnings = append(all.Warnings, u.warnOfOtherValues()...)
 	}
 	for _, outcome := range outcomes {
 		all.add(outcome)

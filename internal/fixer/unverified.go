@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/manifest/overlays"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // guardUnverified deals with the kustomizations that were not built, and so cannot show what an edit does to them.
@@ -17,7 +19,7 @@ import (
 // other overlays get patches instead. For one elsewhere in the same Git repository, the files are only marked, since
 // whoever names a base alone means it to be edited.
 func (f *Fixer) guardUnverified() {
-	if !slices.ContainsFunc(f.units, func(u *unit) bool { return u.Kind == manifest.Kustomization && u.fails() }) {
+	if !slices.ContainsFunc(f.units, func(u *unit) bool { return u.Kind != manifest.Chart && u.fails() }) {
 		return
 	}
 	graph := overlays.NewGraph(readIfRegular)
@@ -39,6 +41,32 @@ func (f *Fixer) guardUnverified() {
 		}
 	}
 }
+
+// warnOfOtherValues names the values files beside an edited values.yaml. They were not rendered, and one of them may
+// choose an image or a user that the new defaults would stop.
+func (u *unit) warnOfOtherValues() []string {
+	if u.Kind != manifest.Chart || len(u.Values) > 0 {
+		return nil
+	}
+	isEdited := slices.ContainsFunc(u.files, func(file namedFile) bool { return file.name == u.valuesFile() && file.edited.Changed() })
+	if !isEdited {
+		return nil
+	}
+	var others []string
+	entries, _ := os.ReadDir(u.Path) // The reader has just listed it.
+	for _, entry := range entries {
+		if name := entry.Name(); name != "values.yaml" && valuesName.MatchString(name) {
+			others = append(others, filepath.Join(u.Path, name))
+		}
+	}
+	if len(others) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the edit of %s was not checked with %s: give such a file with --values, to have it checked and edited instead",
+		u.valuesFile(), words.Some(others, 3))}
+}
+
+var valuesName = regexp.MustCompile(`values.*\.ya?ml$`)
 
 // readIfRegular does not wait for a pipe or a device that a kustomization names.
 func readIfRegular(path string) ([]byte, error) {

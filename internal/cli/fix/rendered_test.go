@@ -91,6 +91,7 @@ func TestKustomizations(t *testing.T) {
 func TestAnOverlayOutsideThePathsIsNamed(t *testing.T) {
 	g := with(overlay("prod", ""), tree{".git/HEAD": "", "base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": deployment("web", bare)}).enter(t)
 	g.Expect(posture(t, "fix -f base "+assume).err).To(ContainSubstring("warning: base/web.yaml is also used by prod, outside the given paths"))
+	g.Expect(posture(t, "fix -f base/web.yaml "+assume).err).To(ContainSubstring("warning: base/web.yaml is also used by base, prod, outside the given paths"))
 }
 
 func chart(dir, values, spec string) tree {
@@ -158,4 +159,19 @@ func TestAChartWithoutValuesGetsAFile(t *testing.T) {
 	g.Expect(os.Remove("c/values.yaml")).To(Succeed())
 	g.Expect(posture(t, "fix -f c --write "+assume).code).To(BeZero())
 	g.Expect(onDisk(t)["c/values.yaml"]).To(HavePrefix("securityContext:\n  runAsNonRoot: true\n"))
+}
+
+func TestValuesThatWereNotRenderedAreNamed(t *testing.T) {
+	g := with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"c/values-prod.yaml": "securityContext: {runAsUser: 0}\n"}).enter(t)
+	g.Expect(posture(t, "fix -f c "+assume).err).To(ContainSubstring("warning: the edit of c/values.yaml was not checked with c/values-prod.yaml"))
+	g.Expect(posture(t, "fix -f c --values c/values-prod.yaml "+assume).err).NotTo(ContainSubstring("was not checked"))
+}
+
+func TestAFileThatSOPSEncryptedIsNotEdited(t *testing.T) {
+	const sops = "sops:\n  mac: ENC[AES256_GCM,data:abcd,type:str]\n"
+	before := with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"secrets.yaml": sops, "db.yaml": deployment("db", bare) + sops})
+	g := before.enter(t)
+	a := fixAndApply(t, "-f . --values secrets.yaml", assume)
+	g.Expect(a.Left).To(HaveEach(And(HaveField("Cause", "NotEditable"), HaveField("Reason", ContainSubstring("encrypted with SOPS")))))
+	g.Expect(changedFrom(t, before)).To(BeEmpty())
 }

@@ -273,7 +273,7 @@ type UserGroupResolutionStatus struct {
 	// Excluded lists the selected namespaces that another writer, such as AKS, has taken out of the webhook's selector.
 	// +optional
 	Excluded *NamespaceFindings `json:"excluded,omitempty"`
-	// Critical lists the covered namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
+	// Critical lists the selected namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
 	// Fail they cannot start while the webhook is down, and the webhook may in turn need them.
 	// +optional
 	Critical *NamespaceFindings `json:"critical,omitempty"`

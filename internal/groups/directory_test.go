@@ -51,10 +51,12 @@ func withStandIn(t *testing.T, test func(*standIn)) {
 }
 
 func (s *standIn) answer(ctx context.Context) error {
+	// They are read before the count, so that a test which has seen the count may change them.
+	delay, err := s.delay, s.err
 	s.asked.Add(1)
 	select {
-	case <-time.After(s.delay):
-		return s.err
+	case <-time.After(delay):
+		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}

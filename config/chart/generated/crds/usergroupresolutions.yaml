@@ -675,7 +675,7 @@ spec:
                 type: integer
               critical:
                 description: |-
-                  Critical lists the covered namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
+                  Critical lists the selected namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
                   Fail they cannot start while the webhook is down, and the webhook may in turn need them.
                 properties:
                   count:

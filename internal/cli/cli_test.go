@@ -115,7 +115,8 @@ func TestAFailureIsOneLineWithItsExitCode(t *testing.T) {
 
 func TestGates(t *testing.T) {
 	for flags, code := range map[string]int{
-		"--fail-on blockers":                                                0,
+		"--fail-on blockers":                                                4,
+		"--fail-on blockers -n shop":                                        0,
 		"--fail-on blockers --level baseline":                               3,
 		"--fail-on blockers --level restricted -n batch --version v1.33":    0,
 		"--fail-on blockers --level restricted -n batch --version v1.34":    3,
@@ -155,10 +156,6 @@ func TestWhatCouldMisleadGetsAWarning(t *testing.T) {
 	for name, c := range map[string]struct{ flags, input, warning string }{
 		"an unknown field": {"", pod + "    securitycontext: {}\n", "standard input:7: Pod p: ignoring the unknown field spec.containers[0].securitycontext"},
 		"a mistyped kind":  {"", pod + "---\napiVersion: v1\nkind: Pods\n", "standard input:9: Pods: v1 has no such kind: check kind and apiVersion"},
-		"a namespace with no level": {
-			"--fail-on blockers -f testdata/workloads.yaml", pod,
-			"--fail-on blockers cannot fail in batch, default, monitoring, where no label or policy sets a level: give one with --level",
-		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			NewWithT(t).Expect(run(t, c.input, "posture report -f - "+c.flags).err).To(Equal("warning: " + c.warning + "\n"))

@@ -81,6 +81,8 @@ func TestAGateOnFiles(t *testing.T) {
 		"only a namespace":                  {namespaceAt("shop", "restricted"), "", restrictedGate, 4, "no workload was found"},
 		"no target":                         {bad, "", "--fail-on blockers", 4, "give one with --level"},
 		"another namespace's target":        {bad, namespaceAt("other", "restricted"), "--fail-on blockers", 4, "give one with --level"},
+		"a target and a pod elsewhere":      {bad, namespaceAt("other", "restricted") + podIn("other", passingSpec), "--fail-on blockers", 4, "sets a level in shop"},
+		"an empty namespace with no target": {good + namespaceAt("shop", "restricted"), "{apiVersion: v1, kind: Namespace, metadata: {name: idle}}", "--fail-on blockers", 0, ""},
 		"a second manifest of a namespace":  {namespaceAt("shop", "baseline") + bad, namespaceAt("shop", "privileged"), "--fail-on blockers", 3, "the stricter counts"},
 		"a label that is no level":          {namespaceAt("shop", "'${LEVEL}'") + bad, "", "--fail-on blockers", 4, `its enforce label is "${LEVEL}"`},
 		"another namespace's SCC":           {bad, vendorSCC, "--fail-on privileged", 3, ""},

@@ -102,7 +102,7 @@ func (k *gatekeeper) checkNamespaces(g gate, namespaces []overview.Namespace) {
 		case n.Needed == "" && n.Source == v1alpha1.SourceSCC && (g != gateBlockers || n.Target == ""):
 			undecided = append(undecided, n.Name)
 		case g == gateBlockers && k.About.Filter.Level == "" && !n.HasOutsideTarget():
-			if n.Needed != "" {
+			if n.Needed != "" && k.hasAnythingFor(g, n) {
 				untargeted = append(untargeted, n.Name)
 			}
 		case k.hasAnythingFor(g, n):
@@ -113,17 +113,27 @@ func (k *gatekeeper) checkNamespaces(g gate, namespaces []overview.Namespace) {
 	switch {
 	case len(undecided) > 0:
 		k.unknown = append(k.unknown, "no level can be told yet for "+words.Some(undecided, 5))
+	case len(untargeted) > 0 && k.Files != nil:
+		// Another namespace's level must not let these pass. A cluster always has some that nobody has given one.
+		k.nothingToCheck(g, fmt.Sprintf("no label or policy sets a level in %s, so give one with --level", words.Some(untargeted, 5)))
 	case checked+len(failing) > 0:
 		if len(untargeted) > 0 {
 			k.warnings = append(k.warnings, fmt.Sprintf(
 				"--fail-on blockers cannot fail in %s, where no label or policy sets a level: give one with --level", words.Some(untargeted, 5)))
 		}
-	case len(untargeted) > 0 || k.Files == nil && len(namespaces) > 0:
-		k.nothingToCheck(g, "no label or policy sets a level, so give one with --level")
-	case k.Files == nil:
-		k.nothingToCheck(g, "every namespace is the platform's own")
 	default:
-		k.nothingToCheck(g, "no workload was found")
+		k.nothingToCheck(g, k.whyNoneWasChecked(namespaces))
+	}
+}
+
+func (k *gatekeeper) whyNoneWasChecked(namespaces []overview.Namespace) string {
+	switch {
+	case k.Files != nil:
+		return "no workload was found"
+	case len(namespaces) > 0:
+		return "no label or policy sets a level, so give one with --level"
+	default:
+		return "every namespace is the platform's own"
 	}
 }
 

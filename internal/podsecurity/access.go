@@ -143,8 +143,10 @@ func (a *Access) eachBound(binding *rbac.Binding, roles []Role, yield func(names
 // LocalAccess is one namespace's half: its service accounts' names, Roles and RoleBindings.
 type LocalAccess struct {
 	Accounts []string
-	Roles    []Role
-	Bindings []rbac.Binding
+	// AnyAccount takes every account that a grant names to exist, for a reader that has not listed them.
+	AnyAccount bool
+	Roles      []Role
+	Bindings   []rbac.Binding
 }
 
 // Grants returns every way in which a namespace's accounts may use an SCC in it, not yet judged.
@@ -158,7 +160,7 @@ func (a *Access) Grants(namespace string, local LocalAccess) []Grant {
 		})
 	}
 	return slices.DeleteFunc(grants, func(grant Grant) bool {
-		return grant.Account != "" && grant.Account != defaultAccount && !slices.Contains(local.Accounts, grant.Account)
+		return !local.AnyAccount && grant.Account != "" && grant.Account != defaultAccount && !slices.Contains(local.Accounts, grant.Account)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -22,6 +23,9 @@ const (
 	MaxMessage = 2048
 	maxNote    = 1024
 )
+
+// action is what every Event says that the operator was doing.
+const action = "Reconcile"
 
 var conditionTypes = []string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled}
 
@@ -97,7 +101,19 @@ func (r Reporter) Report(ctx context.Context, stored, updated Policy, outcome Ou
 
 // Event records an Event about an object, cut to the length that the API server takes.
 func (r Reporter) Event(object client.Object, eventType, reason, note string) {
-	r.Recorder.Eventf(object, nil, eventType, reason, "Reconcile", "%s", words.Shorten(note, maxNote))
+	r.Recorder.Eventf(object, nil, eventType, reason, action, "%s", words.Shorten(note, maxNote))
+}
+
+// NamespaceEvent creates an Event about a namespace at once. The recorder would keep each in memory for minutes, and a
+// first sync has one for every namespace.
+func (r Reporter) NamespaceEvent(ctx context.Context, namespace *corev1.Namespace, eventType, reason, note string) error {
+	now := metav1.NowMicro()
+	return r.Client.Create(ctx, &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprintf("%s.%x", namespace.Name, now.UnixNano())},
+		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name, UID: namespace.UID},
+		EventTime:  now, ReportingController: "posture", ReportingInstance: "posture", Action: action,
+		Type: eventType, Reason: reason, Note: words.Shorten(note, maxNote),
+	})
 }
 
 func setConditions(status *v1alpha1.PolicyStatus, generation int64, outcome Outcome) {

@@ -42,7 +42,7 @@ type snapshot struct {
 	rules     *labelRules
 	expires   time.Time
 	access    *podsecurity.Access
-	local     *levels.SCCAccess
+	local     func(namespace string) podsecurity.LocalAccess
 	workloads *levels.Workloads
 }
 
@@ -102,7 +102,7 @@ func (p *labelPass) loadWorkloads(ctx context.Context, custom []schema.GroupKind
 // snapshotAgrees reports whether a read of the whole cluster leads to the same changes. There is one only in a burst.
 func (p *labelPass) snapshotAgrees(ctx context.Context, result labelResult, facts podsecurity.Facts, cached decision) (bool, error) {
 	shot, err := p.currentSnapshot(ctx)
-	if shot == nil || facts.Access != nil && (shot.access == nil || p.hidesAGrant(cached, shot.access, shot.local.Local(p.namespace.Name))) {
+	if shot == nil || facts.Access != nil && (shot.access == nil || p.hidesAGrant(cached, shot.access, shot.local(p.namespace.Name))) {
 		return false, err
 	}
 	if !cached.TurnsOnWorkloads() {
@@ -124,16 +124,14 @@ func (p *labelPass) currentSnapshot(ctx context.Context) (*snapshot, error) {
 	if c.snapshot = nil; p.backlog() < burst {
 		return nil, nil
 	}
+	var err error
 	start, shot := time.Now(), &snapshot{rules: p.rules}
 	if p.rules.anyPolicy((*podsecurity.Policy).ReadsSCCs) && p.access.Feeds().Err() == nil {
-		shot.local = levels.NewSCCAccess(p.Live)
-		if err := shot.local.Feeds().Load(ctx); err != nil {
+		if shot.access, shot.local, err = levels.LoadGrants(ctx, p.Live); err != nil {
 			return nil, err
 		}
-		shot.access = shot.local.Cluster()
 	}
 	if p.rules.anyPolicy((*podsecurity.Policy).ReadsWorkloads) {
-		var err error
 		if shot.workloads, err = p.loadWorkloads(ctx, p.rules.policies.Kinds(), ""); err != nil {
 			return nil, err
 		}

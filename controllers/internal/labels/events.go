@@ -65,5 +65,7 @@ func (p *labelPass) announceTrouble(ctx context.Context, result labelResult) {
 
 func (p *labelPass) raise(ctx context.Context, eventType, reason, note string) {
 	ctrl.LoggerFrom(ctx).Info("Pod Security changed", "reason", reason, "detail", note)
-	p.Reporter.Event(p.reference(), eventType, reason, note)
+	if err := p.Reporter.NamespaceEvent(ctx, p.reference(), eventType, reason, note); err != nil {
+		p.Reporter.Event(p.reference(), eventType, reason, note) // The recorder goes on trying.
+	}
 }

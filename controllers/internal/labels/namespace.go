@@ -123,12 +123,14 @@ var errNotNow = errors.New("not now")
 func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
 	policy := result.policy
 	wait := p.takeoverWait(policy)
+	// Asked before the facts are read, because the feeds may finish loading while the plan is made.
+	loading := errors.Is(workloadsErr(p.workloads.Load(), policy.Kinds()), feed.ErrLoading)
 	facts, err := p.cachedFacts(ctx, policy)
 	if err != nil {
 		return err
 	}
 	d := p.decide(ctx, result, facts)
-	if _, moves := d.EnforceChange(); d.NeedsWorkloads && !moves && errors.Is(workloadsErr(p.workloads.Load(), policy.Kinds()), feed.ErrLoading) {
+	if _, moves := d.EnforceChange(); d.NeedsWorkloads && !moves && loading {
 		return errNotNow // One write in a moment is better than two.
 	}
 	switch {

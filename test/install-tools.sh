@@ -30,7 +30,13 @@ package_of() {
     helm) echo kubernetes-helm=4.2.0 ;;
     kustomize) echo kustomize=5.8.1 ;;
     golangci-lint) echo golangci-lint=2.12.2 ;;
+    prometheus) echo prometheus=2.34.0 ;;
     promtool) echo prometheus=2.42.0 ;;
+    goreleaser) echo goreleaser=2.11.2 ;;
+    cosign) echo cosign=3.0.4 ;;
+    syft) echo syft=1.44.0 ;;
+    actionlint) echo actionlint=1.7.12 ;;
+    pre-commit) echo pre-commit=4.7.0 ;;
     *) fail "unknown program $1" ;;
   esac
 }
@@ -58,12 +64,12 @@ from_release() {
     golangci-lint)
       url=$github/golangci/golangci-lint/releases/download/v$v/golangci-lint-$v-$os-$arch.tar.gz
       sums=${url%/*}/golangci-lint-$v-checksums.txt ;;
-    promtool)
+    prometheus | promtool)
       url=$github/prometheus/prometheus/releases/download/v$v/prometheus-$v.$os-$arch.tar.gz
       sums=${url%/*}/sha256sums.txt ;;
   esac
   case $os/$program in
-    linux/* | */kubectl | */helm | */kustomize | */golangci-lint | */promtool) ;;
+    linux/* | */kubectl | */helm | */kustomize | */golangci-lint | */prom*) ;;
     *) fail "$program has no official $os build that works here; install micromamba, or set KUBEBUILDER_ASSETS" ;;
   esac
   work=$scratch/$program

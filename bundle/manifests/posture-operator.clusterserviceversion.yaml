@@ -70,7 +70,7 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Security
     certified: "false"
-    containerImage: ghcr.io/posture-operator/posture:v0.1.0
+    containerImage: ghcr.io/posture-operator/posture:v0.2.0
     createdAt: "2026-12-25T00:00:00Z"
     description: Keeps Pod Security labels, kubelet TLS and the user behind each pod
       true, without breaking what runs.
@@ -84,14 +84,14 @@ metadata:
     features.operators.openshift.io/token-auth-aws: "false"
     features.operators.openshift.io/token-auth-azure: "false"
     features.operators.openshift.io/token-auth-gcp: "false"
-    olm.skipRange: <0.1.0
+    olm.skipRange: <0.2.0
     repository: https://github.com/posture-operator/posture
     support: Community
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: posture-operator.v0.1.0
+  name: posture-operator.v0.2.0
 spec:
   apiservicedefinitions: {}
   cleanup:
@@ -975,7 +975,7 @@ spec:
               containers:
               - args:
                 - run
-                image: ghcr.io/posture-operator/posture:v0.1.0
+                image: ghcr.io/posture-operator/posture:v0.2.0
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
                   httpGet:
@@ -1062,6 +1062,6 @@ spec:
     name: The posture project
     url: https://github.com/posture-operator/posture
   relatedImages:
-  - image: ghcr.io/posture-operator/posture:v0.1.0
+  - image: ghcr.io/posture-operator/posture:v0.2.0
     name: operator
-  version: 0.1.0
+  version: 0.2.0

@@ -9,14 +9,14 @@ name: posture-operator
 schema: olm.package
 ---
 entries:
-- name: posture-operator.v0.1.0
-  skipRange: <0.1.0
+- name: posture-operator.v0.2.0
+  skipRange: <0.2.0
 name: stable
 package: posture-operator
 schema: olm.channel
 ---
-image: ghcr.io/posture-operator/posture-bundle:v0.1.0
-name: posture-operator.v0.1.0
+image: ghcr.io/posture-operator/posture-bundle:v0.2.0
+name: posture-operator.v0.2.0
 package: posture-operator
 properties:
 - type: olm.gvk
@@ -37,7 +37,7 @@ properties:
 - type: olm.package
   value:
     packageName: posture-operator
-    version: 0.1.0
+    version: 0.2.0
 - type: olm.csv.metadata
   value:
     annotations:
@@ -108,7 +108,7 @@ properties:
       capabilities: Seamless Upgrades
       categories: Security
       certified: "false"
-      containerImage: ghcr.io/posture-operator/posture:v0.1.0
+      containerImage: ghcr.io/posture-operator/posture:v0.2.0
       createdAt: "2026-12-25T00:00:00Z"
       description: Keeps Pod Security labels, kubelet TLS and the user behind each
         pod true, without breaking what runs.
@@ -122,7 +122,7 @@ properties:
       features.operators.openshift.io/token-auth-aws: "false"
       features.operators.openshift.io/token-auth-azure: "false"
       features.operators.openshift.io/token-auth-gcp: "false"
-      olm.skipRange: <0.1.0
+      olm.skipRange: <0.2.0
       repository: https://github.com/posture-operator/posture
       support: Community
     apiServiceDefinitions: {}
@@ -715,8 +715,8 @@ properties:
       name: The posture project
       url: https://github.com/posture-operator/posture
 relatedImages:
-- image: ghcr.io/posture-operator/posture-bundle:v0.1.0
+- image: ghcr.io/posture-operator/posture-bundle:v0.2.0
   name: bundle
-- image: ghcr.io/posture-operator/posture:v0.1.0
+- image: ghcr.io/posture-operator/posture:v0.2.0
   name: operator
 schema: olm.bundle

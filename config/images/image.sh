@@ -34,6 +34,11 @@ push() {
     "$tool" manifest create "$image-list" >/dev/null
     for part in "${parts[@]}"; do "$tool" manifest add "$image-list" "containers-storage:$part" >/dev/null; done
     digest=$("$tool" manifest push --all --digestfile /dev/fd/3 "$@" "$image-list" "docker://$image" 3>&1 >&2)
+    # With --digestfile, buildah 1.28 hides a failure and writes no digest. Without it, the same push names the cause.
+    if [ -z "$digest" ]; then
+      "$tool" manifest push --all "$@" "$image-list" "docker://$image"
+      fail "the first push of $image failed: push it again"
+    fi
     "$tool" manifest rm "$image-list" >/dev/null
   fi
   echo "Pushed $image as ${image%:*}@$digest"

@@ -113,8 +113,8 @@ func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	if here, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
-		return filepath.Join(realPath(here), path)
+	if absolute, err := manifest.Absolute(path); err == nil {
+		return absolute
 	}
 	return path
 }

@@ -95,7 +95,7 @@ func (u *unit) valuesFile() string {
 	switch {
 	case len(u.Values) > 0:
 		return u.Values[len(u.Values)-1]
-	case slices.Contains(u.Files, u.Path):
+	case u.IsArchive():
 		return ""
 	default:
 		return filepath.Join(u.Path, "values.yaml")

@@ -84,11 +84,12 @@ func (r *reader) readCharts(files []file, values []string) error {
 	return nil
 }
 
-func (u *Unit) isArchive() bool { return u.main == u.Path }
+// IsArchive is true for a packaged chart.
+func (u *Unit) IsArchive() bool { return u.main == u.Path }
 
 // nameInChart returns the name in answers of one of the chart's files.
 func (u *Unit) nameInChart(name string) string {
-	if name == "" || u.isArchive() {
+	if name == "" || u.IsArchive() {
 		return u.main
 	}
 	return filepath.Join(u.Path, filepath.FromSlash(name))
@@ -96,7 +97,7 @@ func (u *Unit) nameInChart(name string) string {
 
 // chartFiles reads what Helm's loader would. With an error, it returns what it has read so far.
 func (u *Unit) chartFiles(changes Changes) ([]*charts.File, error) {
-	if u.isArchive() {
+	if u.IsArchive() {
 		raw, err := changes.read(u.Path)
 		if err != nil {
 			return nil, err

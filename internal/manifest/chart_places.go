@@ -72,7 +72,7 @@ func (r *renderedText) place(trace charts.Trace, width int) Place {
 	if !trace.IsLiteral {
 		width = len("{{")
 	}
-	if trace.Template == "" || r.unit.isArchive() {
+	if trace.Template == "" || r.unit.IsArchive() {
 		trace.Line, trace.Column, width = 1, 1, 1
 	}
 	return Place{fieldpath.Position{File: r.unit.nameInChart(trace.Template), Line: trace.Line, Column: trace.Column}, trace.Column + width}
@@ -169,7 +169,7 @@ func (u *Unit) newChartValues(loaded *charts.Chart, changes Changes) *chartValue
 		add(name, u.overrides(name, changes), nil)
 	}
 	for _, file := range loaded.ValuesFiles() {
-		if !u.isArchive() {
+		if !u.IsArchive() {
 			add(u.nameInChart(file.Name), file.Data, file.Prefix)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // file is one of the files under the given paths.
@@ -26,8 +27,17 @@ const StandardInput = "standard input"
 func realPath(path string) (string, error) {
 	// Links come first, since making a path absolute takes ".." for a step back in its text.
 	path, err := filepath.EvalSymlinks(path)
-	if err != nil || filepath.IsAbs(path) {
+	if err != nil {
 		return path, cause(err)
+	}
+	return Absolute(path)
+}
+
+// Absolute is filepath.Abs, but resolves the links in the working directory first, so that ".." leads where it really does.
+func Absolute(path string) (string, error) {
+	// On Windows, \deploy and C:deploy are not absolute, but do not start from the working directory either.
+	if filepath.VolumeName(path) != "" || strings.HasPrefix(path, string(filepath.Separator)) {
+		return filepath.Abs(path)
 	}
 	here, err := os.Getwd()
 	if err == nil {

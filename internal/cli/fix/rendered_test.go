@@ -3,6 +3,7 @@ package fix_test
 import (
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -159,6 +160,13 @@ func TestAChartWithoutValuesGetsAFile(t *testing.T) {
 	g.Expect(os.Remove("c/values.yaml")).To(Succeed())
 	g.Expect(posture(t, "fix -f c --write "+assume).code).To(BeZero())
 	g.Expect(onDisk(t)["c/values.yaml"]).To(HavePrefix("securityContext:\n  runAsNonRoot: true\n"))
+}
+
+func TestAPackagedChartIsFixedOnlyInAValuesFile(t *testing.T) {
+	g := with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"mine.yaml": ""}).enter(t)
+	g.Expect(exec.Command("tar", "-czf", "c.tgz", "c/Chart.yaml", "c/templates").Run()).To(Succeed())
+	g.Expect(fixAndApply(t, "-f c.tgz", assume).Left).To(HaveEach(HaveField("Reason", ContainSubstring("the chart is an archive"))))
+	g.Expect(fixAndApply(t, "-f c.tgz --values mine.yaml", assume).Changes).To(HaveEach(HaveField("File", "mine.yaml")))
 }
 
 func TestValuesThatWereNotRenderedAreNamed(t *testing.T) {

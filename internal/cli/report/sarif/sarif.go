@@ -97,13 +97,14 @@ func (s *writer) addBlocker(namespace overview.Namespace, blocker overview.Block
 		if i < 0 {
 			i, *rules = len(*rules), append(*rules, ruleOf(podsecurity.HelpFor(finding.ID)))
 		}
-		rendered := ""
-		if blocker.RenderedFrom() != "" {
-			rendered = ", as rendered from " + blocker.RenderedFrom() + ","
+		// With slashes, an alert is the same one whether Windows or Linux found it.
+		origin, rendered := filepath.ToSlash(blocker.RenderedFrom()), ""
+		if origin != "" {
+			rendered = ", as rendered from " + origin + ","
 		}
 		message := fmt.Sprintf("%s %s in namespace %s%s would fail %s: %s.", blocker.Kind, blocker.Name, namespace.Name, rendered, namespace.Target, finding.Failure)
 		s.add(i, finding.Place, message,
-			blocker.RenderedFrom(), namespace.Name, blocker.Kind, blocker.Name, finding.Container, index.ReplaceAllString(finding.Field, ""))
+			origin, namespace.Name, blocker.Kind, blocker.Name, finding.Container, index.ReplaceAllString(finding.Field, ""))
 	}
 }
 

@@ -18,6 +18,7 @@ TOOLS ?= $(CURDIR)/bin/tools
 export TOOLS
 NEED := test/install-tools.sh
 CONTROL_PLANE := etcd kube-apiserver kube-controller-manager kubectl
+RELEASE_TOOLS := goreleaser syft cosign helm kubectl
 LDFLAGS := -s -w -X github.com/posture-operator/posture/internal/version.release=$(VERSION)
 # Turns the package names that `go build -v` prints into a line now and then.
 PROGRESS := awk '/^[^ :\#]+$$/ { if (++n % 100 == 0) { print "  " n " packages compiled"; fflush() }; next } { print }'
@@ -86,6 +87,12 @@ lint: ## Run golangci-lint on source and tests.
 	@$(NEED) golangci-lint
 	$(TOOLS)/golangci-lint run
 
+.PHONY: lint-scripts
+lint-scripts: ## Check the workflows and the scripts. Needs shellcheck.
+	@$(NEED) actionlint
+	shellcheck .ci/* test/*.sh config/*/*.sh
+	$(TOOLS)/actionlint .github/workflows/*.yaml
+
 .PHONY: fmt
 fmt: ## Format the source.
 	@$(NEED) golangci-lint
@@ -101,7 +108,7 @@ PACKAGES ?= ./...
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
 test: ## Run the unit tests and the integration suites. RACE=1 adds the race detector.
-	@$(NEED) $(CONTROL_PLANE) helm
+	@$(NEED) $(CONTROL_PLANE) helm prometheus
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
 	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 20m $(PACKAGES)
 
@@ -125,7 +132,7 @@ ifeq ($(origin CLUSTER) $(CLUSTER),command line current)
 	$(E2E_TEST) ./test/e2e/install -current-cluster-image '$(IMG)'
 else
 	@[ '$(origin CLUSTER)' != 'command line' ] || { echo 'CLUSTER can only be "current".' >&2; exit 1; }
-	@$(NEED) $(CONTROL_PLANE) kube-scheduler kubelet kube-proxy helm
+	@$(NEED) $(CONTROL_PLANE) kube-scheduler kubelet kube-proxy helm prometheus
 	$(MAKE) --no-print-directory e2e-images
 	@echo "The packages run side by side, and each reports when it ends. The install tests take a few minutes."
 	POSTURE_BIN=$(CURDIR)/dist/image/$(notdir $(HOST_PLATFORM))/posture $(E2E_TEST) $(PACKAGES:./...=./test/e2e/...)
@@ -138,6 +145,12 @@ e2e-images:
 	$(IMAGE) build $(PAUSE_IMG) $(HOST_PLATFORM) --file test/node/pause/Dockerfile dist/pause
 	$(IMAGE) export $(E2E_IMG) $(HOST_PLATFORM) dist/e2e-operator.tar
 	$(IMAGE) export $(PAUSE_IMG) $(HOST_PLATFORM) dist/e2e-pause.tar
+
+.PHONY: test-release
+test-release: ## Make a snapshot and a release on loopback, and try them, the Action and the hook. Needs what e2e needs.
+	@$(NEED) $(CONTROL_PLANE) $(RELEASE_TOOLS) actionlint pre-commit
+	go mod download
+	$(E2E_TEST) ./test/release
 
 .PHONY: bench
 bench: build ## Measure the built binary against a real API server. ARGS=-help lists its parts and sizes.
@@ -157,19 +170,25 @@ bundle-image: bundle
 	$(IMAGE) build '$(BUNDLE_IMG)' '$(PLATFORMS)' --file bundle.Dockerfile .
 
 .PHONY: operator-image
-operator-image:
-	mkdir -p dist/image && cp LICENSE dist/image/
+operator-image: operator-binaries
+	cp LICENSE dist/image/
 	go run ./internal/tools/roots >dist/image/ca-certificates.crt
+	chmod -R a+rX dist/image
+	$(IMAGE) build '$(IMG)' '$(PLATFORMS)' --build-arg 'VERSION=$(VERSION)' --file Dockerfile dist/image
+
+.PHONY: operator-binaries
+operator-binaries:
 	for platform in $$(tr , ' ' <<<'$(PLATFORMS)'); do \
 		echo "Building posture for $$platform"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} \
 			go build -v -ldflags '$(LDFLAGS)' -o dist/image/$${platform#*/}/posture . 2>&1 | $(PROGRESS); \
 	done
-	chmod -R a+rX dist/image
-	$(IMAGE) build '$(IMG)' '$(PLATFORMS)' --build-arg 'VERSION=$(VERSION)' --file Dockerfile dist/image
 
 .PHONY: push
-push: bundle-push ## Push what `make images` built.
+push: bundle-push operator-push ## Push what `make images` built.
+
+.PHONY: operator-push
+operator-push:
 	$(IMAGE) push '$(IMG)' '$(PLATFORMS)' $(PUSH_FLAGS)
 
 .PHONY: bundle-push
@@ -177,8 +196,8 @@ bundle-push:
 	$(IMAGE) push '$(BUNDLE_IMG)' '$(PLATFORMS)' $(PUSH_FLAGS)
 
 .PHONY: catalog-push
-catalog-push: bundle ## Build CATALOG_IMG on opm's image, and push it.
-	$(IMAGE) build '$(CATALOG_IMG)' '$(PLATFORMS)' --file catalog.Dockerfile config/catalog
+catalog-push: bundle ## Build CATALOG_IMG on opm's image, or on OPM_IMAGE, and push it.
+	$(IMAGE) build '$(CATALOG_IMG)' '$(PLATFORMS)' $(OPM_IMAGE:%=--build-arg 'OPM_IMAGE=%') --file catalog.Dockerfile config/catalog
 	$(IMAGE) push '$(CATALOG_IMG)' '$(PLATFORMS)' $(PUSH_FLAGS)
 
 .PHONY: chart
@@ -190,6 +209,22 @@ chart: bundle ## Lint the Helm chart, and package it in dist/.
 .PHONY: chart-push
 chart-push: chart ## Push the chart to the OCI registry CHART_REGISTRY.
 	$(TOOLS)/helm push $(HELM_PUSH_FLAGS) dist/posture-operator-$(VERSION).tgz 'oci://$(CHART_REGISTRY)'
+
+##@ Release
+
+WITH_TOOLS = PATH='$(TOOLS)':"$$PATH" VERSION='$(VERSION)'
+
+.PHONY: snapshot
+snapshot: ## Build a release in dist/, and its images, and publish nothing. TARGETS=linux/amd64 builds one platform.
+	@$(NEED) $(RELEASE_TOOLS)
+	$(WITH_TOOLS) goreleaser release --timeout 1h --clean --snapshot
+	config/release/packages.sh images '$(VERSION)-snapshot'
+
+.PHONY: release
+release: ## From the tag of VERSION: draft the release on GitHub, and push and sign the images and the chart.
+	@$(NEED) $(RELEASE_TOOLS)
+	$(WITH_TOOLS) goreleaser release --timeout 1h --clean
+	$(WITH_TOOLS) config/release/packages.sh publish '$(VERSION)'
 
 ##@ Run against the current kubeconfig
 

@@ -67,15 +67,24 @@ from_release() {
     prometheus | promtool)
       url=$github/prometheus/prometheus/releases/download/v$v/prometheus-$v.$os-$arch.tar.gz
       sums=${url%/*}/sha256sums.txt ;;
+    goreleaser)
+      url=$github/goreleaser/goreleaser/releases/download/v$v/goreleaser_$(uname -s)_${arch/amd64/x86_64}.tar.gz
+      sums=${url%/*}/checksums.txt ;;
+    cosign) url=$github/sigstore/cosign/releases/download/v$v/cosign-$os-$arch sums=${url%/*}/cosign_checksums.txt ;;
+    syft) url=$github/anchore/syft/releases/download/v$v/syft_${v}_${os}_$arch.tar.gz sums=${url%/*}/syft_${v}_checksums.txt ;;
+    actionlint)
+      url=$github/rhysd/actionlint/releases/download/v$v/actionlint_${v}_${os}_$arch.tar.gz
+      sums=${url%/*}/actionlint_${v}_checksums.txt ;;
+    pre-commit) url=$github/pre-commit/pre-commit/releases/download/v$v/pre-commit-$v.pyz sums=$url.sha256sum ;;
   esac
   case $os/$program in
-    linux/* | */kubectl | */helm | */kustomize | */golangci-lint | */prom*) ;;
-    *) fail "$program has no official $os build that works here; install micromamba, or set KUBEBUILDER_ASSETS" ;;
+    linux/* | */kubectl) ;;
+    */etcd | */kube*) fail "$program has no official $os build that works here; install micromamba, or set KUBEBUILDER_ASSETS" ;;
   esac
   work=$scratch/$program
   mkdir -p "$work" "${3%/*}"
-  download "$url" "$sums" "$work/${url##*/}"
-  if [[ $url == *.tar.gz ]]; then tar -xzf "$work/${url##*/}" -C "$work"; fi
+  download "$url" "$sums" "$work/download"
+  if [[ $url == *.tar.gz ]]; then tar -xzf "$work/download" -C "$work"; else mv "$work/download" "$work/$program"; fi
   install -m 755 "$(find "$work" -type f -name "$program")" "$3"
 }
 

@@ -26,8 +26,7 @@ func StartProcess(dir string, command *exec.Cmd) (*Process, error) {
 	}
 	defer log.Close()
 	command.Stdout, command.Stderr = log, log
-	// In a group of its own, the program does not see Ctrl-C, and is stopped in order by whoever started it.
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.SysProcAttr = ownGroup()
 	if err := command.Start(); err != nil {
 		return nil, err
 	}

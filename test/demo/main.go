@@ -10,20 +10,23 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/mco"
+	"github.com/posture-operator/posture/test/playground"
 )
 
 // conditionName is the OperatorCondition that OLM would have made.
-const conditionName = "posture-operator.v0.1.0"
+const conditionName = "posture-operator.v0.2.0"
 
 func main() {
-	playground := flag.Bool("playground", false, "leave the cluster up instead of walking through it")
+	stay := flag.Bool("playground", false, "leave the cluster up instead of walking through it")
 	flag.Parse()
 
 	// Any of these would otherwise end us before the control plane is stopped.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	err := run(ctx, *playground)
+	err := run(ctx, *stay)
 	interrupted := ctx.Err() != nil
 	stop()
 	switch {
@@ -36,22 +39,26 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, playground bool) (err error) {
-	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback, with OpenShift's and OLM's CRDs")
-	cluster, err := controlplane.Start(ctx, controlplane.Options{
-		CRDs: controlplane.OpenShift, Controllers: controlplane.AllControllers,
-	})
+func run(ctx context.Context, stay bool) (err error) {
+	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback")
+	cluster, err := controlplane.Start(ctx, controlplane.Options{Controllers: controlplane.AllControllers})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, cluster.Stop()) }()
 
-	w := &walk{ctx: ctx, cluster: cluster}
-	w.do(cluster.InstallSCCs(ctx))
-	standIn, stopStandIn := startMachines(w, playground)
-	defer stopStandIn()
-	if w.err != nil {
-		return w.err
+	fmt.Println("Adding OpenShift's and OLM's CRDs, and stand-ins for the Machine Config Operator and three workers' kubelets")
+	var pace mco.Options
+	if stay {
+		pace = mco.Options{RenderDelay: 2 * time.Second, RebootTime: 3 * time.Second} // Slow enough to watch.
+	}
+	openShift, err := playground.AddOpenShift(ctx, cluster, pace)
+	if err != nil {
+		return err
+	}
+	defer openShift.Stop()
+	if err := cluster.CreateOperatorCondition(ctx, conditionName); err != nil {
+		return err
 	}
 
 	fmt.Println("Starting posture run, with only the permissions that it ships with")
@@ -61,20 +68,21 @@ func run(ctx context.Context, playground bool) (err error) {
 	if err != nil {
 		return err
 	}
-	if playground {
+	if stay {
 		return wait(ctx, cluster, operator)
 	}
 
+	w := &walk{ctx: ctx, cluster: cluster}
 	podSecurity(w)
 	fixManifest(w)
-	tlsProfiles(w)
+	tlsProfiles(w, &openShift.Workers[0])
 	creators(w)
-	upgradeable(w, standIn)
+	upgradeable(w, openShift.MCO)
 
 	if w.err != nil {
 		return fmt.Errorf("%w\nThe operator's log ends:\n%s", w.err, operator.Tail(15))
 	}
-	fmt.Printf("\nAll %d results were as expected. `make playground` leaves this cluster up for you.\n", w.checked)
+	fmt.Printf("\nAll %d results were as expected. Next: `make playground`, and a guide in docs/guides.\n", w.checked)
 	return nil
 }
 
@@ -88,10 +96,13 @@ The playground is up. In another terminal:
 
   export KUBECONFIG=%s
   export PATH=%s:%s:$PATH
+
+Then follow a guide in docs/guides, or try:
+
   kubectl apply -k config/samples
   kubectl get posture
 
-It has no nodes, so pods stay Pending. The operator logs to %s.
+Its nodes run nothing, so pods stay Pending. The operator logs to %s.
 Ctrl-C stops it and removes everything.
 `, cluster.Kubeconfig, controlplane.Path("bin"), filepath.Dir(kubectl), operator.LogFile())
 	<-ctx.Done()

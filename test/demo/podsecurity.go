@@ -39,8 +39,7 @@ func podSecurity(w *walk) {
 	w.chapter("PodSecurityPolicySync: Pod Security labels that follow SCCs")
 	for _, name := range []string{operators, "openshift-etcd"} {
 		w.prepare(`---
-{apiVersion: v1, kind: Namespace, metadata: {name: ` + name +
-			`, annotations: {openshift.io/sa.scc.uid-range: 1000650000/10000}}}`)
+{apiVersion: v1, kind: Namespace, metadata: {name: ` + name + `}}`)
 	}
 
 	w.step("A policy selects every namespace, but openshift-operators has not opted in.")

@@ -1,13 +1,8 @@
 package main
 
 import (
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,26 +10,12 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/mco"
-	"github.com/posture-operator/posture/test/tlsserver"
+	"github.com/posture-operator/posture/test/playground"
 )
 
 const tlsPolicyName = "workers"
 
-// startMachines sets up what OpenShift and OLM would have: pools, an APIServer, our OperatorCondition, and a stand-in
-// for the Machine Config Operator. In the playground its machines take long enough to reboot that one can watch.
-func startMachines(w *walk, playground bool) (standIn *mco.StandIn, stop func()) {
-	fmt.Println("Starting a stand-in for the Machine Config Operator, with three imaginary machines in each pool")
-	w.do(mco.CreateBuiltInPools(w.ctx, w.cluster.Client))
-	w.prepare(`{apiVersion: config.openshift.io/v1, kind: APIServer, metadata: {name: cluster}, spec: {}}`)
-	w.do(w.cluster.CreateOperatorCondition(w.ctx, conditionName))
-	var pace mco.Options
-	if playground {
-		pace = mco.Options{RenderDelay: 2 * time.Second, RebootTime: 3 * time.Second}
-	}
-	return mco.Start(w.cluster.Client, pace)
-}
-
-func tlsProfiles(w *walk) {
+func tlsProfiles(w *walk, kubelet *playground.Kubelet) {
 	kubeletConfig := func() (string, error) {
 		var config mcfgv1.KubeletConfig
 		if err := w.cluster.Client.Get(w.ctx, client.ObjectKey{Name: "posture-worker"}, &config); err != nil {
@@ -104,24 +85,10 @@ spec:
 	w.expect("pool worker", "Done, 3 of 3 machines", workerPool(w))
 	w.kubectl("patch", "kubeletconfig", "posture-worker.2", "--type=merge", "-p", `{"spec":{"kubeletConfig":{"eventRecordQPS":5}}}`)
 	w.expect("kept settings", "eventRecordQPS", tlsStatus(w, func(status v1alpha1.TLSProfilePolicyStatus) string { return status.Pools[0].KeptSettings }))
-	verifyKubelet(w)
+	verifyKubelets(w, kubelet)
 }
 
-// verifyKubelet adds a Node whose kubelet is a stand-in on loopback, and removes both when it is done.
-func verifyKubelet(w *walk) {
-	var weak atomic.Bool
-	config := tlsserver.Intermediate()
-	config.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
-		now := config.Clone()
-		if weak.Load() {
-			now.CipherSuites = append(tlsserver.Intermediate().CipherSuites, tls.TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA)
-		}
-		return now, nil
-	}
-	var scope tlsserver.Scope
-	defer scope.Close()
-	node := mco.Node("worker-1", tlsserver.Start(&scope, x509.ECDSA, config), "worker")
-	w.do(w.cluster.Client.Create(w.ctx, node))
+func verifyKubelets(w *walk, kubelet *playground.Kubelet) {
 	verified := tlsStatus(w, func(status v1alpha1.TLSProfilePolicyStatus) string {
 		if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionVerified); c != nil {
 			return string(c.Status) + " (" + c.Reason + ")"
@@ -129,15 +96,16 @@ func verifyKubelet(w *walk) {
 		return "not set"
 	})
 
-	w.step("With spec.verify the operator shakes hands with each kubelet. Here a TLS server on loopback stands in for one.")
+	w.step("With spec.verify the operator shakes hands with each kubelet. Here TLS servers on loopback stand in for them.")
 	w.kubectl("patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p", `{"spec":{"verify":{"interval":"1s"}}}`)
 	w.expect("Verified", "True (KubeletsMatch)", verified)
-	w.step("Someone gives that kubelet a CBC suite by hand, which no MachineConfig shows.")
-	weak.Store(true)
+	w.step("Someone gives one kubelet a CBC suite by hand, which no MachineConfig shows.")
+	kubelet.Weak.Store(true)
 	w.expect("Verified", "False (KubeletsDiffer)", verified)
 
 	_, err := w.cluster.Kubectl(w.ctx, "patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p", `{"spec":{"verify":null}}`)
-	w.do(errors.Join(err, w.cluster.Client.Delete(w.ctx, node)))
+	w.do(err)
+	kubelet.Weak.Store(false)
 }
 
 func setTLSProfile(w *walk, profile string) {

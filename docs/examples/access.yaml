@@ -1,4 +1,4 @@
-# Who may read the Secrets of a shop: docs/access-review.md walks through it.
+# Who may read the Secrets of a shop: docs/guides/review-access.md walks through it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: db-password, namespace: shop}

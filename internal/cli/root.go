@@ -93,7 +93,9 @@ func NewRoot(streams Streams) *cobra.Command {
 
 "run" is the operator. No other command writes to a cluster, and all work before anything is installed.
 
-Exit codes: 0 success, 1 no answer, 2 bad command line, 3 a check failed, 4 a check could not be made.`
+Exit codes: 0 success, 1 no answer, 2 bad command line, 3 a check failed, 4 a check could not be made.
+
+Guides: https://github.com/posture-operator/posture#guides`
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)

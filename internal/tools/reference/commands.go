@@ -16,7 +16,7 @@ import (
 func commandReference() string {
 	var page strings.Builder
 	commands := documented(cli.NewRoot(cli.Streams{}))
-	page.WriteString("# Command reference\n\n[Commands](commands.md) covers exit codes, output formats, files, limits and the plugin.\n")
+	page.WriteString("# Command reference\n\n[Commands](commands.md) covers exit codes, output formats and permissions, and [judging files](files.md) what `-f` reads.\n")
 	header(&page, "Command", "Purpose")
 	for _, command := range commands {
 		row(&page, link(command.CommandPath()), cell(command.Short))

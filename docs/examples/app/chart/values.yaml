@@ -1,0 +1,3 @@
+image: example.com/mailer:2
+podSecurityContext: {}
+securityContext: {}

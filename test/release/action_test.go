@@ -101,17 +101,17 @@ var _ = Describe("The Action", func() {
 		Entry("for what is no version", "../latest", "must look like"),
 	)
 
-	DescribeTable("passes", func(with inputs, hasFindings bool) {
+	DescribeTable("passes", func(with inputs, findings OmegaMatcher) {
 		j := gate(with)
 		Expect(j.code).To(BeZero())
 		Expect(j.commands()).To(BeEmpty())
-		Expect(len(j.findings()) > 0).To(Equal(hasFindings))
+		Expect(j.findings()).To(findings)
 	},
-		Entry("a path with no blocker", inputs{"path": "good"}, false),
-		Entry("with the blocker excluded, in a list with blanks and Windows line ends", inputs{"exclude": "other\r\n\r\n  bad \r\n"}, false),
-		Entry("at a looser level", inputs{"level": "baseline"}, false),
-		Entry("other gates", inputs{"level": "baseline", "fail-on": "blockers, privileged", "source": "Workloads"}, false),
-		Entry("with no gate, and still hands on the findings", inputs{"fail-on": ""}, true),
+		Entry("a path with no blocker", inputs{"path": "good"}, BeEmpty()),
+		Entry("with the blocker excluded, in a list with blanks and Windows line ends", inputs{"exclude": "other\r\n\r\n  bad \r\n"}, BeEmpty()),
+		Entry("at a looser level", inputs{"level": "baseline"}, BeEmpty()),
+		Entry("other gates", inputs{"level": "baseline", "fail-on": "blockers, privileged", "source": "Workloads"}, BeEmpty()),
+		Entry("with no gate, and still hands on the findings", inputs{"fail-on": ""}, ContainElement("runAsNonRoot bad/web.yaml")),
 	)
 
 	It("takes the level from the files if it is given none, in the given namespace", func() {

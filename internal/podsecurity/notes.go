@@ -74,7 +74,8 @@ func (s *Situation) Notes(plan Plan) []Note {
 			s.refusalNote(), s.riskNote(), s.waitingNote(), s.holdNote(plan), s.capNote(plan), s.exceptionNote(plan), s.rememberedNote(),
 		}, notes...)
 	}
-	return slices.DeleteFunc(notes, func(note Note) bool { return note.Message == "" })
+	// The operator keeps the notes of every namespace, so they are copied out of the longer list.
+	return slices.Clone(slices.DeleteFunc(notes, func(note Note) bool { return note.Message == "" }))
 }
 
 func (s *Situation) refusalNote() Note {
@@ -162,7 +163,7 @@ func (s *Situation) advice(blockers []Blocker, usual string) string {
 }
 
 func (s *Situation) describeBlockers(blockers []Blocker) string {
-	return words.Shorten(blockers[0].Describe(s.Namespace.Name, blockers[0].level), maxQuoted) + andOthers(len(blockers), ", and so would %d more")
+	return words.Shorten(blockers[0].Describe(s.Namespace.Name, blockers[0].level), maxQuoted) + andOthers(countUnfolded(blockers), ", and so would %d more")
 }
 
 // whyLevel names what keeps a namespace from a stricter level.

@@ -11,10 +11,15 @@ import (
 // that already.
 func (v Verdict) asAdmitted(workloads []Workload) []Workload {
 	admitted := slices.Clone(workloads)
+	filled := map[shape]shape{}
 	for i, workload := range admitted {
-		if workload.Kind != KindPod && v.fillsInFor(workload.account) {
-			admitted[i].shape = shapeOf(filledIn(workload.shape.template()))
+		if workload.Kind == KindPod || !v.fillsInFor(workload.account) {
+			continue
 		}
+		if _, known := filled[workload.shape]; !known {
+			filled[workload.shape] = shapeOf(filledIn(workload.shape.template()))
+		}
+		admitted[i].shape = filled[workload.shape]
 	}
 	return admitted
 }

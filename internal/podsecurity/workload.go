@@ -64,6 +64,8 @@ type Workload struct {
 	created               int64
 	account, runtimeClass string
 	shape                 shape
+	// alike is how many more pods it stands for. See FoldPods.
+	alike int
 	// remembered is set in the place of a shape, for work that is known only from a record.
 	remembered *RecentWork
 }

@@ -39,6 +39,7 @@ type Options struct {
 
 // Run runs the operator until ctx ends or the lease is lost.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
+	limitMemory(ctx)
 	serving, err := newServingProfile(options.TLS)
 	if err != nil {
 		return err

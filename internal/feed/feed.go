@@ -3,6 +3,7 @@ package feed
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -42,8 +43,8 @@ type Source struct {
 	List client.ObjectList
 	// Options narrow it, by namespace, label or field.
 	Options []client.ListOption
-	// PageSize is for a resource whose objects are large. It may be 0.
-	PageSize int64
+	// Large says that one object may have tens of kilobytes, as a pod or a stamped owner may.
+	Large bool
 }
 
 // Change is one object's change. Old is nil for a new object, and New for one that is gone.
@@ -107,6 +108,23 @@ func (f *Feed[T]) In(namespace string) []T {
 		values = append(values, byName[name])
 	}
 	return values
+}
+
+// Len is how many values one namespace has.
+func (f *Feed[T]) Len(namespace string) int {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return len(f.items[namespace])
+}
+
+// Each yields the values of one namespace in no order, and copies no list. The feed takes no change meanwhile, so the
+// loop must be quick and must not call the feed.
+func (f *Feed[T]) Each(namespace string) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		f.mu.RLock()
+		defer f.mu.RUnlock()
+		maps.Values(f.items[namespace])(yield)
+	}
 }
 
 // Namespaces returns the namespaces that hold a value, sorted.

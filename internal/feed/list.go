@@ -1,7 +1,6 @@
 package feed
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,8 +10,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// defaultPageSize bounds how many whole objects are in memory while a resource is listed.
-const defaultPageSize = 500
+// A page is in memory whole, and several times over, while it is decoded. So the first has few objects, and the later
+// ones as many as make a number of bytes.
+const (
+	firstPage      = 500
+	firstLargePage = 25
+	minPageBytes   = 1 << 20
+	maxPageBytes   = 8 << 20
+)
 
 // A refill gathers a feed's next content, object by object. commit puts it in the place of the present one.
 type refill struct {
@@ -30,9 +35,13 @@ func (f *Feed[T]) refill() refill {
 
 // list reads at the latest resource version, never from a lagging replica, and hands on the objects page by page.
 func (s Source) list(ctx context.Context, visit func(client.Object)) (resourceVersion string, err error) {
+	limit, read := firstPage, 0
+	if s.Large {
+		limit = firstLargePage
+	}
 	for next := ""; ; {
 		page := s.emptyList()
-		options := append(slices.Clone(s.Options), client.Limit(cmp.Or(s.PageSize, defaultPageSize)), client.Continue(next))
+		options := append(slices.Clone(s.Options), client.Limit(limit), client.Continue(next))
 		if err := s.Client.List(ctx, page, options...); err != nil {
 			return "", ListError(s.Resource, err)
 		}
@@ -41,6 +50,13 @@ func (s Source) list(ctx context.Context, visit func(client.Object)) (resourceVe
 		}
 		if next = page.GetContinue(); next == "" {
 			return page.GetResourceVersion(), nil
+		}
+		// Custom resources do not tell their size, and keep that of the first page.
+		if sized, ok := page.(interface{ Size() int }); ok && meta.LenList(page) > 0 {
+			size := sized.Size()
+			read += size
+			// Pages grow with a long list, which must end within the five minutes that etcd keeps its revision.
+			limit = max(min(max(read/200, minPageBytes), maxPageBytes)/(size/meta.LenList(page)), 1)
 		}
 	}
 }

@@ -65,6 +65,8 @@ func fullestSource(feeds Group) Source {
 type reflectorAdapter struct {
 	source Source
 	feeds  Group
+	// opened is when the last watch was, or zero if none has been since the last list.
+	opened time.Time
 }
 
 // listed is a whole resource, trimmed for each feed. It passes through the reflector as the only item of a list.
@@ -87,6 +89,7 @@ func (r *reflectorAdapter) setErr(ctx context.Context, err error) {
 }
 
 func (r *reflectorAdapter) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+	r.opened = time.Time{}
 	result := &listed{}
 	for _, f := range r.feeds {
 		result.refills = append(result.refills, f.refill())
@@ -104,11 +107,18 @@ func (r *reflectorAdapter) ListWithContext(ctx context.Context, _ metav1.ListOpt
 }
 
 func (r *reflectorAdapter) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if err := r.checkRevision(ctx, options.ResourceVersion); err != nil {
+		r.setErr(ctx, err)
+		return nil, listAgainAfterOutage(err)
+	}
 	options.TimeoutSeconds = new(int64(watchSeconds))
 	watcher, err := r.source.Client.Watch(ctx, r.source.emptyList(),
 		append(slices.Clone(r.source.Options), &client.ListOptions{Raw: &options})...)
 	r.setErr(ctx, ListError(r.source.Resource, err))
-	return watcher, err
+	if err == nil {
+		r.opened = time.Now()
+	}
+	return watcher, listAgainAfterOutage(err)
 }
 
 func (r *reflectorAdapter) List(options metav1.ListOptions) (runtime.Object, error) {

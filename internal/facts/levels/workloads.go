@@ -16,9 +16,6 @@ import (
 	"github.com/posture-operator/posture/internal/podspecs"
 )
 
-// workloadPageSize is small because a pod may have 20 KiB, and many kinds are listed at once.
-const workloadPageSize = 100
-
 // Workloads are the feeds of pods and of every kind that holds pod templates, cut down to what Pod Security reads.
 type Workloads struct {
 	source  feed.Source
@@ -36,7 +33,7 @@ type customObject struct {
 
 // NewWorkloads returns disabled feeds of Kubernetes's own kinds. The options may narrow them to a namespace.
 func NewWorkloads(c client.WithWatch, options ...client.ListOption) *Workloads {
-	w := &Workloads{source: feed.Source{Client: c, Options: options, PageSize: workloadPageSize}}
+	w := &Workloads{source: feed.Source{Client: c, Options: options, Large: true}}
 	for _, kind := range kinds.All {
 		source := w.source
 		source.Resource = kind.GroupResource().String()
@@ -127,7 +124,19 @@ func (w *Workloads) Load(ctx context.Context) {
 // In returns a namespace's workloads of the built-in kinds and of some custom ones, pods first. unread has a sentence for
 // each object whose pod spec is malformed.
 func (w *Workloads) In(namespace string, custom []schema.GroupKind) (workloads []podsecurity.Workload, unread []string) {
-	for _, f := range w.builtIn {
+	return w.afterPods(w.pods().In(namespace), namespace, custom)
+}
+
+// Folded is In with one pod for all that are alike. See podsecurity.FoldPods.
+func (w *Workloads) Folded(namespace string, custom []schema.GroupKind, keepUnowned bool) (workloads []podsecurity.Workload, unread []string) {
+	return w.afterPods(podsecurity.FoldPods(w.pods().Each(namespace), keepUnowned), namespace, custom)
+}
+
+func (w *Workloads) pods() *feed.Feed[podsecurity.Workload] { return w.builtIn[0] }
+
+func (w *Workloads) afterPods(pods []podsecurity.Workload, namespace string, custom []schema.GroupKind) (workloads []podsecurity.Workload, unread []string) {
+	workloads = pods
+	for _, f := range w.builtIn[1:] {
 		workloads = append(workloads, f.In(namespace)...)
 	}
 	for _, name := range custom {
@@ -143,7 +152,7 @@ func (w *Workloads) In(namespace string, custom []schema.GroupKind) (workloads [
 }
 
 // PodNamespaces returns the namespaces that have a pod, sorted.
-func (w *Workloads) PodNamespaces() []string { return w.builtIn[0].Namespaces() }
+func (w *Workloads) PodNamespaces() []string { return w.pods().Namespaces() }
 
 // Unreadable is a kind that is served, or may be, and cannot be read.
 type Unreadable struct {

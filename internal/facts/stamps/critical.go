@@ -16,8 +16,8 @@ func newCriticalWorkloads(live client.WithWatch) CriticalWorkloads {
 		return identity.NewCriticalWorkload(object)
 	}
 	return CriticalWorkloads{
-		feed.New(feed.Source{Client: live, Resource: "daemonsets.apps", List: &appsv1.DaemonSetList{}}, trim),
-		feed.New(feed.Source{Client: live, Resource: "deployments.apps", List: &appsv1.DeploymentList{}}, trim),
+		feed.New(feed.Source{Client: live, Resource: "daemonsets.apps", List: &appsv1.DaemonSetList{}, Large: true}, trim),
+		feed.New(feed.Source{Client: live, Resource: "deployments.apps", List: &appsv1.DeploymentList{}, Large: true}, trim),
 	}
 }
 

@@ -14,6 +14,10 @@ import (
 	"github.com/posture-operator/posture/internal/kinds"
 )
 
+// maxCachedStamp is about 150 groups. An owner with a longer stamp is read for each of its pods, so that memory does not
+// grow with the groups of every user.
+const maxCachedStamp = 4 << 10
+
 // storedOwner is an identity.Object without what its feed and key already say.
 type storedOwner struct {
 	uid  types.UID
@@ -31,10 +35,13 @@ func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*feed
 		if kind.Child != kinds.Pod {
 			continue
 		}
-		source := feed.Source{Client: live, Resource: kind.GroupResource().String(), List: feed.MetadataList(kind.Group, "v1", kind.Kind)}
+		source := feed.Source{Client: live, Resource: kind.GroupResource().String(), List: feed.MetadataList(kind.Group, "v1", kind.Kind), Large: true}
 		feeds[kind.GroupKind] = feed.New(source, func(meta client.Object) (storedOwner, bool) {
 			o := identity.ObjectOf(kind.GroupKind, meta)
-			return storedOwner{o.UID, o.Seal, unique.Make(o.Stamp), o.Created}, !identity.Exempt(o.Namespace, own)
+			if len(o.Stamp) > maxCachedStamp || identity.Exempt(o.Namespace, own) {
+				return storedOwner{}, false
+			}
+			return storedOwner{o.UID, o.Seal, unique.Make(o.Stamp), o.Created}, true
 		})
 	}
 	return feeds

@@ -119,6 +119,17 @@ var _ = Describe("A child", func() {
 		Expect(scene.As(replicaSetController).Try(ctx, pod)).To(ContainSubstring("replicaset-controller"))
 	})
 
+	It("inherits a stamp that is too long to be cached", func() {
+		scene.Cover(ctx)
+		groups := []string{"system:masters"}
+		for i := range 1000 {
+			groups = append(groups, fmt.Sprintf("group-%04d", i))
+		}
+		set := replicaSet("rs", "")
+		Expect(scene.As("alice", groups...).Create(ctx, set)).To(Succeed())
+		Eventually(stampsOf("rs")).Should(ConsistOf(And(Equal(stamping.Stamp(set)), ContainSubstring("group-0999"))))
+	})
+
 	It("inherits from the pod that the requester's token is bound to", func() {
 		scene.Cover(ctx)
 		driver, other := scene.Pod(""), scene.Pod("")

@@ -4,6 +4,7 @@ package status
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -11,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -104,16 +106,25 @@ func (r Reporter) Event(object client.Object, eventType, reason, note string) {
 	r.Recorder.Eventf(object, nil, eventType, reason, action, "%s", words.Shorten(note, maxNote))
 }
 
-// NamespaceEvent creates an Event about a namespace at once. The recorder would keep each in memory for minutes, and a
-// first sync has one for every namespace.
-func (r Reporter) NamespaceEvent(ctx context.Context, namespace *corev1.Namespace, eventType, reason, note string) error {
-	now := metav1.NowMicro()
-	return r.Client.Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprintf("%s.%x", namespace.Name, now.UnixNano())},
-		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: namespace.Name, UID: namespace.UID},
-		EventTime:  now, ReportingController: "posture", ReportingInstance: "posture", Action: action,
-		Type: eventType, Reason: reason, Note: words.Shorten(note, maxNote),
-	})
+// NamespaceEvent is an Event about a namespace that has yet to be created.
+type NamespaceEvent struct {
+	Name               string
+	UID                types.UID
+	At                 time.Time
+	Type, Reason, Note string
+}
+
+// NamespaceEvent creates an Event at once, and gives it to the recorder only if that fails. The recorder keeps each in
+// memory for minutes and drops what does not fit its queue, and a first sync has one for every namespace.
+func (r Reporter) NamespaceEvent(ctx context.Context, e NamespaceEvent) {
+	if r.Client.Create(ctx, &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprintf("%s.%x", e.Name, e.At.UnixNano())},
+		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: e.Name, UID: e.UID},
+		EventTime:  metav1.NewMicroTime(e.At), ReportingController: "posture", ReportingInstance: "posture", Action: action,
+		Type: e.Type, Reason: e.Reason, Note: words.Shorten(e.Note, maxNote),
+	}) != nil {
+		r.Event(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Name, UID: e.UID}}, e.Type, e.Reason, e.Note)
+	}
 }
 
 func setConditions(status *v1alpha1.PolicyStatus, generation int64, outcome Outcome) {

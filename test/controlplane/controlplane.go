@@ -74,8 +74,9 @@ func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
 	if c.Env, err = newEnvironment(options); err != nil {
 		return err
 	}
-	// In a folder of ours, the certificates outlast a restart of the API server.
+	// In a folder of ours, the certificates and the data outlast a restart.
 	c.Env.ControlPlane.APIServer.CertDir = c.Dir
+	c.Env.ControlPlane.Etcd.DataDir = filepath.Join(c.Dir, "etcd")
 	if _, err := c.Env.Start(); err != nil {
 		return fmt.Errorf("starting etcd and the API server: %w", err)
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/status"
 )
 
 // announce raises an Event, and logs a line, for what an admin would want to trace. That is every change of enforce, and
@@ -65,7 +67,29 @@ func (p *labelPass) announceTrouble(ctx context.Context, result labelResult) {
 
 func (p *labelPass) raise(ctx context.Context, eventType, reason, note string) {
 	ctrl.LoggerFrom(ctx).Info("Pod Security changed", "reason", reason, "detail", note)
-	if err := p.Reporter.NamespaceEvent(ctx, p.reference(), eventType, reason, note); err != nil {
-		p.Reporter.Event(p.reference(), eventType, reason, note) // The recorder goes on trying.
+	event := &status.NamespaceEvent{Name: p.namespace.Name, UID: p.namespace.UID, At: time.Now(), Type: eventType, Reason: reason, Note: note}
+	select {
+	case p.events <- event:
+	case <-ctx.Done():
+	}
+}
+
+// maxWaitingEvents is more than a first sync of Kubernetes's limit of 10,000 namespaces raises. Past it, labels wait for
+// their Events.
+const maxWaitingEvents = 30_000
+
+// sendEvents creates the Events in order. In a burst the labels go first, since an Event costs the API server nearly as
+// much as a label.
+func (r *podSecurity) sendEvents(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case event := <-r.events:
+			for r.backlog() >= burst && len(r.events) < maxWaitingEvents/2 && time.Since(event.At) < time.Minute && ctx.Err() == nil {
+				time.Sleep(100 * time.Millisecond)
+			}
+			r.Reporter.NamespaceEvent(ctx, *event)
+		}
 	}
 }

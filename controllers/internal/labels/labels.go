@@ -10,11 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -23,6 +25,7 @@ import (
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/status"
 )
 
 // The policies:
@@ -69,7 +72,9 @@ type podSecurity struct {
 	ledger     labelLedger
 	served     servedKinds
 	deleted    deletedRuns
+	heard      lastChanges
 	confirmed  confirmations
+	events     chan *status.NamespaceEvent
 	admission  admissionProbe
 
 	mu                          sync.RWMutex
@@ -104,8 +109,10 @@ func Setup(env loop.Env) error {
 		operators:  levels.NewOperatorNamespaces(env.Live),
 		refusals:   levels.NewRefusals(env.Live),
 		reports:    newReportFeeds(env.Live),
+		confirmed:  confirmations{slots: semaphore.NewWeighted(maxConfirming)},
+		events:     make(chan *status.NamespaceEvent, maxWaitingEvents),
 	}
-	r.access = levels.NewLiveSCCAccess(env.Live, r.wake)
+	r.access = levels.NewLiveSCCAccess(env.Live, r.grantsChanged)
 	r.workloads.Store(levels.NewWorkloads(env.Live))
 	r.inForce.Store(&labelRules{})
 	r.listen()
@@ -115,6 +122,7 @@ func Setup(env loop.Env) error {
 	byNamespace.ReconciliationTimeout = time.Minute
 	return errors.Join(
 		metrics.Registry.Register(labelMetrics{&r.ledger}),
+		env.Manager.Add(manager.RunnableFunc(r.sendEvents)),
 		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-namespace").WithOptions(byNamespace).
 			WatchesRawSource(r.keepQueue(&r.namespaceQueue)).
 			Complete(reconcileByName(r.reconcileNamespace)),

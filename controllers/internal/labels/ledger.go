@@ -26,8 +26,9 @@ type labelEntry struct {
 	results []labelResult
 	// polled says that the namespace is tried again at intervals, since no watch reports when a refusal ends.
 	polled bool
-	// wroteOver is the resource version that our last write replaced.
-	wroteOver string
+	// wroteOver is the feed's copy that our last write replaced. Its resource version would not do: a restore of etcd
+	// brings that back.
+	wroteOver *podsecurity.Namespace
 	contest   labelContest
 	// acting is the policy that acts, and takeoverAt when it may first write if it has taken over from another.
 	acting     types.UID

@@ -52,7 +52,7 @@ func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl
 	pass := labelPass{podSecurity: r, rules: rules, now: time.Now(), unsaved: map[types.UID]bool{}}
 	namespace, found := r.namespaces.Get("", name)
 	if before := r.ledger.get(name); found && before.uid == namespace.UID {
-		if pass.before = before; before.wroteOver == namespace.ResourceVersion {
+		if pass.before = before; before.wroteOver == namespace {
 			return ctrl.Result{}, nil // Our own write is still on its way to the feed, and will wake us.
 		}
 	}
@@ -60,6 +60,8 @@ func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl
 	if pass.gone = r.deleted.take(name); found {
 		pass.namespace = namespace
 		err = pass.run(ctx)
+	} else {
+		r.heard.forget(name)
 	}
 	r.deleted.add(name, slices.DeleteFunc(pass.gone, func(run podsecurity.Workload) bool { return !pass.unsaved[run.UID] })...)
 	if r.ledger.put(name, pass.entry) {
@@ -73,7 +75,7 @@ func (r *podSecurity) reconcileNamespace(ctx context.Context, name string) (ctrl
 
 func (p *labelPass) run(ctx context.Context) error {
 	p.entry = p.before
-	p.entry.uid, p.entry.results, p.entry.polled = p.namespace.UID, nil, false
+	p.entry.uid, p.entry.results, p.entry.polled, p.entry.wroteOver = p.namespace.UID, nil, false, nil
 	acting := p.rules.policies.Acting(*p.namespace)
 	var failures error
 	if acting == nil || !p.concerns(acting, p.namespace) {
@@ -180,11 +182,8 @@ func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy)
 	// An exception loosens whatever else can be read.
 	excepted := policy.ExceptionFor(name, p.now).Allows(podsecurity.Restricted)
 	if policy.ReadsWorkloads() {
-		if readWorkloads(&facts, p.workloads.Load(), policy, name) != nil && remembersWork(policy) && !excepted {
+		if p.readWorkloads(&facts, p.workloads.Load(), policy) != nil && remembersWork(policy) && !excepted {
 			return facts, errNotNow
-		}
-		if facts.WorkloadsRead {
-			facts.Refusals = p.refusals.In(name)
 		}
 	}
 	if !policy.ReadsSCCs() || policy.Source == v1alpha1.SourceWorkloads && !p.namespace.MayOptIn() {

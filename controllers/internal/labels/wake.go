@@ -87,12 +87,16 @@ func (r *podSecurity) follow(group feed.Group) {
 func (r *podSecurity) backlog() int {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
+	if r.namespaceQueue == nil {
+		return 0
+	}
 	return r.namespaceQueue.Len()
 }
 
 // wake queues one namespace, or with "" all of them. All go behind any one, so that a new grant is not kept waiting
 // by a first sync.
 func (r *podSecurity) wake(namespace string) {
+	r.heard.note(namespace, namespace == "")
 	r.mu.RLock()
 	q := r.namespaceQueue
 	r.mu.RUnlock()
@@ -110,6 +114,11 @@ func (r *podSecurity) wake(namespace string) {
 			addLast(q, loop.Request(name))
 		}
 	}
+}
+
+func (r *podSecurity) grantsChanged(namespace string) {
+	r.heard.note(namespace, true)
+	r.wake(namespace)
 }
 
 func addLast(q loop.Queue, request ctrl.Request) {

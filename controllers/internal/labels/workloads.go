@@ -85,14 +85,18 @@ func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Pol
 	return s.kinds, err
 }
 
-// readWorkloads puts a namespace's workloads among the facts. It fails while any kind is loading, or if one of
-// Kubernetes's own cannot be read.
-func readWorkloads(into *podsecurity.Facts, from *levels.Workloads, policy *podsecurity.Policy, namespace string) error {
-	custom := policy.Kinds()
+// readWorkloads puts the namespace's workloads and refusals among the facts. It fails while any kind is loading, or if one
+// of Kubernetes's own cannot be read.
+func (p *labelPass) readWorkloads(into *podsecurity.Facts, from *levels.Workloads, policy *podsecurity.Policy) error {
+	namespace, custom := p.namespace.Name, policy.Kinds()
 	if err := workloadsErr(from, custom); err != nil {
 		return err
 	}
-	workloads, unread := from.In(namespace, custom)
+	workloads, unread := from.Folded(namespace, custom, policy.Reports)
+	refusals := p.refusals.In(namespace)
+	if len(refusals) > 0 {
+		workloads, unread = from.In(namespace, custom)
+	}
 	for _, kind := range from.Unreadable(custom) {
 		unread = append(unread, describeUnreadable(kind))
 	}
@@ -100,7 +104,7 @@ func readWorkloads(into *podsecurity.Facts, from *levels.Workloads, policy *pods
 	if err := workloadsErr(from, custom); err != nil {
 		return err
 	}
-	into.Workloads, into.Unread, into.WorkloadsRead = workloads, unread, true
+	into.Workloads, into.Unread, into.Refusals, into.WorkloadsRead = workloads, unread, refusals, true
 	return nil
 }
 

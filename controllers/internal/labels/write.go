@@ -38,7 +38,7 @@ func (p *labelPass) write(ctx context.Context, d decision) error {
 	written := p.reference()
 	err := p.unlessStale(p.send(ctx, written, d.Plan))
 	if written.ResourceVersion != p.namespace.ResourceVersion {
-		p.entry.wroteOver = p.namespace.ResourceVersion
+		p.entry.wroteOver = p.namespace
 	}
 	if err == nil {
 		err = checkStored(written, d.Plan)
@@ -138,7 +138,9 @@ func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan
 		return err
 	}
 	namespace.Labels, namespace.Annotations = nil, nil
-	return p.Live.Patch(ctx, namespace, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(podsecurity.Manager), client.ForceOwnership)
+	// The body comes from the API's own types, and a check for unknown fields would have the server parse it twice.
+	return p.Live.Patch(ctx, namespace, client.RawPatch(types.ApplyPatchType, body),
+		client.FieldOwner(podsecurity.Manager), client.ForceOwnership, client.FieldValidation(metav1.FieldValidationIgnore))
 }
 
 // returnToSyncer lets go of audit and warn in a namespace that no policy syncs any more, so that OpenShift's syncer can

@@ -1,7 +1,6 @@
 package levels
 
 import (
-	"context"
 	"slices"
 
 	securityv1 "github.com/openshift/api/security/v1"
@@ -46,38 +45,20 @@ func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 			func(b *rbacv1.ClusterRoleBinding) (*rbac.Binding, bool) {
 				return forAccounts(rbac.NewBinding("", b.Name, b.RoleRef, b.Subjects))
 			}),
-		bindings: feed.New(roleBindings(c, options), roleBindingOf),
+		bindings: newRoleBindings(c, options, func(rbacv1.RoleRef) bool { return true }),
 		accounts: feed.New(feed.Source{Client: c, Resource: "serviceaccounts", List: feed.MetadataList("", "v1", "ServiceAccount"), Options: options},
 			func(account client.Object) (string, bool) { return sharedName(account), true }),
 	}
 }
 
-// LoadGrants reads the whole cluster once, and keeps little: no account, and no RoleBinding to a ClusterRole that allows no
-// SCC. Every account counts as existing, so what it shows may be looser than the truth, and is never stricter.
-func LoadGrants(ctx context.Context, c client.WithWatch) (*podsecurity.Access, func(namespace string) podsecurity.LocalAccess, error) {
-	s := NewSCCAccess(c)
-	if err := append(s.clusterFeeds(), s.roles).Load(ctx); err != nil {
-		return nil, nil, err
-	}
-	s.bindings = feed.New(roleBindings(c, nil), func(b *rbacv1.RoleBinding) (*rbac.Binding, bool) {
-		if _, allows := s.clusterRoles.Get("", b.RoleRef.Name); !allows && b.RoleRef.Kind == "ClusterRole" {
+func newRoleBindings(c client.WithWatch, options []client.ListOption, matters func(rbacv1.RoleRef) bool) *feed.Feed[*rbac.Binding] {
+	source := feed.Source{Client: c, Resource: "rolebindings." + rbacv1.GroupName, List: &rbacv1.RoleBindingList{}, Options: options}
+	return feed.New(source, func(b *rbacv1.RoleBinding) (*rbac.Binding, bool) {
+		if !matters(b.RoleRef) {
 			return nil, false
 		}
-		return roleBindingOf(b)
+		return forAccounts(rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
 	})
-	return s.Cluster(), func(namespace string) podsecurity.LocalAccess {
-		local := s.Local(namespace)
-		local.AnyAccount = true
-		return local
-	}, s.bindings.Load(ctx)
-}
-
-func roleBindings(c client.WithWatch, options []client.ListOption) feed.Source {
-	return feed.Source{Client: c, Resource: "rolebindings." + rbacv1.GroupName, List: &rbacv1.RoleBindingList{}, Options: options}
-}
-
-func roleBindingOf(b *rbacv1.RoleBinding) (*rbac.Binding, bool) {
-	return forAccounts(rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
 }
 
 // forAccounts keeps the subjects that take in a service account whose pods the binding can reach.

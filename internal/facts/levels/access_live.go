@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,9 +19,6 @@ import (
 
 // sccReturnTime is how long after their CRD is made anew the SCCs are given to come back.
 const sccReturnTime = time.Minute
-
-// rereadLifetime bounds how long a change can hide behind a watch that lags, and so is not heard of.
-const rereadLifetime = time.Second
 
 // LiveSCCAccess is an SCCAccess that keeps its index current, and says which namespaces each change can affect.
 type LiveSCCAccess struct {
@@ -43,23 +39,12 @@ type LiveSCCAccess struct {
 
 	// granted names the ClusterRoles that have allowed the use of an SCC since they were last listed.
 	granted sync.Map
-
-	// heard counts the changes of any kind. reread is the cluster-wide half as read after the first rereadAt of them.
-	heard      atomic.Int64
-	rereading  sync.Mutex
-	reread     *podsecurity.Access
-	rereadAt   int64
-	rereadTime time.Time
 }
 
 // NewLiveSCCAccess calls wake with each namespace that a change can affect, or with "" if it can affect all. When a
 // feed is listed anew, waking is left to the caller.
 func NewLiveSCCAccess(c client.WithWatch, wake func(namespace string)) *LiveSCCAccess {
-	s := &LiveSCCAccess{SCCAccess: NewSCCAccess(c), client: c}
-	s.wake = func(namespace string) {
-		s.heard.Add(1)
-		wake(namespace)
-	}
+	s := &LiveSCCAccess{SCCAccess: NewSCCAccess(c), client: c, wake: wake}
 	for _, f := range s.Feeds() {
 		f.OnRefresh(s.invalidate)
 	}
@@ -176,7 +161,6 @@ func (s *LiveSCCAccess) wakeBound(matters func(*rbac.Binding) bool) {
 func (s *LiveSCCAccess) invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.heard.Add(1)
 	s.changes++
 	s.current = nil
 }
@@ -193,25 +177,6 @@ func (s *LiveSCCAccess) Read(ctx context.Context, namespace string) (*podsecurit
 	local := s.Local(namespace)
 	// A feed that was emptied meanwhile must not pass for a namespace with no grants.
 	return access, local, s.Feeds().Err()
-}
-
-// Reread is Read from the API server. Each kind has a watch of its own, and one may lag: a grant that moves from a
-// ClusterRoleBinding to a RoleBinding can seem to be gone. What Reread returns is no older than any change heard of.
-func (s *LiveSCCAccess) Reread(ctx context.Context, namespace string) (*podsecurity.Access, podsecurity.LocalAccess, error) {
-	fresh := NewSCCAccess(s.client, client.InNamespace(namespace))
-	if err := fresh.localFeeds().Load(ctx); err != nil {
-		return nil, podsecurity.LocalAccess{}, err
-	}
-	// One change may tighten thousands of namespaces, so they share the cluster-wide half.
-	s.rereading.Lock()
-	defer s.rereading.Unlock()
-	if heard := s.heard.Load(); s.rereadAt != heard || time.Since(s.rereadTime) > rereadLifetime {
-		if err := fresh.clusterFeeds().Load(ctx); err != nil {
-			return nil, podsecurity.LocalAccess{}, err
-		}
-		s.reread, s.rereadAt, s.rereadTime = fresh.Cluster(), heard, time.Now()
-	}
-	return s.reread, fresh.Local(namespace), nil
 }
 
 func (s *LiveSCCAccess) cluster(ctx context.Context) (*podsecurity.Access, error) {

@@ -45,9 +45,11 @@ var _ = It("A policy that was deleted while its watch lagged enforces nothing mo
 	startOperator()
 	policy := newPolicy("deleted", "deleted", "modes: [enforce]")
 	Eventually(suite.Outcome).WithArguments(ctx, cluster.Client, policy).Should(HaveField("Condition", "Ready"))
+	// The policy has only just been confirmed for another namespace.
+	Eventually(labelsOf).WithArguments(tenant("deleted-before", "deleted")).ShouldNot(BeEmpty())
+	lists := network.Count("^GET .*/podsecuritypolicysyncs$")
 	defer network.HoldBack("podsecuritypolicysyncs")()
 	Expect(cluster.Client.Delete(ctx, policy)).To(Succeed())
-	lists := network.Count("^GET .*/podsecuritypolicysyncs$")
 	name := tenant("deleted", "deleted")
 	Eventually(network.Count).WithArguments("^GET .*/podsecuritypolicysyncs$").Should(BeNumerically(">", lists))
 	Consistently(labelsOf).WithArguments(name).Should(BeEmpty())

@@ -12,7 +12,6 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/controlplane"
-	"github.com/posture-operator/posture/test/pods"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -27,34 +26,13 @@ func stampPolicy() *v1alpha1.UserGroupResolution {
 	}
 }
 
-// appPod has 40 environment variables, and an owner unless that is nil.
-func appPod(namespace, name string, owner *appsv1.ReplicaSet) *corev1.Pod {
-	pod := pods.Restricted(namespace, name)
-	for i := range 40 {
-		pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env,
-			corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: fmt.Sprint("a value of an ordinary length, ", i)})
-	}
-	if owner != nil {
-		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("ReplicaSet"))}
-	}
-	return pod
-}
-
-func replicaSet(namespace, name string) *appsv1.ReplicaSet {
-	labels := map[string]string{"app": name}
-	return &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: appsv1.ReplicaSetSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: appPod("", "", nil).Spec},
-	}}
-}
-
 func (b *bench) admission() {
-	const rounds = 2000
-	fmt.Printf("\nA dry-run create of a pod with 40 environment variables, median of %d, in turn with the floor\n", rounds)
+	const rounds = 500
+	fmt.Printf("\nA dry-run create of a pod, median of %d, in turn with the floor\n", rounds)
 	policy := stampPolicy()
 	check(b.create(scenery.Namespace("selected", stamped), scenery.Namespace("plain", nil),
 		scenery.Account("selected", "default"), scenery.Account("plain", "default"), policy))
-	b.startOperator()
+	operator := b.startOperator()
 	b.awaitReady(policy)
 
 	alice := must(b.cluster.AddUser("alice", "system:masters"))
@@ -73,11 +51,14 @@ func (b *bench) admission() {
 	})
 
 	// measure returns the medians of a namespace and of the floor, in milliseconds.
-	measure := func(user controlplane.User, owners map[string]*appsv1.ReplicaSet, hooked string) (took, floor float64) {
+	measure := func(user controlplane.User, owners map[string]*appsv1.ReplicaSet, hooked string, small bool) (took, floor float64) {
 		samples := map[string][]time.Duration{}
 		for range rounds {
 			for _, namespace := range []string{hooked, "plain"} {
 				pod := appPod(namespace, "app", owners[namespace])
+				if small {
+					pod.Spec.Containers = pod.Spec.Containers[:1]
+				}
 				samples[namespace] = append(samples[namespace], timed(func() { check(user.Client.Create(b.ctx, pod, client.DryRunAll)) }))
 				if byAlice(pod) != (namespace == "selected") {
 					panic(fmt.Errorf("a pod in %s has the stamp %q", namespace, pod.Annotations[stampAnnotation]))
@@ -86,17 +67,26 @@ func (b *bench) admission() {
 		}
 		return milliseconds(median(samples[hooked])), milliseconds(median(samples["plain"]))
 	}
-	took, floor := measure(alice, nil, "selected")
-	report("floor: an unselected namespace", floor, "ms", noTarget)
-	report("a user's own stamp", took, "ms", noTarget)
-	report("a user's own stamp, against the floor", took/floor, "x", 1.85)
-	took, floor = measure(controller, owners, "selected")
-	report("an inherited stamp, against the floor", took/floor, "x", 1.85)
-
+	sizes := []struct {
+		what  string
+		small bool
+	}{{"three containers", false}, {"one container", true}}
+	defer b.profileCPU()()
+	for _, size := range sizes {
+		cpu := cpuSeconds(operator)
+		took, floor := measure(alice, nil, "selected", size.small)
+		report(size.what+": the floor, an unselected namespace", floor, "ms", noTarget)
+		report("  a user's own stamp", took/floor, "x", 1.7)
+		report("    the operator's CPU for it", 1000*(cpuSeconds(operator)-cpu)/rounds, "ms", noTarget)
+		took, floor = measure(controller, owners, "selected", size.small)
+		report("  an inherited stamp", took/floor, "x", 1.7)
+	}
 	for _, reference := range references {
 		stop := reference.start(b)
-		took, floor = measure(alice, nil, reference.namespace)
+		for _, size := range sizes {
+			took, floor := measure(alice, nil, reference.namespace, size.small)
+			report(reference.what+", "+size.what, took/floor, "x", noTarget)
+		}
 		stop()
-		report(reference.what+", against the floor", took/floor, "x", noTarget)
 	}
 }

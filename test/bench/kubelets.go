@@ -52,20 +52,26 @@ func (f *fleet) node(i int, weak bool) *corev1.Node {
 	return node
 }
 
+// managedPool makes a pool under the stand-in for the Machine Config Operator, and returns a policy for it.
+func (b *bench) managedPool() (policy *v1alpha1.TLSProfilePolicy, stop func()) {
+	check(b.cluster.InstallCRDs(controlplane.KubeletConfigs, controlplane.MachineConfigPools, controlplane.MachineConfigs))
+	_, stop = mco.Start(b.cluster.Client, mco.Options{})
+	managed := map[string]string{"tls": "managed"}
+	check(b.create(mco.WithNodes(mco.Pool("worker", managed))))
+	return &v1alpha1.TLSProfilePolicy{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: v1alpha1.TLSProfilePolicySpec{
+		MachineConfigPoolSelector: metav1.LabelSelector{MatchLabels: managed}, TLSSecurityProfile: &v1alpha1.TLSSecurityProfile{Type: "Intermediate"},
+	}}, stop
+}
+
 func (b *bench) kubelets(size int) {
 	const weakEvery, window = 100, 10 * time.Second
 	fmt.Printf("\nspec.verify on %d nodes, each with a TLS server on loopback, of which one in %d is too weak\n", size, weakEvery)
-	check(b.cluster.InstallCRDs(controlplane.KubeletConfigs, controlplane.MachineConfigPools, controlplane.MachineConfigs))
-	_, stop := mco.Start(b.cluster.Client, mco.Options{})
+	policy, stop := b.managedPool()
 	defer stop()
 	servers := &fleet{}
 	defer servers.Close()
 	b.each(4, 0, size, func(i int) error { return b.create(servers.node(i, i%weakEvery == 0)) })
-	managed := map[string]string{"tls": "managed"}
-	policy := &v1alpha1.TLSProfilePolicy{ObjectMeta: metav1.ObjectMeta{Name: "workers"}, Spec: v1alpha1.TLSProfilePolicySpec{
-		MachineConfigPoolSelector: metav1.LabelSelector{MatchLabels: managed}, TLSSecurityProfile: &v1alpha1.TLSSecurityProfile{Type: "Intermediate"},
-	}}
-	check(b.create(mco.WithNodes(mco.Pool("worker", managed)), policy))
+	check(b.create(policy))
 	operator := b.startOperator()
 	b.awaitReady(policy)
 	report("floor: peak memory without spec.verify", peakMiB(operator), "MiB", noTarget)

@@ -18,14 +18,22 @@ import (
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
+// settings are the flags that every part has.
+type settings struct {
+	scale    float64
+	profiles string
+}
+
 func main() {
-	sizes := flag.String("namespaces", "1000,2000,10000", "cluster sizes, ascending")
-	pods := flag.Int("pods", 50000, "pods for Workloads mode and the owner cache")
-	only := flag.String("only", "admission,namespaces,pods,access,kubelets,fix", "which parts to run")
+	var s settings
+	sizes := flag.String("namespaces", "1000,10000", "cluster sizes for the parts namespaces and access, ascending")
+	only := flag.String("only", "admission,namespaces,held,templates,owners,everything,tighten,crowd,access,kubelets,fix", "which parts to run")
+	flag.Float64Var(&s.scale, "scale", 1, "multiplies the sizes of held, templates, owners, everything, tighten and crowd; at least 0.1")
+	flag.StringVar(&s.profiles, "profiles", "", "a folder that exists, for profiles of the operator and the API server; they add to the figures")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	err := run(ctx, strings.Split(*only, ","), *sizes, *pods)
+	err := run(ctx, strings.Split(*only, ","), *sizes, s)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "FAILED:", err)
@@ -33,7 +41,10 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, only []string, sizeList string, pods int) error {
+func run(ctx context.Context, only []string, sizeList string, s settings) error {
+	if s.scale < 0.1 {
+		return fmt.Errorf("-scale: want 0.1 or more, not %g", s.scale)
+	}
 	var sizes []int
 	for field := range strings.SplitSeq(sizeList, ",") {
 		size, err := strconv.Atoi(field)
@@ -45,31 +56,36 @@ func run(ctx context.Context, only []string, sizeList string, pods int) error {
 	parts := map[string]func(*bench){
 		"admission":  (*bench).admission,
 		"namespaces": func(b *bench) { b.namespaces(sizes) },
+		"held":       (*bench).held,
+		"templates":  (*bench).templates,
+		"owners":     (*bench).owners,
+		"everything": (*bench).everything,
+		"tighten":    (*bench).tighten,
+		"crowd":      (*bench).crowd,
 		"access":     func(b *bench) { b.access(slices.Max(sizes)) },
-		"pods":       func(b *bench) { b.pods(pods) },
 		"kubelets":   func(b *bench) { b.kubelets(2000) },
 	}
 	fmt.Printf("%d cores, %s\n", runtime.NumCPU(), runtime.Version())
 	for _, name := range only {
-		if name == "fix" {
-			if err := fixFiles(ctx); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			continue
-		}
-		if parts[name] == nil {
+		var err error
+		switch {
+		case name == "fix":
+			err = fixFiles(ctx)
+		case parts[name] == nil:
 			return fmt.Errorf("-only: no part is called %q", name)
+		default:
+			err = onFreshCluster(&bench{ctx: ctx, part: name, settings: s}, parts[name])
 		}
-		if err := onFreshCluster(ctx, parts[name]); err != nil {
+		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func onFreshCluster(ctx context.Context, part func(*bench)) (err error) {
+func onFreshCluster(b *bench, part func(*bench)) (err error) {
 	// No controller manager runs: it would take CPU from both sides, unevenly.
-	cluster, err := controlplane.Start(ctx, controlplane.Options{CRDs: []controlplane.CRD{controlplane.SCCs}})
+	b.cluster, err = controlplane.Start(b.ctx, controlplane.Options{CRDs: []controlplane.CRD{controlplane.SCCs}})
 	if err != nil {
 		return err
 	}
@@ -81,9 +97,9 @@ func onFreshCluster(ctx context.Context, part func(*bench)) (err error) {
 		default:
 			err = fmt.Errorf("%v", failure)
 		}
-		err = errors.Join(err, cluster.Stop())
+		err = errors.Join(err, b.cluster.Stop())
 	}()
-	check(cluster.InstallSCCs(ctx))
-	part(&bench{ctx: ctx, cluster: cluster})
+	check(b.cluster.InstallSCCs(b.ctx))
+	part(b)
 	return nil
 }

@@ -22,6 +22,22 @@ import (
 type bench struct {
 	ctx     context.Context
 	cluster *controlplane.ControlPlane
+	// part is the name of what is being measured.
+	part string
+	settings
+	// pprofAddress is that of the operator that was started last.
+	pprofAddress string
+}
+
+// scaled multiplies a size by -scale.
+func (b *bench) scaled(size int) int { return int(float64(size) * b.scale) }
+
+// target is for one that holds only at the usual size.
+func (b *bench) target(value float64) float64 {
+	if b.scale != 1 {
+		return noTarget
+	}
+	return value
 }
 
 // check ends the part, which onFreshCluster then reports.
@@ -107,9 +123,12 @@ func (b *bench) awaitIdle(operator *controlplane.Operator) {
 
 // startOperator runs it as the shipped Deployment does, with metrics on.
 func (b *bench) startOperator() *controlplane.Operator {
-	return must(b.cluster.StartOperator(b.ctx, controlplane.OperatorOptions{
-		NoWait: true, Args: []string{"--metrics-bind-address", must(controlplane.FreeAddress())},
-	}))
+	args := []string{"--metrics-bind-address", must(controlplane.FreeAddress())}
+	if b.profiles != "" {
+		b.pprofAddress = must(controlplane.FreeAddress())
+		args = append(args, "--pprof-bind-address", b.pprofAddress)
+	}
+	return must(b.cluster.StartOperator(b.ctx, controlplane.OperatorOptions{NoWait: true, Args: args}))
 }
 
 // peakMiB is the most memory that a process has had resident.
@@ -125,15 +144,15 @@ func cpuSeconds(operator *controlplane.Operator) float64 {
 	return (must(strconv.ParseFloat(fields[11], 64)) + must(strconv.ParseFloat(fields[12], 64))) / 100
 }
 
-// namespaceWrites is how many the API server has been sent, those that changed nothing included.
-func (b *bench) namespaceWrites() float64 {
-	writes := regexp.MustCompile(`(?m)^apiserver_request_total\{.*dry_run="",.*resource="namespaces".*verb="(?:APPLY|PATCH|PUT)".*\} (\S+)$`)
+// requests is how many the API server has had, but for dry runs. The resources and verbs are patterns.
+func (b *bench) requests(resources, verbs string) float64 {
+	line := regexp.MustCompile(`(?m)^apiserver_request_total\{.*dry_run="",.*resource="(?:` + resources + `)",scope.*verb="(?:` + verbs + `)".*\} (\S+)$`)
 	var sum float64
-	for _, match := range writes.FindAllStringSubmatch(must(b.cluster.Kubectl(b.ctx, "get", "--raw", "/metrics")), -1) {
+	for _, match := range line.FindAllStringSubmatch(must(b.cluster.Kubectl(b.ctx, "get", "--raw", "/metrics")), -1) {
 		sum += must(strconv.ParseFloat(match[1], 64))
 	}
 	if sum == 0 {
-		panic("the API server's metrics show no write to a namespace at all")
+		panic(fmt.Errorf("the API server's metrics show no %s of %s at all", verbs, resources))
 	}
 	return sum
 }

@@ -51,18 +51,18 @@ func (b *bench) namespaces(sizes []int) {
 		fmt.Printf("\n%d namespaces, each with 3 accounts and 3 RoleBindings, 1 in 10 granted anyuid\n", size)
 		t.grow(size)
 		before := t.floor()
-		took, peak := t.measure()
+		took, grant, peak := t.measure()
 		seconds, memory = append(seconds, took.Seconds()), append(memory, peak)
 		t.commands()
 		t.unlabel(podsecurity.Manager)
-		unguarded := t.syncUnguarded()
 		// A machine's speed drifts, so the floor is taken on both sides.
 		after := t.floor()
 		report("floor: four clients apply the six labels, before", before.Seconds(), "s", noTarget)
 		report("floor: the same, after", after.Seconds(), "s", noTarget)
-		report("first sync against their mean", 2*took.Seconds()/(before+after).Seconds(), "x", 1.5)
-		report("the same with tighten: Always, which looks at no workload", 2*unguarded.Seconds()/(before+after).Seconds(), "x", noTarget)
-		report("floor: one client adds a RoleBinding, then its labels", milliseconds(t.grantFloor()), "ms", noTarget)
+		report("first sync against their mean", 2*took.Seconds()/(before+after).Seconds(), "x", 1)
+		floor := t.grantFloor()
+		report("floor: one client adds a RoleBinding, then its labels", milliseconds(floor), "ms", noTarget)
+		report("a RoleBinding to its label, beyond that floor", milliseconds(grant-floor), "ms", 2)
 	}
 	if last := len(sizes) - 1; last > 0 {
 		growth := float64(sizes[last]) / float64(sizes[0])
@@ -91,7 +91,7 @@ func (t *tenants) watch() {
 
 func (t *tenants) grow(size int) {
 	t.each(8, t.size, size, func(i int) error {
-		objects := []client.Object{scenery.Namespace(tenant(i), map[string]string{"tenant": "true"})}
+		objects := []client.Object{scenery.Namespace(tenant(i), tenantLabels())}
 		for j, account := range []string{"default", "builder", "deployer"} {
 			binding := scenery.Grant(tenant(i), account, "anyuid")
 			if binding.Name = account; j > 0 || levelOf(i) == podsecurity.Restricted {
@@ -110,23 +110,7 @@ func tenantPolicy() *v1alpha1.PodSecurityPolicySync {
 	}}
 }
 
-// syncUnguarded times a first sync that, like OpenShift's syncer, sets enforce without a look at the pods.
-func (t *tenants) syncUnguarded() time.Duration {
-	policy := tenantPolicy()
-	policy.Spec.Tighten = v1alpha1.TightenAlways
-	check(t.create(policy))
-	var operator *controlplane.Operator
-	took := timed(func() {
-		operator = t.startOperator()
-		t.awaitEnforced(t.size)
-	})
-	operator.Stop()
-	check(t.cluster.Client.Delete(t.ctx, policy))
-	t.unlabel(podsecurity.Manager)
-	return took
-}
-
-func (t *tenants) measure() (firstSync time.Duration, peak float64) {
+func (t *tenants) measure() (firstSync, grantToLabel time.Duration, peak float64) {
 	policy := tenantPolicy()
 	check(t.create(policy))
 	var (
@@ -134,6 +118,7 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 		loading  time.Duration
 		during   []time.Duration
 		granted  []client.Object
+		profiled func()
 	)
 	grant := func(binding client.Object, i int) time.Duration {
 		granted = append(granted, binding)
@@ -142,24 +127,33 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 			t.awaitLevel(i, podsecurity.Privileged)
 		})
 	}
+	// No namespace is created from here on. They are counted so that the sum is not 0 before the first Event.
+	events := t.requests("events|namespaces", "POST")
 	firstSync = timed(func() {
 		loading = timed(func() {
 			operator = t.startOperator()
 			t.await("the first label", 10*time.Millisecond, func() bool { return t.enforced.Load() > 0 })
 		})
+		profiled = t.profileCPU()
 		// These namespaces are at the very end of the queue.
 		for i := t.size - 5; i < t.size; i++ {
 			during = append(during, grant(scenery.Grant(tenant(i), "builder", "privileged"), i))
 		}
 		t.awaitEnforced(t.size)
 	})
+	cpuForLabels := cpuSeconds(operator)
+	profiled()
+	t.saveProfile("heap")
 	for i := range t.size - 5 {
 		t.awaitLevel(i, levelOf(i))
 	}
 	t.awaitReady(policy)
 	report("first sync, from the start of the process", firstSync.Seconds(), "s", noTarget)
 	report("  of which before the first label", loading.Seconds(), "s", noTarget)
-	report("  operator's CPU", cpuSeconds(operator), "s", noTarget)
+	report("  the operator's CPU", cpuForLabels, "s", noTarget)
+	report("  then the Events", timed(func() {
+		t.await("the Events", time.Second, func() bool { return t.requests("events|namespaces", "POST")-events >= float64(t.size) })
+	}).Seconds(), "s", noTarget)
 	report("a RoleBinding to its label during it, worst of 5", milliseconds(slices.Max(during)), "ms", 1000)
 
 	var after []time.Duration
@@ -167,7 +161,7 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 		after = append(after, grant(scenery.Grant(tenant(i), "builder", "privileged"), i))
 		time.Sleep(grantPause)
 	}
-	report(fmt.Sprint("a RoleBinding to its label, median of ", grants), milliseconds(median(after)), "ms", 13)
+	report(fmt.Sprint("a RoleBinding to its label, median of ", grants), milliseconds(median(after)), "ms", noTarget)
 
 	time.Sleep(2 * time.Second)
 	cpu := cpuSeconds(operator)
@@ -180,16 +174,12 @@ func (t *tenants) measure() (firstSync time.Duration, peak float64) {
 	operator.Stop()
 
 	peak = max(peak, t.restart(policy))
-	target, set := map[int]float64{2000: 75, 10000: 130}[t.size]
-	if !set {
-		target = noTarget
-	}
-	report("peak resident memory", peak, "MiB", target)
+	report("peak resident memory", peak, "MiB", 128)
 
 	for _, object := range append(granted, policy) {
 		check(t.cluster.Client.Delete(t.ctx, object))
 	}
-	return firstSync, peak
+	return firstSync, median(after), peak
 }
 
 func (t *tenants) awaitEnforced(count int) {
@@ -206,11 +196,12 @@ func (t *tenants) awaitLevel(i int, want podsecurity.Level) {
 // restart edits the policy to no effect, so that Ready shows when the new process has been through every namespace.
 func (t *tenants) restart(policy *v1alpha1.PodSecurityPolicySync) (peak float64) {
 	must(t.cluster.Kubectl(t.ctx, "patch", "pssync", policy.Name, "--type=merge", "-p", `{"spec":{"settleTime":"11m"}}`))
-	writes := t.namespaceWrites()
+	const writeVerbs = "APPLY|PATCH|PUT"
+	writes := t.requests("namespaces", writeVerbs)
 	operator := t.startOperator()
 	defer operator.Stop()
 	report("a restart, until Ready", timed(func() { t.awaitReady(policy) }).Seconds(), "s", noTarget)
-	report("namespace writes after a restart", t.namespaceWrites()-writes, "", 0)
+	report("namespace writes after a restart", t.requests("namespaces", writeVerbs)-writes, "", 0)
 	return peakMiB(operator)
 }
 

@@ -223,7 +223,8 @@ type PodSecurityPolicySyncSpec struct {
 	Reports bool `json:"reports,omitempty"`
 }
 
-// PodSecurityPolicySync labels namespaces with the Pod Security level that their SCCs or workloads need.
+// PodSecurityPolicySync labels namespaces with the Pod Security level that their SCCs or workloads need. It is not the
+// removed PodSecurityPolicy, and needs none.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -99,7 +99,8 @@ spec:
   customresourcedefinitions:
     owned:
     - description: PodSecurityPolicySync labels namespaces with the Pod Security level
-        that their SCCs or workloads need.
+        that their SCCs or workloads need. It is not the removed PodSecurityPolicy,
+        and needs none.
       displayName: Pod Security Policy Sync
       kind: PodSecurityPolicySync
       name: podsecuritypolicysyncs.posture-operator.io

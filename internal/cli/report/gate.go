@@ -53,7 +53,7 @@ func (a answer) check(gates []gate, inventory *podsecurity.Inventory, now time.T
 	if slices.ContainsFunc(gates, func(g gate) bool { return g != gateTLS }) {
 		k.nameExceptions(namespaces)
 		if unread := a.Unread(); len(unread) > 0 {
-			k.unknown = append(k.unknown, "could not read "+words.Some(unread, 5))
+			k.unknown = append(k.unknown, "not everything could be read: "+words.Some(unread, 5))
 		}
 	}
 	switch {

@@ -129,7 +129,8 @@ properties:
     crdDescriptions:
       owned:
       - description: PodSecurityPolicySync labels namespaces with the Pod Security
-          level that their SCCs or workloads need.
+          level that their SCCs or workloads need. It is not the removed PodSecurityPolicy,
+          and needs none.
         displayName: Pod Security Policy Sync
         kind: PodSecurityPolicySync
         name: podsecuritypolicysyncs.posture-operator.io

@@ -58,8 +58,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: PodSecurityPolicySync labels namespaces with the Pod Security
-          level that their SCCs or workloads need.
+        description: |-
+          PodSecurityPolicySync labels namespaces with the Pod Security level that their SCCs or workloads need. It is not the
+          removed PodSecurityPolicy, and needs none.
         properties:
           apiVersion:
             description: |-

@@ -1065,4 +1065,5 @@ spec:
   relatedImages:
   - image: ghcr.io/posture-operator/posture:v0.2.0
     name: operator
+  replaces: posture-operator.v0.1.0
   version: 0.2.0

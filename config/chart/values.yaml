@@ -55,3 +55,21 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+
+# A ConfigMap with the dashboard. The labels are those that Grafana's sidecar selects by, beside grafana_dashboard: "1".
+grafanaDashboard:
+  enabled: false
+  labels: {}
+  annotations: {}
+
+# The webhook and the probes stay open to every source. Apart from the metrics, all other ports are closed.
+networkPolicy:
+  enabled: false
+  # Who may reach the metrics, as in a NetworkPolicy's `from`. Empty means anyone, who still needs a token.
+  metricsFrom: []
+  # Allows outgoing traffic only to apiServerPort, 443, the usual ports of DNS, LDAP and kubelets, and extraEgress.
+  limitEgress: false
+  # Needed for limitEgress. `kubectl -n default get endpointslice kubernetes` shows it.
+  apiServerPort: 0
+  # More egress rules, as for a directory on another port. Behind a Service, the pod's port is the one that counts.
+  extraEgress: []

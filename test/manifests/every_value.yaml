@@ -28,3 +28,12 @@ podLabels: {team: security}
 podAnnotations: {note: "a: {{ b }}"}
 serviceMonitor: {enabled: true, interval: 1m, labels: {release: prometheus}}
 prometheusRule: {enabled: true, labels: {release: prometheus}}
+grafanaDashboard: {enabled: true, labels: {team: security}, annotations: {grafana_folder: Security}}
+networkPolicy:
+  enabled: true
+  metricsFrom:
+  - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}
+  limitEgress: true
+  apiServerPort: 6443
+  extraEgress:
+  - ports: [{protocol: TCP, port: 1636}]

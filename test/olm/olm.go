@@ -29,6 +29,8 @@ type Install struct {
 	CRDs manifests.Objects
 	// UserRoles are the ClusterRoles by which OLM v0 adds each CRD to admin, edit and view. They outlive an uninstall.
 	UserRoles manifests.Objects
+	// Operator is OLM v0's list of all that belongs to the package. It outlives an uninstall.
+	Operator manifests.Objects
 	// Shared keep their names from version to version: the account and the bundle's other manifests. As an upgrade
 	// begins, even one that is then held, the Services among them pass to the new CSV alone.
 	Shared manifests.Objects
@@ -64,14 +66,15 @@ func Plan(namespace, name, image string) (Install, error) {
 		}})
 	}
 	userRoles, noUserRoles := untyped(newUserRoles(csv)...)
+	operator, noOperator := manifests.Parse("apiVersion: operators.coreos.com/v1\nkind: Operator\nmetadata: {name: posture-operator." + namespace + "}")
 	shared, noShared := untyped(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: account}})
 	rbac, noRBAC := untyped(clusterRBAC(csv, account)...)
 	deployment, noDeployment := untyped(newDeployment(csv, image))
 	condition, noCondition := untyped(newCondition(csv, account)...)
 	return Install{
-		CRDs: bundle.OfKind("CustomResourceDefinition"), UserRoles: userRoles, Shared: append(shared, others...),
+		CRDs: bundle.OfKind("CustomResourceDefinition"), UserRoles: userRoles, Operator: operator, Shared: append(shared, others...),
 		ClusterRBAC: rbac, Deployment: deployment, Condition: condition,
-	}, errors.Join(noUserRoles, noShared, noRBAC, noDeployment, noCondition)
+	}, errors.Join(noUserRoles, noOperator, noShared, noRBAC, noDeployment, noCondition)
 }
 
 // ownedByCSV are the kinds in Shared that belong to the newest CSV alone.
@@ -81,6 +84,12 @@ var ownedByCSV = []string{"Service", "PodDisruptionBudget"}
 // out of an upgrade. The Deployment goes too if the upgrade had got as far as taking it over.
 func (i Install) DeletedWithCSV() manifests.Objects {
 	return slices.Concat(i.ClusterRBAC.OfKind("ClusterRoleBinding"), i.ClusterRBAC.OfKind("ClusterRole"), i.Condition, i.Shared.OfKind(ownedByCSV...))
+}
+
+// LeftBehind returns what stays when the Subscription and the last CSV are deleted. OLM v0 makes the CSV no owner of the
+// roles and bindings that are manifests of the bundle.
+func (i Install) LeftBehind() manifests.Objects {
+	return slices.Concat(i.CRDs, i.UserRoles, i.Operator, i.Shared.Without(ownedByCSV...).Without("ServiceAccount"))
 }
 
 func newUserRoles(csv *operatorsv1alpha1.ClusterServiceVersion) []client.Object {

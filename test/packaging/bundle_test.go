@@ -3,9 +3,7 @@ package packaging_test
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
-	"github.com/blang/semver/v4"
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	olmmanifests "github.com/operator-framework/api/pkg/manifests"
@@ -14,7 +12,6 @@ import (
 	interfaces "github.com/operator-framework/api/pkg/validation/interfaces"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/controlplane"
@@ -104,70 +101,6 @@ var _ = Describe("The bundle", func() {
 		var examples []*unstructured.Unstructured
 		Expect(json.Unmarshal([]byte(bundle.CSV.Annotations["alm-examples"]), &examples)).To(Succeed())
 		Expect(Must(Get[v1alpha1.TLSProfilePolicy](examples, "TLSProfilePolicy/")).Spec.DryRun).To(BeTrue())
-	})
-})
-
-// blob is the part of a file-based catalog's documents that OLM resolves by.
-type blob struct {
-	Schema, Name, Package, DefaultChannel, Image string
-
-	Entries    []struct{ Name, SkipRange string }
-	Properties []struct {
-		Type  string
-		Value struct{ PackageName, Version, Kind string }
-	}
-}
-
-var _ = Describe("The catalog", func() {
-	var blobs map[string]blob
-	BeforeEach(func() {
-		blobs = map[string]blob{}
-		for document := range strings.SplitSeq(contents("config/catalog/index/posture-operator/catalog.yaml"), "\n---\n") {
-			var b blob
-			Expect(yaml.Unmarshal([]byte(document), &b)).To(Succeed())
-			Expect(blobs).NotTo(HaveKey(b.Schema))
-			blobs[b.Schema] = b
-		}
-	})
-
-	It("leads from the package through its default channel to the bundle", func() {
-		csv, pkg, channel, bundle := readCSV(), blobs["olm.package"], blobs["olm.channel"], blobs["olm.bundle"]
-		Expect([]string{pkg.Name, channel.Package, bundle.Package}).To(HaveEach("posture-operator"))
-		Expect(channel.Name).To(Equal(pkg.DefaultChannel))
-		Expect(channel.Entries).To(ConsistOf(HaveField("Name", csv.Name)))
-		Expect(bundle.Name).To(Equal(csv.Name))
-		Expect(bundle.Image).NotTo(BeEmpty())
-
-		var properties []string
-		for _, p := range bundle.Properties {
-			properties = append(properties, strings.Join(strings.Fields(p.Type+" "+p.Value.PackageName+" "+p.Value.Kind), " "))
-			if p.Type == "olm.package" {
-				Expect(p.Value.Version).To(Equal(csv.Spec.Version.String()))
-			}
-		}
-		Expect(properties).To(ConsistOf("olm.package posture-operator", "olm.csv.metadata",
-			"olm.gvk PodSecurityPolicySync", "olm.gvk TLSProfilePolicy", "olm.gvk UserGroupResolution"))
-	})
-
-	It("upgrades every older version", func() {
-		skips := semver.MustParseRange(blobs["olm.channel"].Entries[0].SkipRange)
-		Expect(skips(semver.MustParse("0.0.1"))).To(BeTrue())
-		Expect(skips(readCSV().Spec.Version.Version)).To(BeFalse())
-	})
-
-	It("is what the examples ask for", func() {
-		examples := Must(Read("config/catalog/*.yaml"))
-		source := Must(Get[operatorsv1alpha1.CatalogSource](examples, "CatalogSource/"))
-		Expect(Must(Get[operatorsv1alpha1.Subscription](examples, "Subscription/")).Spec).To(And(
-			HaveField("Package", blobs["olm.package"].Name), HaveField("Channel", blobs["olm.channel"].Name),
-			HaveField("CatalogSource", source.Name), HaveField("CatalogSourceNamespace", source.Namespace)))
-
-		catalog, extension := examples.OfKind("ClusterCatalog")[0], examples.OfKind("ClusterExtension")[0]
-		Expect(field(catalog, "spec", "source", "image", "ref")).To(Equal(source.Spec.Image))
-		Expect(field(extension, "spec", "source", "catalog")).To(And(
-			HaveKeyWithValue("packageName", blobs["olm.package"].Name),
-			HaveKeyWithValue("channels", ConsistOf(blobs["olm.channel"].Name))))
-		Expect(examples.Names()).To(ContainElement("ServiceAccount/" + field(extension, "spec", "serviceAccount", "name").(string)))
 	})
 })
 

@@ -158,5 +158,8 @@ var _ = Describe("The chart", func() {
 		Entry("a URL for a registry", `global: {imageRegistry: "https://m.example"}`, "imageRegistry"),
 		Entry("a pull secret with no name", `global: {imagePullSecrets: [{secret: a}]}`, "imagePullSecrets"),
 		Entry("a wildcard for a Secret", `ldapSecrets: ["*"]`, "ldapSecrets"),
+		Entry("a selector in place of a peer", `networkPolicy: {metricsFrom: [{matchLabels: {a: b}}]}`, "metricsFrom"),
+		Entry("an egress rule that would allow everything", `networkPolicy: {extraEgress: [{}]}`, "extraEgress"),
+		Entry("a port that cannot be", `networkPolicy: {apiServerPort: 70000}`, "apiServerPort"),
 	)
 })

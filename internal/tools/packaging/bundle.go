@@ -26,6 +26,9 @@ func newCSV(config source, r release) (*operatorsv1alpha1.ClusterServiceVersion,
 	csv := config.csv.DeepCopy()
 	csv.Name = packageName + ".v" + r.version
 	csv.Spec.Version = version.OperatorVersion{Version: r.semver}
+	if len(config.history) > 0 {
+		csv.Spec.Replaces = config.history[len(config.history)-1].entry.Name
+	}
 	csv.Spec.Icon = []operatorsv1alpha1.Icon{{Data: base64.StdEncoding.EncodeToString(config.icon), MediaType: "image/svg+xml"}}
 	csv.Spec.RelatedImages = []operatorsv1alpha1.RelatedImage{{Name: "operator", Image: r.image}}
 	csv.Spec.InstallStrategy = installStrategy(config, r.image)
@@ -47,7 +50,7 @@ func newCSV(config source, r release) (*operatorsv1alpha1.ClusterServiceVersion,
 	maps.Copy(csv.Annotations, map[string]string{
 		"alm-examples":   string(almExamples),
 		"containerImage": r.image,
-		// Every older version upgrades straight to this one, so the catalog needs no history.
+		// Every older version upgrades straight to this one, whether or not the catalog holds it.
 		operatorsv1alpha1.SkipRangeAnnotationKey: "<" + r.version,
 		// A disconnected cluster pulls an image from its mirror only if the image is named by digest.
 		"features.operators.openshift.io/disconnected": strconv.FormatBool(r.digest != ""),

@@ -8,6 +8,7 @@ func addChart(out *output, config source, r release) {
 	out.addYAML(generated+"/cluster_rules.yaml", config.clusterRole.Rules)
 	out.addYAML(generated+"/namespace_rules.yaml", config.role.Rules)
 	out.addText(generated+"/alerts.yaml", string(config.alerts))
+	out.files[generated+"/dashboard.json"] = string(config.dashboard) // JSON has no place for the header.
 	for _, crd := range config.crds {
 		// Deleting a CRD deletes its policies and their KubeletConfigs, which reboots nodes. So Helm and Argo CD must keep it.
 		kept := crd.DeepCopy()

@@ -73,6 +73,28 @@ func TestAReleaseReachesEveryWayOfInstalling(t *testing.T) {
 	g.Expect(maps.Equal(tree(), files)).To(BeTrue(), "a second run changed something")
 }
 
+func TestEachReleaseReplacesTheLastOneBeforeIt(t *testing.T) {
+	const catalog = "config/catalog/index/posture-operator/catalog.yaml"
+	g, tree := NewWithT(t), inCopy(t)
+	generate := func(version string) string {
+		r := nextRelease()
+		r.version = version
+		g.Expect(run(r)).To(Succeed())
+		return tree()[catalog]
+	}
+	for _, version := range []string{"8.9.0", "8.10.0"} {
+		g.Expect(os.WriteFile(releasedCatalog, []byte(generate(version)), 0o600)).To(Succeed())
+	}
+	g.Expect(generate("9.0.0")).To(ContainSubstring(`- name: posture-operator.v8.10.0
+  replaces: posture-operator.v8.9.0
+  skipRange: <8.10.0
+- name: posture-operator.v9.0.0
+  replaces: posture-operator.v8.10.0
+`))
+	g.Expect(generate("8.10.0") == tree()[releasedCatalog]).To(BeTrue(), "a release that is built again should give the same catalog")
+	g.Expect(generate("0.0.1")).NotTo(Or(ContainSubstring("replaces:"), ContainSubstring("posture-operator.v8")))
+}
+
 func TestRequestsAreSetInOnePlace(t *testing.T) {
 	g, tree := NewWithT(t), inCopy(t)
 	edit(g, "config/manager/deployment.yaml", "          requests:\n", "          limits: {memory: 3Gi}\n          requests:\n")
@@ -127,6 +149,12 @@ func TestBadInputIsNamedAndNothingIsWritten(t *testing.T) {
 		},
 		"setting image.digest: the file has no such field": func(g Gomega, _ *release) {
 			edit(g, "config/chart/values.yaml", "digest:", "sum:")
+		},
+		`lists "posture-operator.v0.0.9", which is not among its bundles`: func(g Gomega, _ *release) {
+			edit(g, releasedCatalog, "entries:\n", "entries:\n- name: posture-operator.v0.0.9\n")
+		},
+		"has no entry in the channel stable": func(g Gomega, _ *release) {
+			edit(g, releasedCatalog, "schema: olm.channel", "schema: other")
 		},
 		"add TLSProfilePolicy to": func(g Gomega, _ *release) {
 			edit(g, "config/manifests/csv.yaml", "kind: TLSProfilePolicy", "kind: Other")

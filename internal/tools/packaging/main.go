@@ -1,5 +1,5 @@
-// Command packaging derives the OLM bundle, the catalog, the generated parts of the chart and Argo CD's health checks from
-// config/. The same input gives the same bytes. `make bundle` runs it at the top of the source tree.
+// Command packaging derives the OLM bundle, the catalog, the generated parts of the chart, the PrometheusRule and Argo CD's
+// health checks from config/. The same input gives the same bytes. `make bundle` runs it at the top of the source tree.
 package main
 
 import (
@@ -27,7 +27,7 @@ func run(r release) error {
 	if err := r.parse(); err != nil {
 		return err
 	}
-	config, err := readSource()
+	config, err := readSource(r)
 	if err != nil {
 		return err
 	}
@@ -37,8 +37,9 @@ func run(r release) error {
 	}
 	out := newOutput()
 	addBundle(out, config, csv)
-	addCatalog(out, csv, r)
+	addCatalog(out, config.history, csv, r)
 	addChart(out, config, r)
+	addMonitoring(out, config)
 	addArgoCD(out, config, r)
 	out.setField("config/default/kustomization.yaml", "images.[name=posture].newName", r.image)
 	return out.write()

@@ -34,13 +34,15 @@ type source struct {
 	reportReader  rbacv1.ClusterRole
 	csv           operatorsv1alpha1.ClusterServiceVersion
 	// samples holds the first sample of each kind, with no field added or dropped.
-	samples              map[string]json.RawMessage
-	icon, alerts, health []byte
+	samples                         map[string]json.RawMessage
+	icon, alerts, dashboard, health []byte
+	history                         []pastRelease
 }
 
-func readSource() (source, error) {
-	s := source{samples: map[string]json.RawMessage{}}
-	err := errors.Join(
+func readSource(r release) (source, error) {
+	history, err := readHistory(r.semver)
+	s := source{samples: map[string]json.RawMessage{}, history: history}
+	err = errors.Join(err,
 		readAll("config/crd/bases/*.yaml", "CustomResourceDefinition", &s.crds),
 		readOne("config/rbac/role.yaml", "ClusterRole", &s.clusterRole),
 		readOne("config/rbac/role.yaml", "Role", &s.role),
@@ -53,6 +55,7 @@ func readSource() (source, error) {
 		readOne("config/manifests/csv.yaml", "ClusterServiceVersion", &s.csv),
 		readFile("config/manifests/icon.svg", &s.icon),
 		readFile("config/prometheus/alerts.yaml", &s.alerts),
+		readFile("config/grafana/dashboard.json", &s.dashboard),
 		readFile("config/argocd/health.lua", &s.health),
 	)
 	for _, crd := range s.crds {
@@ -90,7 +93,7 @@ func readAll[T any](pattern, kind string, into *[]T) error {
 	}
 	for _, path := range paths {
 		if err := readDocuments(path, kind, into); err != nil {
-			return fmt.Errorf("reading %s: %w", path, err)
+			return err
 		}
 	}
 	if len(*into) == 0 {
@@ -100,6 +103,22 @@ func readAll[T any](pattern, kind string, into *[]T) error {
 }
 
 func readDocuments[T any](path, kind string, into *[]T) error {
+	return eachDocument(path, func(document []byte) error {
+		var header metav1.TypeMeta
+		if err := yaml.Unmarshal(document, &header); err != nil || header.Kind != kind {
+			return err
+		}
+		var object T
+		if err := yaml.UnmarshalStrict(document, &object); err != nil {
+			return err
+		}
+		*into = append(*into, object)
+		return nil
+	})
+}
+
+// eachDocument visits the YAML documents of a file, up to the first error.
+func eachDocument(path string, visit func(document []byte) error) error {
 	var text []byte
 	if err := readFile(path, &text); err != nil {
 		return err
@@ -110,17 +129,11 @@ func readDocuments[T any](path, kind string, into *[]T) error {
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		var header metav1.TypeMeta
-		if err := errors.Join(err, yaml.Unmarshal(document, &header)); err != nil {
-			return err
+		if err == nil {
+			err = visit(document)
 		}
-		if header.Kind != kind {
-			continue
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", path, err)
 		}
-		var object T
-		if err := yaml.UnmarshalStrict(document, &object); err != nil {
-			return err
-		}
-		*into = append(*into, object)
 	}
 }

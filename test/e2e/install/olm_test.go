@@ -15,8 +15,10 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/test/controlplane"
 	. "github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/olm"
+	"github.com/posture-operator/posture/test/prometheus"
 	"github.com/posture-operator/posture/test/stamping"
 	"github.com/posture-operator/posture/test/suite"
 )
@@ -51,6 +53,21 @@ func olmRoute() {
 
 		apply(ctx, install.Condition)
 		Eventually(upgradeable).WithContext(ctx).WithArguments(first).Should(Equal("True"))
+	})
+
+	It("is scraped by Prometheus once config/monitoring is applied", func(ctx context.Context) {
+		if *pushedImage != "" {
+			Skip("A Prometheus on this machine cannot reach another cluster's pods.")
+		}
+		Expect(cluster.InstallCRDs(prometheus.CRDs)).To(Succeed())
+		kubectl(ctx, "apply", "-k", controlplane.Path("config", "monitoring", olmNamespace))
+		server := prometheus.Start(ctx, cluster.Admin, prometheus.Options{Namespace: olmNamespace})
+		// OpenShift adds this namespace to each selector of a user's rules.
+		Eventually(server.Values).WithContext(ctx).
+			WithArguments(`up{job="posture-metrics", namespace="` + olmNamespace + `", pod=~"posture-operator-.+"}`).Should(Equal([]float64{1, 1}))
+		Eventually(server.Values).WithContext(ctx).WithArguments(`max(posture_policies{kind="UserGroupResolution", condition="Ready"})`).
+			Should(Equal([]float64{1}))
+		Eventually(server.ActiveAlerts).WithContext(ctx).ShouldNot(ContainElement("PostureOperatorDown"))
 	})
 
 	It("can reach its own Secret, and no other", func(ctx context.Context) {

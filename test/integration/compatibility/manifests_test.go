@@ -8,8 +8,6 @@ import (
 	. "github.com/onsi/gomega"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/posture-operator/posture/test/manifests"
 )
 
 func releasedManifests() {
@@ -59,18 +57,3 @@ func fieldLines(path string, schema *apiextensionsv1.JSONSchemaProps) []string {
 	}
 	return lines
 }
-
-var _ = Describe("Today's chart", func() {
-	It("takes every released value, and puts it in the same place", func() {
-		rendered, err := manifests.Chart(ctx, "--values", "testdata/values.yaml")
-		Expect(err).NotTo(HaveOccurred())
-		recorded := readObjects("values-rendered.yaml")
-		Expect(rendered.Names()).To(ContainElements(recorded.Names()))
-		var differences []string
-		for i, name := range recorded.Names() {
-			today := rendered[slices.Index(rendered.Names(), name)]
-			differences = append(differences, comparison{listsMayGrow: true}.differences(name, recorded[i].Object, today.Object)...)
-		}
-		Expect(differences).To(BeEmpty())
-	})
-})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/manifests"
+	"github.com/posture-operator/posture/test/prometheus"
 	"github.com/posture-operator/posture/test/suite"
 )
 
@@ -27,10 +28,13 @@ func TestCompatibility(t *testing.T) { suite.Run(t, "Compatibility") }
 
 var _ = Describe("A cluster that the release left behind", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
-		cluster = suite.StartControlPlane(controlplane.Options{CRDs: controlplane.OpenShift})
+		cluster = suite.StartControlPlane(controlplane.Options{CRDs: append([]controlplane.CRD{prometheus.CRDs}, controlplane.OpenShift...)})
 		Expect(cluster.InstallSCCs(ctx)).To(Succeed())
+		installRelease()
 		restore(readObjects("stored.yaml"))
 	})
+	// All that follows runs under the CRDs and the rules that this upgrade leaves.
+	Describe("when Helm upgrades it", helmUpgrade)
 	Describe("under today's CRDs", releasedManifests)
 	Describe("under today's commands", releasedCommands)
 	Describe("under today's operator", upgradedOperator)

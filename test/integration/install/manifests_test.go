@@ -26,7 +26,6 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func(ctx context.Context) {
 		withoutShippedRBAC(ctx)
 		Must(cluster.Kubectl(ctx, "create", "namespace", shared))
-		Must(cluster.Kubectl(ctx, "create", "namespace", "openshift-marketplace"))
 		Must(cluster.Kubectl(ctx, "label", "namespace", shared, controlplane.Namespace, "pod-security.kubernetes.io/warn=restricted"))
 	})
 
@@ -50,8 +49,9 @@ var _ = Describe("The API server", Ordered, ContinueOnFailure, func() {
 		Expect(warnings(ctx, examples)).To(BeEmpty())
 	})
 
-	It("takes the CatalogSource and the Subscription, by OLM's own CRDs", func(ctx context.Context) {
+	It("takes the CatalogSource and the Subscriptions, by OLM's own CRDs", func(ctx context.Context) {
 		Expect(warnings(ctx, Must(Read("config/catalog/*.yaml")).OfKind("CatalogSource", "Subscription"))).To(BeEmpty())
+		Expect(warnings(ctx, Must(Read("config/catalog/own-namespace/*.yaml")))).To(BeEmpty())
 	})
 
 	It("lets OLM v1's installer account make all that the bundle becomes", func(ctx context.Context) {

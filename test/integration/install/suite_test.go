@@ -16,11 +16,14 @@ var cluster *controlplane.ControlPlane
 
 func TestInstall(t *testing.T) { suite.Run(t, "Install") }
 
-var _ = BeforeSuite(func() {
+var _ = BeforeSuite(func(ctx context.Context) {
 	// OpenShift serves Groups from an API server of its own, for which a CRD stands in.
 	groups := controlplane.CRD{File: "test/controlplane/fixtures/groups.yaml"}
-	crds := append([]controlplane.CRD{groups, olmCRD("catalogsources"), olmCRD("subscriptions")}, controlplane.OpenShift...)
+	crds := append([]controlplane.CRD{
+		groups, olmCRD("catalogsources"), olmCRD("subscriptions"), olmCRD("operatorgroups"), olmCRD("operators"),
+	}, controlplane.OpenShift...)
 	cluster = suite.StartControlPlane(controlplane.Options{CRDs: crds})
+	Must(cluster.Kubectl(ctx, "create", "namespace", "openshift-marketplace"))
 })
 
 func olmCRD(plural string) controlplane.CRD {

@@ -91,7 +91,7 @@ func TestEachReleaseReplacesTheLastOneBeforeIt(t *testing.T) {
 - name: posture-operator.v9.0.0
   replaces: posture-operator.v8.10.0
 `))
-	g.Expect(generate("8.10.0") == tree()[releasedCatalog]).To(BeTrue(), "a release that is built again should give the same catalog")
+	g.Expect(generate("8.10.0")).To(Equal(tree()[releasedCatalog]), "a release that is built again should give the same catalog")
 	g.Expect(generate("0.0.1")).NotTo(Or(ContainSubstring("replaces:"), ContainSubstring("posture-operator.v8")))
 }
 

@@ -57,7 +57,9 @@ func expectPanels(wanted map[string]float64) {
 // alertsOnState leaves out the two alerts on rates of failed requests, which one slow answer would raise for five minutes.
 func alertsOnState() ([]string, error) {
 	names, err := server.ActiveAlerts(ctx)
-	return slices.DeleteFunc(names, func(name string) bool { return name == "PostureWebhookUnreachable" || name == "PostureAdmissionsFailing" }), err
+	return slices.DeleteFunc(names, func(name string) bool {
+		return name == "PostureWebhookUnreachable" || name == "PostureAdmissionsFailing"
+	}), err
 }
 
 var _ = Describe("Prometheus", Ordered, func() {

@@ -49,6 +49,7 @@ files() {
   rm -rf bin/release && mkdir -p bin/release
   cp "$work/dist/$chart" bin/release/
   "$TOOLS/kubectl" kustomize "$work/config/default" >bin/release/install.yaml
+  cp config/grafana/dashboard.json bin/release/
 }
 
 images() {

@@ -105,7 +105,7 @@ var _ = Describe("A release", func() {
 
 	It("has its files, under signed checksums", func() {
 		listed := []string{
-			archiveName(version), archiveName(version) + ".sbom.json", "posture-operator-" + version + ".tgz", "install.yaml",
+			archiveName(version), archiveName(version) + ".sbom.json", "posture-operator-" + version + ".tgz", "install.yaml", "dashboard.json",
 		}
 		Expect(fs.Glob(os.DirFS(published.files), "*")).To(ConsistOf(append(listed, "checksums.txt", "checksums.txt.sigstore.json", "krew.yaml")))
 		checked := in(published.files).must("sha256sum", "--check", "checksums.txt")
@@ -158,6 +158,7 @@ var _ = Describe("A release", func() {
 	It("leads by digests from the catalog to the bundle to the operator", func() {
 		catalog := fileIn(tagged("-catalog"), "configs/posture-operator/catalog.yaml")
 		Expect(catalog).To(ContainSubstring("image: " + pinned(tagged("-bundle")) + "\nname: posture-operator.v" + version + "\n"))
+		Expect(catalog).To(ContainSubstring("- name: posture-operator.v" + version + "\n  replaces: posture-operator.v"))
 		Expect(read(published.checkout, "dist/catalog.yaml")).To(Equal(catalog))
 
 		csv := fileIn(tagged("-bundle"), "manifests/posture-operator.clusterserviceversion.yaml")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	configv1 "github.com/openshift/api/config/v1"
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +37,7 @@ func AddOpenShift(ctx context.Context, cluster *controlplane.ControlPlane, pace 
 		return nil, err
 	}
 	err := errors.Join(cluster.InstallSCCs(ctx), mco.CreateBuiltInPools(ctx, cluster.Client),
-		cluster.Apply(ctx, `{apiVersion: config.openshift.io/v1, kind: APIServer, metadata: {name: cluster}, spec: {}}`))
+		cluster.Client.Create(ctx, &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}))
 	if err != nil {
 		return nil, err
 	}

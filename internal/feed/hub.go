@@ -45,7 +45,7 @@ func (h *Hub) NeedLeaderElection() bool { return false }
 func (h *Hub) Start(ctx context.Context) error {
 	var running sync.WaitGroup
 	h.mu.Lock()
-	h.run = func(s *stream) { running.Go(func() { s.run(ctx) }) }
+	h.run = func(s *stream) { running.Go(func() { s.run(ctx, h.listAgain) }) }
 	for _, s := range h.streams {
 		h.run(s)
 	}
@@ -57,6 +57,15 @@ func (h *Hub) Start(ctx context.Context) error {
 	h.mu.Unlock()
 	running.Wait()
 	return nil
+}
+
+// listAgain has every resource listed anew.
+func (h *Hub) listAgain() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, s := range h.streams {
+		s.restart()
+	}
 }
 
 // key is equal for sources that one watch can serve.
@@ -84,6 +93,10 @@ func (s *stream) enable(f Any, enabled bool) {
 	if enabled {
 		s.enabled = append(s.enabled, f)
 	}
+	s.restart()
+}
+
+func (s *stream) restart() {
 	select {
 	case s.changed <- struct{}{}:
 	default:
@@ -92,7 +105,7 @@ func (s *stream) enable(f Any, enabled bool) {
 
 // run lists the resource anew whenever a feed comes or goes, since no whole object is kept to fill a new feed from. The
 // feeds that stay keep their content meanwhile, as they do when a watch is renewed.
-func (s *stream) run(ctx context.Context) {
+func (s *stream) run(ctx context.Context, onRestore func()) {
 	var following Group
 	stop := func() {}
 	for {
@@ -110,7 +123,7 @@ func (s *stream) run(ctx context.Context) {
 		slices.DeleteFunc(slices.Clone(following), func(f Any) bool { return slices.Contains(enabled, f) }).empty()
 		following, stop = enabled, func() {}
 		if len(enabled) > 0 {
-			stop = follow(ctx, enabled)
+			stop = follow(ctx, enabled, onRestore)
 		}
 	}
 }

@@ -40,6 +40,7 @@ func (r *reflectorAdapter) checkRevision(ctx context.Context, ours string) error
 	// An aggregated API may have resource versions that cannot be compared.
 	if order, err := resourceversion.CompareResourceVersion(theirs, ours); err == nil && order < 0 {
 		log.Log.Info("The cluster's revision went back, as after a restore of etcd. Listing again", "resource", r.source.Resource, "from", ours, "to", theirs)
+		r.onRestore()
 		return fmt.Errorf("%w again, since the revision went back", r.source.loading())
 	}
 	return nil

@@ -22,11 +22,11 @@ const watchSeconds = 30
 var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 8, Cap: 3 * time.Second}
 
 // follow lists and watches in the background for feeds of one resource, until the function that it returns is called.
-func follow(ctx context.Context, feeds Group) (stop func()) {
+func follow(ctx context.Context, feeds Group, onRestore func()) (stop func()) {
 	log := logr.FromContextOrDiscard(ctx)
 	// Failures reach users through Err and status. The reflector would log each of them on every try.
 	ctx, cancel := context.WithCancel(logr.NewContext(ctx, log.V(1)))
-	adapter := &reflectorAdapter{feeds: feeds, source: fullestSource(feeds)}
+	adapter := &reflectorAdapter{feeds: feeds, source: fullestSource(feeds), onRestore: onRestore}
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -67,6 +67,8 @@ type reflectorAdapter struct {
 	feeds  Group
 	// opened is when the last watch was, or zero if none has been since the last list.
 	opened time.Time
+	// onRestore is called when the revision has gone back. Other resources may be affected without showing it.
+	onRestore func()
 }
 
 // listed is a whole resource, trimmed for each feed. It passes through the reflector as the only item of a list.

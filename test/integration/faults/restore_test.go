@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
+	"syscall"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/feed"
@@ -41,41 +43,62 @@ func snapshotEtcd() (restore func()) {
 	}
 }
 
-var _ = It("What a restore of etcd has undone is forgotten, by a process that saw the outage and by one that slept through it", func() {
+// untilWoken holds back every request that follows one which no server answered.
+type untilWoken struct {
+	next    http.RoundTripper
+	refused *atomic.Bool
+	woken   context.Context
+}
+
+func (u untilWoken) RoundTrip(request *http.Request) (*http.Response, error) {
+	if u.refused.Load() {
+		<-u.woken.Done()
+	}
+	response, err := u.next.RoundTrip(request)
+	if utilnet.IsConnectionRefused(err) {
+		u.refused.Store(true)
+	}
+	return response, err
+}
+
+var _ = It("What a restore of etcd has undone is forgotten, by a process that slept through it and by one that saw the outage", func() {
 	name := tenant("undone", "undone")
 	newPolicy("undone", "undone", "modes: [warn]")
 	restore := snapshotEtcd()
-	// The operator goes straight to the API server: through the proxy, it would never find the connection refused.
-	suite.StartOperator(cluster, controlplane.OperatorOptions{NoWait: true})
-	for i := range 300 {
-		create(scenery.Account(name, fmt.Sprint("undone-", i))) // These take the revision far past the snapshot's.
-	}
-	create(scenery.Grant(name, "default", "privileged"))
-	Eventually(labelsOf).WithArguments(name).Should(Equal("warn=privileged:latest"))
-
-	config, err := clientcmd.BuildConfigFromFlags("", network.Kubeconfig)
+	// Both go straight to the API server: the proxy would answer for it.
+	operator := suite.StartOperator(cluster, controlplane.OperatorOptions{NoWait: true})
+	woken, wake := context.WithCancel(ctx)
+	defer wake()
+	config, refused := rest.CopyConfig(cluster.Config), &atomic.Bool{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return untilWoken{next, refused, woken} })
+	direct, err := feed.NewClient(config)
 	Expect(err).NotTo(HaveOccurred())
-	proxied, err := feed.NewClient(config)
-	Expect(err).NotTo(HaveOccurred())
-	accounts := feed.New(feed.Source{Client: proxied, Resource: "serviceaccounts", List: &corev1.ServiceAccountList{}},
+	accounts := feed.New(feed.Source{Client: direct, Resource: "serviceaccounts", List: &corev1.ServiceAccountList{}},
 		func(account client.Object) (string, bool) { return account.GetName(), true })
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	controlplane.Follow(running, accounts)
 	Eventually(accounts.Err).Should(Succeed())
-	// A watch that ends with no event within a second is always followed by a list.
-	create(scenery.Account(name, "last"))
-	Eventually(accounts.In).WithArguments(name).Should(ContainElement("last"))
 
-	asleep := make(chan struct{})
-	wake := sync.OnceFunc(func() { close(asleep) })
-	defer wake()
-	network.Inject(func(http.ResponseWriter, *http.Request) bool {
-		<-asleep
-		return false
-	})
+	advanceRevision := func(prefix string, by int) {
+		for i := range by {
+			create(scenery.Account(name, fmt.Sprint(prefix, i)))
+		}
+	}
+	advanceRevision("undone-", 150)
+	create(scenery.Grant(name, "default", "privileged"))
+	Eventually(labelsOf).WithArguments(name).Should(Equal("warn=privileged:latest"))
+	Eventually(accounts.In).WithArguments(name).Should(ContainElement("undone-149"))
+
+	Expect(syscall.Kill(operator.PID(), syscall.SIGSTOP)).To(Succeed())
+	DeferCleanup(syscall.Kill, operator.PID(), syscall.SIGCONT)
 	restore()
-	wake()
-	Eventually(accounts.In).WithArguments(name).Should(ConsistOf("default"))
+	Eventually(labelsOf).WithArguments(name).Should(BeEmpty())
+	Expect(syscall.Kill(operator.PID(), syscall.SIGCONT)).To(Succeed())
 	Eventually(labelsOf).WithArguments(name).Should(Equal("warn=restricted:latest"))
+
+	By("also when the revision has caught up before the watch is resumed")
+	advanceRevision("later-", 200)
+	wake()
+	Eventually(accounts.In).WithArguments(name).Should(And(HaveLen(201), Not(ContainElement("undone-0"))))
 })

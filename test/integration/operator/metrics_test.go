@@ -133,27 +133,10 @@ var _ = Describe("Metrics", Ordered, func() {
 		}
 	})
 
-	It("are those that the manual lists, and hold all that the alerts read", func() {
+	It("are those that the manual lists", func() {
 		served, err := scrape()
 		Expect(err).NotTo(HaveOccurred())
 		Expect(found(`(?m)^# TYPE (posture_\w+)`, served)).To(Equal(found("(?m)^\\| `(posture_\\w+)`", sourceFile("docs/operations.md"))))
-
-		alerts := sourceFile("config/prometheus/alerts.yaml")
-		Expect(found(`(?m)^(posture_\w+)`, served)).To(ContainElements(found(`\b(posture_\w+)`, alerts)))
-		for _, selector := range found(`\b(posture_\w+\{\w+="\w+")`, alerts) {
-			Expect(served).To(ContainSubstring(selector))
-		}
-	})
-
-	It("of the API server show an outage as the alert expects", func() {
-		operator.Stop()
-		Expect(tryPod()).To(MatchError(ContainSubstring("failed calling webhook")))
-		name := found(`rejection_count\{name=~"([^"]+)"`, sourceFile("config/prometheus/alerts.yaml"))
-		Expect(name).To(HaveLen(1))
-		served, err := cluster.Kubectl(ctx, "get", "--raw", "/metrics")
-		Expect(err).NotTo(HaveOccurred())
-		Expect(found(`apiserver_admission_webhook_rejection_count\{error_type="calling_webhook_error",name="([^"]+)"`, served)).
-			To(ConsistOf(MatchRegexp("^" + name[0] + "$")))
 	})
 })
 

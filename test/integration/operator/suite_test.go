@@ -16,6 +16,6 @@ func TestOperator(t *testing.T) { suite.Run(t, "Operator") }
 
 var _ = BeforeSuite(func() {
 	cluster = suite.StartControlPlane(controlplane.Options{
-		Controllers: append([]string{"deployment", "replicaset"}, controlplane.BasicControllers...),
+		Controllers: controlplane.BasicControllers,
 	})
 })

@@ -29,7 +29,7 @@ func listAgainAfterOutage(err error) error {
 // checkRevision fails if the cluster is behind the resource version that a watch is to resume from. It asks only if the
 // last watch was not renewed on time, as when it broke or the process was paused, so a quiet cluster gets no request.
 func (r *reflectorAdapter) checkRevision(ctx context.Context, ours string) error {
-	if r.opened.IsZero() || (time.Since(r.opened)-watchSeconds*time.Second).Abs() < time.Second {
+	if r.due.IsZero() || time.Since(r.due).Abs() < time.Second/2 {
 		return nil
 	}
 	page := r.source.emptyList()

@@ -9,14 +9,16 @@ import (
 	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// watchSeconds is short because the API server checks permissions only when a watch opens.
-const watchSeconds = 30
+// watchSeconds is about 30. It is short because the API server checks permissions only when a watch opens. It varies so that
+// no pause of the process can end just when all watches are due, and pass for their renewal.
+func watchSeconds() int64 { return rand.Int63nRange(25, 36) }
 
 // retries is capped low, so that an API or permission that appears is in use within seconds.
 var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 8, Cap: 3 * time.Second}
@@ -65,8 +67,8 @@ func fullestSource(feeds Group) Source {
 type reflectorAdapter struct {
 	source Source
 	feeds  Group
-	// opened is when the last watch was, or zero if none has been since the last list.
-	opened time.Time
+	// due is when the API server is to end the last watch, or zero if none has been opened since the last list.
+	due time.Time
 	// onRestore is called when the revision has gone back. Other resources may be affected without showing it.
 	onRestore func()
 }
@@ -91,7 +93,7 @@ func (r *reflectorAdapter) setErr(ctx context.Context, err error) {
 }
 
 func (r *reflectorAdapter) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-	r.opened = time.Time{}
+	r.due = time.Time{}
 	result := &listed{}
 	for _, f := range r.feeds {
 		result.refills = append(result.refills, f.refill())
@@ -113,12 +115,12 @@ func (r *reflectorAdapter) WatchWithContext(ctx context.Context, options metav1.
 		r.setErr(ctx, err)
 		return nil, listAgainAfterOutage(err)
 	}
-	options.TimeoutSeconds = new(int64(watchSeconds))
+	options.TimeoutSeconds = new(watchSeconds())
 	watcher, err := r.source.Client.Watch(ctx, r.source.emptyList(),
 		append(slices.Clone(r.source.Options), &client.ListOptions{Raw: &options})...)
 	r.setErr(ctx, ListError(r.source.Resource, err))
 	if err == nil {
-		r.opened = time.Now()
+		r.due = time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	}
 	return watcher, listAgainAfterOutage(err)
 }

@@ -62,7 +62,7 @@ var _ = Describe("Nothing wrong is written", func() {
 		blocked.Store(true)
 		network.Inject(func(w http.ResponseWriter, r *http.Request) bool {
 			switch {
-			case !strings.HasSuffix(r.URL.Path, "rolebindings") || !blocked.Load():
+			case !strings.HasSuffix(r.URL.Path, "rolebindings") || !blocked.Load() || r.URL.Query().Get("limit") == "1": // That one asks for the revision.
 				return false
 			case proxy.IsWatch(r):
 				return proxy.Refuse(w, http.StatusGone, metav1.StatusReasonExpired)

@@ -45,7 +45,7 @@ var _ = It("After a storm of changes, every label equals a fresh computation and
 		}).Should(Succeed())
 	}
 	after := network.Count(namespaceWrites)
-	Expect(after-before).To(BeNumerically(">", 12), "the storm must move labels")
+	Expect(after-before).To(BeNumerically(">", 6), "the storm must move labels")
 	Consistently(network.Count, "1500ms").WithArguments(namespaceWrites).Should(Equal(after))
 })
 

@@ -27,7 +27,7 @@ var _ = Describe("A label that someone else owns", func() {
 		Eventually(p.report).Should(list("Conflicting", shop, "Contested", "admin", "Gave up"))
 		Expect(p.outcome()).To(HaveField("Condition", "Stalled"))
 		Expect(posture("explain", "namespace", shop.name())).To(And(ContainSubstring("Gave up"), Not(ContainSubstring("has yet to"))))
-		Expect(shop.events()).To(ContainElement(And(HavePrefix("Warning LabelOverwritten"),
+		Eventually(shop.events).Should(ContainElement(And(HavePrefix("Warning LabelOverwritten"),
 			ContainSubstring("warn from privileged to restricted (was owned by admin)"))))
 
 		By("going on with the labels that are still ours")

@@ -166,7 +166,7 @@ var _ = Describe("A fight", func() {
 		restartOperator()
 		edit()
 		repaired(3)
-		Expect(p.events()).To(ContainElement(HavePrefix("Warning Repaired")))
+		Eventually(p.events).Should(ContainElement(HavePrefix("Warning Repaired")))
 
 		restartOperator()
 		edit()

@@ -116,22 +116,19 @@ func (p *labelPass) hidesAGrant(cached decision, grants *levels.Grants) bool {
 
 // readNamespace lists what a decision rests on.
 func (p *labelPass) readNamespace(ctx context.Context, facts podsecurity.Facts, cached decision) (*liveFacts, error) {
+	if err := p.confirmed.slots.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer p.confirmed.slots.Release(1)
+	var err error
 	live := &liveFacts{rules: p.rules}
 	if facts.Access != nil {
-		cluster, err := p.clusterGrants(ctx)
-		if err == nil {
+		var cluster *podsecurity.Access
+		if cluster, err = p.clusterGrants(ctx); err == nil {
 			live.grants, err = levels.LoadGrantsIn(ctx, p.Live, cluster, p.namespace.Name)
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
-	if !cached.TurnsOnWorkloads() {
-		return live, nil
-	}
-	err := p.confirmed.slots.Acquire(ctx, 1)
-	if err == nil {
-		defer p.confirmed.slots.Release(1)
+	if err == nil && cached.TurnsOnWorkloads() {
 		live.workloads, err = p.loadWorkloads(ctx, cached.Policy.Kinds(), p.namespace.Name)
 	}
 	return live, err
@@ -152,7 +149,7 @@ func (p *labelPass) clusterGrants(ctx context.Context) (*podsecurity.Access, err
 		}
 		return access, err
 	}
-	if shared.started.Before(p.heard.of(p.namespace.Name).grants) {
+	if shared.started.Before(later(p.heard.of(p.namespace.Name).grants, p.access.ClusterChanged())) {
 		p.lookAgain(max(time.Until(shared.expires), time.Millisecond))
 		return nil, errNotNow
 	}

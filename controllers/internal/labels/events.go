@@ -78,18 +78,24 @@ func (p *labelPass) raise(ctx context.Context, eventType, reason, note string) {
 // their Events.
 const maxWaitingEvents = 30_000
 
+// lastEventsTime is how long Events are still created once the operator is told to stop.
+const lastEventsTime = 2 * time.Second
+
 // sendEvents creates the Events in order. In a burst the labels go first, since an Event costs the API server nearly as
 // much as a label.
 func (r *podSecurity) sendEvents(ctx context.Context) error {
-	for {
+	sending, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	context.AfterFunc(ctx, func() { time.AfterFunc(lastEventsTime, stop) })
+	for sending.Err() == nil && (ctx.Err() == nil || len(r.events) > 0) {
 		select {
 		case <-ctx.Done():
-			return nil
 		case event := <-r.events:
 			for r.backlog() >= burst && len(r.events) < maxWaitingEvents/2 && time.Since(event.At) < time.Minute && ctx.Err() == nil {
 				time.Sleep(100 * time.Millisecond)
 			}
-			r.Reporter.NamespaceEvent(ctx, *event)
+			r.Reporter.NamespaceEvent(sending, *event)
 		}
 	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -56,7 +57,7 @@ func (r *podSecurity) putInForce(ctx context.Context, objects []v1alpha1.PodSecu
 	if err != nil && (first || served.Kinds == nil) {
 		return err
 	}
-	if old.generations != nil && maps.Equal(rules.generations, old.generations) && rules.server == old.server {
+	if old.generations != nil && maps.Equal(rules.generations, old.generations) && slices.Equal(rules.policies, old.policies) && rules.server == old.server {
 		return err
 	}
 	// With no policy the namespaces are still followed, for labels that are owed to OpenShift's syncer.
@@ -79,7 +80,8 @@ func newRules(objects []v1alpha1.PodSecurityPolicySync, old *labelRules) *labelR
 	rules.policies, rules.invalid = podsecurity.NewPolicies(objects)
 	for i, policy := range rules.policies {
 		if j := slices.IndexFunc(old.policies, func(p *podsecurity.Policy) bool {
-			return p.UID == policy.UID && p.Generation == policy.Generation
+			// After a restore of etcd, a generation can come again with another spec.
+			return p.UID == policy.UID && p.Generation == policy.Generation && reflect.DeepEqual(p.PodSecurityPolicySyncSpec, policy.PodSecurityPolicySyncSpec)
 		}); j >= 0 {
 			rules.policies[i] = old.policies[j]
 		}

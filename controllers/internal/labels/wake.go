@@ -48,7 +48,11 @@ func (r *podSecurity) listenToPolicies(_ context.Context, q loop.Queue) error {
 
 func (r *podSecurity) listen() {
 	r.policies.Enable(true)
-	r.namespaces.OnChange(func(c feed.Change[*podsecurity.Namespace]) { r.wake(c.Key.Name) })
+	r.namespaces.OnChange(func(c feed.Change[*podsecurity.Namespace]) {
+		// Its accounts and grants may have been heard of before it, when there was nothing to note them for.
+		r.heard.note(c.Key.Name, c.Old == nil)
+		r.wake(c.Key.Name)
+	})
 	r.operators.OnChange(func(c feed.Change[string]) { r.wake(c.Key.Namespace) })
 	r.refusals.OnChange(func(c feed.Change[podsecurity.Refusal]) { r.wake(c.Key.Namespace) })
 	workloads := r.workloads.Load()

@@ -35,6 +35,7 @@ type LiveSCCAccess struct {
 
 	mu      sync.Mutex
 	changes int
+	changed time.Time
 	current *podsecurity.Access
 
 	// granted names the ClusterRoles that have allowed the use of an SCC since they were last listed.
@@ -162,7 +163,14 @@ func (s *LiveSCCAccess) invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.changes++
-	s.current = nil
+	s.changed, s.current = time.Now(), nil
+}
+
+// ClusterChanged is when the last change to the cluster-wide half was heard of. It is set before Read can show that change.
+func (s *LiveSCCAccess) ClusterChanged() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.changed
 }
 
 // Read returns both halves of a namespace's access, or an error if any feed cannot be trusted.

@@ -56,12 +56,24 @@ var evaluator = sync.OnceValue(func() policy.Evaluator {
 
 func (j Judge) failures(level Level, pod *corev1.PodTemplateSpec) []Failure {
 	var failures []Failure
-	standard := psa.LevelVersion{Level: psa.Level(level), Version: j.version}
-	for _, result := range evaluator().EvaluatePod(standard, &pod.ObjectMeta, &pod.Spec) {
+	wanted := psa.LevelVersion{Level: psa.Level(level), Version: j.version}
+	for _, result := range evaluator().EvaluatePod(wanted, &pod.ObjectMeta, &pod.Spec) {
 		if !result.Allowed {
 			id, reason, _ := strings.Cut(result.ForbiddenReason, idSeparator)
 			failures = append(failures, Failure{CheckID(id), reason, result.ForbiddenDetail})
 		}
 	}
 	return failures
+}
+
+// A standard is a level at the version of a judge.
+type standard struct {
+	judge Judge
+	level Level
+}
+
+var judgedShapes = newMemo[standard, []Failure]()
+
+func (j Judge) shapeFailures(level Level, s shape) []Failure {
+	return judgedShapes.get(s, standard{j, level}, func() []Failure { return j.failures(level, s.template()) })
 }

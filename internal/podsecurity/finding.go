@@ -25,33 +25,55 @@ func (f Finding) Position() fieldpath.Position {
 	return f.Object.Source.Locate(f.Field)
 }
 
+// fieldSearch is all that the failing fields of a workload depend on, beside its shape.
+type fieldSearch struct {
+	standard standard
+	specPath fieldpath.Path
+}
+
+var foundFields = newMemo[fieldSearch, []failingField]()
+
+// failingField is a Finding without its object, so that workloads of one shape share it.
+type failingField struct {
+	failure   Failure
+	container string
+	path      fieldpath.Path
+}
+
 // Findings returns the fields that make the workload fail, in the order of its failures.
-//
-// The checks name no fields, and no table of the standards is kept here. Each field is copied into a pod that passes
-// every level, and the checks say what that pod then fails.
 func (b Blocker) Findings() []Finding {
 	if b.remembered != nil {
 		return nil // Its fields are gone with it.
 	}
+	var findings []Finding
+	for _, field := range foundFields.get(b.shape, fieldSearch{b.standard, b.SpecPath}, b.failingFields) {
+		findings = append(findings, Finding{b.Object, field.failure, field.container, field.path})
+	}
+	return findings
+}
+
+// failingFields finds the fields by trial, since the checks name none, and no table of the standards is kept here. Each
+// field is copied into a pod that passes every level, and the checks say what that pod then fails.
+func (b Blocker) failingFields() []failingField {
 	pod := b.shape.template()
-	byCheck := map[CheckID][]Finding{}
+	byCheck := map[CheckID][]failingField{}
 	for _, field := range checkedFields(pod, b.SpecPath) {
 		trial := passingPod()
 		trial.Spec.OS, trial.Spec.HostUsers, trial.Spec.Containers[0].Name = pod.Spec.OS, pod.Spec.HostUsers, field.container
 		field.copyTo(trial, &trial.Spec.Containers[0])
-		for _, failure := range b.judge.failures(b.level, trial) {
-			byCheck[failure.ID] = append(byCheck[failure.ID], Finding{b.Object, failure, field.container, field.path})
+		for _, failure := range b.standard.judge.failures(b.standard.level, trial) {
+			byCheck[failure.ID] = append(byCheck[failure.ID], failingField{failure, field.container, field.path})
 		}
 	}
-	var findings []Finding
+	var fields []failingField
 	for _, failure := range b.Failures {
 		if len(byCheck[failure.ID]) == 0 {
 			// A check that is newer than checkedFields is still reported, at the pod spec.
-			findings = append(findings, Finding{Object: b.Object, Failure: failure, Field: b.SpecPath})
+			fields = append(fields, failingField{failure: failure, path: b.SpecPath})
 		}
-		findings = append(findings, byCheck[failure.ID]...)
+		fields = append(fields, byCheck[failure.ID]...)
 	}
-	return findings
+	return fields
 }
 
 // passingPod has one container, and passes restricted.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	psa "k8s.io/pod-security-admission/api"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -74,12 +73,12 @@ func (s Server) judge(label string) Judge {
 func (j Judge) Version() string { return j.version.String() }
 
 // level is the strictest level that a pod passes.
-func (j Judge) level(pod *corev1.PodTemplateSpec) Level {
+func (j Judge) level(pod shape) Level {
 	// Baseline goes first: a Windows pod can pass restricted and still fail it.
 	switch {
-	case len(j.failures(Baseline, pod)) > 0:
+	case len(j.shapeFailures(Baseline, pod)) > 0:
 		return Privileged
-	case len(j.failures(Restricted, pod)) > 0:
+	case len(j.shapeFailures(Restricted, pod)) > 0:
 		return Baseline
 	default:
 		return Restricted

@@ -163,7 +163,7 @@ func (s *Situation) advice(blockers []Blocker, usual string) string {
 }
 
 func (s *Situation) describeBlockers(blockers []Blocker) string {
-	return words.Shorten(blockers[0].Describe(s.Namespace.Name, blockers[0].level), maxQuoted) + andOthers(countUnfolded(blockers), ", and so would %d more")
+	return words.Shorten(blockers[0].Describe(s.Namespace.Name, blockers[0].standard.level), maxQuoted) + andOthers(countUnfolded(blockers), ", and so would %d more")
 }
 
 // whyLevel names what keeps a namespace from a stricter level.

@@ -49,7 +49,6 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 		return nil
 	}
 	candidates := slices.Clone(s.Record.Recent)
-	levels := shapeLevels{judge, map[shape]Level{}}
 	owners := map[string]Workload{}
 	for _, workload := range workloads {
 		if workload.Kind != KindPod {
@@ -57,10 +56,10 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 		}
 	}
 	for _, w := range workloads {
-		if level := levels.of(w); level != Restricted && leavesNoTemplate(w, owners, levels) {
+		if level := judge.level(w.shape); level != Restricted && leavesNoTemplate(w, owners, judge) {
 			work := RecentWork{Kind: w.Kind, Name: w.Name, Level: level, running: w.Ended == 0}
 			work.Seen = time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC()
-			work.Checks = strings.Join(BlockerGroup{Failures: judge.failures(stricter(level), w.shape.template())}.Checks(), ", ")
+			work.Checks = strings.Join(BlockerGroup{Failures: judge.shapeFailures(stricter(level), w.shape)}.Checks(), ", ")
 			candidates = append(candidates, work)
 		}
 	}
@@ -80,21 +79,8 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 	return recent
 }
 
-// shapeLevels judges each shape once.
-type shapeLevels struct {
-	judge Judge
-	known map[shape]Level
-}
-
-func (l shapeLevels) of(workload Workload) Level {
-	if l.known[workload.shape] == "" {
-		l.known[workload.shape] = l.judge.level(workload.shape.template())
-	}
-	return l.known[workload.shape]
-}
-
 // leavesNoTemplate reports whether nothing that is stored would tell of a workload's needs once it has ended.
-func leavesNoTemplate(w Workload, owners map[string]Workload, levels shapeLevels) bool {
+func leavesNoTemplate(w Workload, owners map[string]Workload, judge Judge) bool {
 	if !w.IsRun() {
 		return false
 	}
@@ -107,7 +93,7 @@ func leavesNoTemplate(w Workload, owners map[string]Workload, levels shapeLevels
 		return true
 	case ownerKind == kinds.Job.Kind || ownerKind == kinds.ReplicaSet.Kind:
 		// Their templates do not change, so a pod that needs more has had a container injected.
-		return stored && Looser(levels.of(w), levels.of(owner))
+		return stored && Looser(judge.level(w.shape), judge.level(owner.shape))
 	case slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Kind == ownerKind && kind.Controller != "" }):
 		return false
 	}

@@ -40,7 +40,7 @@ func (j Judge) Need(scc *SCC, rootInRange bool) Need {
 		pod := passingPod()
 		pod.Spec.HostUsers = new(scc.UserNamespaceLevel != securityv1.NamespaceLevelRequirePod)
 		f.use(pod, pod.Spec.Containers[0].SecurityContext)
-		if level := j.level(pod); level != Restricted {
+		if level := j.level(shapeOf(pod)); level != Restricted {
 			need.Level = loosest(need.Level, level)
 			need.Causes = append(need.Causes, Cause{f.field, f.value, level})
 		}

@@ -7,19 +7,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+var filledShapes = newMemo[struct{}, shape]()
+
 // asAdmitted returns the workloads with each template as its pods would be after SCC admission. Pods have been through
 // that already.
 func (v Verdict) asAdmitted(workloads []Workload) []Workload {
 	admitted := slices.Clone(workloads)
-	filled := map[shape]shape{}
 	for i, workload := range admitted {
-		if workload.Kind == KindPod || !v.fillsInFor(workload.account) {
-			continue
+		if workload.Kind != KindPod && v.fillsInFor(workload.account) {
+			admitted[i].shape = filledShapes.get(workload.shape, struct{}{}, func() shape { return shapeOf(filledIn(workload.shape.template())) })
 		}
-		if _, known := filled[workload.shape]; !known {
-			filled[workload.shape] = shapeOf(filledIn(workload.shape.template()))
-		}
-		admitted[i].shape = filled[workload.shape]
 	}
 	return admitted
 }

@@ -154,9 +154,8 @@ type Blocker struct {
 
 	Failures []Failure `json:"failures"`
 
-	// judge and level are what it was judged by.
-	judge Judge
-	level Level
+	// standard is what it was judged by.
+	standard standard
 }
 
 // Describe names the workload, its owner and what it fails.
@@ -184,17 +183,15 @@ func (j Judge) Blockers(level Level, workloads []Workload) []Blocker {
 		return nil
 	}
 	var blockers []Blocker
-	judged := map[shape][]Failure{}
 	for _, workload := range workloads {
-		failures, known := judged[workload.shape]
+		var failures []Failure
 		if workload.remembered != nil {
 			failures = workload.remembered.failures(level)
-		} else if !known {
-			failures = j.failures(level, workload.shape.template())
-			judged[workload.shape] = failures
+		} else {
+			failures = j.shapeFailures(level, workload.shape)
 		}
 		if len(failures) > 0 {
-			blockers = append(blockers, Blocker{workload, failures, j, level})
+			blockers = append(blockers, Blocker{workload, failures, standard{j, level}})
 		}
 	}
 	return blockers

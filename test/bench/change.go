@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -44,30 +46,49 @@ func (b *bench) tighten() {
 	report("full lists of the cluster's RBAC", b.requests("clusterrolebindings", "LIST")-lists, "", b.target(5))
 }
 
-// crowd adds pods one at a time to a small namespace and to a large one. All fail restricted, so each changes status.
+// crowd adds pods one at a time to a small namespace and to large ones. All fail restricted, so each changes status.
 func (b *bench) crowd() {
 	const added = 100
-	sizes := []int{150, b.scaled(1500)}
+	many := b.scaled(1500)
+	crowds := []struct{ sets, replicas int }{{1, 150}, {1, many}, {15, podsPerSet}, {many / podsPerSet, podsPerSet}}
 	fmt.Printf("\nOne new pod, mean of %d\n", added)
-	b.createTenants(len(sizes))
-	for i, size := range sizes {
-		b.each(8, 0, size, func(k int) error { return b.create(blockingPod(tenant(i), fmt.Sprint("app-", k))) })
+	b.createTenants(len(crowds))
+	firstSets := make([]*appsv1.ReplicaSet, len(crowds))
+	for i, crowd := range crowds {
+		sets := make([]*appsv1.ReplicaSet, crowd.sets)
+		b.each(8, 0, crowd.sets, func(k int) error {
+			sets[k] = blockingSet(tenant(i), fmt.Sprint("app-", k))
+			return b.create(sets[k])
+		})
+		b.each(8, 0, crowd.sets*crowd.replicas, func(k int) error {
+			return b.create(blockingPod(tenant(i), fmt.Sprint("pod-", k), sets[k%crowd.sets]))
+		})
+		firstSets[i] = sets[0]
 	}
-	policy := workloadsPolicy(metav1.LabelSelector{MatchLabels: stamped})
-	policy.Spec.Loosest = podsecurity.Restricted
-	check(b.create(policy))
-	operator := b.startOperator()
-	b.awaitReady(policy)
-	b.awaitIdle(operator)
-	cost := make([]float64, len(sizes))
-	for i, size := range sizes {
-		before := cpuSeconds(operator)
-		for k := range added {
-			check(b.create(blockingPod(tenant(i), fmt.Sprint("new-", k))))
-			time.Sleep(50 * time.Millisecond) // So that each has a pass of its own.
+	check(b.cluster.InstallCRDs(controlplane.Reports))
+	for _, reports := range []bool{false, true} {
+		policy := workloadsPolicy(metav1.LabelSelector{MatchLabels: stamped})
+		policy.Spec.Loosest, policy.Spec.Reports = podsecurity.Restricted, reports
+		check(b.create(policy))
+		operator := b.startOperator()
+		b.awaitReady(policy)
+		b.awaitIdle(operator)
+		for i, crowd := range crowds {
+			profiled := func() {}
+			if i == len(crowds)-1 && !reports {
+				profiled = b.profileCPU()
+			}
+			before := cpuSeconds(operator)
+			for k := range added {
+				check(b.create(blockingPod(tenant(i), fmt.Sprintf("new-%d-%t", k, reports), firstSets[i])))
+				time.Sleep(100 * time.Millisecond) // So that each has a pass of its own.
+			}
+			profiled()
+			b.awaitIdle(operator)
+			report(fmt.Sprintf("CPU among %d times %d replicas, reports %t", crowd.sets, crowd.replicas, reports),
+				1000*(cpuSeconds(operator)-before)/added, "ms", noTarget)
 		}
-		cost[i] = 1000 * (cpuSeconds(operator) - before) / added
-		report(fmt.Sprintf("among %d, the operator's CPU", size), cost[i], "ms", noTarget)
+		operator.Stop()
+		check(b.cluster.Client.Delete(b.ctx, policy))
 	}
-	report("growth", cost[1]/cost[0], "x", noTarget)
 }

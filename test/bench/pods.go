@@ -88,7 +88,7 @@ func (b *bench) held() {
 	fmt.Printf("\n%d pods in %d held namespaces\n", count, namespaces)
 	b.createTenants(namespaces)
 	b.createPods(count, namespaces)
-	blocker := func(i int) client.Object { return blockingPod(tenant(i), "blocker") }
+	blocker := func(i int) client.Object { return blockingPod(tenant(i), "blocker", nil) }
 	b.each(8, 0, namespaces, func(i int) error { return b.create(blocker(i)) })
 	t := &tenants{bench: b}
 	t.watch()
@@ -164,7 +164,7 @@ func (b *bench) everything() {
 	(&tenants{bench: b}).grow(namespaces)
 	withPods := count / podsPerSet / 2
 	b.createPods(count, withPods)
-	b.each(8, 0, withPods/10, func(i int) error { return b.create(blockingPod(tenant(10*i+1), "blocker")) })
+	b.each(8, 0, withPods/10, func(i int) error { return b.create(blockingPod(tenant(10*i+1), "blocker", nil)) })
 	tls, stop := b.managedPool()
 	defer stop()
 	bySCCs, byWorkloads := tenantPolicy(), b.byWorkloads(withPods)

@@ -77,11 +77,11 @@ linters:
           deny: [*layers]
         no-domain:
           list-mode: lax
-          files: ["${base-path}/internal/feed/**", "${base-path}/internal/manifest/**", "${base-path}/internal/status/**", "!$test"]
+          files: ["${base-path}/internal/feed/**", "${base-path}/internal/files/**", "${base-path}/internal/status/**", "!$test"]
           allow:
           - github.com/posture-operator/posture/api
           - github.com/posture-operator/posture/internal/fieldpath
-          - github.com/posture-operator/posture/internal/manifest
+          - github.com/posture-operator/posture/internal/files
           - github.com/posture-operator/posture/internal/words
           deny: [*layers]
         below-the-controllers:

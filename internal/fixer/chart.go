@@ -13,8 +13,8 @@ import (
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
 )
 
 // valuesSearch looks for the values of one chart that give its workloads their edits.
@@ -43,7 +43,7 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 		}
 		return nil
 	}
-	loaded, err := u.LoadChart(manifest.Changes{})
+	loaded, err := u.LoadChart(files.Changes{})
 	if err != nil {
 		return err
 	}

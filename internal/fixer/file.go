@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/posture-operator/posture/internal/manifest"
-	"github.com/posture-operator/posture/internal/manifest/overlays"
-	"github.com/posture-operator/posture/internal/manifest/splice"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/kustomize"
+	"github.com/posture-operator/posture/internal/files/splice"
 )
 
 // standardInput is the reader's name for it.
@@ -86,12 +86,12 @@ type fileSet struct {
 	realDirs map[string]string
 }
 
-func newFileSet(input manifest.Input) *fileSet {
+func newFileSet(input files.Input) *fileSet {
 	s := &fileSet{byName: map[string]*File{}, byPath: map[string]*File{}, realDirs: map[string]string{}}
 	for _, name := range slices.Concat(input.Paths, input.Values) {
 		path, _ := s.resolve(name)
 		// To name a Chart.yaml or a kustomization.yaml is to name what it stands for.
-		if base := filepath.Base(name); base == "Chart.yaml" || overlays.IsFileName(base) {
+		if base := filepath.Base(name); base == "Chart.yaml" || kustomize.IsFileName(base) {
 			path = s.realDir(filepath.Dir(name))
 		}
 		s.roots = append(s.roots, path)
@@ -113,7 +113,7 @@ func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		path = resolved
 	}
-	if absolute, err := manifest.Absolute(path); err == nil {
+	if absolute, err := files.Absolute(path); err == nil {
 		return absolute
 	}
 	return path

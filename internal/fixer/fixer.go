@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -25,18 +25,18 @@ type Fixer struct {
 	files *fileSet
 	units []*unit
 	// byUnit and workloads find ours for what the reader returns.
-	byUnit      map[*manifest.Unit]*unit
-	workloads   map[*manifest.Source][]*workload
+	byUnit      map[*files.Unit]*unit
+	workloads   map[*files.Source][]*workload
 	assessments []podsecurity.Assessment
 }
 
 // New takes what is about to be read. Only the files under its paths, and its --values files, are ever edited.
-func New(input manifest.Input) *Fixer {
-	return &Fixer{files: newFileSet(input), byUnit: map[*manifest.Unit]*unit{}, workloads: map[*manifest.Source][]*workload{}}
+func New(input files.Input) *Fixer {
+	return &Fixer{files: newFileSet(input), byUnit: map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{}}
 }
 
 // Add takes each object that is read, since an edit may change none but the one that it is for.
-func (f *Fixer) Add(object manifest.Object) {
+func (f *Fixer) Add(object files.Object) {
 	u := f.byUnit[object.Source.Unit]
 	if u == nil {
 		u = &unit{Unit: object.Source.Unit}
@@ -59,7 +59,7 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 		standard := &standard{judge: judge, level: assessment.Target}
 		facts := inventory.Facts(namespace.Name)
 		for _, judged := range facts.Workloads {
-			if source, ok := judged.Source.(*manifest.Source); ok {
+			if source, ok := judged.Source.(*files.Source); ok {
 				f.workloads[source] = append(f.workloads[source], &workload{judged: judged, standard: standard})
 			}
 		}
@@ -85,7 +85,7 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 // eachOf visits our workload for each blocker.
 func (f *Fixer) eachOf(blockers []podsecurity.Blocker, visit func(*workload, podsecurity.Blocker)) {
 	for _, blocker := range blockers {
-		source, _ := blocker.Source.(*manifest.Source)
+		source, _ := blocker.Source.(*files.Source)
 		for _, w := range f.workloads[source] {
 			if w.judged.SpecPath == blocker.SpecPath {
 				visit(w, blocker)
@@ -123,7 +123,7 @@ type Options struct {
 }
 
 // Run finds the edits. It writes nothing.
-func (f *Fixer) Run(ctx context.Context, coverage *manifest.Coverage, options Options) (*Outcome, error) {
+func (f *Fixer) Run(ctx context.Context, coverage *files.Coverage, options Options) (*Outcome, error) {
 	f.findFiles(coverage)
 	f.guardUnverified()
 	groups := f.groups()
@@ -167,7 +167,7 @@ func (f *Fixer) Run(ctx context.Context, coverage *manifest.Coverage, options Op
 }
 
 // findFiles links the units with their files.
-func (f *Fixer) findFiles(coverage *manifest.Coverage) {
+func (f *Fixer) findFiles(coverage *files.Coverage) {
 	for _, u := range f.units {
 		for _, name := range u.fileNames() {
 			file := f.files.get(name)

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/splice"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
-	"github.com/posture-operator/posture/internal/manifest/splice"
 )
 
 // A group is units that share files, so that an edit for one may reach the others.
@@ -50,7 +50,7 @@ func isRejection(err error) bool {
 }
 
 func (g *group) isRendered() bool {
-	return slices.ContainsFunc(g.units, func(u *unit) bool { return u.Kind != manifest.PlainFile })
+	return slices.ContainsFunc(g.units, func(u *unit) bool { return u.Kind != files.PlainFile })
 }
 
 func (g *group) run(ctx context.Context, options Options) (Outcome, error) {
@@ -61,7 +61,7 @@ func (g *group) run(ctx context.Context, options Options) (Outcome, error) {
 			if err != nil {
 				return Outcome{}, err
 			}
-			if w.plan = fix.NewPlan(described, options.Evidence); u.Kind != manifest.Chart {
+			if w.plan = fix.NewPlan(described, options.Evidence); u.Kind != files.Chart {
 				inSources = append(inSources, w.proposeInSources())
 			}
 		}
@@ -70,9 +70,9 @@ func (g *group) run(ctx context.Context, options Options) (Outcome, error) {
 	for _, u := range g.units {
 		switch {
 		case err != nil:
-		case u.Kind == manifest.Kustomization:
+		case u.Kind == files.Kustomization:
 			err = g.patchOverlay(ctx, u)
-		case u.Kind == manifest.Chart:
+		case u.Kind == files.Chart:
 			err = g.setValues(ctx, u)
 		}
 	}
@@ -209,8 +209,8 @@ func (t *trial) readers() []*unit {
 }
 
 // changesFor has a unit's edited files, whether the trial edits them or an earlier one did.
-func (t *trial) changesFor(u *unit) manifest.Changes {
-	changes := manifest.Changes{Files: map[string][]byte{}}
+func (t *trial) changesFor(u *unit) files.Changes {
+	changes := files.Changes{Files: map[string][]byte{}}
 	for _, file := range u.files {
 		if result, inTrial := t.results[file.File]; inTrial {
 			changes.Files[file.name] = result.Bytes()

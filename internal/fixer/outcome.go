@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -92,7 +92,7 @@ func (g *group) outcome(inEditedFiles bool) Outcome {
 
 func (w *workload) subject(at fieldpath.Position, container string, field fieldpath.Path) Subject {
 	subject := Subject{at, w.unit.Path, w.plan.Kind, w.plan.Namespace, w.plan.Name, container, field.String()}
-	if w.unit.Kind == manifest.PlainFile {
+	if w.unit.Kind == files.PlainFile {
 		subject.Unit = ""
 	}
 	return subject

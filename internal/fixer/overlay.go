@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files/kustomize"
+	"github.com/posture-operator/posture/internal/files/splice"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/kinds"
-	"github.com/posture-operator/posture/internal/manifest/overlays"
-	"github.com/posture-operator/posture/internal/manifest/splice"
 )
 
 // A patchStyle is one way to write a patch. Where one does not have just the intended effect, the next is tried.
@@ -58,7 +58,7 @@ func (w *workload) isBuiltIn() bool {
 func (u *unit) kustomization() (layer, error) {
 	name := u.Path
 	for _, other := range u.Files {
-		if filepath.Dir(other) == u.Path && overlays.IsFileName(filepath.Base(other)) {
+		if filepath.Dir(other) == u.Path && kustomize.IsFileName(filepath.Base(other)) {
 			name = other
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/splice"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
-	"github.com/posture-operator/posture/internal/manifest/splice"
 )
 
 // proposeInSources puts a workload's edits into the text that it was read from: its own, or that of a patch.
@@ -33,7 +33,7 @@ type layer struct {
 	root     fieldpath.Path
 }
 
-func (u *unit) layerAt(origin manifest.Origin) (layer, error) {
+func (u *unit) layerAt(origin files.Origin) (layer, error) {
 	if origin.Document.File == "" {
 		return layer{}, errors.New("no file holds its text")
 	}
@@ -59,7 +59,7 @@ func (l layer) edit(path fieldpath.Path, value string) fileEdit {
 func (w *workload) placeInSources(edit fix.Edit) (fileEdit, error) {
 	source := w.unit.objects[w.index].Source
 	own, refusal := w.unit.layerAt(source.Origin())
-	if w.unit.Kind == manifest.PlainFile {
+	if w.unit.Kind == files.PlainFile {
 		return own.edit(w.plan.SpecPath+edit.Path(), edit.Value), refusal
 	}
 	var best fileEdit

@@ -11,18 +11,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podspecs"
 )
 
 // A unit is a plain file, a kustomization or a chart, as it was first read.
 type unit struct {
-	*manifest.Unit
+	*files.Unit
 
 	files     []namedFile
-	objects   []manifest.Object
+	objects   []files.Object
 	workloads []*workload
 	// contents has the objects that have been decoded, by index.
 	contents map[int]*unstructured.Unstructured
@@ -66,7 +66,7 @@ type workload struct {
 type reading struct {
 	made     []fix.Edit
 	template *corev1.PodTemplateSpec
-	source   *manifest.Source
+	source   *files.Source
 }
 
 type obstacle struct {
@@ -80,9 +80,9 @@ func (u *unit) fails() bool {
 
 func (u *unit) fileNames() []string {
 	switch u.Kind {
-	case manifest.PlainFile:
+	case files.PlainFile:
 		return []string{u.Path}
-	case manifest.Chart:
+	case files.Chart:
 		if values := u.valuesFile(); values != "" {
 			return append(slices.Clone(u.Files), values)
 		}

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/posture-operator/posture/internal/manifest"
-	"github.com/posture-operator/posture/internal/manifest/overlays"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -19,12 +19,12 @@ import (
 // other overlays get patches instead. For one elsewhere in the same Git repository, the files are only marked, since
 // whoever names a base alone means it to be edited.
 func (f *Fixer) guardUnverified() {
-	if !slices.ContainsFunc(f.units, func(u *unit) bool { return u.Kind != manifest.Chart && u.fails() }) {
+	if !slices.ContainsFunc(f.units, func(u *unit) bool { return u.Kind != files.Chart && u.fails() }) {
 		return
 	}
-	graph := overlays.NewGraph(readIfRegular)
+	graph := kustomize.NewGraph(readIfRegular)
 	for _, path := range f.files.kustomizationsAround() {
-		if built := f.files.byPath[path]; built != nil && slices.ContainsFunc(built.readers, func(u *unit) bool { return u.Kind == manifest.Kustomization }) {
+		if built := f.files.byPath[path]; built != nil && slices.ContainsFunc(built.readers, func(u *unit) bool { return u.Kind == files.Kustomization }) {
 			continue
 		}
 		name, isInside := f.files.withoutLinks("", filepath.Dir(path)), f.files.isUnderRoots(path)
@@ -45,7 +45,7 @@ func (f *Fixer) guardUnverified() {
 // warnOfOtherValues names the values files beside an edited values.yaml. They were not rendered, and one of them may
 // choose an image or a user that the new defaults would stop.
 func (u *unit) warnOfOtherValues() []string {
-	if u.Kind != manifest.Chart || len(u.Values) > 0 {
+	if u.Kind != files.Chart || len(u.Values) > 0 {
 		return nil
 	}
 	isEdited := slices.ContainsFunc(u.files, func(file namedFile) bool { return file.name == u.valuesFile() && file.edited.Changed() })
@@ -70,7 +70,7 @@ var valuesName = regexp.MustCompile(`values.*\.ya?ml$`)
 
 // readIfRegular does not wait for a pipe or a device that a kustomization names.
 func readIfRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !overlays.IsFileName(filepath.Base(path)) && info.Size() > 1<<20 {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !kustomize.IsFileName(filepath.Base(path)) && info.Size() > 1<<20 {
 		return nil, fs.ErrNotExist
 	}
 	return os.ReadFile(path) //nolint:gosec // The user's kustomization names the file.
@@ -89,7 +89,7 @@ func (s *fileSet) kustomizationsAround() []string {
 			if err == nil && entry.IsDir() && entry.Name() == ".git" {
 				return fs.SkipDir
 			}
-			if err == nil && overlays.IsFileName(entry.Name()) {
+			if err == nil && kustomize.IsFileName(entry.Name()) {
 				found = append(found, realPath(path))
 			}
 			return nil

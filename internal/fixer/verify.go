@@ -6,18 +6,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/manifest"
 )
 
 // verify reads a unit with some files changed, and notes what has become of its workloads. It rejects the changes if
 // any object differs in a way that no plan allows.
-func (u *unit) verify(changes manifest.Changes, readings map[*workload]reading) error {
+func (u *unit) verify(changes files.Changes, readings map[*workload]reading) error {
 	objects, err := u.readAgain(changes)
 	if err != nil {
 		return err
 	}
-	if err = u.compare(objects, readings); !isRejection(err) || u.Kind != manifest.Chart {
+	if err = u.compare(objects, readings); !isRejection(err) || u.Kind != files.Chart {
 		return err
 	}
 	// A chart may make up passwords and names. What differs without any edit is not the edit's doing.
@@ -32,7 +32,7 @@ func (u *unit) verify(changes manifest.Changes, readings map[*workload]reading) 
 }
 
 // readAgain returns as many objects as there were.
-func (u *unit) readAgain(changes manifest.Changes) ([]manifest.Object, error) {
+func (u *unit) readAgain(changes files.Changes) ([]files.Object, error) {
 	objects, faults, err := u.ReadAgain(changes)
 	switch {
 	case err != nil:
@@ -47,7 +47,7 @@ func (u *unit) readAgain(changes manifest.Changes) ([]manifest.Object, error) {
 }
 
 func (u *unit) findUnstable() error {
-	objects, err := u.readAgain(manifest.Changes{})
+	objects, err := u.readAgain(files.Changes{})
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (u *unit) findUnstable() error {
 }
 
 // differences compares one of the unit's objects with another version, whose content it also returns if they differ.
-func (u *unit) differences(index int, now manifest.Object) ([]fix.Difference, *unstructured.Unstructured, error) {
+func (u *unit) differences(index int, now files.Object) ([]fix.Difference, *unstructured.Unstructured, error) {
 	if bytes.Equal(u.objects[index].JSON(), now.JSON()) {
 		return nil, nil, nil
 	}
@@ -90,7 +90,7 @@ func (u *unit) workloadsOf(index int) []*workload {
 	return u.workloads[from:to]
 }
 
-func (u *unit) compare(objects []manifest.Object, readings map[*workload]reading) error {
+func (u *unit) compare(objects []files.Object, readings map[*workload]reading) error {
 	for i, object := range objects {
 		differences, content, err := u.differences(i, object)
 		if err != nil {
@@ -137,7 +137,7 @@ func (w *workload) check(now *reading, content *unstructured.Unstructured) (err 
 
 // prefix says which overlay a rejection comes from, since that may not be the one that the edit was for.
 func (u *unit) prefix() string {
-	if u.Kind != manifest.Kustomization {
+	if u.Kind != files.Kustomization {
 		return ""
 	}
 	return "in " + u.Path + ", "

@@ -6,17 +6,17 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/posture-operator/posture/internal/manifest"
-	"github.com/posture-operator/posture/internal/manifest/splice"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/splice"
 )
 
 func TestNothingIsWrittenIfOneFileHasChanged(t *testing.T) {
 	g := NewWithT(t)
 	t.Chdir(t.TempDir())
-	files, outcome := newFileSet(manifest.Input{Paths: []string{"."}}), Outcome{}
+	set, outcome := newFileSet(files.Input{Paths: []string{"."}}), Outcome{}
 	for _, name := range []string{"a.yaml", "b.yaml"} {
 		g.Expect(os.WriteFile(name, []byte("a: 1\n"), 0o600)).To(Succeed())
-		file := files.get(name)
+		file := set.get(name)
 		source, err := file.open()
 		g.Expect(err).NotTo(HaveOccurred())
 		file.edited, err = source.Apply([]splice.Edit{{Path: "/b", Value: "2"}})

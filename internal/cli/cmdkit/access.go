@@ -13,7 +13,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/roles"
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -76,7 +76,7 @@ type AccessAnswer interface {
 // Review opens the cluster or the files, runs a query, and writes its answer. If that lacks something which it needs,
 // the error has the code ExitUnknown.
 func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*Access) (AccessAnswer, error)) error {
-	access := &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []manifest.NotJudged{}}}
+	access := &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []files.NotJudged{}}}
 	var (
 		answer AccessAnswer
 		err    error
@@ -229,8 +229,8 @@ func (a *Access) LacksSCC(name string) {
 
 // Omissions is what an answer does not cover: of files, or of a cluster.
 type Omissions struct {
-	NotJudged []manifest.NotJudged `json:"notJudged"`
-	NotRead   []NotRead            `json:"notRead,omitempty"`
+	NotJudged []files.NotJudged `json:"notJudged"`
+	NotRead   []NotRead         `json:"notRead,omitempty"`
 }
 
 // NotRead is a kind that could not be listed.

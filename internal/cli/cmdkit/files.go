@@ -12,7 +12,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -36,7 +36,7 @@ func MoreFiles(files *[]string) cobra.PositionalArgs {
 }
 
 // Files is the flags that say which files to read, and how.
-type Files struct{ manifest.Input }
+type Files struct{ files.Input }
 
 // AddFlags adds -f, --values and --exclude.
 func (f *Files) AddFlags(command *cobra.Command, usage string) {
@@ -61,23 +61,23 @@ func (*patterns) Type() string { return "glob" }
 
 func (p *patterns) Set(pattern string) error {
 	*p = append(*p, pattern)
-	return manifest.CheckPattern(pattern)
+	return files.CheckPattern(pattern)
 }
 
 // Read visits the objects in the files, with progress on a terminal meanwhile, and prints the reader's warnings.
-func (f *Files) Read(ctx context.Context, streams Streams, visit func(manifest.Object) error) (*manifest.Coverage, error) {
+func (f *Files) Read(ctx context.Context, streams Streams, visit func(files.Object) error) (*files.Coverage, error) {
 	progress := &output.Progress{Stop: func() {}}
 	// Someone may be typing or pasting into standard input.
 	if !output.IsTerminal(streams.In) || !slices.Contains(f.Paths, "-") {
 		progress = output.StartProgress(streams.ErrOut, "Reading the files")
 	}
 	defer progress.Stop()
-	var coverage *manifest.Coverage
+	var coverage *files.Coverage
 	input, done, count, kinds := f.Input, make(chan error, 1), 0, newKindChecker()
 	input.Stdin = streams.In
 	go func() {
 		var err error
-		coverage, err = manifest.Read(input, func(object manifest.Object) error {
+		coverage, err = files.Read(input, func(object files.Object) error {
 			count++
 			progress.Set("Reading %s: %d objects", object.File(), count)
 			kinds.check(object)
@@ -98,7 +98,7 @@ func (f *Files) Read(ctx context.Context, streams Streams, visit func(manifest.O
 }
 
 // ReadAll is Read for a command whose answer cannot be partial: whatever is not judged is an error.
-func (f *Files) ReadAll(ctx context.Context, streams Streams, visit func(manifest.Object) error) error {
+func (f *Files) ReadAll(ctx context.Context, streams Streams, visit func(files.Object) error) error {
 	coverage, err := f.Read(ctx, streams, visit)
 	if err == nil && len(coverage.NotJudged) > 0 {
 		return coverage.NotJudged[0]
@@ -107,15 +107,15 @@ func (f *Files) ReadAll(ctx context.Context, streams Streams, visit func(manifes
 }
 
 // ReadFiles is ReadAll for some paths.
-func ReadFiles(ctx context.Context, streams Streams, paths []string, visit func(manifest.Object) error) error {
-	return (&Files{manifest.Input{Paths: paths}}).ReadAll(ctx, streams, visit)
+func ReadFiles(ctx context.Context, streams Streams, paths []string, visit func(files.Object) error) error {
+	return (&Files{files.Input{Paths: paths}}).ReadAll(ctx, streams, visit)
 }
 
 // notJudgedShown bounds the list in a table. The other formats hold them all.
 const notJudgedShown = 20
 
 // DescribeNotJudged adds the section of a table that lists what has no answer.
-func DescribeNotJudged(text *output.Text, all []manifest.NotJudged) {
+func DescribeNotJudged(text *output.Text, all []files.NotJudged) {
 	if len(all) > 0 {
 		text.Section("Not judged:")
 	}
@@ -128,7 +128,7 @@ func DescribeNotJudged(text *output.Text, all []manifest.NotJudged) {
 }
 
 // NotJudgedError returns the error of a check that could not be made on all of the files, or nil.
-func NotJudgedError(all []manifest.NotJudged) error {
+func NotJudgedError(all []files.NotJudged) error {
 	if len(all) == 0 {
 		return nil
 	}
@@ -157,7 +157,7 @@ func newKindChecker() *kindChecker {
 	return k
 }
 
-func (k *kindChecker) check(object manifest.Object) {
+func (k *kindChecker) check(object files.Object) {
 	// Of other groups, posture does not know every kind.
 	closedGroups := []string{"", "apps", "batch", "rbac.authorization.k8s.io", v1alpha1.GroupVersion.Group}
 	isLegacy := slices.Contains(legacyKinds, object.Type())

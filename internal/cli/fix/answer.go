@@ -16,9 +16,9 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/fixer"
-	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/version"
 	"github.com/posture-operator/posture/internal/words"
@@ -31,9 +31,9 @@ const exceptionLasts = 90 * 24 * time.Hour
 const formatSARIF output.Format = "sarif"
 
 type answer struct {
-	Changes   []fixer.Change       `json:"changes"`
-	Left      []fixer.Left         `json:"left"`
-	NotJudged []manifest.NotJudged `json:"notJudged"`
+	Changes   []fixer.Change    `json:"changes"`
+	Left      []fixer.Left      `json:"left"`
+	NotJudged []files.NotJudged `json:"notJudged"`
 	// Exceptions would cover what is left to a person's decision.
 	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
 	Written    bool                            `json:"written"`
@@ -41,7 +41,7 @@ type answer struct {
 	outcome *fixer.Outcome
 }
 
-func newAnswer(outcome *fixer.Outcome, notJudged []manifest.NotJudged, written bool, now time.Time) answer {
+func newAnswer(outcome *fixer.Outcome, notJudged []files.NotJudged, written bool, now time.Time) answer {
 	return answer{outcome.Changes, outcome.Left, notJudged, exceptionsFor(outcome.Left, now), written && len(outcome.Files) > 0, outcome}
 }
 
@@ -71,7 +71,7 @@ func exceptionsFor(left []fixer.Left, now time.Time) []v1alpha1.PodSecurityExcep
 func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 	if format == formatSARIF {
 		about := overview.About{PostureVersion: version.String()}
-		warnings, err := sarif.Write(streams.Out, overview.New(about, a.outcome.Assessments(), &manifest.Coverage{NotJudged: a.NotJudged}))
+		warnings, err := sarif.Write(streams.Out, overview.New(about, a.outcome.Assessments(), &files.Coverage{NotJudged: a.NotJudged}))
 		cmdkit.Warn(streams, warnings...)
 		return err
 	}

@@ -19,9 +19,9 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/facts/users"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/fixer"
-	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -131,21 +131,21 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	return a.check()
 }
 
-func (r *run) read(ctx context.Context, f *fixer.Fixer) (*podsecurity.Inventory, *manifest.Coverage, error) {
-	streams, files := r.streams, levels.NewFiles(r.Scope)
+func (r *run) read(ctx context.Context, f *fixer.Fixer) (*podsecurity.Inventory, *files.Coverage, error) {
+	streams, facts := r.streams, levels.NewFiles(r.Scope)
 	var piped bytes.Buffer
 	if slices.Contains(r.files.Paths, "-") {
 		streams.In = io.TeeReader(streams.In, &piped)
 	}
-	coverage, err := r.files.Read(ctx, streams, func(object manifest.Object) error {
+	coverage, err := r.files.Read(ctx, streams, func(object files.Object) error {
 		f.Add(object)
-		return files.Add(object)
+		return facts.Add(object)
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	f.SetStandardInput(piped.Bytes())
-	inventory, err := files.Inventory(coverage)
+	inventory, err := facts.Inventory(coverage)
 	if errors.Is(err, levels.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
 		err = nil
 	}

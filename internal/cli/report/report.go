@@ -20,7 +20,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/version"
 )
@@ -172,19 +172,19 @@ func (r *report) gates() ([]gate, error) {
 // reading is what was read: of files with their coverage, or of a cluster with its pools.
 type reading struct {
 	inventory *podsecurity.Inventory
-	coverage  *manifest.Coverage
+	coverage  *files.Coverage
 	cluster   *overview.Cluster
 	pools     []poolReport
 }
 
 func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
-	files := levels.NewFiles(r.Scope)
+	facts := levels.NewFiles(r.Scope)
 	r.files.Namespace = r.Scope.Namespace
-	coverage, err := r.files.Read(ctx, r.streams, files.Add)
+	coverage, err := r.files.Read(ctx, r.streams, facts.Add)
 	if err != nil {
 		return reading{}, err
 	}
-	inventory, err := files.Inventory(coverage)
+	inventory, err := facts.Inventory(coverage)
 	// An empty answer is still one if it tells what was left out, or if a gate has to say that it checked nothing.
 	if errors.Is(err, levels.ErrNothingToJudge) && (len(coverage.NotJudged)+len(r.files.Exclude) > 0 || hasGate && coverage.Objects+coverage.Files.Skipped > 0) {
 		err = nil

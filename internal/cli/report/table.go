@@ -9,7 +9,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -67,7 +67,7 @@ func describeBlockers(text *output.Text, n overview.Namespace, groups []overview
 	for _, group := range groups[:min(len(groups), blockersShown)] {
 		text.Line("  %s: %s", output.DescribeGroup(group.BlockerGroup), strings.Join(group.Checks(), ", "))
 		// Nobody can open a line of a pipe.
-		if main := group.Main(); main.Where() != "" && main.Position().File != manifest.StandardInput {
+		if main := group.Main(); main.Where() != "" && main.Position().File != files.StandardInput {
 			text.Line("    at %s", main.Where())
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -61,8 +61,8 @@ func (p *profileFiles) read(ctx context.Context, streams cmdkit.Streams) ([]clam
 		return nil, cmdkit.Exitf(cmdkit.ExitUsage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion)
 	}
 	var found profileFinder
-	files := cmdkit.Files{Input: manifest.Input{Paths: p.files, WithoutKind: true}}
-	err := files.ReadAll(ctx, streams, found.visit)
+	input := cmdkit.Files{Input: files.Input{Paths: p.files, WithoutKind: true}}
+	err := input.ReadAll(ctx, streams, found.visit)
 	requests, warnings := found.requests, found.warnings
 	if err != nil {
 		return nil, err

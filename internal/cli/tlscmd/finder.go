@@ -14,11 +14,11 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
-// The kinds that have a profile, as manifest.Object.Type names them.
+// The kinds that have a profile, as files.Object.Type names them.
 const (
 	policyType               = "tlsprofilepolicy.posture-operator.io"
 	kubeletConfigType        = "kubeletconfig.machineconfiguration.openshift.io"
@@ -30,7 +30,7 @@ const (
 type profileRequest struct {
 	tlsprofile.Request
 
-	object manifest.Object
+	object files.Object
 	// kind is the object's own or, if wrapped is true, that of what it holds.
 	kind    string
 	wrapped bool
@@ -46,7 +46,7 @@ type profileFinder struct {
 	warnings []string
 }
 
-func (f *profileFinder) visit(object manifest.Object) error {
+func (f *profileFinder) visit(object files.Object) error {
 	switch object.Type() {
 	case "config":
 		return object.Errorf("", "this is a kubeconfig: with kubeadm, the kubelet's settings are in /var/lib/kubelet/config.yaml")
@@ -61,7 +61,7 @@ func (f *profileFinder) visit(object manifest.Object) error {
 
 // add takes the profile of an object, which is the request's own or is wrapped in it. It ignores a kind that has none.
 // Of the unknown fields, it warns of those about TLS.
-func (f *profileFinder) add(r profileRequest, object manifest.Object) error {
+func (f *profileFinder) add(r profileRequest, object files.Object) error {
 	var (
 		unknown []string
 		err     error
@@ -105,7 +105,7 @@ func (f *profileFinder) add(r profileRequest, object manifest.Object) error {
 
 // decodeKubeletConfig reads spec.kubeletConfig as the Machine Config Operator does: with its keys sorted, as the API
 // server stores them, and in any letter case.
-func decodeKubeletConfig(object manifest.Object) (request tlsprofile.Request, unknown []string, err error) {
+func decodeKubeletConfig(object files.Object) (request tlsprofile.Request, unknown []string, err error) {
 	var exact struct {
 		Spec struct {
 			Profile       *configv1.TLSSecurityProfile `json:"tlsSecurityProfile"`
@@ -135,7 +135,7 @@ func decodeKubeletConfig(object manifest.Object) (request tlsprofile.Request, un
 }
 
 // inConfigMap finds kubeadm's KubeletConfiguration, or the KubeletConfig of a HyperShift NodePool.
-func (f *profileFinder) inConfigMap(object manifest.Object) error {
+func (f *profileFinder) inConfigMap(object files.Object) error {
 	var configMap struct {
 		Data map[string]string `json:"data"`
 	}
@@ -147,7 +147,7 @@ func (f *profileFinder) inConfigMap(object manifest.Object) error {
 			continue
 		}
 		name := fmt.Sprintf("%s, ConfigMap %s, data.%s", object.File(), object.Name, key)
-		if err := manifest.ReadText(name, configMap.Data[key], func(inner manifest.Object) error {
+		if err := files.ReadText(name, configMap.Data[key], func(inner files.Object) error {
 			return f.add(profileRequest{object: object, wrapped: true, field: "data." + key}, inner)
 		}); err != nil {
 			return err
@@ -160,7 +160,7 @@ func (f *profileFinder) inConfigMap(object manifest.Object) error {
 var kubeletKind = regexp.MustCompile(`(?m)(^kind|"kind"): *["']?KubeletConfig(uration)?\b`)
 
 // inMachineConfig takes its kubelet.conf, with the drop-ins and flags beside it.
-func (f *profileFinder) inMachineConfig(object manifest.Object) error {
+func (f *profileFinder) inMachineConfig(object files.Object) error {
 	var decoded mcfgv1.MachineConfig
 	if _, err := object.Decode(&decoded); err != nil {
 		return err

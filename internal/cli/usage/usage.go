@@ -16,8 +16,8 @@ import (
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/stamps"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/manifest"
 )
 
 // New returns the command.
@@ -86,13 +86,13 @@ func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string)
 	return input, err
 }
 
-func usageFromFiles(ctx context.Context, streams cmdkit.Streams, files []string, namespace string) (usageInput, error) {
+func usageFromFiles(ctx context.Context, streams cmdkit.Streams, paths []string, namespace string) (usageInput, error) {
 	var (
 		input   usageInput
-		decoder manifest.Decoder
+		decoder files.Decoder
 		seen    = map[string]bool{}
 	)
-	err := cmdkit.ReadFiles(ctx, streams, files, func(object manifest.Object) (err error) {
+	err := cmdkit.ReadFiles(ctx, streams, paths, func(object files.Object) (err error) {
 		switch object.Type() {
 		case "pod":
 			var pod corev1.Pod

@@ -13,7 +13,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -25,7 +25,7 @@ var ErrNothingToJudge = errors.New("the files hold no namespace and no workload"
 // nothing: applying it starts afresh.
 type Files struct {
 	scope   Scope
-	decoder manifest.Decoder
+	decoder files.Decoder
 
 	namespaces map[string]*podsecurity.Namespace
 	// declared holds the names of the namespaces that have a manifest.
@@ -46,8 +46,8 @@ func NewFiles(scope Scope) *Files {
 	}
 }
 
-// Add takes in an object, unless it has no bearing on Pod Security. Its errors are for manifest.Read.
-func (f *Files) Add(object manifest.Object) error {
+// Add takes in an object, unless it has no bearing on Pod Security. Its errors are for files.Read.
+func (f *Files) Add(object files.Object) error {
 	namespace := cmp.Or(object.Namespace, f.scope.Namespace, metav1.NamespaceDefault)
 	switch object.Type() {
 	case "namespace":
@@ -74,7 +74,7 @@ func (f *Files) Add(object manifest.Object) error {
 
 // isDecoded reports whether DecodeWhatMatters has filled its value in spite of its error.
 func isDecoded(err error) bool {
-	_, isPartial := errors.AsType[manifest.NotJudged](err)
+	_, isPartial := errors.AsType[files.NotJudged](err)
 	return err == nil || isPartial
 }
 
@@ -87,7 +87,7 @@ func isIdentity(field fieldpath.Path) bool {
 	return field == fieldpath.New("metadata", "name") || field == fieldpath.New("metadata", "namespace")
 }
 
-func (f *Files) addNamespace(object manifest.Object) error {
+func (f *Files) addNamespace(object files.Object) error {
 	if object.Name == "" {
 		return object.Errorf("metadata", "it has no name")
 	}
@@ -116,7 +116,7 @@ func (f *Files) addNamespace(object manifest.Object) error {
 }
 
 // mergeNamespaces keeps the stricter of two manifests of one namespace, so that neither hides what the other refuses.
-func (f *Files) mergeNamespaces(object manifest.Object, earlier, later *podsecurity.Namespace) *podsecurity.Namespace {
+func (f *Files) mergeNamespaces(object files.Object, earlier, later *podsecurity.Namespace) *podsecurity.Namespace {
 	before, after := earlier.Level(v1alpha1.ModeEnforce), later.Level(v1alpha1.ModeEnforce)
 	kept, other := later, earlier
 	if before != "" && (after == "" || podsecurity.Looser(after, before)) {
@@ -146,7 +146,7 @@ func (f *Files) inScope(namespace string) bool {
 
 // Inventory returns what was added, and adds to the coverage what turned out to have no answer. With ErrNothingToJudge,
 // the inventory is empty.
-func (f *Files) Inventory(coverage *manifest.Coverage) (*podsecurity.Inventory, error) {
+func (f *Files) Inventory(coverage *files.Coverage) (*podsecurity.Inventory, error) {
 	f.addOrphanedRevisions()
 	access := f.access.cluster()
 	inventory := &podsecurity.Inventory{Warnings: f.decoder.Warnings(), Source: f.scope.Source}

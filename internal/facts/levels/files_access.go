@@ -10,7 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
@@ -32,14 +32,14 @@ type fileAccess struct {
 type fileBinding struct {
 	rbac.Binding
 
-	object manifest.Object
+	object files.Object
 }
 
 func newFileAccess() fileAccess {
 	return fileAccess{accounts: map[string][]string{}, rules: map[string]map[string][]rbacv1.PolicyRule{}, bindings: map[string][]fileBinding{}}
 }
 
-func (f *Files) addSCC(object manifest.Object) error {
+func (f *Files) addSCC(object files.Object) error {
 	var scc podsecurity.SCC
 	err := f.decoder.DecodeWhatMatters(object, &scc, outsideMetadata)
 	if isDecoded(err) {
@@ -48,7 +48,7 @@ func (f *Files) addSCC(object manifest.Object) error {
 	return err
 }
 
-func (f *Files) addRole(object manifest.Object, namespace string) error {
+func (f *Files) addRole(object files.Object, namespace string) error {
 	var decoded rbacv1.ClusterRole // It has all of a Role's fields.
 	text := string(object.JSON())
 	mayGrant := strings.Contains(text, "securitycontextconstraints") || strings.Contains(text, "*")
@@ -70,7 +70,7 @@ func (a *fileAccess) addRules(namespace, role string, rules []rbacv1.PolicyRule)
 	}
 }
 
-func (f *Files) addBinding(object manifest.Object, namespace string) error {
+func (f *Files) addBinding(object files.Object, namespace string) error {
 	var decoded rbacv1.RoleBinding
 	err := f.decoder.DecodeWhatMatters(object, &decoded, outsideMetadata)
 	if !isDecoded(err) {
@@ -117,8 +117,8 @@ func (a *fileAccess) namespaces() []string {
 }
 
 // unknownGrants returns the bindings that let service accounts use an SCC by a name that no manifest has.
-func (a *fileAccess) unknownGrants(inScope func(namespace string) bool) []manifest.NotJudged {
-	var unknown []manifest.NotJudged
+func (a *fileAccess) unknownGrants(inScope func(namespace string) bool) []files.NotJudged {
+	var unknown []files.NotJudged
 	for _, namespace := range slices.Sorted(maps.Keys(a.bindings)) {
 		for _, binding := range a.bindings[namespace] {
 			reachesPods := slices.ContainsFunc(binding.Subjects, func(subject rbac.Subject) bool {

@@ -7,11 +7,11 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-func (f *Files) addPolicy(object manifest.Object) error {
+func (f *Files) addPolicy(object files.Object) error {
 	var policy v1alpha1.PodSecurityPolicySync
 	repeated := f.decoder.DecodeWhatMatters(object, &policy, outsideMetadata)
 	if !isDecoded(repeated) {

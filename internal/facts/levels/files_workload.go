@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kinds"
-	"github.com/posture-operator/posture/internal/manifest"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podspecs"
 )
@@ -20,7 +20,7 @@ import (
 const maxUnknown = 10
 
 // addWorkloads takes in the pod specs of an object of any kind.
-func (f *Files) addWorkloads(object manifest.Object, namespace string) error {
+func (f *Files) addWorkloads(object files.Object, namespace string) error {
 	kind := object.GroupVersionKind()
 	if !podspecs.MayMakePods(kind.GroupKind()) {
 		return f.decoder.CheckRepeats(object, nil)
@@ -64,7 +64,7 @@ func (f *Files) addWorkloads(object manifest.Object, namespace string) error {
 }
 
 // checkFields warns of blemishes. The fields that matter have been read already.
-func (f *Files) checkFields(object manifest.Object, content *unstructured.Unstructured, found []podspecs.Found) {
+func (f *Files) checkFields(object files.Object, content *unstructured.Unstructured, found []podspecs.Found) {
 	if builtIn, ok := podspecs.BuiltIn(object.GroupVersionKind().GroupKind()); ok {
 		f.decoder.WarnOfFields(object, content, "", emptyObject[client.Object](builtIn.GroupVersionKind()))
 		return

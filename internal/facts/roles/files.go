@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podspecs"
 	"github.com/posture-operator/posture/internal/rbac"
 )
@@ -22,7 +22,7 @@ import (
 type Files struct {
 	// namespace is where objects go that name none.
 	namespace string
-	decoder   manifest.Decoder
+	decoder   files.Decoder
 
 	roles    map[rbac.RoleKey]*rbacv1.ClusterRole
 	bindings []rbac.Binding
@@ -38,7 +38,7 @@ type Files struct {
 type bindingSource struct {
 	rbac.Binding
 
-	object manifest.Object
+	object files.Object
 }
 
 // NewFiles returns an empty collection. As with kubectl apply, objects that name no namespace go in the one given, or
@@ -51,8 +51,8 @@ func NewFiles(namespace string) *Files {
 }
 
 // Add takes in an object, unless it has no bearing on access. For one whose bearing cannot be told, it returns a
-// manifest.NotJudged.
-func (f *Files) Add(object manifest.Object) error {
+// files.NotJudged.
+func (f *Files) Add(object files.Object) error {
 	namespace := cmp.Or(object.Namespace, f.namespace)
 	switch object.Type() {
 	case "role.rbac.authorization.k8s.io":
@@ -91,7 +91,7 @@ func (f *Files) Add(object manifest.Object) error {
 	return nil
 }
 
-func (f *Files) addRole(object manifest.Object, namespace string) error {
+func (f *Files) addRole(object files.Object, namespace string) error {
 	role := &rbacv1.ClusterRole{} // It has all of a Role's fields.
 	if err := f.decodeNamed(object, role); err != nil {
 		return err
@@ -121,14 +121,14 @@ func (f *Files) addRole(object manifest.Object, namespace string) error {
 	return nil
 }
 
-func (f *Files) decodeNamed(object manifest.Object, into metav1.Object) error {
+func (f *Files) decodeNamed(object files.Object, into metav1.Object) error {
 	if object.Name == "" {
 		return object.Errorf("metadata", "it has no name")
 	}
 	return f.decoder.Decode(object, into)
 }
 
-func (f *Files) addBinding(object manifest.Object, namespace string) error {
+func (f *Files) addBinding(object files.Object, namespace string) error {
 	var decoded rbacv1.RoleBinding
 	if err := f.decodeNamed(object, &decoded); err != nil {
 		return err
@@ -148,7 +148,7 @@ func (f *Files) addBinding(object manifest.Object, namespace string) error {
 }
 
 // addResource notes the names of a custom resource, so that a question can use them.
-func (f *Files) addResource(object manifest.Object) {
+func (f *Files) addResource(object files.Object) {
 	var definition struct {
 		Spec struct {
 			Group string `json:"group"`
@@ -198,7 +198,7 @@ func (f *Files) IsEmpty() bool {
 }
 
 // Source returns the object that a binding was read from.
-func (f *Files) Source(binding rbac.Binding) manifest.Object {
+func (f *Files) Source(binding rbac.Binding) files.Object {
 	sources := f.sources[[2]string{binding.Namespace, binding.Name}]
 	return sources[slices.IndexFunc(sources, func(source bindingSource) bool { return source.Role == binding.Role })].object
 }

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -17,7 +17,7 @@ type Blocker struct {
 	podsecurity.Blocker
 
 	// source is nil in a cluster.
-	source *manifest.Source
+	source *files.Source
 	// findings are worked out when a format shows them, since that takes far longer than the judgment.
 	findings func() []Finding
 }
@@ -28,21 +28,21 @@ type Finding struct {
 	podsecurity.Failure
 	Container string `json:"container,omitempty"`
 	Field     string `json:"field"`
-	manifest.Place
+	files.Place
 }
 
 func newBlockers(blockers []podsecurity.Blocker) []Blocker {
 	all := make([]Blocker, len(blockers))
 	for i, blocker := range blockers {
 		all[i].Blocker = blocker
-		if source, ok := blocker.Source.(*manifest.Source); ok {
+		if source, ok := blocker.Source.(*files.Source); ok {
 			all[i].source, all[i].findings = source, sync.OnceValue(func() []Finding { return locate(blocker, source) })
 		}
 	}
 	return all
 }
 
-func locate(blocker podsecurity.Blocker, source *manifest.Source) []Finding {
+func locate(blocker podsecurity.Blocker, source *files.Source) []Finding {
 	var findings []Finding
 	for _, f := range blocker.Findings() {
 		findings = append(findings, Finding{f.ID, f.Failure, f.Container, f.Field.String(), source.Find(f.Field)})
@@ -77,7 +77,7 @@ func (b Blocker) Position() fieldpath.Position {
 
 // RenderedFrom is the directory of its chart or its outermost kustomization, or empty.
 func (b Blocker) RenderedFrom() string {
-	if b.source == nil || b.source.Unit.Kind == manifest.PlainFile {
+	if b.source == nil || b.source.Unit.Kind == files.PlainFile {
 		return ""
 	}
 	return b.source.Unit.Path
@@ -122,13 +122,13 @@ type Group struct {
 func (n Namespace) Groups() []Group {
 	type key struct {
 		name   string
-		source *manifest.Source
+		source *files.Source
 	}
 	var (
 		groups []Group
 		places = map[key]int{}
 		// first holds the source of the first object of each name, which is taken for the owner of that name.
-		first = map[string]*manifest.Source{}
+		first = map[string]*files.Source{}
 	)
 	for _, blocker := range slices.Backward(n.Blockers) {
 		first[blocker.Kind+" "+blocker.Name] = blocker.source

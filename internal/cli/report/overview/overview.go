@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -25,8 +25,8 @@ type Overview struct {
 	// Causes are ranked by how many namespaces each holds back.
 	Causes []Cause `json:"causes"`
 	// NotJudged and Files are absent for a cluster.
-	NotJudged []manifest.NotJudged `json:"notJudged,omitzero"`
-	Files     *manifest.FileCounts `json:"files,omitempty"`
+	NotJudged []files.NotJudged `json:"notJudged,omitzero"`
+	Files     *files.FileCounts `json:"files,omitempty"`
 	// Judged is the number of pod specs in the files.
 	Judged int `json:"judged,omitempty"`
 }
@@ -146,7 +146,7 @@ type Cause struct {
 }
 
 // New sums up some assessments. The coverage is nil for a cluster.
-func New(about About, assessments []podsecurity.Assessment, coverage *manifest.Coverage) Overview {
+func New(about About, assessments []podsecurity.Assessment, coverage *files.Coverage) Overview {
 	o := Overview{About: about, Namespaces: []Namespace{}, Causes: []Cause{}}
 	if coverage != nil {
 		o.NotJudged, o.Files = coverage.NotJudged, &coverage.Files

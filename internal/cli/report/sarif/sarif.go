@@ -14,7 +14,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/manifest"
+	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -43,7 +43,7 @@ func Write(w io.Writer, report overview.Overview) (warnings []string, err error)
 		s.Tool.Driver.Rules = append(s.Tool.Driver.Rules, ruleOf(help))
 	}
 	for _, n := range report.NotJudged {
-		at := manifest.Place{Position: fieldpath.Position{File: n.File, Line: n.Line, Column: n.Column}, EndColumn: n.Column + 1}
+		at := files.Place{Position: fieldpath.Position{File: n.File, Line: n.Line, Column: n.Column}, EndColumn: n.Column + 1}
 		s.add(0, at, strings.TrimSpace(n.Subject()+" was not judged: "+n.Reason), n.Kind, n.Name)
 	}
 	for _, namespace := range report.Namespaces {
@@ -110,7 +110,7 @@ func (s *writer) addBlocker(namespace overview.Namespace, blocker overview.Block
 
 // add takes what identifies a result beside its rule and its file. No line is part of that, so that an alert stays the
 // same one when lines are added above it.
-func (s *writer) add(ruleIndex int, at manifest.Place, message string, identity ...string) {
+func (s *writer) add(ruleIndex int, at files.Place, message string, identity ...string) {
 	r := s.Tool.Driver.Rules[ruleIndex]
 	var where location
 	where.PhysicalLocation.ArtifactLocation.URI = uriOf(at.File)

@@ -1,0 +1,111 @@
+package files
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+
+	"github.com/posture-operator/posture/internal/fieldpath"
+)
+
+// value is a piece of a file as JSON, with the way back to its lines.
+type value struct {
+	json     []byte
+	document *document
+	// path leads from the top of the document to the value.
+	path fieldpath.Path
+	// repeats are those within the value, if it was YAML.
+	repeats []repeat
+	// isJSON means that json is the document's own text.
+	isJSON bool
+	// depth is how many lists it is inside.
+	depth int
+}
+
+func jsonValue(source span, depth int) value {
+	return value{json: source.text, document: &document{span: source}, isJSON: true, depth: depth}
+}
+
+// length takes the place of a JSON value whose text need not be copied.
+type length int
+
+func (l *length) UnmarshalJSON(text []byte) error {
+	*l = length(len(text))
+	return nil
+}
+
+// jsonValues splits JSON values that follow one another, as jq prints them.
+func jsonValues(source span) ([]value, error) {
+	// A Decoder would copy the whole of a cluster's dump.
+	if json.Valid(source.text) {
+		_, source = source.cut(bytes.IndexAny(source.text, "{["))
+		return []value{jsonValue(source, 0)}, nil
+	}
+	var values []value
+	decoder := json.NewDecoder(bytes.NewReader(source.text))
+	for rest := source; ; {
+		var size length
+		err := decoder.Decode(&size)
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		}
+		if err != nil {
+			fault := jsonError(rest, err)
+			fault.isSyntax = true
+			return nil, fault
+		}
+		var next span
+		_, rest = rest.cut(source.offset + int(decoder.InputOffset()) - int(size) - rest.offset)
+		next, rest = rest.cut(int(size))
+		values = append(values, jsonValue(next, 0))
+	}
+}
+
+// jsonError locates the fault in the value that rest starts with.
+func jsonError(rest span, err error) invalid {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return rest.errorf(bytes.Count(bytes.TrimRight(rest.text, " \n"), []byte("\n"))+1, "the JSON ends too early: is the file cut short?")
+	}
+	// A Decoder's offsets leave out white space, so ask again.
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest.text, &struct{}{})); ok {
+		_, rest = rest.cut(max(int(syntax.Offset)-1, 0))
+	}
+	return rest.errorf(1, "invalid JSON: %v", err)
+}
+
+// elements yields those of the value, or with a key those of that field. It is given only JSON that has parsed before.
+func (v value) elements(key string) iter.Seq[value] {
+	return func(yield func(value) bool) {
+		decoder, at := json.NewDecoder(bytes.NewReader(v.json)), fieldpath.Path("")
+		if key != "" {
+			at = at.Child(key)
+			_, _ = decoder.Token()
+			for name, _ := decoder.Token(); name != key; name, _ = decoder.Token() {
+				if decoder.Decode(new(length)) != nil {
+					return
+				}
+			}
+		}
+		if open, _ := decoder.Token(); open != json.Delim('[') {
+			return
+		}
+		var size length
+		for i, rest := 0, v.document.span; decoder.More() && decoder.Decode(&size) == nil; i++ {
+			start := int(decoder.InputOffset()) - int(size)
+			var element value
+			if v.isJSON {
+				var source span
+				_, rest = rest.cut(v.document.offset + start - rest.offset)
+				source, rest = rest.cut(int(size))
+				element = jsonValue(source, v.depth+1)
+			} else {
+				element = value{v.json[start : start+int(size)], v.document, v.path + at.Index(i), repeatsBelow(v.repeats, at.Index(i)), false, v.depth + 1}
+			}
+			if !yield(element) {
+				return
+			}
+		}
+	}
+}

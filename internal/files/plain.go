@@ -1,0 +1,184 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxFaults is how many broken documents of one file are listed before the rest of it is given up.
+const maxFaults = 20
+
+var (
+	// typeKey finds a sign of a manifest in a text that cannot be parsed.
+	typeKey = regexp.MustCompile(`\bapiVersion["']?\s*:|\bkind["']?\s*:\s*["']?[A-Z]`)
+	// templateName matches files that some other program turns into manifests, and copies such as web.yaml.orig.
+	templateName = regexp.MustCompile(`(?i)\.(ya?ml\.\w+|tpl|tmpl|gotmpl|template|j2|jinja2?|erb)$`)
+	helmfileName = regexp.MustCompile(`^helmfile\.ya?ml(\.gotmpl)?$`)
+	// firstKeyOfManifest matches a text whose first key, after any comments, is that of an object's type.
+	firstKeyOfManifest = regexp.MustCompile(`\A(\s|#.*\n|---|\{)*["']?(apiVersion|kind)["']?\s*:`)
+	// lookalikeName matches files that can start so and are never applied: Markdown with front matter, and editors' backups.
+	lookalikeName = regexp.MustCompile(`(\.mdx?|[~#])$`)
+)
+
+func hasManifestName(name string) bool {
+	// macOS and Emacs leave files with these beginnings beside the real ones.
+	base := filepath.Base(name)
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) &&
+		!strings.HasPrefix(base, "._") && !strings.HasPrefix(base, ".#")
+}
+
+// opensAsManifest looks at the start of a file with some other name, such as "deploy", which kubectl takes if it is
+// named.
+func opensAsManifest(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || lookalikeName.MatchString(name) {
+		return false
+	}
+	file, err := os.Open(name) //nolint:gosec // The file is under a path that the user gave.
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	raw, _ := io.ReadAll(io.LimitReader(file, 4096))
+	start, _ := toText(name, raw) // What is not text comes out empty.
+	return bytes.Contains(start.text, []byte("apiVersion")) && firstKeyOfManifest.Match(start.text)
+}
+
+// readPlain reads a file that belongs to no chart and no kustomization.
+func (r *reader) readPlain(f file, stdin io.Reader) error {
+	unit := &Unit{Kind: PlainFile, Path: f.name, Files: []string{f.name}, input: r.input, real: f.real, main: f.name}
+	if f.isNamed {
+		return r.readNamed(unit, stdin)
+	}
+	if reason := whyUnreadable(f); reason != "" {
+		r.coverage.Files.Read++
+		r.coverage.Add(unit.notJudged(reason))
+		return nil
+	}
+	if !hasManifestName(f.name) && !opensAsManifest(f.name) {
+		r.coverage.Files.Skipped++
+		return nil
+	}
+	raw, err := readRegularFile(f.name)
+	var text span
+	if err == nil {
+		text, err = toText(f.name, raw)
+	}
+	if err != nil {
+		r.coverage.Files.Read++
+		r.coverage.Add(unit.notJudged(err.Error()))
+		return nil
+	}
+	return r.readFound(unit, text)
+}
+
+// whyUnreadable tells from a file's name, mostly, that it may lead to objects which posture cannot get at.
+func whyUnreadable(f file) string {
+	switch base := filepath.Base(f.name); {
+	case f.problem != nil:
+		return f.problem.Error()
+	case filepath.Ext(base) == ".jsonnet":
+		return "posture does not run Jsonnet: judge what it prints"
+	case helmfileName.MatchString(base):
+		return "posture does not run Helmfile: judge what helmfile template prints"
+	case !hasManifestName(base) && templateName.MatchString(base) && filepath.Ext(base) != ".md":
+		if raw, _ := readRegularFile(f.name); typeKey.Match(raw) {
+			return "it seems to be a template of a manifest, or a copy of one: judge what is made from it"
+		}
+	}
+	return ""
+}
+
+// readNamed reads a file that the user named, which has to be a manifest.
+func (r *reader) readNamed(unit *Unit, stdin io.Reader) error {
+	var (
+		raw  []byte
+		text span
+		err  error
+	)
+	if unit.real == "-" {
+		raw, err = readAll(stdin)
+	} else {
+		raw, err = readFile(unit.Path)
+	}
+	if err == nil {
+		text, err = toText(unit.Path, raw)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", unit.Path, err)
+	}
+	if info, err := os.Stat(unit.real); unit.real == "-" || err != nil || !info.Mode().IsRegular() {
+		unit.piped = text.text
+	}
+	r.coverage.Files.Read++
+	for object, err := range parse(unit, documents(text), asWritten) {
+		if err == nil {
+			r.coverage.Objects++
+			err = r.visit(object)
+		}
+		if err := r.list(err, true); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readFound reads a file from a directory, which may turn out to be no manifest.
+func (r *reader) readFound(unit *Unit, text span) error {
+	var (
+		objects int
+		// Only the first stray is kept: a file of data may hold millions.
+		firstStray error
+		faults     []error
+	)
+	for object, err := range parse(unit, documents(text), asWritten) {
+		if _, isStray := errors.AsType[stray](err); isStray {
+			if firstStray == nil {
+				firstStray = err
+			}
+		} else if err == nil {
+			objects++
+			if err := r.list(r.visit(object), false); err != nil {
+				return err
+			}
+		} else if faults = append(faults, err); len(faults) == maxFaults {
+			faults = append(faults, unit.notJudged(fmt.Sprintf("the rest of the file was not read after %d faults", maxFaults)))
+			break
+		}
+	}
+	if objects == 0 && r.isNoManifest(unit, text.text, faults) {
+		r.coverage.Files.Skipped++
+		return nil
+	}
+	r.coverage.Objects += objects
+	r.coverage.Files.Read++
+	return r.list(errors.Join(append(faults, firstStray)...), false)
+}
+
+// isNoManifest takes a file that gave no object. If it is not even YAML, nobody can say what it was meant to be.
+func (r *reader) isNoManifest(unit *Unit, text []byte, faults []error) bool {
+	isBroken := slices.ContainsFunc(faults, func(err error) bool {
+		fault, _ := errors.AsType[invalid](err)
+		return fault.isSyntax
+	})
+	switch {
+	case len(faults) == 0:
+		return true
+	case bytes.Contains(text, []byte("{{")) && slices.ContainsFunc(r.charts, func(dir string) bool { return isWithin(dir, unit.real) }):
+		return true // A chart's templates may read it, and are judged with it.
+	case typeKey.Match(text):
+		return false
+	default:
+		// The settings of editors and compilers are JSON with comments.
+		hasComments := strings.EqualFold(filepath.Ext(unit.Path), ".json") && jsonComment.Match(text)
+		return !isBroken || hasComments
+	}
+}
+
+var jsonComment = regexp.MustCompile(`(?m)(^|\s)(//|/\*)`)

@@ -1,0 +1,107 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// MaxBytes is the size limit of one file.
+	MaxBytes int64 = 512 << 20
+	// maxPipeBytes is lower, because a pipe's size is not known until all of it is held in memory.
+	maxPipeBytes int64 = 128 << 20
+	// maxObjectBytes is well over the 3 MiB that an API server takes. Parsing needs some thirty times as much memory.
+	maxObjectBytes = 8 << 20
+)
+
+var (
+	errFileTooLarge = fmt.Errorf("it is larger than the limit of %d MiB: split it, for example by namespace", MaxBytes>>20)
+	errPipeTooLarge = fmt.Errorf("it is larger than the limit of %d MiB for a pipe: save it as a file, which may have %d MiB", maxPipeBytes>>20, MaxBytes>>20)
+	errNotRegular   = errors.New("it is not a regular file")
+)
+
+// cause drops the operation and the path from an error about a file, for a message that names the file itself.
+func cause(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+// readFile reads a file that the user named, which may be a pipe.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	if err != nil {
+		return nil, cause(err)
+	}
+	defer file.Close()
+	raw, err := readAll(file)
+	return raw, cause(err)
+}
+
+// readRegularFile reads a file that was found, or that another file names. Opening a pipe could wait for ever.
+func readRegularFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, errNotRegular
+	}
+	return readFile(path)
+}
+
+func readAll(source io.Reader) ([]byte, error) {
+	if file, ok := source.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+			if info.Size() > MaxBytes {
+				return nil, errFileTooLarge
+			}
+			raw := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+			_, err = raw.ReadFrom(io.LimitReader(file, MaxBytes))
+			return raw.Bytes(), err
+		}
+	}
+	return readPipe(source, maxPipeBytes)
+}
+
+// readPipe holds what it reads in pieces, so that input past the limit is refused before any of it is copied.
+func readPipe(source io.Reader, limit int64) ([]byte, error) {
+	var pieces [][]byte
+	for size := int64(0); ; {
+		piece := make([]byte, min(size+4096, 1<<20))
+		n, err := io.ReadFull(source, piece)
+		pieces, size = append(pieces, piece[:n]), size+int64(n)
+		switch {
+		case size > limit:
+			return nil, errPipeTooLarge
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+			return bytes.Join(pieces, nil), nil
+		case err != nil:
+			return nil, err
+		}
+	}
+}
+
+// toText returns a whole file as UTF-8 with Unix line ends.
+func toText(name string, raw []byte) (span, error) {
+	var err error
+	// Decoding makes a copy, which a dump of hundreds of megabytes is better without.
+	text := bytes.TrimPrefix(raw, []byte(byteOrderMark))
+	if !utf8.Valid(text) {
+		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	}
+	switch {
+	case err != nil:
+		return span{}, err
+	case bytes.IndexByte(text, 0) >= 0:
+		return span{}, errors.New("it is not text in UTF-8, or in UTF-16 with a byte-order mark: save it as UTF-8")
+	case bytes.IndexByte(text, '\r') >= 0:
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	return span{file: name, line: 1, text: text}, nil
+}

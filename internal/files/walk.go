@@ -1,0 +1,153 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// file is one of the files under the given paths.
+type file struct {
+	// name is how answers name it. real has no link in it, and tells whether two names mean one file.
+	name, real string
+	// isNamed means that the user gave this very file, and isTop that they gave it or its directory.
+	isNamed, isTop bool
+	isExcluded     bool
+	// problem is why it cannot be read, if that is known already.
+	problem error
+}
+
+// StandardInput is the name that it has in answers.
+const StandardInput = "standard input"
+
+func realPath(path string) (string, error) {
+	// Links come first, since making a path absolute takes ".." for a step back in its text.
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path, cause(err)
+	}
+	return Absolute(path)
+}
+
+// Absolute is filepath.Abs, but resolves the links in the working directory first, so that ".." leads where it really does.
+func Absolute(path string) (string, error) {
+	// On Windows, \deploy and C:deploy are not absolute, but do not start from the working directory either.
+	if filepath.VolumeName(path) != "" || strings.HasPrefix(path, string(filepath.Separator)) {
+		return filepath.Abs(path)
+	}
+	here, err := os.Getwd()
+	if err == nil {
+		here, err = filepath.EvalSymlinks(here)
+	}
+	return filepath.Join(here, path), cause(err)
+}
+
+func isWithin(dir, path string) bool {
+	below, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(below)
+}
+
+// walker lists the files under the given paths, each once.
+type walker struct {
+	coverage *Coverage
+	files    []file
+	// index finds a file by its real path.
+	index map[string]int
+	// directories are the real paths of those that were given.
+	directories []string
+	links       []file
+}
+
+func walk(paths []string, coverage *Coverage) ([]file, error) {
+	w := walker{coverage: coverage, index: map[string]int{}}
+	for _, path := range paths {
+		if path == "-" {
+			w.add(file{name: StandardInput, real: "-", isNamed: true})
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, cause(err))
+		}
+		resolved, err := realPath(path)
+		if err != nil {
+			resolved = path // It is a pipe, as the shell makes of <(command).
+		}
+		if !info.IsDir() {
+			w.add(file{name: path, real: resolved, isNamed: true, isTop: true, isExcluded: coverage.exclusions.match(path)})
+			continue
+		}
+		w.directories = append(w.directories, resolved)
+		// The shell may have made several paths of a star. With one path, a pattern can only mean what is below it.
+		if len(paths) > 1 && coverage.exclusions.match(path) {
+			coverage.Files.Excluded++
+			continue
+		}
+		if err := w.directory(path, resolved, true); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	// Links come last, so that a file is known by its own name.
+	for _, link := range w.links {
+		w.follow(link)
+	}
+	return w.files, nil
+}
+
+func (w *walker) add(f file) {
+	if i, isKnown := w.index[f.real]; isKnown {
+		w.files[i].isNamed, w.files[i].isTop = w.files[i].isNamed || f.isNamed, w.files[i].isTop || f.isTop
+		return
+	}
+	w.index[f.real] = len(w.files)
+	w.files = append(w.files, f)
+}
+
+func (w *walker) directory(name, resolved string, isTop bool) error {
+	children, err := os.ReadDir(resolved)
+	for _, child := range children {
+		f := file{name: filepath.Join(name, child.Name()), real: filepath.Join(resolved, child.Name()), isTop: isTop}
+		f.isExcluded = w.coverage.exclusions.match(f.name)
+		switch isLink := child.Type()&fs.ModeSymlink != 0; {
+		case f.isExcluded && (child.IsDir() || isLink):
+			w.coverage.Files.Excluded++
+		case child.IsDir() && slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, child.Name()):
+			w.coverage.Files.Skipped++
+		case child.IsDir():
+			if f.problem = w.directory(f.name, f.real, false); f.problem != nil {
+				w.add(f)
+			}
+		case isLink && !isKustomizationFile(f.name) && !isChartFile(f.name):
+			w.links = append(w.links, f)
+		default:
+			w.add(f)
+		}
+	}
+	return cause(err)
+}
+
+func (w *walker) follow(link file) {
+	target, err := realPath(link.real)
+	info, _ := os.Stat(target)
+	switch {
+	case err != nil || info == nil:
+		// Reading it gives the error, if its name is that of a manifest.
+	case !info.IsDir():
+		if i, isKnown := w.index[target]; isKnown && hasManifestName(link.name) && !hasManifestName(w.files[i].name) {
+			w.files[i].name = link.name
+		}
+		link.real = target
+	case slices.ContainsFunc(w.directories, func(dir string) bool { return isWithin(dir, target) }):
+		return
+	default:
+		link.problem = errLinkToOutside
+		link.real = target
+	}
+	w.add(link)
+}
+
+var errLinkToOutside = errors.New("it is a link to a directory outside the given paths: give that one with -f too")

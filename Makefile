@@ -108,7 +108,7 @@ PACKAGES ?= ./...
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
 test: ## Run the unit tests and the integration suites. RACE=1 adds the race detector.
-	@$(NEED) $(CONTROL_PLANE) helm prometheus
+	@$(NEED) $(CONTROL_PLANE) helm prometheus openssl
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
 	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 20m $(PACKAGES)
 

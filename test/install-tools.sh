@@ -6,6 +6,7 @@
 # Each is linked from KUBEBUILDER_ASSETS if it is there, else installed from conda-forge if micromamba, mamba or
 # conda is on PATH, else downloaded from its official release and checked against the published checksum.
 # conda-forge's Prometheus holds no promtool, so that one is unpacked from the system's package where there is apt.
+# OpenSSL publishes no programs, so without conda-forge the system's is taken.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -35,6 +36,7 @@ package_of() {
     goreleaser) echo goreleaser=2.11.2 ;;
     cosign) echo cosign=3.0.4 ;;
     syft) echo syft=1.44.0 ;;
+    openssl) echo openssl=3.6.5 ;;
     actionlint) echo actionlint=1.7.12 ;;
     pre-commit) echo pre-commit=4.7.0 ;;
     *) fail "unknown program $1" ;;
@@ -120,6 +122,9 @@ for program; do
         fail "$conda could not install $package: $(tail -n 20 "$scratch/log")"
       [ -x "$found" ] || fail "$package holds no $program"
       for installed in "$prefix"/bin/*; do touch "$installed.installed"; done
+    elif [ "$program" = openssl ]; then
+      [[ $(openssl version 2>/dev/null) == "OpenSSL "[3-9]* ]] || fail "install OpenSSL 3 or later, or micromamba"
+      found=$(command -v openssl)
     else
       echo "Downloading $program ${package#*=}" >&2
       from_release "$program" "${package#*=}" "$found"

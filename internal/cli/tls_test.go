@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
+	"github.com/posture-operator/posture/test/openssl"
 	"github.com/posture-operator/posture/test/tlsserver"
 )
 
@@ -85,6 +87,23 @@ func TestVerifyComparesWithWhatAFileSays(t *testing.T) {
 			g.Expect(r.out).To(ContainSubstring(c.says), r.err)
 			g.Expect(r.code).To(Equal(c.code), r.err)
 		})
+	}
+}
+
+func TestVerifySeesWhatGoDoesNotImplement(t *testing.T) {
+	g := NewWithT(t)
+	weak := openssl.Serve(t, "-cert", openssl.Certificate(t, "rsa:2048"), "-no_tls1", "-no_tls1_1",
+		"-cipher", "ECDHE-RSA-AES128-GCM-SHA256:NULL-SHA256:@SECLEVEL=0")
+	r := run(t, "", "posture tls verify --at-least Intermediate -o csv "+weak)
+	g.Expect(r.out).To(ContainSubstring("accepts TLS_RSA_WITH_NULL_SHA256, which is not in the profile"), r.err)
+	g.Expect(r.code).To(Equal(3))
+
+	until := time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
+	expired := openssl.Serve(t, "-tls1_3", "-cert", openssl.CertificateValid(t, until.AddDate(-1, 0, 0), until))
+	for _, flags := range []string{"--at-least Intermediate ", ""} {
+		r = run(t, "", "posture tls verify "+flags+expired)
+		g.Expect(r.out).To(ContainSubstring("differs  2020-01-02 (expired)"), r.err)
+		g.Expect(r.code).To(Equal(3))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,9 +31,40 @@ const (
 )
 
 func probe(t *testing.T, key x509.PublicKeyAlgorithm, config *tls.Config) tlsprofile.Server {
-	server, err := handshake.Probe(t.Context(), handshake.Target{Address: tlsserver.Start(t, key, config)}, time.Minute)
+	return probeAddress(t, tlsserver.Start(t, key, config))
+}
+
+func probeAddress(t *testing.T, address string) tlsprofile.Server {
+	server, err := handshake.Probe(t.Context(), handshake.Target{Address: address}, time.Minute)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return server
+}
+
+// intermediate is that profile as a floor.
+func intermediate(t *testing.T) tlsprofile.Expectation {
+	floor, err := tlsprofile.Floor(tlsprofile.Origin{}, nil)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return *floor
+}
+
+func TestAKubeletTakesFewHandshakes(t *testing.T) {
+	var handshakes atomic.Int32
+	config := tlsserver.Intermediate()
+	config.GetConfigForClient = func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		handshakes.Add(1)
+		return nil, nil
+	}
+	g, server := NewWithT(t), probe(t, x509.ECDSA, config)
+	g.Expect(server.Groups).To(Equal(tlsprofile.Groups))
+	g.Expect(server.Suites[tls.VersionTLS13]).To(ConsistOf(tlsprofile.GoSuites(tls.VersionTLS13)))
+	g.Expect(handshakes.Load()).To(BeEquivalentTo(19))
+}
+
+func TestTheCertificateIsReadFromAServerWithOnlyAHybridGroup(t *testing.T) {
+	for _, group := range []tls.CurveID{tls.X25519MLKEM768, tls.SecP256r1MLKEM768, tls.SecP384r1MLKEM1024} {
+		server := probe(t, x509.ECDSA, &tls.Config{MinVersion: tls.VersionTLS13, CurvePreferences: []tls.CurveID{group}})
+		NewWithT(t).Expect(server.Expires()).To(Equal(tlsserver.Expires))
+	}
 }
 
 func TestProbeFindsEveryVersionAndSuite(t *testing.T) {
@@ -90,7 +122,7 @@ func expect(minVersion uint16, suites ...uint16) tlsprofile.Settings {
 func TestOnlyAnAlertIsARefusal(t *testing.T) {
 	g := NewWithT(t)
 	_, err := handshake.Probe(t.Context(), handshake.Target{Address: tlsserver.Serve(t, func(net.Conn) {})}, time.Minute)
-	g.Expect(err).To(MatchError(ContainSubstring("handshake at TLS 1.0")))
+	g.Expect(err).To(MatchError(ContainSubstring("it hung up without an answer")))
 
 	silent := tlsserver.Serve(t, func(net.Conn) { <-t.Context().Done() })
 	_, err = handshake.Probe(t.Context(), handshake.Target{Address: silent}, 50*time.Millisecond)
@@ -100,7 +132,7 @@ func TestOnlyAnAlertIsARefusal(t *testing.T) {
 func TestAnInternalErrorIsARefusalOnlyOfTheOldVersions(t *testing.T) {
 	failUpTo := func(version uint16) *tls.Config {
 		return &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-			if slices.Max(hello.SupportedVersions) <= version {
+			if !slices.ContainsFunc(hello.SupportedVersions, func(offered uint16) bool { return offered > version }) {
 				return nil, errors.New("no suitable signature algorithm")
 			}
 			return nil, nil
@@ -116,7 +148,7 @@ func TestProbeFindsTheGroupsAndTheExpiry(t *testing.T) {
 	g, groups := NewWithT(t), []tls.CurveID{tls.CurveP384, tls.X25519MLKEM768}
 	server := probe(t, x509.ECDSA, &tls.Config{CurvePreferences: groups})
 	g.Expect(tlsprofile.GroupNames(server.Groups)).To(Equal([]string{"X25519MLKEM768", "secp384r1"}))
-	g.Expect(server.Expires).To(Equal(tlsserver.Expires))
+	g.Expect(server.Expires()).To(Equal(tlsserver.Expires))
 
 	below13 := probe(t, x509.RSA, &tls.Config{CurvePreferences: groups, MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{rsaGCM, rsa3DES}})
 	g.Expect(tlsprofile.GroupNames(below13.Groups)).To(Equal([]string{"secp384r1"}))

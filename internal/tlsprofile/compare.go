@@ -2,7 +2,6 @@ package tlsprofile
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,38 +28,74 @@ func GoSuites(version uint16) []uint16 {
 	return ids
 }
 
-// Server is what one server accepts.
-type Server struct {
-	// Suites holds each accepted version's suites, in order of their numbers. For TLS 1.3 it holds only the one that
-	// the server chose: Go, and so a kubelet, lets nobody narrow that version's.
-	Suites map[uint16][]uint16
-	// Keys are the algorithms of the certificates that it showed.
-	Keys []x509.PublicKeyAlgorithm
-	// Groups are the key exchange groups that it accepts at its latest version, in the order of Groups.
-	Groups []Group
-	// Expires is when the first of those certificates does.
-	Expires time.Time
+// Differences says, a sentence each, where a server departs from what is expected. It may never accept more. It may
+// accept less where its key cannot serve a suite, where FIPS mode forbids one, where the expectation is a floor, and
+// from a client that gives no server name.
+func (s Server) Differences(expected Expectation) []string {
+	differences := append(s.settingsDifferences(expected), s.invalidCertificates()...)
+	if s.WithoutName != nil {
+		differences = addWithoutName(differences, s.WithoutName.Excess(expected))
+	}
+	return differences
 }
 
-// PostQuantum reports whether the server accepts a key exchange with ML-KEM.
-func (s Server) PostQuantum() bool { return slices.ContainsFunc(s.Groups, Group.PostQuantum) }
+// Excess is the differences that hold even if only a part of the server's answers is known.
+func (s Server) Excess(expected Expectation) []string {
+	expected.AtLeast = true
+	return s.Differences(expected)
+}
 
-// Differences says, a sentence each, where a server departs from what is expected. It may never accept more. It may
-// accept less where its key cannot serve a suite, where FIPS mode forbids one, and where the expectation is a floor.
-func (s Server) Differences(expected Expectation) []string {
+// CertificateDifferences is the differences that hold whatever is expected.
+func (s Server) CertificateDifferences() []string {
+	if s.WithoutName == nil {
+		return s.invalidCertificates()
+	}
+	return addWithoutName(s.invalidCertificates(), s.WithoutName.invalidCertificates())
+}
+
+func addWithoutName(differences, withoutName []string) []string {
+	for _, difference := range without(withoutName, differences) {
+		differences = append(differences, difference+", if the client gives no server name")
+	}
+	return differences
+}
+
+func (s Server) invalidCertificates() (differences []string) {
+	now := s.Time.Truncate(time.Second)
+	for _, certificate := range s.Certificates {
+		switch {
+		case now.After(certificate.NotAfter):
+			expired := certificate.NotAfter.Format(time.RFC3339)
+			differences = appendNew(differences, "shows a certificate that expired at "+expired)
+		case now.Before(certificate.NotBefore):
+			begins := certificate.NotBefore.Format(time.RFC3339)
+			differences = appendNew(differences, "shows a certificate that is not valid before "+begins)
+		}
+	}
+	return differences
+}
+
+func (s Server) settingsDifferences(expected Expectation) []string {
 	expected.FIPS = expected.FIPS || s.ActsAsFIPS(expected.Settings)
 	var differences, extra, missing []string
 	minVersion := WireVersion(expected.MinVersion)
-	for version := uint16(tls.VersionTLS10); version <= tls.VersionTLS13; version++ {
+	for _, version := range KnownVersions {
 		accepted := SuiteNames(s.Suites[version])
 		required, mustSpeak := s.required(version, expected)
 		switch {
 		case version < minVersion && len(accepted) > 0:
-			differences = append(differences, fmt.Sprintf("accepts %s, below the minimum of %s", tls.VersionName(version), tls.VersionName(minVersion)))
+			differences = append(differences,
+				fmt.Sprintf("accepts %s, below the minimum of %s", tls.VersionName(version), tls.VersionName(minVersion)))
 		case version < minVersion:
 		case len(accepted) == 0 && mustSpeak:
 			differences = append(differences, "refuses "+tls.VersionName(version))
-		case len(expected.CipherSuites) > 0 && version != tls.VersionTLS13:
+		case version == tls.VersionTLS13:
+			// Go, and so a kubelet, lets nobody narrow this version's suites.
+			allowed := append(SuiteNames(GoSuites(version)), expected.CipherSuites...)
+			extra = append(extra, without(accepted, allowed)...)
+		case len(expected.CipherSuites) == 0:
+			extra = append(extra, without(accepted, defaultSuites(version))...)
+		default:
 			extra = append(extra, without(accepted, expected.CipherSuites)...)
 			missing = append(missing, without(required, accepted)...)
 		}
@@ -73,6 +108,13 @@ func (s Server) Differences(expected Expectation) []string {
 		differences = append(differences, "refuses "+name+", which is in the profile")
 	}
 	return differences
+}
+
+// defaultSuites are those that a kubelet with no list may have, whichever Go it was built with.
+func defaultSuites(version uint16) []string {
+	return slices.DeleteFunc(SuiteNames(GoSuites(version)), func(name string) bool {
+		return strings.Contains(name, "_RC4_") || strings.HasSuffix(name, "_CBC_SHA256")
+	})
 }
 
 // required returns the suites that the server must accept at a version, and whether it must speak that version at all.
@@ -88,13 +130,14 @@ func (s Server) required(version uint16, expected Expectation) (suites []string,
 	return suites, len(suites) > 0 || len(expected.CipherSuites) == 0 || version == tls.VersionTLS13
 }
 
+// groupDifferences allows any group that is not obsolete if the expectation lists none.
 func (s Server) groupDifferences(expected Expectation) (extra, missing []string) {
-	if len(expected.CurvePreferences) == 0 {
-		return nil, nil
-	}
-	for _, group := range Groups {
-		switch listed, accepted := slices.Contains(expected.CurvePreferences, group.Number), slices.Contains(s.Groups, group); {
-		case accepted && !listed:
+	for _, group := range KnownGroups {
+		listed := slices.Contains(expected.CurvePreferences, group.Number)
+		allowed := listed || len(expected.CurvePreferences) == 0 && !group.obsolete()
+		accepted := slices.Contains(s.Groups, group)
+		switch {
+		case accepted && !allowed:
 			extra = append(extra, "the group "+string(group.Name))
 		case listed && !accepted && !expected.AtLeast && (!expected.FIPS || group.inFIPS()):
 			missing = append(missing, "the group "+string(group.Name))
@@ -116,21 +159,10 @@ func (s Server) ActsAsFIPS(settings Settings) bool {
 
 // servable returns the listed suites that exist at a version and fit one of the server's keys.
 func (s Server) servable(version uint16, listed []string) []string {
-	hasRSA := slices.Contains(s.Keys, x509.RSA)
-	hasCurve := slices.Contains(s.Keys, x509.ECDSA) || slices.Contains(s.Keys, x509.Ed25519) && version >= tls.VersionTLS12
 	return slices.DeleteFunc(SuiteNames(GoSuites(version)), func(name string) bool {
-		fits := hasRSA && strings.Contains(name, "_RSA_") || hasCurve && strings.Contains(name, "_ECDSA_")
+		fits := slices.ContainsFunc(s.Certificates, func(c Certificate) bool { return c.Key.serves(version, name) })
 		return !fits || !slices.Contains(listed, name)
 	})
-}
-
-// SuiteNames returns the IANA names of suites.
-func SuiteNames(ids []uint16) []string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = tls.CipherSuiteName(id)
-	}
-	return names
 }
 
 func without(names, others []string) []string {

@@ -40,9 +40,21 @@ func (r Result) Expect(from Origin) *Expectation {
 
 // Floor returns the expectation that a server is at least as strict as a profile, which is not clamped.
 func Floor(from Origin, profile *configv1.TLSSecurityProfile) (*Expectation, error) {
-	settings, err := Unclamped(profile)
+	var r Result
+	err := r.readRequested(profile)
+	if err == nil {
+		err = checkVersion(r.Requested.MinTLSVersion)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("in the profile of %s %s, %w", from.Kind, from.Name, err)
+	}
+	settings := Settings{MinVersion: r.Requested.MinTLSVersion}
+	for _, name := range r.Requested.Ciphers {
+		// The platform drops any other spelling. A suite that Go lacks stays, since not every server is written in Go.
+		suite, found := LookUpSuite(name)
+		if found && suite.OpenSSL == name {
+			settings.CipherSuites = append(settings.CipherSuites, suite.IANA)
+		}
 	}
 	return &Expectation{From: from, Settings: settings, AtLeast: true}, nil
 }

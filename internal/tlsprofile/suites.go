@@ -75,10 +75,8 @@ var suites = sync.OnceValue(func() catalog {
 			add(suite, strings.TrimSuffix(suite.IANA, "_SHA256"))
 		}
 	}
-	for line := range strings.Lines(unusableSuites) {
-		if names := strings.Fields(line); names[0] != "#" {
-			add(Suite{IANA: names[0], OpenSSL: names[min(1, len(names)-1)]}, names...)
-		}
+	for _, names := range suiteTable(unusableSuites) {
+		add(Suite{IANA: names[0], OpenSSL: names[min(1, len(names)-1)]}, names...)
 	}
 	return c
 })

@@ -63,15 +63,20 @@ type Answer struct {
 	Problem     string
 
 	question [sha256.Size]byte
+	// expires is when the kubelet's certificate does, and with it a match.
+	expires time.Time
 }
 
-// Answer compares a kubelet with what is expected of it, unless the handshakes failed.
+// Answer compares a kubelet with what is expected of it. If some handshakes failed, it may still be seen to differ.
 func (c Check) Answer(server Server, err error, now time.Time) Answer {
-	answer := Answer{Time: now, Unreachable: err != nil, question: c.question()}
+	answer := Answer{Time: now, question: c.question(), expires: server.Expires()}
+	differences := server.Differences(*c.Expected)
 	if err != nil {
-		answer.Problem = err.Error()
-	} else {
-		answer.Problem = strings.Join(server.Differences(*c.Expected), "; ")
+		differences = server.Excess(*c.Expected)
+	}
+	answer.Problem = strings.Join(differences, "; ")
+	if err != nil && len(differences) == 0 {
+		answer.Unreachable, answer.Problem = true, err.Error()
 	}
 	answer.Problem = words.Shorten(answer.Problem, maxMessage)
 	return answer
@@ -104,8 +109,11 @@ func (a Answers) Due(checks []Check, interval time.Duration, now time.Time) (due
 			return math.MinInt64
 		case answer.Problem != "":
 			return min(interval, problemRecheck) - now.Sub(answer.Time)
-		default:
+		case answer.expires.IsZero():
 			return interval - now.Sub(answer.Time)
+		default:
+			// A certificate is valid through the whole of its last second.
+			return min(interval-now.Sub(answer.Time), answer.expires.Add(time.Second).Sub(now))
 		}
 	}
 	wait = interval

@@ -2,7 +2,6 @@ package tlsprofile
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +17,7 @@ import (
 
 // intermediateServer is a kubelet with that profile and an ECDSA key.
 func intermediateServer() Server {
-	return Server{Keys: []x509.PublicKeyAlgorithm{x509.ECDSA}, Groups: slices.Clone(Groups), Suites: map[uint16][]uint16{
+	return Server{Certificates: []Certificate{{Key: KeyECDSA}}, Groups: slices.Clone(Groups), Suites: map[uint16][]uint16{
 		tls.VersionTLS12: {
 			tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384, tls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256,
 		},
@@ -41,6 +40,15 @@ func TestFloorsFIPSAndGroups(t *testing.T) {
 		{"nor on a server that refuses X25519 too", "", func(s *Server, _ *Expectation) { noChaCha(s); s.Groups = Groups[4:] }},
 		{"FIPS mode does not excuse a missing AES-GCM", "refuses TLS_ECDHE_ECDSA_WITH_AES_256_GCM", func(s *Server, e *Expectation) {
 			s.Suites[tls.VersionTLS12], e.FIPS = s.Suites[tls.VersionTLS12][:1], true
+		}},
+		{"with no list of suites, one that Go lacks", "accepts TLS_RSA_WITH_NULL_SHA256", func(s *Server, e *Expectation) {
+			s.AddSuite(tls.VersionTLS12, 0x003B)
+			e.CipherSuites = nil
+		}},
+		{"a floor may list a suite that Go lacks", "", func(s *Server, e *Expectation) {
+			s.Suites[tls.VersionTLS12] = []uint16{0x009E}
+			floor, _ := Floor(Origin{}, Custom("VersionTLS12", "ECDHE-RSA-AES128-GCM-SHA256", "DHE-RSA-AES128-GCM-SHA256"))
+			*e = *floor
 		}},
 		{"a group that is not listed", "accepts the group X25519,", func(s *Server, e *Expectation) { s.Groups, e.CurvePreferences = Groups[3:5], []int32{23} }},
 		{"a listed one that is refused", "refuses the group X25519MLKEM768", func(s *Server, e *Expectation) {
@@ -117,5 +125,32 @@ func TestWhenAKubeletIsAskedAgain(t *testing.T) {
 	checks[0].Node.BootID = "after a reboot"
 	if due, _ := answers.For(checks).Due(checks, time.Hour, s.now); namesOf(due) != "a" {
 		t.Errorf("after a reboot, %q are due", namesOf(due))
+	}
+}
+
+func TestAMatchEndsWithTheCertificate(t *testing.T) {
+	s := newScene()
+	checks := checksOf(s)[:1]
+	server := intermediateServer()
+	server.Time, server.Certificates[0].NotAfter = s.now, s.now.Add(time.Minute)
+	answers := Answers{"a": checks[0].Answer(server, nil, s.now)}
+	if _, wait := answers.Due(checks, time.Hour, s.now); answers["a"].Problem != "" || wait != 61*time.Second {
+		t.Errorf("%+v is asked again after %s", answers["a"], wait)
+	}
+	server.Time = s.now.Add(61 * time.Second)
+	if answer := checks[0].Answer(server, nil, server.Time); !strings.Contains(answer.Problem, "expired") {
+		t.Errorf("got %+v", answer)
+	}
+}
+
+func TestAKubeletThatBreaksOffMayDifferButNeverMatches(t *testing.T) {
+	s := newScene()
+	check, server, cut := checksOf(s)[0], intermediateServer(), errors.New("cut short")
+	if answer := check.Answer(server, cut, s.now); !answer.Unreachable || answer.Problem != "cut short" {
+		t.Errorf("got %+v", answer)
+	}
+	server.AddSuite(VersionSSL30, tls.TLS_RSA_WITH_RC4_128_SHA)
+	if answer := check.Answer(server, cut, s.now); answer.Unreachable || !strings.HasPrefix(answer.Problem, "accepts SSLv3") {
+		t.Errorf("got %+v", answer)
 	}
 }

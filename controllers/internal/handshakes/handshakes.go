@@ -25,7 +25,7 @@ import (
 // The kubelets' addresses:
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
 
-// The limits hold for all policies together. One kubelet takes about 15 handshakes, one after another.
+// The limits hold for all policies together. One kubelet takes about 20 handshakes, one after another.
 const (
 	kubeletsPerSecond = 20
 	kubeletsAtOnce    = 16

@@ -38,7 +38,10 @@ func (a verifyAnswer) csv() [][]string {
 	for _, s := range a.Servers {
 		var expires, postQuantum, fips string
 		if s.Error == "" {
-			expires, postQuantum, fips = s.CertificateExpires.Format(time.RFC3339), strconv.FormatBool(s.PostQuantum), strconv.FormatBool(s.FIPS)
+			postQuantum, fips = strconv.FormatBool(s.PostQuantum), strconv.FormatBool(s.FIPS)
+		}
+		if !s.CertificateExpires.IsZero() {
+			expires = s.CertificateExpires.Format(time.RFC3339)
 		}
 		rows = append(rows, []string{
 			a.Time.Format(time.RFC3339), a.Cluster, s.Kind, cmp.Or(s.Node, s.Name), s.Pool, s.Address, s.Result, s.expected(),
@@ -64,9 +67,9 @@ func (v verified) expected() string {
 
 // versionNames are as in "TLS 1.2", which no spreadsheet takes for a number or a date.
 func (v verified) versionNames() []string {
-	names := v.versions()
-	for i := range names {
-		names[i] = "TLS " + names[i]
+	var names []string
+	for _, accepted := range v.Accepts {
+		names = append(names, accepted.name)
 	}
 	return names
 }

@@ -112,7 +112,9 @@ func apiServerTargets(front string, endpoints []string) []target {
 	}
 	for _, address := range endpoints {
 		if address != front {
-			targets = append(targets, target{Kind: "apiserver", Name: "default/kubernetes", Address: address})
+			targets = append(targets, target{
+				Kind: "apiserver", Name: "default/kubernetes", Address: address, ServerName: "kubernetes.default.svc",
+			})
 		}
 	}
 	return targets

@@ -43,7 +43,8 @@ func newTLSVerify(streams cmdkit.Streams) *cobra.Command {
 		Use:   "verify [ADDRESS...]",
 		Short: "Shake hands with kubelets and other servers, and compare what they accept with a profile",
 		Long: `Shake hands with each node's kubelet, with the servers of --targets, or with the given addresses (port 10250 by
-default), at TLS 1.0 to 1.3 and with every suite and key exchange group that Go implements. List what each accepts.
+default), at SSLv3 to TLS 1.3 and with every registered suite and key exchange group. List what each accepts.
+A server that has a name is asked with it and without. A certificate that is expired or not yet valid differs.
 
 A kubelet is compared with the TLSProfilePolicy of its pool. A server that has no policy must be at least as strict
 as the cluster's own profile, if there is one. --policy, -f and --at-least name another profile for all.

@@ -45,45 +45,60 @@ type verified struct {
 	// FIPS is true if it is known or seen to run in FIPS mode.
 	FIPS        bool     `json:"fips,omitempty"`
 	Differences []string `json:"differences,omitempty"`
-	// Error is why the result is unknown.
+	// Error is why the result is unknown, or why a server that differs may accept even more.
 	Error string `json:"error,omitempty"`
 }
 
 type acceptedVersion struct {
 	Version      configv1.TLSProtocolVersion `json:"version"`
 	CipherSuites []string                    `json:"cipherSuites"`
+
+	// name is as in "TLS 1.2" or "SSLv3".
+	name string
 }
 
 // number is the version as in "1.2".
-func (a acceptedVersion) number() string {
-	return strings.TrimPrefix(tls.VersionName(tlsprofile.WireVersion(a.Version)), "TLS ")
-}
+func (a acceptedVersion) number() string { return strings.TrimPrefix(a.name, "TLS ") }
 
+// newVerified judges a server. With an error, it is known only in part: it may differ, but cannot match.
 func newVerified(t target, server tlsprofile.Server, err error, requirePostQuantum bool) verified {
-	v := verified{
-		target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{},
-		Groups: tlsprofile.GroupNames(server.Groups), PostQuantum: server.PostQuantum(), CertificateExpires: server.Expires.UTC(),
+	v := verified{target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{}, Groups: []string{}}
+	switch {
+	case t.Expected == nil:
+		v.Differences = server.CertificateDifferences()
+	case err != nil:
+		v.Differences = server.Excess(*t.Expected)
+	default:
+		v.Differences = server.Differences(*t.Expected)
+		v.FIPS = t.Expected.FIPS || !t.Expected.AtLeast && server.ActsAsFIPS(t.Expected.Settings)
 	}
 	if err != nil {
-		v.Result, v.Error = resultUnknown, cmp.Or(t.problem, err.Error())
-		return v
-	}
-	for _, version := range tlsprofile.Versions {
-		if suites := server.Suites[tlsprofile.WireVersion(version)]; len(suites) > 0 {
-			v.Accepts = append(v.Accepts, acceptedVersion{version, tlsprofile.SuiteNames(suites)})
-		}
-	}
-	if t.Expected != nil {
-		v.Differences, v.FIPS = server.Differences(*t.Expected), t.Expected.FIPS || !t.Expected.AtLeast && server.ActsAsFIPS(t.Expected.Settings)
-	}
-	if requirePostQuantum && !v.PostQuantum {
+		v.Error = cmp.Or(t.problem, err.Error())
+	} else if requirePostQuantum && !server.PostQuantum() {
 		v.Differences = append(v.Differences, "accepts no post-quantum key exchange (ML-KEM)")
 	}
 	switch {
 	case len(v.Differences) > 0:
 		v.Result = resultDiffers
+	case err != nil:
+		v.Result = resultUnknown
+		return v
 	case t.Expected != nil || requirePostQuantum:
 		v.Result = resultMatch
+	}
+
+	all := server.FromAnyClient()
+	v.Groups = tlsprofile.GroupNames(all.Groups)
+	v.PostQuantum = server.PostQuantum()
+	v.CertificateExpires = server.Expires()
+	for _, version := range tlsprofile.KnownVersions {
+		if len(all.Suites[version]) > 0 {
+			v.Accepts = append(v.Accepts, acceptedVersion{
+				Version:      tlsprofile.ProfileVersion(version),
+				CipherSuites: tlsprofile.SuiteNames(all.Suites[version]),
+				name:         tls.VersionName(version),
+			})
+		}
 	}
 	return v
 }
@@ -207,9 +222,6 @@ func (v verified) describe(text *output.Text) {
 	var rows [][]string
 	for _, accepted := range v.Accepts {
 		for _, suite := range accepted.CipherSuites {
-			if accepted.Version == configv1.VersionTLS13 {
-				suite += " (its choice; a kubelet cannot narrow TLS 1.3)"
-			}
 			if at := slices.IndexFunc(rows, func(row []string) bool { return row[1] == suite }); at >= 0 {
 				rows[at][0] += "," + accepted.number()
 			} else {

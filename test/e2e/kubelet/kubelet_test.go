@@ -29,7 +29,9 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	"github.com/posture-operator/posture/internal/words"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/node"
@@ -135,10 +137,20 @@ var _ = DescribeTable("A kubelet stays up, and accepts just the versions and sui
 		kubelet := startKubelet(result.Profile())
 		Eventually(health).Should(Equal("HTTP/2.0 ok"))
 
+		probed, err := handshake.Probe(context.Background(), handshake.Target{Address: address}, time.Minute)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(probed.Differences(*result.Expect(tlsprofile.Origin{}))).To(BeEmpty())
+
 		var spoken []int
 		for _, version := range []int{tls10, tls11, tls12, tls13} {
 			accepted := acceptedSuites(uint16(version))
 			GinkgoWriter.Printf("%s: %v\n", tls.VersionName(uint16(version)), accepted)
+			// At TLS 1.3, Go's client offers all its suites at once, and so sees only one.
+			if version == tls13 {
+				Expect(tlsprofile.SuiteNames(probed.Suites[tls13])).To(ContainElements(words.SortedSet(accepted)))
+			} else {
+				Expect(tlsprofile.SuiteNames(probed.Suites[uint16(version)])).To(ConsistOf(accepted))
+			}
 			if len(accepted) > 0 {
 				spoken = append(spoken, version)
 			}

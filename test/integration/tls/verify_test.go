@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"sync/atomic"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/mco"
+	"github.com/posture-operator/posture/test/openssl"
 	"github.com/posture-operator/posture/test/tlsserver"
 )
 
@@ -113,6 +115,17 @@ var _ = Describe("spec.verify", func() {
 		Eventually(metrics).Should(ContainSubstring("posture_tls_unverified_policies 0"))
 		Expect(cluster.Client.Create(ctx, mco.FIPS("worker"))).To(Succeed())
 		Eventually(p.verified).Should(HavePrefix("True"))
+	})
+
+	It("is False for a kubelet whose certificate has expired", func() {
+		until := time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
+		file := openssl.CertificateValid(GinkgoTB(), until.AddDate(-1, 0, 0), until)
+		address := openssl.Serve(GinkgoTB(), "-cert", file, "-cipher", "ECDHE+AESGCM:ECDHE+CHACHA20")
+		Expect(cluster.Client.Create(ctx, mco.Node("expired", address, "worker"))).To(Succeed())
+		p := addPolicy(modern + ", verify: {}")
+		p.becomesReady()
+		Eventually(p.verified).Should(And(HavePrefix("False KubeletsDiffer"),
+			HaveSuffix("which shows a certificate that expired at 2020-01-02T00:00:00Z.")))
 	})
 
 	It("is Unknown while the nodes may not be read, which stops no KubeletConfig", func() {

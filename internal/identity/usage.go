@@ -25,19 +25,19 @@ const (
 // PodUsage is a pod's stamp and what the scheduler sets aside for it.
 type PodUsage struct {
 	Object
+	Membership
 
 	Requests  corev1.ResourceList
 	Scheduled bool
-	// Application is the ID of the YuniKorn application that the pod shares with others, or "".
-	Application string
 }
 
 // NewPodUsage returns false for a pod that has finished.
 func NewPodUsage(pod *corev1.Pod) (PodUsage, bool) {
 	return PodUsage{
-		Object:    ObjectOf(kinds.Pod, pod),
-		Requests:  resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{UseStatusResources: true}),
-		Scheduled: pod.Spec.NodeName != "", Application: sharedApplication(pod),
+		Object:     ObjectOf(kinds.Pod, pod),
+		Requests:   resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{UseStatusResources: true}),
+		Scheduled:  pod.Spec.NodeName != "",
+		Membership: membershipOf(pod),
 	}, pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
@@ -166,7 +166,7 @@ func newUsageRow(name string) *UsageRow {
 	return row
 }
 
-func (r *UsageRow) add(pod PodUsage, trust Trust) {
+func (r *UsageRow) add(pod PodUsage, unverified bool) {
 	share := &r.Pending
 	if pod.Scheduled {
 		share = &r.Scheduled
@@ -175,7 +175,7 @@ func (r *UsageRow) add(pod PodUsage, trust Trust) {
 	share.Pods++
 	r.Resources.add(pod.Requests)
 	share.Resources.add(pod.Requests)
-	if trust != Verified && trust != Unstamped {
+	if unverified {
 		r.UnverifiedPods++
 	}
 }
@@ -185,29 +185,40 @@ func (r *UsageRow) finish() UsageRow {
 	return *r
 }
 
-// SumUsage sums pods ByUser or ByGroup. The keys tell which stamps are verified.
-func SumUsage(pods []PodUsage, keys Keys, by string) Usage {
+// SumUsage sums pods ByUser or ByGroup. The keys tell which stamps are verified. The placeholders that YuniKorn's
+// scheduler makes under its own account count for the user of their gang, as they do in YuniKorn.
+func SumUsage(pods []PodUsage, keys Keys, by, yuniKornAccount string) Usage {
+	applications := newApplications(pods, yuniKornAccount)
 	total, unattributed, byName := newUsageRow(""), newUsageRow(""), map[string]*UsageRow{}
 	for _, pod := range pods {
 		trust := keys.Check(pod.Object)
-		total.add(pod, trust)
-		stamp, err := ParseStamp(pod.Stamp)
+		unverified := trust != Verified && trust != Unstamped
+		charged := pod.Stamp
+		if payer := applications.payerFor(pod); payer != nil {
+			charged = payer.Stamp
+			unverified = charged != "" && (trust != Verified || keys.Check(payer.Object) != Verified)
+		}
+		total.add(pod, unverified)
+		stamp, err := ParseStamp(charged)
 		names := []string{stamp.User}
 		if by == ByGroup {
 			names = words.SortedSet(stamp.Groups)
 		}
 		if err != nil || len(names) == 0 {
-			unattributed.add(pod, trust)
+			unattributed.add(pod, unverified)
 			continue
 		}
 		for _, name := range names {
 			if byName[name] == nil {
 				byName[name] = newUsageRow(name)
 			}
-			byName[name].add(pod, trust)
+			byName[name].add(pod, unverified)
 		}
 	}
-	usage := Usage{By: by, Rows: []UsageRow{}, Unattributed: unattributed.finish(), Total: total.finish(), MixedApplications: mixedApplications(pods)}
+	usage := Usage{
+		By: by, Rows: []UsageRow{}, Unattributed: unattributed.finish(), Total: total.finish(),
+		MixedApplications: applications.mixed(),
+	}
 	for _, row := range byName {
 		usage.Rows = append(usage.Rows, row.finish())
 	}

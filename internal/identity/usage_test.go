@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // requesting returns a pod with a stamp, and with requests given as names and amounts in turn.
@@ -29,7 +31,7 @@ func sum(by string, pods ...*corev1.Pod) Usage {
 			unfinished = append(unfinished, usage)
 		}
 	}
-	return SumUsage(unfinished, nil, by)
+	return SumUsage(unfinished, nil, by, DefaultYuniKornAccount)
 }
 
 func TestUsageCountsAPodOnceInEachOfItsNamesAndOnceInAll(t *testing.T) {
@@ -109,7 +111,6 @@ func TestApplicationsThatMixUsersAreNamed(t *testing.T) {
 			labeled(applicationKey, "etl"), func(pod *corev1.Pod) { pod.Annotations = nil }, "[{etl [shop] 2 [bob nobody] bob}]",
 		},
 		"generateUniqueAppId keeps pods apart":  {both: labeled("applicationId", "shop-uniqueautogen"), want: "[]"},
-		"a gang's placeholder is no user's":     {alices: func(pod *corev1.Pod) { pod.Annotations[placeholderKey] = "true" }, want: "[]"},
 		"another scheduler has no applications": {both: func(pod *corev1.Pod) { pod.Spec.SchedulerName = "default-scheduler" }, want: "[]"},
 	} {
 		pods := []*corev1.Pod{requesting(aliceStamp), requesting(bobStamp)}
@@ -125,6 +126,89 @@ func TestApplicationsThatMixUsersAreNamed(t *testing.T) {
 		if got := fmt.Sprint(sum(ByGroup, pods...).MixedApplications); got != c.want {
 			t.Errorf("%s: got %s", name, got)
 		}
+	}
+}
+
+// scheduled returns one of YuniKorn's pods, which requests one CPU.
+func scheduled(stamp string, uid types.UID, application string) *corev1.Pod {
+	pod := requesting(stamp, "cpu", "1")
+	pod.UID, pod.Spec.SchedulerName = uid, yuniKornScheduler
+	pod.Labels = map[string]string{applicationKey: application}
+	return pod
+}
+
+func TestAPodThatBorrowsAGeneratedIDIsSeen(t *testing.T) {
+	const long = "a-namespace-with-a-very-long-name"
+	for name, c := range map[string]struct{ namespace, bobs, alices, want string }{
+		"from the admission controller": {"shop", "shop-uniqueautogen", "shop-b", "shop-b"},
+		"from the scheduler":            {"shop", "", "shop-b", "shop-b"},
+		"which cuts the namespace":      {long, "", long[:26] + "-b", long[:26] + "-b"},
+		"that of the whole namespace":   {"shop", "", "yunikorn-shop-autogen", "yunikorn-shop-autogen"},
+		"each has its own":              {"shop", "shop-uniqueautogen", "shop-uniqueautogen", ""},
+	} {
+		bobs := scheduled(bobStamp, "b", c.bobs)
+		bobs.Namespace = c.namespace
+		var got string
+		for _, application := range sum(ByUser, bobs, scheduled(aliceStamp, "a", c.alices)).MixedApplications {
+			got += application.ID
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+
+	bobs, alices := scheduled(bobStamp, "b", ""), scheduled(aliceStamp, "a", "")
+	if mixed := sum(ByUser, bobs, alices, scheduled(aliceStamp, "c", "shop-a")).MixedApplications; len(mixed) != 1 {
+		t.Errorf("naming her own pod's other ID took it out of the namespace's application: %v", mixed)
+	}
+}
+
+func TestPlaceholdersCountForTheirGangAndTheMarkHidesNobody(t *testing.T) {
+	const (
+		schedulers = `{"user":"` + DefaultYuniKornAccount + `"}`
+		lookalike  = "system:serviceaccount:shop:yunikorn-admin"
+	)
+	for name, c := range map[string]struct {
+		stamp, mark string
+		owner       types.UID
+		// want is the pods of each row, and then the users of the mixed application.
+		want string
+	}{
+		"the scheduler's":                   {schedulers, placeholderKey, "b", "bob=2"},
+		"that of one before 1.6":            {schedulers, oldPlaceholderKey, "b", "bob=2"},
+		"one whose owner has finished":      {schedulers, placeholderKey, "gone", "bob=2"},
+		"one that nothing stamped":          {"", placeholderKey, "b", "bob=2"},
+		"a tenant's pod with the mark":      {aliceStamp, placeholderKey, "b", "alice=1 bob=1 [alice bob]"},
+		"a tenant's pod with the old mark":  {aliceStamp, oldPlaceholderKey, "b", "alice=1 bob=1 [alice bob]"},
+		"a mark with no stamp and no owner": {"", placeholderKey, "", "bob=1 [bob nobody]"},
+		"a tenant's account of the same name": {
+			`{"user":"` + lookalike + `"}`, placeholderKey, "b", "bob=1 " + lookalike + "=1 [bob " + lookalike + "]",
+		},
+	} {
+		marked := scheduled(c.stamp, "p", "etl")
+		marked.Annotations[c.mark] = "true"
+		marked.OwnerReferences = []metav1.OwnerReference{{Kind: "Pod", UID: c.owner}}
+		usage := sum(ByUser, scheduled(bobStamp, "b", "etl"), marked)
+		var got []string
+		for _, row := range usage.Rows {
+			got = append(got, fmt.Sprintf("%s=%d", row.Name, row.Pods))
+		}
+		for _, application := range usage.MixedApplications {
+			got = append(got, fmt.Sprint(application.Users))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestAPlaceholderNeverCountsForAUserOfAnotherNamespace(t *testing.T) {
+	relabeled := scheduled(`{"user":"`+DefaultYuniKornAccount+`"}`, "p", "etl")
+	relabeled.Namespace, relabeled.Annotations[placeholderKey] = "lab", "true"
+	relabeled.OwnerReferences = []metav1.OwnerReference{{Kind: "Pod", UID: "b"}}
+	rows := sum(ByUser, scheduled(bobStamp, "b", "etl"), relabeled).Rows
+	if rows[0].Name != "bob" || rows[0].Pods != 1 {
+		t.Errorf("got %+v", rows)
 	}
 }
 

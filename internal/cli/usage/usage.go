@@ -23,8 +23,9 @@ import (
 // New returns the command.
 func New(streams cmdkit.Streams) *cobra.Command {
 	var (
-		by    = identity.ByUser
-		files []string
+		by              = identity.ByUser
+		files           []string
+		yuniKornAccount string
 	)
 	command := &cobra.Command{
 		Use:   "usage",
@@ -46,6 +47,8 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 	cmdkit.AddAllNamespacesFlag(command)
 	cmdkit.AddChoiceFlag(command, &by, "by", "", "What to sum by.", identity.ByUser, identity.ByGroup)
 	cmdkit.AddFilesFlag(command, &files, "Read pods from here, and not from a cluster.")
+	command.Flags().StringVar(&yuniKornAccount, "yunikorn-account", identity.DefaultYuniKornAccount,
+		"The user of YuniKorn's scheduler. The placeholders that it makes count for the user of their gang.")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		var input usageInput
 		if len(files) > 0 {
@@ -60,7 +63,7 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 			return err
 		}
 		progress := output.StartProgress(streams.ErrOut, "Verifying stamps")
-		answer := usageAnswer(identity.SumUsage(input.pods, input.keys, by))
+		answer := usageAnswer(identity.SumUsage(input.pods, input.keys, by, yuniKornAccount))
 		progress.Stop()
 		if *format == output.CSV {
 			return output.WriteCSV(streams.Out, answer.csv())

@@ -62,7 +62,8 @@ func TestAKubeletTakesFewHandshakes(t *testing.T) {
 
 func TestTheCertificateIsReadFromAServerWithOnlyAHybridGroup(t *testing.T) {
 	for _, group := range []tls.CurveID{tls.X25519MLKEM768, tls.SecP256r1MLKEM768, tls.SecP384r1MLKEM1024} {
-		server := probe(t, x509.ECDSA, &tls.Config{MinVersion: tls.VersionTLS13, CurvePreferences: []tls.CurveID{group}})
+		config := &tls.Config{MinVersion: tls.VersionTLS13, CurvePreferences: []tls.CurveID{group}}
+		server := probe(t, x509.ECDSA, config)
 		NewWithT(t).Expect(server.Expires()).To(Equal(tlsserver.Expires))
 	}
 }

@@ -115,7 +115,8 @@ func TestAServerThatChokesOnLongListsHidesNoSuite(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			server := probeAddress(t, standIn(t, func(hello clientHello) []byte {
-				if length := len(hello) - 5; length >= 256 && length < 512 && hello.version() > tlsprofile.VersionSSL30 {
+				length := len(hello) - 5
+				if length >= 256 && length < 512 && hello.version() > tlsprofile.VersionSSL30 {
 					t.Errorf("some load balancers hang on a hello of %d bytes", length)
 				}
 				if len(hello.suites()) > 64 {
@@ -135,13 +136,21 @@ func TestAnUnclearAnswerIsAnError(t *testing.T) {
 		answer  []byte
 		want    string
 	}{
-		"no answer to SSLv3":    {tlsprofile.VersionSSL30, nil, "handshake at SSLv3: it hung up without an answer"},
-		"another protocol":      {tls.VersionTLS10, []byte("HTTP/1.1 400 Bad Request"), "its answer is not TLS"},
-		"another alert":         {tls.VersionTLS11, fatalAlert(decodeError), "remote error: tls: error decoding message"},
-		"a suite not offered":   {tls.VersionTLS10, chooses(tls.VersionTLS10, 0xABCD), "the suite 0xABCD, which was not offered"},
-		"a version not offered": {tls.VersionTLS10, chooses(tls.VersionTLS12, pskRC4), "TLS 1.2, which was not offered"},
-		"no certificate":        {tls.VersionTLS10, chooses(tls.VersionTLS10, 0x0001), "it showed no certificate"},
-		"endless warnings":      {tls.VersionTLS10, bytes.Repeat([]byte{21, 3, 1, 0, 2, 1, 112}, 40_000), "is longer than"},
+		"no answer to SSLv3": {tlsprofile.VersionSSL30, nil, "handshake at SSLv3: it hung up without an answer"},
+		"another protocol":   {tls.VersionTLS10, []byte("HTTP/1.1 400 Bad Request"), "its answer is not TLS"},
+		"another alert": {
+			tls.VersionTLS11, fatalAlert(decodeError), "remote error: tls: error decoding message",
+		},
+		"a suite not offered": {
+			tls.VersionTLS10, chooses(tls.VersionTLS10, 0xABCD), "the suite 0xABCD, which was not offered",
+		},
+		"a version not offered": {
+			tls.VersionTLS10, chooses(tls.VersionTLS12, pskRC4), "TLS 1.2, which was not offered",
+		},
+		"no certificate": {tls.VersionTLS10, chooses(tls.VersionTLS10, 0x0001), "it showed no certificate"},
+		"endless warnings": {
+			tls.VersionTLS10, bytes.Repeat([]byte{21, 3, 1, 0, 2, 1, 112}, 40_000), "is longer than",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			address := standIn(t, func(hello clientHello) []byte {
@@ -158,7 +167,8 @@ func TestAnUnclearAnswerIsAnError(t *testing.T) {
 
 func TestAnAnswerThatIsCutShortAnywhereIsAnError(t *testing.T) {
 	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
-		good := tlsserver.Start(t, x509.ECDSA, &tls.Config{MinVersion: version, MaxVersion: version, SessionTicketsDisabled: true})
+		config := &tls.Config{MinVersion: version, MaxVersion: version, SessionTicketsDisabled: true}
+		good := tlsserver.Start(t, x509.ECDSA, config)
 		for length := 1; length < 400; length += 13 {
 			address := standIn(t, func(hello clientHello) []byte {
 				answer := forward(good, hello)
@@ -184,14 +194,18 @@ func TestAFrontEndIsAskedWithItsNameAndWithout(t *testing.T) {
 		differences   []string
 		failure       string
 	}{
-		"TLS 1.0 only without":     {with: good, without: old, differences: []string{tooOld + ", if the client gives no server name"}},
+		"TLS 1.0 only without": {
+			with: good, without: old, differences: []string{tooOld + ", if the client gives no server name"},
+		},
 		"TLS 1.0 only with":        {with: old, without: good, differences: []string{tooOld}},
 		"TLS 1.0 either way":       {with: old, without: old, differences: []string{tooOld}},
 		"it demands a name":        {with: good, without: says(fatalAlert(unrecognizedName))},
 		"it has no default":        {with: good, without: says(fatalAlert(internalError))},
 		"it hangs up on all those": {with: good, without: says(nil)},
-		"it breaks off for those":  {with: good, without: says([]byte{22, 3}), failure: "with no server name, handshake at TLS 1.3"},
-		"it hangs up on its name":  {with: says(nil), without: good, failure: "it hung up"},
+		"it breaks off for those": {
+			with: good, without: says([]byte{22, 3}), failure: "with no server name, handshake at TLS 1.3",
+		},
+		"it hangs up on its name": {with: says(nil), without: good, failure: "it hung up"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
@@ -201,7 +215,8 @@ func TestAFrontEndIsAskedWithItsNameAndWithout(t *testing.T) {
 				}
 				return c.without(hello)
 			})
-			server, err := handshake.Probe(t.Context(), handshake.Target{Address: address, ServerName: serverName}, time.Minute)
+			target := handshake.Target{Address: address, ServerName: serverName}
+			server, err := handshake.Probe(t.Context(), target, time.Minute)
 			if c.failure != "" {
 				g.Expect(err).To(MatchError(ContainSubstring(c.failure)))
 				return

@@ -38,14 +38,18 @@ func TestProbeFindsTheSuitesThatOpenSSLsClientDoes(t *testing.T) {
 	const psk = "-psk 0102030405060708"
 	for name, c := range map[string]struct{ server, client string }{
 		"all that it has": {
-			server: "-cert " + rsa + " -dcert " + ecdsa + " -cipher " + openssl.Everything + " -ciphersuites " + openssl.TLS13Suites,
+			server: "-cert " + rsa + " -dcert " + ecdsa + " -cipher " + openssl.Everything +
+				" -ciphersuites " + openssl.TLS13Suites,
 		},
-		"a hole among its versions": {server: "-cert " + ecdsa + " -no_tls1_1 -cipher ECDHE-ECDSA-AES128-SHA:@SECLEVEL=0"},
+		"a hole among its versions": {
+			server: "-cert " + ecdsa + " -no_tls1_1 -cipher ECDHE-ECDSA-AES128-SHA:@SECLEVEL=0",
+		},
 		"its own order of preference": {
 			server: "-cert " + ecdsa + " -serverpref -cipher " + strong + ":ECDHE-ECDSA-NULL-SHA:@SECLEVEL=0",
 		},
 		"a suite with no certificate, behind one that it cannot sign for": {
-			server: "-cert " + rsa + " -no_tls1_3 -serverpref -cipher ECDHE-RSA-AES128-SHA:PSK-AES128-CBC-SHA:@SECLEVEL=1 " + psk,
+			server: "-cert " + rsa + " -no_tls1_3 -serverpref " + psk +
+				" -cipher ECDHE-RSA-AES128-SHA:PSK-AES128-CBC-SHA:@SECLEVEL=1",
 			client: psk,
 		},
 		"an RSA-PSS key": {server: "-cert " + openssl.Certificate(t, "rsa-pss") + " -cipher ECDHE+AESGCM"},
@@ -61,14 +65,17 @@ func TestProbeFindsTheSuitesThatOpenSSLsClientDoes(t *testing.T) {
 
 func TestProbeFindsTheGroupsThatOpenSSLsClientDoes(t *testing.T) {
 	tried := []string{
-		"X25519", "secp256r1", "secp384r1", "secp521r1", "X448", "ffdhe2048", "brainpoolP256r1", "secp192r1", "secp256k1",
+		"X25519", "secp256r1", "secp384r1", "secp521r1", "X448", "ffdhe2048",
+		"brainpoolP256r1", "secp192r1", "secp256k1",
 	}
 	rsa, ecdsa := openssl.Certificate(t, "rsa:2048"), openssl.Certificate(t, p256Key)
 	for name, c := range map[string]struct {
 		options, keyCurve string
 		groups            []string
 	}{
-		"some that only one version has": {"-cert " + rsa, "", []string{"X448", "ffdhe2048", "brainpoolP256r1", "secp192r1"}},
+		"some that only one version has": {
+			"-cert " + rsa, "", []string{"X448", "ffdhe2048", "brainpoolP256r1", "secp192r1"},
+		},
 		"beside the curve of its key, which must be offered too": {
 			"-no_tls1_3 -cert " + ecdsa, ":secp256r1", []string{"secp256r1", "secp384r1", "secp256k1"},
 		},
@@ -109,13 +116,20 @@ func TestWhatDiffersFromIntermediate(t *testing.T) {
 		"DHE with CBC":      {also("DHE-RSA-AES128-SHA"), "accepts TLS_DHE_RSA_WITH_AES_128_CBC_SHA,"},
 		"Camellia":          {also("CAMELLIA128-SHA"), "accepts TLS_RSA_WITH_CAMELLIA_128_CBC_SHA,"},
 		"a short tag in TLS 1.3": {
-			also(strong) + " -ciphersuites TLS_AES_128_GCM_SHA256:TLS_AES_128_CCM_8_SHA256", "accepts TLS_AES_128_CCM_8_SHA256,",
+			also(strong) + " -ciphersuites TLS_AES_128_GCM_SHA256:TLS_AES_128_CCM_8_SHA256",
+			"accepts TLS_AES_128_CCM_8_SHA256,",
 		},
-		"an obsolete curve":                       {also(strong) + " -groups X25519:secp160r1", "accepts the group secp160r1,"},
-		"an expired certificate":                  {"-no_tls1_3 -cert " + expired, hasExpired},
-		"an expired certificate in TLS 1.3":       {"-tls1_3 -cert " + expired, hasExpired},
-		"the second of two certificates":          {"-tls1_3 " + rsa + " -sigalgs rsa_pss_rsae_sha256:ECDSA+SHA256 -serverpref -dcert " + expired, hasExpired},
-		"a certificate that is not yet valid":     {"-cert " + early, "shows a certificate that is not valid before 2090-01-02T03:04:05Z"},
+		"an obsolete curve": {
+			also(strong) + " -groups X25519:secp160r1", "accepts the group secp160r1,",
+		},
+		"an expired certificate":            {"-no_tls1_3 -cert " + expired, hasExpired},
+		"an expired certificate in TLS 1.3": {"-tls1_3 -cert " + expired, hasExpired},
+		"the second of two certificates": {
+			"-tls1_3 " + rsa + " -sigalgs rsa_pss_rsae_sha256:ECDSA+SHA256 -serverpref -dcert " + expired, hasExpired,
+		},
+		"a certificate that is not yet valid": {
+			"-cert " + early, "shows a certificate that is not valid before 2090-01-02T03:04:05Z",
+		},
 		"nothing, with an RSA-PSS key":            {"-cert " + pss, ""},
 		"nothing, with one in TLS 1.3 alone":      {"-tls1_3 -cert " + pss, ""},
 		"nothing, with a negative serial":         {"-cert " + negative, ""},
@@ -140,8 +154,10 @@ func TestTheCertificateOfTLS13IsReadWithEachSuiteAndGroup(t *testing.T) {
 	until := time.Date(2080, 1, 1, 0, 0, 0, 0, time.UTC)
 	certificate := openssl.CertificateValid(t, until.AddDate(-60, 0, 0), until)
 	for _, only := range []string{
-		"-ciphersuites TLS_AES_128_GCM_SHA256", "-ciphersuites TLS_AES_256_GCM_SHA384", "-ciphersuites TLS_CHACHA20_POLY1305_SHA256",
-		"-groups X25519", "-groups X448", "-groups P-256", "-groups P-384", "-groups P-521", "-groups ffdhe2048", "-groups ffdhe3072",
+		"-ciphersuites TLS_AES_128_GCM_SHA256", "-ciphersuites TLS_AES_256_GCM_SHA384",
+		"-ciphersuites TLS_CHACHA20_POLY1305_SHA256",
+		"-groups X25519", "-groups X448", "-groups P-256", "-groups P-384", "-groups P-521",
+		"-groups ffdhe2048", "-groups ffdhe3072",
 	} {
 		t.Run(only, func(t *testing.T) {
 			address := openssl.Serve(t, append(strings.Fields(only), "-tls1_3", "-cert", certificate)...)

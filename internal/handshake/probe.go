@@ -1,7 +1,7 @@
 // Package handshake finds out which TLS versions, cipher suites and key exchange groups a server accepts, by asking it.
 //
-// It writes its own ClientHellos, since crypto/tls can ask only for what it implements, which leaves out most of what is
-// weak. It reads the server's first answer and hangs up, so no handshake is finished and no data is sent.
+// It writes its own ClientHellos, since crypto/tls can ask only for what it implements, which leaves out most of what
+// is weak. It reads the server's first answer and hangs up, so no handshake is finished and no data is sent.
 package handshake
 
 import (

@@ -189,7 +189,8 @@ func parseServerHello(m message) (answer serverHello, ok bool) {
 		case extensionSupportedVersions:
 			ok = content.ReadUint16(&answer.version)
 		case extensionKeyShare:
-			ok = content.ReadUint16(&answer.group) && (answer.isRetry || content.ReadUint16LengthPrefixed(&answer.share))
+			ok = content.ReadUint16(&answer.group) &&
+				(answer.isRetry || content.ReadUint16LengthPrefixed(&answer.share))
 		}
 	}
 	return answer, ok

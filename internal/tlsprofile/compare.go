@@ -84,8 +84,8 @@ func (s Server) settingsDifferences(expected Expectation) []string {
 		required, mustSpeak := s.required(version, expected)
 		switch {
 		case version < minVersion && len(accepted) > 0:
-			differences = append(differences,
-				fmt.Sprintf("accepts %s, below the minimum of %s", tls.VersionName(version), tls.VersionName(minVersion)))
+			differences = append(differences, fmt.Sprintf("accepts %s, below the minimum of %s",
+				tls.VersionName(version), tls.VersionName(minVersion)))
 		case version < minVersion:
 		case len(accepted) == 0 && mustSpeak:
 			differences = append(differences, "refuses "+tls.VersionName(version))

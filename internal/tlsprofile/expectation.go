@@ -38,7 +38,8 @@ func (r Result) Expect(from Origin) *Expectation {
 		func(a v1alpha1.TLSAdjustment) bool { return slices.Contains(changesNothing, a.Reason) })}
 }
 
-// Floor returns the expectation that a server is at least as strict as a profile, which is not clamped.
+// Floor returns the expectation that a server is at least as strict as a profile, which is not clamped. It has
+// the groups of a Custom profile, but not those of a named one, which no kubelet is ever given.
 func Floor(from Origin, profile *configv1.TLSSecurityProfile) (*Expectation, error) {
 	var r Result
 	err := r.readRequested(profile)
@@ -54,6 +55,11 @@ func Floor(from Origin, profile *configv1.TLSSecurityProfile) (*Expectation, err
 		suite, found := LookUpSuite(name)
 		if found && suite.OpenSSL == name {
 			settings.CipherSuites = append(settings.CipherSuites, suite.IANA)
+		}
+	}
+	for _, name := range r.Groups {
+		if group, found := LookUpGroup(string(name)); found {
+			settings.CurvePreferences = append(settings.CurvePreferences, group.Number)
 		}
 	}
 	return &Expectation{From: from, Settings: settings, AtLeast: true}, nil

@@ -17,7 +17,8 @@ import (
 
 // intermediateServer is a kubelet with that profile and an ECDSA key.
 func intermediateServer() Server {
-	return Server{Certificates: []Certificate{{Key: KeyECDSA}}, Groups: slices.Clone(Groups), Suites: map[uint16][]uint16{
+	certificates := []Certificate{{Key: KeyECDSA}}
+	return Server{Certificates: certificates, Groups: slices.Clone(Groups), Suites: map[uint16][]uint16{
 		tls.VersionTLS12: {
 			tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384, tls.TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256,
 		},
@@ -41,14 +42,22 @@ func TestFloorsFIPSAndGroups(t *testing.T) {
 		{"FIPS mode does not excuse a missing AES-GCM", "refuses TLS_ECDHE_ECDSA_WITH_AES_256_GCM", func(s *Server, e *Expectation) {
 			s.Suites[tls.VersionTLS12], e.FIPS = s.Suites[tls.VersionTLS12][:1], true
 		}},
-		{"with no list of suites, one that Go lacks", "accepts TLS_RSA_WITH_NULL_SHA256", func(s *Server, e *Expectation) {
+		{"a suite that Go lacks, with no list", "accepts TLS_RSA_WITH_NULL_SHA256", func(s *Server, e *Expectation) {
 			s.AddSuite(tls.VersionTLS12, 0x003B)
 			e.CipherSuites = nil
 		}},
 		{"a floor may list a suite that Go lacks", "", func(s *Server, e *Expectation) {
 			s.Suites[tls.VersionTLS12] = []uint16{0x009E}
-			floor, _ := Floor(Origin{}, Custom("VersionTLS12", "ECDHE-RSA-AES128-GCM-SHA256", "DHE-RSA-AES128-GCM-SHA256"))
+			profile := Custom("VersionTLS12", "ECDHE-RSA-AES128-GCM-SHA256", "DHE-RSA-AES128-GCM-SHA256")
+			floor, _ := Floor(Origin{}, profile)
 			*e = *floor
+		}},
+		{"a floor has a Custom profile's groups", "accepts the group X25519,", func(s *Server, e *Expectation) {
+			profile := Custom("VersionTLS13")
+			profile.Custom.Groups = append(profile.Custom.Groups, p256.Name)
+			floor, _ := Floor(Origin{}, profile)
+			*e, s.Groups = *floor, Groups[3:5]
+			delete(s.Suites, tls.VersionTLS12)
 		}},
 		{"a group that is not listed", "accepts the group X25519,", func(s *Server, e *Expectation) { s.Groups, e.CurvePreferences = Groups[3:5], []int32{23} }},
 		{"a listed one that is refused", "refuses the group X25519MLKEM768", func(s *Server, e *Expectation) {
@@ -150,7 +159,8 @@ func TestAKubeletThatBreaksOffMayDifferButNeverMatches(t *testing.T) {
 		t.Errorf("got %+v", answer)
 	}
 	server.AddSuite(VersionSSL30, tls.TLS_RSA_WITH_RC4_128_SHA)
-	if answer := check.Answer(server, cut, s.now); answer.Unreachable || !strings.HasPrefix(answer.Problem, "accepts SSLv3") {
+	answer := check.Answer(server, cut, s.now)
+	if answer.Unreachable || !strings.HasPrefix(answer.Problem, "accepts SSLv3") {
 		t.Errorf("got %+v", answer)
 	}
 }

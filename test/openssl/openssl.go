@@ -46,7 +46,8 @@ func run(t testing.TB, args ...string) string {
 // after -newkey, and may go on with more of its options.
 func Certificate(t testing.TB, key string) string {
 	file := filepath.Join(t.TempDir(), "server.pem")
-	args := []string{"req", "-x509", "-nodes", "-subj", "/CN=test", "-days", "30", "-keyout", file, "-out", file, "-newkey"}
+	args := []string{"req", "-x509", "-nodes", "-subj", "/CN=test", "-days", "30", "-keyout", file, "-out", file}
+	args = append(args, "-newkey")
 	run(t, append(args, strings.Fields(key)...)...)
 	return file
 }
@@ -135,9 +136,12 @@ func Accepted(t testing.TB, address string, options ...string) map[uint16][]uint
 	all := Suites(t)
 	accepted := map[uint16][]uint16{}
 	for version, flag := range map[uint16]string{
-		tls.VersionTLS10: "-tls1", tls.VersionTLS11: "-tls1_1", tls.VersionTLS12: "-tls1_2", tls.VersionTLS13: "-tls1_3",
+		tls.VersionTLS10: "-tls1", tls.VersionTLS11: "-tls1_1",
+		tls.VersionTLS12: "-tls1_2", tls.VersionTLS13: "-tls1_3",
 	} {
-		left := slices.DeleteFunc(slices.Clone(all), func(s Suite) bool { return s.TLS13 != (version == tls.VersionTLS13) })
+		left := slices.DeleteFunc(slices.Clone(all), func(s Suite) bool {
+			return s.TLS13 != (version == tls.VersionTLS13)
+		})
 		for len(left) > 0 {
 			chosen := Connect(t, address, slices.Concat([]string{flag}, offer(left), options)...)
 			at := slices.IndexFunc(left, func(s Suite) bool { return s.OpenSSL == chosen })

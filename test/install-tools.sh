@@ -123,7 +123,8 @@ for program; do
       [ -x "$found" ] || fail "$package holds no $program"
       for installed in "$prefix"/bin/*; do touch "$installed.installed"; done
     elif [ "$program" = openssl ]; then
-      [[ $(openssl version 2>/dev/null) == "OpenSSL "[3-9]* ]] || fail "install OpenSSL 3 or later, or micromamba"
+      [[ $(openssl version 2>/dev/null) == "OpenSSL 3."* ]] || fail "install OpenSSL 3, or micromamba"
+      openssl ciphers DHE-RSA-AES128-SHA >/dev/null || fail "the system's OpenSSL has no DHE suites; install micromamba"
       found=$(command -v openssl)
     else
       echo "Downloading $program ${package#*=}" >&2

@@ -78,6 +78,9 @@ func chooses(version, suite uint16) []byte {
 
 const pskRC4, pskChaCha = 0x008A, 0xCCAB
 
+// dheRSACamellia is close enough to pskRC4 to be in the same short list.
+const dheRSACamellia = 0x0088
+
 func TestSSLv3IsSeen(t *testing.T) {
 	good := tlsserver.Start(t, x509.ECDSA, tlsserver.Intermediate())
 	server := probeAddress(t, standIn(t, func(hello clientHello) []byte {
@@ -91,6 +94,23 @@ func TestSSLv3IsSeen(t *testing.T) {
 		}
 	}))
 	NewWithT(t).Expect(server.Differences(intermediate(t))).To(ConsistOf("accepts SSLv3, below the minimum of TLS 1.2"))
+}
+
+// OpenSSL 3.0 answers so at its default security level. Later ones refuse the version.
+func TestASuiteIsFoundBehindOneThatTheServerCannotSignFor(t *testing.T) {
+	server := probeAddress(t, standIn(t, func(hello clientHello) []byte {
+		switch {
+		case hello.version() != tls.VersionTLS10:
+			return fatalAlert(protocolVersion)
+		case slices.Contains(hello.suites(), dheRSACamellia):
+			return fatalAlert(internalError)
+		case slices.Contains(hello.suites(), pskRC4):
+			return chooses(tls.VersionTLS10, pskRC4)
+		default:
+			return fatalAlert(handshakeFailure)
+		}
+	}))
+	NewWithT(t).Expect(server.Suites).To(Equal(map[uint16][]uint16{tls.VersionTLS10: {pskRC4}}))
 }
 
 func TestAServerThatChokesOnLongListsHidesNoSuite(t *testing.T) {

@@ -35,29 +35,17 @@ func TestEverySuiteOfOpenSSLIsAskedForUnderItsName(t *testing.T) {
 
 func TestProbeFindsTheSuitesThatOpenSSLsClientDoes(t *testing.T) {
 	rsa, ecdsa := openssl.Certificate(t, "rsa:2048"), openssl.Certificate(t, p256Key)
-	const psk = "-psk 0102030405060708"
-	for name, c := range map[string]struct{ server, client string }{
-		"all that it has": {
-			server: "-cert " + rsa + " -dcert " + ecdsa + " -cipher " + openssl.Everything +
-				" -ciphersuites " + openssl.TLS13Suites,
-		},
-		"a hole among its versions": {
-			server: "-cert " + ecdsa + " -no_tls1_1 -cipher ECDHE-ECDSA-AES128-SHA:@SECLEVEL=0",
-		},
-		"its own order of preference": {
-			server: "-cert " + ecdsa + " -serverpref -cipher " + strong + ":ECDHE-ECDSA-NULL-SHA:@SECLEVEL=0",
-		},
-		"a suite with no certificate, behind one that it cannot sign for": {
-			server: "-cert " + rsa + " -no_tls1_3 -serverpref " + psk +
-				" -cipher ECDHE-RSA-AES128-SHA:PSK-AES128-CBC-SHA:@SECLEVEL=1",
-			client: psk,
-		},
-		"an RSA-PSS key": {server: "-cert " + openssl.Certificate(t, "rsa-pss") + " -cipher ECDHE+AESGCM"},
-		"an Ed448 key":   {server: "-cert " + openssl.Certificate(t, "ed448") + " -cipher ECDHE+AESGCM"},
+	for name, options := range map[string]string{
+		"all that it has": "-cert " + rsa + " -dcert " + ecdsa + " -cipher " + openssl.Everything +
+			" -ciphersuites " + openssl.TLS13Suites,
+		"a hole among its versions": "-cert " + ecdsa + " -no_tls1_1 -cipher ECDHE-ECDSA-AES128-SHA:@SECLEVEL=0",
+		"its own preference":        "-cert " + ecdsa + " -serverpref -cipher " + strong + ":ECDHE-ECDSA-NULL-SHA:@SECLEVEL=0",
+		"an RSA-PSS key":            "-cert " + openssl.Certificate(t, "rsa-pss") + " -cipher ECDHE+AESGCM",
+		"an Ed448 key":              "-cert " + openssl.Certificate(t, "ed448") + " -cipher ECDHE+AESGCM",
 	} {
 		t.Run(name, func(t *testing.T) {
-			address := openssl.Serve(t, strings.Fields(c.server)...)
-			want := openssl.Accepted(t, address, strings.Fields(c.client)...)
+			address := openssl.Serve(t, strings.Fields(options)...)
+			want := openssl.Accepted(t, address)
 			NewWithT(t).Expect(probeAddress(t, address).Suites).To(And(Not(BeEmpty()), Equal(want)))
 		})
 	}

@@ -132,7 +132,7 @@ func Connect(t testing.TB, address string, options ...string) string {
 }
 
 // Accepted returns the numbers of the suites with which `openssl s_client` can finish a handshake, by version.
-func Accepted(t testing.TB, address string, options ...string) map[uint16][]uint16 {
+func Accepted(t testing.TB, address string) map[uint16][]uint16 {
 	all := Suites(t)
 	accepted := map[uint16][]uint16{}
 	for version, flag := range map[uint16]string{
@@ -143,7 +143,7 @@ func Accepted(t testing.TB, address string, options ...string) map[uint16][]uint
 			return s.TLS13 != (version == tls.VersionTLS13)
 		})
 		for len(left) > 0 {
-			chosen := Connect(t, address, slices.Concat([]string{flag}, offer(left), options)...)
+			chosen := Connect(t, address, append(offer(left), flag)...)
 			at := slices.IndexFunc(left, func(s Suite) bool { return s.OpenSSL == chosen })
 			if at < 0 {
 				break

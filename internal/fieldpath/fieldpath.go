@@ -66,3 +66,33 @@ type Locator interface {
 	// Locate returns the place of a field. For one that is absent, it is that of the nearest parent which is there.
 	Locate(Path) Position
 }
+
+// ValueAt follows keys and indexes through parsed JSON.
+func ValueAt(content any, steps []string) (value any, found bool) {
+	for _, step := range steps {
+		content, found = childOf(content, step)
+		if !found {
+			return nil, false
+		}
+	}
+	return content, true
+}
+
+func childOf(content any, step string) (child any, found bool) {
+	switch holder := content.(type) {
+	case map[string]any:
+		child, found = holder[step]
+	case []any:
+		i, err := strconv.Atoi(step)
+		if err == nil && i >= 0 && i < len(holder) {
+			child, found = holder[i], true
+		}
+	}
+	return child, found
+}
+
+// In returns the value at the path in parsed JSON, or nil if there is none.
+func (p Path) In(content any) any {
+	value, _ := ValueAt(content, p.Steps())
+	return value
+}

@@ -22,6 +22,7 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"github.com/posture-operator/posture/internal/files/helm"
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 func isChartFile(name string) bool { return filepath.Base(name) == "Chart.yaml" }
@@ -121,7 +122,7 @@ func (u *Unit) chartFiles(changes Changes) ([]*helm.File, error) {
 	var files []*helm.File
 	u.Files = nil
 	for _, name := range slices.Sorted(maps.Keys(w.content)) {
-		files = append(files, &helm.File{Name: name, Data: bytes.TrimPrefix(w.content[name], []byte(byteOrderMark))})
+		files = append(files, &helm.File{Name: name, Data: bytes.TrimPrefix(w.content[name], []byte(object.ByteOrderMark))})
 		u.Files = append(u.Files, u.nameInChart(name))
 	}
 	u.Files = append(u.Files, u.Values...)
@@ -177,16 +178,16 @@ func (w *chartWalker) child(name string, parents []string) error {
 }
 
 func parseValues(name string, raw []byte) (map[string]any, error) {
-	text, err := toText(name, raw)
+	text, err := object.ToText(name, raw)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if err := checkAliases(name, raw); err != nil {
+	if err := object.CheckAliases(name, raw); err != nil {
 		return nil, err
 	}
-	values, err := loader.LoadValues(bytes.NewReader(text.text))
+	values, err := loader.LoadValues(bytes.NewReader(text.Text))
 	if err != nil {
-		return nil, cmp.Or(findSyntaxError(name, raw), fmt.Errorf("%s: %w", name, err))
+		return nil, cmp.Or(object.FindSyntaxError(name, raw), fmt.Errorf("%s: %w", name, err))
 	}
 	return values, nil
 }
@@ -221,7 +222,7 @@ func (u *Unit) load(files []*helm.File, changes Changes, render bool) (*helm.Cha
 	}
 	for _, f := range files {
 		if isChartSettings(f.Name) {
-			if err := checkAliases(u.nameInChart(f.Name), f.Data); err != nil {
+			if err := object.CheckAliases(u.nameInChart(f.Name), f.Data); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -261,7 +262,7 @@ func (u *Unit) renderFiles(files []*helm.File, err error, changes Changes) iter.
 	} else if err != nil {
 		for _, f := range files {
 			if isChartSettings(f.Name) {
-				err = cmp.Or(findSyntaxError(u.nameInChart(f.Name), f.Data), err)
+				err = cmp.Or(object.FindSyntaxError(u.nameInChart(f.Name), f.Data), err)
 			}
 		}
 		return failure(u.notJudged(oneLine(err.Error())))
@@ -273,8 +274,9 @@ func (u *Unit) renderFiles(files []*helm.File, err error, changes Changes) iter.
 				continue
 			}
 			rendered := &renderedText{unit: u, output: output, values: values}
-			for object, err := range parse(u, rendered.documents(), rendered.source) {
-				if !yield(object, rendered.relocate(err)) {
+			reader := object.Reader{Unit: u, WithoutKind: u.input.withoutKind, Origins: rendered.source}
+			for one, err := range reader.Parse(rendered.documents()) {
+				if !yield(one, rendered.relocate(err)) {
 					return
 				}
 			}

@@ -2,19 +2,18 @@ package files
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"iter"
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
-	"unicode/utf8"
 
 	yamlv3 "go.yaml.in/yaml/v3"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/helm"
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 // renderedText is the output of one of a chart's files, with the way back to templates and values.
@@ -28,19 +27,19 @@ type renderedText struct {
 var helmSeparator = regexp.MustCompile(`(?m)^---`)
 
 // whole ends in a line end, as Helm makes it. That is part of a block of text which comes last.
-func (r *renderedText) whole() span {
-	return span{file: r.unit.nameInChart(r.output.Template), line: 1, text: []byte(r.output.Text + "\n")}
+func (r *renderedText) whole() object.Span {
+	return object.Span{File: r.unit.nameInChart(r.output.Template), Line: 1, Text: []byte(r.output.Text + "\n")}
 }
 
-func (r *renderedText) documents() iter.Seq[span] {
-	return func(yield func(span) bool) {
+func (r *renderedText) documents() iter.Seq[object.Span] {
+	return func(yield func(object.Span) bool) {
 		rest := r.whole()
-		for _, separator := range append(helmSeparator.FindAllIndex(rest.text, -1), []int{len(rest.text), len(rest.text)}) {
-			var part span
-			part, rest = rest.cut(separator[0] - rest.offset)
-			_, rest = rest.cut(separator[1] - separator[0])
-			_, part = part.cut(len(part.text) - len(bytes.TrimLeft(part.text, " \t\r\n")))
-			for document := range documents(part) {
+		for _, separator := range append(helmSeparator.FindAllIndex(rest.Text, -1), []int{len(rest.Text), len(rest.Text)}) {
+			var part object.Span
+			part, rest = rest.Cut(separator[0] - rest.Offset)
+			_, rest = rest.Cut(separator[1] - separator[0])
+			_, part = part.Cut(len(part.Text) - len(bytes.TrimLeft(part.Text, " \t\r\n")))
+			for document := range object.Documents(part) {
 				if !yield(document) {
 					return
 				}
@@ -49,23 +48,10 @@ func (r *renderedText) documents() iter.Seq[span] {
 	}
 }
 
-func (r *renderedText) source(v value) origins { return renderedObject{r, written{v.document, v.path}} }
-
-// offsetOf turns a line and a column of a span into an offset in its file.
-func offsetOf(s span, line, column int) int {
-	rest := s.text
-	for ; line > 1; line-- {
-		_, rest, _ = bytes.Cut(rest, []byte("\n"))
-	}
-	for ; column > 1 && len(rest) > 0; column-- {
-		_, size := utf8.DecodeRune(rest)
-		rest = rest[size:]
-	}
-	return s.offset + len(s.text) - len(rest)
-}
+func (r *renderedText) source(text object.Written) object.Origins { return renderedObject{r, text} }
 
 // place returns that of the template's text or action that wrote something of a width.
-func (r *renderedText) place(trace helm.Trace, width int) Place {
+func (r *renderedText) place(trace helm.Trace, width int) object.Place {
 	if trace.Template == "" {
 		trace = helm.Trace{Template: r.output.Template, Line: 1, Column: 1}
 	}
@@ -75,65 +61,67 @@ func (r *renderedText) place(trace helm.Trace, width int) Place {
 	if trace.Template == "" || r.unit.IsArchive() {
 		trace.Line, trace.Column, width = 1, 1, 1
 	}
-	return Place{fieldpath.Position{File: r.unit.nameInChart(trace.Template), Line: trace.Line, Column: trace.Column}, trace.Column + width}
+	return object.Place{fieldpath.Position{File: r.unit.nameInChart(trace.Template), Line: trace.Line, Column: trace.Column}, trace.Column + width}
 }
 
 // relocate moves a fault in the text of the output to the template's line.
 func (r *renderedText) relocate(err error) error {
-	fault, ok := errors.AsType[invalid](err)
-	if !ok || !fault.isInText {
+	fault, ok := object.AsFaultInText(err)
+	if !ok {
 		return err
 	}
-	at := r.place(r.output.Trace(offsetOf(r.whole(), fault.Line, fault.Column)), 1)
-	return notJudgedAt(at.Position, "in what it renders: "+fault.Reason)
+	at := r.place(r.output.Trace(object.OffsetOf(r.whole(), fault.Line, fault.Column)), 1)
+	return object.NotJudgedAt(at.Position, "in what it renders: "+fault.Reason)
 }
 
 type renderedObject struct {
 	text *renderedText
-	written
+	object.Written
 }
 
-func (o renderedObject) origin() Origin {
-	return Origin{Document: fieldpath.Position{File: o.text.unit.nameInChart(o.text.output.Template), Line: 1, Column: 1}}
+func (o renderedObject) Origin() object.Origin {
+	return object.Origin{Document: fieldpath.Position{File: o.text.unit.nameInChart(o.text.output.Template), Line: 1, Column: 1}}
 }
 
-// find points into a values file if the field is a copy of a value, and otherwise into a template.
-func (o renderedObject) find(field fieldpath.Path) Place {
-	m := o.document.find(o.path + field)
+// Find points into a values file if the field is a copy of a value, and otherwise into a template.
+func (o renderedObject) Find(field fieldpath.Path) object.Place {
+	m := o.Document.Find(o.Path + field)
 	if file, path := o.valueOf(m, field); file != nil {
-		return file.document.place(file.document.top().follow(path))
+		return file.document.Place(file.document.Top().Follow(path))
 	}
-	at := o.document.place(m)
-	return o.text.place(o.trace(m.key), at.EndColumn-at.Column)
+	at := o.Document.Place(m)
+	return o.text.place(o.trace(m.Key), at.EndColumn-at.Column)
 }
 
 func (o renderedObject) trace(node *yamlv3.Node) helm.Trace {
-	return o.text.output.Trace(offsetOf(o.document.span, node.Line, node.Column))
+	return o.text.output.Trace(object.OffsetOf(o.Document.Span, node.Line, node.Column))
 }
 
 // valueOf returns the value that was copied to where a field leads, with its path in its file. There may be none.
-func (o renderedObject) valueOf(m match, field fieldpath.Path) (*valuesFile, []string) {
-	trace := o.trace(m.value)
-	if trace.IsLiteral || m.depth <= len(o.path.Steps()) {
+func (o renderedObject) valueOf(m object.Match, field fieldpath.Path) (*valuesFile, []string) {
+	trace := o.trace(m.Value)
+	if trace.IsLiteral || m.Depth <= len(o.Path.Steps()) {
 		return nil, nil
 	}
-	return o.text.values.find(trace.Values, (o.path + field).Steps()[:m.depth], resolve(m.value))
+	return o.text.values.find(trace.Values, (o.Path + field).Steps()[:m.Depth], object.Resolve(m.Value))
+}
+
+// Repeats adds the values that their files give twice.
+func (o renderedObject) Repeats(own []object.Repeat, matters func(fieldpath.Path) bool) []object.Repeat {
+	return slices.Concat(own, o.repeatedValues(matters))
 }
 
 // repeatedValues returns the fields that matter and are copies of a value which its file gives twice.
-func (o renderedObject) repeatedValues(matters func(fieldpath.Path) bool) []repeat {
+func (o renderedObject) repeatedValues(matters func(fieldpath.Path) bool) []object.Repeat {
 	if !slices.ContainsFunc(o.text.values.files, func(file *valuesFile) bool { return len(file.repeats()) > 0 }) {
 		return nil
 	}
-	var (
-		all     repeat
-		repeats []repeat
-	)
-	new(repeatFinder).addLeaves(&all, o.document.find(o.path).value)
-	for _, field := range slices.DeleteFunc(all.leaves, func(field fieldpath.Path) bool { return !matters(field) }) {
-		file, path := o.valueOf(o.document.find(o.path+field), field)
-		if file != nil && slices.ContainsFunc(file.repeats(), func(r repeat) bool { return r.path.Holds(fieldpath.New(path...)) }) {
-			repeats = append(repeats, repeat{path: field})
+	var repeats []object.Repeat
+	leaves := object.Leaves(o.Document.Find(o.Path).Value)
+	for _, field := range slices.DeleteFunc(leaves, func(field fieldpath.Path) bool { return !matters(field) }) {
+		file, path := o.valueOf(o.Document.Find(o.Path+field), field)
+		if file != nil && slices.ContainsFunc(file.repeats(), func(r object.Repeat) bool { return r.Path.Holds(fieldpath.New(path...)) }) {
+			repeats = append(repeats, object.Repeat{Path: field})
 		}
 	}
 	return repeats
@@ -147,20 +135,20 @@ type chartValues struct {
 }
 
 type valuesFile struct {
-	document *document
+	document *object.Document
 	// prefix is the keys under which its values are merged.
 	prefix  []string
-	repeats func() []repeat
+	repeats func() []object.Repeat
 }
 
 func (u *Unit) newChartValues(loaded *helm.Chart, changes Changes) *chartValues {
 	values := &chartValues{merged: loaded.Values}
 	add := func(name string, raw []byte, prefix []string) {
-		text, _ := toText(name, raw)
-		for _, source := range slices.Backward(slices.Collect(documents(text))) {
-			parsed := &document{span: source}
-			values.files = append(values.files, &valuesFile{parsed, prefix, sync.OnceValue(func() []repeat {
-				repeats, _ := findRepeats(source, parsed.top().value)
+		text, _ := object.ToText(name, raw)
+		for _, source := range slices.Backward(slices.Collect(object.Documents(text))) {
+			parsed := &object.Document{Span: source}
+			values.files = append(values.files, &valuesFile{parsed, prefix, sync.OnceValue(func() []object.Repeat {
+				repeats, _ := object.FindRepeats(source, parsed.Top().Value)
 				return repeats
 			})})
 		}
@@ -181,7 +169,7 @@ func (v *chartValues) find(named [][]string, field []string, rendered *yamlv3.No
 	for _, start := range named {
 		for i := range len(field) + 1 {
 			for _, path := range v.candidates(start, field[i:]) {
-				if value, found := valueAt(v.merged, path); found && isCopyOf(rendered, value) {
+				if value, found := fieldpath.ValueAt(v.merged, path); found && isCopyOf(rendered, value) {
 					return v.fileWith(path)
 				}
 			}
@@ -193,7 +181,7 @@ func (v *chartValues) find(named [][]string, field []string, rendered *yamlv3.No
 // candidates returns the paths that the end of a field may have below a value. A template may put elements of its own
 // before those of a list.
 func (v *chartValues) candidates(start, end []string) [][]string {
-	value, _ := valueAt(v.merged, start)
+	value, _ := fieldpath.ValueAt(v.merged, start)
 	list, isList := value.([]any)
 	if !isList || len(end) == 0 {
 		return [][]string{slices.Concat(start, end)}
@@ -211,7 +199,7 @@ func (v *chartValues) candidates(start, end []string) [][]string {
 func (v *chartValues) fileWith(path []string) (*valuesFile, []string) {
 	for _, file := range v.files {
 		if len(path) > len(file.prefix) && slices.Equal(path[:len(file.prefix)], file.prefix) {
-			if own := path[len(file.prefix):]; file.document.top().follow(own).depth == len(own) {
+			if own := path[len(file.prefix):]; file.document.Top().Follow(own).Depth == len(own) {
 				return file, own
 			}
 		}
@@ -221,9 +209,9 @@ func (v *chartValues) fileWith(path []string) (*valuesFile, []string) {
 
 // isCopyOf reports whether all that a node holds is in a value too. A template may leave keys out.
 func isCopyOf(node *yamlv3.Node, value any) bool {
-	switch node = resolve(node); v := value.(type) {
+	switch node = object.Resolve(node); v := value.(type) {
 	case map[string]any:
-		return node.Kind == yamlv3.MappingNode && !slices.ContainsFunc(entries(node), func(e entry) bool { return !isCopyOf(e.value, v[e.key.Value]) })
+		return node.Kind == yamlv3.MappingNode && !slices.ContainsFunc(object.Entries(node), func(e object.Entry) bool { return !isCopyOf(e.Value, v[e.Key.Value]) })
 	case []any:
 		return node.Kind == yamlv3.SequenceNode && slices.EqualFunc(node.Content, v, isCopyOf)
 	case nil:

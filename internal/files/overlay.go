@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/internal/files/kustomize"
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 func isKustomizationFile(name string) bool { return kustomize.IsFileName(filepath.Base(name)) }
@@ -43,8 +43,8 @@ func (r *overlayReader) read(path string) ([]byte, error) {
 		return nil, err
 	}
 	r.raw.Store(path, raw)
-	if err := checkForKustomize(name, raw); err != nil {
-		fault, _ := asNotJudged(err)
+	if err := object.CheckForKustomize(name, raw, isKustomizationFile(name)); err != nil {
+		fault, _ := object.AsNotJudged(err)
 		return nil, errors.New(fault.Reason)
 	}
 	if !hasManifestName(name) && !isKustomizationFile(name) {
@@ -60,10 +60,10 @@ func (r *overlayReader) load(unit *Unit) *kustomize.Kustomization {
 }
 
 // text returns a file that the graph has read.
-func (r *overlayReader) text(unit *Unit, path string) span {
+func (r *overlayReader) text(unit *Unit, path string) object.Span {
 	stored, _ := r.raw.Load(path)
 	raw, _ := stored.([]byte)
-	text, _ := toText(unit.nameOf(path), raw)
+	text, _ := object.ToText(unit.nameOf(path), raw)
 	return text
 }
 
@@ -138,21 +138,20 @@ func (u *Unit) buildOverlay(source *overlayReader) iter.Seq2[Object, error] {
 		return failure(u.describeFailedBuild(source, k, err))
 	}
 	b := &build{unit: u, source: source, routes: sync.OnceValue(k.Routes)}
-	return func(yield func(Object, error) bool) {
-		p := parser{unit: u, yield: yield}
-		if k.IsComponent() && slices.ContainsFunc(k.All(), (*kustomize.Kustomization).Transforms) {
-			p.emit(Object{}, u.notJudged("it is a component that no overlay here uses, so what its patches do is not known"))
-		}
+	withOrigins := func(yield func([]byte, object.Origins) bool) {
 		for _, one := range built {
-			object := b.newObject(one)
-			p.source = func(v value) origins {
-				if v.path != "" {
-					return inside{object, v.path}
-				}
-				return object
+			if !yield(one.JSON, b.newObject(one)) {
+				return
 			}
-			p.walk(value{json: one.JSON, document: &document{span: span{file: u.main, line: 1}}}, metav1.TypeMeta{})
 		}
+	}
+	return func(yield func(Object, error) bool) {
+		isUnused := k.IsComponent() && slices.ContainsFunc(k.All(), (*kustomize.Kustomization).Transforms)
+		const reason = "it is a component that no overlay here uses, so what its patches do is not known"
+		if isUnused && !yield(Object{}, u.notJudged(reason)) {
+			return
+		}
+		object.Reader{Unit: u, WithoutKind: u.input.withoutKind}.ParseBuilt(u.main, withOrigins)(yield)
 	}
 }
 
@@ -161,7 +160,7 @@ func (u *Unit) describeFailedBuild(source *overlayReader, k *kustomize.Kustomiza
 	for _, part := range k.All() {
 		for _, path := range append([]string{part.File}, part.Resources...) {
 			if !ok || path == problem.File && problem.Entry == "" {
-				if cause := findSyntaxError(u.nameOf(path), source.text(u, path).text); cause != nil {
+				if cause := object.FindSyntaxError(u.nameOf(path), source.text(u, path).Text); cause != nil {
 					return u.notJudged(cause.Error())
 				}
 			}
@@ -180,16 +179,16 @@ func (u *Unit) describeFailedBuild(source *overlayReader, k *kustomize.Kustomiza
 	}
 	fault, text := u.notJudged(oneLine(problem.Reason)), source.text(u, k.File)
 	for rest := text; problem.Entry != ""; {
-		at := bytes.Index(rest.text, []byte(problem.Entry))
+		at := bytes.Index(rest.Text, []byte(problem.Entry))
 		if at < 0 {
 			break
 		}
-		before, from := text.cut(rest.offset + at)
-		if line := before.text[bytes.LastIndexByte(before.text, '\n')+1:]; !bytes.Contains(line, []byte("#")) {
-			fault.Line, fault.Column = from.line, from.indent+1
+		before, from := text.Cut(rest.Offset + at)
+		if line := before.Text[bytes.LastIndexByte(before.Text, '\n')+1:]; !bytes.Contains(line, []byte("#")) {
+			fault.Line, fault.Column = from.Line, from.Indent+1
 			break
 		}
-		_, rest = from.cut(1)
+		_, rest = from.Cut(1)
 	}
 	return fault
 }

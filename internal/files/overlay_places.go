@@ -16,6 +16,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/kustomize"
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 // build is one kustomization's, with the way back to its resources and patches. kustomize tells only the file that an
@@ -35,10 +36,10 @@ type builtObject struct {
 type history struct {
 	built unstructured.Unstructured
 	// resource has no document for a generated object.
-	resource written
-	patches  []written
+	resource object.Written
+	patches  []object.Written
 	// repeats are those in the resource and in its merge patches.
-	repeats []repeat
+	repeats []object.Repeat
 }
 
 func (b *build) newObject(built kustomize.Built) *builtObject {
@@ -47,10 +48,10 @@ func (b *build) newObject(built kustomize.Built) *builtObject {
 
 // resource is an object of a file, before any change.
 type resource struct {
-	written
+	object.Written
 
 	kind, namespace, name string
-	repeats               []repeat
+	repeats               []object.Repeat
 }
 
 func (b *build) resourcesIn(path string) []resource {
@@ -59,16 +60,12 @@ func (b *build) resourcesIn(path string) []resource {
 	if isKnown {
 		return all
 	}
-	add := func(object Object, err error) bool {
+	reader := object.Reader{Unit: b.unit, KeepsTemplates: true}
+	for one, err := range reader.Parse(object.Documents(b.source.text(b.unit, path))) {
 		if err == nil {
-			repeats, _ := object.repeats()
-			all = append(all, resource{written{object.value.document, object.value.path}, object.Kind, object.Namespace, object.Name, repeats})
+			repeats, _ := one.Repeats()
+			all = append(all, resource{one.Written(), one.Kind, one.Namespace, one.Name, repeats})
 		}
-		return true
-	}
-	p := parser{unit: b.unit, source: asWritten, yield: add, keepsTemplates: true}
-	for source := range documents(b.source.text(b.unit, path)) {
-		p.document(source)
 	}
 	b.source.objects.Store(path, all)
 	return all
@@ -98,12 +95,12 @@ func (b *build) historyOf(built kustomize.Built) history {
 			}
 		}
 	}
-	h.resource, h.repeats = original.written, original.repeats
+	h.resource, h.repeats = original.Written, original.repeats
 	for _, patch := range route.Patches {
 		for _, text := range b.patchDocuments(patch) {
-			if top := text.top(); h.isTarget(patch, top, original) {
-				h.patches = append(h.patches, written{document: text})
-				repeats, _ := findRepeats(text.span, top.value)
+			if top := text.Top(); h.isTarget(patch, top, original) {
+				h.patches = append(h.patches, object.Written{Document: text})
+				repeats, _ := object.FindRepeats(text.Span, top.Value)
 				h.repeats = slices.Concat(h.repeats, repeats)
 			}
 		}
@@ -129,10 +126,10 @@ func (r resource) likeness(via kustomize.Route, kind, namespace, name string) in
 }
 
 // patchDocuments returns the patches of one entry, placed in their file.
-func (b *build) patchDocuments(patch kustomize.Patch) []*document {
+func (b *build) patchDocuments(patch kustomize.Patch) []*object.Document {
 	key := patch.File + "\x00" + string(patch.Inline)
 	cached, _ := b.source.objects.Load(key)
-	all, isKnown := cached.([]*document)
+	all, isKnown := cached.([]*object.Document)
 	if isKnown {
 		return all
 	}
@@ -140,9 +137,9 @@ func (b *build) patchDocuments(patch kustomize.Patch) []*document {
 	if patch.Inline != "" {
 		text = inlineText(text, patch.Inline)
 	}
-	if checkAliases(text.file, text.text) == nil {
-		for source := range documents(text) {
-			all = append(all, &document{span: source, isInline: patch.Inline != "" && text.indent > 0})
+	if object.CheckAliases(text.File, text.Text) == nil {
+		for source := range object.Documents(text) {
+			all = append(all, &object.Document{Span: source, IsInline: patch.Inline != "" && text.Indent > 0})
 		}
 	}
 	b.source.objects.Store(key, all)
@@ -151,27 +148,27 @@ func (b *build) patchDocuments(patch kustomize.Patch) []*document {
 
 // inlineText returns the text of a field. A literal block is taken as it stands in the file, and so keeps its places.
 // For any other string, the span is not at the start of a line.
-func inlineText(file span, field fieldpath.Path) span {
-	node := resolve((&document{span: file}).find(field).value)
+func inlineText(file object.Span, field fieldpath.Path) object.Span {
+	node := object.Resolve((&object.Document{Span: file}).Find(field).Value)
 	if node.Style&yamlv3.LiteralStyle == 0 {
-		return span{file: file.file, line: node.Line, indent: max(node.Column-1, 1), text: []byte(node.Value)}
+		return object.Span{File: file.File, Line: node.Line, Indent: max(node.Column-1, 1), Text: []byte(node.Value)}
 	}
-	_, block := file.cut(offsetOf(file, node.Line+1, 1))
-	block, _ = block.cut(offsetOf(block, strings.Count(strings.TrimRight(node.Value, "\n"), "\n")+2, 1) - block.offset)
+	_, block := file.Cut(object.OffsetOf(file, node.Line+1, 1))
+	block, _ = block.Cut(object.OffsetOf(block, strings.Count(strings.TrimRight(node.Value, "\n"), "\n")+2, 1) - block.Offset)
 	// Indented markers would not split the documents.
-	block.text = indentedMarker.ReplaceAllLiteral(bytes.Clone(block.text), []byte("---"))
+	block.Text = indentedMarker.ReplaceAllLiteral(bytes.Clone(block.Text), []byte("---"))
 	return block
 }
 
 var indentedMarker = regexp.MustCompile(`(?m)^ +--- *$`)
 
 // isTarget reports whether a patch applies to the object. kustomize matches any name that it has had on its way.
-func (h *history) isTarget(patch kustomize.Patch, top match, original resource) bool {
+func (h *history) isTarget(patch kustomize.Patch, top object.Match, original resource) bool {
 	name, target := h.built.GetName(), patch.Target
 	if target == nil {
-		named := top.text("metadata", "name")
+		named := top.Text("metadata", "name")
 		isOnTheWay := strings.Contains(name, named) && strings.Contains(named, original.name)
-		return top.text("kind") == h.built.GetKind() && (named == name || named == original.name || isOnTheWay)
+		return top.Text("kind") == h.built.GetKind() && (named == name || named == original.name || isOnTheWay)
 	}
 	matches := func(pattern string, texts ...string) bool {
 		compiled, err := regexp.Compile("^(?:" + pattern + ")$")
@@ -186,72 +183,86 @@ func (h *history) isTarget(patch kustomize.Patch, top match, original resource) 
 		selects(target.LabelSelector, h.built.GetLabels()) && selects(target.AnnotationSelector, h.built.GetAnnotations())
 }
 
-func (o *builtObject) origin() Origin {
-	if h := o.history(); h.resource.document != nil {
-		return h.resource.origin()
+func (o *builtObject) Origin() object.Origin {
+	if h := o.history(); h.resource.Document != nil {
+		return h.resource.Origin()
 	}
-	return Origin{}
+	return object.Origin{}
 }
 
-// find returns the place in the last patch that gave a field its value or removed it. Failing that, it is the place
+// Patches returns those that were applied to the object, in order.
+func (o *builtObject) Patches() []object.Origin {
+	var all []object.Origin
+	for _, patch := range o.history().patches {
+		all = append(all, patch.Origin())
+	}
+	return all
+}
+
+// Repeats returns those of the resource and its patches. What kustomize has built has none of its own.
+func (o *builtObject) Repeats([]object.Repeat, func(fieldpath.Path) bool) []object.Repeat {
+	return o.history().repeats
+}
+
+// Find returns the place in the last patch that gave a field its value or removed it. Failing that, it is the place
 // that comes nearest to the field, and of equally near ones that in the resource.
-func (o *builtObject) find(field fieldpath.Path) Place {
+func (o *builtObject) Find(field fieldpath.Path) object.Place {
 	h := o.history()
-	if h.resource.document == nil {
-		return Place{fieldpath.Position{File: o.unit.main, Line: 1, Column: 1}, 2}
+	if h.resource.Document == nil {
+		return object.Place{fieldpath.Position{File: o.unit.main, Line: 1, Column: 1}, 2}
 	}
 	steps := field.Steps()
-	_, isPresent := valueAt(h.built.Object, steps)
-	start := h.resource.document.find(h.resource.path)
-	start.depth = 0
-	nearest, in := h.follow(start, steps), h.resource.document
+	_, isPresent := fieldpath.ValueAt(h.built.Object, steps)
+	start := h.resource.Document.Find(h.resource.Path)
+	start.Depth = 0
+	nearest, in := h.follow(start, steps), h.resource.Document
 	for _, patch := range slices.Backward(h.patches) {
-		for _, m := range h.matchesIn(patch.document, steps) {
+		for _, m := range h.matchesIn(patch.Document, steps) {
 			if len(steps) > 0 && h.decides(m, steps, isPresent) {
-				return patch.document.place(m)
+				return patch.Document.Place(m)
 			}
-			if _, isKept := valueAt(h.built.Object, steps[:m.depth]); m.depth > nearest.depth && isKept {
-				nearest, in = m, patch.document
+			if _, isKept := fieldpath.ValueAt(h.built.Object, steps[:m.Depth]); m.Depth > nearest.Depth && isKept {
+				nearest, in = m, patch.Document
 			}
 		}
 	}
-	return in.place(nearest)
+	return in.Place(nearest)
 }
 
 // decides reports whether a place in a patch is what set a field that is present, or what removed one that is not.
-func (h *history) decides(m match, steps []string, isPresent bool) bool {
-	value, isKept := valueAt(h.built.Object, steps[:m.depth])
-	node := resolve(m.value)
+func (h *history) decides(m object.Match, steps []string, isPresent bool) bool {
+	value, isKept := fieldpath.ValueAt(h.built.Object, steps[:m.Depth])
+	node := object.Resolve(m.Value)
 	if !isPresent {
 		return !isKept && node.Tag == "!!null"
 	}
-	return m.depth == len(steps) && (node.Kind != yamlv3.ScalarNode || node.Value == fmt.Sprint(value))
+	return m.Depth == len(steps) && (node.Kind != yamlv3.ScalarNode || node.Value == fmt.Sprint(value))
 }
 
 // matchesIn follows a field into a merge patch, or into each operation of a JSON patch, the last one first.
-func (h *history) matchesIn(patch *document, steps []string) []match {
-	top := patch.top()
-	if top.value.Kind != yamlv3.SequenceNode {
-		return []match{h.follow(top, steps)}
+func (h *history) matchesIn(patch *object.Document, steps []string) []object.Match {
+	top := patch.Top()
+	if top.Value.Kind != yamlv3.SequenceNode {
+		return []object.Match{h.follow(top, steps)}
 	}
-	var matches []match
-	for _, node := range slices.Backward(top.value.Content) {
-		operation := match{key: node, value: node}
-		path := fieldpath.Path("/" + strings.TrimPrefix(operation.text("path"), "/")).Steps()
-		pathField, _ := operation.child("path")
-		valueField, hasValue := operation.child("value")
-		m := match{key: pathField.key, value: valueField.value, depth: min(len(path), len(steps))}
-		leadsThere := slices.EqualFunc(path[:m.depth], steps[:m.depth], func(a, b string) bool { return a == b || a == "-" })
-		switch op := operation.text("op"); {
+	var matches []object.Match
+	for _, node := range slices.Backward(top.Value.Content) {
+		operation := object.Match{Key: node, Value: node}
+		path := fieldpath.Path("/" + strings.TrimPrefix(operation.Text("path"), "/")).Steps()
+		pathField, _ := operation.Child("path")
+		valueField, hasValue := operation.Child("value")
+		m := object.Match{Key: pathField.Key, Value: valueField.Value, Depth: min(len(path), len(steps))}
+		leadsThere := slices.EqualFunc(path[:m.Depth], steps[:m.Depth], func(a, b string) bool { return a == b || a == "-" })
+		switch op := operation.Text("op"); {
 		case !leadsThere || op == "test":
 		case len(path) > len(steps):
 			// It changes a part of the field, such as one element of a list.
-			m.value = node
+			m.Value = node
 			matches = append(matches, m)
 		case op == "remove":
-			m.value = &yamlv3.Node{Tag: "!!null"}
+			m.Value = &yamlv3.Node{Tag: "!!null"}
 			matches = append(matches, m)
-		case hasValue && h.isSameElement(valueField.value, steps[:m.depth]):
+		case hasValue && h.isSameElement(valueField.Value, steps[:m.Depth]):
 			matches = append(matches, h.follow(m, steps))
 		}
 	}
@@ -264,8 +275,8 @@ var mergeKeys = []string{"name", "containerPort"}
 // isSameElement is false if a node and the built object's value at a path have different names.
 func (h *history) isSameElement(node *yamlv3.Node, steps []string) bool {
 	for _, key := range mergeKeys {
-		written := match{value: node}.text(key)
-		if built, found := valueAt(h.built.Object, append(slices.Clone(steps), key)); found && written != "" {
+		written := object.Match{Value: node}.Text(key)
+		if built, found := fieldpath.ValueAt(h.built.Object, append(slices.Clone(steps), key)); found && written != "" {
 			return written == fmt.Sprint(built)
 		}
 	}
@@ -273,14 +284,14 @@ func (h *history) isSameElement(node *yamlv3.Node, steps []string) bool {
 }
 
 // follow goes on from a match, and finds the elements of lists by their names.
-func (h *history) follow(m match, steps []string) match {
-	for m.depth < len(steps) {
-		next, found := m.child(steps[m.depth])
-		isSame := func(element *yamlv3.Node) bool { return h.isSameElement(element, steps[:m.depth+1]) }
-		if list := resolve(m.value); list.Kind == yamlv3.SequenceNode && (!found || !isSame(next.value)) {
+func (h *history) follow(m object.Match, steps []string) object.Match {
+	for m.Depth < len(steps) {
+		next, found := m.Child(steps[m.Depth])
+		isSame := func(element *yamlv3.Node) bool { return h.isSameElement(element, steps[:m.Depth+1]) }
+		if list := object.Resolve(m.Value); list.Kind == yamlv3.SequenceNode && (!found || !isSame(next.Value)) {
 			i := slices.IndexFunc(list.Content, isSame)
 			if found = i >= 0; found {
-				next = match{list.Content[i], list.Content[i], m.depth + 1}
+				next = object.Match{list.Content[i], list.Content[i], m.Depth + 1}
 			}
 		}
 		if !found {

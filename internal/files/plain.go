@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 // maxFaults is how many broken documents of one file are listed before the rest of it is given up.
@@ -46,8 +48,8 @@ func opensAsManifest(name string) bool {
 	}
 	defer file.Close()
 	raw, _ := io.ReadAll(io.LimitReader(file, 4096))
-	start, _ := toText(name, raw) // What is not text comes out empty.
-	return bytes.Contains(start.text, []byte("apiVersion")) && firstKeyOfManifest.Match(start.text)
+	start, _ := object.ToText(name, raw) // What is not text comes out empty.
+	return bytes.Contains(start.Text, []byte("apiVersion")) && firstKeyOfManifest.Match(start.Text)
 }
 
 // readPlain reads a file that belongs to no chart and no kustomization.
@@ -66,9 +68,9 @@ func (r *reader) readPlain(f file, stdin io.Reader) error {
 		return nil
 	}
 	raw, err := readRegularFile(f.name)
-	var text span
+	var text object.Span
 	if err == nil {
-		text, err = toText(f.name, raw)
+		text, err = object.ToText(f.name, raw)
 	}
 	if err != nil {
 		r.coverage.Files.Read++
@@ -99,7 +101,7 @@ func whyUnreadable(f file) string {
 func (r *reader) readNamed(unit *Unit, stdin io.Reader) error {
 	var (
 		raw  []byte
-		text span
+		text object.Span
 		err  error
 	)
 	if unit.real == "-" {
@@ -108,19 +110,19 @@ func (r *reader) readNamed(unit *Unit, stdin io.Reader) error {
 		raw, err = readFile(unit.Path)
 	}
 	if err == nil {
-		text, err = toText(unit.Path, raw)
+		text, err = object.ToText(unit.Path, raw)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", unit.Path, err)
 	}
 	if info, err := os.Stat(unit.real); unit.real == "-" || err != nil || !info.Mode().IsRegular() {
-		unit.piped = text.text
+		unit.piped = text.Text
 	}
 	r.coverage.Files.Read++
-	for object, err := range parse(unit, documents(text), asWritten) {
+	for one, err := range unit.parse(text) {
 		if err == nil {
 			r.coverage.Objects++
-			err = r.visit(object)
+			err = r.visit(one)
 		}
 		if err := r.list(err, true); err != nil {
 			return err
@@ -130,21 +132,21 @@ func (r *reader) readNamed(unit *Unit, stdin io.Reader) error {
 }
 
 // readFound reads a file from a directory, which may turn out to be no manifest.
-func (r *reader) readFound(unit *Unit, text span) error {
+func (r *reader) readFound(unit *Unit, text object.Span) error {
 	var (
 		objects int
 		// Only the first stray is kept: a file of data may hold millions.
 		firstStray error
 		faults     []error
 	)
-	for object, err := range parse(unit, documents(text), asWritten) {
-		if _, isStray := errors.AsType[stray](err); isStray {
+	for one, err := range unit.parse(text) {
+		if object.IsStray(err) {
 			if firstStray == nil {
 				firstStray = err
 			}
 		} else if err == nil {
 			objects++
-			if err := r.list(r.visit(object), false); err != nil {
+			if err := r.list(r.visit(one), false); err != nil {
 				return err
 			}
 		} else if faults = append(faults, err); len(faults) == maxFaults {
@@ -152,7 +154,7 @@ func (r *reader) readFound(unit *Unit, text span) error {
 			break
 		}
 	}
-	if objects == 0 && r.isNoManifest(unit, text.text, faults) {
+	if objects == 0 && r.isNoManifest(unit, text.Text, faults) {
 		r.coverage.Files.Skipped++
 		return nil
 	}
@@ -163,10 +165,7 @@ func (r *reader) readFound(unit *Unit, text span) error {
 
 // isNoManifest takes a file that gave no object. If it is not even YAML, nobody can say what it was meant to be.
 func (r *reader) isNoManifest(unit *Unit, text []byte, faults []error) bool {
-	isBroken := slices.ContainsFunc(faults, func(err error) bool {
-		fault, _ := errors.AsType[invalid](err)
-		return fault.isSyntax
-	})
+	isBroken := slices.ContainsFunc(faults, object.IsSyntaxError)
 	switch {
 	case len(faults) == 0:
 		return true

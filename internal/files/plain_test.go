@@ -36,7 +36,7 @@ const (
 )
 
 // padding makes a List long enough to be parsed item by item.
-var padding = "# " + strings.Repeat("x", wholeUpTo) + "\n"
+var padding = "# " + strings.Repeat("x", 1<<20) + "\n"
 
 func TestEveryFormGivesTheSameObjects(t *testing.T) {
 	forms := map[string]string{
@@ -140,6 +140,5 @@ func FuzzRead(f *testing.F) {
 		if _, err := read(text); err != nil && !strings.HasPrefix(err.Error(), "standard input:") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
-		blockItems(span{text: []byte(text)})
 	})
 }

@@ -11,6 +11,8 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
+
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 // Input says what to read.
@@ -131,7 +133,7 @@ func (r *reader) list(err error, isNamed bool) error {
 		}
 		return nil
 	}
-	fault, isFault := asNotJudged(err)
+	fault, isFault := object.AsNotJudged(err)
 	if _, isListed := errors.AsType[NotJudged](err); !isFault || isNamed && !isListed {
 		return err
 	}

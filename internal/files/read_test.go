@@ -292,12 +292,12 @@ func TestAUnitIsReadAgainWithChanges(t *testing.T) {
 	}}
 	var again []files.Object
 	for _, object := range objects {
-		more, notJudged, err := object.Source.Unit.ReadAgain(changes)
+		more, notJudged, err := files.UnitOf(object.Source).ReadAgain(changes)
 		g.Expect(notJudged, err).To(BeEmpty())
 		again = append(again, more...)
 	}
 	g.Expect(names(objects) + ", " + names(again)).To(Equal("a b c, x2 new z"))
-	g.Expect(objects[1].Source.Unit.Files).To(Equal([]string{"base/kustomization.yaml", "base/p.yaml", "k/kustomization.yaml"}))
+	g.Expect(files.UnitOf(objects[1].Source).Files).To(Equal([]string{"base/kustomization.yaml", "base/p.yaml", "k/kustomization.yaml"}))
 }
 
 // expectPlaces takes "file:line:column" by "object field".

@@ -7,10 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -18,8 +14,6 @@ const (
 	MaxBytes int64 = 512 << 20
 	// maxPipeBytes is lower, because a pipe's size is not known until all of it is held in memory.
 	maxPipeBytes int64 = 128 << 20
-	// maxObjectBytes is well over the 3 MiB that an API server takes. Parsing needs some thirty times as much memory.
-	maxObjectBytes = 8 << 20
 )
 
 var (
@@ -85,23 +79,4 @@ func readPipe(source io.Reader, limit int64) ([]byte, error) {
 			return nil, err
 		}
 	}
-}
-
-// toText returns a whole file as UTF-8 with Unix line ends.
-func toText(name string, raw []byte) (span, error) {
-	var err error
-	// Decoding makes a copy, which a dump of hundreds of megabytes is better without.
-	text := bytes.TrimPrefix(raw, []byte(byteOrderMark))
-	if !utf8.Valid(text) {
-		text, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
-	}
-	switch {
-	case err != nil:
-		return span{}, err
-	case bytes.IndexByte(text, 0) >= 0:
-		return span{}, errors.New("it is not text in UTF-8, or in UTF-16 with a byte-order mark: save it as UTF-8")
-	case bytes.IndexByte(text, '\r') >= 0:
-		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	}
-	return span{file: name, line: 1, text: text}, nil
 }

@@ -1,11 +1,11 @@
 package files
 
 import (
-	"errors"
 	"iter"
 	"path/filepath"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files/object"
 )
 
 // UnitKind is the way in which files become objects.
@@ -68,10 +68,10 @@ func (u *Unit) ReadAgain(changes Changes) ([]Object, []NotJudged, error) {
 		objects []Object
 		faults  []NotJudged
 	)
-	for object, err := range again.objects(changes) {
+	for one, err := range again.objects(changes) {
 		if err == nil {
-			objects = append(objects, object)
-		} else if fault, ok := asNotJudged(err); ok {
+			objects = append(objects, one)
+		} else if fault, ok := object.AsNotJudged(err); ok {
 			faults = append(faults, fault)
 		} else {
 			return nil, nil, err
@@ -94,14 +94,27 @@ func (u *Unit) objects(changes Changes) iter.Seq2[Object, error] {
 			raw, err = readRegularFile(u.Path)
 		}
 	}
-	var text span
+	var text object.Span
 	if err == nil {
-		text, err = toText(u.Path, raw)
+		text, err = object.ToText(u.Path, raw)
 	}
 	if err != nil {
 		return failure(u.notJudged(err.Error()))
 	}
-	return parse(u, documents(text), asWritten)
+	return u.parse(text)
+}
+
+func (u *Unit) parse(text object.Span) iter.Seq2[Object, error] {
+	return object.Reader{Unit: u, WithoutKind: u.input.withoutKind}.Parse(object.Documents(text))
+}
+
+// Location is the unit's file or directory.
+func (u *Unit) Location() string { return u.Path }
+
+// UnitOf returns the unit that an object was read from.
+func UnitOf(source *Source) *Unit {
+	unit, _ := source.Unit.(*Unit)
+	return unit
 }
 
 func failure(err error) iter.Seq2[Object, error] {
@@ -110,7 +123,7 @@ func failure(err error) iter.Seq2[Object, error] {
 
 // notJudged speaks of the unit as a whole.
 func (u *Unit) notJudged(reason string) NotJudged {
-	n := notJudgedAt(fieldpath.Position{File: u.main}, reason)
+	n := object.NotJudgedAt(fieldpath.Position{File: u.main}, reason)
 	if u.Kind != PlainFile {
 		n.Kind, n.Name = string(u.Kind), u.Path
 	}
@@ -131,14 +144,4 @@ func (u *Unit) nameOf(resolved string) string {
 		}
 	}
 	return name
-}
-
-func asNotJudged(err error) (NotJudged, bool) {
-	if fault, ok := errors.AsType[stray](err); ok {
-		return fault.invalid().NotJudged, true
-	}
-	if fault, ok := errors.AsType[invalid](err); ok {
-		return fault.NotJudged, true
-	}
-	return errors.AsType[NotJudged](err)
 }

@@ -109,7 +109,7 @@ func (s *valuesSearch) follow(ctx context.Context, markers []marker) error {
 // switchesFor turns on a security context that its chart has behind "enabled: false".
 func (s *valuesSearch) switchesFor(value fieldpath.Path) []fileEdit {
 	enabled := value.Child("enabled")
-	isOn, isSwitch := valueAt(s.values, enabled).(bool)
+	isOn, isSwitch := enabled.In(s.values).(bool)
 	if isOn || !isSwitch || !strings.Contains(strings.ToLower(string(value[len(value.Parent()):])), "context") {
 		return nil
 	}
@@ -170,7 +170,7 @@ func (s *valuesSearch) propose(route fix.Route, values ...fix.ValueEdit) proposa
 		for _, w := range s.unit.workloads {
 			for _, edit := range value.Edits[w.plan] {
 				// A workload that has the field already shows no difference.
-				if valueAt(s.unit.contents[w.index].Object, w.plan.SpecPath+edit.Path()) == nil || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
+				if w.original(w.plan.SpecPath+edit.Path()) == nil || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
 					p.claims = append(p.claims, claim{w, edit, through, value.Path})
 				}
 			}
@@ -182,8 +182,8 @@ func (s *valuesSearch) propose(route fix.Route, values ...fix.ValueEdit) proposa
 // defaultsOf repeats in a value what a template writes only while that value is empty.
 func (s *valuesSearch) defaultsOf(route fix.Route) (p proposal) {
 	end := route.Ends[0]
-	own, _ := valueAt(s.values, route.Value).(map[string]any)
-	rendered, _ := valueAt(s.unit.contents[s.workloadOf(end.Plan).index].Object, end.Plan.SpecPath+end.Path).(map[string]any)
+	own, _ := route.Value.In(s.values).(map[string]any)
+	rendered, _ := s.workloadOf(end.Plan).original(end.Plan.SpecPath + end.Path).(map[string]any)
 	if len(own) > 0 || !strings.HasSuffix(string(end.Path), "/securityContext") {
 		return p
 	}

@@ -37,9 +37,10 @@ func New(input files.Input) *Fixer {
 
 // Add takes each object that is read, since an edit may change none but the one that it is for.
 func (f *Fixer) Add(object files.Object) {
-	u := f.byUnit[object.Source.Unit]
+	read := files.UnitOf(object.Source)
+	u := f.byUnit[read]
 	if u == nil {
-		u = &unit{Unit: object.Source.Unit}
+		u = &unit{Unit: read}
 		f.byUnit[u.Unit], f.units = u, append(f.units, u)
 	}
 	u.objects = append(u.objects, object)

@@ -40,7 +40,7 @@ func (s *valuesSearch) inMaps(values []fieldpath.Path) []marker {
 func (s *valuesSearch) inFields(values []fieldpath.Path) []marker {
 	var markers []marker
 	for _, value := range values {
-		_, isList := valueAt(s.values, value).([]any)
+		_, isList := value.In(s.values).([]any)
 		markers = append(markers, marker{value: value, asList: isList || strings.HasSuffix(string(value), string(fix.Drop))})
 	}
 	return markers
@@ -49,7 +49,7 @@ func (s *valuesSearch) inFields(values []fieldpath.Path) []marker {
 // isInOtherList is true for a value inside a list that the edited file does not have. Helm does not merge lists.
 func (s *valuesSearch) isInOtherList(path fieldpath.Path) bool {
 	for ; path != ""; path = path.Parent() {
-		if _, isList := valueAt(s.values, path.Parent()).([]any); isList && s.file.lookup(path).Missing > 0 {
+		if _, isList := path.Parent().In(s.values).([]any); isList && s.file.lookup(path).Missing > 0 {
 			return true
 		}
 	}

@@ -143,7 +143,7 @@ func (w *workload) jsonPatch(edits []fix.Edit) []splice.Edit {
 		return fieldpath.Path("").Index(slices.Index(operations, target)).Child("value")
 	}
 	exists := func(path fieldpath.Path) bool {
-		return valueAt(w.unit.contents[w.index].Object, path) != nil ||
+		return w.original(path) != nil ||
 			slices.ContainsFunc(w.made, func(made fix.Edit) bool { return path.Holds(w.plan.SpecPath + made.Path()) })
 	}
 	for _, edit := range edits {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -151,7 +150,7 @@ func templateAt(content *unstructured.Unstructured, specPath fieldpath.Path) (*c
 		return nil, fmt.Errorf("there is no pod spec at %s", specPath)
 	}
 	template := found[at].Template
-	spec, _ := valueAt(content.Object, specPath).(map[string]any)
+	spec, _ := specPath.In(content.Object).(map[string]any)
 	for _, key := range []string{"nodeSelector", "affinity"} {
 		var scheduling corev1.PodSpec
 		if spec[key] == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{key: spec[key]}, &scheduling) != nil {
@@ -166,23 +165,9 @@ func templateAt(content *unstructured.Unstructured, specPath fieldpath.Path) (*c
 	return template, nil
 }
 
-// valueAt is nil where a decoded object has nothing.
-func valueAt(value any, path fieldpath.Path) any {
-	for _, step := range path.Steps() {
-		switch parent := value.(type) {
-		case map[string]any:
-			value = parent[step]
-		case []any:
-			i, err := strconv.Atoi(step)
-			if err != nil || i < 0 || i >= len(parent) {
-				return nil
-			}
-			value = parent[i]
-		default:
-			return nil
-		}
-	}
-	return value
+// original returns a field of the workload's object as it was first read, or nil.
+func (w *workload) original(field fieldpath.Path) any {
+	return field.In(w.unit.contents[w.index].Object)
 }
 
 // wanted returns the edits that are still to be made.

@@ -77,10 +77,10 @@ func (b Blocker) Position() fieldpath.Position {
 
 // RenderedFrom is the directory of its chart or its outermost kustomization, or empty.
 func (b Blocker) RenderedFrom() string {
-	if b.source == nil || b.source.Unit.Kind == files.PlainFile {
+	if b.source == nil || files.UnitOf(b.source).Kind == files.PlainFile {
 		return ""
 	}
-	return b.source.Unit.Path
+	return b.source.Unit.Location()
 }
 
 // Where names its place in words. It is empty in a cluster.

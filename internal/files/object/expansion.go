@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"bytes"
@@ -35,7 +35,7 @@ func (e *expansion) allows(size, grown int) bool {
 }
 
 // charge returns an error if the aliases of a document expand too far.
-func (e *expansion) charge(source span, top *yamlv3.Node) error {
+func (e *expansion) charge(source Span, top *yamlv3.Node) error {
 	const endless = 1 << 29
 	sizes := map[*yamlv3.Node]int{}
 	var sizeOf func(*yamlv3.Node) int
@@ -55,22 +55,22 @@ func (e *expansion) charge(source span, top *yamlv3.Node) error {
 		}
 		return size
 	}
-	if !e.allows(len(source.text), sizeOf(top)) {
+	if !e.allows(len(source.Text), sizeOf(top)) {
 		return source.errorf(1, "its aliases expand to more than the limit of %d MiB", maxExpansion>>20)
 	}
 	return nil
 }
 
-// checkAliases guards a file that Helm or kustomize is about to parse. Its other faults are left for them to report.
-func checkAliases(name string, raw []byte) error {
+// CheckAliases guards a file that Helm or kustomize is about to parse. Its other faults are left for them to report.
+func CheckAliases(name string, raw []byte) error {
 	if !hasAnchor(raw) {
 		return nil
 	}
-	file, _ := toText(name, raw)
+	file, _ := ToText(name, raw)
 	var used expansion
-	for source := range documents(file) {
+	for source := range Documents(file) {
 		var parsed yamlv3.Node
-		if hasAnchor(source.text) && len(source.text) <= maxObjectBytes && yamlv3.Unmarshal(source.text, &parsed) == nil {
+		if hasAnchor(source.Text) && len(source.Text) <= maxObjectBytes && yamlv3.Unmarshal(source.Text, &parsed) == nil {
 			if err := used.charge(source, &parsed); err != nil {
 				return err
 			}
@@ -87,15 +87,15 @@ const (
 	fewLines = 500
 )
 
-// checkForKustomize is checkAliases, and also guards against large maps, and against aliases in an inline patch.
-func checkForKustomize(name string, raw []byte) error {
+// CheckForKustomize is checkAliases, and also guards against large maps, and against aliases in an inline patch.
+func CheckForKustomize(name string, raw []byte, holdsPatches bool) error {
 	if !hasAnchor(raw) && bytes.Count(raw, []byte("\n")) < fewLines && len(raw) < 100*fewLines {
 		return nil
 	}
-	file, _ := toText(name, raw)
+	file, _ := ToText(name, raw)
 	var used expansion
-	var check func(source span, node *yamlv3.Node) error
-	check = func(source span, node *yamlv3.Node) error {
+	var check func(source Span, node *yamlv3.Node) error
+	check = func(source Span, node *yamlv3.Node) error {
 		if node.Kind == yamlv3.MappingNode && len(node.Content) > 2*maxRepeatedKeys {
 			keys := map[string]bool{}
 			for pair := range slices.Chunk(node.Content, 2) {
@@ -107,8 +107,8 @@ func checkForKustomize(name string, raw []byte) error {
 				return source.errorf(node.Line, "a map repeats its keys: remove them, or put --- between objects")
 			}
 		}
-		if node.Kind == yamlv3.ScalarNode && isKustomizationFile(name) {
-			return checkAliases(name, []byte(node.Value))
+		if node.Kind == yamlv3.ScalarNode && holdsPatches {
+			return CheckAliases(name, []byte(node.Value))
 		}
 		for _, child := range node.Content {
 			if err := check(source, child); err != nil {
@@ -117,9 +117,9 @@ func checkForKustomize(name string, raw []byte) error {
 		}
 		return nil
 	}
-	for source := range documents(file) {
+	for source := range Documents(file) {
 		var parsed yamlv3.Node
-		if len(source.text) <= maxObjectBytes && yamlv3.Unmarshal(source.text, &parsed) == nil {
+		if len(source.Text) <= maxObjectBytes && yamlv3.Unmarshal(source.Text, &parsed) == nil {
 			if err := cmp.Or(used.charge(source, &parsed), check(source, &parsed)); err != nil {
 				return err
 			}

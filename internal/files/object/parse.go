@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"bytes"
@@ -13,16 +13,26 @@ const (
 	wholeUpTo = 1 << 20
 	// maxDepth bounds the work, since each list scans all that is inside it again.
 	maxDepth = 8
+	// maxObjectBytes is well over the 3 MiB that an API server takes. Parsing needs some thirty times as much memory.
+	maxObjectBytes = 8 << 20
 )
 
-// parser turns the text of one file into objects.
+// Reader turns text into objects.
+type Reader struct {
+	Unit Unit
+	// Origins says where a person would edit the fields of an object in the text. If it is nil, that is the text itself.
+	Origins func(text Written) Origins
+	// KeepsTemplates leaves an OpenShift Template as one object.
+	KeepsTemplates bool
+	// WithoutKind also yields the maps that are no Kubernetes objects. Their Kind is empty.
+	WithoutKind bool
+}
+
+// parser is a Reader at work on one file.
 type parser struct {
-	unit *Unit
-	// source says where a value's fields would be edited.
-	source  func(value) origins
+	Reader
+
 	aliases expansion
-	// keepsTemplates leaves an OpenShift Template as one object.
-	keepsTemplates bool
 	// yield takes each object or fault. Once it has returned false, it is not called again.
 	yield     func(Object, error) bool
 	isStopped bool
@@ -39,30 +49,58 @@ func (s stray) Error() string { return s.invalid().Error() }
 
 func (s stray) invalid() invalid { return invalid{NotJudged: s.object.NotJudged("", s.reason)} }
 
-// parse yields the objects of some documents. A fault in one does not stop the others.
-func parse(unit *Unit, all iter.Seq[span], source func(value) origins) iter.Seq2[Object, error] {
+// Parse yields the objects of some documents. A fault in one does not stop the others.
+func (r Reader) Parse(documents iter.Seq[Span]) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
-		p := parser{unit: unit, source: source, yield: yield}
-		for document := range all {
-			if p.document(document); p.isStopped {
+		p := parser{Reader: r, yield: yield}
+		for document := range documents {
+			p.document(document)
+			if p.isStopped {
 				return
 			}
 		}
 	}
 }
 
+// ParseBuilt yields the objects in the JSON that a program has built from a file. Each comes with its own origins.
+func (r Reader) ParseBuilt(file string, built iter.Seq2[[]byte, Origins]) iter.Seq2[Object, error] {
+	return func(yield func(Object, error) bool) {
+		p := parser{Reader: r, yield: yield}
+		for text, origins := range built {
+			p.Origins = func(part Written) Origins {
+				if part.Path == "" {
+					return origins
+				}
+				return inside{origins, part.Path}
+			}
+			p.walk(value{json: text, document: &Document{Span: Span{File: file, Line: 1}}}, metav1.TypeMeta{})
+			if p.isStopped {
+				return
+			}
+		}
+	}
+}
+
+func (p *parser) originsOf(v value) Origins {
+	text := Written{v.document, v.path}
+	if p.Origins == nil {
+		return text
+	}
+	return p.Origins(text)
+}
+
 func (p *parser) emit(object Object, err error) {
 	p.isStopped = p.isStopped || !p.yield(object, err)
 }
 
-func (p *parser) document(source span) {
-	if first := bytes.TrimSpace(source.text)[0]; first == '{' || first == '[' {
+func (p *parser) document(source Span) {
+	if first := bytes.TrimSpace(source.Text)[0]; first == '{' || first == '[' {
 		values, err := jsonValues(source)
 		if err != nil {
 			// It may be YAML in flow style. If it is not, JSON's complaint is the one to give.
 			flow, notYAML := p.fromYAML(source)
 			if notYAML != nil {
-				if fault, _ := errors.AsType[invalid](notYAML); !fault.isSyntax && hasAnchor(source.text) {
+				if fault, _ := errors.AsType[invalid](notYAML); !fault.isSyntax && hasAnchor(source.Text) {
 					err = notYAML
 				}
 				p.emit(Object{}, err)
@@ -75,12 +113,12 @@ func (p *parser) document(source span) {
 		}
 		return
 	}
-	if len(source.text) <= wholeUpTo || !p.longList(source) {
+	if len(source.Text) <= wholeUpTo || !p.longList(source) {
 		p.yaml(source, metav1.TypeMeta{})
 	}
 }
 
-func (p *parser) yaml(source span, inherited metav1.TypeMeta) {
+func (p *parser) yaml(source Span, inherited metav1.TypeMeta) {
 	if v, err := p.fromYAML(source); err != nil {
 		p.emit(Object{}, err)
 	} else {
@@ -89,7 +127,7 @@ func (p *parser) yaml(source span, inherited metav1.TypeMeta) {
 }
 
 // longList parses a List item by item. It returns false for another document.
-func (p *parser) longList(source span) bool {
+func (p *parser) longList(source Span) bool {
 	items, header := blockItems(source)
 	if items == nil {
 		return false
@@ -120,14 +158,14 @@ func (p *parser) walk(v value, inherited metav1.TypeMeta) {
 		p.walkAll(v.elements(""), inherited)
 	default:
 		object, err := p.newObject(v, inherited)
-		if kindless, ok := errors.AsType[stray](err); ok && p.unit.input.withoutKind && v.json[0] == '{' {
+		if kindless, ok := errors.AsType[stray](err); ok && p.WithoutKind && v.json[0] == '{' {
 			object, err = Object{Source: kindless.object.Source, value: v}, nil
 		}
 		if err != nil {
 			p.emit(Object{}, err)
 			return
 		}
-		if object.isTemplate() && !p.keepsTemplates {
+		if object.isTemplate() && !p.KeepsTemplates {
 			p.template(object)
 		} else if !object.isList() {
 			p.emit(object, nil)

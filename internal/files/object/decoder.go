@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"encoding/json"
@@ -82,7 +82,7 @@ func (d *Decoder) DecodeWhatMatters(object Object, into any, matters func(fieldp
 
 // WarnOfFields warns of the fields below a path that do not fit a Go type.
 func (d *Decoder) WarnOfFields(object Object, content *unstructured.Unstructured, at fieldpath.Path, goType any) {
-	value, _ := valueAt(content.Object, at.Steps())
+	value, _ := fieldpath.ValueAt(content.Object, at.Steps())
 	for _, fault := range fieldpath.Check(value, goType, at) {
 		d.warnOf(object, fault)
 	}
@@ -98,7 +98,7 @@ func (d *Decoder) warnOf(object Object, fault fieldpath.Fault) {
 
 func setNull(content any, steps []string) {
 	last := steps[len(steps)-1]
-	holder, _ := valueAt(content, steps[:len(steps)-1])
+	holder, _ := fieldpath.ValueAt(content, steps[:len(steps)-1])
 	switch holder := holder.(type) {
 	case map[string]any:
 		holder[last] = nil
@@ -108,42 +108,19 @@ func setNull(content any, steps []string) {
 	}
 }
 
-// valueAt follows keys and indexes through parsed JSON.
-func valueAt(content any, steps []string) (any, bool) {
-	for _, step := range steps {
-		found := false
-		switch holder := content.(type) {
-		case map[string]any:
-			content, found = holder[step]
-		case []any:
-			if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(holder) {
-				content, found = holder[i], true
-			}
-		}
-		if !found {
-			return nil, false
-		}
-	}
-	return content, true
-}
-
 // CheckRepeats returns a NotJudged if a key that matters is repeated, or one that holds a field which matters. It warns
 // of the others. With nil for matters, none does.
 func (d *Decoder) CheckRepeats(object Object, matters func(fieldpath.Path) bool) error {
-	repeats, err := object.repeats()
-	if matters != nil {
-		switch made := object.Source.origins.(type) {
-		case *builtObject:
-			repeats = made.history().repeats
-		case renderedObject:
-			repeats = slices.Concat(repeats, made.repeatedValues(matters))
-		}
+	repeats, err := object.Repeats()
+	made, isRendered := object.Source.origins.(rendered)
+	if isRendered && matters != nil {
+		repeats = made.Repeats(repeats, matters)
 	}
 	for _, r := range repeats {
 		if matters != nil && r.touches(matters) {
-			return object.NotJudged(r.path, r.path.String()+" is repeated, and programs differ on which one counts: remove one")
+			return object.NotJudged(r.Path, r.Path.String()+" is repeated, and programs differ on which one counts: remove one")
 		}
-		d.Warn(object, r.path, r.path.String()+" is repeated: the last one counts")
+		d.Warn(object, r.Path, r.Path.String()+" is repeated: the last one counts")
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"errors"
@@ -29,7 +29,7 @@ var hugeNumber = regexp.MustCompile(`[\d.][eE][-+]?\d{4,}(\s|\\.)*["},\]]|\d{200
 // just newer than posture, come back as paths for Errorf. A repeated field is an error.
 func (o Object) Decode(into any) (unknown []string, err error) {
 	if len(o.value.repeats) > 0 {
-		path := o.value.repeats[0].path
+		path := o.value.repeats[0].Path
 		return nil, o.Invalid(path, path.String()+" is repeated: remove one")
 	}
 	if err := o.checkNumbers(into); err != nil {
@@ -62,7 +62,7 @@ func (o Object) checkNumbers(into any) error {
 		return nil
 	}
 	// Of a repeated key, decoding would see every value, and the check only the last.
-	if repeats, err := o.repeats(); err != nil || len(repeats) > 0 {
+	if repeats, err := o.Repeats(); err != nil || len(repeats) > 0 {
 		return o.Errorf("", "it repeats a key: remove one")
 	}
 	return o.decodingError(into, nil)
@@ -85,8 +85,8 @@ func (o Object) decodingError(into any, decoding error) error {
 	return nil
 }
 
-// repeats returns the keys that are repeated in the object's text.
-func (o Object) repeats() ([]repeat, error) {
+// Repeats returns the keys that are repeated in the object's text.
+func (o Object) Repeats() ([]Repeat, error) {
 	if !o.value.isJSON {
 		return o.value.repeats, nil
 	}
@@ -94,7 +94,7 @@ func (o Object) repeats() ([]repeat, error) {
 	if err != nil || len(complaints) == 0 {
 		return nil, nil //nolint:nilerr // Whoever decodes the object reports that.
 	}
-	repeats, err := findRepeats(o.value.document.span, o.value.document.top().value)
+	repeats, err := FindRepeats(o.value.document.Span, o.value.document.Top().Value)
 	if err == nil && len(repeats) == 0 {
 		err = o.Errorf("", "%v: remove one", complaints[0])
 	}

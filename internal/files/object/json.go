@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"bytes"
@@ -13,19 +13,19 @@ import (
 // value is a piece of a file as JSON, with the way back to its lines.
 type value struct {
 	json     []byte
-	document *document
+	document *Document
 	// path leads from the top of the document to the value.
 	path fieldpath.Path
 	// repeats are those within the value, if it was YAML.
-	repeats []repeat
+	repeats []Repeat
 	// isJSON means that json is the document's own text.
 	isJSON bool
 	// depth is how many lists it is inside.
 	depth int
 }
 
-func jsonValue(source span, depth int) value {
-	return value{json: source.text, document: &document{span: source}, isJSON: true, depth: depth}
+func jsonValue(source Span, depth int) value {
+	return value{json: source.Text, document: &Document{Span: source}, isJSON: true, depth: depth}
 }
 
 // length takes the place of a JSON value whose text need not be copied.
@@ -37,14 +37,14 @@ func (l *length) UnmarshalJSON(text []byte) error {
 }
 
 // jsonValues splits JSON values that follow one another, as jq prints them.
-func jsonValues(source span) ([]value, error) {
+func jsonValues(source Span) ([]value, error) {
 	// A Decoder would copy the whole of a cluster's dump.
-	if json.Valid(source.text) {
-		_, source = source.cut(bytes.IndexAny(source.text, "{["))
+	if json.Valid(source.Text) {
+		_, source = source.Cut(bytes.IndexAny(source.Text, "{["))
 		return []value{jsonValue(source, 0)}, nil
 	}
 	var values []value
-	decoder := json.NewDecoder(bytes.NewReader(source.text))
+	decoder := json.NewDecoder(bytes.NewReader(source.Text))
 	for rest := source; ; {
 		var size length
 		err := decoder.Decode(&size)
@@ -56,21 +56,21 @@ func jsonValues(source span) ([]value, error) {
 			fault.isSyntax = true
 			return nil, fault
 		}
-		var next span
-		_, rest = rest.cut(source.offset + int(decoder.InputOffset()) - int(size) - rest.offset)
-		next, rest = rest.cut(int(size))
+		var next Span
+		_, rest = rest.Cut(source.Offset + int(decoder.InputOffset()) - int(size) - rest.Offset)
+		next, rest = rest.Cut(int(size))
 		values = append(values, jsonValue(next, 0))
 	}
 }
 
 // jsonError locates the fault in the value that rest starts with.
-func jsonError(rest span, err error) invalid {
+func jsonError(rest Span, err error) invalid {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return rest.errorf(bytes.Count(bytes.TrimRight(rest.text, " \n"), []byte("\n"))+1, "the JSON ends too early: is the file cut short?")
+		return rest.errorf(bytes.Count(bytes.TrimRight(rest.Text, " \n"), []byte("\n"))+1, "the JSON ends too early: is the file cut short?")
 	}
 	// A Decoder's offsets leave out white space, so ask again.
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest.text, &struct{}{})); ok {
-		_, rest = rest.cut(max(int(syntax.Offset)-1, 0))
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest.Text, &struct{}{})); ok {
+		_, rest = rest.Cut(max(int(syntax.Offset)-1, 0))
 	}
 	return rest.errorf(1, "invalid JSON: %v", err)
 }
@@ -92,13 +92,13 @@ func (v value) elements(key string) iter.Seq[value] {
 			return
 		}
 		var size length
-		for i, rest := 0, v.document.span; decoder.More() && decoder.Decode(&size) == nil; i++ {
+		for i, rest := 0, v.document.Span; decoder.More() && decoder.Decode(&size) == nil; i++ {
 			start := int(decoder.InputOffset()) - int(size)
 			var element value
 			if v.isJSON {
-				var source span
-				_, rest = rest.cut(v.document.offset + start - rest.offset)
-				source, rest = rest.cut(int(size))
+				var source Span
+				_, rest = rest.Cut(v.document.Offset + start - rest.Offset)
+				source, rest = rest.Cut(int(size))
 				element = jsonValue(source, v.depth+1)
 			} else {
 				element = value{v.json[start : start+int(size)], v.document, v.path + at.Index(i), repeatsBelow(v.repeats, at.Index(i)), false, v.depth + 1}

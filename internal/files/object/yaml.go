@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"bytes"
@@ -15,51 +15,51 @@ import (
 )
 
 // fromYAML converts as kubectl does, but lets nothing get lost on the way.
-func (p *parser) fromYAML(source span) (value, error) {
-	if len(source.text) > maxObjectBytes {
+func (p *parser) fromYAML(source Span) (value, error) {
+	if len(source.Text) > maxObjectBytes {
 		return value{}, errObjectTooLarge(source)
 	}
-	v := value{document: &document{span: source}}
+	v := value{document: &Document{Span: source}}
 	var err error
 	// kubectl's parser expands aliases without limit, and stops silently after a value that is indented or in brackets.
-	if !hasAnchor(source.text) && bytes.IndexAny(source.text, " \t{[") != 0 {
-		if v.json, err = yaml.YAMLToJSONStrict(source.text); err == nil {
+	if !hasAnchor(source.Text) && bytes.IndexAny(source.Text, " \t{[") != 0 {
+		if v.json, err = yaml.YAMLToJSONStrict(source.Text); err == nil {
 			return v, nil
 		}
 	}
 	// The newer parser differs from kubectl's on values, but gives a tree with positions and words errors better.
-	top, linesRead, err := parseTree(source.text)
+	top, linesRead, err := parseTree(source.Text)
 	if err != nil {
 		return v, syntaxError(source, linesRead, err)
 	}
 	if err := p.aliases.charge(source, top); err != nil {
 		return v, err
 	}
-	if v.repeats, err = findRepeats(source, top); err != nil {
+	if v.repeats, err = FindRepeats(source, top); err != nil {
 		return v, err
 	}
-	if v.json, err = yaml.YAMLToJSON(source.text); err != nil {
+	if v.json, err = yaml.YAMLToJSON(source.Text); err != nil {
 		line, message := splitYAMLError(err)
-		return v, source.errorf(line, "invalid YAML: %.200s%s", message, likelyCause(source.text, len(source.text)))
+		return v, source.errorf(line, "invalid YAML: %.200s%s", message, likelyCause(source.Text, len(source.Text)))
 	}
 	return v, nil
 }
 
-// findSyntaxError looks for the cause of a library's failure in one of its files, to name the line and the likely slip.
-func findSyntaxError(name string, raw []byte) error {
-	text, err := toText(name, raw)
+// FindSyntaxError looks for the cause of a library's failure in one of its files, to name the line and the likely slip.
+func FindSyntaxError(name string, raw []byte) error {
+	text, err := ToText(name, raw)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	for source := range documents(text) {
-		if _, linesRead, err := parseTree(source.text); err != nil {
+	for source := range Documents(text) {
+		if _, linesRead, err := parseTree(source.Text); err != nil {
 			return syntaxError(source, linesRead, err)
 		}
 	}
 	return nil
 }
 
-func errObjectTooLarge(source span) error {
+func errObjectTooLarge(source Span) error {
 	return source.errorf(1, "the object is larger than the limit of %d MiB", maxObjectBytes>>20)
 }
 
@@ -110,17 +110,17 @@ func splitYAMLError(err error) (line int, message string) {
 }
 
 // syntaxError restates a parser's error with the file's own line numbers.
-func syntaxError(source span, linesRead int, err error) error {
+func syntaxError(source Span, linesRead int, err error) error {
 	ends := []int{0}
-	for line := range bytes.Lines(source.text) {
+	for line := range bytes.Lines(source.Text) {
 		ends = append(ends, ends[len(ends)-1]+len(line))
 	}
 	named, message := splitYAMLError(err)
-	line := firstBrokenLine(source.text, ends, named, linesRead+1, err)
+	line := firstBrokenLine(source.Text, ends, named, linesRead+1, err)
 	if strings.Contains(message, "<document start>") {
 		message = "text follows the end of the object: check the indentation, or put --- between objects"
 	}
-	fault := source.errorf(line, "invalid YAML: %.200s%s", message, likelyCause(source.text, ends[line]))
+	fault := source.errorf(line, "invalid YAML: %.200s%s", message, likelyCause(source.Text, ends[line]))
 	fault.isSyntax = true
 	return fault
 }

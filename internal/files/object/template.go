@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"encoding/json"
@@ -57,7 +57,7 @@ func (p *parser) template(outer Object) {
 			defaults[parameter.Name] = ""
 		}
 	}
-	repeats, err := outer.repeats()
+	repeats, err := outer.Repeats()
 	if err == nil {
 		err = p.checkTemplate(outer, template, defaults, repeats)
 	}
@@ -68,8 +68,11 @@ func (p *parser) template(outer Object) {
 	for i, content := range template.Objects {
 		at := fieldpath.New("objects").Index(i)
 		inner := parser{
-			unit: p.unit, aliases: p.aliases,
-			source: func(v value) origins { return inside{outer.Source.origins, at + v.path} },
+			Reader: Reader{
+				Unit: p.Unit, WithoutKind: p.WithoutKind,
+				Origins: func(text Written) Origins { return inside{outer.Source.origins, at + text.Path} },
+			},
+			aliases: p.aliases,
 			yield: func(object Object, err error) bool {
 				if err == nil {
 					object.Source.InTemplate = true
@@ -84,11 +87,11 @@ func (p *parser) template(outer Object) {
 	}
 }
 
-func (p *parser) checkTemplate(outer Object, template openShiftTemplate, defaults parameters, repeats []repeat) error {
+func (p *parser) checkTemplate(outer Object, template openShiftTemplate, defaults parameters, repeats []Repeat) error {
 	for _, r := range repeats {
-		steps := r.path.Steps()
-		if r.path == "/objects" || steps[0] == "parameters" && slices.Contains([]string{"parameters", "name", "value"}, steps[len(steps)-1]) {
-			return outer.NotJudged(r.path, r.path.String()+" is repeated, and programs differ on which one counts: remove one")
+		steps := r.Path.Steps()
+		if r.Path == "/objects" || steps[0] == "parameters" && slices.Contains([]string{"parameters", "name", "value"}, steps[len(steps)-1]) {
+			return outer.NotJudged(r.Path, r.Path.String()+" is repeated, and programs differ on which one counts: remove one")
 		}
 	}
 	grownBy := func(text []byte) int {

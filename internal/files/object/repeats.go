@@ -1,4 +1,4 @@
-package files
+package object
 
 import (
 	"slices"
@@ -10,23 +10,23 @@ import (
 	"github.com/posture-operator/posture/internal/fieldpath"
 )
 
-// repeat is a key that a map holds more than once. Programs differ on which one counts.
-type repeat struct {
-	path fieldpath.Path
+// Repeat is a key that a map holds more than once. Programs differ on which one counts.
+type Repeat struct {
+	Path fieldpath.Path
 	// leaves are the innermost fields of all its values.
 	leaves []fieldpath.Path
 }
 
-func (r repeat) touches(matters func(fieldpath.Path) bool) bool {
-	return matters(r.path) || slices.ContainsFunc(r.leaves, matters)
+func (r Repeat) touches(matters func(fieldpath.Path) bool) bool {
+	return matters(r.Path) || slices.ContainsFunc(r.leaves, matters)
 }
 
 // repeatsBelow returns those below a path, as seen from there.
-func repeatsBelow(all []repeat, at fieldpath.Path) []repeat {
-	var below []repeat
+func repeatsBelow(all []Repeat, at fieldpath.Path) []Repeat {
+	var below []Repeat
 	for _, r := range all {
-		if r.path != at && at.Holds(r.path) {
-			moved := repeat{path: r.path[len(at):]}
+		if r.Path != at && at.Holds(r.Path) {
+			moved := Repeat{Path: r.Path[len(at):]}
 			for _, leaf := range r.leaves {
 				moved.leaves = append(moved.leaves, leaf[len(at):])
 			}
@@ -44,31 +44,31 @@ const (
 
 type repeatFinder struct {
 	steps     []string
-	found     []repeat
+	found     []Repeat
 	pathBytes int
 }
 
-// findRepeats takes a tree whose aliases are known to be within limits.
-func findRepeats(source span, top *yamlv3.Node) ([]repeat, error) {
+// FindRepeats takes a tree whose aliases are known to be within limits.
+func FindRepeats(source Span, top *yamlv3.Node) ([]Repeat, error) {
 	seen := map[string]bool{}
-	for _, e := range entries(top) {
-		if key := e.key.Value; !e.isMerged && (key == "apiVersion" || key == "kind") {
+	for _, e := range Entries(top) {
+		if key := e.Key.Value; !e.isMerged && (key == "apiVersion" || key == "kind") {
 			if seen[key] {
-				return nil, source.errorf(e.key.Line, "mapping key %q is repeated: remove one, or put --- between objects", key)
+				return nil, source.errorf(e.Key.Line, "mapping key %q is repeated: remove one, or put --- between objects", key)
 			}
 			seen[key] = true
 		}
 	}
 	var finder repeatFinder
 	if finder.search(top); finder.isSpent() {
-		return nil, source.errorf(1, "it repeats too many keys, such as %.200s", finder.found[0].path.String())
+		return nil, source.errorf(1, "it repeats too many keys, such as %.200s", finder.found[0].Path.String())
 	}
 	return finder.found, nil
 }
 
 func (f *repeatFinder) isSpent() bool { return len(f.found) > maxRepeats || f.pathBytes > maxPathBytes }
 
-func (f *repeatFinder) path() fieldpath.Path {
+func (f *repeatFinder) Path() fieldpath.Path {
 	var path strings.Builder
 	for _, step := range f.steps {
 		path.WriteString(string(fieldpath.New(step)))
@@ -86,18 +86,18 @@ func (f *repeatFinder) below(step string, visit func()) {
 }
 
 func (f *repeatFinder) search(node *yamlv3.Node) {
-	if node = resolve(node); node.Kind == yamlv3.SequenceNode {
+	if node = Resolve(node); node.Kind == yamlv3.SequenceNode {
 		for i, element := range node.Content {
 			f.below(strconv.Itoa(i), func() { f.search(element) })
 		}
 	}
-	all := entries(node)
-	byKey := make(map[string][]entry, len(all))
+	all := Entries(node)
+	byKey := make(map[string][]Entry, len(all))
 	for _, e := range all {
-		byKey[resolve(e.key).Value] = append(byKey[resolve(e.key).Value], e)
+		byKey[Resolve(e.Key).Value] = append(byKey[Resolve(e.Key).Value], e)
 	}
 	for _, e := range all {
-		key := resolve(e.key).Value
+		key := Resolve(e.Key).Value
 		same := byKey[key]
 		if len(same) == 0 {
 			continue
@@ -105,29 +105,36 @@ func (f *repeatFinder) search(node *yamlv3.Node) {
 		delete(byKey, key)
 		f.below(key, func() {
 			// Overriding a merged key is what merges are for. A merge after the key is different: kubectl lets it win.
-			if slices.ContainsFunc(same[:len(same)-1], func(e entry) bool { return !e.isMerged }) {
-				r := repeat{path: f.path()}
+			if slices.ContainsFunc(same[:len(same)-1], func(e Entry) bool { return !e.isMerged }) {
+				r := Repeat{Path: f.Path()}
 				for _, e := range same {
-					f.addLeaves(&r, e.value)
+					f.addLeaves(&r, e.Value)
 				}
 				f.found = append(f.found, r)
 			}
-			f.search(same[len(same)-1].value)
+			f.search(same[len(same)-1].Value)
 		})
 	}
 }
 
-func (f *repeatFinder) addLeaves(r *repeat, node *yamlv3.Node) {
-	switch node = resolve(node); {
+func (f *repeatFinder) addLeaves(r *Repeat, node *yamlv3.Node) {
+	switch node = Resolve(node); {
 	case len(node.Content) == 0:
-		r.leaves = append(r.leaves, f.path())
+		r.leaves = append(r.leaves, f.Path())
 	case node.Kind == yamlv3.SequenceNode:
 		for i, element := range node.Content {
 			f.below(strconv.Itoa(i), func() { f.addLeaves(r, element) })
 		}
 	default:
-		for _, e := range entries(node) {
-			f.below(resolve(e.key).Value, func() { f.addLeaves(r, e.value) })
+		for _, e := range Entries(node) {
+			f.below(Resolve(e.Key).Value, func() { f.addLeaves(r, e.Value) })
 		}
 	}
+}
+
+// Leaves returns the paths of the innermost fields of a node.
+func Leaves(node *yamlv3.Node) []fieldpath.Path {
+	var all Repeat
+	new(repeatFinder).addLeaves(&all, node)
+	return all.leaves
 }

@@ -29,3 +29,6 @@ func (c *Coverage) Add(n NotJudged) {
 		c.NotJudged = append(c.NotJudged, n)
 	}
 }
+
+// Excludes reports whether a file, or a directory above it, is left out by a pattern.
+func (c *Coverage) Excludes(name string) bool { return c.exclusions.cover(name) }

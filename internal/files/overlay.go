@@ -2,8 +2,8 @@ package files
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,31 +14,31 @@ import (
 
 	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/files/worker"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 func isKustomizationFile(name string) bool { return kustomize.IsFileName(filepath.Base(name)) }
 
 // overlayReader reads the files of kustomizations, which may share them.
 type overlayReader struct {
-	graph   *kustomize.Graph
-	changes Changes
-	// unit gives files their names, for changes to be found by.
+	graph *kustomize.Graph
+	// unit is the one that is being loaded. It gives files their names, and may have edits for them.
 	unit *Unit
 	// raw holds what has been read, by real path.
-	raw sync.Map
-	// objects holds the resources or the patches of each file that has been looked into.
-	objects sync.Map
+	raw    sync.Map
+	parsed kustomize.Parsed
 }
 
-func newOverlayReader(changes Changes) *overlayReader {
-	r := &overlayReader{changes: changes}
+func newOverlayReader() *overlayReader {
+	r := &overlayReader{}
 	r.graph = kustomize.NewGraph(r.read)
 	return r
 }
 
 func (r *overlayReader) read(path string) ([]byte, error) {
 	name := r.unit.nameOf(path)
-	raw, err := r.changes.read(name)
+	raw, err := r.unit.readFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -68,21 +68,22 @@ func (r *overlayReader) text(unit *Unit, path string) object.Span {
 }
 
 // readOverlays builds each kustomization that no other builds on.
-func (r *reader) readOverlays(files []file) error {
+func (r *reader) readOverlays(ctx context.Context, files []file) error {
 	type overlay struct {
 		*kustomize.Kustomization
 
 		unit *Unit
 	}
 	var found []overlay
-	source, isUsed := newOverlayReader(Changes{}), map[*kustomize.Kustomization]bool{}
+	source, isUsed := newOverlayReader(), map[*kustomize.Kustomization]bool{}
 	for _, f := range files {
 		if !isKustomizationFile(f.name) || r.claimed[f.real] {
 			continue
 		}
 		unit := r.newUnit(Kustomization, f)
 		k := source.load(unit)
-		if r.claim(f.real, !f.isExcluded); f.isExcluded {
+		r.claim(f.real, !f.isExcluded)
+		if f.isExcluded {
 			for _, path := range k.Files {
 				r.claim(path, false)
 			}
@@ -106,14 +107,14 @@ func (r *reader) readOverlays(files []file) error {
 				r.claim(path, true)
 			}
 		}
-		if err := r.visitRendered(o.unit.buildOverlay(source)); err != nil {
+		if err := r.renders.add(ctx, o.unit.prepareOverlay(source)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (u *Unit) buildOverlay(source *overlayReader) iter.Seq2[Object, error] {
+func (u *Unit) prepareOverlay(source *overlayReader) render {
 	k := source.load(u)
 	u.Files = nil
 	for _, part := range k.All() {
@@ -121,74 +122,93 @@ func (u *Unit) buildOverlay(source *overlayReader) iter.Seq2[Object, error] {
 			u.Files = append(u.Files, u.nameOf(path))
 		}
 	}
-	slices.Sort(u.Files)
-	u.Files = slices.Compact(u.Files)
+	u.Files = words.SortedSet(u.Files)
 
-	var built []kustomize.Built
-	size, err := k.Check()
-	if err == nil {
-		err = watch(u, size, func() (err error) {
-			built, err = source.graph.Build(k)
-			return err
-		})
+	request, err := source.graph.Request(k)
+	if err != nil {
+		return finished(failure(u.describeFailedBuild(source, k, err)))
 	}
-	if errors.Is(err, ErrRunaway) {
-		return failure(err)
-	} else if err != nil {
-		return failure(u.describeFailedBuild(source, k, err))
-	}
-	b := &build{unit: u, source: source, routes: sync.OnceValue(k.Routes)}
-	withOrigins := func(yield func([]byte, object.Origins) bool) {
-		for _, one := range built {
-			if !yield(one.JSON, b.newObject(one)) {
-				return
-			}
+	return func(ctx context.Context, workers *worker.Pool) (results, error) {
+		built, err := workers.BuildOverlay(ctx, request, worker.OverlayLimits(request))
+		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
+			return failure(u.describeFailedBuild(source, k, fault)), nil
 		}
-	}
-	return func(yield func(Object, error) bool) {
-		isUnused := k.IsComponent() && slices.ContainsFunc(k.All(), (*kustomize.Kustomization).Transforms)
-		const reason = "it is a component that no overlay here uses, so what its patches do is not known"
-		if isUnused && !yield(Object{}, u.notJudged(reason)) {
-			return
+		if err != nil {
+			return nil, err
 		}
-		object.Reader{Unit: u, WithoutKind: u.input.withoutKind}.ParseBuilt(u.main, withOrigins)(yield)
+		return u.overlayObjects(source, k, built), nil
 	}
 }
 
+func (u *Unit) overlayObjects(source *overlayReader, k *kustomize.Kustomization, built []kustomize.Built) results {
+	origin := kustomize.Origin{
+		File:   u.main,
+		NameOf: u.nameOf,
+		Text:   func(path string) object.Span { return source.text(u, path) },
+		Parsed: &source.parsed,
+	}
+	return func(yield func(Object, error) bool) {
+		const reason = "it is a component that no overlay here uses, so what its patches do is not known"
+		isUnused := k.IsComponent() && slices.ContainsFunc(k.All(), (*kustomize.Kustomization).Transforms)
+		if isUnused && !yield(Object{}, u.notJudged(reason)) {
+			return
+		}
+		k.Objects(built, u.objectReader(), origin)(yield)
+	}
+}
+
+// describeFailedBuild prefers a syntax error with its line to kustomize's own message.
 func (u *Unit) describeFailedBuild(source *overlayReader, k *kustomize.Kustomization, err error) NotJudged {
-	problem, ok := errors.AsType[*kustomize.Problem](err)
+	if isRunaway(err) {
+		return u.notJudged(err.Error())
+	}
+	problem, wasRefused := errors.AsType[*kustomize.Problem](err)
 	for _, part := range k.All() {
 		for _, path := range append([]string{part.File}, part.Resources...) {
-			if !ok || path == problem.File && problem.Entry == "" {
-				if cause := object.FindSyntaxError(u.nameOf(path), source.text(u, path).Text); cause != nil {
-					return u.notJudged(cause.Error())
-				}
+			isSuspect := !wasRefused || path == problem.File && problem.Entry == ""
+			if !isSuspect {
+				continue
+			}
+			if cause := object.FindSyntaxError(u.nameOf(path), source.text(u, path).Text); cause != nil {
+				return u.notJudged(cause.Error())
 			}
 		}
 	}
-	if !ok {
-		// kustomize names files by their absolute paths.
-		message := err.Error()
-		for dir := u.real; dir != filepath.Dir(dir) && filepath.Dir(dir) != filepath.Dir(filepath.Dir(dir)); dir = filepath.Dir(dir) {
-			message = strings.ReplaceAll(message, dir+string(filepath.Separator), strings.TrimPrefix(u.nameOf(dir)+string(filepath.Separator), "./"))
-		}
-		return u.notJudged("kustomize cannot build it: " + oneLine(message))
+	if !wasRefused {
+		return u.notJudged("kustomize cannot build it: " + oneLine(u.withNames(err.Error())))
 	}
 	if problem.File != k.File {
 		return u.notJudged("in " + u.nameOf(problem.File) + ": " + oneLine(problem.Reason))
 	}
-	fault, text := u.notJudged(oneLine(problem.Reason)), source.text(u, k.File)
-	for rest := text; problem.Entry != ""; {
-		at := bytes.Index(rest.Text, []byte(problem.Entry))
+	fault := u.notJudged(oneLine(problem.Reason))
+	fault.Line, fault.Column = findEntry(source.text(u, k.File), problem.Entry)
+	return fault
+}
+
+// withNames replaces the absolute paths in a message of kustomize's with the names that answers use.
+func (u *Unit) withNames(message string) string {
+	const separator = string(filepath.Separator)
+	isRoot := func(dir string) bool { return dir == filepath.Dir(dir) }
+	for dir := u.real; !isRoot(filepath.Dir(dir)); dir = filepath.Dir(dir) {
+		name := strings.TrimPrefix(u.nameOf(dir)+separator, "./")
+		message = strings.ReplaceAll(message, dir+separator, name)
+	}
+	return message
+}
+
+// findEntry returns where an entry first stands outside a comment, or else the start of the file.
+func findEntry(text object.Span, entry string) (line, column int) {
+	for rest := text; entry != ""; {
+		at := bytes.Index(rest.Text, []byte(entry))
 		if at < 0 {
 			break
 		}
 		before, from := text.Cut(rest.Offset + at)
-		if line := before.Text[bytes.LastIndexByte(before.Text, '\n')+1:]; !bytes.Contains(line, []byte("#")) {
-			fault.Line, fault.Column = from.Line, from.Indent+1
-			break
+		startOfLine := before.Text[bytes.LastIndexByte(before.Text, '\n')+1:]
+		if !bytes.Contains(startOfLine, []byte("#")) {
+			return from.Line, from.Indent + 1
 		}
 		_, rest = from.Cut(1)
 	}
-	return fault
+	return 1, 1
 }

@@ -54,7 +54,7 @@ func opensAsManifest(name string) bool {
 
 // readPlain reads a file that belongs to no chart and no kustomization.
 func (r *reader) readPlain(f file, stdin io.Reader) error {
-	unit := &Unit{Kind: PlainFile, Path: f.name, Files: []string{f.name}, input: r.input, real: f.real, main: f.name}
+	unit := &Unit{Kind: PlainFile, Path: f.name, Files: []string{f.name}, filter: r.filter, real: f.real, main: f.name}
 	if f.isNamed {
 		return r.readNamed(unit, stdin)
 	}

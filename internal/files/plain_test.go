@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +16,7 @@ import (
 // read returns "kind name hostPID" for each object.
 func read(text string, paths ...string) ([]string, error) {
 	var found []string
-	_, err := Read(Input{Paths: append(paths, "-"), Stdin: strings.NewReader(text)}, func(object Object) error {
+	_, err := Read(context.Background(), Input{Paths: append(paths, "-"), Stdin: strings.NewReader(text)}, func(object Object) error {
 		var pod corev1.Pod
 		_, err := object.Decode(&pod)
 		found = append(found, fmt.Sprint(object.Kind, " ", object.Name, " ", pod.Spec.HostPID))

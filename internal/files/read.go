@@ -5,14 +5,15 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"path/filepath"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/files/worker"
 )
 
 // Input says what to read.
@@ -28,11 +29,18 @@ type Input struct {
 	Namespace string
 	// WithoutKind also visits the maps that are no Kubernetes objects. Their Kind is empty.
 	WithoutKind bool
+	// Workers render the charts and the kustomizations. If it is nil, Read has its own for as long as it runs.
+	Workers *worker.Pool
 }
 
 // reader is one run of Read.
 type reader struct {
-	input    *input
+	filter filter
+	// namespace and values are those of every chart.
+	namespace string
+	values    []ValuesLayer
+
+	renders  renderQueue
 	visit    func(Object) error
 	coverage *Coverage
 	// claimed holds the real paths of the files that belong to a chart or a kustomization, and whether that was read.
@@ -46,12 +54,14 @@ type reader struct {
 //
 // If visit returns a NotJudged, that is listed in the coverage. So is an error from one of Object's methods, and any
 // fault in the files, but in a plain file that Paths names these end the read. Any other error does too.
-func Read(in Input, visit func(Object) error) (*Coverage, error) {
+func Read(ctx context.Context, in Input, visit func(Object) error) (*Coverage, error) {
 	excluded := &exclusions{patterns: in.Exclude, roots: in.Paths}
 	r := reader{
-		input: &input{namespace: cmp.Or(in.Namespace, "default"), withoutKind: in.WithoutKind, exclusions: excluded, values: map[string][]byte{}},
-		visit: visit, claimed: map[string]bool{},
-		coverage: &Coverage{NotJudged: []NotJudged{}, exclusions: excluded, listed: map[NotJudged]bool{}},
+		filter:    filter{withoutKind: in.WithoutKind, exclusions: excluded},
+		namespace: cmp.Or(in.Namespace, "default"),
+		visit:     visit,
+		coverage:  &Coverage{NotJudged: []NotJudged{}, exclusions: excluded, listed: map[NotJudged]bool{}},
+		claimed:   map[string]bool{},
 	}
 	if err := r.readValues(in.Values); err != nil {
 		return nil, err
@@ -60,10 +70,7 @@ func Read(in Input, visit func(Object) error) (*Coverage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readCharts(files, in.Values); err != nil {
-		return nil, err
-	}
-	if err := r.readOverlays(files); err != nil {
+	if err := r.readRendered(ctx, in.Workers, files); err != nil {
 		return nil, err
 	}
 	for _, f := range files {
@@ -86,10 +93,10 @@ func Read(in Input, visit func(Object) error) (*Coverage, error) {
 
 // ReadText visits the objects in a text, such as a value of a ConfigMap. Any fault in it is an error.
 func ReadText(name, text string, visit func(Object) error) error {
-	unit := &Unit{Kind: PlainFile, Path: name, input: &input{}, main: name, piped: []byte(text)}
-	for object, err := range unit.objects(Changes{}) {
+	unit := &Unit{Kind: PlainFile, Path: name, main: name, piped: []byte(text)}
+	for one, err := range unit.plainObjects() {
 		if err == nil {
-			err = visit(object)
+			err = visit(one)
 		}
 		if err != nil {
 			return err
@@ -104,23 +111,39 @@ func (r *reader) claim(resolved string, wasRead bool) {
 
 // newUnit returns the chart or the kustomization that a file stands for.
 func (r *reader) newUnit(kind UnitKind, main file) *Unit {
-	unit := &Unit{Kind: kind, Path: filepath.Dir(main.name), input: r.input, main: main.name}
-	unit.real, _ = realPath(unit.Path) // The directory was read a moment ago.
+	unit := &Unit{Kind: kind, Path: filepath.Dir(main.name), filter: r.filter, main: main.name}
+	unit.real, _ = RealPath(unit.Path) // The directory was read a moment ago.
 	return unit
 }
 
-// visitRendered visits the objects of a chart or a kustomization.
-func (r *reader) visitRendered(objects iter.Seq2[Object, error]) error {
-	for object, err := range objects {
-		if err == nil {
-			r.coverage.Objects++
-			err = r.visit(object)
-		}
-		if err := r.list(err, false); err != nil {
-			return err
-		}
+// readRendered visits the objects of the charts and the kustomizations. No render outlives it.
+func (r *reader) readRendered(ctx context.Context, workers *worker.Pool, files []file) error {
+	if workers == nil {
+		workers = worker.NewPool()
+		defer workers.Close()
 	}
-	return nil
+	r.renders.workers = workers
+	r.renders.visit = r.visitRendered
+	defer r.renders.running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	if err := r.readCharts(ctx, files); err != nil {
+		return err
+	}
+	if err := r.readOverlays(ctx, files); err != nil {
+		return err
+	}
+	return r.renders.visitUntil(0)
+}
+
+// visitRendered takes an object of a chart or a kustomization, or a fault in one.
+func (r *reader) visitRendered(one Object, err error) error {
+	if err == nil {
+		r.coverage.Objects++
+		err = r.visit(one)
+	}
+	return r.list(err, false)
 }
 
 // list adds what an error says to the coverage, or returns it if it ends the read.
@@ -134,7 +157,8 @@ func (r *reader) list(err error, isNamed bool) error {
 		return nil
 	}
 	fault, isFault := object.AsNotJudged(err)
-	if _, isListed := errors.AsType[NotJudged](err); !isFault || isNamed && !isListed {
+	_, isListed := errors.AsType[NotJudged](err)
+	if !isFault || isNamed && !isListed {
 		return err
 	}
 	r.coverage.Add(fault)
@@ -148,11 +172,12 @@ func (r *reader) readValues(names []string) error {
 		if err != nil {
 			return fmt.Errorf("--values %s: %w", name, err)
 		}
-		if _, err := parseValues(name, raw); err != nil {
+		layer := ValuesLayer{File: name, Text: raw}
+		if _, err := layer.Parse(); err != nil {
 			return fmt.Errorf("--values %w", err)
 		}
-		r.input.values[name] = raw
-		if resolved, err := realPath(name); err == nil {
+		r.values = append(r.values, layer)
+		if resolved, err := RealPath(name); err == nil {
 			r.claim(resolved, true)
 		}
 	}

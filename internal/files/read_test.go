@@ -45,7 +45,7 @@ func (all tree) read(t *testing.T, in files.Input) ([]files.Object, *files.Cover
 		in.Paths = []string{"."}
 	}
 	var objects []files.Object
-	coverage, err := files.Read(in, func(object files.Object) error {
+	coverage, err := files.Read(t.Context(), in, func(object files.Object) error {
 		objects = append(objects, object)
 		return nil
 	})
@@ -279,25 +279,6 @@ func TestRenderingAsksNoServer(t *testing.T) {
 	g.Expect(names(objects)).To(Equal("p"))
 	g.Expect(coverage.NotJudged).To(And(HaveLen(len(fields)), HaveEach(HaveField("Reason", ContainSubstring("is remote")))))
 	g.Expect(requests.Load()).To(BeZero())
-}
-
-func TestAUnitIsReadAgainWithChanges(t *testing.T) {
-	g := NewWithT(t)
-	objects, _ := tree{
-		"c/Chart.yaml": chartFile, "c/templates/p.yaml": pod(`{{ .Values.a | default "a" }}{{ .Values.b }}`),
-		"base/kustomization.yaml": "resources: [p.yaml]", "base/p.yaml": pod("b"), "k/kustomization.yaml": "resources: [../base]", "p.yaml": pod("c"),
-	}.read(t, files.Input{Paths: []string{"c", "k", "p.yaml"}})
-	changes := files.Changes{Values: map[string]any{"b": "2"}, Files: map[string][]byte{
-		"c/values.yaml": []byte("a: x"), "base/kustomization.yaml": []byte("resources: [new.yaml]"), "base/new.yaml": []byte(pod("new")), "p.yaml": []byte(pod("z")),
-	}}
-	var again []files.Object
-	for _, object := range objects {
-		more, notJudged, err := files.UnitOf(object.Source).ReadAgain(changes)
-		g.Expect(notJudged, err).To(BeEmpty())
-		again = append(again, more...)
-	}
-	g.Expect(names(objects) + ", " + names(again)).To(Equal("a b c, x2 new z"))
-	g.Expect(files.UnitOf(objects[1].Source).Files).To(Equal([]string{"base/kustomization.yaml", "base/p.yaml", "k/kustomization.yaml"}))
 }
 
 // expectPlaces takes "file:line:column" by "object field".

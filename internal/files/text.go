@@ -22,8 +22,8 @@ var (
 	errNotRegular   = errors.New("it is not a regular file")
 )
 
-// cause drops the operation and the path from an error about a file, for a message that names the file itself.
-func cause(err error) error {
+// Cause drops the operation and the path from an error about a file, for a message that names the file itself.
+func Cause(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return failure.Err
 	}
@@ -34,11 +34,11 @@ func cause(err error) error {
 func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path) //nolint:gosec // The user names the file.
 	if err != nil {
-		return nil, cause(err)
+		return nil, Cause(err)
 	}
 	defer file.Close()
 	raw, err := readAll(file)
-	return raw, cause(err)
+	return raw, Cause(err)
 }
 
 // readRegularFile reads a file that was found, or that another file names. Opening a pipe could wait for ever.

@@ -1,11 +1,14 @@
 package files
 
 import (
+	"context"
 	"iter"
 	"path/filepath"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/files/worker"
 )
 
 // UnitKind is the way in which files become objects.
@@ -18,94 +21,129 @@ const (
 	Chart         UnitKind = "Chart"
 )
 
-// Unit is what is read or rendered in one piece. Its paths are as answers name them.
+// ValuesLayer is some values for a chart, with the file that holds them.
+type ValuesLayer = helm.ValuesLayer
+
+// Unit is what is read or rendered in one piece, with all that decides the result. To see the effect of another input,
+// change a copy and read that. Its paths are as answers name them.
 type Unit struct {
+	// Kind and Path are the source: a file, a kustomization's directory, or a chart's directory or archive.
 	Kind UnitKind
-	// Path is the file or the directory.
 	Path string
+	// Edited takes the place of the disk for some files, which need not exist there. It holds them by name.
+	Edited map[string][]byte
+
+	// Release is the name and the namespace that a chart is rendered for.
+	Release helm.Release
+	// Values override a chart's own, the last one most.
+	Values []ValuesLayer
+	// keys are those that a chart generated when it was first rendered. Each later render gets the same.
+	keys helm.Keys
+
 	// Files are all that it read.
 	Files []string
-	// Values are the files that override a chart's own values.
-	Values []string
 
-	input *input
+	filter filter
 	// real is Path without links, and main is the file that stands for the unit, such as Chart.yaml.
 	real, main string
 	// piped is the content of a file that cannot be read twice.
 	piped []byte
 }
 
-// input is what all units of one read share.
-type input struct {
-	namespace   string
+// filter says which parts of a unit are wanted.
+type filter struct {
 	withoutKind bool
 	exclusions  *exclusions
-	// values holds the content of each of the --values files, which may be pipes.
-	values map[string][]byte
 }
 
-// Changes are edits that are tried in memory.
-type Changes struct {
-	// Files holds the new content of files, or that of new files, by their names in answers.
-	Files map[string][]byte
-	// Values override all other values of a chart.
-	Values map[string]any
+// results yields objects, and faults that object.AsNotJudged understands.
+type results = iter.Seq2[Object, error]
+
+// A render is a unit whose files have been read, and whose work is left for a worker. It may run beside others. Its
+// error is never a fault of the input.
+type render func(ctx context.Context, workers *worker.Pool) (results, error)
+
+// WithEdits returns the unit as it would be if some files had another content.
+func (u *Unit) WithEdits(edited map[string][]byte) *Unit {
+	changed := *u
+	changed.Edited = edited
+	return &changed
 }
 
-// read returns the content of a regular file, as changed.
-func (c Changes) read(name string) ([]byte, error) {
-	if raw, isChanged := c.Files[name]; isChanged {
-		return raw, nil
+// Read reads or renders the unit afresh. An error is never a fault of the input.
+func (u *Unit) Read(ctx context.Context, workers *worker.Pool) ([]Object, []NotJudged, error) {
+	again := *u // Reading notes the files and the keys.
+	all, err := again.prepare()(ctx, workers)
+	if err != nil {
+		return nil, nil, err
 	}
-	return readRegularFile(name)
-}
-
-// ReadAgain returns the unit's objects as they would be after some changes. An error must end the program: see
-// ErrRunaway.
-func (u *Unit) ReadAgain(changes Changes) ([]Object, []NotJudged, error) {
 	var (
-		again   = *u
 		objects []Object
 		faults  []NotJudged
 	)
-	for one, err := range again.objects(changes) {
+	for one, err := range all {
 		if err == nil {
 			objects = append(objects, one)
-		} else if fault, ok := object.AsNotJudged(err); ok {
-			faults = append(faults, fault)
-		} else {
+			continue
+		}
+		fault, isFault := object.AsNotJudged(err)
+		if !isFault {
 			return nil, nil, err
 		}
+		faults = append(faults, fault)
 	}
 	return objects, faults, nil
 }
 
-func (u *Unit) objects(changes Changes) iter.Seq2[Object, error] {
+func (u *Unit) prepare() render {
 	switch u.Kind {
 	case Chart:
-		return u.renderChart(changes)
+		return u.prepareChart(u.chartFiles())
 	case Kustomization:
-		return u.buildOverlay(newOverlayReader(changes))
+		return u.prepareOverlay(newOverlayReader())
+	default:
+		return finished(u.plainObjects())
 	}
-	raw, isChanged := changes.Files[u.Path]
-	var err error
-	if !isChanged {
-		if raw = u.piped; raw == nil {
-			raw, err = readRegularFile(u.Path)
-		}
+}
+
+// finished is the render of a unit that needs no worker.
+func finished(all results) render {
+	return func(context.Context, *worker.Pool) (results, error) { return all, nil }
+}
+
+func failure(fault NotJudged) results {
+	return func(yield func(Object, error) bool) { yield(Object{}, fault) }
+}
+
+func (u *Unit) plainObjects() results {
+	raw, err := u.readFile(u.Path)
+	if err != nil {
+		return failure(u.notJudged(err.Error()))
 	}
-	var text object.Span
-	if err == nil {
-		text, err = object.ToText(u.Path, raw)
-	}
+	text, err := object.ToText(u.Path, raw)
 	if err != nil {
 		return failure(u.notJudged(err.Error()))
 	}
 	return u.parse(text)
 }
 
-func (u *Unit) parse(text object.Span) iter.Seq2[Object, error] {
-	return object.Reader{Unit: u, WithoutKind: u.input.withoutKind}.Parse(object.Documents(text))
+// readFile returns the content of a regular file, as it is edited.
+func (u *Unit) readFile(name string) ([]byte, error) {
+	if raw, isEdited := u.Edited[name]; isEdited {
+		return raw, nil
+	}
+	if name == u.Path && u.piped != nil {
+		return u.piped, nil
+	}
+	return readRegularFile(name)
+}
+
+func (u *Unit) objectReader() object.Reader {
+	return object.Reader{Unit: u, WithoutKind: u.filter.withoutKind}
+}
+
+func (u *Unit) parse(text object.Span) results {
+	return u.objectReader().Parse(object.Documents(text))
 }
 
 // Location is the unit's file or directory.
@@ -115,10 +153,6 @@ func (u *Unit) Location() string { return u.Path }
 func UnitOf(source *Source) *Unit {
 	unit, _ := source.Unit.(*Unit)
 	return unit
-}
-
-func failure(err error) iter.Seq2[Object, error] {
-	return func(yield func(Object, error) bool) { yield(Object{}, err) }
 }
 
 // notJudged speaks of the unit as a whole.
@@ -139,7 +173,8 @@ func (u *Unit) nameOf(resolved string) string {
 	name := filepath.Join(u.Path, relative)
 	// Going up from a link does not lead back to where the link is.
 	if !filepath.IsLocal(relative) {
-		if dir, err := realPath(filepath.Dir(name)); err != nil || dir != filepath.Dir(resolved) {
+		dir, err := RealPath(filepath.Dir(name))
+		if err != nil || dir != filepath.Dir(resolved) {
 			return resolved
 		}
 	}

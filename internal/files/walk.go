@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,17 +25,20 @@ type file struct {
 // StandardInput is the name that it has in answers.
 const StandardInput = "standard input"
 
-func realPath(path string) (string, error) {
+// RealPath returns the absolute path without links. If the path leads nowhere, it is only made absolute.
+func RealPath(path string) (string, error) {
 	// Links come first, since making a path absolute takes ".." for a step back in its text.
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return path, cause(err)
+	resolved, linkErr := filepath.EvalSymlinks(path)
+	if linkErr != nil {
+		resolved = path
 	}
-	return Absolute(path)
+	resolved, err := absolute(resolved)
+	return resolved, cmp.Or(Cause(linkErr), err)
 }
 
-// Absolute is filepath.Abs, but resolves the links in the working directory first, so that ".." leads where it really does.
-func Absolute(path string) (string, error) {
+// absolute is filepath.Abs, but resolves the links in the working directory first, so that ".." leads where it
+// really does.
+func absolute(path string) (string, error) {
 	// On Windows, \deploy and C:deploy are not absolute, but do not start from the working directory either.
 	if filepath.VolumeName(path) != "" || strings.HasPrefix(path, string(filepath.Separator)) {
 		return filepath.Abs(path)
@@ -43,7 +47,7 @@ func Absolute(path string) (string, error) {
 	if err == nil {
 		here, err = filepath.EvalSymlinks(here)
 	}
-	return filepath.Join(here, path), cause(err)
+	return filepath.Join(here, path), Cause(err)
 }
 
 func isWithin(dir, path string) bool {
@@ -71,9 +75,9 @@ func walk(paths []string, coverage *Coverage) ([]file, error) {
 		}
 		info, err := os.Stat(path)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, cause(err))
+			return nil, fmt.Errorf("%s: %w", path, Cause(err))
 		}
-		resolved, err := realPath(path)
+		resolved, err := RealPath(path)
 		if err != nil {
 			resolved = path // It is a pipe, as the shell makes of <(command).
 		}
@@ -127,11 +131,11 @@ func (w *walker) directory(name, resolved string, isTop bool) error {
 			w.add(f)
 		}
 	}
-	return cause(err)
+	return Cause(err)
 }
 
 func (w *walker) follow(link file) {
-	target, err := realPath(link.real)
+	target, err := RealPath(link.real)
 	info, _ := os.Stat(target)
 	switch {
 	case err != nil || info == nil:

@@ -10,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	chart "helm.sh/helm/v4/pkg/chart/v2"
-
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/fix"
 )
 
@@ -43,17 +41,17 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 		}
 		return nil
 	}
-	loaded, err := u.LoadChart(files.Changes{})
+	rendering, err := u.RenderChart(ctx, u.workers)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", u.Path, err)
 	}
 	for _, w := range u.workloads {
 		w.giveUp(w.wanted(), w.lacksValue())
 	}
-	search := valuesSearch{group: g, unit: u, file: layer{file: file}, values: loaded.Values}
-	templates := templatesOf(loaded.Loaded, "")
-	likely, unlikely := fix.ValuesToProbe(loaded.Values, templates)
-	referred, inContexts := fix.FieldsToProbe(loaded.Values, templates, likely)
+	search := valuesSearch{group: g, unit: u, file: layer{file: file}, values: rendering.Values()}
+	templates := templatesOf(rendering)
+	likely, unlikely := fix.ValuesToProbe(search.values, templates)
+	referred, inContexts := fix.FieldsToProbe(search.values, templates, likely)
 	for _, markers := range [][]marker{search.inMaps(likely), search.inMaps(unlikely), search.inFields(referred), search.inFields(inContexts)} {
 		if err := search.follow(ctx, markers); err != nil {
 			return err
@@ -76,13 +74,10 @@ func (w *workload) lacksValue() fix.Reason {
 	return fix.Reason{Cause: fix.NoValue, Reason: "the template " + template + " offers no value that sets this field", Remedy: remedy}
 }
 
-func templatesOf(c *chart.Chart, values fieldpath.Path) []fix.ChartTemplate {
+func templatesOf(rendering *helm.Rendering) []fix.ChartTemplate {
 	var all []fix.ChartTemplate
-	for _, template := range c.Templates {
-		all = append(all, fix.ChartTemplate{Text: string(template.Data), Values: values})
-	}
-	for _, sub := range c.Dependencies() {
-		all = append(all, templatesOf(sub, values.Child(sub.Name()))...)
+	for _, template := range rendering.Templates {
+		all = append(all, fix.ChartTemplate{Text: template.Text, Values: fieldpath.New(template.Prefix...)})
 	}
 	return all
 }

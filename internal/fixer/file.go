@@ -15,9 +15,6 @@ import (
 	"github.com/posture-operator/posture/internal/files/splice"
 )
 
-// standardInput is the reader's name for it.
-const standardInput = "standard input"
-
 // File is one file, by whatever names it is reached.
 type File struct {
 	// Name is as the user gave it, unless that is a link. DiffName leads to it from the outcome's DiffDir.
@@ -66,7 +63,7 @@ func (f *File) open() (*splice.File, error) {
 		f.original, err = os.ReadFile(f.path)
 	}
 	if f.isNew = errors.Is(err, fs.ErrNotExist); err != nil && !f.isNew {
-		f.refusal = fmt.Errorf("%s: %w", f.Name, withoutPath(err))
+		f.refusal = fmt.Errorf("%s: %w", f.Name, files.Cause(err))
 		return nil, f.refusal
 	}
 	if sopsChecksum.Match(f.original) {
@@ -102,21 +99,9 @@ func newFileSet(input files.Input) *fileSet {
 
 func (s *fileSet) realDir(dir string) string {
 	if _, known := s.realDirs[dir]; !known {
-		s.realDirs[dir] = realPath(dir)
+		s.realDirs[dir], _ = files.RealPath(dir) // What does not exist has no links.
 	}
 	return s.realDirs[dir]
-}
-
-// realPath leaves a path that does not exist as it is. Links come first, since making a path absolute takes ".." for a
-// step back in its text.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	if absolute, err := files.Absolute(path); err == nil {
-		return absolute
-	}
-	return path
 }
 
 // resolve returns a name's real path, and the kind of file that is there.
@@ -125,8 +110,9 @@ func (s *fileSet) resolve(name string) (path string, mode fs.FileMode) {
 	path = filepath.Join(s.realDir(dir+"."), base)
 	info, err := os.Lstat(path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		path = realPath(path)
-		if info, err = os.Stat(path); err != nil {
+		path, _ = files.RealPath(path) // Stat fails too if the link leads nowhere.
+		info, err = os.Stat(path)
+		if err != nil {
 			return path, fs.ModeIrregular
 		}
 	}
@@ -202,5 +188,5 @@ func (s *fileSet) isUnderRoots(path string) bool {
 
 // SetStandardInput gives the content of "-", for which a diff can be printed.
 func (f *Fixer) SetStandardInput(content []byte) {
-	f.files.byName[standardInput] = &File{Name: "stdin", original: append([]byte{}, content...)}
+	f.files.byName[files.StandardInput] = &File{Name: "stdin", original: append([]byte{}, content...)}
 }

@@ -8,13 +8,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
@@ -22,17 +22,23 @@ import (
 
 // Fixer is one run over some files.
 type Fixer struct {
-	files *fileSet
-	units []*unit
+	files   *fileSet
+	workers *worker.Pool
+	units   []*unit
 	// byUnit and workloads find ours for what the reader returns.
 	byUnit      map[*files.Unit]*unit
 	workloads   map[*files.Source][]*workload
 	assessments []podsecurity.Assessment
 }
 
-// New takes what is about to be read. Only the files under its paths, and its --values files, are ever edited.
+// New takes what is about to be read, with workers that stay open until Run has returned. Only the files under its
+// paths, and its --values files, are ever edited.
 func New(input files.Input) *Fixer {
-	return &Fixer{files: newFileSet(input), byUnit: map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{}}
+	return &Fixer{
+		files:   newFileSet(input),
+		workers: input.Workers,
+		byUnit:  map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
+	}
 }
 
 // Add takes each object that is read, since an edit may change none but the one that it is for.
@@ -40,7 +46,7 @@ func (f *Fixer) Add(object files.Object) {
 	read := files.UnitOf(object.Source)
 	u := f.byUnit[read]
 	if u == nil {
-		u = &unit{Unit: read}
+		u = &unit{Unit: read, workers: f.workers}
 		f.byUnit[u.Unit], f.units = u, append(f.units, u)
 	}
 	u.objects = append(u.objects, object)
@@ -129,24 +135,17 @@ func (f *Fixer) Run(ctx context.Context, coverage *files.Coverage, options Optio
 	f.guardUnverified()
 	groups := f.groups()
 	outcomes := make([]Outcome, len(groups))
-	// A render watches the memory of the whole process, so nothing else runs beside one.
-	for _, rendered := range []bool{false, true} {
-		workers, ctx := errgroup.WithContext(ctx)
-		if workers.SetLimit(runtime.GOMAXPROCS(0)); rendered {
-			workers.SetLimit(1)
-		}
-		for i, g := range groups {
-			if g.isRendered() == rendered {
-				workers.Go(func() (err error) {
-					outcomes[i], err = g.run(ctx, options)
-					groups[i].release()
-					return err
-				})
-			}
-		}
-		if err := workers.Wait(); err != nil {
-			return nil, err
-		}
+	running, ctx := errgroup.WithContext(ctx)
+	running.SetLimit(f.workers.Size())
+	for i, g := range groups {
+		running.Go(func() (err error) {
+			outcomes[i], err = g.run(ctx, options)
+			g.release()
+			return err
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return nil, err
 	}
 	all := &Outcome{Changes: []Change{}, Left: []Left{}, assessments: f.assessments}
 	for _, u := range f.units {
@@ -190,7 +189,7 @@ func (f *Fixer) groups() []*group {
 		if seenUnits[first] || !first.fails() {
 			continue
 		}
-		g := &group{units: []*unit{first}}
+		g := &group{workers: f.workers, units: []*unit{first}}
 		seenUnits[first] = true
 		for i := 0; i < len(g.units); i++ {
 			for _, file := range g.units[i].files {

@@ -1,21 +1,26 @@
 package fixer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/splice"
+	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/fix"
 )
 
 // A group is units that share files, so that an edit for one may reach the others.
 type group struct {
-	units []*unit
-	files []*File
+	workers *worker.Pool
+	units   []*unit
+	files   []*File
 }
 
 // A proposal is edits to files that stand or fall together.
@@ -47,10 +52,6 @@ func rejectf(format string, args ...any) error { return rejection{fmt.Errorf(for
 func isRejection(err error) bool {
 	_, ok := errors.AsType[rejection](err)
 	return ok
-}
-
-func (g *group) isRendered() bool {
-	return slices.ContainsFunc(g.units, func(u *unit) bool { return u.Kind != files.PlainFile })
 }
 
 func (g *group) run(ctx context.Context, options Options) (Outcome, error) {
@@ -136,14 +137,9 @@ func (g *group) try(ctx context.Context, proposals ...proposal) error {
 	if err != nil {
 		return err
 	}
-	readings := map[*workload]reading{}
-	for _, u := range t.readers() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := u.verify(t.changesFor(u), readings); err != nil {
-			return err
-		}
+	readings, err := g.verify(ctx, t)
+	if err != nil {
+		return err
 	}
 	for _, p := range proposals {
 		for _, c := range p.claims {
@@ -164,6 +160,29 @@ func (g *group) try(ctx context.Context, proposals ...proposal) error {
 		}
 	}
 	return nil
+}
+
+// verify reads the units that a trial reaches, as many at once as there are workers. The error is that of the first
+// unit that has one, whichever ends first.
+func (g *group) verify(ctx context.Context, t *trial) (map[*workload]reading, error) {
+	all := map[*workload]reading{}
+	for batch := range slices.Chunk(t.readers(), g.workers.Size()) {
+		readings := make([]map[*workload]reading, len(batch))
+		errs := make([]error, len(batch))
+		var running sync.WaitGroup
+		for i, u := range batch {
+			readings[i] = map[*workload]reading{}
+			running.Go(func() { errs[i] = u.verify(ctx, t.editedFilesOf(u), readings[i]) })
+		}
+		running.Wait()
+		if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+			return nil, err
+		}
+		for _, some := range readings {
+			maps.Copy(all, some)
+		}
+	}
+	return all, nil
 }
 
 // A trial is files as they would be with more edits.
@@ -208,15 +227,15 @@ func (t *trial) readers() []*unit {
 	return units
 }
 
-// changesFor has a unit's edited files, whether the trial edits them or an earlier one did.
-func (t *trial) changesFor(u *unit) files.Changes {
-	changes := files.Changes{Files: map[string][]byte{}}
+// editedFilesOf has a unit's edited files, whether the trial edits them or an earlier one did.
+func (t *trial) editedFilesOf(u *unit) map[string][]byte {
+	edited := map[string][]byte{}
 	for _, file := range u.files {
 		if result, inTrial := t.results[file.File]; inTrial {
-			changes.Files[file.name] = result.Bytes()
+			edited[file.name] = result.Bytes()
 		} else if file.edited.Changed() {
-			changes.Files[file.name] = file.edited.Bytes()
+			edited[file.name] = file.edited.Bytes()
 		}
 	}
-	return changes
+	return edited
 }

@@ -61,7 +61,7 @@ func (s *valuesSearch) probe(ctx context.Context, markers []marker) ([]fix.Route
 	if s.probes++; len(markers) == 0 || s.probes > maxProbes || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	routes, err := s.render(markers)
+	routes, err := s.render(ctx, markers)
 	switch {
 	case !isRejection(err):
 		return routes, err
@@ -76,7 +76,7 @@ func (s *valuesSearch) probe(ctx context.Context, markers []marker) ([]fix.Route
 	return append(first, second...), err
 }
 
-func (s *valuesSearch) render(markers []marker) ([]fix.Route, error) {
+func (s *valuesSearch) render(ctx context.Context, markers []marker) ([]fix.Route, error) {
 	var marked proposal
 	for i, m := range markers {
 		text := strconv.Itoa(firstMarker + i)
@@ -89,7 +89,7 @@ func (s *valuesSearch) render(markers []marker) ([]fix.Route, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := s.unit.readAgain(t.changesFor(s.unit))
+	objects, err := s.unit.readAgain(ctx, t.editedFilesOf(s.unit))
 	if err != nil {
 		return nil, err
 	}

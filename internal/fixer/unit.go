@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podspecs"
@@ -20,6 +21,7 @@ import (
 type unit struct {
 	*files.Unit
 
+	workers   *worker.Pool
 	files     []namedFile
 	objects   []files.Object
 	workloads []*workload
@@ -93,7 +95,7 @@ func (u *unit) fileNames() []string {
 func (u *unit) valuesFile() string {
 	switch {
 	case len(u.Values) > 0:
-		return u.Values[len(u.Values)-1]
+		return u.Values[len(u.Values)-1].File
 	case u.IsArchive():
 		return ""
 	default:

@@ -90,7 +90,8 @@ func (s *fileSet) kustomizationsAround() []string {
 				return fs.SkipDir
 			}
 			if err == nil && kustomize.IsFileName(entry.Name()) {
-				found = append(found, realPath(path))
+				resolved, _ := files.RealPath(path) // A link that leads nowhere uses no file.
+				found = append(found, resolved)
 			}
 			return nil
 		})

@@ -2,6 +2,7 @@ package fixer
 
 import (
 	"bytes"
+	"context"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,8 +13,8 @@ import (
 
 // verify reads a unit with some files changed, and notes what has become of its workloads. It rejects the changes if
 // any object differs in a way that no plan allows.
-func (u *unit) verify(changes files.Changes, readings map[*workload]reading) error {
-	objects, err := u.readAgain(changes)
+func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings map[*workload]reading) error {
+	objects, err := u.readAgain(ctx, edited)
 	if err != nil {
 		return err
 	}
@@ -22,7 +23,7 @@ func (u *unit) verify(changes files.Changes, readings map[*workload]reading) err
 	}
 	// A chart may make up passwords and names. What differs without any edit is not the edit's doing.
 	known := len(u.unstable)
-	if err := u.findUnstable(); err != nil {
+	if err := u.findUnstable(ctx); err != nil {
 		return err
 	}
 	if len(u.unstable) == known {
@@ -32,8 +33,8 @@ func (u *unit) verify(changes files.Changes, readings map[*workload]reading) err
 }
 
 // readAgain returns as many objects as there were.
-func (u *unit) readAgain(changes files.Changes) ([]files.Object, error) {
-	objects, faults, err := u.ReadAgain(changes)
+func (u *unit) readAgain(ctx context.Context, edited map[string][]byte) ([]files.Object, error) {
+	objects, faults, err := u.WithEdits(edited).Read(ctx, u.workers)
 	switch {
 	case err != nil:
 		return nil, err
@@ -46,8 +47,8 @@ func (u *unit) readAgain(changes files.Changes) ([]files.Object, error) {
 	}
 }
 
-func (u *unit) findUnstable() error {
-	objects, err := u.readAgain(files.Changes{})
+func (u *unit) findUnstable(ctx context.Context) error {
+	objects, err := u.readAgain(ctx, nil)
 	if err != nil {
 		return err
 	}

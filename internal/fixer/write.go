@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/posture-operator/posture/internal/files"
 )
 
 // Write replaces the edited files. It first writes them all beside their originals and checks that none of those has
@@ -24,7 +26,7 @@ func (o *Outcome) Write() error {
 			staged = append(staged, name)
 		}
 		if err != nil {
-			return fmt.Errorf("%s cannot be written, so no file was: %w", file.Name, withoutPath(err))
+			return fmt.Errorf("%s cannot be written, so no file was: %w", file.Name, files.Cause(err))
 		}
 	}
 	for _, file := range o.Files {
@@ -60,11 +62,4 @@ func (f *File) stage() (name string, err error) {
 	}
 	_, err = file.Write(f.edited.Bytes())
 	return file.Name(), errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
-}
-
-func withoutPath(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
 }

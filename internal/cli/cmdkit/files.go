@@ -77,7 +77,7 @@ func (f *Files) Read(ctx context.Context, streams Streams, visit func(files.Obje
 	input.Stdin = streams.In
 	go func() {
 		var err error
-		coverage, err = files.Read(input, func(object files.Object) error {
+		coverage, err = files.Read(ctx, input, func(object files.Object) error {
 			count++
 			progress.Set("Reading %s: %d objects", object.File(), count)
 			kinds.check(object)
@@ -88,7 +88,8 @@ func (f *Files) Read(ctx context.Context, streams Streams, visit func(files.Obje
 	// A read of standard input cannot be interrupted, so it is left behind.
 	select {
 	case err := <-done:
-		if progress.Stop(); err == nil {
+		progress.Stop()
+if err == nil {
 			Warn(streams, slices.Concat(coverage.Warnings, kinds.warnings)...)
 		}
 		return coverage, err

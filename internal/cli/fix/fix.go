@@ -20,6 +20,7 @@ import (
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/facts/users"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/fixer"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -96,6 +97,8 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	}
 	// Each file is parsed three times, and nearly all of that is garbage at once.
 	defer debug.SetGCPercent(debug.SetGCPercent(250))
+	r.files.Workers = worker.NewPool()
+	defer r.files.Workers.Close()
 	f := fixer.New(r.files.Input)
 	inventory, coverage, err := r.read(ctx, f)
 	if err != nil {

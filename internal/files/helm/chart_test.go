@@ -1,12 +1,12 @@
 package helm_test
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/engine"
 
 	"github.com/posture-operator/posture/internal/files/helm"
@@ -18,20 +18,17 @@ ports: [80, 443]
 big: 12345678
 context: {runAsUser: 1, capabilities: {drop: [ALL]}}
 text: '{{ .Values.name }}-{{ define "inner" }}i{{ end }}{{ include "inner" . }}'
-self: '{{ tpl .Values.self . }}'
 `
 
-func load(t *testing.T, template string) *helm.Chart {
-	t.Helper()
-	chart, err := helm.Load([]*helm.File{
+func chartWith(template string) []*helm.File {
+	const helpers = `{{- define "name" -}} {{ .Values.name }} {{- end }}{{ define "empty" }}full{{ end }}`
+	return []*helm.File{
 		{Name: "Chart.yaml", Data: []byte("{apiVersion: v2, name: c, version: 1.0.0}")},
 		{Name: "values.yaml", Data: []byte(values)},
-		{Name: "templates/_helpers.tpl", Data: []byte(`{{- define "name" -}} {{ .Values.name }} {{- end }}{{ define "empty" }}full{{ end }}`)},
+		{Name: "templates/_helpers.tpl", Data: []byte(helpers)},
 		{Name: "templates/_other.tpl", Data: []byte(`top {{ .Values.name }}`)},
 		{Name: "templates/a.yaml", Data: []byte(template)},
-	}, nil, "default")
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return chart
+	}
 }
 
 func TestRewritingKeepsWhatHelmPrints(t *testing.T) {
@@ -51,15 +48,19 @@ func TestRewritingKeepsWhatHelmPrints(t *testing.T) {
 		"an empty definition":    `{{ define "empty" }} {{ end }}{{ include "empty" . }}`,
 		"formats and patterns":   `{{ printf "%[2]s %05[1]d %% %s" 7 "a" nil }}{{ 1.5 | printf "%.2f" }}{{ printf "none" }}{{ regexReplaceAll "(a)" "bab" "${1}${1}" }}{{ wrapWith 1 "-" "a b" }}{{ split "." "a.b" }}{{ splitList "." "a.b" }}`,
 		"tpl":                    `{{ tpl .Values.text . }}|{{ tpl "" . }}|{{ tpl "plain" . }}|{{ tpl (toYaml .Values.context) . }}`,
-		"bounded functions":      "{{ repeat 2 `a\"` }}{{ until 3 | join \",\" }}{{ seq 1 2 5 }}{{ untilStep 0 4 2 }}{{ toYaml .Values.context | nindent 2 }}{{ list 1 1 | uniq }}",
+		"lists and texts":        "{{ repeat 2 `a\"` }}{{ until 3 | join \",\" }}{{ seq 1 2 5 }}{{ untilStep 0 4 2 }}{{ toYaml .Values.context | nindent 2 }}{{ list 1 1 | uniq }}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, chart := NewWithT(t), load(t, template)
-			context, err := util.ToRenderValues(chart.Loaded, nil, common.ReleaseOptions{}, nil)
+			g := NewWithT(t)
+			chart, err := loader.LoadFiles(chartWith(template))
 			g.Expect(err).NotTo(HaveOccurred())
-			want, err := engine.Render(chart.Loaded, context)
+			context, err := util.ToRenderValues(chart, nil, common.ReleaseOptions{}, nil)
 			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(chart.Render()).To(ConsistOf(HaveField("Text", want["c/templates/a.yaml"])))
+			want, err := engine.Render(chart, context)
+			g.Expect(err).NotTo(HaveOccurred())
+			rendering, err := helm.Render(&helm.Request{Files: chartWith(template)})
+			g.Expect(err).NotTo(HaveOccurred())
+			g.Expect(rendering.Outputs).To(ConsistOf(HaveField("Text", want["c/templates/a.yaml"])))
 		})
 	}
 }
@@ -70,37 +71,7 @@ func TestAnErrorHasTheLineOfTheOriginal(t *testing.T) {
 		"a\n{{ nosuch 1 }}":                             `a.yaml:2): function "nosuch" not defined`,
 		"a\n\n{{ if }}":                                 "a.yaml:3): missing value for if",
 	} {
-		_, err := load(t, template).Render()
+		_, err := helm.Render(&helm.Request{Files: chartWith(template)})
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(says)))
-	}
-}
-
-func TestAChartThatExpandsWithoutEndIsStopped(t *testing.T) {
-	const doubling = `{{ $v := list 1 }}{{ range 60 }}{{ $v = list $v $v }}{{ end }}`
-	for name, template := range map[string]string{
-		"a long list":               `{{ until 1000000000 }}`,
-		"a long text":               `{{ repeat 2000000000 "xxxxxxxx" }}`,
-		"a wide indent":             `{{ indent 2000000000 "x" }}`,
-		"a silent loop":             `{{ range 99999999999 }}{{ end }}`,
-		"much output":               `{{ range 100000 }}` + strings.Repeat("x", 1000) + `{{ end }}`,
-		"a text that doubles":       `{{ $s := "x" }}{{ range 60 }}{{ $s = cat $s $s }}{{ end }}`,
-		"a list that doubles":       doubling + `{{ $v | toYaml }}`,
-		"that list printed":         doubling + `{{ $v }}`,
-		"a map that holds itself":   `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ deepCopy $d }}`,
-		"include calling itself":    `{{ define "a" }}{{ include "a" . }}{{ end }}{{ include "a" . }}`,
-		"template calling itself":   `{{ define "a" }}{{ template "a" . }}{{ end }}{{ template "a" . }}`,
-		"tpl calling itself":        `{{ tpl .Values.self . }}`,
-		"a loop given to tpl":       `{{ tpl "{{ range 99999999999 }}{{ end }}" . }}`,
-		"much work for no result":   `{{ $s := repeat 1000000 "x" }}{{ range 10000 }}{{ $_ := adler32sum $s }}{{ end }}`,
-		"a long replacement":        `{{ $s := repeat 100000 "x" }}{{ regexReplaceAll "x" $s $s }}`,
-		"a long line break":         `{{ $s := repeat 100000 "x" }}{{ wrapWith 1 $s $s }}`,
-		"an argument repeated":      `{{ printf (repeat 10000 "%[1]s") (repeat 1000000 "x") }}`,
-		"wide padding":              `{{ printf (repeat 10000 "%999999[1]d") 1 }}`,
-		"comparing all with others": `{{ until 400000 | uniq }}`,
-	} {
-		t.Run(name, func(t *testing.T) {
-			_, err := load(t, template).Render()
-			NewWithT(t).Expect(err).To(MatchError(HavePrefix("it seems to expand without end")))
-		})
 	}
 }

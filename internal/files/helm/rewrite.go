@@ -3,38 +3,20 @@ package helm
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
 )
 
-// source is the text of a template.
-type source struct {
-	// name is empty for a template from an archive, and for a text that a chart gives to tpl.
-	name, text string
-	// prefix is the keys that lead to its chart's values.
-	prefix []string
-}
-
-// site is a place in a template that writes to the output: a literal text, or an action.
-type site struct {
-	source *source
-	offset int
-	isText bool
-	// text is a literal's.
-	text string
-	// values are the paths of the values that an action names.
-	values [][]string
-}
-
-// rewriter prints a template again, with calls that let a run count its work and note who wrote what. Helm's engine
-// offers no other way to stop a template or to trace its output. The output stays the same.
+// rewriter prints a template again, with calls that let a run note who wrote what. Helm's engine offers no other way to
+// trace its output. The output stays the same.
 type rewriter struct {
 	text strings.Builder
 
-	run    *run
-	source *source
+	run *run
+	// source is the template, and sourceID its index among those of the run.
+	source   Template
+	sourceID int
 	// scope says which values the dot and the variables stand for, as far as the text shows.
 	scope map[string][]string
 	// named gathers the values that the action in hand names.
@@ -42,21 +24,22 @@ type rewriter struct {
 }
 
 // rewrite returns a text that cannot be parsed as it is, for Helm to report.
-func (r *run) rewrite(s *source, isFile bool) string {
+func (r *run) rewrite(s Template, isFile bool) string {
 	const top = "posture's top"
 	trees, parser := map[string]*parse.Tree{}, parse.New(top)
 	parser.Mode = parse.SkipFuncCheck
-	if _, err := parser.Parse(s.text, "", "", trees); err != nil {
-		return s.text
+	if _, err := parser.Parse(s.Text, "", "", trees); err != nil {
+		return s.Text
 	}
-	w := rewriter{run: r, source: s}
+	w := rewriter{run: r, source: s, sourceID: r.addSource(s)}
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		root := trees[name].Root
 		if name != top {
 			w.printf("{{define %q}}", name)
 		}
 		// An empty template does not replace another of its name, so it has to stay empty.
-		if w.scope = map[string][]string{}; parse.IsEmptyTree(root) {
+		w.scope = map[string][]string{}
+		if parse.IsEmptyTree(root) {
 			w.write(root.String())
 		} else {
 			if name == top && isFile {
@@ -75,10 +58,16 @@ func (w *rewriter) printf(format string, args ...any) { fmt.Fprintf(&w.text, for
 
 func (w *rewriter) write(text string) { w.text.WriteString(text) }
 
-func (w *rewriter) addSite(s site) int {
-	s.source = w.source
-	w.run.sites = append(w.run.sites, &s)
-	return len(w.run.sites) - 1
+func (w *rewriter) action(n *parse.ActionNode) {
+	w.write("{{")
+	w.pipe(n.Pipe)
+	if len(n.Pipe.Decl) == 0 {
+		start := max(strings.LastIndex(w.source.Text[:n.Pos], "{{"), 0)
+		w.printf(" | posturePrint %d", w.run.addSite(site{Source: w.sourceID, Offset: start, Values: w.named}))
+	} else {
+		w.scope[n.Pipe.Decl[0].Ident[0]] = w.firstNamed()
+	}
+	w.write("}}")
 }
 
 func (w *rewriter) list(list *parse.ListNode) {
@@ -86,15 +75,10 @@ func (w *rewriter) list(list *parse.ListNode) {
 		w.named = nil
 		switch n := node.(type) {
 		case *parse.TextNode:
-			w.printf("{{postureText %d}}", w.addSite(site{offset: int(n.Pos), isText: true, text: string(n.Text)}))
+			id := w.run.addSite(site{Source: w.sourceID, Offset: int(n.Pos), IsText: true, text: string(n.Text)})
+			w.printf("{{postureText %d}}", id)
 		case *parse.ActionNode:
-			w.write("{{")
-			if w.pipe(n.Pipe); len(n.Pipe.Decl) == 0 {
-				w.printf(" | posturePrint %d", w.addSite(site{offset: max(strings.LastIndex(w.source.text[:n.Pos], "{{"), 0), values: w.named}))
-			} else {
-				w.scope[n.Pipe.Decl[0].Ident[0]] = w.firstNamed()
-			}
-			w.write("}}")
+			w.action(n)
 		case *parse.IfNode:
 			w.branch("if", &n.BranchNode)
 		case *parse.WithNode:
@@ -130,10 +114,10 @@ func (w *rewriter) branch(keyword string, n *parse.BranchNode) {
 		w.scope["."] = w.firstNamed()
 	case "range":
 		w.scope["."] = nil
-		w.printf("{{postureSteps %d}}", len(n.List.Nodes))
 	}
 	w.list(n.List)
-	if w.scope["."] = dot; n.ElseList != nil {
+	w.scope["."] = dot
+	if n.ElseList != nil {
 		w.write("{{else}}")
 		w.list(n.ElseList)
 	}
@@ -142,7 +126,8 @@ func (w *rewriter) branch(keyword string, n *parse.BranchNode) {
 
 func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	for i, variable := range pipe.Decl {
-		switch w.write(variable.String()); {
+		w.write(variable.String())
+		switch {
 		case i < len(pipe.Decl)-1:
 			w.write(", ")
 		case pipe.IsAssign:
@@ -154,9 +139,6 @@ func (w *rewriter) pipe(pipe *parse.PipeNode) {
 	for i, command := range pipe.Cmds {
 		if i > 0 {
 			w.write(" | ")
-			if readsWholeValues(command) {
-				w.write("postureWhole | ")
-			}
 		}
 		w.command(command)
 	}
@@ -173,34 +155,17 @@ func (w *rewriter) command(command *parse.CommandNode) {
 		if i > 0 {
 			w.write(" ")
 		}
-		switch kind := arg.Type(); {
-		case i == 1 && enter != "":
-			w.argThrough(enter, arg)
-		case i > 0 && readsWholeValues(command) && kind != parse.NodeNumber && kind != parse.NodeString && kind != parse.NodeNil:
-			w.argThrough("postureWhole", arg)
-		default:
+		if i == 1 && enter != "" {
+			w.printf("(%s ", enter)
+			w.arg(arg)
+			w.write(")")
+		} else {
 			w.arg(arg)
 		}
 	}
 	if enter != "" {
 		w.write(" | postureLeave")
-	} else if isCall {
-		w.write(" | postureResult")
 	}
-}
-
-// wholeValueFuncs matches the functions whose work grows with all that their arguments hold, however small the result.
-var wholeValueFuncs = regexp.MustCompile(`^((must)?([tT]o|[fF]rom)(Pretty|Raw)?(Yaml|Json|Toml|String)\w*|(must)?[dD]eepCopy|print(f|ln)?|s?quote|cat|join|\w+sum)$`)
-
-func readsWholeValues(command *parse.CommandNode) bool {
-	function, isCall := command.Args[0].(*parse.IdentifierNode)
-	return isCall && wholeValueFuncs.MatchString(function.Ident)
-}
-
-func (w *rewriter) argThrough(function string, arg parse.Node) {
-	w.printf("(%s ", function)
-	w.arg(arg)
-	w.write(")")
 }
 
 func (w *rewriter) arg(arg parse.Node) {
@@ -227,7 +192,7 @@ func (w *rewriter) arg(arg parse.Node) {
 // name notes the value that some fields of the dot or of a variable stand for.
 func (w *rewriter) name(of string, fields []string) {
 	if at := slices.Index(fields, "Values"); at >= 0 {
-		w.named = append(w.named, slices.Concat(w.source.prefix, fields[at+1:]))
+		w.named = append(w.named, slices.Concat(w.source.Prefix, fields[at+1:]))
 	} else if known := w.scope[of]; known != nil {
 		w.named = append(w.named, slices.Concat(known, fields))
 	}

@@ -18,47 +18,39 @@ import (
 // A JSON patch that copies a field into itself doubles the object with each line.
 func init() { jsonpatch.AccumulatedCopySizeLimit = 1 << 20 }
 
-// Check returns a *Problem if the kustomization must not be built. Otherwise it returns how many bytes a build reads.
-func (k *Kustomization) Check() (size int, err error) {
-	// order lists each kustomization after all that it uses.
-	var order []*Kustomization
-	isDone := map[*Kustomization]bool{}
-	var visit func(*Kustomization) *Problem
-	visit = func(k *Kustomization) *Problem {
-		if done, isSeen := isDone[k]; done {
-			return nil
-		} else if isSeen {
-			return &Problem{File: k.File, Reason: "it builds on itself, in a cycle"}
-		}
-		if isDone[k] = false; k.problem != nil {
-			return k.problem
-		}
-		for _, used := range k.Uses() {
-			if problem := visit(used); problem != nil {
-				return problem
-			}
-		}
-		isDone[k], order = true, append(order, k)
-		return nil
+// Request is one build, with the content of every file that it may read.
+type Request struct {
+	Dir string
+	// Files are by their real paths. The outermost kustomization has a request for origins added.
+	Files map[string][]byte
+	// Size is how many bytes the build reads, where a base counts each time that it is taken in.
+	Size int
+	// HasSchema means that a kustomization in it has an OpenAPI schema of its own.
+	HasSchema bool
+	// KeepsOrigins means that the kustomization itself asks for the annotations that name each object's file.
+	KeepsOrigins bool
+}
+
+// Request returns what Build needs, or a *Problem if the kustomization must not be built.
+func (g *Graph) Request(k *Kustomization) (*Request, error) {
+	size, err := k.check()
+	if err != nil {
+		return nil, err
 	}
-	if problem := visit(k); problem != nil {
-		return 0, problem
+	request := &Request{
+		Dir: k.Dir, Files: map[string][]byte{}, Size: size,
+		KeepsOrigins: slices.Contains(k.fields.BuildMetadata, types.OriginAnnotations),
 	}
-	if problem := checkReplacements(order); problem != nil {
-		return 0, problem
-	}
-	// Many overlays may share a base. Only layers that each take in the next one twice get past this limit.
-	limit, copies := 100+10*len(order), map[*Kustomization]int{k: 1}
-	for _, part := range slices.Backward(order) {
-		if copies[part] > limit {
-			return 0, &Problem{File: part.File, Reason: fmt.Sprintf("it seems to expand without end: it is taken in more than %d times", limit)}
+	for _, part := range k.All() {
+		request.HasSchema = request.HasSchema || len(part.fields.OpenAPI) > 0
+		for _, path := range part.Files {
+			request.Files[path] = g.files[path].raw
 		}
-		for _, used := range part.Uses() {
-			copies[used] += copies[part]
-		}
-		size += copies[part] * part.size
 	}
-	return size, nil
+	traced := k.fields
+	traced.BuildMetadata = append(slices.Clone(traced.BuildMetadata), types.OriginAnnotations)
+	request.Files[k.File], err = json.Marshal(traced)
+	return request, err
 }
 
 // Built is one object of a build.
@@ -69,25 +61,22 @@ type Built struct {
 }
 
 // wrapping matches what kustomize puts before an error at each level.
-var wrapping = regexp.MustCompile(`accumulating resources: accumulation err='[^\n]*?(must resolve to a file|is not in or below '[^']*'|not a regular file)': ` +
-	`|recursed (accumulation of|merging from) path '[^']*': |accumulating (resources|components): |accumulateDirectory: `)
+var wrapping = regexp.MustCompile(`accumulating resources: accumulation err='[^\n]*?` +
+	`(must resolve to a file|is not in or below '[^']*'|not a regular file)': ` +
+	`|recursed (accumulation of|merging from) path '[^']*': ` +
+	`|accumulating (resources|components): |accumulateDirectory: `)
 
-// Build builds a kustomization that has passed Check. No two builds may run at once.
-func (g *Graph) Build(k *Kustomization) ([]Built, error) {
-	if slices.ContainsFunc(k.All(), func(k *Kustomization) bool { return len(k.fields.OpenAPI) > 0 }) {
+// Build builds a kustomization. It sets no limit on time or memory, and kustomize keeps its schema in globals, so the
+// commands call it only through package worker.
+func Build(request *Request) ([]Built, error) {
+	if request.HasSchema {
 		// A kustomization's own schema would otherwise be ignored after another build, and stay for the next.
 		openapi.ResetOpenAPI()
 		defer openapi.ResetOpenAPI()
 	}
-	traced := k.fields
-	wantsOrigins := slices.Contains(traced.BuildMetadata, types.OriginAnnotations)
-	traced.BuildMetadata = append(slices.Clone(traced.BuildMetadata), types.OriginAnnotations)
-	top, err := json.Marshal(traced)
-	if err != nil {
-		return nil, err
-	}
 	// These options allow only built-in plugins, and no helm.
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(disk{filesys.MakeFsInMemory(), g, k.File, top}, k.Dir)
+	kustomizer := krusty.MakeKustomizer(krusty.MakeDefaultOptions())
+	resources, err := kustomizer.Run(disk{filesys.MakeFsInMemory(), request.Files}, request.Dir)
 	if err != nil {
 		return nil, errors.New(wrapping.ReplaceAllString(err.Error(), ""))
 	}
@@ -95,9 +84,9 @@ func (g *Graph) Build(k *Kustomization) ([]Built, error) {
 	for _, resource := range resources.Resources() {
 		var built Built
 		if origin, _ := resource.GetOrigin(); origin != nil && origin.Path != "" {
-			built.File, _ = resolve(filepath.Join(k.Dir, origin.Path))
+			built.File, _ = resolve(filepath.Join(request.Dir, origin.Path))
 		}
-		if !wantsOrigins {
+		if !request.KeepsOrigins {
 			err = resource.SetOrigin(nil)
 		}
 		if err == nil {
@@ -115,10 +104,7 @@ func (g *Graph) Build(k *Kustomization) ([]Built, error) {
 type disk struct {
 	filesys.FileSystem
 
-	graph *Graph
-	// top is the outermost kustomization's file, which is served with a request for origins added.
-	top    string
-	traced []byte
+	files map[string][]byte
 }
 
 func (d disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
@@ -130,11 +116,8 @@ func (d disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 }
 
 func (d disk) ReadFile(path string) ([]byte, error) {
-	if path == d.top {
-		return d.traced, nil
-	}
-	if c, isKnown := d.graph.files[path]; isKnown {
-		return c.raw, c.err
+	if raw, isKnown := d.files[path]; isKnown {
+		return raw, nil
 	}
 	return nil, fmt.Errorf("%s is not a file that the kustomization names", path)
 }

@@ -11,7 +11,7 @@ type Route struct {
 	Patches                   []Patch
 }
 
-// Routes returns them by file, for a kustomization that has passed Check.
+// Routes returns them by file, for a kustomization that has a Request.
 func (k *Kustomization) Routes() map[string][]Route {
 	routes := map[string][]Route{}
 	k.addRoutes(routes, Route{})

@@ -1,9 +1,10 @@
-package files
+package kustomize
 
 import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,21 +16,50 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/object"
 )
+
+// Origin says where the files of a build came from.
+type Origin struct {
+	// File is the name in answers of the kustomization's own.
+	File string
+	// NameOf returns the name in answers of the file at a real path, and Text its content.
+	NameOf func(path string) string
+	Text   func(path string) object.Span
+	// Parsed may be shared by all the builds that read the same files.
+	Parsed *Parsed
+}
+
+// Parsed keeps the resources and the patches of each file that has been looked into. The zero value is ready for use.
+type Parsed struct {
+	resources, patches sync.Map
+}
+
+// Objects yields the objects of the kustomization's build, and the faults in them.
+func (k *Kustomization) Objects(built []Built, reader object.Reader, origin Origin) iter.Seq2[object.Object, error] {
+	b := &build{Origin: origin, unit: reader.Unit, routes: sync.OnceValue(k.Routes)}
+	return reader.ParseBuilt(origin.File, func(yield func([]byte, object.Origins) bool) {
+		for _, one := range built {
+			if !yield(one.JSON, b.newObject(one)) {
+				return
+			}
+		}
+	})
+}
 
 // build is one kustomization's, with the way back to its resources and patches. kustomize tells only the file that an
 // object came from, so the rest is worked out here, and only for the objects that are asked about.
 type build struct {
-	unit   *Unit
-	source *overlayReader
-	routes func() map[string][]kustomize.Route
+	Origin
+
+	unit   object.Unit
+	routes func() map[string][]Route
 }
 
 type builtObject struct {
-	unit    *Unit
-	history func() history
+	// kustomization is the name of its file.
+	kustomization string
+	history       func() history
 }
 
 // history is what an object was made of.
@@ -42,8 +72,8 @@ type history struct {
 	repeats []object.Repeat
 }
 
-func (b *build) newObject(built kustomize.Built) *builtObject {
-	return &builtObject{unit: b.unit, history: sync.OnceValue(func() history { return b.historyOf(built) })}
+func (b *build) newObject(built Built) *builtObject {
+	return &builtObject{kustomization: b.File, history: sync.OnceValue(func() history { return b.historyOf(built) })}
 }
 
 // resource is an object of a file, before any change.
@@ -55,23 +85,24 @@ type resource struct {
 }
 
 func (b *build) resourcesIn(path string) []resource {
-	cached, _ := b.source.objects.Load(path)
+	name := b.NameOf(path)
+	cached, _ := b.Parsed.resources.Load(name)
 	all, isKnown := cached.([]resource)
 	if isKnown {
 		return all
 	}
 	reader := object.Reader{Unit: b.unit, KeepsTemplates: true}
-	for one, err := range reader.Parse(object.Documents(b.source.text(b.unit, path))) {
+	for one, err := range reader.Parse(object.Documents(b.Text(path))) {
 		if err == nil {
 			repeats, _ := one.Repeats()
 			all = append(all, resource{one.Written(), one.Kind, one.Namespace, one.Name, repeats})
 		}
 	}
-	b.source.objects.Store(path, all)
+	b.Parsed.resources.Store(name, all)
 	return all
 }
 
-func (b *build) historyOf(built kustomize.Built) history {
+func (b *build) historyOf(built Built) history {
 	var h history
 	_ = strictjson.UnmarshalCaseSensitivePreserveInts(built.JSON, &h.built.Object) // kustomize has just written it.
 	if built.File == "" {
@@ -81,12 +112,12 @@ func (b *build) historyOf(built kustomize.Built) history {
 	var (
 		best      = -1
 		original  resource
-		route     kustomize.Route
+		route     Route
 		name      = h.built.GetName()
 		allRoutes = b.routes()[built.File]
 	)
 	if len(allRoutes) == 0 {
-		allRoutes = []kustomize.Route{{}}
+		allRoutes = []Route{{}}
 	}
 	for _, r := range b.resourcesIn(built.File) {
 		for _, via := range allRoutes {
@@ -109,7 +140,7 @@ func (b *build) historyOf(built kustomize.Built) history {
 }
 
 // likeness is higher the better a resource and a route explain a built object.
-func (r resource) likeness(via kustomize.Route, kind, namespace, name string) int {
+func (r resource) likeness(via Route, kind, namespace, name string) int {
 	score := 0
 	if r.kind == kind {
 		score += 1 << 20
@@ -126,14 +157,14 @@ func (r resource) likeness(via kustomize.Route, kind, namespace, name string) in
 }
 
 // patchDocuments returns the patches of one entry, placed in their file.
-func (b *build) patchDocuments(patch kustomize.Patch) []*object.Document {
-	key := patch.File + "\x00" + string(patch.Inline)
-	cached, _ := b.source.objects.Load(key)
+func (b *build) patchDocuments(patch Patch) []*object.Document {
+	key := b.NameOf(patch.File) + "\x00" + string(patch.Inline)
+	cached, _ := b.Parsed.patches.Load(key)
 	all, isKnown := cached.([]*object.Document)
 	if isKnown {
 		return all
 	}
-	text := b.source.text(b.unit, patch.File)
+	text := b.Text(patch.File)
 	if patch.Inline != "" {
 		text = inlineText(text, patch.Inline)
 	}
@@ -142,7 +173,7 @@ func (b *build) patchDocuments(patch kustomize.Patch) []*object.Document {
 			all = append(all, &object.Document{Span: source, IsInline: patch.Inline != "" && text.Indent > 0})
 		}
 	}
-	b.source.objects.Store(key, all)
+	b.Parsed.patches.Store(key, all)
 	return all
 }
 
@@ -163,7 +194,7 @@ func inlineText(file object.Span, field fieldpath.Path) object.Span {
 var indentedMarker = regexp.MustCompile(`(?m)^ +--- *$`)
 
 // isTarget reports whether a patch applies to the object. kustomize matches any name that it has had on its way.
-func (h *history) isTarget(patch kustomize.Patch, top object.Match, original resource) bool {
+func (h *history) isTarget(patch Patch, top object.Match, original resource) bool {
 	name, target := h.built.GetName(), patch.Target
 	if target == nil {
 		named := top.Text("metadata", "name")
@@ -209,7 +240,7 @@ func (o *builtObject) Repeats([]object.Repeat, func(fieldpath.Path) bool) []obje
 func (o *builtObject) Find(field fieldpath.Path) object.Place {
 	h := o.history()
 	if h.resource.Document == nil {
-		return object.Place{fieldpath.Position{File: o.unit.main, Line: 1, Column: 1}, 2}
+		return object.Place{Position: fieldpath.Position{File: o.kustomization, Line: 1, Column: 1}, EndColumn: 2}
 	}
 	steps := field.Steps()
 	_, isPresent := fieldpath.ValueAt(h.built.Object, steps)

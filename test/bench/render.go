@@ -1,0 +1,92 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/posture-operator/posture/test/controlplane"
+)
+
+// workloadsPerUnit is how many Deployments, each with its Service, a chart or an overlay gives.
+const workloadsPerUnit = 10
+
+// renderFiles compares `posture report -f` on every core with the same on one. It needs no cluster.
+func renderFiles(ctx context.Context) (err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("%v", failure)
+		}
+	}()
+	const count = 200
+	cores := runtime.GOMAXPROCS(0)
+	fmt.Printf("\nposture report -f, on charts and overlays of %d Deployments and Services each\n", workloadsPerUnit)
+	dir := must(os.MkdirTemp("", "posture-bench-"))
+	defer os.RemoveAll(dir)
+	writeChartsAndOverlays(dir, count)
+
+	for _, kind := range []string{"charts", "overlays"} {
+		var one, all []time.Duration
+		for range 3 {
+			one = append(one, timeReport(ctx, filepath.Join(dir, kind), 1, count*workloadsPerUnit))
+			all = append(all, timeReport(ctx, filepath.Join(dir, kind), cores, count*workloadsPerUnit))
+		}
+		what := fmt.Sprintf("%d %s: ", count, kind)
+		report(what+"one worker", median(one).Seconds(), "s", noTarget)
+		report(what+fmt.Sprintf("%d workers", cores), median(all).Seconds(), "s", noTarget)
+		report(what+"the gain", median(one).Seconds()/median(all).Seconds(), "times", noTarget)
+	}
+	return nil
+}
+
+// timeReport also checks that the command has judged every pod spec.
+func timeReport(ctx context.Context, path string, workers, podSpecs int) time.Duration {
+	command := exec.CommandContext(ctx, must(controlplane.Binary()), "report", "-f", path)
+	command.Env = append(os.Environ(), fmt.Sprintf("GOMAXPROCS=%d", workers))
+	var out []byte
+	wall := timed(func() { out = must(command.Output()) })
+	if !bytes.Contains(out, fmt.Appendf(nil, " %d pod specs judged, 0 not", podSpecs)) {
+		panic(fmt.Errorf("not all %d pod specs were judged: %s", podSpecs, out))
+	}
+	return wall
+}
+
+func writeChartsAndOverlays(dir string, count int) {
+	write := func(name, text string) {
+		check(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		check(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	var manifests []string
+	for i := range workloadsPerUnit {
+		manifests = append(manifests, fmt.Sprintf(unsafeDeployment, i, 0))
+	}
+	templated := strings.NewReplacer(
+		"team-0", "{{ .Chart.Name }}",
+		"{cpu: 100m, memory: 128Mi}", "{{- toYaml .Values.requests | nindent 12 }}",
+		"value: info", "value: {{ tpl .Values.logLevel . | quote }}",
+		"      labels:", `      annotations: {{- include "annotations" . | nindent 8 }}`+"\n      labels:",
+	)
+	const (
+		values  = "requests: {cpu: 100m, memory: 128Mi}\nlogLevel: '{{ .Release.Name }}-info'\n"
+		helpers = `{{ define "annotations" }}checksum: {{ toYaml .Values | sha256sum | quote }}{{ end }}`
+		patch   = `patches: [{target: {kind: Deployment}, patch: '[{op: replace, path: /spec/replicas, value: 3}]'}]`
+	)
+	write("base/kustomization.yaml", "resources: [all.yaml]\n")
+	write("base/all.yaml", strings.Join(manifests, "---\n"))
+	for i := range count {
+		name := fmt.Sprintf("team-%d", i)
+		write("overlays/"+name+"/kustomization.yaml", "resources: [../../base]\nnamespace: "+name+"\n"+patch)
+		write("charts/"+name+"/Chart.yaml", "{apiVersion: v2, version: 1.0.0, name: "+name+"}")
+		write("charts/"+name+"/values.yaml", values)
+		write("charts/"+name+"/templates/_helpers.tpl", helpers)
+		for j, manifest := range manifests {
+			write(fmt.Sprintf("charts/%s/templates/app-%d.yaml", name, j), templated.Replace(manifest))
+		}
+	}
+}

@@ -17,7 +17,7 @@ import (
 
 // File is one file, by whatever names it is reached.
 type File struct {
-	// Name is as the user gave it, unless that is a link. DiffName leads to it from the outcome's DiffDir.
+	// Name is as the user gave it, unless that is a link. DiffName leads to it from the result's DiffDir.
 	Name, DiffName string
 
 	// path is absolute, and has no links.
@@ -26,8 +26,6 @@ type File struct {
 	readers []*unit
 	// refusal says why it must not be edited.
 	refusal error
-	// outsideUsers are the kustomizations outside the given paths that use it.
-	outsideUsers []string
 
 	// original and source are set by open.
 	original []byte

@@ -7,7 +7,6 @@ package fixer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/words"
 )
 
 // Fixer is one run over some files.
@@ -29,15 +27,23 @@ type Fixer struct {
 	byUnit      map[*files.Unit]*unit
 	workloads   map[*files.Source][]*workload
 	assessments []podsecurity.Assessment
+
+	// Bystanders are judged by these: the namespace of objects that name none, the checks, and the SCCs that the given
+	// files grant in each namespace.
+	namespace string
+	judge     podsecurity.Judge
+	grants    map[string][]podsecurity.Grant
 }
 
 // New takes what is about to be read, with workers that stay open until Run has returned. Only the files under its
 // paths, and its --values files, are ever edited.
 func New(input files.Input) *Fixer {
 	return &Fixer{
-		files:   newFileSet(input),
-		workers: input.Workers,
-		byUnit:  map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
+		files:     newFileSet(input),
+		workers:   input.Workers,
+		namespace: cmp.Or(input.Namespace, "default"),
+		grants:    map[string][]podsecurity.Grant{},
+		byUnit:    map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
 	}
 }
 
@@ -63,6 +69,7 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 		if err != nil {
 			return err
 		}
+		f.judge = judge
 		standard := &standard{judge: judge, level: assessment.Target}
 		facts := inventory.Facts(namespace.Name)
 		for _, judged := range facts.Workloads {
@@ -73,6 +80,7 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) { w.failures, w.isBlocker = blocker.Failures, true })
 		if facts.Access != nil && assessment.Target != "" {
 			standard.grants = facts.Access.Verdict(judge, *namespace, facts.Local, now).Grants
+			f.grants[namespace.Name] = standard.grants
 			// What an SCC would fill in blocks nothing, and is still added: the manifest then passes on any cluster.
 			f.eachOf(judge.Blockers(standard.level, facts.Workloads), func(w *workload, blocker podsecurity.Blocker) { w.failures = blocker.Failures })
 		}
@@ -112,8 +120,11 @@ func (f *Fixer) ToInspect() (images, namespaces []string, err error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			if more := described.ImagesToInspect(); len(more) > 0 {
-				images, namespaces = append(images, more...), append(namespaces, described.Namespace)
+			more := described.ImagesToInspect()
+			images = append(images, more...)
+			// The user may have no right to read the namespace of a bystander.
+			if len(more) > 0 && !u.isBystander {
+				namespaces = append(namespaces, described.Namespace)
 			}
 		}
 	}
@@ -130,16 +141,14 @@ type Options struct {
 }
 
 // Run finds the edits. It writes nothing.
-func (f *Fixer) Run(ctx context.Context, coverage *files.Coverage, options Options) (*Outcome, error) {
-	f.findFiles(coverage)
-	f.guardUnverified()
+func (f *Fixer) Run(ctx context.Context, options Options) (*Result, error) {
 	groups := f.groups()
-	outcomes := make([]Outcome, len(groups))
+	results := make([]Result, len(groups))
 	running, ctx := errgroup.WithContext(ctx)
 	running.SetLimit(f.workers.Size())
 	for i, g := range groups {
 		running.Go(func() (err error) {
-			outcomes[i], err = g.run(ctx, options)
+			results[i], err = g.run(ctx, options)
 			g.release()
 			return err
 		})
@@ -147,36 +156,29 @@ func (f *Fixer) Run(ctx context.Context, coverage *files.Coverage, options Optio
 	if err := running.Wait(); err != nil {
 		return nil, err
 	}
-	all := &Outcome{Changes: []Change{}, Left: []Left{}, assessments: f.assessments}
+	all := &Result{Changes: []Change{}, Left: []Left{}, assessments: f.assessments}
 	for _, u := range f.units {
+		if u.isBystander {
+			continue
+		}
 		all.Workloads += len(u.workloads)
-		all.Warnings = append(all.Warnings, u.warnOfOtherValues()...)
+		all.Warnings = append(all.Warnings, u.warnOfUncheckedValues()...)
 	}
-	for _, outcome := range outcomes {
-		all.add(outcome)
+	for _, result := range results {
+		all.add(result)
 	}
 	slices.SortFunc(all.Files, func(a, b *File) int { return cmp.Compare(a.Name, b.Name) })
 	all.DiffDir = f.files.nameForDiff(all.Files)
-	for _, file := range all.Files {
-		if len(file.outsideUsers) > 0 {
-			all.Warnings = append(all.Warnings, fmt.Sprintf("%s is also used by %s, outside the given paths: give that with -f too, to have it checked",
-				file.Name, words.Some(words.SortedSet(file.outsideUsers), 3)))
-		}
-	}
 	return all, nil
 }
 
-// findFiles links the units with their files.
-func (f *Fixer) findFiles(coverage *files.Coverage) {
-	for _, u := range f.units {
-		for _, name := range u.fileNames() {
-			file := f.files.get(name)
-			if u.files = append(u.files, namedFile{name, file}); coverage.Excludes(name) {
-				file.refusal = fmt.Errorf("%s is excluded", file.Name)
-			}
-			if !slices.Contains(file.readers, u) {
-				file.readers = append(file.readers, u)
-			}
+// linkFiles notes that a unit reads some files.
+func (f *Fixer) linkFiles(u *unit, names []string) {
+	for _, name := range names {
+		file := f.files.get(name)
+		u.files = append(u.files, namedFile{name, file})
+		if !slices.Contains(file.readers, u) {
+			file.readers = append(file.readers, u)
 		}
 	}
 }
@@ -186,7 +188,7 @@ func (f *Fixer) groups() []*group {
 	var groups []*group
 	seenUnits, seenFiles := map[*unit]bool{}, map[*File]bool{}
 	for _, first := range f.units {
-		if seenUnits[first] || !first.fails() {
+		if seenUnits[first] || first.isBystander || !first.fails() {
 			continue
 		}
 		g := &group{workers: f.workers, units: []*unit{first}}

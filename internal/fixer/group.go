@@ -54,33 +54,37 @@ func isRejection(err error) bool {
 	return ok
 }
 
-func (g *group) run(ctx context.Context, options Options) (Outcome, error) {
+func (g *group) run(ctx context.Context, options Options) (Result, error) {
 	var inSources []proposal
 	for _, u := range g.units {
 		for _, w := range u.workloads {
 			described, err := w.describe()
 			if err != nil {
-				return Outcome{}, err
+				return Result{}, err
 			}
-			if w.plan = fix.NewPlan(described, options.Evidence); u.Kind != files.Chart {
+			w.plan = fix.NewPlan(described, options.Evidence)
+			if u.Kind != files.Chart && !u.isBystander {
 				inSources = append(inSources, w.proposeInSources())
 			}
 		}
 	}
-	err := g.settle(ctx, inSources)
+	if err := g.settle(ctx, inSources); err != nil {
+		return Result{}, err
+	}
 	for _, u := range g.units {
+		var err error
 		switch {
-		case err != nil:
+		case u.isBystander:
 		case u.Kind == files.Kustomization:
 			err = g.patchOverlay(ctx, u)
 		case u.Kind == files.Chart:
 			err = g.setValues(ctx, u)
 		}
+		if err != nil {
+			return Result{}, err
+		}
 	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	return g.outcome(options.WillWrite), nil
+	return g.result(options.WillWrite), nil
 }
 
 // release drops what only the trials needed, so that memory does not grow with the number of files.

@@ -29,6 +29,10 @@ type unit struct {
 	contents map[int]*unstructured.Unstructured
 	// unstable has the fields that differ from one render to the next, such as a chart's random passwords.
 	unstable map[objectField]bool
+	// isBystander means that edits are only checked against it. See FindBystanders.
+	isBystander bool
+	// uncheckedValues are the files beside a chart's values.yaml with which it does not render.
+	uncheckedValues []string
 }
 
 type objectField struct {

@@ -136,10 +136,14 @@ func (w *workload) check(now *reading, content *unstructured.Unstructured) (err 
 	return err
 }
 
-// prefix says which overlay a rejection comes from, since that may not be the one that the edit was for.
+// prefix says which overlay or values a rejection comes from, since that may not be what the edit was for.
 func (u *unit) prefix() string {
-	if u.Kind != files.Kustomization {
+	switch {
+	case u.Kind == files.Kustomization:
+		return "in " + u.Path + ", "
+	case u.isBystander:
+		return "with " + u.valuesFile() + ", "
+	default:
 		return ""
 	}
-	return "in " + u.Path + ", "
 }

@@ -13,14 +13,14 @@ import (
 
 // Write replaces the edited files. It first writes them all beside their originals and checks that none of those has
 // changed, so that a failure leaves everything as it was.
-func (o *Outcome) Write() error {
-	staged := make([]string, 0, len(o.Files))
+func (r *Result) Write() error {
+	staged := make([]string, 0, len(r.Files))
 	defer func() {
 		for _, name := range staged {
 			_ = os.Remove(name) // The error that led here is the one to report.
 		}
 	}()
-	for _, file := range o.Files {
+	for _, file := range r.Files {
 		name, err := file.stage()
 		if name != "" {
 			staged = append(staged, name)
@@ -29,13 +29,13 @@ func (o *Outcome) Write() error {
 			return fmt.Errorf("%s cannot be written, so no file was: %w", file.Name, files.Cause(err))
 		}
 	}
-	for _, file := range o.Files {
+	for _, file := range r.Files {
 		now, err := os.ReadFile(file.path)
 		if file.isNew != errors.Is(err, fs.ErrNotExist) || !bytes.Equal(now, file.original) {
 			return fmt.Errorf("%s has changed since it was read, so no file was written: run fix again", file.Name)
 		}
 	}
-	for i, file := range o.Files {
+	for i, file := range r.Files {
 		if err := os.Rename(staged[0], file.path); err != nil {
 			return fmt.Errorf("%s cannot be replaced, after %d other files were: %w", file.Name, i, err)
 		}

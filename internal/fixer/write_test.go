@@ -13,7 +13,7 @@ import (
 func TestNothingIsWrittenIfOneFileHasChanged(t *testing.T) {
 	g := NewWithT(t)
 	t.Chdir(t.TempDir())
-	set, outcome := newFileSet(files.Input{Paths: []string{"."}}), Outcome{}
+	set, result := newFileSet(files.Input{Paths: []string{"."}}), Result{}
 	for _, name := range []string{"a.yaml", "b.yaml"} {
 		g.Expect(os.WriteFile(name, []byte("a: 1\n"), 0o600)).To(Succeed())
 		file := set.get(name)
@@ -21,16 +21,16 @@ func TestNothingIsWrittenIfOneFileHasChanged(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		file.edited, err = source.Apply([]splice.Edit{{Path: "/b", Value: "2"}})
 		g.Expect(err).NotTo(HaveOccurred())
-		outcome.Files = append(outcome.Files, file)
+		result.Files = append(result.Files, file)
 	}
 
 	g.Expect(os.WriteFile("b.yaml", []byte("a: 1 # mine\n"), 0o600)).To(Succeed())
-	g.Expect(outcome.Write()).To(MatchError("b.yaml has changed since it was read, so no file was written: run fix again"))
+	g.Expect(result.Write()).To(MatchError("b.yaml has changed since it was read, so no file was written: run fix again"))
 	g.Expect(os.ReadFile("a.yaml")).To(BeEquivalentTo("a: 1\n"))
 	g.Expect(os.ReadFile("b.yaml")).To(BeEquivalentTo("a: 1 # mine\n"))
 	g.Expect(os.ReadDir(".")).To(HaveLen(2))
 
 	g.Expect(os.WriteFile("b.yaml", []byte("a: 1\n"), 0o600)).To(Succeed())
-	g.Expect(outcome.Write()).To(Succeed())
+	g.Expect(result.Write()).To(Succeed())
 	g.Expect(os.ReadFile("b.yaml")).To(BeEquivalentTo("a: 1\nb: 2\n"))
 }

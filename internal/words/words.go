@@ -39,3 +39,11 @@ func SortedSet(values []string) []string {
 	slices.Sort(set)
 	return slices.Compact(set)
 }
+
+// AppendNew appends an item unless the list has it already.
+func AppendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

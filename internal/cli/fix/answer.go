@@ -38,11 +38,11 @@ type answer struct {
 	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
 	Written    bool                            `json:"written"`
 
-	outcome *fixer.Outcome
+	result *fixer.Result
 }
 
-func newAnswer(outcome *fixer.Outcome, notJudged []files.NotJudged, written bool, now time.Time) answer {
-	return answer{outcome.Changes, outcome.Left, notJudged, exceptionsFor(outcome.Left, now), written && len(outcome.Files) > 0, outcome}
+func newAnswer(result *fixer.Result, notJudged []files.NotJudged, written bool, now time.Time) answer {
+	return answer{result.Changes, result.Left, notJudged, exceptionsFor(result.Left, now), written && len(result.Files) > 0, result}
 }
 
 // exceptionsFor has one for each namespace with a workload that no added field can make pass.
@@ -71,7 +71,7 @@ func exceptionsFor(left []fixer.Left, now time.Time) []v1alpha1.PodSecurityExcep
 func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 	if format == formatSARIF {
 		about := overview.About{PostureVersion: version.String()}
-		warnings, err := sarif.Write(streams.Out, overview.New(about, a.outcome.Assessments(), &files.Coverage{NotJudged: a.NotJudged}))
+		warnings, err := sarif.Write(streams.Out, overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged}))
 		cmdkit.Warn(streams, warnings...)
 		return err
 	}
@@ -79,7 +79,7 @@ func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 		return output.WriteData(streams.Out, format, a)
 	}
 	if !a.Written {
-		if err := writeDiff(streams.Out, a.outcome.Files); err != nil {
+		if err := writeDiff(streams.Out, a.result.Files); err != nil {
 			return err
 		}
 	}
@@ -87,7 +87,7 @@ func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 }
 
 func (a answer) check() error {
-	if left := a.outcome.Failing - a.outcome.Fixed; left > 0 {
+	if left := a.result.Failing - a.result.Fixed; left > 0 {
 		return cmdkit.Exitf(cmdkit.ExitFindings, "failed: %s would still not meet the level", words.Count(left, "workload"))
 	}
 	return cmdkit.NotJudgedError(a.NotJudged)

@@ -113,21 +113,24 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if err := f.Judge(inventory, r.Preview, now); err != nil {
 		return err
 	}
+	if err := f.FindBystanders(ctx, coverage); err != nil {
+		return err
+	}
 	if err := r.inspect(ctx, f); err != nil {
 		return err
 	}
 	progress := output.StartProgress(r.streams.ErrOut, "Trying the edits")
-	outcome, err := f.Run(ctx, coverage, r.options)
+	result, err := f.Run(ctx, r.options)
 	if progress.Stop(); err != nil {
 		return err
 	}
-	cmdkit.Warn(r.streams, outcome.Warnings...)
+	cmdkit.Warn(r.streams, result.Warnings...)
 	if r.options.WillWrite {
-		if err := outcome.Write(); err != nil {
+		if err := result.Write(); err != nil {
 			return err
 		}
 	}
-	a := newAnswer(outcome, coverage.NotJudged, r.options.WillWrite, now)
+	a := newAnswer(result, coverage.NotJudged, r.options.WillWrite, now)
 	if err := a.write(r.streams, format); err != nil {
 		return err
 	}

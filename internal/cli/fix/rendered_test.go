@@ -89,10 +89,40 @@ func TestKustomizations(t *testing.T) {
 	}
 }
 
-func TestAnOverlayOutsideThePathsIsNamed(t *testing.T) {
-	g := with(overlay("prod", ""), tree{".git/HEAD": "", "base/kustomization.yaml": "resources: [web.yaml]\n", "base/web.yaml": deployment("web", bare)}).enter(t)
-	g.Expect(posture(t, "fix -f base "+assume).err).To(ContainSubstring("warning: base/web.yaml is also used by prod, outside the given paths"))
-	g.Expect(posture(t, "fix -f base/web.yaml "+assume).err).To(ContainSubstring("warning: base/web.yaml is also used by base, prod, outside the given paths"))
+func TestAnOverlayOutsideThePathsIsChecked(t *testing.T) {
+	base := tree{
+		".git/HEAD":               "",
+		"base/kustomization.yaml": "resources: [web.yaml]\n",
+		"base/web.yaml":           deployment("web", bare),
+	}
+	for name, c := range map[string]struct {
+		outside tree
+		// left is part of the reason for which the base is not edited.
+		left string
+	}{
+		"one that can take the edit allows it": {outside: overlay("prod", "containers: [{name: app, image: b}]")},
+		"one that runs as root does not":       {overlay("prod", "securityContext: {runAsUser: 0}"), "in prod, "},
+		"nor does one that cannot be built": {
+			tree{"prod/kustomization.yaml": "resources: [../base, missing.yaml]\n"},
+			"is also used by prod, which was not built",
+		},
+	} {
+		for _, path := range []string{"base", "base/web.yaml"} {
+			t.Run(name+" with "+path, func(t *testing.T) {
+				before := with(base, c.outside)
+				g := before.enter(t)
+				a := fixAndApply(t, "-f "+path, assume)
+				g.Expect(slices.Concat(a.Changes, a.Left)).To(HaveEach(HaveField("Name", "web")))
+				if c.left == "" {
+					g.Expect(changedFrom(t, before)).To(ConsistOf("base/web.yaml"))
+					g.Expect(a.Left).To(BeEmpty())
+					return
+				}
+				g.Expect(changedFrom(t, before)).To(BeEmpty())
+				g.Expect(a.Left).To(HaveEach(HaveField("Reason", ContainSubstring(c.left))))
+			})
+		}
+	}
 }
 
 func chart(dir, values, spec string) tree {
@@ -169,10 +199,36 @@ func TestAPackagedChartIsFixedOnlyInAValuesFile(t *testing.T) {
 	g.Expect(fixAndApply(t, "-f c.tgz --values mine.yaml", assume).Changes).To(HaveEach(HaveField("File", "mine.yaml")))
 }
 
-func TestValuesThatWereNotRenderedAreNamed(t *testing.T) {
-	g := with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"c/values-prod.yaml": "securityContext: {runAsUser: 0}\n"}).enter(t)
-	g.Expect(posture(t, "fix -f c "+assume).err).To(ContainSubstring("warning: the edit of c/values.yaml was not checked with c/values-prod.yaml"))
-	g.Expect(posture(t, "fix -f c --values c/values-prod.yaml "+assume).err).NotTo(ContainSubstring("was not checked"))
+func TestTheValuesBesideAChartAreChecked(t *testing.T) {
+	enter := func(prodValues string) *WithT {
+		return with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"c/values-prod.yaml": prodValues}).
+			enter(t)
+	}
+	g := enter("securityContext: {runAsUser: 0}\n")
+	a := fixAndApply(t, "-f c", assume)
+	g.Expect(a.Changes).To(BeEmpty())
+	g.Expect(a.Left).To(HaveEach(HaveField("Reason", ContainSubstring("with c/values-prod.yaml, "))))
+
+	g = enter("securityContext: {runAsUser: 5}\n")
+	a = fixAndApply(t, "-f c", assume)
+	g.Expect(a.Changes).To(And(HaveLen(4), HaveEach(HaveField("File", "c/values.yaml"))))
+	g.Expect(a.Left).To(BeEmpty())
+
+	g = enter("- no values\n")
+	g.Expect(posture(t, "fix -f c "+assume).err).To(
+		ContainSubstring("warning: the edit of c/values.yaml was not checked with c/values-prod.yaml"))
+}
+
+func TestARunawayChartKeepsNoOtherFromBeingFixed(t *testing.T) {
+	before := with(
+		chart("bomb", "", `{{ repeat 2000000000 "x" }}`),
+		chart("c", "", bare+"\n  "+fromValue("securityContext")),
+	)
+	g := before.enter(t)
+	run := posture(t, "fix -f . --write "+assume)
+	g.Expect(run.code).To(Equal(4))
+	g.Expect(run.err).To(ContainSubstring("bomb/Chart.yaml:1: Chart bomb: it seems to expand without end"))
+	g.Expect(changedFrom(t, before)).To(ConsistOf("c/values.yaml"))
 }
 
 func TestAFileThatSOPSEncryptedIsNotEdited(t *testing.T) {

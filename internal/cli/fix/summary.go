@@ -52,13 +52,6 @@ func workloadOf(s fixer.Subject) string {
 	return name
 }
 
-func appendNew(list []string, item string) []string {
-	if item == "" || slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
-}
-
 func (a answer) describeChanges(text *output.Text) {
 	if len(a.Changes) > 0 {
 		text.Section("Added:")
@@ -68,7 +61,10 @@ func (a answer) describeChanges(text *output.Text) {
 		for _, setting := range fix.Settings() {
 			for _, change := range changes {
 				if change.Setting == setting {
-					fields, evidence = appendNew(fields, fieldpath.Path(setting).String()), appendNew(evidence, change.Evidence)
+					fields = words.AppendNew(fields, fieldpath.Path(setting).String())
+					if change.Evidence != "" {
+						evidence = words.AppendNew(evidence, change.Evidence)
+					}
 				}
 			}
 		}
@@ -92,7 +88,7 @@ func (a answer) describeLeft(text *output.Text) {
 			left = slices.DeleteFunc(slices.Clone(left), func(l fixer.Left) bool {
 				isAlike := l.Container == first.Container && l.Reason == first.Reason && (l.Cause != fix.Decision || l.Position == first.Position)
 				if isAlike {
-					fields = appendNew(fields, shortField(l.Field))
+					fields = words.AppendNew(fields, shortField(l.Field))
 				}
 				return isAlike
 			})
@@ -121,16 +117,16 @@ func shortField(field string) string {
 }
 
 func (a answer) totals() string {
-	o := a.outcome
-	if o.Failing == 0 {
-		return fmt.Sprintf("Nothing to fix in %s.", words.Count(o.Workloads, "workload"))
+	r := a.result
+	if r.Failing == 0 {
+		return fmt.Sprintf("Nothing to fix in %s.", words.Count(r.Workloads, "workload"))
 	}
 	files := "The diff changes"
 	if a.Written {
 		files = "Wrote"
 	}
 	return fmt.Sprintf("%s: %d passed already, %d fixed, %d left. %s %s.",
-		words.Count(o.Workloads, "workload"), o.Workloads-o.Failing, o.Fixed, o.Failing-o.Fixed, files, words.Count(len(o.Files), "file"))
+		words.Count(r.Workloads, "workload"), r.Workloads-r.Failing, r.Fixed, r.Failing-r.Fixed, files, words.Count(len(r.Files), "file"))
 }
 
 func (a answer) nextStep() string {
@@ -140,8 +136,8 @@ func (a answer) nextStep() string {
 		steps = append(steps, "review the edits, and try the workloads before you enforce the level")
 	case len(a.Changes) > 0:
 		where := ""
-		if a.outcome.DiffDir != "" {
-			where = " in " + a.outcome.DiffDir + ","
+		if a.result.DiffDir != "" {
+			where = " in " + a.result.DiffDir + ","
 		}
 		steps = append(steps, "review the diff, then pipe it to git apply"+where+" or run again with --write")
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-// Outcome is the edits that passed their trial, and what still fails with them.
-type Outcome struct {
+// Result is the edits that passed their trial, and what still fails with them.
+type Result struct {
 	Changes []Change
 	Left    []Left
 	// Files are those that have edits.
@@ -64,30 +64,33 @@ type Left struct {
 	Needs podsecurity.Level `json:"needs"`
 }
 
-func (o *Outcome) add(more Outcome) {
-	o.Changes, o.Left, o.Files = append(o.Changes, more.Changes...), append(o.Left, more.Left...), append(o.Files, more.Files...)
-	o.Failing, o.Fixed, o.blockers = o.Failing+more.Failing, o.Fixed+more.Fixed, append(o.blockers, more.blockers...)
+func (r *Result) add(more Result) {
+	r.Changes, r.Left, r.Files = append(r.Changes, more.Changes...), append(r.Left, more.Left...), append(r.Files, more.Files...)
+	r.Failing, r.Fixed, r.blockers = r.Failing+more.Failing, r.Fixed+more.Fixed, append(r.blockers, more.blockers...)
 }
 
-func (g *group) outcome(inEditedFiles bool) Outcome {
-	var o Outcome
+func (g *group) result(inEditedFiles bool) Result {
+	var r Result
 	for _, file := range g.files {
 		if file.edited.Changed() {
-			o.Files = append(o.Files, file)
+			r.Files = append(r.Files, file)
 		}
 	}
 	for _, u := range g.units {
+		if u.isBystander {
+			continue
+		}
 		for _, w := range u.workloads {
-			o.Changes = append(o.Changes, w.changes()...)
+			r.Changes = append(r.Changes, w.changes()...)
 			switch {
 			case w.isBlocker:
-				o.addBlocker(w, inEditedFiles)
+				r.addBlocker(w, inEditedFiles)
 			case len(w.made) > 0:
-				o.Failing, o.Fixed = o.Failing+1, o.Fixed+1
+				r.Failing, r.Fixed = r.Failing+1, r.Fixed+1
 			}
 		}
 	}
-	return o
+	return r
 }
 
 func (w *workload) subject(at fieldpath.Position, container string, field fieldpath.Path) Subject {
@@ -119,31 +122,31 @@ func (w *workload) changes() []Change {
 }
 
 // addBlocker judges a workload as it was read from the edited files.
-func (o *Outcome) addBlocker(w *workload, inEditedFiles bool) {
+func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 	object := w.judged.Object
 	if inEditedFiles && w.source != nil {
 		object.Source = w.source
 	}
 	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, cmp.Or(w.template, w.plan.Template))}
 	blockers := w.judge.Blockers(w.level, now)
-	if o.Failing++; len(blockers) == 0 {
-		o.Fixed++
+	if r.Failing++; len(blockers) == 0 {
+		r.Fixed++
 		return
 	}
-	o.blockers = append(o.blockers, blockers...)
+	r.blockers = append(r.blockers, blockers...)
 	needs := w.judge.Verdict(now).Level
 	for _, finding := range blockers[0].Findings() {
-		o.Left = append(o.Left, Left{w.subject(finding.Position(), finding.Container, finding.Field), w.whyLeft(finding), finding.ID, w.level, needs})
+		r.Left = append(r.Left, Left{w.subject(finding.Position(), finding.Container, finding.Field), w.whyLeft(finding), finding.ID, w.level, needs})
 	}
 }
 
 // Assessments are those of the namespaces, with only the blockers that are left.
-func (o *Outcome) Assessments() []podsecurity.Assessment {
+func (r *Result) Assessments() []podsecurity.Assessment {
 	left := map[string][]podsecurity.Blocker{}
-	for _, blocker := range o.blockers {
+	for _, blocker := range r.blockers {
 		left[blocker.Namespace] = append(left[blocker.Namespace], blocker)
 	}
-	assessments := slices.Clone(o.assessments)
+	assessments := slices.Clone(r.assessments)
 	for i := range assessments {
 		assessments[i].Blockers = left[assessments[i].Name]
 	}

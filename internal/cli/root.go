@@ -61,7 +61,8 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 // describeError is one line. The server's refusal says all of it, so what was being read is left out.
 func describeError(err error) string {
 	message := err.Error()
-	if _, refusal, found := strings.Cut(message, " is forbidden: "); found && apierrors.IsForbidden(err) {
+	_, refusal, found := strings.Cut(message, " is forbidden: ")
+	if found && apierrors.IsForbidden(err) {
 		message = "permission denied: " + refusal
 	}
 	return strings.Join(strings.Fields(message), " ")
@@ -123,7 +124,8 @@ func newVersion(streams Streams) *cobra.Command {
 	}
 	format := cmdkit.AddFormatFlag(command)
 	command.RunE = func(*cobra.Command, []string) error {
-		return output.Write(streams.Out, *format, versionAnswer{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH})
+		answer := versionAnswer{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		return output.Write(streams.Out, *format, answer)
 	}
 	return command
 }

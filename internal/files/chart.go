@@ -40,7 +40,8 @@ var partOfChart = regexp.MustCompile(`^(charts/[^/]+/)*(templates/.*|crds/.*|cha
 
 // isChartSettings is true of the files that Helm parses as it loads a chart.
 func isChartSettings(name string) bool {
-	return slices.Contains([]string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml"}, path.Base(name))
+	settings := []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml"}
+	return slices.Contains(settings, path.Base(name))
 }
 
 // readCharts renders each chart that is not a subchart of another.

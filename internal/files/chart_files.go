@@ -29,7 +29,8 @@ func (u *Unit) chartFiles() ([]*helm.File, error) {
 	}
 	rules := ignore.Empty()
 	if raw, err := u.readFile(u.nameInChart(ignore.HelmIgnore)); err == nil {
-		if rules, err = ignore.Parse(bytes.NewReader(raw)); err != nil {
+		rules, err = ignore.Parse(bytes.NewReader(raw))
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", ignore.HelmIgnore, err)
 		}
 	}
@@ -37,14 +38,16 @@ func (u *Unit) chartFiles() ([]*helm.File, error) {
 	w := chartWalker{unit: u, rules: rules, content: map[string][]byte{}}
 	err := w.directory("", []string{u.real})
 	for name, raw := range u.Edited {
-		if below, err := filepath.Rel(u.Path, name); err == nil && filepath.IsLocal(below) {
+		below, err := filepath.Rel(u.Path, name)
+		if err == nil && filepath.IsLocal(below) {
 			w.content[filepath.ToSlash(below)] = raw
 		}
 	}
 	var files []*helm.File
 	u.Files = nil
 	for _, name := range slices.Sorted(maps.Keys(w.content)) {
-		files = append(files, &helm.File{Name: name, Data: bytes.TrimPrefix(w.content[name], []byte(object.ByteOrderMark))})
+		data := bytes.TrimPrefix(w.content[name], []byte(object.ByteOrderMark))
+		files = append(files, &helm.File{Name: name, Data: data})
 		u.Files = append(u.Files, u.nameInChart(name))
 	}
 	for _, layer := range u.Values {
@@ -86,7 +89,9 @@ func (w *chartWalker) child(name string, parents []string) error {
 	// Every entry counts, so that links between directories cannot make the walk endless.
 	w.size += info.Size() + 1024
 	if w.size > helm.MaxBytes {
-		return fmt.Errorf("it is larger than the limit of %d MiB: list what it does not need in .helmignore", helm.MaxBytes>>20)
+		return fmt.Errorf(
+			"it is larger than the limit of %d MiB: list what it does not need in .helmignore", helm.MaxBytes>>20,
+		)
 	}
 	if !info.IsDir() {
 		w.content[name], err = w.unit.readFile(shown)

@@ -35,7 +35,8 @@ func (e *exclusions) match(path string) bool {
 	}
 	spellings := []string{filepath.Clean(path), filepath.Base(path)}
 	for _, root := range e.roots {
-		if below, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(below) && below != "." {
+		below, err := filepath.Rel(root, path)
+		if err == nil && filepath.IsLocal(below) && below != "." {
 			spellings = append(spellings, below)
 		}
 	}

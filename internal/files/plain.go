@@ -25,7 +25,8 @@ var (
 	helmfileName = regexp.MustCompile(`^helmfile\.ya?ml(\.gotmpl)?$`)
 	// firstKeyOfManifest matches a text whose first key, after any comments, is that of an object's type.
 	firstKeyOfManifest = regexp.MustCompile(`\A(\s|#.*\n|---|\{)*["']?(apiVersion|kind)["']?\s*:`)
-	// lookalikeName matches files that can start so and are never applied: Markdown with front matter, and editors' backups.
+	// lookalikeName matches files that can start so and are never applied: Markdown with front matter, and editors'
+	// backups.
 	lookalikeName = regexp.MustCompile(`(\.mdx?|[~#])$`)
 )
 
@@ -39,7 +40,8 @@ func hasManifestName(name string) bool {
 // opensAsManifest looks at the start of a file with some other name, such as "deploy", which kubectl takes if it is
 // named.
 func opensAsManifest(name string) bool {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || lookalikeName.MatchString(name) {
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || lookalikeName.MatchString(name) {
 		return false
 	}
 	file, err := os.Open(name) //nolint:gosec // The file is under a path that the user gave.
@@ -58,7 +60,8 @@ func (r *reader) readPlain(f file, stdin io.Reader) error {
 	if f.isNamed {
 		return r.readNamed(unit, stdin)
 	}
-	if reason := whyUnreadable(f); reason != "" {
+	reason := whyUnreadable(f)
+	if reason != "" {
 		r.coverage.Files.Read++
 		r.coverage.Add(unit.notJudged(reason))
 		return nil
@@ -82,7 +85,8 @@ func (r *reader) readPlain(f file, stdin io.Reader) error {
 
 // whyUnreadable tells from a file's name, mostly, that it may lead to objects which posture cannot get at.
 func whyUnreadable(f file) string {
-	switch base := filepath.Base(f.name); {
+	base := filepath.Base(f.name)
+	switch {
 	case f.problem != nil:
 		return f.problem.Error()
 	case filepath.Ext(base) == ".jsonnet":
@@ -90,7 +94,8 @@ func whyUnreadable(f file) string {
 	case helmfileName.MatchString(base):
 		return "posture does not run Helmfile: judge what helmfile template prints"
 	case !hasManifestName(base) && templateName.MatchString(base) && filepath.Ext(base) != ".md":
-		if raw, _ := readRegularFile(f.name); typeKey.Match(raw) {
+		raw, _ := readRegularFile(f.name)
+		if typeKey.Match(raw) {
 			return "it seems to be a template of a manifest, or a copy of one: judge what is made from it"
 		}
 	}
@@ -115,7 +120,8 @@ func (r *reader) readNamed(unit *Unit, stdin io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", unit.Path, err)
 	}
-	if info, err := os.Stat(unit.real); unit.real == "-" || err != nil || !info.Mode().IsRegular() {
+	info, err := os.Stat(unit.real)
+	if unit.real == "-" || err != nil || !info.Mode().IsRegular() {
 		unit.piped = text.Text
 	}
 	r.coverage.Files.Read++
@@ -149,8 +155,12 @@ func (r *reader) readFound(unit *Unit, text object.Span) error {
 			if err := r.list(r.visit(one), false); err != nil {
 				return err
 			}
-		} else if faults = append(faults, err); len(faults) == maxFaults {
-			faults = append(faults, unit.notJudged(fmt.Sprintf("the rest of the file was not read after %d faults", maxFaults)))
+		} else {
+			faults = append(faults, err)
+		}
+		if len(faults) == maxFaults {
+			reason := fmt.Sprintf("the rest of the file was not read after %d faults", maxFaults)
+			faults = append(faults, unit.notJudged(reason))
 			break
 		}
 	}
@@ -165,11 +175,12 @@ func (r *reader) readFound(unit *Unit, text object.Span) error {
 
 // isNoManifest takes a file that gave no object. If it is not even YAML, nobody can say what it was meant to be.
 func (r *reader) isNoManifest(unit *Unit, text []byte, faults []error) bool {
+	holdsFile := func(chart string) bool { return isWithin(chart, unit.real) }
 	isBroken := slices.ContainsFunc(faults, object.IsSyntaxError)
 	switch {
 	case len(faults) == 0:
 		return true
-	case bytes.Contains(text, []byte("{{")) && slices.ContainsFunc(r.charts, func(dir string) bool { return isWithin(dir, unit.real) }):
+	case bytes.Contains(text, []byte("{{")) && slices.ContainsFunc(r.charts, holdsFile):
 		return true // A chart's templates may read it, and are judged with it.
 	case typeKey.Match(text):
 		return false

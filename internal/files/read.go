@@ -86,7 +86,9 @@ func Read(ctx context.Context, in Input, visit func(Object) error) (*Coverage, e
 			}
 		}
 	}
-	slices.SortStableFunc(r.coverage.NotJudged, func(a, b NotJudged) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(r.coverage.NotJudged, func(a, b NotJudged) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	r.coverage.Warnings = append(r.coverage.Warnings, excluded.warnings()...)
 	return r.coverage, nil
 }

@@ -17,9 +17,14 @@ const (
 )
 
 var (
-	errFileTooLarge = fmt.Errorf("it is larger than the limit of %d MiB: split it, for example by namespace", MaxBytes>>20)
-	errPipeTooLarge = fmt.Errorf("it is larger than the limit of %d MiB for a pipe: save it as a file, which may have %d MiB", maxPipeBytes>>20, MaxBytes>>20)
-	errNotRegular   = errors.New("it is not a regular file")
+	errFileTooLarge = fmt.Errorf(
+		"it is larger than the limit of %d MiB: split it, for example by namespace", MaxBytes>>20,
+	)
+	errPipeTooLarge = fmt.Errorf(
+		"it is larger than the limit of %d MiB for a pipe: save it as a file, which may have %d MiB", maxPipeBytes>>20,
+		MaxBytes>>20,
+	)
+	errNotRegular = errors.New("it is not a regular file")
 )
 
 // Cause drops the operation and the path from an error about a file, for a message that names the file itself.
@@ -43,7 +48,8 @@ func readFile(path string) ([]byte, error) {
 
 // readRegularFile reads a file that was found, or that another file names. Opening a pipe could wait for ever.
 func readRegularFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
 		return nil, errNotRegular
 	}
 	return readFile(path)
@@ -51,7 +57,8 @@ func readRegularFile(path string) ([]byte, error) {
 
 func readAll(source io.Reader) ([]byte, error) {
 	if file, ok := source.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		info, err := file.Stat()
+		if err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 			if info.Size() > MaxBytes {
 				return nil, errFileTooLarge
 			}
@@ -69,7 +76,8 @@ func readPipe(source io.Reader, limit int64) ([]byte, error) {
 	for size := int64(0); ; {
 		piece := make([]byte, min(size+4096, 1<<20))
 		n, err := io.ReadFull(source, piece)
-		pieces, size = append(pieces, piece[:n]), size+int64(n)
+		pieces = append(pieces, piece[:n])
+		size = size + int64(n)
 		switch {
 		case size > limit:
 			return nil, errPipeTooLarge

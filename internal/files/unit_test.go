@@ -55,9 +55,11 @@ func TestAUnitIsReadAgainWithEdits(t *testing.T) {
 
 func TestAUnitAloneDecidesWhatAChartRenders(t *testing.T) {
 	objects, _ := tree{
-		"Chart.yaml":       chartFile,
-		"values.yaml":      "{a: own, b: own, c: own}",
-		"templates/p.yaml": pod("{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{{ .Values.b }}.{{ .Values.c }}") + "  hostPID: {{ .Values.pid }}",
+		"Chart.yaml":  chartFile,
+		"values.yaml": "{a: own, b: own, c: own}",
+		"templates/p.yaml": pod(
+			"{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{{ .Values.b }}.{{ .Values.c }}",
+		) + "  hostPID: {{ .Values.pid }}",
 	}.read(t, files.Input{})
 	g := NewWithT(t)
 	g.Expect(names(objects)).To(Equal("release-name.default.own.own.own"))
@@ -83,8 +85,9 @@ func TestAChartKeepsItsKeysInAnotherProcess(t *testing.T) {
 func TestARunawayChartIsOneThingNotJudged(t *testing.T) {
 	objects, coverage := tree{
 		"a/Chart.yaml": chartFile, "a/templates/p.yaml": pod("a"),
-		"b/Chart.yaml": chartFile, "b/templates/p.yaml": `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ merge $d $d }}{{ $d }}`,
-		"c/Chart.yaml": chartFile, "c/templates/p.yaml": `{{ repeat 2000000000 "x" }}`,
+		"b/Chart.yaml":       chartFile,
+		"b/templates/p.yaml": `{{ $d := dict }}{{ $_ := set $d "a" $d }}{{ merge $d $d }}{{ $d }}`,
+		"c/Chart.yaml":       chartFile, "c/templates/p.yaml": `{{ repeat 2000000000 "x" }}`,
 		"d/Chart.yaml": chartFile, "d/templates/p.yaml": pod("d"),
 	}.read(t, files.Input{})
 	g := NewWithT(t)

@@ -82,7 +82,9 @@ func walk(paths []string, coverage *Coverage) ([]file, error) {
 			resolved = path // It is a pipe, as the shell makes of <(command).
 		}
 		if !info.IsDir() {
-			w.add(file{name: path, real: resolved, isNamed: true, isTop: true, isExcluded: coverage.exclusions.match(path)})
+			w.add(file{
+				name: path, real: resolved, isNamed: true, isTop: true, isExcluded: coverage.exclusions.match(path),
+			})
 			continue
 		}
 		w.directories = append(w.directories, resolved)
@@ -104,7 +106,8 @@ func walk(paths []string, coverage *Coverage) ([]file, error) {
 
 func (w *walker) add(f file) {
 	if i, isKnown := w.index[f.real]; isKnown {
-		w.files[i].isNamed, w.files[i].isTop = w.files[i].isNamed || f.isNamed, w.files[i].isTop || f.isTop
+		w.files[i].isNamed = w.files[i].isNamed || f.isNamed
+		w.files[i].isTop = w.files[i].isTop || f.isTop
 		return
 	}
 	w.index[f.real] = len(w.files)
@@ -116,13 +119,15 @@ func (w *walker) directory(name, resolved string, isTop bool) error {
 	for _, child := range children {
 		f := file{name: filepath.Join(name, child.Name()), real: filepath.Join(resolved, child.Name()), isTop: isTop}
 		f.isExcluded = w.coverage.exclusions.match(f.name)
-		switch isLink := child.Type()&fs.ModeSymlink != 0; {
+		isLink := child.Type()&fs.ModeSymlink != 0
+		switch {
 		case f.isExcluded && (child.IsDir() || isLink):
 			w.coverage.Files.Excluded++
 		case child.IsDir() && slices.Contains([]string{".git", ".hg", ".svn", ".jj"}, child.Name()):
 			w.coverage.Files.Skipped++
 		case child.IsDir():
-			if f.problem = w.directory(f.name, f.real, false); f.problem != nil {
+			f.problem = w.directory(f.name, f.real, false)
+			if f.problem != nil {
 				w.add(f)
 			}
 		case isLink && !isKustomizationFile(f.name) && !isChartFile(f.name):
@@ -141,7 +146,8 @@ func (w *walker) follow(link file) {
 	case err != nil || info == nil:
 		// Reading it gives the error, if its name is that of a manifest.
 	case !info.IsDir():
-		if i, isKnown := w.index[target]; isKnown && hasManifestName(link.name) && !hasManifestName(w.files[i].name) {
+		i, isKnown := w.index[target]
+		if isKnown && hasManifestName(link.name) && !hasManifestName(w.files[i].name) {
 			w.files[i].name = link.name
 		}
 		link.real = target

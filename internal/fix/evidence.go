@@ -60,14 +60,16 @@ const windowsAdministrator = "ContainerAdministrator"
 // userOf weighs the evidence. What the manifest sets is what will run, so it comes first. After that, any evidence of
 // root outranks all evidence against it.
 func (e Evidence) userOf(w Workload, c container) user {
-	if declared := declaredUser(&w.Template.Spec, c); declared.state != unknownUser {
+	declared := declaredUser(&w.Template.Spec, c)
+	if declared.state != unknownUser {
 		return declared
 	}
 	if w.SCCs.AssignUser {
 		return user{state: nonRootUser, why: "every SCC that its account may use assigns a user other than root"}
 	}
 	image, running := e.imageUser(w, c), e.runningUser(w, c)
-	switch nonRoot := effective(&w.Template.Spec, c, RunAsNonRoot); {
+	nonRoot := effective(&w.Template.Spec, c, RunAsNonRoot)
+	switch {
 	case image.state == rootUser:
 		return image
 	case running.state == rootUser:
@@ -87,7 +89,8 @@ func (e Evidence) userOf(w Workload, c container) user {
 	case e.AssumeNonRoot:
 		return user{state: nonRootUser, why: "--assume-non-root"}
 	default:
-		missing := slices.DeleteFunc([]string{"nothing shows that it runs as a user other than root", image.why, running.why},
+		missing := slices.DeleteFunc(
+			[]string{"nothing shows that it runs as a user other than root", image.why, running.why},
 			func(why string) bool { return why == "" })
 		return user{why: strings.Join(missing, "; ")}
 	}
@@ -95,7 +98,8 @@ func (e Evidence) userOf(w Workload, c container) user {
 
 func declaredUser(pod *corev1.PodSpec, c container) user {
 	if isWindows(pod) {
-		switch name := windowsUserName(pod, c); {
+		name := windowsUserName(pod, c)
+		switch {
 		case name == "":
 			return user{}
 		case strings.EqualFold(name, windowsAdministrator):
@@ -104,7 +108,8 @@ func declaredUser(pod *corev1.PodSpec, c container) user {
 			return user{state: nonRootUser, why: "it has runAsUserName: " + name}
 		}
 	}
-	switch uid := effective(pod, c, RunAsUser); uid {
+	uid := effective(pod, c, RunAsUser)
+	switch uid {
 	case "":
 		return user{}
 	case "0":
@@ -132,7 +137,8 @@ func (e Evidence) imageUser(w Workload, c container) user {
 		if variant.OS != string(system) && variant.OS != "" {
 			continue
 		}
-		if found := variantUser(c.image, variant); worst.state == unknownUser || found.state < worst.state {
+		found := variantUser(c.image, variant)
+		if worst.state == unknownUser || found.state < worst.state {
 			worst = found
 		}
 	}
@@ -143,7 +149,8 @@ func (e Evidence) imageUser(w Workload, c container) user {
 func variantUser(image string, variant ImageVariant) user {
 	name, _, _ := strings.Cut(variant.User, ":")
 	uid, notNumber := strconv.ParseInt(name, 10, 64)
-	switch windows := variant.OS == string(corev1.Windows); {
+	windows := variant.OS == string(corev1.Windows)
+	switch {
 	case name == "":
 		return user{state: rootUser, why: "image " + image + " sets no user, so it runs as root"}
 	case name == "root", notNumber == nil && uid == 0, windows && strings.EqualFold(name, windowsAdministrator):
@@ -151,6 +158,7 @@ func variantUser(image string, variant ImageVariant) user {
 	case windows, notNumber == nil && uid > 0:
 		return user{state: nonRootUser, why: "image " + image + " runs as user " + name}
 	default:
-		return user{state: namedUser, why: fmt.Sprintf("image %s runs as the named user %q, and a kubelet refuses runAsNonRoot without a number", image, name)}
+		const why = "image %s runs as the named user %q, and a kubelet refuses runAsNonRoot without a number"
+		return user{state: namedUser, why: fmt.Sprintf(why, image, name)}
 	}
 }

@@ -71,13 +71,18 @@ func NewPlan(w Workload, evidence Evidence) *Plan {
 
 // settingFor has the checks that a field's absence can fail, and that field.
 var settingFor = map[podsecurity.CheckID]Setting{
-	"runAsNonRoot": RunAsNonRoot, "seccompProfile_restricted": Seccomp, "allowPrivilegeEscalation": Escalation, "capabilities_restricted": Drop,
+	"runAsNonRoot":              RunAsNonRoot,
+	"seccompProfile_restricted": Seccomp,
+	"allowPrivilegeEscalation":  Escalation,
+	"capabilities_restricted":   Drop,
 }
 
 // MayHelp reports whether some blocker fails a check that an added field can satisfy.
 func MayHelp(blockers []podsecurity.Blocker) bool {
 	return slices.ContainsFunc(blockers, func(blocker podsecurity.Blocker) bool {
-		return slices.ContainsFunc(blocker.Failures, func(failure podsecurity.Failure) bool { return settingFor[failure.ID] != "" })
+		return slices.ContainsFunc(blocker.Failures, func(failure podsecurity.Failure) bool {
+			return settingFor[failure.ID] != ""
+		})
 	})
 }
 
@@ -85,10 +90,12 @@ func MayHelp(blockers []podsecurity.Blocker) bool {
 func (w Workload) missingSettings(c container) []Setting {
 	var missing []Setting
 	for _, failure := range w.Failures {
-		switch setting := settingFor[failure.ID]; {
+		setting := settingFor[failure.ID]
+		switch {
 		case setting == "":
-		// ALL joins a list of dropped capabilities, which takes nothing out of it.
-		case setting == Drop && !slices.Contains(c.capabilities().Drop, dropAll), effective(&w.Template.Spec, c, setting) == "":
+			// ALL joins a list of dropped capabilities, which takes nothing out of it.
+		case setting == Drop && !slices.Contains(c.capabilities().Drop, dropAll),
+			effective(&w.Template.Spec, c, setting) == "":
 			missing = append(missing, setting)
 		}
 	}
@@ -103,7 +110,8 @@ func wantedValue(c container, setting Setting) string {
 		return "false"
 	case Drop:
 		dropped := slices.Clone(c.capabilities().Drop)
-		if at := slices.IndexFunc(dropped, meansAll); at >= 0 {
+		at := slices.IndexFunc(dropped, meansAll)
+		if at >= 0 {
 			dropped[at] = dropAll
 			return asJSON(dropped)
 		}
@@ -117,6 +125,9 @@ func wantedValue(c container, setting Setting) string {
 func meansAll(capability corev1.Capability) bool {
 	return strings.EqualFold(string(capability), dropAll)
 }
+
+// isBeyondRestricted is false for the one capability that a restricted pod may add.
+func isBeyondRestricted(added corev1.Capability) bool { return added != "NET_BIND_SERVICE" }
 
 // needsEvidence reports whether a setting could stop a process that runs as root.
 func needsEvidence(c container, setting Setting) bool {
@@ -133,7 +144,7 @@ func (p *Plan) objection(c containerPlan, setting Setting) (reason Reason, unsaf
 		return linuxOnly(pod), true
 	case c.user.state == rootUser, c.user.state != nonRootUser && needsEvidence(c.container, setting):
 		return c.user.reason(isWindows(pod)), true
-	case setting == Escalation && slices.ContainsFunc(c.capabilities().Add, func(added corev1.Capability) bool { return added != "NET_BIND_SERVICE" }):
+	case setting == Escalation && slices.ContainsFunc(c.capabilities().Add, isBeyondRestricted):
 		return besideCapabilities, true
 	case setting == Seccomp:
 		return p.objectionToSeccomp(c)
@@ -143,7 +154,8 @@ func (p *Plan) objection(c containerPlan, setting Setting) (reason Reason, unsaf
 }
 
 func (p *Plan) objectionToSeccomp(c containerPlan) (reason Reason, unsafe bool) {
-	reliesOnItsUser := c.user.state != nonRootUser || c.user.uid != 0 || effective(&p.Template.Spec, c.container, RunAsUser) != ""
+	reliesOnItsUser := c.user.state != nonRootUser || c.user.uid != 0 ||
+		effective(&p.Template.Spec, c.container, RunAsUser) != ""
 	switch {
 	case p.SCCs.RefuseSeccomp, p.SCCs.SeccompChangesUser && reliesOnItsUser:
 		return refusedBySCCs, true
@@ -157,7 +169,9 @@ func (p *Plan) objectionToSeccomp(c containerPlan) (reason Reason, unsafe bool) 
 // annotatesSeccomp reports whether the deprecated annotations choose another profile than the runtime's default. The
 // API server refuses a pod whose field disagrees with them.
 func (p *Plan) annotatesSeccomp(container string) bool {
-	keys := []string{"seccomp.security.alpha.kubernetes.io/pod", "container.seccomp.security.alpha.kubernetes.io/" + container}
+	keys := []string{
+		"seccomp.security.alpha.kubernetes.io/pod", "container.seccomp.security.alpha.kubernetes.io/" + container,
+	}
 	return slices.ContainsFunc(keys, func(key string) bool {
 		return !slices.Contains([]string{"", "runtime/default", "docker/default"}, p.Template.Annotations[key])
 	})
@@ -170,7 +184,8 @@ func (p *Plan) Edits(made []Edit) []Edit {
 	for _, setting := range Settings() {
 		own := p.Wanted(setting, made)
 		if len(own) > 0 && setting.Inherited() {
-			if shared := (Edit{Setting: setting, Value: own[0].Value}); p.servesAll(shared, made, own) {
+			shared := Edit{Setting: setting, Value: own[0].Value}
+			if p.servesAll(shared, made, own) {
 				own = []Edit{shared}
 			}
 		}
@@ -183,7 +198,8 @@ func (p *Plan) Edits(made []Edit) []Edit {
 func (p *Plan) Wanted(setting Setting, made []Edit) []Edit {
 	var edits []Edit
 	for _, c := range p.containers {
-		if value, wanted := c.wanted[setting]; wanted && p.after(c, setting, made) != value {
+		value, wanted := c.wanted[setting]
+		if wanted && p.after(c, setting, made) != value {
 			edits = append(edits, Edit{c.Holder, setting, value})
 		}
 	}
@@ -209,7 +225,8 @@ func (p *Plan) after(c containerPlan, setting Setting, edits []Edit) string {
 				return edit.Value
 			}
 		}
-		if own := holder.own(setting); own != "" {
+		own := holder.own(setting)
+		if own != "" {
 			return own
 		}
 	}
@@ -234,7 +251,9 @@ func (p *Plan) EvidenceFor(edit Edit) string {
 func (w Workload) ImagesToInspect() []string {
 	var images []string
 	for _, c := range containersOf(&w.Template.Spec) {
-		if len(w.missingSettings(c)) > 0 && c.image != "" && !w.SCCs.AssignUser && !isPrivileged(&w.Template.Spec, c) && declaredUser(&w.Template.Spec, c).state == unknownUser {
+		mayGetEdits := len(w.missingSettings(c)) > 0 && !isPrivileged(&w.Template.Spec, c)
+		imageDecides := !w.SCCs.AssignUser && declaredUser(&w.Template.Spec, c).state == unknownUser
+		if mayGetEdits && imageDecides && c.image != "" {
 			images = append(images, c.image)
 		}
 	}

@@ -40,7 +40,9 @@ func workload(t *testing.T, spec string) fix.Workload {
 var latest, _ = podsecurity.Server{}.Judge(podsecurity.Latest)
 
 func blockers(w fix.Workload) []podsecurity.Blocker {
-	return latest.Blockers(podsecurity.Restricted, []podsecurity.Workload{podsecurity.NewWorkloadAt(w.Object, w.SpecPath, w.Template)})
+	return latest.Blockers(
+		podsecurity.Restricted, []podsecurity.Workload{podsecurity.NewWorkloadAt(w.Object, w.SpecPath, w.Template)},
+	)
 }
 
 // outcome words a plan: each edit as holder.field=value, and the causes of what is left.
@@ -51,7 +53,8 @@ func outcome(plan *fix.Plan) (edits, left string) {
 		made = append(made, fmt.Sprintf("%s.%s=%s", edit.Holder.Name, field, strings.ReplaceAll(edit.Value, `"`, "")))
 	}
 	for _, finding := range blockers(plan.Workload)[0].Findings() {
-		if reason, wanted := plan.WhyLeft(finding); wanted == "" {
+		reason, wanted := plan.WhyLeft(finding)
+		if wanted == "" {
 			causes = append(causes, string(reason.Cause))
 		}
 	}
@@ -71,7 +74,8 @@ func podsOf(t *testing.T, metadata, container string, uids ...int) map[string][]
 	var pods []fix.RunningPod
 	for _, uid := range uids {
 		pods = append(pods, fix.NewRunningPod(parse[corev1.Pod](t, fmt.Sprintf(
-			"{metadata: {name: p, %s}, spec: {containers: [{name: a, %s}]}, status: {containerStatuses: [{name: a, user: {linux: {uid: %d, gid: 0}}}]}}",
+			"{metadata: {name: p, %s}, spec: {containers: [{name: a, %s}]}, status: {containerStatuses: [{name: a, "+
+				"user: {linux: {uid: %d, gid: 0}}}]}}",
 			metadata, container, uid))))
 	}
 	return map[string][]fix.RunningPod{"shop": pods}
@@ -97,28 +101,60 @@ func TestEvidenceDecidesWhatIsAdded(t *testing.T) {
 		evidence    fix.Evidence
 		edits, left string
 	}{
-		"with none, only the seccomp profile is safe":      {fix.Evidence{}, seccomp, "NoEvidence"},
-		"the user's word is enough":                        {fix.Evidence{AssumeNonRoot: assume}, everything, ""},
-		"a given UID is written down":                      {fix.Evidence{RunAsUser: 7}, withUser("7"), ""},
-		"an image's numeric user is enough":                {fix.Evidence{Images: imageOf("101:0")}, everything, ""},
-		"an image's own user is not replaced":              {fix.Evidence{Images: imageOf("101"), RunAsUser: 7}, everything, ""},
-		"an image with no user outranks the assumption":    {fix.Evidence{Images: imageOf(""), AssumeNonRoot: assume}, "", "RunsAsRoot"},
-		"a root image outranks a given UID":                {fix.Evidence{Images: imageOf("root"), RunAsUser: 7}, "", "RunsAsRoot"},
-		"root on one platform is root":                     {fix.Evidence{Images: imageOf("101", "0:101", "101")}, "", "RunsAsRoot"},
-		"a named user outranks the assumption":             {fix.Evidence{Images: imageOf("nginx"), AssumeNonRoot: assume}, seccomp, "NamedUser"},
-		"a named user can be given its number":             {fix.Evidence{Images: imageOf("nginx"), RunAsUser: 101}, withUser("101"), ""},
-		"an image that cannot be read is no evidence":      {fix.Evidence{Images: unreadable}, seccomp, "NoEvidence"},
-		"a running pod's UID is written down":              {fix.Evidence{Pods: podsOf(t, ours, "image: app", 101, 101)}, withUser("101"), ""},
-		"one pod at root outranks the image":               {fix.Evidence{Images: imageOf("101"), Pods: podsOf(t, ours, "image: old", 0)}, "", "RunsAsRoot"},
-		"a pod with another image is no evidence":          {fix.Evidence{Pods: podsOf(t, ours, "image: old", 101)}, seccomp, "NoEvidence"},
-		"another Deployment's pod is no evidence":          {fix.Evidence{Pods: podsOf(t, owner("web-admin-7d9"), "image: app", 101)}, seccomp, "NoEvidence"},
-		"a pod with no owner counts by its labels":         {fix.Evidence{Pods: podsOf(t, "labels: {app: web}", "image: app", 5)}, withUser("5"), ""},
-		"pods that disagree on the UID are no evidence":    {fix.Evidence{Pods: podsOf(t, ours, "image: app", 101, 102)}, seccomp, "NoEvidence"},
-		"a UID that an SCC assigned is never written down": {fix.Evidence{Pods: podsOf(t, ours+", annotations: {openshift.io/scc: x}", "image: app, securityContext: {runAsUser: 9}", 9)}, everything, ""},
+		"with none, only the seccomp profile is safe": {fix.Evidence{}, seccomp, "NoEvidence"},
+		"the user's word is enough":                   {fix.Evidence{AssumeNonRoot: assume}, everything, ""},
+		"a given UID is written down":                 {fix.Evidence{RunAsUser: 7}, withUser("7"), ""},
+		"an image's numeric user is enough":           {fix.Evidence{Images: imageOf("101:0")}, everything, ""},
+		"an image's own user is not replaced": {
+			fix.Evidence{Images: imageOf("101"), RunAsUser: 7}, everything, "",
+		},
+		"an image with no user outranks the assumption": {
+			fix.Evidence{Images: imageOf(""), AssumeNonRoot: assume}, "", "RunsAsRoot",
+		},
+		"a root image outranks a given UID": {
+			fix.Evidence{Images: imageOf("root"), RunAsUser: 7}, "", "RunsAsRoot",
+		},
+		"root on one platform is root": {
+			fix.Evidence{Images: imageOf("101", "0:101", "101")}, "", "RunsAsRoot",
+		},
+		"a named user outranks the assumption": {
+			fix.Evidence{Images: imageOf("nginx"), AssumeNonRoot: assume}, seccomp, "NamedUser",
+		},
+		"a named user can be given its number": {
+			fix.Evidence{Images: imageOf("nginx"), RunAsUser: 101}, withUser("101"), "",
+		},
+		"an image that cannot be read is no evidence": {fix.Evidence{Images: unreadable}, seccomp, "NoEvidence"},
+		"a running pod's UID is written down": {
+			fix.Evidence{Pods: podsOf(t, ours, "image: app", 101, 101)}, withUser("101"), "",
+		},
+		"one pod at root outranks the image": {
+			fix.Evidence{Images: imageOf("101"), Pods: podsOf(t, ours, "image: old", 0)}, "", "RunsAsRoot",
+		},
+		"a pod with another image is no evidence": {
+			fix.Evidence{Pods: podsOf(t, ours, "image: old", 101)}, seccomp, "NoEvidence",
+		},
+		"another Deployment's pod is no evidence": {
+			fix.Evidence{Pods: podsOf(t, owner("web-admin-7d9"), "image: app", 101)}, seccomp, "NoEvidence",
+		},
+		"a pod with no owner counts by its labels": {
+			fix.Evidence{Pods: podsOf(t, "labels: {app: web}", "image: app", 5)}, withUser("5"), "",
+		},
+		"pods that disagree on the UID are no evidence": {
+			fix.Evidence{Pods: podsOf(t, ours, "image: app", 101, 102)}, seccomp, "NoEvidence",
+		},
+		"a UID that an SCC assigned is never written down": {
+			fix.Evidence{
+				Pods: podsOf(
+					t, ours+", annotations: {openshift.io/scc: x}", "image: app, securityContext: {runAsUser: 9}", 9,
+				),
+			},
+			everything, "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan := fix.NewPlan(workload(t, bare), c.evidence)
-			if edits, left := outcome(plan); edits != c.edits || left != c.left {
+			edits, left := outcome(plan)
+			if edits != c.edits || left != c.left {
 				t.Errorf("got %q and left %q, want %q and left %q", edits, left, c.edits, c.left)
 			}
 			NewWithT(t).Expect(plan.Review(plan.Edits(nil))).To(Succeed())
@@ -134,29 +170,49 @@ func TestAPlanOnlyAdds(t *testing.T) {
 		assume      bool
 		edits, left string
 	}{
-		"a numeric user in the manifest is evidence": {"securityContext: {runAsUser: 5}, " + bare, false, everything, ""},
-		"runAsNonRoot in the manifest is evidence":   {with("runAsNonRoot: true"), false, seccomp + " " + harmless, ""},
-		"UID 0 outranks the assumption":              {with("runAsUser: 0"), true, "", "Decision RunsAsRoot"},
-		"runAsNonRoot: false does too":               {with("runAsNonRoot: false"), true, "", "Decision RunsAsRoot"},
-		"a privileged container is left whole":       {with("privileged: true"), true, "", "Decision"},
-		"escalation that is asked for stays":         {with("allowPrivilegeEscalation: true"), true, ".runAsNonRoot=true " + seccomp + " a.capabilities=[ALL]", "Decision"},
-		"an added capability stays usable":           {with("capabilities: {add: [SYS_ADMIN]}"), true, ".runAsNonRoot=true " + seccomp + " a.capabilities=[ALL]", "Decision"},
-		"ALL joins the dropped capabilities":         {with("capabilities: {drop: [NET_RAW]}"), true, strings.Replace(everything, "[", "[NET_RAW,", 1), ""},
-		"all in small letters needs no evidence":     {with("capabilities: {drop: [all]}"), false, seccomp + " a.capabilities=[ALL]", "NoEvidence"},
-		"host access stops no other edit":            {"hostPID: true, " + bare, true, everything, "Decision"},
-		"a Windows pod gets no Linux field":          {"os: {name: windows}, " + bare, true, ".runAsNonRoot=true", ""},
-		"nor does a pod for Windows nodes":           {"nodeSelector: {kubernetes.io/os: windows}, " + bare, true, ".runAsNonRoot=true", "Windows"},
-		"a Windows administrator is root":            {"os: {name: windows}, " + with("windowsOptions: {runAsUserName: ContainerAdministrator}"), true, "", "RunsAsRoot"},
+		"a numeric user in the manifest is evidence": {
+			"securityContext: {runAsUser: 5}, " + bare, false, everything, "",
+		},
+		"runAsNonRoot in the manifest is evidence": {with("runAsNonRoot: true"), false, seccomp + " " + harmless, ""},
+		"UID 0 outranks the assumption":            {with("runAsUser: 0"), true, "", "Decision RunsAsRoot"},
+		"runAsNonRoot: false does too":             {with("runAsNonRoot: false"), true, "", "Decision RunsAsRoot"},
+		"a privileged container is left whole":     {with("privileged: true"), true, "", "Decision"},
+		"escalation that is asked for stays": {
+			with("allowPrivilegeEscalation: true"), true, ".runAsNonRoot=true " + seccomp + " a.capabilities=[ALL]",
+			"Decision",
+		},
+		"an added capability stays usable": {
+			with("capabilities: {add: [SYS_ADMIN]}"), true, ".runAsNonRoot=true " + seccomp + " a.capabilities=[ALL]",
+			"Decision",
+		},
+		"ALL joins the dropped capabilities": {
+			with("capabilities: {drop: [NET_RAW]}"), true, strings.Replace(everything, "[", "[NET_RAW,", 1), "",
+		},
+		"all in small letters needs no evidence": {
+			with("capabilities: {drop: [all]}"), false, seccomp + " a.capabilities=[ALL]", "NoEvidence",
+		},
+		"host access stops no other edit":   {"hostPID: true, " + bare, true, everything, "Decision"},
+		"a Windows pod gets no Linux field": {"os: {name: windows}, " + bare, true, ".runAsNonRoot=true", ""},
+		"nor does a pod for Windows nodes": {
+			"nodeSelector: {kubernetes.io/os: windows}, " + bare, true, ".runAsNonRoot=true", "Windows",
+		},
+		"a Windows administrator is root": {
+			"os: {name: windows}, " + with("windowsOptions: {runAsUserName: ContainerAdministrator}"), true, "",
+			"RunsAsRoot",
+		},
 		"a root init container keeps fields off the pod": {
-			"initContainers: [{name: i, securityContext: {runAsUser: 0}}], " + bare, true, "a.runAsNonRoot=true a" + seccomp + " " + harmless, "Decision RunsAsRoot",
+			"initContainers: [{name: i, securityContext: {runAsUser: 0}}], " + bare, true,
+			"a.runAsNonRoot=true a" + seccomp + " " + harmless, "Decision RunsAsRoot",
 		},
 		"a container with its own profile does not": {
-			"initContainers: [{name: i, securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, " +
+			"initContainers: [{name: i, securityContext: {runAsNonRoot: true, allowPrivilegeEscalation: false, " +
+				"capabilities: {drop: [ALL]}, " +
 				"seccompProfile: {type: Localhost, localhostProfile: p}}}], " + bare, true, everything, "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if edits, left := outcome(fix.NewPlan(workload(t, c.spec), fix.Evidence{AssumeNonRoot: c.assume})); edits != c.edits || left != c.left {
+			edits, left := outcome(fix.NewPlan(workload(t, c.spec), fix.Evidence{AssumeNonRoot: c.assume}))
+			if edits != c.edits || left != c.left {
 				t.Errorf("got %q and left %q, want %q and left %q", edits, left, c.edits, c.left)
 			}
 		})
@@ -167,12 +223,16 @@ func TestASeccompAnnotationIsNotContradicted(t *testing.T) {
 	w := workload(t, bare)
 	w.Template.Annotations = map[string]string{"seccomp.security.alpha.kubernetes.io/pod": "localhost/mine"}
 	edits, left := outcome(fix.NewPlan(w, fix.Evidence{AssumeNonRoot: true}))
-	NewWithT(t).Expect([]string{edits, left}).To(Equal([]string{strings.Replace(everything, seccomp+" ", "", 1), "Decision"}))
+	NewWithT(t).Expect([]string{edits, left}).To(
+		Equal([]string{strings.Replace(everything, seccomp+" ", "", 1), "Decision"}),
+	)
 }
 
 func TestSCCsAreEvidenceOnlyIfAllOfTheAccountsAgree(t *testing.T) {
 	g := NewWithT(t)
-	anyUID := podsecurity.Grant{Account: "legacy", Need: podsecurity.Need{Causes: []podsecurity.Cause{{Field: "runAsUser.type"}}}}
+	anyUID := podsecurity.Grant{
+		Account: "legacy", Need: podsecurity.Need{Causes: []podsecurity.Cause{{Field: "runAsUser.type"}}},
+	}
 	grants := []podsecurity.Grant{{}, anyUID}
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{}, grants)).To(Equal(fix.SCCs{AssignUser: true}))
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{DeprecatedServiceAccount: "legacy"}, grants)).To(BeZero())
@@ -188,17 +248,28 @@ func TestSCCsAreEvidenceOnlyIfAllOfTheAccountsAgree(t *testing.T) {
 func TestReviewRefusesWhatReachesTooFar(t *testing.T) {
 	g := NewWithT(t)
 	a := fix.Holder{List: "containers", Name: "a"}
-	plan := fix.NewPlan(workload(t, "initContainers: [{name: i, securityContext: {runAsUser: 0}}], "+bare), fix.Evidence{RunAsUser: 7})
-	g.Expect(plan.Review([]fix.Edit{{Setting: fix.RunAsNonRoot, Value: "true"}})).To(MatchError(ContainSubstring(`container "i" would get runAsNonRoot`)))
-	g.Expect(plan.Review([]fix.Edit{{a, fix.RunAsNonRoot, "true"}})).To(MatchError(ContainSubstring("would not get runAsUser: 7")))
+	plan := fix.NewPlan(
+		workload(t, "initContainers: [{name: i, securityContext: {runAsUser: 0}}], "+bare), fix.Evidence{RunAsUser: 7},
+	)
+	g.Expect(plan.Review([]fix.Edit{{Setting: fix.RunAsNonRoot, Value: "true"}})).To(
+		MatchError(ContainSubstring(`container "i" would get runAsNonRoot`)),
+	)
+	g.Expect(plan.Review([]fix.Edit{{a, fix.RunAsNonRoot, "true"}})).To(
+		MatchError(ContainSubstring("would not get runAsUser: 7")),
+	)
 	g.Expect(plan.Review([]fix.Edit{{a, fix.RunAsNonRoot, "true"}, {Setting: fix.RunAsUser, Value: "7"}})).To(Succeed())
 }
 
 func TestOnlyAddedSettingsAreEdits(t *testing.T) {
 	g := NewWithT(t)
 	differences := fix.Differences(
-		*parse[map[string]any](t, `{"gone":1,"nothing":null,"spec":{"containers":[{"name":"a","securityContext":{"capabilities":{"drop":["all"]}}}]}}`),
-		*parse[map[string]any](t, `{"spec":{"securityContext":{"seccompProfile":{"type":"RuntimeDefault"},"fsGroup":1},"volume":{},
+		*parse[map[string]any](
+			t,
+			`{"gone":1,"nothing":null,`+
+				`"spec":{"containers":[{"name":"a","securityContext":{"capabilities":{"drop":["all"]}}}]}}`,
+		),
+		*parse[map[string]any](t, `{"spec":{"securityContext":{"seccompProfile":{"type":"RuntimeDefault"},
+			"fsGroup":1},"volume":{},
 			"containers":[{"name":"a","securityContext":{"capabilities":{"drop":["ALL"]}}}]}}`))
 	plan, isEdit := fix.NewPlan(workload(t, bare), fix.Evidence{}), map[string]bool{}
 	for _, difference := range differences {

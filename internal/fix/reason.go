@@ -35,9 +35,11 @@ type Reason struct {
 var (
 	besidePrivileged = Reason{Decision, "the container is privileged, so it is left as it is",
 		"Decide on its privileges first, and run fix again."}
-	besideCapabilities = Reason{Decision, "forbidding escalation could keep the container from using the capabilities that it adds",
+	besideCapabilities = Reason{Decision,
+		"forbidding escalation could keep the container from using the capabilities that it adds",
 		"Decide on those capabilities first, and run fix again."}
-	besideSeccompAnnotation = Reason{Decision, "a deprecated seccomp annotation chooses another profile, and the two must agree",
+	besideSeccompAnnotation = Reason{Decision,
+		"a deprecated seccomp annotation chooses another profile, and the two must agree",
 		"Replace the annotation with a seccompProfile of type RuntimeDefault or Localhost."}
 	refusedBySCCs = Reason{Decision, "the SCC that it relies on admits no seccomp profile",
 		"Let the account use an SCC such as restricted-v2 or nonroot-v2 in its place, and run fix again."}
@@ -58,13 +60,24 @@ func (u user) reason(windows bool) Reason {
 		if u.state == rootUser {
 			cause = RunsAsRoot
 		}
-		return Reason{cause, u.why, "Set windowsOptions.runAsUserName to a user such as ContainerUser, and run fix again."}
+		return Reason{
+			cause, u.why, "Set windowsOptions.runAsUserName to a user such as ContainerUser, and run fix again.",
+		}
 	case u.state == rootUser:
-		return Reason{RunsAsRoot, u.why, "Use an image that runs as another user, or set a runAsUser that this one works with, and run fix again."}
+		return Reason{
+			RunsAsRoot, u.why,
+			"Use an image that runs as another user, or set a runAsUser that this one works with, and run fix again.",
+		}
 	case u.state == namedUser:
-		return Reason{NamedUser, u.why, "Give that user's number as runAsUser, with --run-as-user, or as USER in the image."}
+		return Reason{
+			NamedUser, u.why, "Give that user's number as runAsUser, with --run-as-user, or as USER in the image.",
+		}
 	default:
-		return Reason{NoEvidence, u.why, "Pass --inspect-images or --inspect-cluster; or, if you know the user, --assume-non-root or --run-as-user UID."}
+		return Reason{
+			NoEvidence, u.why,
+			"Pass --inspect-images or --inspect-cluster; or, if you know the user, " +
+				"--assume-non-root or --run-as-user UID.",
+		}
 	}
 }
 
@@ -72,7 +85,8 @@ func (u user) reason(windows bool) Reason {
 func (p *Plan) WhyLeft(finding podsecurity.Finding) (reason Reason, wanted Setting) {
 	setting := settingFor[finding.ID]
 	for _, c := range p.containers {
-		if setting == "" || c.Name != finding.Container || !finding.Field.Holds(p.SpecPath+Edit{Holder: c.Holder, Setting: setting}.Path()) {
+		field := p.SpecPath + Edit{Holder: c.Holder, Setting: setting}.Path()
+		if setting == "" || c.Name != finding.Container || !finding.Field.Holds(field) {
 			continue
 		}
 		if reason, withheld := c.withheld[setting]; withheld {

@@ -26,7 +26,8 @@ func appendDifferences(found []Difference, path fieldpath.Path, before, after an
 		return found
 	}
 	beforeMap, wasMap := before.(map[string]any)
-	if afterMap, isMap := after.(map[string]any); isMap && (wasMap || before == nil && len(afterMap) > 0) {
+	afterMap, isMap := after.(map[string]any)
+	if isMap && (wasMap || before == nil && len(afterMap) > 0) {
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(beforeMap)), maps.Keys(afterMap))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
@@ -37,7 +38,8 @@ func appendDifferences(found []Difference, path fieldpath.Path, before, after an
 		return found
 	}
 	beforeList, _ := before.([]any)
-	if afterList, _ := after.([]any); len(afterList) > 0 && len(afterList) == len(beforeList) {
+	afterList, _ := after.([]any)
+	if len(afterList) > 0 && len(afterList) == len(beforeList) {
 		// A list of words, such as capabilities, is one value.
 		if _, ofMaps := afterList[0].(map[string]any); ofMaps {
 			for i := range afterList {
@@ -91,7 +93,8 @@ func (p *Plan) Review(edits []Edit) error {
 		if isWindows(pod) && edit.Setting != RunAsNonRoot {
 			return p.errorf("%s would be set for a Windows pod", edit.Path())
 		}
-		if own := podAsContainer(pod).own(edit.Setting); edit.Holder.IsPod() && own != "" && own != edit.Value {
+		own := podAsContainer(pod).own(edit.Setting)
+		if edit.Holder.IsPod() && own != "" && own != edit.Value {
 			return p.errorf("%s is %s already", edit.Path(), own)
 		}
 	}
@@ -103,11 +106,15 @@ func (p *Plan) Review(edits []Edit) error {
 				continue
 			}
 			if after != c.wanted[setting] {
-				return p.errorf("container %q would get %s: %s, which is not known to be safe for it", c.Name, fieldpath.Path(setting), after)
+				return p.errorf(
+					"container %q would get %s: %s, which is not known to be safe for it", c.Name,
+					fieldpath.Path(setting), after,
+				)
 			}
 			needsUser = needsUser || needsEvidence(c.container, setting)
 		}
-		if uid, wanted := c.wanted[RunAsUser]; needsUser && wanted && p.after(c, RunAsUser, edits) != uid {
+		uid, wanted := c.wanted[RunAsUser]
+		if needsUser && wanted && p.after(c, RunAsUser, edits) != uid {
 			return p.errorf("container %q would not get runAsUser: %s, which the other fields rely on", c.Name, uid)
 		}
 	}

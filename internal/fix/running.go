@@ -33,17 +33,20 @@ type runningContainer struct {
 // may have added. Only newer runtimes, such as containerd 2, report one.
 func NewRunningPod(pod *corev1.Pod) RunningPod {
 	running := RunningPod{name: pod.Name, labels: pod.Labels, containers: map[string]runningContainer{}}
-	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner != nil {
 		running.ownerKind, running.ownerName = owner.Kind, owner.Name
 	}
 	_, hasSCC := pod.Annotations[securityv1.ValidatedSCCAnnotation]
 	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	for _, c := range containersOf(&pod.Spec) {
 		declared, notDeclared := strconv.ParseInt(effective(&pod.Spec, c, RunAsUser), 10, 64)
-		switch at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == c.Name }); {
+		at := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == c.Name })
+		switch {
 		case at < 0:
 		case statuses[at].User != nil && statuses[at].User.Linux != nil:
-			running.containers[c.Name] = runningContainer{c.image, statuses[at].User.Linux.UID, hasSCC && notDeclared == nil}
+			uid := statuses[at].User.Linux.UID
+			running.containers[c.Name] = runningContainer{c.image, uid, hasSCC && notDeclared == nil}
 		case notDeclared == nil && hasWorked(statuses[at].State):
 			running.containers[c.Name] = runningContainer{c.image, declared, hasSCC}
 		}
@@ -64,7 +67,8 @@ func (p RunningPod) belongsTo(w Workload) bool {
 	if at < 0 || p.ownerKind == "" {
 		return len(w.Template.Labels) > 0 && labels.SelectorFromValidatedSet(w.Template.Labels).Matches(p.labels)
 	}
-	if child := kinds.All[at].Child; child != kinds.Pod {
+	child := kinds.All[at].Child
+	if child != kinds.Pod {
 		// A Deployment's ReplicaSets and a CronJob's Jobs have its name and one more word.
 		suffix, found := strings.CutPrefix(p.ownerName, w.Name+"-")
 		return p.ownerKind == child.Kind && found && !strings.Contains(suffix, "-")

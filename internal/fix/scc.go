@@ -29,7 +29,9 @@ func SCCsOf(pod *corev1.PodSpec, grants []podsecurity.Grant) SCCs {
 		if grant.Account != "" && grant.Account != account {
 			continue
 		}
-		anyUser := slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool { return strings.HasPrefix(cause.Field, "runAsUser.") })
+		anyUser := slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool {
+			return strings.HasPrefix(cause.Field, "runAsUser.")
+		})
 		seccomp := !slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool {
 			return cause.Field == "seccompProfiles" && cause.Value == "(not set)"
 		})

@@ -77,7 +77,8 @@ func containersOf(pod *corev1.PodSpec) []container {
 		all = append(all, container{Holder{list, index, name}, image, cmp.Or(context, &corev1.SecurityContext{})})
 	}
 	for i := range pod.InitContainers {
-		add("initContainers", i, pod.InitContainers[i].Name, pod.InitContainers[i].Image, pod.InitContainers[i].SecurityContext)
+		c := &pod.InitContainers[i]
+		add("initContainers", i, c.Name, c.Image, c.SecurityContext)
 	}
 	for i := range pod.Containers {
 		add("containers", i, pod.Containers[i].Name, pod.Containers[i].Image, pod.Containers[i].SecurityContext)
@@ -102,13 +103,17 @@ func Holders(pod *corev1.PodSpec) []Holder {
 func podAsContainer(pod *corev1.PodSpec) container {
 	from := cmp.Or(pod.SecurityContext, &corev1.PodSecurityContext{})
 	return container{context: &corev1.SecurityContext{
-		RunAsNonRoot: from.RunAsNonRoot, RunAsUser: from.RunAsUser, SeccompProfile: from.SeccompProfile, WindowsOptions: from.WindowsOptions,
+		RunAsNonRoot:   from.RunAsNonRoot,
+		RunAsUser:      from.RunAsUser,
+		SeccompProfile: from.SeccompProfile,
+		WindowsOptions: from.WindowsOptions,
 	}}
 }
 
 // own is the value that the container itself has, as JSON. It is empty if it has none.
 func (c container) own(setting Setting) string {
-	switch has := c.context; {
+	has := c.context
+	switch {
 	case setting == RunAsNonRoot && has.RunAsNonRoot != nil:
 		return strconv.FormatBool(*has.RunAsNonRoot)
 	case setting == RunAsUser && has.RunAsUser != nil:
@@ -150,13 +155,15 @@ func isWindows(pod *corev1.PodSpec) bool {
 	if pod.NodeSelector[corev1.LabelOSStable] == windows || pod.NodeSelector["beta.kubernetes.io/os"] == windows {
 		return true
 	}
-	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil || pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil ||
+		pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
 		return false
 	}
 	terms := pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	allowsOthers := func(term corev1.NodeSelectorTerm) bool {
 		return !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
-			return r.Key == corev1.LabelOSStable && r.Operator == corev1.NodeSelectorOpIn && slices.Equal(r.Values, []string{windows})
+			return r.Key == corev1.LabelOSStable && r.Operator == corev1.NodeSelectorOpIn &&
+				slices.Equal(r.Values, []string{windows})
 		})
 	}
 	return len(terms) > 0 && !slices.ContainsFunc(terms, allowsOthers)
@@ -164,7 +171,8 @@ func isWindows(pod *corev1.PodSpec) bool {
 
 func windowsUserName(pod *corev1.PodSpec, c container) string {
 	for _, holder := range []container{c, podAsContainer(pod)} {
-		if options := holder.context.WindowsOptions; options != nil && options.RunAsUserName != nil {
+		options := holder.context.WindowsOptions
+		if options != nil && options.RunAsUserName != nil {
 			return *options.RunAsUserName
 		}
 	}
@@ -177,5 +185,6 @@ func isPrivileged(pod *corev1.PodSpec, c container) bool {
 		options := holder.context.WindowsOptions
 		return options != nil && options.HostProcess != nil && *options.HostProcess
 	}
-	return c.context.Privileged != nil && *c.context.Privileged || isHostProcess(c) || isHostProcess(podAsContainer(pod))
+	isSet := c.context.Privileged != nil && *c.context.Privileged
+	return isSet || isHostProcess(c) || isHostProcess(podAsContainer(pod))
 }

@@ -48,7 +48,9 @@ func ValuesToProbe(values map[string]any, templates []ChartTemplate) (likely, un
 	}
 	eachMap(values, "", func(path fieldpath.Path, fields map[string]any) {
 		_, hasImage := fields["image"]
-		hasSetting := slices.ContainsFunc(Settings(), func(s Setting) bool { return fields[fieldpath.Path(s).Steps()[0]] != nil })
+		hasSetting := slices.ContainsFunc(Settings(), func(s Setting) bool {
+			return fields[fieldpath.Path(s).Steps()[0]] != nil
+		})
 		if path != "" && (hasSetting || aboutContext.MatchString(string(path))) {
 			found[path] = true
 		} else if len(fields) == 0 && !found[path] {
@@ -69,7 +71,9 @@ func ValuesToProbe(values map[string]any, templates []ChartTemplate) (likely, un
 
 // FieldsToProbe lists the values that a template might copy into a single field: those that it refers to near a
 // setting's name, and those that have a setting's place in one of some maps.
-func FieldsToProbe(values map[string]any, templates []ChartTemplate, contexts []fieldpath.Path) (referred, inContexts []fieldpath.Path) {
+func FieldsToProbe(
+	values map[string]any, templates []ChartTemplate, contexts []fieldpath.Path,
+) (referred, inContexts []fieldpath.Path) {
 	for _, template := range templates {
 		referred = append(referred, referencesNear(template, settingWords)...)
 	}
@@ -120,7 +124,8 @@ func canHoldFields(values map[string]any, path fieldpath.Path) bool {
 			return aboutContext.MatchString(string(last)) || !aboutContext.MatchString(string(path))
 		}
 		var isMap bool
-		if values, isMap = values[step].(map[string]any); !isMap {
+		values, isMap = values[step].(map[string]any)
+		if !isMap {
 			return false
 		}
 	}
@@ -131,7 +136,8 @@ func canHoldFields(values map[string]any, path fieldpath.Path) bool {
 func eachMap(value any, at fieldpath.Path, visit func(fieldpath.Path, map[string]any)) {
 	switch value := value.(type) {
 	case nil:
-		if last := string(at[len(at.Parent()):]); aboutContext.MatchString(last) || !aboutContext.MatchString(string(at)) {
+		last := string(at[len(at.Parent()):])
+		if aboutContext.MatchString(last) || !aboutContext.MatchString(string(at)) {
 			visit(at, nil)
 		}
 	case map[string]any:
@@ -162,7 +168,9 @@ type RouteEnd struct {
 // SortRoutes puts first the routes to pods, since one value there serves all of a pod's containers.
 func SortRoutes(routes []Route) {
 	depth := func(route Route) int { return strings.Count(string(route.Ends[0].Path), "/") }
-	slices.SortFunc(routes, func(a, b Route) int { return cmp.Or(cmp.Compare(depth(a), depth(b)), cmp.Compare(a.Value, b.Value)) })
+	slices.SortFunc(routes, func(a, b Route) int {
+		return cmp.Or(cmp.Compare(depth(a), depth(b)), cmp.Compare(a.Value, b.Value))
+	})
 }
 
 // ValueEdit sets one of a chart's values, and so makes an edit in each workload that the value reaches.
@@ -188,7 +196,8 @@ func (r Route) Edits(made func(*Plan) []Edit) []ValueEdit {
 				continue
 			}
 			edit := r.valueEdit(field, setting, value, soFar)
-			if all = append(all, edit); edit.Refusal == nil {
+			all = append(all, edit)
+			if edit.Refusal == nil {
 				for plan, edits := range edit.Edits {
 					accepted[plan] = append(accepted[plan], edits...)
 				}
@@ -207,7 +216,8 @@ func (e RouteEnd) wants(setting Setting, made []Edit) (field fieldpath.Path, val
 		}
 		for _, edit := range edits {
 			// A list cannot be entered by setting a value: it would be replaced.
-			if path := edit.Path(); e.Path.Holds(path) && len(e.Path) >= len(edit.Holder.Path()) {
+			path := edit.Path()
+			if e.Path.Holds(path) && len(e.Path) >= len(edit.Holder.Path()) {
 				return path[len(e.Path):], own.Value, true
 			}
 		}
@@ -220,7 +230,8 @@ func (r Route) valueEdit(field fieldpath.Path, setting Setting, value string, ma
 	for _, end := range r.Ends {
 		edit, isEdit := end.Plan.EditOf(Difference{end.Plan.SpecPath + end.Path + field, value})
 		if !isEdit {
-			result.Refusal = cmp.Or(result.Refusal, end.Plan.errorf("%s would be set, which is no field there", end.Path+field))
+			refusal := end.Plan.errorf("%s would be set, which is no field there", end.Path+field)
+			result.Refusal = cmp.Or(result.Refusal, refusal)
 			continue
 		}
 		result.Edits[end.Plan] = append(result.Edits[end.Plan], edit)

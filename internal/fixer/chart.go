@@ -37,7 +37,8 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 	}
 	if err != nil {
 		for _, w := range u.workloads {
-			w.giveUp(w.wanted(), fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "Give a file of your own with --values; it may be empty."})
+			const remedy = "Give a file of your own with --values; it may be empty."
+			w.giveUp(w.wanted(), fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: remedy})
 		}
 		return nil
 	}
@@ -52,7 +53,10 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 	templates := templatesOf(rendering)
 	likely, unlikely := fix.ValuesToProbe(search.values, templates)
 	referred, inContexts := fix.FieldsToProbe(search.values, templates, likely)
-	for _, markers := range [][]marker{search.inMaps(likely), search.inMaps(unlikely), search.inFields(referred), search.inFields(inContexts)} {
+	rounds := [][]marker{
+		search.inMaps(likely), search.inMaps(unlikely), search.inFields(referred), search.inFields(inContexts),
+	}
+	for _, markers := range rounds {
 		if err := search.follow(ctx, markers); err != nil {
 			return err
 		}
@@ -71,7 +75,8 @@ func (w *workload) lacksValue() fix.Reason {
 	if strings.HasPrefix(w.unit.contents[w.index].GetAnnotations()["helm.sh/hook"], "test") {
 		remedy += " It runs only under helm test, so you may also accept it with --exclude."
 	}
-	return fix.Reason{Cause: fix.NoValue, Reason: "the template " + template + " offers no value that sets this field", Remedy: remedy}
+	reason := "the template " + template + " offers no value that sets this field"
+	return fix.Reason{Cause: fix.NoValue, Reason: reason, Remedy: remedy}
 }
 
 func templatesOf(rendering *helm.Rendering) []fix.ChartTemplate {
@@ -130,7 +135,8 @@ func (s *valuesSearch) set(ctx context.Context, route fix.Route) error {
 	}
 	all := s.propose(route, safe...)
 	err := s.try(ctx, all)
-	if defaults := s.defaultsOf(route); isRejection(err) && len(defaults.edits) > 0 {
+	defaults := s.defaultsOf(route)
+	if isRejection(err) && len(defaults.edits) > 0 {
 		err = s.try(ctx, defaults, all)
 	}
 	if !isRejection(err) {
@@ -138,7 +144,8 @@ func (s *valuesSearch) set(ctx context.Context, route fix.Route) error {
 	}
 	for _, value := range safe {
 		one := s.propose(route, value)
-		if err := s.try(ctx, one); isRejection(err) {
+		err := s.try(ctx, one)
+		if isRejection(err) {
 			one.giveUp(unusable(value, err))
 		} else if err != nil {
 			return err
@@ -150,7 +157,8 @@ func (s *valuesSearch) set(ctx context.Context, route fix.Route) error {
 func unusable(value fix.ValueEdit, err error) fix.Reason {
 	return fix.Reason{
 		Cause: fix.NoValue, Reason: fmt.Sprintf("the value %s cannot be set: %v", value.Path, err),
-		Remedy: "Set the value yourself if that is acceptable, or give the container a value of its own in the template.",
+		Remedy: "Set the value yourself if that is acceptable, or give the container a value of its own in " +
+			"the template.",
 	}
 }
 
@@ -165,7 +173,8 @@ func (s *valuesSearch) propose(route fix.Route, values ...fix.ValueEdit) proposa
 		for _, w := range s.unit.workloads {
 			for _, edit := range value.Edits[w.plan] {
 				// A workload that has the field already shows no difference.
-				if w.original(w.plan.SpecPath+edit.Path()) == nil || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
+				isAbsent := w.original(w.plan.SpecPath+edit.Path()) == nil
+				if isAbsent || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
 					p.claims = append(p.claims, claim{w, edit, through, value.Path})
 				}
 			}

@@ -60,7 +60,8 @@ func (f *File) open() (*splice.File, error) {
 	if f.original == nil {
 		f.original, err = os.ReadFile(f.path)
 	}
-	if f.isNew = errors.Is(err, fs.ErrNotExist); err != nil && !f.isNew {
+	f.isNew = errors.Is(err, fs.ErrNotExist)
+	if err != nil && !f.isNew {
 		f.refusal = fmt.Errorf("%s: %w", f.Name, files.Cause(err))
 		return nil, f.refusal
 	}
@@ -86,7 +87,8 @@ func newFileSet(input files.Input) *fileSet {
 	for _, name := range slices.Concat(input.Paths, input.Values) {
 		path, _ := s.resolve(name)
 		// To name a Chart.yaml or a kustomization.yaml is to name what it stands for.
-		if base := filepath.Base(name); base == "Chart.yaml" || kustomize.IsFileName(base) {
+		base := filepath.Base(name)
+		if base == "Chart.yaml" || kustomize.IsFileName(base) {
 			path = s.realDir(filepath.Dir(name))
 		}
 		s.roots = append(s.roots, path)
@@ -121,11 +123,12 @@ func (s *fileSet) resolve(name string) (path string, mode fs.FileMode) {
 }
 
 func (s *fileSet) get(name string) *File {
-	if file := s.byName[name]; file != nil {
+	file := s.byName[name]
+	if file != nil {
 		return file
 	}
 	path, mode := s.resolve(name)
-	file := s.byPath[path]
+	file = s.byPath[path]
 	if file == nil {
 		file = &File{Name: s.withoutLinks(name, path), path: path}
 		switch {
@@ -164,7 +167,8 @@ func (s *fileSet) nameForDiff(files []*File) (dir string) {
 	if nameFrom(here) {
 		return ""
 	}
-	if dir = repositoryOf(files[0].path); !nameFrom(dir) {
+	dir = repositoryOf(files[0].path)
+	if !nameFrom(dir) {
 		dir = filepath.VolumeName(here) + string(filepath.Separator)
 		nameFrom(dir)
 	}

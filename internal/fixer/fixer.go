@@ -53,7 +53,8 @@ func (f *Fixer) Add(object files.Object) {
 	u := f.byUnit[read]
 	if u == nil {
 		u = &unit{Unit: read, workers: f.workers}
-		f.byUnit[u.Unit], f.units = u, append(f.units, u)
+		f.byUnit[u.Unit] = u
+		f.units = append(f.units, u)
 	}
 	u.objects = append(u.objects, object)
 }
@@ -63,7 +64,8 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 	for _, namespace := range inventory.Namespaces {
 		assessment := inventory.Assess(namespace, preview, now)
 		if preview.Level == "" && (!assessment.HasOutsideTarget() || assessment.Target == "") {
-			assessment = inventory.Assess(namespace, podsecurity.Preview{Level: podsecurity.Restricted, Version: preview.Version}, now)
+			restricted := podsecurity.Preview{Level: podsecurity.Restricted, Version: preview.Version}
+			assessment = inventory.Assess(namespace, restricted, now)
 		}
 		judge, err := podsecurity.Server{}.Judge(assessment.Version)
 		if err != nil {
@@ -77,12 +79,17 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 				f.workloads[source] = append(f.workloads[source], &workload{judged: judged, standard: standard})
 			}
 		}
-		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) { w.failures, w.isBlocker = blocker.Failures, true })
+		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) {
+			w.failures = blocker.Failures
+			w.isBlocker = true
+		})
 		if facts.Access != nil && assessment.Target != "" {
 			standard.grants = facts.Access.Verdict(judge, *namespace, facts.Local, now).Grants
 			f.grants[namespace.Name] = standard.grants
 			// What an SCC would fill in blocks nothing, and is still added: the manifest then passes on any cluster.
-			f.eachOf(judge.Blockers(standard.level, facts.Workloads), func(w *workload, blocker podsecurity.Blocker) { w.failures = blocker.Failures })
+			f.eachOf(judge.Blockers(standard.level, facts.Workloads), func(w *workload, blocker podsecurity.Blocker) {
+				w.failures = blocker.Failures
+			})
 		}
 		f.assessments = append(f.assessments, assessment)
 	}
@@ -198,10 +205,12 @@ func (f *Fixer) groups() []*group {
 				if seenFiles[file.File] {
 					continue
 				}
-				seenFiles[file.File], g.files = true, append(g.files, file.File)
+				seenFiles[file.File] = true
+				g.files = append(g.files, file.File)
 				for _, reader := range file.readers {
 					if !seenUnits[reader] {
-						seenUnits[reader], g.units = true, append(g.units, reader)
+						seenUnits[reader] = true
+						g.units = append(g.units, reader)
 					}
 				}
 			}

@@ -135,7 +135,7 @@ func notEditable(err error) fix.Reason {
 	return fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: "Add the field by hand."}
 }
 
-// try makes some proposals in memory, beside those that were accepted before, and accepts them if all is as it should be.
+// try makes some proposals in memory, beside those that were accepted before, and accepts them if they pass.
 func (g *group) try(ctx context.Context, proposals ...proposal) error {
 	t, err := newTrial(proposals)
 	if err != nil {
@@ -201,7 +201,8 @@ func newTrial(proposals []proposal) (*trial, error) {
 	for _, p := range proposals {
 		for _, edit := range p.edits {
 			if t.edits[edit.file] == nil {
-				t.files, t.edits[edit.file] = append(t.files, edit.file), slices.Clone(edit.file.edits)
+				t.files = append(t.files, edit.file)
+				t.edits[edit.file] = slices.Clone(edit.file.edits)
 			}
 			t.edits[edit.file] = append(t.edits[edit.file], edit.Edit)
 		}
@@ -211,7 +212,8 @@ func newTrial(proposals []proposal) (*trial, error) {
 		if err != nil {
 			return nil, rejection{err}
 		}
-		if t.results[file], err = source.Apply(t.edits[file]); err != nil {
+		t.results[file], err = source.Apply(t.edits[file])
+		if err != nil {
 			return nil, rejectf("%s cannot be edited: %w", file.Name, err)
 		}
 	}

@@ -41,7 +41,8 @@ func (s *valuesSearch) inFields(values []fieldpath.Path) []marker {
 	var markers []marker
 	for _, value := range values {
 		_, isList := value.In(s.values).([]any)
-		markers = append(markers, marker{value: value, asList: isList || strings.HasSuffix(string(value), string(fix.Drop))})
+		asList := isList || strings.HasSuffix(string(value), string(fix.Drop))
+		markers = append(markers, marker{value: value, asList: asList})
 	}
 	return markers
 }
@@ -49,7 +50,8 @@ func (s *valuesSearch) inFields(values []fieldpath.Path) []marker {
 // isInOtherList is true for a value inside a list that the edited file does not have. Helm does not merge lists.
 func (s *valuesSearch) isInOtherList(path fieldpath.Path) bool {
 	for ; path != ""; path = path.Parent() {
-		if _, isList := path.Parent().In(s.values).([]any); isList && s.file.lookup(path).Missing > 0 {
+		_, isList := path.Parent().In(s.values).([]any)
+		if isList && s.file.lookup(path).Missing > 0 {
 			return true
 		}
 	}
@@ -58,7 +60,8 @@ func (s *valuesSearch) isInOtherList(path fieldpath.Path) bool {
 
 // probe renders the chart with some markers. If it cannot take them all, each half is tried.
 func (s *valuesSearch) probe(ctx context.Context, markers []marker) ([]fix.Route, error) {
-	if s.probes++; len(markers) == 0 || s.probes > maxProbes || ctx.Err() != nil {
+	s.probes++
+	if len(markers) == 0 || s.probes > maxProbes || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	routes, err := s.render(ctx, markers)
@@ -105,7 +108,8 @@ func (s *valuesSearch) render(ctx context.Context, markers []marker) ([]fix.Rout
 			if i < 0 || i >= len(markers) {
 				continue
 			}
-			if at, arrived := strings.CutSuffix(string(difference.Path), string(markers[i].field)); arrived && w.plan.SpecPath.Holds(fieldpath.Path(at)) {
+			at, arrived := strings.CutSuffix(string(difference.Path), string(markers[i].field))
+			if arrived && w.plan.SpecPath.Holds(fieldpath.Path(at)) {
 				ends[i] = append(ends[i], fix.RouteEnd{Plan: w.plan, Path: fieldpath.Path(at[len(w.plan.SpecPath):])})
 			}
 		}

@@ -82,9 +82,12 @@ func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (proposal, e
 	}
 	object := w.unit.objects[w.index]
 	// A kustomization applies its patches before its own prefix and suffix.
-	name := strings.TrimSuffix(strings.TrimPrefix(object.Name, overlay.lookup("/namePrefix").Text), overlay.lookup("/nameSuffix").Text)
+	name := strings.TrimPrefix(object.Name, overlay.lookup("/namePrefix").Text)
+	name = strings.TrimSuffix(name, overlay.lookup("/nameSuffix").Text)
 	var entry patchEntry
-	if entry.Target.Kind, entry.Target.Name = object.Kind, regexp.QuoteMeta(name); style.namesNamespace {
+	entry.Target.Kind = object.Kind
+	entry.Target.Name = regexp.QuoteMeta(name)
+	if style.namesNamespace {
 		entry.Target.Namespace = object.Namespace
 	}
 	var fields []splice.Edit
@@ -115,8 +118,10 @@ func (w *workload) mergePatch(name string, edits []fix.Edit) []splice.Edit {
 		{Path: "/metadata/name", Value: strconv.Quote(name)},
 	}
 	for _, holder := range fix.Holders(&w.plan.Template.Spec) {
-		if !holder.IsPod() && slices.ContainsFunc(edits, func(edit fix.Edit) bool { return edit.Holder.List == holder.List }) {
-			fields = append(fields, splice.Edit{Path: spec.Child(holder.List, "-", "name"), Value: strconv.Quote(holder.Name)})
+		isInSameList := func(edit fix.Edit) bool { return edit.Holder.List == holder.List }
+		if !holder.IsPod() && slices.ContainsFunc(edits, isInSameList) {
+			appended := spec.Child(holder.List, "-", "name")
+			fields = append(fields, splice.Edit{Path: appended, Value: strconv.Quote(holder.Name)})
 		}
 		for _, edit := range edits {
 			if edit.Holder == holder {
@@ -138,7 +143,10 @@ func (w *workload) jsonPatch(edits []fix.Edit) []splice.Edit {
 		if !slices.Contains(operations, target) {
 			operations = append(operations, target)
 			fields = append(fields, splice.Edit{Path: "/-/op", Value: strconv.Quote(op)},
-				splice.Edit{Path: fieldpath.Path("").Index(len(operations) - 1).Child("path"), Value: strconv.Quote(string(target))})
+				splice.Edit{
+					Path:  fieldpath.Path("").Index(len(operations) - 1).Child("path"),
+					Value: strconv.Quote(string(target)),
+				})
 		}
 		return fieldpath.Path("").Index(slices.Index(operations, target)).Child("value")
 	}

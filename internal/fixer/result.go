@@ -3,6 +3,7 @@ package fixer
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/fieldpath"
@@ -65,8 +66,12 @@ type Left struct {
 }
 
 func (r *Result) add(more Result) {
-	r.Changes, r.Left, r.Files = append(r.Changes, more.Changes...), append(r.Left, more.Left...), append(r.Files, more.Files...)
-	r.Failing, r.Fixed, r.blockers = r.Failing+more.Failing, r.Fixed+more.Fixed, append(r.blockers, more.blockers...)
+	r.Changes = append(r.Changes, more.Changes...)
+	r.Left = append(r.Left, more.Left...)
+	r.Files = append(r.Files, more.Files...)
+	r.Failing += more.Failing
+	r.Fixed += more.Fixed
+	r.blockers = append(r.blockers, more.blockers...)
 }
 
 func (g *group) result(inEditedFiles bool) Result {
@@ -107,9 +112,11 @@ func (w *workload) changes() []Change {
 		field := w.plan.SpecPath + edit.Path()
 		change := Change{Value: json.RawMessage(edit.Value), Evidence: w.plan.EvidenceFor(edit), Setting: edit.Setting}
 		var at fieldpath.Position
-		if i := slices.IndexFunc(w.claims, func(c claim) bool { return c.edit == edit }); i >= 0 {
+		i := slices.IndexFunc(w.claims, func(c claim) bool { return c.edit == edit })
+		if i >= 0 {
 			through := w.claims[i].through
-			at = fieldpath.Position{File: through.file.Name, Line: max(layer{file: through.file, document: through.Document}.lookup(through.Path).Line, 1)}
+			edited := layer{file: through.file, document: through.Document}
+			at = fieldpath.Position{File: through.file.Name, Line: max(edited.lookup(through.Path).Line, 1)}
 			change.ChartValue = w.claims[i].value.String()
 		} else {
 			// It comes from an edit that was made for another workload.
@@ -127,16 +134,19 @@ func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 	if inEditedFiles && w.source != nil {
 		object.Source = w.source
 	}
-	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, cmp.Or(w.template, w.plan.Template))}
+	template := cmp.Or(w.template, w.plan.Template)
+	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, template)}
 	blockers := w.judge.Blockers(w.level, now)
-	if r.Failing++; len(blockers) == 0 {
+	r.Failing++
+	if len(blockers) == 0 {
 		r.Fixed++
 		return
 	}
 	r.blockers = append(r.blockers, blockers...)
 	needs := w.judge.Verdict(now).Level
 	for _, finding := range blockers[0].Findings() {
-		r.Left = append(r.Left, Left{w.subject(finding.Position(), finding.Container, finding.Field), w.whyLeft(finding), finding.ID, w.level, needs})
+		subject := w.subject(finding.Position(), finding.Container, finding.Field)
+		r.Left = append(r.Left, Left{subject, w.whyLeft(finding), finding.ID, w.level, needs})
 	}
 }
 
@@ -159,6 +169,9 @@ func (w *workload) whyLeft(finding podsecurity.Finding) fix.Reason {
 		return reason
 	}
 	// The reason may be on the UID, without which the other settings are not safe.
-	return cmp.Or(w.obstacles[obstacle{finding.Container, wanted}], w.obstacles[obstacle{finding.Container, fix.RunAsUser}],
-		fix.Reason{Cause: fix.NotEditable, Reason: "no edit was found that has just this effect", Remedy: "Add the field by hand."})
+	return cmp.Or(
+		w.obstacles[obstacle{finding.Container, wanted}],
+		w.obstacles[obstacle{finding.Container, fix.RunAsUser}],
+		notEditable(errors.New("no edit was found that has just this effect")),
+	)
 }

@@ -21,7 +21,8 @@ func (w *workload) proposeInSources() proposal {
 			w.giveUp([]fix.Edit{edit}, notEditable(err))
 			continue
 		}
-		p.edits, p.claims = append(p.edits, through), append(p.claims, claim{workload: w, edit: edit, through: through})
+		p.edits = append(p.edits, through)
+		p.claims = append(p.claims, claim{workload: w, edit: edit, through: through})
 	}
 	return p
 }
@@ -80,7 +81,8 @@ func (w *workload) placeInSources(edit fix.Edit) (fileEdit, error) {
 			best, missing = patch.edit(path, edit.Value), patch.lookup(path).Missing
 		} else if holder, found := patch.findHolder(w.plan.SpecPath, edit.Holder); found {
 			definesIt := best.file == nil && refusal == nil
-			if lacks := patch.lookup(holder + field).Missing; lacks < missing || lacks == 0 || definesIt {
+			lacks := patch.lookup(holder + field).Missing
+			if lacks < missing || lacks == 0 || definesIt {
 				best, missing = patch.edit(holder+field, edit.Value), lacks
 			}
 		}

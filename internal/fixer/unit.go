@@ -88,7 +88,8 @@ func (u *unit) fileNames() []string {
 	case files.PlainFile:
 		return []string{u.Path}
 	case files.Chart:
-		if values := u.valuesFile(); values != "" {
+		values := u.valuesFile()
+		if values != "" {
 			return append(slices.Clone(u.Files), values)
 		}
 	}
@@ -159,7 +160,8 @@ func templateAt(content *unstructured.Unstructured, specPath fieldpath.Path) (*c
 	spec, _ := specPath.In(content.Object).(map[string]any)
 	for _, key := range []string{"nodeSelector", "affinity"} {
 		var scheduling corev1.PodSpec
-		if spec[key] == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{key: spec[key]}, &scheduling) != nil {
+		only := map[string]any{key: spec[key]}
+		if spec[key] == nil || runtime.DefaultUnstructuredConverter.FromUnstructured(only, &scheduling) != nil {
 			continue
 		}
 		if key == "affinity" {

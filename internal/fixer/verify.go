@@ -18,7 +18,8 @@ func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings ma
 	if err != nil {
 		return err
 	}
-	if err = u.compare(objects, readings); !isRejection(err) || u.Kind != files.Chart {
+	err = u.compare(objects, readings)
+	if !isRejection(err) || u.Kind != files.Chart {
 		return err
 	}
 	// A chart may make up passwords and names. What differs without any edit is not the edit's doing.
@@ -97,7 +98,9 @@ func (u *unit) compare(objects []files.Object, readings map[*workload]reading) e
 		if err != nil {
 			return err
 		}
-		differences = slices.DeleteFunc(differences, func(d fix.Difference) bool { return u.unstable[objectField{i, d.Path}] })
+		differences = slices.DeleteFunc(differences, func(d fix.Difference) bool {
+			return u.unstable[objectField{i, d.Path}]
+		})
 		for _, w := range u.workloadsOf(i) {
 			now := reading{source: object.Source}
 			differences = slices.DeleteFunc(differences, func(difference fix.Difference) bool {
@@ -113,7 +116,9 @@ func (u *unit) compare(objects []files.Object, readings map[*workload]reading) e
 			readings[w] = now
 		}
 		if len(differences) > 0 {
-			return rejectf("%sthe edit would also change %s of %s %s", u.prefix(), differences[0].Path, object.Kind, object.Name)
+			return rejectf(
+				"%sthe edit would also change %s of %s %s", u.prefix(), differences[0].Path, object.Kind, object.Name,
+			)
 		}
 	}
 	return nil

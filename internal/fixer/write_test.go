@@ -25,7 +25,9 @@ func TestNothingIsWrittenIfOneFileHasChanged(t *testing.T) {
 	}
 
 	g.Expect(os.WriteFile("b.yaml", []byte("a: 1 # mine\n"), 0o600)).To(Succeed())
-	g.Expect(result.Write()).To(MatchError("b.yaml has changed since it was read, so no file was written: run fix again"))
+	g.Expect(result.Write()).To(
+		MatchError("b.yaml has changed since it was read, so no file was written: run fix again"),
+	)
 	g.Expect(os.ReadFile("a.yaml")).To(BeEquivalentTo("a: 1\n"))
 	g.Expect(os.ReadFile("b.yaml")).To(BeEquivalentTo("a: 1 # mine\n"))
 	g.Expect(os.ReadDir(".")).To(HaveLen(2))

@@ -18,7 +18,9 @@ import (
 
 // AddFilesFlag adds -f.
 func AddFilesFlag(command *cobra.Command, files *[]string, usage string) {
-	command.Flags().StringArrayVarP(files, "filename", "f", nil, usage+" A file, a directory, or - for standard input; may be repeated.")
+	command.Flags().StringArrayVarP(
+		files, "filename", "f", nil, usage+" A file, a directory, or - for standard input; may be repeated.",
+	)
 }
 
 // MoreFiles takes the arguments after -f for files too, since that is what the shell makes of -f *.yaml.
@@ -41,9 +43,12 @@ type Files struct{ files.Input }
 // AddFlags adds -f, --values and --exclude.
 func (f *Files) AddFlags(command *cobra.Command, usage string) {
 	AddFilesFlag(command, &f.Paths, usage)
-	command.Flags().StringArrayVar(&f.Values, "values", nil, "With -f, a file of values for every chart; may be repeated, and the last one wins.")
+	command.Flags().StringArrayVar(
+		&f.Values, "values", nil, "With -f, a file of values for every chart; may be repeated, and the last one wins.",
+	)
 	command.Flags().Var((*patterns)(&f.Exclude), "exclude",
-		"With -f, leave out the files and directories that match, such as vendor or 'charts/**/tests'; may be repeated.")
+		"With -f, leave out the files and directories that match, "+
+			"such as vendor or 'charts/**/tests'; may be repeated.")
 	command.PreRunE = func(*cobra.Command, []string) error {
 		if len(f.Paths) == 0 && len(f.Values)+len(f.Exclude) > 0 {
 			return Exitf(ExitUsage, "--values and --exclude need -f")
@@ -73,7 +78,10 @@ func (f *Files) Read(ctx context.Context, streams Streams, visit func(files.Obje
 	}
 	defer progress.Stop()
 	var coverage *files.Coverage
-	input, done, count, kinds := f.Input, make(chan error, 1), 0, newKindChecker()
+	input := f.Input
+	done := make(chan error, 1)
+	count := 0
+	kinds := newKindChecker()
 	input.Stdin = streams.In
 	go func() {
 		var err error
@@ -89,7 +97,7 @@ func (f *Files) Read(ctx context.Context, streams Streams, visit func(files.Obje
 	select {
 	case err := <-done:
 		progress.Stop()
-if err == nil {
+		if err == nil {
 			Warn(streams, slices.Concat(coverage.Warnings, kinds.warnings)...)
 		}
 		return coverage, err
@@ -137,7 +145,8 @@ func NotJudgedError(all []files.NotJudged) error {
 	for _, n := range all {
 		files = append(files, n.File)
 	}
-	return Exitf(ExitUnknown, "unknown: not all was judged in %s: mend that, or accept it with --exclude", words.Some(words.SortedSet(files), 3))
+	const message = "unknown: not all was judged in %s: mend that, or accept it with --exclude"
+	return Exitf(ExitUnknown, message, words.Some(words.SortedSet(files), 3))
 }
 
 // kindChecker warns of a mistyped kind, which would otherwise be passed over like any kind of no interest.
@@ -148,7 +157,10 @@ type kindChecker struct {
 }
 
 // legacyKinds are those that OpenShift 3 served at apiVersion v1. Many Templates still have them.
-var legacyKinds = []string{"buildconfig", "deploymentconfig", "imagestream", "imagestreamtag", "route", "role", "rolebinding", "clusterrole", "clusterrolebinding"}
+var legacyKinds = []string{
+	"buildconfig", "deploymentconfig", "imagestream", "imagestreamtag", "route", "role", "rolebinding", "clusterrole",
+	"clusterrolebinding",
+}
 
 func newKindChecker() *kindChecker {
 	k := &kindChecker{seen: map[string]bool{"": true}}
@@ -162,8 +174,10 @@ func (k *kindChecker) check(object files.Object) {
 	// Of other groups, posture does not know every kind.
 	closedGroups := []string{"", "apps", "batch", "rbac.authorization.k8s.io", v1alpha1.GroupVersion.Group}
 	isLegacy := slices.Contains(legacyKinds, object.Type())
-	if !k.seen[object.Type()] && !isLegacy && len(k.warnings) < 20 && slices.Contains(closedGroups, object.GroupVersionKind().Group) {
+	isClosed := slices.Contains(closedGroups, object.GroupVersionKind().Group)
+	if !k.seen[object.Type()] && !isLegacy && isClosed && len(k.warnings) < 20 {
 		k.seen[object.Type()] = true
-		k.warnings = append(k.warnings, object.Errorf("kind", "%s has no such kind: check kind and apiVersion", object.APIVersion).Error())
+		warning := object.Errorf("kind", "%s has no such kind: check kind and apiVersion", object.APIVersion)
+		k.warnings = append(k.warnings, warning.Error())
 	}
 }

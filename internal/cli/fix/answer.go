@@ -42,7 +42,14 @@ type answer struct {
 }
 
 func newAnswer(result *fixer.Result, notJudged []files.NotJudged, written bool, now time.Time) answer {
-	return answer{result.Changes, result.Left, notJudged, exceptionsFor(result.Left, now), written && len(result.Files) > 0, result}
+	return answer{
+		Changes:    result.Changes,
+		Left:       result.Left,
+		NotJudged:  notJudged,
+		Exceptions: exceptionsFor(result.Left, now),
+		Written:    written && len(result.Files) > 0,
+		result:     result,
+	}
 }
 
 // exceptionsFor has one for each namespace with a workload that no added field can make pass.
@@ -56,13 +63,17 @@ func exceptionsFor(left []fixer.Left, now time.Time) []v1alpha1.PodSecurityExcep
 		if podsecurity.Looser(l.Needs, needs[l.Namespace]) {
 			needs[l.Namespace] = l.Needs
 		}
-		namespaces, workloads[l.Namespace] = append(namespaces, l.Namespace), append(workloads[l.Namespace], l.Kind+" "+l.Name)
+		namespaces = append(namespaces, l.Namespace)
+		workloads[l.Namespace] = append(workloads[l.Namespace], l.Kind+" "+l.Name)
 	}
 	exceptions := []v1alpha1.PodSecurityException{}
 	for _, namespace := range words.SortedSet(namespaces) {
 		reason := words.Shorten("needed by "+words.Some(words.SortedSet(workloads[namespace]), 3), 200)
 		exceptions = append(exceptions, v1alpha1.PodSecurityException{
-			Namespace: namespace, Level: needs[namespace], Until: metav1.NewTime(now.UTC().Truncate(24 * time.Hour).Add(exceptionLasts)), Reason: reason,
+			Namespace: namespace,
+			Level:     needs[namespace],
+			Until:     metav1.NewTime(now.UTC().Truncate(24 * time.Hour).Add(exceptionLasts)),
+			Reason:    reason,
 		})
 	}
 	return exceptions
@@ -71,7 +82,8 @@ func exceptionsFor(left []fixer.Left, now time.Time) []v1alpha1.PodSecurityExcep
 func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 	if format == formatSARIF {
 		about := overview.About{PostureVersion: version.String()}
-		warnings, err := sarif.Write(streams.Out, overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged}))
+		left := overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged})
+		warnings, err := sarif.Write(streams.Out, left)
 		cmdkit.Warn(streams, warnings...)
 		return err
 	}
@@ -87,8 +99,11 @@ func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 }
 
 func (a answer) check() error {
-	if left := a.result.Failing - a.result.Fixed; left > 0 {
-		return cmdkit.Exitf(cmdkit.ExitFindings, "failed: %s would still not meet the level", words.Count(left, "workload"))
+	left := a.result.Failing - a.result.Fixed
+	if left > 0 {
+		return cmdkit.Exitf(
+			cmdkit.ExitFindings, "failed: %s would still not meet the level", words.Count(left, "workload"),
+		)
 	}
 	return cmdkit.NotJudgedError(a.NotJudged)
 }
@@ -106,7 +121,8 @@ func writeDiff(w io.Writer, files []*fixer.File) error {
 		fmt.Fprintf(&diff, "--- %s\n+++ %s\n%s", before, diffName("b/"+name), file.Hunks())
 	}
 	text := diff.String()
-	if file, isFile := w.(*os.File); isFile && output.IsTerminal(file) {
+	file, isFile := w.(*os.File)
+	if isFile && output.IsTerminal(file) {
 		text = safeLines(text)
 	}
 	_, err := io.WriteString(w, text)

@@ -39,13 +39,8 @@ type run struct {
 	inspectImages, inspectCluster bool
 }
 
-// New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
-	r := run{streams: streams}
-	command := &cobra.Command{
-		Use:   "fix -f PATH",
-		Short: "Add the security fields that manifests, kustomizations and charts lack for a level",
-		Long: `Print a diff that adds the fields which workloads lack for a Pod Security level, and a summary on standard error.
+const description = "" +
+	`Print a diff that adds the fields which workloads lack for a Pod Security level, and a summary on standard error.
 It reads what "report -f" reads. It edits a kustomization in its sources or by a patch, and a chart by its values.
 Each edit is first tried in memory, and is made only if nothing else changes.
 
@@ -53,7 +48,16 @@ runAsNonRoot, dropped capabilities and allowPrivilegeEscalation: false can stop 
 added only with evidence of another user: a runAsUser or an SCC in the files, or one of the flags below. Evidence of
 root outranks your word. Privileges, host access and other values that someone wrote are listed, and never changed.
 
-The exit code is 0 if everything meets the level with the edits, 3 if something is left, and else 4 if something was not judged.`,
+The exit code is 0 if everything meets the level with the edits, 3 if something is left, and else 4 if ` +
+	`something was not judged.`
+
+// New returns the command.
+func New(streams cmdkit.Streams) *cobra.Command {
+	r := run{streams: streams}
+	command := &cobra.Command{
+		Use:   "fix -f PATH",
+		Short: "Add the security fields that manifests, kustomizations and charts lack for a level",
+		Long:  description,
 		Example: `  # Ask the images' registries which users they run as
   posture fix -f deploy --level restricted --inspect-images | git apply
 
@@ -63,22 +67,42 @@ The exit code is 0 if everything meets the level with the edits, 3 if something 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := cmdkit.AddFormatFlag(command, formatSARIF)
-	r.connection = cmdkit.AddConnectionFlags(command, "Only this namespace, which is also that of objects which name none. By default, all.")
+	r.connection = cmdkit.AddConnectionFlags(
+		command, "Only this namespace, which is also that of objects which name none. By default, all.",
+	)
 	cmdkit.AddAllNamespacesFlag(command)
-	r.AddFlags(command, "The level to meet. By default the one that report would judge by, or restricted where nothing sets one.")
+	r.AddFlags(
+		command,
+		"The level to meet. By default the one that report would judge by, or restricted where nothing sets one.",
+	)
 	r.files.AddFlags(command, "Fix these manifests.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
 	flags := command.Flags()
-	flags.Lookup("output").Usage = "The format. One of table (the diff and its summary), json, yaml, sarif (what is left)."
+	flags.Lookup("output").Usage = "The format. " +
+		"One of table (the diff and its summary), json, yaml, sarif (what is left)."
 	flags.StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
 	flags.BoolVar(&r.options.WillWrite, "write", false, "Edit the files in place, and print no diff.")
-	flags.BoolVar(&r.options.Evidence.AssumeNonRoot, "assume-non-root", false, "Take every image to have a numeric user other than root, unless there is evidence against it.")
-	flags.Int64Var(&r.options.Evidence.RunAsUser, "run-as-user", 0, "Set this `UID` as runAsUser where nothing else tells a container's user.")
-	flags.BoolVar(&r.inspectImages, "inspect-images", false, "Read each image's user from its registry, with the credentials of docker or podman.")
-	flags.BoolVar(&r.inspectCluster, "inspect-cluster", false, "Read the UIDs that the workloads' pods report in the cluster.")
+	flags.BoolVar(
+		&r.options.Evidence.AssumeNonRoot, "assume-non-root", false,
+		"Take every image to have a numeric user other than root, unless there is evidence against it.",
+	)
+	flags.Int64Var(
+		&r.options.Evidence.RunAsUser, "run-as-user", 0,
+		"Set this `UID` as runAsUser where nothing else tells a container's user.",
+	)
+	flags.BoolVar(
+		&r.inspectImages, "inspect-images", false,
+		"Read each image's user from its registry, with the credentials of docker or podman.",
+	)
+	flags.BoolVar(
+		&r.inspectCluster, "inspect-cluster", false, "Read the UIDs that the workloads' pods report in the cluster.",
+	)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if uid := r.options.Evidence.RunAsUser; flags.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
-			return cmdkit.Exitf(cmdkit.ExitUsage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32)
+		uid := r.options.Evidence.RunAsUser
+		if flags.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
+			return cmdkit.Exitf(
+				cmdkit.ExitUsage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32,
+			)
 		}
 		if r.options.WillWrite && slices.Contains(r.files.Paths, "-") {
 			return cmdkit.Exitf(cmdkit.ExitUsage, "--write cannot edit standard input: give the file's name")
@@ -104,7 +128,8 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
-	inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, func(n *podsecurity.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) })
+	isUnselected := func(n *podsecurity.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) }
+	inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, isUnselected)
 	if len(inventory.Namespaces) == 0 && !selector.Empty() {
 		return fmt.Errorf("no namespace has the labels %s", selector)
 	}
@@ -121,7 +146,8 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	}
 	progress := output.StartProgress(r.streams.ErrOut, "Trying the edits")
 	result, err := f.Run(ctx, r.options)
-	if progress.Stop(); err != nil {
+	progress.Stop()
+	if err != nil {
 		return err
 	}
 	cmdkit.Warn(r.streams, result.Warnings...)
@@ -179,7 +205,8 @@ func (r *run) inspect(ctx context.Context, f *fixer.Fixer) error {
 	}
 	progress := output.StartProgress(r.streams.ErrOut, "Reading the images' users")
 	r.options.Evidence.Images = users.FromRegistries(ctx, images)
-	if progress.Stop(); ctx.Err() != nil {
+	progress.Stop()
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	for _, image := range images {

@@ -49,7 +49,8 @@ func onDisk(t *testing.T) tree {
 func changedFrom(t *testing.T, before tree) []string {
 	var names []string
 	for name, content := range onDisk(t) {
-		if was, existed := before[name]; !existed || was != content {
+		was, existed := before[name]
+		if !existed || was != content {
 			names = append(names, name)
 		}
 	}
@@ -64,7 +65,10 @@ type result struct {
 
 func postureWithInput(t *testing.T, input, line string) result {
 	var out, err strings.Builder
-	code := cli.Execute(t.Context(), strings.Fields("posture "+line), cli.Streams{In: strings.NewReader(input), Out: &out, ErrOut: &err})
+	code := cli.Execute(
+		t.Context(), strings.Fields("posture "+line),
+		cli.Streams{In: strings.NewReader(input), Out: &out, ErrOut: &err},
+	)
 	return result{out.String(), err.String(), code}
 }
 

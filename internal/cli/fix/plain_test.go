@@ -37,7 +37,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	plain := deployment("web", bare)
 	asJSON, err := yaml.YAMLToJSON([]byte(plain))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(plain, "\n", "\r\n"))
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(
+		strings.ReplaceAll(plain, "\n", "\r\n"),
+	)
 	item := "- " + strings.ReplaceAll(strings.TrimSpace(plain), "\n", "\n  ") + "\n"
 	for name, content := range map[string]string{
 		"crlf.yaml":          "\uFEFF" + strings.ReplaceAll(plain, "\n", "\r\n"),
@@ -45,15 +47,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"utf16.yaml":         utf16,
 		"no last break.yaml": strings.TrimSpace(plain),
 		"a\"é\x1b.yaml":      plain,
-		"joined.yaml":        "%YAML 1.1\n---\n" + plain + "\uFEFF---\n# two\n" + plain + "...\n--- " + string(asJSON) + "\n",
-		"indented.yaml":      "  " + item[2:],
-		"stream.json":        string(asJSON) + string(asJSON) + "\n " + string(asJSON),
-		"list.json":          `{"kind": "List", "é": 1, "items": [` + string(asJSON) + ", " + string(asJSON) + "]}",
-		"array.json":         "[" + string(asJSON) + ",\n" + string(asJSON) + "]",
-		"list.yaml":          "kind: List\nitems:\n" + item + item,
-		"long-list.yaml":     "kind: List\nitems:\n" + item + "- {apiVersion: v1, kind: ConfigMap, data: {a: " + strings.Repeat("x", 1<<20) + "}}\n" + item,
-		"template.yaml":      "apiVersion: template.openshift.io/v1\nkind: Template\nparameters: [{name: V, value: '2'}]\nobjects:\n" + strings.Replace(item, ":1", ":${V}", 1),
-		"custom.yaml":        "apiVersion: example.com/v1\nkind: Furnace\nmetadata: {name: f}\nspec:\n  pools:\n  - template:\n      spec: {containers: [{name: a, image: a}]}\n",
+		"joined.yaml": "%YAML 1.1\n---\n" + plain + "\uFEFF---\n# two\n" + plain + "...\n--- " +
+			string(asJSON) + "\n",
+		"indented.yaml": "  " + item[2:],
+		"stream.json":   string(asJSON) + string(asJSON) + "\n " + string(asJSON),
+		"list.json":     `{"kind": "List", "é": 1, "items": [` + string(asJSON) + ", " + string(asJSON) + "]}",
+		"array.json":    "[" + string(asJSON) + ",\n" + string(asJSON) + "]",
+		"list.yaml":     "kind: List\nitems:\n" + item + item,
+		"long-list.yaml": "kind: List\nitems:\n" + item + "- {apiVersion: v1, kind: ConfigMap, data: {a: " +
+			strings.Repeat("x", 1<<20) + "}}\n" + item,
+		"template.yaml": "apiVersion: template.openshift.io/v1\nkind: Template\n" +
+			"parameters: [{name: V, value: '2'}]\nobjects:\n" + strings.Replace(item, ":1", ":${V}", 1),
+		"custom.yaml": "apiVersion: example.com/v1\nkind: Furnace\nmetadata: {name: f}\nspec:\n  pools:\n" +
+			"  - template:\n      spec: {containers: [{name: a, image: a}]}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := tree{name: content}.enter(t)
@@ -78,7 +84,8 @@ func isSubsequence(short, long string) bool {
 
 // restyle picks a style for each node, and shares equal maps through anchors.
 func restyle(random *rand.Rand, n *yamlv3.Node, seen map[string]*yamlv3.Node) *yamlv3.Node {
-	if n.Style = 0; n.Kind == yamlv3.ScalarNode {
+	n.Style = 0
+	if n.Kind == yamlv3.ScalarNode {
 		if n.Tag == "!!str" {
 			n.Style = []yamlv3.Style{0, 0, yamlv3.SingleQuotedStyle, yamlv3.DoubleQuotedStyle}[random.IntN(4)]
 		}
@@ -87,7 +94,8 @@ func restyle(random *rand.Rand, n *yamlv3.Node, seen map[string]*yamlv3.Node) *y
 	var value any
 	_ = n.Decode(&value)
 	key := fmt.Sprint(value)
-	if first := seen[key]; first != nil && random.IntN(3) > 0 {
+	first := seen[key]
+	if first != nil && random.IntN(3) > 0 {
 		return &yamlv3.Node{Kind: yamlv3.AliasNode, Value: first.Anchor, Alias: first}
 	}
 	for i, child := range n.Content {
@@ -114,10 +122,15 @@ func TestEveryStyleGivesTheSameObjects(t *testing.T) {
 		var items []string
 		for i := range 3 {
 			pick := func(n int) string { return contexts[random.IntN(n)] }
-			spec := fmt.Sprintf(`{"securityContext":%s,"initContainers":[{"name":"i","image":"i","securityContext":%s}],"containers":[{"name":"c","image":"c","securityContext":%s}]}`,
+			spec := fmt.Sprintf(
+				`{"securityContext":%s,"initContainers":[{"name":"i","image":"i","securityContext":%s}],`+
+					`"containers":[{"name":"c","image":"c","securityContext":%s}]}`,
 				pick(5), pick(len(contexts)), pick(4))
-			items = append(items, fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p%d"},"spec":%s}`, i, spec),
-				fmt.Sprintf(`{"apiVersion":"kyverno.io/v1","kind":"Policy","metadata":{"name":"k%d"},"spec":%s}`, i, spec))
+			items = append(
+				items, fmt.Sprintf(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"p%d"},"spec":%s}`, i, spec),
+				fmt.Sprintf(
+					`{"apiVersion":"kyverno.io/v1","kind":"Policy","metadata":{"name":"k%d"},"spec":%s}`, i, spec,
+				))
 		}
 		random.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
 		plain := `{"kind":"List","items":[` + strings.Join(items, ",") + "]}"
@@ -145,7 +158,10 @@ func TestEveryStyleGivesTheSameObjects(t *testing.T) {
 
 func TestAnSCCThatAssignsAUserIsEvidence(t *testing.T) {
 	sccs, err := os.ReadFile(controlplane.Path("test", "controlplane", "fixtures", "sccs.yaml"))
-	g := tree{"sccs.yaml": string(sccs), "web.yaml": deployment("web", bare), "legacy.yaml": deployment("legacy", "serviceAccountName: legacy\n"+bare) + `---
+	g := tree{"sccs.yaml": string(
+		sccs,
+	), "web.yaml": deployment("web", bare),
+		"legacy.yaml": deployment("legacy", "serviceAccountName: legacy\n"+bare) + `---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: anyuid}
@@ -166,7 +182,11 @@ func TestWindowsPodsGetNoLinuxField(t *testing.T) {
 }
 
 func TestWritingKeepsModesAndStaysUnderThePaths(t *testing.T) {
-	before := tree{"in/real.txt": deployment("linked", bare), "in/web.yaml": deployment("web", bare), "out/db.yaml": deployment("db", bare)}
+	before := tree{
+		"in/real.txt": deployment("linked", bare),
+		"in/web.yaml": deployment("web", bare),
+		"out/db.yaml": deployment("db", bare),
+	}
 	g := before.enter(t)
 	g.Expect(os.Chmod("in/web.yaml", 0o440)).To(Succeed())
 	g.Expect(os.Symlink("real.txt", "in/link.yaml")).To(Succeed())
@@ -199,11 +219,13 @@ func TestExitCodes(t *testing.T) {
 		"fix -f web.yaml --run-as-user 0": {"", "0 is root", 2},
 		"fix -f - --write":                {"", "cannot edit standard input", 2},
 		"fix -f none.yaml":                {"", "no such file", 1},
-		"fix -f web.yaml --inspect-cluster --write":   {"", "no cluster is configured", 1},
-		"fix -f web.yaml --level baseline":            {"", "Nothing to fix in 1 workload", 0},
-		"fix -f release.yaml":                         {"", "HelmRelease r", 4},
-		"fix -f .":                                    {"RuntimeDefault", "--inspect-images", 3},
-		"fix -f web.yaml -o sarif":                    {`"ruleId": "runAsNonRoot"`, "1 workload would still not meet", 3},
+		"fix -f web.yaml --inspect-cluster --write": {"", "no cluster is configured", 1},
+		"fix -f web.yaml --level baseline":          {"", "Nothing to fix in 1 workload", 0},
+		"fix -f release.yaml":                       {"", "HelmRelease r", 4},
+		"fix -f .":                                  {"RuntimeDefault", "--inspect-images", 3},
+		"fix -f web.yaml -o sarif": {
+			`"ruleId": "runAsNonRoot"`, "1 workload would still not meet", 3,
+		},
 		"fix -f web.yaml -o sarif " + assume:          {`"results": []`, "", 0},
 		"fix -f . " + assume:                          {"runAsNonRoot", "HelmRelease r", 4},
 		"fix -f . --exclude release.yaml " + assume:   {"runAsNonRoot", "1 fixed", 0},

@@ -28,13 +28,18 @@ func overlay(name, patch string) tree {
 }
 
 func inlinePatch(text string) tree {
-	return tree{"prod/kustomization.yaml": "resources: [../base]\npatches:\n- target: {kind: Deployment}\n  patch: |-\n    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ") + "\n"}
+	return tree{
+		"prod/kustomization.yaml": "resources: [../base]\npatches:\n- target: {kind: Deployment}\n  patch: |-\n    " +
+			strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ") + "\n",
+	}
 }
 
 func TestKustomizations(t *testing.T) {
 	base := with(overlay("dev", ""), tree{
 		"base/kustomization.yaml": "resources: [web.yaml]\n",
-		"base/web.yaml":           deployment("web", "initContainers:\n- {name: first, image: a}\n- {name: second, image: b}\n"+bare),
+		"base/web.yaml": deployment(
+			"web", "initContainers:\n- {name: first, image: a}\n- {name: second, image: b}\n"+bare,
+		),
 	})
 	const inApp, pod = "containers:\n- name: app\n  ", "/spec/template/spec"
 	for name, c := range map[string]struct {
@@ -45,29 +50,52 @@ func TestKustomizations(t *testing.T) {
 		// addsPatch is true if a kustomization gains one.
 		addsPatch bool
 	}{
-		"a shared base is edited once":         {overlay("prod", inApp+"env: [{name: A}]"), "-f .", "base/web.yaml", "", false},
-		"a base outside the paths stays":       {nil, "-f dev", "dev/kustomization.yaml", "", true},
-		"so does an excluded one":              {nil, "-f . --exclude base", "dev/kustomization.yaml", "", true},
-		"a patch that holds the field gets it": {overlay("prod", inApp+"securityContext: {capabilities: {drop: [NET_RAW]}}"), "-f prod -f base", "base/web.yaml prod/patch.yaml", "", false},
-		"so does one that adds a container":    {overlay("prod", "containers:\n- {name: proxy, image: p}"), "-f .", "base/web.yaml prod/patch.yaml", "", false},
-		"and an inline one":                    {inlinePatch(deployment("web", "containers:\n- name: proxy\n  image: p")), "-f .", "base/web.yaml prod/kustomization.yaml", "", false},
+		"a shared base is edited once": {
+			overlay("prod", inApp+"env: [{name: A}]"), "-f .", "base/web.yaml", "", false,
+		},
+		"a base outside the paths stays": {nil, "-f dev", "dev/kustomization.yaml", "", true},
+		"so does an excluded one":        {nil, "-f . --exclude base", "dev/kustomization.yaml", "", true},
+		"a patch that holds the field gets it": {
+			overlay("prod", inApp+"securityContext: {capabilities: {drop: [NET_RAW]}}"), "-f prod -f base",
+			"base/web.yaml prod/patch.yaml", "", false,
+		},
+		"so does one that adds a container": {
+			overlay("prod", "containers:\n- {name: proxy, image: p}"), "-f .", "base/web.yaml prod/patch.yaml", "",
+			false,
+		},
+		"and an inline one": {
+			inlinePatch(deployment("web", "containers:\n- name: proxy\n  image: p")), "-f .",
+			"base/web.yaml prod/kustomization.yaml", "", false,
+		},
 		"and a JSON patch that replaces the context": {
-			inlinePatch("- op: add\n  path: " + pod + "/containers/0/securityContext\n  value: {runAsUser: 5}"), "-f .", "base/web.yaml prod/kustomization.yaml", "", false,
+			inlinePatch("- op: add\n  path: " + pod + "/containers/0/securityContext\n  value: {runAsUser: 5}"),
+			"-f .", "base/web.yaml prod/kustomization.yaml", "", false,
 		},
 		"an overlay that is privileged keeps its container as it was": {
-			overlay("prod", inApp+"securityContext: {privileged: true}"), "-f .", "base/web.yaml dev/kustomization.yaml", "prod-web", true,
+			overlay("prod", inApp+"securityContext: {privileged: true}"), "-f .",
+			"base/web.yaml dev/kustomization.yaml", "prod-web", true,
 		},
-		"an overlay that runs as root keeps the base as it was": {overlay("prod", "securityContext: {runAsUser: 0}"), "-f .", "dev/kustomization.yaml", "prod-web", true},
+		"an overlay that runs as root keeps the base as it was": {
+			overlay("prod", "securityContext: {runAsUser: 0}"), "-f .", "dev/kustomization.yaml", "prod-web", true,
+		},
 		"so does one that cannot be built": {
-			tree{"prod/kustomization.yaml": "resources: [../base, missing.yaml]\n"}, "-f .", "dev/kustomization.yaml", "", true,
+			tree{"prod/kustomization.yaml": "resources: [../base, missing.yaml]\n"}, "-f .", "dev/kustomization.yaml",
+			"", true,
 		},
 		"and one that is excluded": {overlay("prod", ""), "-f . --exclude prod", "dev/kustomization.yaml", "", true},
 		"a custom kind gets a JSON patch": {
-			tree{"base/web.yaml": strings.NewReplacer("apps/v1", "example.com/v1", "Deployment", "Furnace").Replace(base["base/web.yaml"])},
+			tree{
+				"base/web.yaml": strings.NewReplacer("apps/v1", "example.com/v1", "Deployment", "Furnace").Replace(
+					base["base/web.yaml"],
+				),
+			},
 			"-f dev", "dev/kustomization.yaml", "", true,
 		},
 		"objects of one name are told apart by namespace": {
-			tree{"base/web.yaml": deployment("web\n  namespace: a", bare) + "---\n" + deployment("web\n  namespace: b", "containers: [{name: other, image: o}]")},
+			tree{
+				"base/web.yaml": deployment("web\n  namespace: a", bare) + "---\n" +
+					deployment("web\n  namespace: b", "containers: [{name: other, image: o}]"),
+			},
 			"-f dev", "dev/kustomization.yaml", "", true,
 		},
 	} {
@@ -83,7 +111,9 @@ func TestKustomizations(t *testing.T) {
 			}
 			g.Expect(added).To(Equal(c.addsPatch))
 			if c.left != "" {
-				g.Expect(a.Changes).NotTo(ContainElement(And(HaveField("Name", c.left), HaveField("Container", BeElementOf("", "app")))))
+				g.Expect(a.Changes).NotTo(
+					ContainElement(And(HaveField("Name", c.left), HaveField("Container", BeElementOf("", "app")))),
+				)
 			}
 		})
 	}
@@ -145,26 +175,99 @@ func TestCharts(t *testing.T) {
 		// values are the maps that are set, and left is part of the reason for what is not.
 		changed, values, left string
 	}{
-		"the usual values are set":          {chart("c", empty, usual), "", "c/values.yaml", "podSecurityContext securityContext", ""},
-		"the last values file is the one":   {with(chart("c", empty, usual), tree{"a.yaml": "a: 1\n", "b.yaml": "# mine\n"}), "--values a.yaml --values b.yaml", "b.yaml", "podSecurityContext securityContext", ""},
-		"a value that is only referred to":  {chart("c", "", bare+"\n  "+fromValue("hardening")), "", "c/values.yaml", "hardening", ""},
-		"a value that a helper hides":       {with(chart("c", "a: {b: {}}\n", bare+"\n  securityContext: {{ include \"x\" . }}"), tree{"c/templates/_x.tpl": `{{ define "x" }}{{ toJson .Values.a.b }}{{ end }}`}), "", "c/values.yaml", "a", ""},
-		"a container that the values hold":  {chart("c", "all:\n- name: app\n  image: a\n", "containers: {{ toJson .Values.all }}"), "", "c/values.yaml", "all[0]", ""},
-		"one value for pod and container":   {chart("c", "both: {}\n", fromValue("both")+"\n"+bare+"\n  "+fromValue("both")), "", "c/values.yaml", "both", "no field there"},
-		"a default that the value replaces": {chart("c", "own: {}\n", bare+"\n  securityContext: {{ .Values.own | default (dict \"runAsUser\" 5) | toJson }}"), "", "c/values.yaml", "own", ""},
-		"a context behind a switch":         {chart("c", "securityContext: {enabled: false}\n", bare+"\n  {{- if .Values.securityContext.enabled }}\n  securityContext: {{ omit .Values.securityContext \"enabled\" | toJson }}\n  {{- end }}"), "", "c/values.yaml", "securityContext", ""},
-		"a subchart's values":               {with(chart("c/charts/web", empty, usual), tree{"c/Chart.yaml": "apiVersion: v2\nname: top\nversion: 1.0.0\n"}), "", "c/values.yaml", "web", ""},
-		"random output is no obstacle":      {with(chart("c", empty, usual), tree{"c/templates/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: x{{ randAlphaNum 19 }} }}"}), "", "c/values.yaml", "podSecurityContext securityContext", ""},
+		"the usual values are set": {
+			chart("c", empty, usual), "", "c/values.yaml", "podSecurityContext securityContext", "",
+		},
+		"the last values file is the one": {
+			with(chart("c", empty, usual), tree{"a.yaml": "a: 1\n", "b.yaml": "# mine\n"}),
+			"--values a.yaml --values b.yaml", "b.yaml", "podSecurityContext securityContext", "",
+		},
+		"a value that is only referred to": {
+			chart("c", "", bare+"\n  "+fromValue("hardening")), "", "c/values.yaml", "hardening", "",
+		},
+		"a value that a helper hides": {
+			with(
+				chart("c", "a: {b: {}}\n", bare+"\n  securityContext: {{ include \"x\" . }}"),
+				tree{"c/templates/_x.tpl": `{{ define "x" }}{{ toJson .Values.a.b }}{{ end }}`},
+			),
+			"", "c/values.yaml", "a", "",
+		},
+		"a container that the values hold": {
+			chart("c", "all:\n- name: app\n  image: a\n", "containers: {{ toJson .Values.all }}"), "", "c/values.yaml",
+			"all[0]", "",
+		},
+		"one value for pod and container": {
+			chart("c", "both: {}\n", fromValue("both")+"\n"+bare+"\n  "+fromValue("both")), "", "c/values.yaml",
+			"both", "no field there",
+		},
+		"a default that the value replaces": {
+			chart(
+				"c", "own: {}\n",
+				bare+"\n  securityContext: {{ .Values.own | default (dict \"runAsUser\" 5) | toJson }}",
+			),
+			"", "c/values.yaml", "own", "",
+		},
+		"a context behind a switch": {
+			chart(
+				"c", "securityContext: {enabled: false}\n",
+				bare+
+					"\n  {{- if .Values.securityContext.enabled }}\n  securityContext: {{ omit "+
+					".Values.securityContext \"enabled\" | toJson }}\n  {{- end }}",
+			),
+			"", "c/values.yaml", "securityContext", "",
+		},
+		"a subchart's values": {
+			with(
+				chart("c/charts/web", empty, usual),
+				tree{"c/Chart.yaml": "apiVersion: v2\nname: top\nversion: 1.0.0\n"},
+			),
+			"", "c/values.yaml", "web", "",
+		},
+		"random output is no obstacle": {
+			with(
+				chart("c", empty, usual),
+				tree{
+					"c/templates/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, " +
+						"data: {a: x{{ randAlphaNum 19 }} }}",
+				},
+			),
+			"", "c/values.yaml", "podSecurityContext securityContext", "",
+		},
 		"fields that are copied one by one": {chart("c", "dropped: []\nsafe: {}\n", bare+`
   securityContext:
     runAsNonRoot: {{ .Values.safe.nonRoot }}
     allowPrivilegeEscalation: false
     seccompProfile: {{ toJson .Values.profile }}
     capabilities: {drop: {{ toJson .Values.dropped }} }`), "", "c/values.yaml", "dropped profile safe", ""},
-		"a template without a value":         {chart("c", empty, bare), "", "", "", "the template c/templates/web.yaml offers no value"},
-		"a value that a root container uses": {chart("c", empty, "securityContext: {runAsUser: 0}\ninitContainers:\n- name: i\n  image: i\n  "+fromValue("securityContext")+"\n"+bare+"\n  securityContext: {{ merge (dict \"runAsUser\" 5) .Values.securityContext | toJson }}"), "", "", "", `container "i" would get`},
-		"a value that another object uses":   {with(chart("c", empty, usual), tree{"c/templates/m.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: m}, data: {a: {{ toJson .Values.securityContext | quote }} }}"}), "", "c/values.yaml", "podSecurityContext", "would also change data.a of ConfigMap m"},
-		"a value that the schema forbids":    {with(chart("c", empty, usual), tree{"c/values.schema.json": `{"properties": {"podSecurityContext": {"maxProperties": 0}}}`}), "", "c/values.yaml", "securityContext", ""},
+		"a template without a value": {
+			chart("c", empty, bare), "", "", "", "the template c/templates/web.yaml offers no value",
+		},
+		"a value that a root container uses": {
+			chart(
+				"c", empty,
+				"securityContext: {runAsUser: 0}\ninitContainers:\n- name: i\n  image: i\n  "+
+					fromValue("securityContext")+"\n"+bare+
+					"\n  securityContext: {{ merge (dict \"runAsUser\" 5) .Values.securityContext | toJson }}",
+			),
+			"", "", "", `container "i" would get`,
+		},
+		"a value that another object uses": {
+			with(
+				chart("c", empty, usual),
+				tree{
+					"c/templates/m.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: m}, " +
+						"data: {a: {{ toJson .Values.securityContext | quote }} }}",
+				},
+			),
+			"", "c/values.yaml", "podSecurityContext", "would also change data.a of ConfigMap m",
+		},
+		"a value that the schema forbids": {
+			with(
+				chart("c", empty, usual),
+				tree{"c/values.schema.json": `{"properties": {"podSecurityContext": {"maxProperties": 0}}}`},
+			),
+			"", "c/values.yaml", "securityContext", "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := c.files.enter(t)
@@ -178,7 +281,9 @@ func TestCharts(t *testing.T) {
 			if c.left == "" {
 				g.Expect(a.Left).To(BeEmpty())
 			} else {
-				g.Expect(a.Left).To(ContainElement(And(HaveField("Cause", "NoValue"), HaveField("Reason", ContainSubstring(c.left)))))
+				g.Expect(a.Left).To(
+					ContainElement(And(HaveField("Cause", "NoValue"), HaveField("Reason", ContainSubstring(c.left)))),
+				)
 			}
 			g.Expect(strings.Count(onDisk(t)[c.changed], "#")).To(Equal(strings.Count(c.files[c.changed], "#")))
 		})
@@ -195,7 +300,9 @@ func TestAChartWithoutValuesGetsAFile(t *testing.T) {
 func TestAPackagedChartIsFixedOnlyInAValuesFile(t *testing.T) {
 	g := with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"mine.yaml": ""}).enter(t)
 	g.Expect(exec.Command("tar", "-czf", "c.tgz", "c/Chart.yaml", "c/templates").Run()).To(Succeed())
-	g.Expect(fixAndApply(t, "-f c.tgz", assume).Left).To(HaveEach(HaveField("Reason", ContainSubstring("the chart is an archive"))))
+	g.Expect(fixAndApply(t, "-f c.tgz", assume).Left).To(
+		HaveEach(HaveField("Reason", ContainSubstring("the chart is an archive"))),
+	)
 	g.Expect(fixAndApply(t, "-f c.tgz --values mine.yaml", assume).Changes).To(HaveEach(HaveField("File", "mine.yaml")))
 }
 
@@ -233,9 +340,14 @@ func TestARunawayChartKeepsNoOtherFromBeingFixed(t *testing.T) {
 
 func TestAFileThatSOPSEncryptedIsNotEdited(t *testing.T) {
 	const sops = "sops:\n  mac: ENC[AES256_GCM,data:abcd,type:str]\n"
-	before := with(chart("c", "", bare+"\n  "+fromValue("securityContext")), tree{"secrets.yaml": sops, "db.yaml": deployment("db", bare) + sops})
+	before := with(
+		chart("c", "", bare+"\n  "+fromValue("securityContext")),
+		tree{"secrets.yaml": sops, "db.yaml": deployment("db", bare) + sops},
+	)
 	g := before.enter(t)
 	a := fixAndApply(t, "-f . --values secrets.yaml", assume)
-	g.Expect(a.Left).To(HaveEach(And(HaveField("Cause", "NotEditable"), HaveField("Reason", ContainSubstring("encrypted with SOPS")))))
+	g.Expect(a.Left).To(
+		HaveEach(And(HaveField("Cause", "NotEditable"), HaveField("Reason", ContainSubstring("encrypted with SOPS")))),
+	)
 	g.Expect(changedFrom(t, before)).To(BeEmpty())
 }

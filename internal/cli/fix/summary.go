@@ -20,14 +20,18 @@ func (a answer) Describe(text *output.Text) {
 	a.describeLeft(text)
 	cmdkit.DescribeNotJudged(text, a.NotJudged)
 	if len(a.Exceptions) > 0 {
-		text.Section("To accept what needs a decision, add this to the PodSecurityPolicySync, with your own date and reason:")
+		text.Section(
+			"To accept what needs a decision, add this to the PodSecurityPolicySync, with your own date and reason:",
+		)
 		text.Line("  exceptions:")
 		for _, e := range a.Exceptions {
-			text.Line("  - {namespace: %q, level: %s, until: %q, reason: %q}", e.Namespace, e.Level, e.Until.Format(time.RFC3339), e.Reason)
+			until := e.Until.Format(time.RFC3339)
+			text.Line("  - {namespace: %q, level: %s, until: %q, reason: %q}", e.Namespace, e.Level, until, e.Reason)
 		}
 	}
 	text.Section("%s", a.totals())
-	if step := a.nextStep(); step != "" {
+	step := a.nextStep()
+	if step != "" {
 		text.Line("Next: %s.", step)
 	}
 }
@@ -56,7 +60,8 @@ func (a answer) describeChanges(text *output.Text) {
 	if len(a.Changes) > 0 {
 		text.Section("Added:")
 	}
-	for _, changes := range runs(a.Changes, func(c fixer.Change) string { return c.File + " " + workloadOf(c.Subject) }) {
+	fileAndWorkload := func(c fixer.Change) string { return c.File + " " + workloadOf(c.Subject) }
+	for _, changes := range runs(a.Changes, fileAndWorkload) {
 		var fields, evidence []string
 		for _, setting := range fix.Settings() {
 			for _, change := range changes {
@@ -86,7 +91,8 @@ func (a answer) describeLeft(text *output.Text) {
 			first := left[0]
 			var fields []string
 			left = slices.DeleteFunc(slices.Clone(left), func(l fixer.Left) bool {
-				isAlike := l.Container == first.Container && l.Reason == first.Reason && (l.Cause != fix.Decision || l.Position == first.Position)
+				isAlike := l.Container == first.Container && l.Reason == first.Reason &&
+					(l.Cause != fix.Decision || l.Position == first.Position)
 				if isAlike {
 					fields = words.AppendNew(fields, shortField(l.Field))
 				}
@@ -106,8 +112,10 @@ func (a answer) describeLeft(text *output.Text) {
 // shortField leaves out the way to the pod, the container or its security context.
 func shortField(field string) string {
 	for _, before := range []string{"securityContext.", "ontainers[", "spec."} {
-		if at := strings.LastIndex(field, before); at >= 0 {
-			if field = field[at+len(before):]; strings.HasSuffix(before, "[") {
+		at := strings.LastIndex(field, before)
+		if at >= 0 {
+			field = field[at+len(before):]
+			if strings.HasSuffix(before, "[") {
 				_, field, _ = strings.Cut(field, "].")
 			}
 			return field
@@ -126,7 +134,8 @@ func (a answer) totals() string {
 		files = "Wrote"
 	}
 	return fmt.Sprintf("%s: %d passed already, %d fixed, %d left. %s %s.",
-		words.Count(r.Workloads, "workload"), r.Workloads-r.Failing, r.Fixed, r.Failing-r.Fixed, files, words.Count(len(r.Files), "file"))
+		words.Count(r.Workloads, "workload"), r.Workloads-r.Failing, r.Fixed, r.Failing-r.Fixed, files,
+		words.Count(len(r.Files), "file"))
 }
 
 func (a answer) nextStep() string {

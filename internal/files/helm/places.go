@@ -107,13 +107,15 @@ type renderedObject struct {
 }
 
 func (o renderedObject) Origin() object.Origin {
-	return object.Origin{Document: fieldpath.Position{File: o.text.origin.NameOf(o.text.output.Template), Line: 1, Column: 1}}
+	template := o.text.origin.NameOf(o.text.output.Template)
+	return object.Origin{Document: fieldpath.Position{File: template, Line: 1, Column: 1}}
 }
 
 // Find points into a values file if the field is a copy of a value, and otherwise into a template.
 func (o renderedObject) Find(field fieldpath.Path) object.Place {
 	m := o.Document.Find(o.Path + field)
-	if file, path := o.valueOf(m, field); file != nil {
+	file, path := o.valueOf(m, field)
+	if file != nil {
 		return file.document.Place(file.document.Top().Follow(path))
 	}
 	at := o.Document.Place(m)

@@ -191,9 +191,11 @@ func (w *rewriter) arg(arg parse.Node) {
 
 // name notes the value that some fields of the dot or of a variable stand for.
 func (w *rewriter) name(of string, fields []string) {
-	if at := slices.Index(fields, "Values"); at >= 0 {
+	at := slices.Index(fields, "Values")
+	known := w.scope[of]
+	if at >= 0 {
 		w.named = append(w.named, slices.Concat(w.source.Prefix, fields[at+1:]))
-	} else if known := w.scope[of]; known != nil {
+	} else if known != nil {
 		w.named = append(w.named, slices.Concat(known, fields))
 	}
 }

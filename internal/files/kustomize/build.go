@@ -83,7 +83,8 @@ func Build(request *Request) ([]Built, error) {
 	var all []Built
 	for _, resource := range resources.Resources() {
 		var built Built
-		if origin, _ := resource.GetOrigin(); origin != nil && origin.Path != "" {
+		origin, _ := resource.GetOrigin()
+		if origin != nil && origin.Path != "" {
 			built.File, _ = resolve(filepath.Join(request.Dir, origin.Path))
 		}
 		if !request.KeepsOrigins {

@@ -136,11 +136,14 @@ func (g *Graph) Load(dir string) *Kustomization {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if k.Files = append(k.Files, path); k.File != "" {
+		k.Files = append(k.Files, path)
+		if k.File != "" {
 			k.refuse("", "the directory holds more than one kustomization file")
 			continue
 		}
-		if k.File, k.size = path, len(raw); err == nil {
+		k.File = path
+		k.size = len(raw)
+		if err == nil {
 			err = k.fields.Unmarshal(raw)
 		}
 		if err != nil {
@@ -174,7 +177,8 @@ func (g *Graph) entry(k *Kustomization, entry string) (string, *Kustomization) {
 	}
 	path, isDir := resolve(path)
 	if isDir {
-		if used := g.Load(path); used.File != "" {
+		used := g.Load(path)
+		if used.File != "" {
 			return "", used
 		}
 		k.refuse(entry, "the directory "+entry+" has no kustomization file")
@@ -191,15 +195,18 @@ func (g *Graph) entry(k *Kustomization, entry string) (string, *Kustomization) {
 
 func (g *Graph) link(k *Kustomization) {
 	f := &k.fields
-	for _, entry := range slices.Concat(f.Resources, f.Bases) { //nolint:staticcheck // People still use the older field.
-		if file, base := g.entry(k, entry); base != nil {
+	//nolint:staticcheck // People still use the older field.
+	for _, entry := range slices.Concat(f.Resources, f.Bases) {
+		file, base := g.entry(k, entry)
+		if base != nil {
 			k.Bases = append(k.Bases, base)
 		} else if file != "" {
 			k.Resources = append(k.Resources, file)
 		}
 	}
 	for _, entry := range f.Components {
-		if _, component := g.entry(k, entry); component != nil {
+		_, component := g.entry(k, entry)
+		if component != nil {
 			k.Components = append(k.Components, component)
 		}
 	}
@@ -214,7 +221,10 @@ func (g *Graph) link(k *Kustomization) {
 		g.linkPlugin(k, entry)
 	}
 	if len(f.HelmCharts)+len(f.HelmChartInflationGenerator) > 0 {
-		k.refuse("helmCharts", "helmCharts needs the helm program, and posture runs none: judge what kustomize build --enable-helm prints")
+		k.refuse(
+			"helmCharts",
+			"helmCharts needs the helm program, and posture runs none: judge what kustomize build --enable-helm prints",
+		)
 	}
 }
 

@@ -121,7 +121,8 @@ func (b *build) historyOf(built Built) history {
 	}
 	for _, r := range b.resourcesIn(built.File) {
 		for _, via := range allRoutes {
-			if score := r.likeness(via, h.built.GetKind(), h.built.GetNamespace(), name); score > best {
+			score := r.likeness(via, h.built.GetKind(), h.built.GetNamespace(), name)
+			if score > best {
 				best, original, route = score, r, via
 			}
 		}
@@ -129,7 +130,8 @@ func (b *build) historyOf(built Built) history {
 	h.resource, h.repeats = original.Written, original.repeats
 	for _, patch := range route.Patches {
 		for _, text := range b.patchDocuments(patch) {
-			if top := text.Top(); h.isTarget(patch, top, original) {
+			top := text.Top()
+			if h.isTarget(patch, top, original) {
 				h.patches = append(h.patches, object.Written{Document: text})
 				repeats, _ := object.FindRepeats(text.Span, top.Value)
 				h.repeats = slices.Concat(h.repeats, repeats)
@@ -185,7 +187,8 @@ func inlineText(file object.Span, field fieldpath.Path) object.Span {
 		return object.Span{File: file.File, Line: node.Line, Indent: max(node.Column-1, 1), Text: []byte(node.Value)}
 	}
 	_, block := file.Cut(object.OffsetOf(file, node.Line+1, 1))
-	block, _ = block.Cut(object.OffsetOf(block, strings.Count(strings.TrimRight(node.Value, "\n"), "\n")+2, 1) - block.Offset)
+	lines := strings.Count(strings.TrimRight(node.Value, "\n"), "\n") + 1
+	block, _ = block.Cut(object.OffsetOf(block, lines+1, 1) - block.Offset)
 	// Indented markers would not split the documents.
 	block.Text = indentedMarker.ReplaceAllLiteral(bytes.Clone(block.Text), []byte("---"))
 	return block
@@ -211,11 +214,13 @@ func (h *history) isTarget(patch Patch, top object.Match, original resource) boo
 	}
 	isOnTheWay := strings.Contains(name, target.Name) && strings.Contains(target.Name, original.name)
 	return matches(target.Kind, h.built.GetKind()) && (matches(target.Name, name, original.name) || isOnTheWay) &&
-		selects(target.LabelSelector, h.built.GetLabels()) && selects(target.AnnotationSelector, h.built.GetAnnotations())
+		selects(target.LabelSelector, h.built.GetLabels()) &&
+		selects(target.AnnotationSelector, h.built.GetAnnotations())
 }
 
 func (o *builtObject) Origin() object.Origin {
-	if h := o.history(); h.resource.Document != nil {
+	h := o.history()
+	if h.resource.Document != nil {
 		return h.resource.Origin()
 	}
 	return object.Origin{}
@@ -252,7 +257,8 @@ func (o *builtObject) Find(field fieldpath.Path) object.Place {
 			if len(steps) > 0 && h.decides(m, steps, isPresent) {
 				return patch.Document.Place(m)
 			}
-			if _, isKept := fieldpath.ValueAt(h.built.Object, steps[:m.Depth]); m.Depth > nearest.Depth && isKept {
+			_, isKept := fieldpath.ValueAt(h.built.Object, steps[:m.Depth])
+			if m.Depth > nearest.Depth && isKept {
 				nearest, in = m, patch.Document
 			}
 		}
@@ -283,8 +289,10 @@ func (h *history) matchesIn(patch *object.Document, steps []string) []object.Mat
 		pathField, _ := operation.Child("path")
 		valueField, hasValue := operation.Child("value")
 		m := object.Match{Key: pathField.Key, Value: valueField.Value, Depth: min(len(path), len(steps))}
-		leadsThere := slices.EqualFunc(path[:m.Depth], steps[:m.Depth], func(a, b string) bool { return a == b || a == "-" })
-		switch op := operation.Text("op"); {
+		isSameStep := func(inPatch, wanted string) bool { return inPatch == wanted || inPatch == "-" }
+		leadsThere := slices.EqualFunc(path[:m.Depth], steps[:m.Depth], isSameStep)
+		op := operation.Text("op")
+		switch {
 		case !leadsThere || op == "test":
 		case len(path) > len(steps):
 			// It changes a part of the field, such as one element of a list.
@@ -307,7 +315,8 @@ var mergeKeys = []string{"name", "containerPort"}
 func (h *history) isSameElement(node *yamlv3.Node, steps []string) bool {
 	for _, key := range mergeKeys {
 		written := object.Match{Value: node}.Text(key)
-		if built, found := fieldpath.ValueAt(h.built.Object, append(slices.Clone(steps), key)); found && written != "" {
+		built, found := fieldpath.ValueAt(h.built.Object, append(slices.Clone(steps), key))
+		if found && written != "" {
 			return written == fmt.Sprint(built)
 		}
 	}
@@ -319,9 +328,11 @@ func (h *history) follow(m object.Match, steps []string) object.Match {
 	for m.Depth < len(steps) {
 		next, found := m.Child(steps[m.Depth])
 		isSame := func(element *yamlv3.Node) bool { return h.isSameElement(element, steps[:m.Depth+1]) }
-		if list := object.Resolve(m.Value); list.Kind == yamlv3.SequenceNode && (!found || !isSame(next.Value)) {
+		list := object.Resolve(m.Value)
+		if list.Kind == yamlv3.SequenceNode && (!found || !isSame(next.Value)) {
 			i := slices.IndexFunc(list.Content, isSame)
-			if found = i >= 0; found {
+			found = i >= 0
+			if found {
 				next = object.Match{list.Content[i], list.Content[i], m.Depth + 1}
 			}
 		}

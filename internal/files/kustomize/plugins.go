@@ -24,19 +24,27 @@ func (g *Graph) linkPlugin(k *Kustomization, entry string) {
 	file, settings := g.entry(k, entry)
 	files := []string{file}
 	if settings != nil {
-		k.Settings, files = append(k.Settings, settings), nil
+		k.Settings = append(k.Settings, settings)
+		files = nil
 		for _, part := range settings.All() {
 			// The settings are checked as they are written, so nothing may change them.
 			rest := part.fields
-			rest.TypeMeta, rest.MetaData, rest.Resources, rest.Bases = types.TypeMeta{}, nil, nil, nil //nolint:staticcheck // People still use the older field.
+			rest.TypeMeta = types.TypeMeta{}
+			rest.MetaData = nil
+			rest.Resources = nil
+			rest.Bases = nil //nolint:staticcheck // People still use the older field.
 			if !reflect.ValueOf(rest).IsZero() {
-				k.refuse(entry, entry+" changes the settings of a plugin, so posture cannot tell that they need nothing remote")
+				k.refuse(
+					entry,
+					entry+" changes the settings of a plugin, so posture cannot tell that they need nothing remote",
+				)
 			}
 			files = append(files, part.Resources...)
 		}
 	}
 	for _, file := range files {
-		if raw, err := g.content(file); file != "" && err == nil {
+		raw, err := g.content(file)
+		if file != "" && err == nil {
 			g.checkSettings(k, entry, raw)
 		}
 	}
@@ -46,16 +54,25 @@ func (g *Graph) checkSettings(k *Kustomization, entry string, raw []byte) {
 	decoder := yamlv3.NewDecoder(bytes.NewReader(raw))
 	for {
 		var settings map[string]any
-		if err := decoder.Decode(&settings); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&settings)
+		if errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
 			k.refuse(entry, fmt.Sprintf("%s: %v", entry, err))
 			return
 		}
-		switch kind, _ := settings["kind"].(string); {
+		kind, _ := settings["kind"].(string)
+		switch {
 		case settings == nil:
 		case settings["apiVersion"] != konfig.BuiltinPluginApiVersion || kind == "HelmChartInflationGenerator":
-			k.refuse(entry, fmt.Sprintf("it needs the plugin %s, and posture runs no program from the files: judge what kustomize build prints", kind))
+			k.refuse(
+				entry,
+				fmt.Sprintf(
+					"it needs the plugin %s, and posture runs no program from the files: judge what kustomize "+
+						"build prints",
+					kind,
+				),
+			)
 		default:
 			g.linkPaths(k, "", settings)
 		}
@@ -68,7 +85,8 @@ func (g *Graph) linkPaths(k *Kustomization, key string, value any) {
 	case map[string]any:
 		for name, inner := range v {
 			// In a list of fields to change, "path" is that of a field.
-			if name = strings.ToLower(name); key == "" || key == "replacements" {
+			name = strings.ToLower(name)
+			if key == "" || key == "replacements" {
 				g.linkPaths(k, name, inner)
 			}
 		}
@@ -80,7 +98,8 @@ func (g *Graph) linkPaths(k *Kustomization, key string, value any) {
 		if key == "files" {
 			v = withoutKey(v)
 		}
-		if v != "" && !isInline(v) && slices.Contains([]string{"path", "paths", "files", "env", "envs", "targetfilepath"}, key) {
+		pathKeys := []string{"path", "paths", "files", "env", "envs", "targetfilepath"}
+		if v != "" && !isInline(v) && slices.Contains(pathKeys, key) {
 			g.entry(k, v)
 		}
 	}

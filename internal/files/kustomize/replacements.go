@@ -18,7 +18,8 @@ func (g *Graph) linkReplacements(k *Kustomization) {
 		if field.Path != "" {
 			file, _ := g.entry(k, field.Path)
 			// A file holds one replacement or a list of them. If it holds neither, kustomize says so.
-			if raw := g.files[file].raw; yaml.Unmarshal(raw, &list[0]) != nil {
+			raw := g.files[file].raw
+			if yaml.Unmarshal(raw, &list[0]) != nil {
 				_ = yaml.Unmarshal(raw, &list)
 			}
 		}
@@ -38,7 +39,8 @@ func checkReplacements(order []*Kustomization) *Problem {
 			copies := copiesIn(replacement.Source.FieldPath, copiesAt)
 			if copies > maxCopies {
 				return &Problem{File: k.File, Entry: "replacements", Reason: fmt.Sprintf(
-					"it seems to expand without end: its replacements repeat a field more than %d times inside %s", maxCopies, replacement.Source.FieldPath)}
+					"it seems to expand without end: its replacements repeat a field more than %d times inside %s",
+					maxCopies, replacement.Source.FieldPath)}
 			}
 			for _, target := range replacement.Targets {
 				if target == nil {

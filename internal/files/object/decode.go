@@ -62,7 +62,8 @@ func (o Object) checkNumbers(into any) error {
 		return nil
 	}
 	// Of a repeated key, decoding would see every value, and the check only the last.
-	if repeats, err := o.Repeats(); err != nil || len(repeats) > 0 {
+	repeats, err := o.Repeats()
+	if err != nil || len(repeats) > 0 {
 		return o.Errorf("", "it repeats a key: remove one")
 	}
 	return o.decodingError(into, nil)

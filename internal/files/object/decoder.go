@@ -32,7 +32,8 @@ func (d *Decoder) warn(key string, warning func() error) {
 	if len(d.seen) > maxWarnings || slices.Contains(d.seen, key) {
 		return
 	}
-	if d.seen = append(d.seen, key); len(d.seen) > maxWarnings {
+	d.seen = append(d.seen, key)
+	if len(d.seen) > maxWarnings {
 		d.warnings = append(d.warnings, fmt.Sprintf("only the first %d warnings about fields are shown", maxWarnings))
 	} else {
 		d.warnings = append(d.warnings, warning().Error())
@@ -66,7 +67,8 @@ func (d *Decoder) DecodeWhatMatters(object Object, into any, matters func(fieldp
 		if !fault.Unknown && matters(fault.Path) {
 			return object.Invalid(fault.Path, fault.String())
 		}
-		if d.warnOf(object, fault); !fault.Unknown {
+		d.warnOf(object, fault)
+		if !fault.Unknown {
 			setNull(content.Object, fault.Path.Steps())
 		}
 	}
@@ -118,7 +120,7 @@ func (d *Decoder) CheckRepeats(object Object, matters func(fieldpath.Path) bool)
 	}
 	for _, r := range repeats {
 		if matters != nil && r.touches(matters) {
-			return object.NotJudged(r.Path, r.Path.String()+" is repeated, and programs differ on which one counts: remove one")
+			return object.NotJudged(r.Path, r.reason())
 		}
 		d.Warn(object, r.Path, r.Path.String()+" is repeated: the last one counts")
 	}

@@ -50,7 +50,9 @@ func (d *Document) Top() Match {
 		// JSON may spell a character as a pair of surrogates, which YAML refuses. Only positions matter here.
 		text := bytes.ReplaceAll(bytes.ReplaceAll(d.Text, []byte(`\ud`), []byte(`\u0`)), []byte(`\uD`), []byte(`\u0`))
 		var parsed yamlv3.Node
-		if top = (&yamlv3.Node{Line: 1, Column: 1}); yamlv3.Unmarshal(text, &parsed) == nil && len(parsed.Content) > 0 {
+		top = &yamlv3.Node{Line: 1, Column: 1}
+		err := yamlv3.Unmarshal(text, &parsed)
+		if err == nil && len(parsed.Content) > 0 {
 			top = parsed.Content[0]
 		}
 		d.parsed = weak.Make(top)
@@ -110,7 +112,8 @@ func (m Match) Child(step string) (Match, bool) {
 
 // Text returns the value of a field that is a scalar, and otherwise nothing.
 func (m Match) Text(steps ...string) string {
-	if found := m.Follow(steps); found.Depth == m.Depth+len(steps) {
+	found := m.Follow(steps)
+	if found.Depth == m.Depth+len(steps) {
 		return Resolve(found.Value).Value
 	}
 	return ""

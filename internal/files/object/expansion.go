@@ -70,7 +70,9 @@ func CheckAliases(name string, raw []byte) error {
 	var used expansion
 	for source := range Documents(file) {
 		var parsed yamlv3.Node
-		if hasAnchor(source.Text) && len(source.Text) <= maxObjectBytes && yamlv3.Unmarshal(source.Text, &parsed) == nil {
+		isParsed := hasAnchor(source.Text) && len(source.Text) <= maxObjectBytes &&
+			yamlv3.Unmarshal(source.Text, &parsed) == nil
+		if isParsed {
 			if err := used.charge(source, &parsed); err != nil {
 				return err
 			}

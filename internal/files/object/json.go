@@ -66,7 +66,8 @@ func jsonValues(source Span) ([]value, error) {
 // jsonError locates the fault in the value that rest starts with.
 func jsonError(rest Span, err error) invalid {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return rest.errorf(bytes.Count(bytes.TrimRight(rest.Text, " \n"), []byte("\n"))+1, "the JSON ends too early: is the file cut short?")
+		lastLine := bytes.Count(bytes.TrimRight(rest.Text, " \n"), []byte("\n")) + 1
+		return rest.errorf(lastLine, "the JSON ends too early: is the file cut short?")
 	}
 	// A Decoder's offsets leave out white space, so ask again.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(rest.Text, &struct{}{})); ok {
@@ -88,7 +89,8 @@ func (v value) elements(key string) iter.Seq[value] {
 				}
 			}
 		}
-		if open, _ := decoder.Token(); open != json.Delim('[') {
+		open, _ := decoder.Token()
+		if open != json.Delim('[') {
 			return
 		}
 		var size length
@@ -101,7 +103,13 @@ func (v value) elements(key string) iter.Seq[value] {
 				source, rest = rest.Cut(int(size))
 				element = jsonValue(source, v.depth+1)
 			} else {
-				element = value{v.json[start : start+int(size)], v.document, v.path + at.Index(i), repeatsBelow(v.repeats, at.Index(i)), false, v.depth + 1}
+				element = value{
+					json:     v.json[start : start+int(size)],
+					document: v.document,
+					path:     v.path + at.Index(i),
+					repeats:  repeatsBelow(v.repeats, at.Index(i)),
+					depth:    v.depth + 1,
+				}
 			}
 			if !yield(element) {
 				return

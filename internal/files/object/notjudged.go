@@ -28,7 +28,8 @@ func NotJudgedAt(at fieldpath.Position, reason string) NotJudged {
 func (n NotJudged) Subject() string { return strings.TrimSpace(n.Kind + " " + n.Name) }
 
 func (n NotJudged) Error() string {
-	if subject := n.Subject(); subject != "" {
+	subject := n.Subject()
+	if subject != "" {
 		return fmt.Sprintf("%s:%d: %s: %s", n.File, n.Line, subject, n.Reason)
 	}
 	return fmt.Sprintf("%s:%d: %s", n.File, n.Line, n.Reason)

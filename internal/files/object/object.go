@@ -56,7 +56,9 @@ func (p *parser) newObject(v value, inherited metav1.TypeMeta) (Object, error) {
 	repeated, err := strictjson.UnmarshalStrict(v.json, &h, strictjson.DisallowDuplicateFields)
 	object.APIVersion = strings.TrimSpace(cmp.Or(h.APIVersion, inherited.APIVersion))
 	object.Kind = strings.TrimSpace(cmp.Or(h.Kind, inherited.Kind))
-	object.Namespace, object.Name, object.hasItems = h.Metadata.Namespace, cmp.Or(h.Metadata.Name, h.Metadata.GenerateName), h.Items != 0
+	object.Namespace = h.Metadata.Namespace
+	object.Name = cmp.Or(h.Metadata.Name, h.Metadata.GenerateName)
+	object.hasItems = h.Items != 0
 	isRepeated := func(key string) bool {
 		return slices.ContainsFunc(v.repeats, func(r Repeat) bool { return r.Path == fieldpath.New(key) }) ||
 			slices.ContainsFunc(repeated, func(err error) bool { return strings.HasSuffix(err.Error(), ` "`+key+`"`) })
@@ -71,11 +73,13 @@ func (p *parser) newObject(v value, inherited metav1.TypeMeta) (Object, error) {
 	case object.Kind == "", object.APIVersion == "" && !object.isList():
 		return object, object.Errorf("", "%s", object.missingField())
 	case !kindPattern.MatchString(object.Kind):
-		return object, Object{Source: object.Source}.Errorf("kind", "%.60q is no kind: a kind holds only letters and digits", object.Kind)
+		unnamed := Object{Source: object.Source}
+		return object, unnamed.Errorf("kind", "%.60q is no kind: a kind holds only letters and digits", object.Kind)
 	case object.isList() && h.Items != '[' && h.Items != 'n':
 		return object, object.Errorf("items", "items: expected a list")
 	}
-	if keys := []string{"apiVersion", "kind", "items"}; slices.ContainsFunc(keys, isRepeated) {
+	keys := []string{"apiVersion", "kind", "items"}
+	if slices.ContainsFunc(keys, isRepeated) {
 		key := keys[slices.IndexFunc(keys, isRepeated)]
 		return object, object.Errorf(key, "%s is repeated: remove one", key)
 	}

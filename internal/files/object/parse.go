@@ -20,7 +20,7 @@ const (
 // Reader turns text into objects.
 type Reader struct {
 	Unit Unit
-	// Origins says where a person would edit the fields of an object in the text. If it is nil, that is the text itself.
+	// Origins says where a person would edit the fields of an object in the text. With nil, that is the text itself.
 	Origins func(text Written) Origins
 	// KeepsTemplates leaves an OpenShift Template as one object.
 	KeepsTemplates bool
@@ -94,13 +94,15 @@ func (p *parser) emit(object Object, err error) {
 }
 
 func (p *parser) document(source Span) {
-	if first := bytes.TrimSpace(source.Text)[0]; first == '{' || first == '[' {
+	first := bytes.TrimSpace(source.Text)[0]
+	if first == '{' || first == '[' {
 		values, err := jsonValues(source)
 		if err != nil {
 			// It may be YAML in flow style. If it is not, JSON's complaint is the one to give.
 			flow, notYAML := p.fromYAML(source)
 			if notYAML != nil {
-				if fault, _ := errors.AsType[invalid](notYAML); !fault.isSyntax && hasAnchor(source.Text) {
+				fault, _ := errors.AsType[invalid](notYAML)
+				if !fault.isSyntax && hasAnchor(source.Text) {
 					err = notYAML
 				}
 				p.emit(Object{}, err)
@@ -158,7 +160,8 @@ func (p *parser) walk(v value, inherited metav1.TypeMeta) {
 		p.walkAll(v.elements(""), inherited)
 	default:
 		object, err := p.newObject(v, inherited)
-		if kindless, ok := errors.AsType[stray](err); ok && p.WithoutKind && v.json[0] == '{' {
+		kindless, ok := errors.AsType[stray](err)
+		if ok && p.WithoutKind && v.json[0] == '{' {
 			object, err = Object{Source: kindless.object.Source, value: v}, nil
 		}
 		if err != nil {
@@ -179,7 +182,8 @@ func (p *parser) walk(v value, inherited metav1.TypeMeta) {
 
 func (p *parser) walkAll(values iter.Seq[value], inherited metav1.TypeMeta) {
 	for v := range values {
-		if p.walk(v, inherited); p.isStopped {
+		p.walk(v, inherited)
+		if p.isStopped {
 			return
 		}
 	}

@@ -17,6 +17,11 @@ type Repeat struct {
 	leaves []fieldpath.Path
 }
 
+// reason is why an object in which the repeat matters is not judged.
+func (r Repeat) reason() string {
+	return r.Path.String() + " is repeated, and programs differ on which one counts: remove one"
+}
+
 func (r Repeat) touches(matters func(fieldpath.Path) bool) bool {
 	return matters(r.Path) || slices.ContainsFunc(r.leaves, matters)
 }
@@ -52,15 +57,19 @@ type repeatFinder struct {
 func FindRepeats(source Span, top *yamlv3.Node) ([]Repeat, error) {
 	seen := map[string]bool{}
 	for _, e := range Entries(top) {
-		if key := e.Key.Value; !e.isMerged && (key == "apiVersion" || key == "kind") {
+		key := e.Key.Value
+		if !e.isMerged && (key == "apiVersion" || key == "kind") {
 			if seen[key] {
-				return nil, source.errorf(e.Key.Line, "mapping key %q is repeated: remove one, or put --- between objects", key)
+				return nil, source.errorf(
+					e.Key.Line, "mapping key %q is repeated: remove one, or put --- between objects", key,
+				)
 			}
 			seen[key] = true
 		}
 	}
 	var finder repeatFinder
-	if finder.search(top); finder.isSpent() {
+	finder.search(top)
+	if finder.isSpent() {
 		return nil, source.errorf(1, "it repeats too many keys, such as %.200s", finder.found[0].Path.String())
 	}
 	return finder.found, nil
@@ -86,7 +95,8 @@ func (f *repeatFinder) below(step string, visit func()) {
 }
 
 func (f *repeatFinder) search(node *yamlv3.Node) {
-	if node = Resolve(node); node.Kind == yamlv3.SequenceNode {
+	node = Resolve(node)
+	if node.Kind == yamlv3.SequenceNode {
 		for i, element := range node.Content {
 			f.below(strconv.Itoa(i), func() { f.search(element) })
 		}
@@ -118,7 +128,8 @@ func (f *repeatFinder) search(node *yamlv3.Node) {
 }
 
 func (f *repeatFinder) addLeaves(r *Repeat, node *yamlv3.Node) {
-	switch node = Resolve(node); {
+	node = Resolve(node)
+	switch {
 	case len(node.Content) == 0:
 		r.leaves = append(r.leaves, f.Path())
 	case node.Kind == yamlv3.SequenceNode:

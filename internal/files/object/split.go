@@ -41,7 +41,8 @@ func (s Span) Cut(offset int) (before, rest Span) {
 	before, rest = s, s
 	before.Text, rest.Text = s.Text[:offset], s.Text[offset:]
 	rest.Offset += offset
-	if lines := bytes.Count(before.Text, []byte("\n")); lines > 0 {
+	lines := bytes.Count(before.Text, []byte("\n"))
+	if lines > 0 {
 		rest.Line, rest.Indent = rest.Line+lines, 0
 	}
 	rest.Indent += utf8.RuneCount(before.Text[bytes.LastIndexByte(before.Text, '\n')+1:])
@@ -82,7 +83,8 @@ const ByteOrderMark = "\uFEFF"
 
 // skipMark drops a byte-order mark that only line ends come before.
 func (s Span) skipMark() Span {
-	if text := bytes.TrimLeft(s.Text, "\n"); bytes.HasPrefix(text, []byte(ByteOrderMark)) {
+	text := bytes.TrimLeft(s.Text, "\n")
+	if bytes.HasPrefix(text, []byte(ByteOrderMark)) {
 		_, s = s.Cut(len(s.Text) - len(text) + len(ByteOrderMark))
 		s.Indent--
 	}
@@ -99,10 +101,12 @@ func Documents(file Span) iter.Seq[Span] {
 		for rest := file; len(rest.Text) > 0; {
 			var document Span
 			document, rest = rest.cutAt(isMarker)
-			if document = document.skipMark().trim(); len(document.Text) > 0 && !yield(document) {
+			document = document.skipMark().trim()
+			if len(document.Text) > 0 && !yield(document) {
 				return
 			}
-			if rest = rest.skipMark(); len(rest.Text) > 0 {
+			rest = rest.skipMark()
+			if len(rest.Text) > 0 {
 				_, rest = rest.Cut(len("---"))
 			}
 		}
@@ -112,11 +116,15 @@ func Documents(file Span) iter.Seq[Span] {
 // blockItems takes the entries of a top-level `items:` out of a YAML document, and returns what is left too. A YAML
 // parser needs some thirty times its input in memory, so a cluster's dump has to be parsed item by item.
 func blockItems(document Span) (items []Span, header Span) {
-	before, rest := document.cutAt(func(line []byte) bool { return string(bytes.TrimSpace(line)) == "items:" && line[0] == 'i' })
+	isItemsKey := func(line []byte) bool { return string(bytes.TrimSpace(line)) == "items:" && line[0] == 'i' }
+	before, rest := document.cutAt(isItemsKey)
 	_, rest = rest.Cut(min(len("items:"), len(rest.Text)))
 	rest = rest.trim()
 	indent := len(rest.Text) - len(bytes.TrimLeft(rest.Text, " "))
-	for len(rest.Text) > indent && len(bytes.TrimLeft(rest.Text[:indent], " ")) == 0 && startsWith(rest.Text[indent:], "-") {
+	startsItem := func(text []byte) bool {
+		return len(text) > indent && len(bytes.TrimLeft(text[:indent], " ")) == 0 && startsWith(text[indent:], "-")
+	}
+	for startsItem(rest.Text) {
 		var item Span
 		isFirst := true
 		item, rest = rest.cutAt(func(line []byte) bool {

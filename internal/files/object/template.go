@@ -82,7 +82,13 @@ func (p *parser) template(outer Object) {
 			},
 		}
 		text, _ := json.Marshal(defaults.process(content, template.Labels)) // All of it came from JSON.
-		inner.walk(value{json: text, document: outer.value.document, repeats: repeatsBelow(repeats, at), depth: outer.value.depth + 1}, metav1.TypeMeta{})
+		filled := value{
+			json:     text,
+			document: outer.value.document,
+			repeats:  repeatsBelow(repeats, at),
+			depth:    outer.value.depth + 1,
+		}
+		inner.walk(filled, metav1.TypeMeta{})
 		p.aliases = inner.aliases
 	}
 }
@@ -90,8 +96,9 @@ func (p *parser) template(outer Object) {
 func (p *parser) checkTemplate(outer Object, template openShiftTemplate, defaults parameters, repeats []Repeat) error {
 	for _, r := range repeats {
 		steps := r.Path.Steps()
-		if r.Path == "/objects" || steps[0] == "parameters" && slices.Contains([]string{"parameters", "name", "value"}, steps[len(steps)-1]) {
-			return outer.NotJudged(r.Path, r.Path.String()+" is repeated, and programs differ on which one counts: remove one")
+		isDecisive := slices.Contains([]string{"parameters", "name", "value"}, steps[len(steps)-1])
+		if r.Path == "/objects" || steps[0] == "parameters" && isDecisive {
+			return outer.NotJudged(r.Path, r.reason())
 		}
 	}
 	grownBy := func(text []byte) int {
@@ -114,11 +121,13 @@ func (p parameters) process(content any, labels map[string]string) any {
 		return content
 	}
 	// A namespace is kept only if a parameter gives it.
-	if object := (unstructured.Unstructured{Object: fields}); !textParameter.MatchString(object.GetNamespace()) {
+	object := unstructured.Unstructured{Object: fields}
+	if !textParameter.MatchString(object.GetNamespace()) {
 		object.SetNamespace("")
 	}
 	for key, label := range labels {
-		_ = unstructured.SetNestedField(fields, label, "metadata", "labels", key) // Malformed metadata is reported later.
+		// Malformed metadata is reported later.
+		_ = unstructured.SetNestedField(fields, label, "metadata", "labels", key)
 	}
 	return p.fill(fields)
 }
@@ -136,7 +145,8 @@ func (p parameters) fill(content any) any {
 		}
 		return filled
 	case string:
-		if reference := jsonParameter.FindStringSubmatch(v); reference != nil {
+		reference := jsonParameter.FindStringSubmatch(v)
+		if reference != nil {
 			if text, isKnown := p[reference[1]]; isKnown {
 				var parsed any
 				if strictjson.UnmarshalCaseSensitivePreserveInts([]byte(text), &parsed) != nil {

@@ -23,7 +23,8 @@ func (p *parser) fromYAML(source Span) (value, error) {
 	var err error
 	// kubectl's parser expands aliases without limit, and stops silently after a value that is indented or in brackets.
 	if !hasAnchor(source.Text) && bytes.IndexAny(source.Text, " \t{[") != 0 {
-		if v.json, err = yaml.YAMLToJSONStrict(source.Text); err == nil {
+		v.json, err = yaml.YAMLToJSONStrict(source.Text)
+		if err == nil {
 			return v, nil
 		}
 	}
@@ -35,10 +36,12 @@ func (p *parser) fromYAML(source Span) (value, error) {
 	if err := p.aliases.charge(source, top); err != nil {
 		return v, err
 	}
-	if v.repeats, err = FindRepeats(source, top); err != nil {
+	v.repeats, err = FindRepeats(source, top)
+	if err != nil {
 		return v, err
 	}
-	if v.json, err = yaml.YAMLToJSON(source.Text); err != nil {
+	v.json, err = yaml.YAMLToJSON(source.Text)
+	if err != nil {
 		line, message := splitYAMLError(err)
 		return v, source.errorf(line, "invalid YAML: %.200s%s", message, likelyCause(source.Text, len(source.Text)))
 	}
@@ -74,10 +77,12 @@ func (r *lineReader) Read(into []byte) (int, error) {
 		return 0, io.EOF
 	}
 	next := r.rest[:min(len(into), len(r.rest))]
-	if end := bytes.IndexByte(next, '\n'); end >= 0 {
+	end := bytes.IndexByte(next, '\n')
+	if end >= 0 {
 		next = next[:end+1]
 	}
-	if r.rest = r.rest[len(next):]; len(r.rest) == 0 || next[len(next)-1] == '\n' {
+	r.rest = r.rest[len(next):]
+	if len(r.rest) == 0 || next[len(next)-1] == '\n' {
 		r.lines++
 	}
 	return copy(into, next), nil
@@ -91,7 +96,8 @@ func parseTree(text []byte) (top *yamlv3.Node, linesRead int, err error) {
 	if err := decoder.Decode(&parsed); err != nil {
 		return nil, reader.lines, err
 	}
-	if err := decoder.Decode(new(yamlv3.Node)); !errors.Is(err, io.EOF) {
+	err = decoder.Decode(new(yamlv3.Node))
+	if !errors.Is(err, io.EOF) {
 		return nil, reader.lines, cmp.Or(err, errors.New("did not find expected <document start>"))
 	}
 	return parsed.Content[0], reader.lines, nil
@@ -102,7 +108,8 @@ var linePrefix = regexp.MustCompile(`^line (\d+): (.*)`)
 func splitYAMLError(err error) (line int, message string) {
 	message = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:"))
 	message, _, _ = strings.Cut(message, "\n")
-	if match := linePrefix.FindStringSubmatch(message); match != nil {
+	match := linePrefix.FindStringSubmatch(message)
+	if match != nil {
 		line, _ = strconv.Atoi(match[1])
 		return line, match[2]
 	}
@@ -133,7 +140,8 @@ func firstBrokenLine(text []byte, ends []int, named, stopped int, failure error)
 	low := min(named, high)
 	for tries, stride := max(2, (1<<20)/len(text)), 2; low < high && tries > 0; tries-- {
 		middle := max(high-stride, (low+high)/2)
-		if _, _, err := parseTree(text[:ends[middle]]); err != nil && err.Error() == failure.Error() {
+		_, _, err := parseTree(text[:ends[middle]])
+		if err != nil && err.Error() == failure.Error() {
 			high, stride = middle, min(stride*2, high)
 		} else {
 			low = middle + 1
@@ -151,7 +159,10 @@ var slips = []struct {
 }{
 	{regexp.MustCompile("(?m)^```"), "remove the ``` lines around it"},
 	{regexp.MustCompile(`(?m)^ *(//|/\*)`), "a comment starts with # in YAML, and JSON has none"},
-	{regexp.MustCompile(`\x{A0}.*\n?.*\n?\z`), "there is a non-breaking space here, as pasting leaves them: use a plain one"},
+	{
+		regexp.MustCompile(`\x{A0}.*\n?.*\n?\z`),
+		"there is a non-breaking space here, as pasting leaves them: use a plain one",
+	},
 	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
 	{regexp.MustCompile(`\{\{|\{%`), "if this is a template, render it first, or give its chart's directory"},
 }

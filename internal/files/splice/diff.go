@@ -56,7 +56,8 @@ func (r Result) lineChanges(lines [][]byte) []lineChange {
 		for c.from < c.to && len(c.lines) > 0 && bytes.Equal(lines[c.to-1], c.lines[len(c.lines)-1]) {
 			c.to, c.lines = c.to-1, c.lines[:len(c.lines)-1]
 		}
-		found, rest = append(found, c), rest[count:]
+		found = append(found, c)
+		rest = rest[count:]
 	}
 	return found
 }
@@ -71,7 +72,8 @@ func writeHunk(diff *bytes.Buffer, lines [][]byte, changes []lineChange, shift i
 	write := func(sign byte, lines [][]byte) {
 		for _, line := range lines {
 			diff.WriteByte(sign)
-			if diff.Write(line); !bytes.HasSuffix(line, []byte("\n")) {
+			diff.Write(line)
+			if !bytes.HasSuffix(line, []byte("\n")) {
 				diff.WriteString("\n\\ No newline at end of file\n")
 			}
 		}

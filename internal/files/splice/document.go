@@ -86,7 +86,8 @@ func (f *File) offsetOf(place Document) (int, error) {
 // firstContent passes over the comments, directives and markers that a file starts with.
 func (f *File) firstContent() int {
 	for at := f.afterMark(0); ; {
-		switch at = f.skipSpace(at); {
+		at = f.skipSpace(at)
+		switch {
 		case f.byteAt(at) == '%':
 			at = f.lineEnd(at)
 		case isMarker(f.text[at:]):
@@ -107,7 +108,8 @@ func (f *File) parse(start, end int) ([]*document, error) {
 		content += len("---")
 	}
 	var documents []*document
-	switch content = f.skipSpace(content); {
+	content = f.skipSpace(content)
+	switch {
 	case content >= end:
 		documents = []*document{{root: &node{tag: nullTag, start: end, content: end, end: end}, isEmpty: true}}
 	case f.text[content] == '{' || f.text[content] == '[':
@@ -159,7 +161,9 @@ func parseJSON(text string, start int, isNew bool) ([]*node, error) {
 				parent.end, open = end, open[:len(open)-1]
 				continue
 			}
-			if n.kind, n.flow, n.value, open = mapping, true, "", append(open, n); token == '[' {
+			n.kind, n.flow, n.value = mapping, true, ""
+			open = append(open, n)
+			if token == '[' {
 				n.kind = sequence
 			}
 		case string:

@@ -56,7 +56,8 @@ func (e *editor) fill(at int, want *node, style style) {
 
 // reconcile goes through the document in order, so that it meets each anchor before its aliases.
 func (e *editor) reconcile(have, want *node, at slot) {
-	switch isSame := want == have || want.copyOf == have; {
+	isSame := want == have || want.copyOf == have
+	switch {
 	case want == have && !e.hasAliases:
 	case have.kind == alias:
 		e.reconcileAlias(have, want.resolved(), at)
@@ -84,7 +85,8 @@ func (e *editor) reconcileAlias(have, want *node, at slot) {
 	}
 	if shared != nil && shared.kind == mapping && want.kind == mapping {
 		inherited := shared.entries()
-		if wanted := want.entries(); !addsKeys(inherited, wanted) {
+		wanted := want.entries()
+		if !addsKeys(inherited, wanted) {
 			want = &node{kind: mapping, children: []*node{
 				{tag: mergeTag, written: "<<"}, {tag: mergeTag, written: e.text[have.start:have.end]},
 			}}
@@ -113,7 +115,8 @@ func (e *editor) reconcileMapping(have, want *node, style style) {
 	var inherited []entry
 	for i, own := range have.ownEntries() {
 		e.reconcile(own.key, own.key, slot{&node{flow: true}, nil, style})
-		if at := (slot{have, own.key, style}); own.key.isMergeKey() {
+		at := slot{have, own.key, style}
+		if own.key.isMergeKey() {
 			inherited = append(inherited, e.reconcileMerge(own.value, want, at)...)
 		} else {
 			e.reconcile(own.value, want.children[2*i+1], at)
@@ -123,7 +126,8 @@ func (e *editor) reconcileMapping(have, want *node, style style) {
 	if inherited != nil {
 		// Of several merged values for a key, the first counts, and valuesByName keeps the last.
 		slices.Reverse(inherited)
-		added = slices.DeleteFunc(without(want.entries(), inherited), func(e entry) bool { return have.ownIndex(e.name()) >= 0 })
+		isOwn := func(e entry) bool { return have.ownIndex(e.name()) >= 0 }
+		added = slices.DeleteFunc(without(want.entries(), inherited), isOwn)
 	}
 	if len(added) > 0 {
 		more := &node{kind: mapping}
@@ -160,7 +164,8 @@ func (e *editor) reconcileSequence(have, want *node, style style) {
 	for i, element := range have.children {
 		e.reconcile(element, want.children[i], slot{have, nil, style})
 	}
-	if added := want.children[len(have.children):]; len(added) > 0 {
+	added := want.children[len(have.children):]
+	if len(added) > 0 {
 		e.extendSequence(have, added, style)
 	}
 }

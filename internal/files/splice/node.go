@@ -111,7 +111,8 @@ func (n *node) entries() []entry {
 // ownIndex is where the value of a key is among the children, or -1. Of repeated keys, the last counts.
 func (n *node) ownIndex(name string) int {
 	for i := len(n.children) - 2; i >= 0; i -= 2 {
-		if key := n.children[i].resolved(); key.kind == scalar && key.value == name && !key.isMergeKey() {
+		key := n.children[i].resolved()
+		if key.kind == scalar && key.value == name && !key.isMergeKey() {
 			return i + 1
 		}
 	}
@@ -129,7 +130,8 @@ func (n *node) hasMergeKey() bool {
 
 // entry finds a key of the mapping's own, or one that it merges. It is zero if there is none.
 func (n *node) entry(name string) entry {
-	if at := n.ownIndex(name); at >= 0 {
+	at := n.ownIndex(name)
+	if at >= 0 {
 		return entry{n.children[at-1], n.children[at]}
 	}
 	if n.hasMergeKey() {
@@ -148,7 +150,8 @@ func descend(n *node, steps []string) (found *node, offset, missing int) {
 	n, offset = n.resolved(), n.start
 	for taken, step := range steps {
 		var next entry
-		if i, err := strconv.Atoi(step); n.kind == sequence && err == nil && i >= 0 && i < len(n.children) {
+		i, err := strconv.Atoi(step)
+		if n.kind == sequence && err == nil && i >= 0 && i < len(n.children) {
 			next = entry{n.children[i], n.children[i]}
 		} else if n.kind == mapping {
 			next = n.entry(step)
@@ -165,7 +168,8 @@ func descend(n *node, steps []string) (found *node, offset, missing int) {
 
 // equal compares values, however they are written.
 func equal(a, b *node) bool {
-	switch a, b = a.resolved(), b.resolved(); {
+	a, b = a.resolved(), b.resolved()
+	switch {
 	case a == b, a.isNull() && b.isNull():
 		return true
 	case a.kind != b.kind:
@@ -194,7 +198,8 @@ func hasEqual(values map[string]*node, e entry) bool {
 
 // editable returns a collection that may be changed in place of n.
 func editable(n *node) *node {
-	if n = n.resolved(); n.isNew {
+	n = n.resolved()
+	if n.isNew {
 		return n
 	}
 	return &node{kind: n.kind, children: slices.Clone(n.children), isNew: true, copyOf: n}
@@ -221,7 +226,8 @@ func set(n *node, steps []string, value *node) (*node, error) {
 	var at int
 	switch n.kind {
 	case mapping:
-		if at = n.ownIndex(step); at < 0 {
+		at = n.ownIndex(step)
+		if at < 0 {
 			merged := n.entry(step)
 			n.children = append(n.children, newString(step), merged.value)
 			at = len(n.children) - 1
@@ -229,8 +235,12 @@ func set(n *node, steps []string, value *node) (*node, error) {
 	case sequence:
 		var err error
 		if step == "-" {
-			at, n.children = len(n.children), append(n.children, nil)
-		} else if at, err = strconv.Atoi(step); err != nil || at < 0 || at >= len(n.children) {
+			at = len(n.children)
+			n.children = append(n.children, nil)
+			break
+		}
+		at, err = strconv.Atoi(step)
+		if err != nil || at < 0 || at >= len(n.children) {
 			return nil, fmt.Errorf("the list has no element %s", step)
 		}
 	default:
@@ -248,7 +258,7 @@ func replaced(old, value *node) *node {
 		return value
 	case equal(old, value):
 		return old
-	case old.resolved().kind != sequence || value.kind != sequence || len(value.children) < len(old.resolved().children):
+	case old.resolved().kind != sequence, value.kind != sequence, len(value.children) < len(old.resolved().children):
 		return value
 	}
 	list := editable(old)

@@ -124,7 +124,8 @@ func (e *editor) extendSequence(have *node, added []*node, style style) {
 // replace writes another value in a node's place. Its anchor stays.
 func (e *editor) replace(have, want *node, at slot) {
 	asBlock := len(want.children) > 0 && at.parent != nil && !at.parent.flow
-	switch isBare := have.start == have.end; {
+	isBare := have.start == have.end
+	switch {
 	case size(want, maxWrittenOut) > maxWrittenOut:
 		e.fail(have.start, "the value that an anchor shares here is too large to be written out")
 	case isBare && at.key != nil && have.start == at.key.end:
@@ -134,7 +135,8 @@ func (e *editor) replace(have, want *node, at slot) {
 	case asBlock && have.anchor == "" && !isBare:
 		first, rest, hasMore := strings.Cut(at.style.block(want, e.column(have.start)), "\n")
 		e.write(have.start, have.end, first)
-		if end := e.lineEnd(have.end); hasMore {
+		end := e.lineEnd(have.end)
+		if hasMore {
 			e.write(end, end, "\n"+rest)
 		}
 	default:
@@ -158,7 +160,8 @@ func (e *editor) replaceInLine(have, want *node, at slot) {
 		lead += "&" + have.anchor + " "
 	}
 	line := cmp.Or(at.key, have).start
-	e.write(have.start, have.end, lead+at.style.quotingLike(have).flow(want, e.indentation(line), !inBlock && e.startsLine(line)))
+	multiline := !inBlock && e.startsLine(line)
+	e.write(have.start, have.end, lead+at.style.quotingLike(have).flow(want, e.indentation(line), multiline))
 }
 
 // replaceBelowKey takes out a key's value, such as {} or null, and puts lines below the key.

@@ -41,7 +41,10 @@ func (w *writer) comment() string {
 }
 
 func (w *writer) scalar() string {
-	return w.pick("1", "true", "yes", "0755", "word", "two words", "é😀", `"a \" # }"`, "'it''s ]'", "~", "null", "{}", "[]", "!!str 12", `""`)
+	return w.pick(
+		"1", "true", "yes", "0755", "word", "two words", "é😀", `"a \" # }"`, "'it''s ]'", "~", "null", "{}", "[]",
+		"!!str 12", `""`,
+	)
 }
 
 func (w *writer) anchor(value func() string) string {
@@ -70,12 +73,14 @@ func (w *writer) flow(depth, column int) string {
 		if multiline {
 			text += w.comment() + "\n" + strings.Repeat(" ", column+1)
 		}
-		if text += " "; isMap {
+		text += " "
+		if isMap {
 			text += fmt.Sprintf(w.pick("k%d: ", `"k%d": `), i)
 		}
 		text += w.flow(depth-1, column+2)
 	}
-	if text += w.pick("", " ", ",", "\n"+strings.Repeat(" ", column+1)); isMap {
+	text += w.pick("", " ", ",", "\n"+strings.Repeat(" ", column+1))
+	if isMap {
 		return "{" + text + "}"
 	}
 	return "[" + text + "]"
@@ -85,11 +90,14 @@ func (w *writer) flow(depth, column int) string {
 func (w *writer) mapping(depth, column int) string {
 	var lines []string
 	if len(w.anchors) > 0 && w.IntN(3) == 0 {
-		lines = append(lines, "<<: "+w.pick("*"+w.pick(w.anchors...), "[*"+w.pick(w.anchors...)+", *"+w.pick(w.anchors...)+"]"))
+		lines = append(
+			lines, "<<: "+w.pick("*"+w.pick(w.anchors...), "[*"+w.pick(w.anchors...)+", *"+w.pick(w.anchors...)+"]"),
+		)
 	}
 	for i, first := 0, w.IntN(3); i <= w.IntN(4); i++ {
 		lines = append(lines, fmt.Sprintf(w.pick("k%d:", "k%d:", "'k%d' :"), first+i)+w.value(depth, column))
-		if comment := w.comment(); comment != "" && !strings.Contains(lines[len(lines)-1], "text") {
+		comment := w.comment()
+		if comment != "" && !strings.Contains(lines[len(lines)-1], "text") {
 			lines[len(lines)-1] += w.pick("\n", "\n\n") + strings.Repeat(" ", w.IntN(column+3)) + comment
 		}
 	}
@@ -99,11 +107,13 @@ func (w *writer) mapping(depth, column int) string {
 // value follows the colon of a key at a column.
 func (w *writer) value(depth, column int) string {
 	below := "\n" + strings.Repeat(" ", column+w.indent)
-	switch choice := w.IntN(10); {
+	choice := w.IntN(10)
+	switch {
 	case choice == 0:
 		return w.comment()
 	case choice == 1:
-		return " " + w.pick("|", "|-", "|+", ">", ">+") + w.comment() + below + "text: 1" + below + w.pick("# text", "  more\n", "x"+below+"  ")
+		return " " + w.pick("|", "|-", "|+", ">", ">+") + w.comment() + below + "text: 1" + below +
+			w.pick("# text", "  more\n", "x"+below+"  ")
 	case choice == 2:
 		return w.pick(" plain"+below+"goes on", ` "quoted`+below+`# goes on"`)
 	case choice < 5 || depth == 0:
@@ -114,7 +124,8 @@ func (w *writer) value(depth, column int) string {
 	var text string
 	for range 1 + w.IntN(3) {
 		dash := w.pick("- ", "- ", "-   ")
-		if text += "\n" + strings.Repeat(" ", column+w.listIndent) + dash; w.IntN(2) == 0 {
+		text += "\n" + strings.Repeat(" ", column+w.listIndent) + dash
+		if w.IntN(2) == 0 {
 			text += w.mapping(depth-1, column+w.listIndent+len(dash))
 		} else {
 			text += w.flow(depth-1, column+w.listIndent) + w.comment()
@@ -125,8 +136,10 @@ func (w *writer) value(depth, column int) string {
 
 func randomDocument(random *rand.Rand) []byte {
 	w := writer{Rand: random, indent: 1 + random.IntN(4), listIndent: random.IntN(5), withAnchors: random.IntN(2) == 0}
-	text := w.pick("", "---\n", "# top\n\n", "%YAML 1.1\n---\n") + w.mapping(4, 0) + w.pick("\n", "\n", "", "\n...\n", "\n---\nother: 1\n")
-	if value, err := decode([]byte(text)); err == nil && w.IntN(5) == 0 {
+	text := w.pick("", "---\n", "# top\n\n", "%YAML 1.1\n---\n") + w.mapping(4, 0) +
+		w.pick("\n", "\n", "", "\n...\n", "\n---\nother: 1\n")
+	value, err := decode([]byte(text))
+	if err == nil && w.IntN(5) == 0 {
 		encoded, _ := json.Marshal(value)
 		if w.IntN(3) > 0 {
 			encoded, _ = json.MarshalIndent(value, "", w.pick("  ", "    ", "\t"))
@@ -216,7 +229,9 @@ func patched(t *testing.T, original, hunks []byte) []byte {
 }
 
 // checkEdits makes random edits, and checks the value that results. It returns an error if they are refused.
-func checkEdits(t *testing.T, random *rand.Rand, before []byte, want map[string]any) (after []byte, made []Edit, err error) {
+func checkEdits(
+	t *testing.T, random *rand.Rand, before []byte, want map[string]any,
+) (after []byte, made []Edit, err error) {
 	t.Helper()
 	for range 1 + random.IntN(4) {
 		made = append(made, randomEdit(random, want))
@@ -226,11 +241,13 @@ func checkEdits(t *testing.T, random *rand.Rand, before []byte, want map[string]
 		return nil, nil, err
 	}
 	after = result.Bytes()
-	if got, err := decode(after); err != nil || !reflect.DeepEqual(got, any(want)) {
+	got, err := decode(after)
+	if err != nil || !reflect.DeepEqual(got, any(want)) {
 		t.Fatalf("%v on\n%s\ngave\n%s\nwhich reads as %v (%v), not as %v", made, before, after, got, err, want)
 	}
-	if got := patched(t, before, result.Hunks()); !bytes.Equal(got, after) {
-		t.Fatalf("the diff\n%s\ngives\n%q\nand not\n%q", result.Hunks(), got, after)
+	applied := patched(t, before, result.Hunks())
+	if !bytes.Equal(applied, after) {
+		t.Fatalf("the diff\n%s\ngives\n%q\nand not\n%q", result.Hunks(), applied, after)
 	}
 	return after, made, nil
 }
@@ -258,17 +275,21 @@ func TestEditsHoldInEveryStyle(t *testing.T) {
 				t.Fatalf("seed %d: %v lost %s:\n%s\ngave\n%s", seed, made, note, before, after)
 			}
 		}
-		if bytes.Contains(before, []byte("\r")) && bytes.Count(after, []byte("\n")) != bytes.Count(after, []byte("\r\n")) {
+		if bytes.Contains(before, []byte("\r")) &&
+			bytes.Count(after, []byte("\n")) != bytes.Count(after, []byte("\r\n")) {
 			t.Fatalf("seed %d mixes line ends: %q", seed, after)
 		}
 		if bytes.HasPrefix(before, []byte(byteOrderMark)) != bytes.HasPrefix(after, []byte(byteOrderMark)) {
 			t.Fatalf("seed %d changes the byte-order mark", seed)
 		}
-		if strip := func(text []byte) []byte { return bytes.TrimPrefix(text, []byte(byteOrderMark)) }; json.Valid(strip(before)) && !json.Valid(strip(after)) {
+		strip := func(text []byte) []byte { return bytes.TrimPrefix(text, []byte(byteOrderMark)) }
+		if json.Valid(strip(before)) && !json.Valid(strip(after)) {
 			t.Fatalf("seed %d is no longer JSON:\n%s", seed, after)
 		}
-		if last := made[len(made)-1]; !slices.Contains(last.Path.Steps(), "-") {
-			if again, err := New(after).Apply([]Edit{last}); err != nil || again.Changed() {
+		last := made[len(made)-1]
+		if !slices.Contains(last.Path.Steps(), "-") {
+			again, err := New(after).Apply([]Edit{last})
+			if err != nil || again.Changed() {
 				t.Fatalf("seed %d: %v changes its own result (%v):\n%s\n%s", seed, last, err, after, again.Hunks())
 			}
 		}
@@ -290,14 +311,16 @@ func TestANewKeyInABlockChangesNoLine(t *testing.T) {
 // FuzzApply holds that whatever both parsers read alike is edited rightly or refused, and that nothing else panics.
 func FuzzApply(f *testing.F) {
 	for seed := range uint64(40) {
-		if text := randomDocument(rand.New(rand.NewPCG(seed, 2))); len(text) < 600 {
+		text := randomDocument(rand.New(rand.NewPCG(seed, 2)))
+		if len(text) < 600 {
 			f.Add(text, seed)
 		}
 	}
 	f.Fuzz(func(t *testing.T, before []byte, seed uint64) {
 		value, _ := decode(before)
 		var second map[string]any
-		if want, isMap := value.(map[string]any); isMap && yamlv3.Unmarshal(before, &second) == nil && haveSameKeys(want, second) {
+		want, isMap := value.(map[string]any)
+		if isMap && yamlv3.Unmarshal(before, &second) == nil && haveSameKeys(want, second) {
 			_, _, _ = checkEdits(t, rand.New(rand.NewPCG(seed, 0)), before, want) // A refusal is allowed.
 		} else if result, err := New(before).Apply(edits("/a/b", "1")); err == nil {
 			result.Hunks()
@@ -315,6 +338,7 @@ func haveSameKeys(a, b any) bool {
 		b, isList := b.([]any)
 		return isList && slices.EqualFunc(a, b, haveSameKeys)
 	default:
-		return (a == nil) == (b == nil) && reflect.ValueOf(b).Kind() != reflect.Map && reflect.ValueOf(b).Kind() != reflect.Slice
+		return (a == nil) == (b == nil) && reflect.ValueOf(b).Kind() != reflect.Map &&
+			reflect.ValueOf(b).Kind() != reflect.Slice
 	}
 }

@@ -38,7 +38,8 @@ func newSource(raw []byte) source {
 		if isMarker(s.text[s.afterMark(at):]) {
 			s.markers = append(s.markers, at)
 		}
-		if at = s.lineEnd(at); at == len(s.text) {
+		at = s.lineEnd(at)
+		if at == len(s.text) {
 			return s
 		}
 		at += len(s.breakAt(at))
@@ -171,7 +172,8 @@ func (s *source) skipBlanks(at int) int {
 // skipSpace passes over white space, line breaks and comments.
 func (s *source) skipSpace(at int) int {
 	for {
-		switch b := s.byteAt(at); {
+		b := s.byteAt(at)
+		switch {
 		case isSpace(b):
 			at++
 		case b == '#':
@@ -185,13 +187,15 @@ func (s *source) skipSpace(at int) int {
 // partAt returns the stretch between the markers around an offset. It starts with its own ---, if it has one.
 func (s *source) partAt(at int) (start, end int) {
 	next, _ := slices.BinarySearch(s.markers, at+1)
-	if end = len(s.text); next < len(s.markers) {
+	end = len(s.text)
+	if next < len(s.markers) {
 		end = s.markers[next]
 	}
 	if next > 0 {
 		start = s.markers[next-1]
 	}
-	if start = s.afterMark(start); next > 0 && s.text[start] == '.' {
+	start = s.afterMark(start)
+	if next > 0 && s.text[start] == '.' {
 		start = s.lineEnd(start)
 	}
 	return start, end

@@ -65,9 +65,11 @@ func (f *File) Apply(edits []Edit) (Result, error) {
 			return Result{}, fmt.Errorf("the value for %s: %w", edit.Path, err)
 		}
 		if wanted[d] == nil {
-			documents, wanted[d] = append(documents, d), d.root
+			documents = append(documents, d)
+			wanted[d] = d.root
 		}
-		if wanted[d], err = set(wanted[d], path.Steps(), value); err != nil {
+		wanted[d], err = set(wanted[d], path.Steps(), value)
+		if err != nil {
 			return Result{}, fmt.Errorf("setting %s: %w", edit.Path, err)
 		}
 	}
@@ -126,7 +128,8 @@ func (f *File) Lookup(in Document, path fieldpath.Path) (Field, error) {
 	found, offset, missing := descend(d.root, path.Steps())
 	field := Field{Line: f.lineOf(offset), Missing: missing}
 	if missing == 0 {
-		if field.Text = found.value; found.kind == sequence {
+		field.Text = found.value
+		if found.kind == sequence {
 			field.Length = len(found.children)
 		}
 	}

@@ -48,7 +48,8 @@ func (s *source) styleOf(root *node) style {
 
 func (s *source) indentedLike(n *node, outer style) style {
 	for i := len(n.children) - 1; i > 0 && !n.flow; i -= 2 {
-		switch value := n.children[i]; {
+		value := n.children[i]
+		switch {
 		case value.flow || len(value.children) == 0:
 		case value.kind == mapping:
 			outer.indent = max(s.column(value.content)-s.column(n.content), 1)
@@ -63,21 +64,25 @@ func (s *source) indentedLike(n *node, outer style) style {
 func (s *source) styleIn(n *node, outer style) style {
 	inner := s.indentedLike(n, outer)
 	entries := n.ownEntries()
-	inner.quoteKeys = !slices.ContainsFunc(entries, func(e entry) bool { return !strings.HasPrefix(e.key.written, `"`) })
+	hasBareKey := func(e entry) bool { return !strings.HasPrefix(e.key.written, `"`) }
+	hasBareValue := func(e entry) bool { return !strings.HasPrefix(e.value.written, `"`) }
+	inner.quoteKeys = !slices.ContainsFunc(entries, hasBareKey)
 	texts := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.value.tag != stringTag })
-	if inner.quote = 0; inner.quoteKeys || n.flow && len(texts) > 0 &&
-		!slices.ContainsFunc(texts, func(e entry) bool { return !strings.HasPrefix(e.value.written, `"`) }) {
+	inner.quote = 0
+	if inner.quoteKeys || n.flow && len(texts) > 0 && !slices.ContainsFunc(texts, hasBareValue) {
 		inner.quote = '"'
 	}
 	if !n.flow {
 		return inner
 	}
 	first := entries[0]
-	if inner.colon, inner.comma = ": ", ", "; inner.quoteKeys && first.value.start == first.key.end+1 {
+	inner.colon, inner.comma = ": ", ", "
+	if inner.quoteKeys && first.value.start == first.key.end+1 {
 		inner.colon, inner.comma = ":", ","
 	}
 	if s.startsLine(first.key.start) {
-		if step, found := strings.CutPrefix(s.indentation(first.key.start), s.indentation(n.content)); found && step != "" {
+		step, found := strings.CutPrefix(s.indentation(first.key.start), s.indentation(n.content))
+		if found && step != "" {
 			inner.flowIndent = step
 		}
 	}
@@ -87,7 +92,8 @@ func (s *source) styleIn(n *node, outer style) style {
 // quotingLike gives new strings the quotes of one that is there.
 func (s style) quotingLike(n *node) style {
 	if n.kind == scalar && n.tag == stringTag && n.written != "" {
-		if s.quote = n.written[0]; s.quote != '"' && s.quote != '\'' {
+		s.quote = n.written[0]
+		if s.quote != '"' && s.quote != '\'' {
 			s.quote = 0
 		}
 	}
@@ -106,7 +112,8 @@ func shownEntries(n *node) []entry {
 // block writes a value whose first line starts at a column. That line is not indented.
 func (s style) block(n *node, column int) string {
 	var lines []string
-	switch n = n.resolved(); {
+	n = n.resolved()
+	switch {
 	case len(n.children) == 0:
 		return s.flow(n, "", false)
 	case n.kind == sequence:
@@ -129,7 +136,8 @@ var textBlock = regexp.MustCompile(`^[!-~][ -~]*(\n *[!-~][ -~]*)+$`)
 
 // nested writes what follows the colon of a key that stands at a column.
 func (s style) nested(n *node, column int) string {
-	switch n = n.resolved(); {
+	n = n.resolved()
+	switch {
 	case n.isNew && n.kind == scalar && textBlock.MatchString(n.value):
 		return " " + literalHeader + strings.ReplaceAll("\n"+n.value, "\n", "\n"+strings.Repeat(" ", column+s.indent))
 	case len(n.children) == 0:
@@ -145,7 +153,8 @@ func (s style) nested(n *node, column int) string {
 // flow writes a value in brackets: on one line, or with a line for each item below one that has some indentation.
 func (s style) flow(n *node, indentation string, multiline bool) string {
 	opening, closing := "{", "}"
-	switch n = n.resolved(); n.kind {
+	n = n.resolved()
+	switch n.kind {
 	case scalar:
 		return s.scalar(n)
 	case sequence:
@@ -182,7 +191,8 @@ func (s style) flowItems(n *node, indentation string, multiline bool) string {
 }
 
 func (s style) key(n *node) string {
-	if s.quote = 0; s.quoteKeys {
+	s.quote = 0
+	if s.quoteKeys {
 		s.quote = '"'
 	}
 	return s.scalar(n.resolved())
@@ -196,10 +206,13 @@ var (
 
 // scalar writes a value so that it means the same inside brackets and outside.
 func (s style) scalar(n *node) string {
-	switch isQuoted := strings.IndexAny(n.written, `"'`) == 0; {
+	isQuoted := strings.IndexAny(n.written, `"'`) == 0
+	isSafeAnywhere := n.written != "" && n.written != "-" && !isMarker(n.written) &&
+		!strings.ContainsAny(n.written, ",[]{}:?")
+	switch {
 	case n.isNew && n.tag == stringTag:
 		return s.newString(n.value)
-	case isQuoted, n.written != "" && n.written != "-" && !isMarker(n.written) && !strings.ContainsAny(n.written, ",[]{}:?"):
+	case isQuoted, isSafeAnywhere:
 		return n.written
 	case n.isNull():
 		return "null"
@@ -211,7 +224,8 @@ func (s style) scalar(n *node) string {
 }
 
 func (s style) newString(value string) string {
-	switch isWord := word.MatchString(value); {
+	isWord := word.MatchString(value)
+	switch {
 	case isWord && s.quote != 0:
 		return string(s.quote) + value + string(s.quote)
 	case isWord && !reserved.MatchString(value):

@@ -32,13 +32,16 @@ func (s *source) parseYAML(start, end int) (*document, error) {
 	if len(parsed.Content) == 0 {
 		return nil, s.errorAt(start, "no document starts here")
 	}
-	m := measurer{source: s, limit: end, line: 1, column: 1, offset: s.afterMark(start), anchors: map[*yamlv3.Node]*node{}}
+	m := measurer{
+		source: s, limit: end, line: 1, column: 1, offset: s.afterMark(start), anchors: map[*yamlv3.Node]*node{},
+	}
 	root := m.measure(parsed.Content[0], false)
 	if countOtherBreaks(s.text[start:end]) != m.inValues {
 		m.fail(start, "the document has a Unicode line separator outside its values: remove it")
 	}
 	// The parser stops without a word after a value that is indented or in brackets.
-	if next := s.skipSpace(root.end); next < end && (s.text[next] != '%' || s.column(next) > 0) {
+	next := s.skipSpace(root.end)
+	if next < end && (s.text[next] != '%' || s.column(next) > 0) {
 		m.fail(next, "more follows where the document has ended")
 	}
 	return &document{root: root, hasAliases: m.hasAliases}, m.err
@@ -67,7 +70,8 @@ func (m *measurer) startOf(y *yamlv3.Node) int {
 	for ; m.line < y.Line && m.offset < m.limit; m.line++ {
 		end := m.lineEnd(m.offset)
 		next := end + len(m.breakAt(end))
-		if at := m.offset + strings.IndexFunc(m.text[m.offset:end], isOtherBreak); at >= m.offset {
+		at := m.offset + strings.IndexFunc(m.text[m.offset:end], isOtherBreak)
+		if at >= m.offset {
 			_, size := utf8.DecodeRuneInString(m.text[at:])
 			next = at + size
 		}
@@ -84,17 +88,24 @@ func (m *measurer) measure(y *yamlv3.Node, inFlow bool) *node {
 	n := &node{start: m.startOf(y), anchor: y.Anchor, flow: inFlow || y.Style&yamlv3.FlowStyle != 0}
 	switch y.Kind {
 	case yamlv3.AliasNode:
-		n.kind, n.content, n.end, m.hasAliases = alias, n.start, n.start+len("*")+len(y.Value), true
-		if n.target = m.anchors[y.Alias]; n.target == nil {
+		n.kind = alias
+		n.content = n.start
+		n.end = n.start + len("*") + len(y.Value)
+		m.hasAliases = true
+		n.target = m.anchors[y.Alias]
+		if n.target == nil {
 			m.fail(n.start, "the anchor holds an alias of itself")
 			n.target = &node{tag: nullTag}
 		}
 	case yamlv3.ScalarNode:
-		if m.measureScalar(y, n); n.content < n.end && strings.ContainsFunc(m.text[n.content:n.end], isOtherBreak) {
+		m.measureScalar(y, n)
+		if n.content < n.end && strings.ContainsFunc(m.text[n.content:n.end], isOtherBreak) {
 			m.inValues, n.written = m.inValues+countOtherBreaks(m.text[n.content:n.end]), ""
 		}
 	case yamlv3.SequenceNode:
-		n.kind, n.content, n.end = sequence, m.skipProperties(n.start), n.start
+		n.kind = sequence
+		n.content = m.skipProperties(n.start)
+		n.end = n.start
 		for _, element := range y.Content {
 			n.children = append(n.children, m.measure(element, n.flow))
 		}
@@ -114,7 +125,8 @@ func (m *measurer) propertyEnd(at int) int {
 	if m.byteAt(at) == '&' {
 		ends += ",]}:?%@`"
 	}
-	if length := strings.IndexAny(m.text[at:], ends); length >= 0 {
+	length := strings.IndexAny(m.text[at:], ends)
+	if length >= 0 {
 		return at + length
 	}
 	return len(m.text)
@@ -138,12 +150,14 @@ func (m *measurer) measureMapping(y *yamlv3.Node, n *node) {
 		}
 		// The parser puts a missing value wherever it noticed that there is none. It belongs after the colon.
 		at := key.end
-		if colon := m.skipSpace(at); m.byteAt(colon) == ':' {
+		colon := m.skipSpace(at)
+		if m.byteAt(colon) == ':' {
 			at = colon + 1
 		}
 		n.children = append(n.children, key, &node{tag: nullTag, start: at, content: at, end: at, flow: n.flow})
 	}
-	if n.content = m.skipProperties(n.start); len(n.children) > 0 {
+	n.content = m.skipProperties(n.start)
+	if len(n.children) > 0 {
 		// An anchor on the line of the first key is the key's own.
 		n.content = min(n.content, n.children[0].start)
 	}
@@ -151,7 +165,8 @@ func (m *measurer) measureMapping(y *yamlv3.Node, n *node) {
 		if e.key.resolved().kind != scalar {
 			m.fail(e.key.start, "a key is a map or a list")
 		}
-		if e.key.isMergeKey() && slices.ContainsFunc(mergeSources(e.value), func(from *node) bool { return from.resolved().kind != mapping }) {
+		isNoMap := func(from *node) bool { return from.resolved().kind != mapping }
+		if e.key.isMergeKey() && slices.ContainsFunc(mergeSources(e.value), isNoMap) {
 			m.fail(e.key.start, "what is merged is not a map")
 		}
 	}
@@ -167,21 +182,25 @@ func isBare(y *yamlv3.Node) bool { return isEmptyScalar(y) && y.Style == 0 && y.
 
 // hasBrackets is false for a block collection, and for the map of one pair in [a: b].
 func (s *source) hasBrackets(n *node) bool {
-	return n.flow && (s.byteAt(n.content) == '{' || n.kind == sequence) && (len(n.children) == 0 || n.children[0].start > n.content)
+	return n.flow && (s.byteAt(n.content) == '{' || n.kind == sequence) &&
+		(len(n.children) == 0 || n.children[0].start > n.content)
 }
 
 func (m *measurer) measureEnd(n *node) {
-	if n.end = n.content + 1; len(n.children) > 0 {
+	n.end = n.content + 1
+	if len(n.children) > 0 {
 		last := n.children[len(n.children)-1]
 		n.end, n.keepsNewline = last.end, last.keepsNewline
 	}
 	if !m.hasBrackets(n) {
 		return
 	}
-	if n.end = m.skipSpace(n.end); m.byteAt(n.end) == ',' {
+	n.end = m.skipSpace(n.end)
+	if m.byteAt(n.end) == ',' {
 		n.end = m.skipSpace(n.end + 1)
 	}
-	if b := m.byteAt(n.end); b != '}' && b != ']' {
+	b := m.byteAt(n.end)
+	if b != '}' && b != ']' {
 		m.fail(n.start, "cannot tell where these brackets close")
 		return
 	}
@@ -198,7 +217,8 @@ func (m *measurer) measureScalar(y *yamlv3.Node, n *node) {
 		n.end = n.content
 		return
 	}
-	switch n.content = m.skipProperties(n.start); {
+	n.content = m.skipProperties(n.start)
+	switch {
 	case y.Style&(yamlv3.DoubleQuotedStyle|yamlv3.SingleQuotedStyle) != 0:
 		n.end = m.quotedEnd(n.content)
 	case y.Style&(yamlv3.LiteralStyle|yamlv3.FoldedStyle) != 0:
@@ -207,7 +227,8 @@ func (m *measurer) measureScalar(y *yamlv3.Node, n *node) {
 	default:
 		n.end = m.unescapedEnd(n.content, n.value)
 	}
-	if written := m.text[n.content:n.end]; y.Style&yamlv3.TaggedStyle == 0 && !strings.ContainsAny(written, "\r\n") {
+	written := m.text[n.content:n.end]
+	if y.Style&yamlv3.TaggedStyle == 0 && !strings.ContainsAny(written, "\r\n") {
 		n.written = written
 	}
 }
@@ -215,7 +236,8 @@ func (m *measurer) measureScalar(y *yamlv3.Node, n *node) {
 func (m *measurer) quotedEnd(start int) int {
 	quote := m.byteAt(start)
 	for at := start + 1; at < m.limit; at++ {
-		switch b := m.text[at]; {
+		b := m.text[at]
+		switch {
 		case b == '\\' && quote == '"', b == '\'' && quote == '\'' && m.byteAt(at+1) == '\'':
 			at++
 		case b == quote:
@@ -249,10 +271,13 @@ func (m *measurer) measureBlockScalar(n *node) {
 	header, _, _ := strings.Cut(m.text[n.content:m.lineEnd(n.content)], "#")
 	n.end, n.keepsNewline = m.lineEnd(m.unescapedEnd(m.lineEnd(n.content), n.value)), !strings.Contains(header, "-")
 	// Blank lines at its end are part of it under |+, and so are those that are indented further than its text.
-	if tail := n.value[len(strings.TrimRight(n.value, " \t\n")):]; strings.Contains(header, "+") || strings.Contains(strings.TrimSuffix(tail, "\n"), "\n") || tail == n.value {
+	tail := n.value[len(strings.TrimRight(n.value, " \t\n")):]
+	endsInBlankLines := strings.Contains(strings.TrimSuffix(tail, "\n"), "\n") || tail == n.value
+	if strings.Contains(header, "+") || endsInBlankLines {
 		for next := n.end; next < m.limit; n.end = next {
 			line := next + len(m.breakAt(next))
-			if next = m.skipBlanks(line); line == m.limit || next != m.lineEnd(next) {
+			next = m.skipBlanks(line)
+			if line == m.limit || next != m.lineEnd(next) {
 				break
 			}
 		}

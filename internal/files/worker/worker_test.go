@@ -64,7 +64,9 @@ func TestARunawayChartFailsAloneAndWithItsCause(t *testing.T) {
 		"output without end":      {`{{ range 99999999999999 }}` + strings.Repeat("x", 100) + `{{ end }}`, memory},
 		"too much output":         {`{{ repeat 2000000 "x" }}`, "its templates print more than 1 MiB"},
 		"a map that holds itself": {circle + `{{ $d }}`, stack},
-		"a template in itself":    {`{{ define "a" }}{{ if 1 }}{{ template "a" }}{{ end }}{{ end }}{{ template "a" }}`, stack},
+		"a template in itself": {
+			`{{ define "a" }}{{ if 1 }}{{ template "a" }}{{ end }}{{ end }}{{ template "a" }}`, stack,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

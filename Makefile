@@ -238,13 +238,8 @@ install: ## Install the CRDs.
 	$(KUBECTL) wait --for=condition=Established -f config/crd/bases
 
 .PHONY: uninstall
-uninstall: ## Delete the CRDs, and so every policy. Refuses while that would reboot nodes.
+uninstall: ## Delete the CRDs, and so every policy.
 	@$(NEED) kubectl
-	@crd=$$($(KUBECTL) get crd tlsprofilepolicies.posture-operator.io --ignore-not-found -o name); \
-	policies=$${crd:+$$($(KUBECTL) get tlsprofilepolicies.posture-operator.io -o name)}; \
-	[ -z "$$policies" ] || { \
-		echo "Deleting" $$policies "would reboot nodes. To keep their KubeletConfigs, first run:"; \
-		echo "  kubectl delete tlsprofilepolicies --all --cascade=orphan"; exit 1; } >&2
 	$(KUBECTL) delete --ignore-not-found -k config/crd
 
 .PHONY: deploy

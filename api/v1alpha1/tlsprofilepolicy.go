@@ -99,8 +99,8 @@ type TLSVerify struct {
 
 // TLSProfilePolicySpec says which pools' kubelets get which TLS profile.
 type TLSProfilePolicySpec struct {
-	// MachineConfigPoolSelector picks the pools. As in a KubeletConfig, {} selects none. A pool that enters or leaves
-	// the selection reboots its nodes.
+	// MachineConfigPoolSelector picks the pools. As in a KubeletConfig, {} selects none. A pool that enters the
+	// selection reboots its nodes. One that leaves it keeps its KubeletConfig.
 	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, e.operator in ['In', 'NotIn'] ? has(e.values) && size(e.values) > 0 : e.operator in ['Exists', 'DoesNotExist'] && (!has(e.values) || size(e.values) == 0))",message="each of matchExpressions needs the operator In or NotIn with values, or Exists or DoesNotExist without"
 	// +required
 	MachineConfigPoolSelector metav1.LabelSelector `json:"machineConfigPoolSelector"`
@@ -128,6 +128,10 @@ type TLSProfilePolicySpec struct {
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
+	// HandBack takes posture's TLS settings off the policy's pools, which reboots them. What others have added stays.
+	// +optional
+	HandBack bool `json:"handBack,omitempty"`
+
 	// Priority decides which policy acts on a pool that several select: the higher, and on a tie the older.
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
@@ -138,8 +142,8 @@ type TLSProfilePolicySpec struct {
 	Verify *TLSVerify `json:"verify,omitempty"`
 }
 
-// TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS profile, clamped to safe versions. Creating,
-// changing or deleting one reboots the nodes of those pools.
+// TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS profile, clamped to safe versions. Creating or
+// changing one reboots the nodes of those pools. Deleting one leaves them as they are.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -73,7 +73,7 @@ const (
 	PoolOverlap PoolState = ReasonOverlap
 	// PoolWouldReboot would get new content if the policy were not a dry run.
 	PoolWouldReboot PoolState = "WouldReboot"
-	// PoolDone has the content on every machine.
+	// PoolDone has the content on every machine or, under handBack, on none.
 	PoolDone PoolState = "Done"
 	// PoolNoMachines has the content ready for any machine that joins it.
 	PoolNoMachines PoolState = "NoMachines"

@@ -245,8 +245,8 @@ spec:
         - urn:alm:descriptor:io.kubernetes.conditions
       version: v1alpha1
     - description: TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS
-        profile, clamped to safe versions. Creating, changing or deleting one reboots
-        the nodes of those pools.
+        profile, clamped to safe versions. Creating or changing one reboots the nodes
+        of those pools. Deleting one leaves them as they are.
       displayName: TLS Profile Policy
       kind: TLSProfilePolicy
       name: tlsprofilepolicies.posture-operator.io
@@ -256,8 +256,8 @@ spec:
         version: v1
       specDescriptors:
       - description: MachineConfigPoolSelector picks the pools. As in a KubeletConfig,
-          {} selects none. A pool that enters or leaves the selection reboots its
-          nodes.
+          {} selects none. A pool that enters the selection reboots its nodes. One
+          that leaves it keeps its KubeletConfig.
         displayName: Machine Config Pool Selector
         path: machineConfigPoolSelector
         x-descriptors:
@@ -286,6 +286,12 @@ spec:
           nothing else.
         displayName: Dry Run
         path: dryRun
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: HandBack takes posture's TLS settings off the policy's pools,
+          which reboots them. What others have added stays.
+        displayName: Hand Back
+        path: handBack
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: OtherConfigs is Merge, which carries the settings of a pool's
@@ -637,13 +643,13 @@ spec:
 
     ### Before you start
 
-    Creating, changing or deleting a TLSProfilePolicy **reboots every node** of its pools. Set `dryRun: true` to see
+    Creating or changing a TLSProfilePolicy **reboots every node** of its pools. Set `dryRun: true` to see
     which. A UserGroupResolution fails closed: while the operator is down, no pod starts in its namespaces.
 
     ### Before you uninstall
 
-    The webhook goes with the operator, and labels and stamps stay. OLM v1 also deletes the CRDs, and so every
-    policy. To keep the nodes from rebooting, first run `oc delete tlsprofilepolicies --all --cascade=orphan`.
+    The webhook goes with the operator. Labels, stamps and KubeletConfigs stay, so no node reboots. OLM v1 also
+    deletes the CRDs, and so every policy. To undo what a policy has done, first set `handBack: true` on it.
   displayName: posture
   icon:
   - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCAxMjggMTI4Ij4KICA8cGF0aCBkPSJNNjQgNiAxNiAyM3YzOGMwIDI5IDE5IDUxIDQ4IDYxIDI5LTEwIDQ4LTMyIDQ4LTYxVjIzeiIgZmlsbD0iIzE3NTA3YSIvPgogIDxnIGZpbGw9IiNmZmYiPgogICAgPHJlY3QgeD0iMzYiIHk9IjM2IiB3aWR0aD0iNTYiIGhlaWdodD0iMTIiIHJ4PSI2Ii8+CiAgICA8cmVjdCB4PSI0MyIgeT0iNTciIHdpZHRoPSI0MiIgaGVpZ2h0PSIxMiIgcng9IjYiLz4KICA8L2c+CiAgPHJlY3QgeD0iNTAiIHk9Ijc4IiB3aWR0aD0iMjgiIGhlaWdodD0iMTIiIHJ4PSI2IiBmaWxsPSIjNWZkNmE0Ii8+Cjwvc3ZnPgo=

@@ -55,8 +55,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS profile, clamped to safe versions. Creating,
-          changing or deleting one reboots the nodes of those pools.
+          TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS profile, clamped to safe versions. Creating or
+          changing one reboots the nodes of those pools. Deleting one leaves them as they are.
         properties:
           apiVersion:
             description: |-
@@ -115,10 +115,14 @@ spec:
                 description: DryRun reports in status which pools would reboot, and
                   writes nothing else.
                 type: boolean
+              handBack:
+                description: HandBack takes posture's TLS settings off the policy's
+                  pools, which reboots them. What others have added stays.
+                type: boolean
               machineConfigPoolSelector:
                 description: |-
-                  MachineConfigPoolSelector picks the pools. As in a KubeletConfig, {} selects none. A pool that enters or leaves
-                  the selection reboots its nodes.
+                  MachineConfigPoolSelector picks the pools. As in a KubeletConfig, {} selects none. A pool that enters the
+                  selection reboots its nodes. One that leaves it keeps its KubeletConfig.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.

@@ -1,5 +1,4 @@
-# OLM v1, after installer.yaml. Deleting this deletes the CRDs and so every policy, which reboots the nodes under a
-# TLSProfilePolicy. To avoid that, first run: kubectl delete tlsprofilepolicies --all --cascade=orphan
+# OLM v1, after installer.yaml. Deleting this deletes the CRDs, and so every policy.
 apiVersion: olm.operatorframework.io/v1
 kind: ClusterExtension
 metadata:

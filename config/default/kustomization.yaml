@@ -1,5 +1,5 @@
 # A whole install, for `kubectl apply --server-side -k` or an overlay. `kubectl delete -k` would take the CRDs too,
-# which reboots the nodes under a TLSProfilePolicy: `make undeploy` leaves them.
+# and so every policy: `make undeploy` leaves them.
 namespace: posture-system
 resources:
 - namespace.yaml

@@ -44,13 +44,13 @@ spec:
 
     ### Before you start
 
-    Creating, changing or deleting a TLSProfilePolicy **reboots every node** of its pools. Set `dryRun: true` to see
+    Creating or changing a TLSProfilePolicy **reboots every node** of its pools. Set `dryRun: true` to see
     which. A UserGroupResolution fails closed: while the operator is down, no pod starts in its namespaces.
 
     ### Before you uninstall
 
-    The webhook goes with the operator, and labels and stamps stay. OLM v1 also deletes the CRDs, and so every
-    policy. To keep the nodes from rebooting, first run `oc delete tlsprofilepolicies --all --cascade=orphan`.
+    The webhook goes with the operator. Labels, stamps and KubeletConfigs stay, so no node reboots. OLM v1 also
+    deletes the CRDs, and so every policy. To undo what a policy has done, first set `handBack: true` on it.
   keywords: [security, pod security, scc, tls, kubelet, ldap, yunikorn]
   maturity: alpha
   minKubeVersion: 1.30.0

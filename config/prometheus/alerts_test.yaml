@@ -266,6 +266,23 @@ tests:
         summary: Some kubelets differ from their TLS profile, or cannot be reached to check it.
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletsunverified
 
+- name: two KubeletConfigs are left behind, and the source of one is edited
+  interval: 1m
+  input_series:
+  - series: 'posture_tls_left_behind{kubeletconfig="posture-worker", pool="worker"}'
+    values: 0x10 2x10
+  - series: 'posture_tls_left_behind{kubeletconfig="posture-master", pool="master"}'
+    values: 0x20
+  alert_rule_test:
+  - {eval_time: 14m, alertname: PostureKubeletConfigStale, exp_alerts: []}
+  - eval_time: 18m
+    alertname: PostureKubeletConfigStale
+    exp_alerts:
+    - exp_labels: {severity: warning, kubeletconfig: posture-worker, pool: worker}
+      exp_annotations:
+        summary: KubeletConfig posture-worker has no policy, and keeps a change to another from pool worker.
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletconfigstale
+
 - name: a certificate of ten hours is past four fifths of its life
   interval: 5m
   input_series:

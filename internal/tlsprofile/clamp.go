@@ -40,6 +40,9 @@ type Result struct {
 	Adjustments []v1alpha1.TLSAdjustment
 	// Groups are those of a Custom profile. They reach Kubelet only through PassOnGroups.
 	Groups []configv1.TLSGroup
+
+	// groupsAwaitConsent is true if the kubelets could take the groups, and a KubeletConfig holds them back.
+	groupsAwaitConsent bool
 }
 
 // Profile is the effective profile as a KubeletConfig holds it.
@@ -121,7 +124,7 @@ func (r *Result) readRequested(profile *configv1.TLSSecurityProfile) error {
 			r.adjust(v1alpha1.ReasonProfileDefaulted, "The profile has no minimum version, which a kubelet reads as VersionTLS12.")
 		}
 		if r.Groups = spec.Groups; len(r.Groups) > 0 {
-			r.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups, so the kubelet uses Go's. They are passed on once every "+
+			r.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups, so the kubelet uses Go's. They can be passed on once every "+
 				"kubelet is known to be Kubernetes %s or later.", groupsSince)
 		}
 	}

@@ -33,22 +33,6 @@ const (
 // config is a KubeletConfig, as the Machine Config Operator's conventions let us read it.
 type config struct{ *mcfgv1.KubeletConfig }
 
-func isPolicy(owner metav1.OwnerReference) bool {
-	return owner.Kind == policyKind && strings.HasPrefix(owner.APIVersion, v1alpha1.GroupVersion.Group+"/")
-}
-
-// ours checks the name as well as the label or owner, since an admin who starts from a copy of our object copies those.
-func (k config) ours() bool {
-	return strings.HasPrefix(k.Name, namePrefix) &&
-		(k.Labels[v1alpha1.PoolLabel] != "" || k.ownedByAPolicy())
-}
-
-func (k config) ownedBy(policy *v1alpha1.TLSProfilePolicy) bool {
-	return slices.ContainsFunc(k.OwnerReferences, func(o metav1.OwnerReference) bool { return o.UID == policy.UID })
-}
-
-func (k config) ownedByAPolicy() bool { return slices.ContainsFunc(k.OwnerReferences, isPolicy) }
-
 func (k config) selects(pool *Pool) bool {
 	return matches(k.Spec.MachineConfigPoolSelector, pool.Labels)
 }
@@ -161,6 +145,11 @@ func (c *Cluster) oursOn(pool *Pool) []config {
 	return ours
 }
 
+// leaving returns those of our objects for a pool that are being deleted.
+func (c *Cluster) leaving(pool *Pool) []config {
+	return c.configs(func(k config) bool { return k.ours() && k.deleting() && c.poolOf(k) == pool.Name })
+}
+
 // nextSuffix is the highest that a new object on a pool could get.
 func (c *Cluster) nextSuffix(pool *Pool) int {
 	next, unassigned := 0, 0
@@ -181,19 +170,4 @@ func (c *Cluster) freeName(pool *Pool) string {
 		name = fmt.Sprintf("%s%s.%d", namePrefix, pool.Name, n)
 	}
 	return name
-}
-
-// setOwner makes an object the policy's, and keeps the labels and owners that are not ours to set.
-func setOwner(object *mcfgv1.KubeletConfig, policy *v1alpha1.TLSProfilePolicy, pool string) {
-	metav1.SetMetaDataLabel(&object.ObjectMeta, v1alpha1.PoolLabel, pool)
-	metav1.SetMetaDataLabel(&object.ObjectMeta, managedByLabel, managerName)
-	if (config{object}).ownedBy(policy) {
-		return
-	}
-	object.OwnerReferences = slices.DeleteFunc(object.OwnerReferences, isPolicy)
-	// With no blockOwnerDeletion, which would need a permission on the policy's finalizers.
-	object.OwnerReferences = append(object.OwnerReferences, metav1.OwnerReference{
-		APIVersion: v1alpha1.GroupVersion.String(), Kind: policyKind, Name: policy.Name, UID: policy.UID,
-		Controller: new(metav1.GetControllerOf(object) == nil),
-	})
 }

@@ -30,11 +30,6 @@ const (
 	ownedLabelPrefix = "owned.posture-operator.io/"
 	// inheritsLabel names the pool whose KubeletConfig the carried settings come from, if that is another pool.
 	inheritsLabel = "posture-operator.io/inherits-from"
-	// groupsLabel is groupsWritten if tlsCurvePreferences comes from the profile, and groupsAllowed if it may do so later.
-	// An object that still has its profile from a release which passed on no groups has neither.
-	groupsLabel   = "posture-operator.io/groups"
-	groupsWritten = "written"
-	groupsAllowed = "allowed"
 
 	// maxKeptRecord is the most bytes of added settings that status remembers for a pool.
 	maxKeptRecord = 4096
@@ -52,7 +47,8 @@ type content struct {
 // applyLabels replaces an object's record of which fields are ours.
 func (c content) applyLabels(object *mcfgv1.KubeletConfig) {
 	maps.DeleteFunc(object.Labels, func(key, _ string) bool {
-		return strings.HasPrefix(key, ownedLabelPrefix) || slices.Contains([]string{ownedCountLabel, inheritsLabel, groupsLabel}, key)
+		records := []string{ownedCountLabel, inheritsLabel, groupsLabel, handedBackLabel}
+		return strings.HasPrefix(key, ownedLabelPrefix) || slices.Contains(records, key)
 	})
 	for key, value := range c.labels {
 		metav1.SetMetaDataLabel(&object.ObjectMeta, key, value)
@@ -66,46 +62,57 @@ func (f field) label() string {
 	return fmt.Sprintf("%s%.16x", ownedLabelPrefix, sha256.Sum256([]byte(f.name())))
 }
 
-// wantedContent is the profile and the carried settings, laid over what others have added.
-func (p *poolPlanner) wantedContent() content {
-	var carried fields
+// carried are the settings to take from the KubeletConfig that ours outranks.
+func (p *poolPlanner) carried() fields {
 	switch {
 	case p.winner == nil:
+		return nil
 	case p.winner.accepted():
-		carried, p.MergedFrom = p.winner.otherSettings(), p.winner.Name
+		p.MergedFrom = p.winner.Name
+		return p.winner.otherSettings()
 	case p.current != nil:
 		// Its last accepted settings are no longer in it, but they are in ours.
-		carried = p.carriedBy(*p.current)
+		return p.carriedBy(*p.current)
+	default:
+		return nil
 	}
-	groups := groupFields(p.profile.Kubelet)
-	owned := groups.over(carried)
+}
+
+// wantedContent is the profile and the carried settings, laid over what others have added.
+func (p *poolPlanner) wantedContent() content {
+	carried := p.carried()
+	owned := groupFields(p.profile.Kubelet).over(carried)
 
 	var inUse *metav1.LabelSelector
 	if p.current != nil {
 		inUse = p.current.Spec.MachineConfigPoolSelector
 	}
-	wanted := content{spec: p.added(), labels: map[string]string{}}
+	wanted := content{spec: p.added()}
 	kept := fieldsOf(wanted.spec.KubeletConfig).without(owned)
 	p.KeptSettings = describeKept(wanted.spec, kept)
 	wanted.spec.KubeletConfig = owned.over(kept).raw()
 	wanted.spec.MachineConfigPoolSelector, wanted.spec.TLSSecurityProfile = p.cluster.selectorFor(p.pool, inUse), p.profile.Profile()
 	wanted.ownedDigest = p.ownedDigestWith(carried)
-
-	for _, one := range owned {
-		wanted.labels[one.label()] = ""
-	}
-	if wanted.spec.KubeletConfig != nil {
-		wanted.labels[ownedCountLabel] = strconv.Itoa(len(owned))
-	}
-	if p.winner != nil && !p.winner.selects(p.pool) {
-		wanted.labels[inheritsLabel] = workerPool
-	}
-	if len(groups) > 0 {
-		wanted.labels[groupsLabel] = groupsWritten
-	} else if p.current == nil || !p.current.predatesGroups(p.profile) {
-		wanted.labels[groupsLabel] = groupsAllowed
+	wanted.labels = p.ownershipLabels(wanted.spec, owned)
+	if value := p.groupsLabelValue(); value != "" {
+		wanted.labels[groupsLabel] = value
 	}
 	return wanted
+}
+
+// ownershipLabels record which fields of a spec are ours, and where they come from.
+func (p *poolPlanner) ownershipLabels(spec mcfgv1.KubeletConfigSpec, owned fields) map[string]string {
+	labels := map[string]string{}
+	for _, one := range owned {
+		labels[one.label()] = ""
+	}
+	if spec.KubeletConfig != nil {
+		labels[ownedCountLabel] = strconv.Itoa(len(owned))
+	}
+	if p.winner != nil && !p.winner.selects(p.pool) {
+		labels[inheritsLabel] = workerPool
+	}
+	return labels
 }
 
 // ownedDigestWith is a hash of the profile and some carried settings.
@@ -157,9 +164,11 @@ func (p *poolPlanner) addedTo(k config) mcfgv1.KubeletConfigSpec {
 
 // carriedBy is what one of our objects carries from another KubeletConfig.
 func (p *poolPlanner) carriedBy(k config) fields {
-	return k.otherSettings().where(func(f field) bool {
-		return p.owns(k, f) && (k.Labels[groupsLabel] != groupsWritten || f.name() != "tlsCurvePreferences")
-	})
+	return k.otherSettings().where(func(f field) bool { return p.carries(k, f) })
+}
+
+func (p *poolPlanner) carries(k config, f field) bool {
+	return p.owns(k, f) && (k.Labels[groupsLabel] != groupsWritten || f.name() != "tlsCurvePreferences")
 }
 
 // ownedDigestOf is a hash of one of our objects without what others have added. Their raw TLS keys count.
@@ -179,18 +188,23 @@ func (p *poolPlanner) owns(k config, f field) bool {
 }
 
 func (k config) setByAnother(f field) bool {
-	path := []string{"f:spec", "f:kubeletConfig"}
-	for _, key := range f.path {
-		path = append(path, "f:"+key)
-	}
 	return slices.ContainsFunc(k.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		var managed map[string]any
-		if entry.Manager == managerName || entry.FieldsV1 == nil || json.Unmarshal([]byte(entry.FieldsV1.GetRawString()), &managed) != nil {
-			return false
-		}
-		_, found, _ := unstructured.NestedFieldNoCopy(managed, path...)
-		return found
+		return entry.Manager != managerName && manages(entry, slices.Concat([]string{"spec", "kubeletConfig"}, f.path))
 	})
+}
+
+// manages reports whether an entry of managedFields has the field at a path.
+func manages(entry metav1.ManagedFieldsEntry, path []string) bool {
+	var managed map[string]any
+	if entry.FieldsV1 == nil || json.Unmarshal([]byte(entry.FieldsV1.GetRawString()), &managed) != nil {
+		return false
+	}
+	var keys []string
+	for _, key := range path {
+		keys = append(keys, "f:"+key)
+	}
+	_, found, _ := unstructured.NestedFieldNoCopy(managed, keys...)
+	return found
 }
 
 func (p *poolPlanner) recordedAdditions() (added mcfgv1.KubeletConfigSpec) {
@@ -201,7 +215,7 @@ func (p *poolPlanner) recordedAdditions() (added mcfgv1.KubeletConfigSpec) {
 // recordAdditions remembers what others have added, once the Machine Config Operator has accepted it. So to delete our
 // object loses none of it, and gets rid of an addition that was refused.
 func (p *poolPlanner) recordAdditions() {
-	if p.current == nil || !p.current.accepted() {
+	if p.current == nil || !p.current.accepted() || p.policy.Spec.HandBack {
 		return
 	}
 	text, _ := json.Marshal(p.addedTo(*p.current)) // It came from JSON.

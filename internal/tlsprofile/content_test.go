@@ -56,7 +56,7 @@ func TestWhatIsOursAndWhatIsKept(t *testing.T) {
 		{
 			name: "with no labels, as from an earlier release, managedFields tell", ours: patched, source: `{}`,
 			want:   `{"evictionHard":{"imagefs.available":"9%"}}`,
-			change: func(s *scene) { s.ours().Labels, s.ours().ManagedFields = nil, setByAnother },
+			change: func(s *scene) { s.ours().ManagedFields = setByAnother; s.stripLabels() },
 		},
 		{
 			name: "after a restore, the labels do", ours: patched, source: `{}`, want: "",

@@ -93,7 +93,7 @@ func (c *Cluster) On(pool string, expected Expectation) *Expectation {
 }
 
 // PolicyFor returns the policy that acts on a pool or, failing that, on the pool whose kubelet.conf it inherits. It is
-// nil if there is none, or no such pool.
+// nil if there is none, if it hands the pool back, or if there is no such pool.
 func (c *Cluster) PolicyFor(name string) *v1alpha1.TLSProfilePolicy {
 	pool := c.pool(name)
 	if pool == nil {
@@ -104,6 +104,9 @@ func (c *Cluster) PolicyFor(name string) *v1alpha1.TLSProfilePolicy {
 		if policy == nil && pool.inheritsFrom(&c.Pools[i]) {
 			policy = c.ActingPolicy(&c.Pools[i])
 		}
+	}
+	if policy != nil && policy.Spec.HandBack {
+		return nil
 	}
 	return policy
 }

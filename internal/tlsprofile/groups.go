@@ -1,6 +1,7 @@
 package tlsprofile
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"fmt"
 	"slices"
@@ -105,13 +106,46 @@ func (r *Result) PassOnGroups() {
 func (c *Cluster) NeedsNodes() bool {
 	return slices.ContainsFunc(c.Policies, func(policy v1alpha1.TLSProfilePolicy) bool {
 		result, _, _ := RequestOf(&policy).Resolve(c.APIServer) // A profile that is refused has no plan.
-		return len(result.Groups) > 0
+		return len(result.Groups) > 0 && !policy.Spec.HandBack
 	})
 }
 
-// predatesGroups reports whether one of our objects got a profile from a release that dropped all groups.
-func (k config) predatesGroups(profile Result) bool {
-	return k.Labels[groupsLabel] == "" && equality.Semantic.DeepEqual(k.Spec.TLSSecurityProfile, profile.Profile())
+// groupsLabel says whether one of our objects has the profile's groups, and if not, whether it may get them. An object
+// that still has its profile from a release which passed on no groups lacks the label.
+const (
+	groupsLabel   = "posture-operator.io/groups"
+	groupsWritten = "written"
+	groupsAllowed = "allowed"
+)
+
+// groupsHeld is the label's value for groups that were asked for before the kubelets could take them.
+func groupsHeld(profile Result) string {
+	return fmt.Sprintf("held-%.4x", sha256.Sum256(fmt.Append(nil, profile.Groups)))
+}
+
+// holdsGroups reports whether one of our objects got this very profile without its groups. To add them would reboot the
+// pool at a time that nobody chose, such as the end of an upgrade of the cluster or of posture.
+func (k config) holdsGroups(profile Result) bool {
+	label := k.Labels[groupsLabel]
+	sameProfile := equality.Semantic.DeepEqual(k.Spec.TLSSecurityProfile, profile.Profile())
+	return sameProfile && (label == "" || label == groupsHeld(profile))
+}
+
+// groupsLabelValue is empty for no label.
+func (p *poolPlanner) groupsLabelValue() string {
+	switch {
+	case len(p.profile.Kubelet.CurvePreferences) > 0:
+		return groupsWritten
+	case p.current != nil && p.current.holdsGroups(p.profile):
+		return p.current.Labels[groupsLabel]
+	case len(p.profile.Groups) == 0:
+		return groupsAllowed
+	case p.current != nil && p.current.Labels[groupsLabel] == groupsAllowed && p.profile.groupsAwaitConsent:
+		// The admin is labelling the policy's objects, one after the other.
+		return groupsAllowed
+	default:
+		return groupsHeld(p.profile)
+	}
 }
 
 // hasGroupsOf goes by the content, since another writer may have removed the labels.
@@ -122,7 +156,7 @@ func (k config) hasGroupsOf(profile Result) bool {
 
 // withGroups passes a profile's groups on if every kubelet of the policy's pools can take them. Pools with no node go
 // by the other nodes. Groups that have been passed on stay, so that an older node which joins reboots no pool.
-// They are held back from objects that predate them, so that an upgrade of posture reboots none either.
+// Groups that an object holds back wait for the admin's consent, or for a change of the profile.
 func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) (Result, error) {
 	passed := dropped
 	if passed.PassOnGroups(); len(passed.Kubelet.CurvePreferences) == 0 {
@@ -132,22 +166,15 @@ func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) 
 		acting := c.ActingPolicy(pool)
 		return acting != nil && v1alpha1.ComparePrecedence(acting, policy) < 0
 	})
-	var older []string
+	var holding []string
 	for _, pool := range pools {
 		switch ours := c.oursOn(pool); {
 		case len(ours) == 0:
 		case last(ours).Labels[groupsLabel] == groupsWritten:
 			return passed, nil
-		case last(ours).predatesGroups(dropped) && !last(ours).hasGroupsOf(passed):
-			older = append(older, last(ours).Name)
+		case last(ours).holdsGroups(dropped) && !last(ours).hasGroupsOf(passed):
+			holding = append(holding, last(ours).Name)
 		}
-	}
-	if len(older) > 0 {
-		dropped.dropAdjustment(v1alpha1.ReasonGroupsDropped)
-		dropped.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups, as did the release of posture that wrote this profile, since to "+
-			"add them reboots the pools. To have them passed on once every kubelet is Kubernetes %s or later, run: "+
-			"kubectl label kubeletconfig %s %s=%s", groupsSince, strings.Join(older, " "), groupsLabel, groupsAllowed)
-		return dropped, nil
 	}
 	if c.NodesErr != nil {
 		return Result{}, c.NodesErr
@@ -159,5 +186,13 @@ func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) 
 	if len(nodes) == 0 || slices.ContainsFunc(nodes, func(n Node) bool { return !TakesGroups(n.KubeletVersion) }) {
 		return dropped, nil
 	}
-	return passed, nil
+	if len(holding) == 0 {
+		return passed, nil
+	}
+	dropped.groupsAwaitConsent = true
+	dropped.dropAdjustment(v1alpha1.ReasonGroupsDropped)
+	dropped.adjust(v1alpha1.ReasonGroupsDropped, "The kubelets can take the groups now, but to add them reboots the "+
+		"pools. When that suits you, run: kubectl label --overwrite kubeletconfig %s %s=%s",
+		strings.Join(holding, " "), groupsLabel, groupsAllowed)
+	return dropped, nil
 }

@@ -42,6 +42,11 @@ func TestGroupsArePassedOnWhereKubeletsTakeThem(t *testing.T) {
 		s.ours().Spec.TLSSecurityProfile = Custom(tls12, http2Suite.OpenSSL)
 		delete(s.ours().Labels, groupsLabel)
 	}
+	upgraded := func(s *scene) {
+		nodes("v1.35.0")(s)
+		s.settle()
+		s.Nodes[0].KubeletVersion = "v1.36.0"
+	}
 	const passed, dropped = `Pending {"tlsCurvePreferences":[4588,23]}`, "Pending  GroupsDropped"
 	for _, test := range []struct {
 		name, want string
@@ -53,10 +58,31 @@ func TestGroupsArePassedOnWhereKubeletsTakeThem(t *testing.T) {
 		{"an old node of another pool does not count", passed, func(s *scene) { nodes("v1.36.0", "v1.30.0")(s); s.Nodes[1].Labels = nil }},
 		{"an empty pool goes by the other nodes", passed, func(s *scene) { nodes("v1.36.0")(s); s.Nodes[0].Labels = nil }},
 		{"an old node that joins takes nothing back", passed, func(s *scene) { nodes("v1.36.0")(s); s.settle(); nodes("v1.35.0")(s) }},
+		{"an upgrade of the cluster adds none", dropped, func(s *scene) { upgraded(s); s.settle() }},
+		{"nor to an object that 0.2.0 had ready for them", dropped, func(s *scene) {
+			released(s)
+			s.ours().Labels[groupsLabel], s.Nodes = groupsAllowed, nil
+			upgraded(s)
+		}},
+		{"until the admin consents", passed, func(s *scene) { upgraded(s); s.ours().Labels[groupsLabel] = groupsAllowed }},
+		{"or asks for other groups", `Pending {"tlsCurvePreferences":[23]}`, func(s *scene) {
+			upgraded(s)
+			s.policy().Spec.TLSSecurityProfile.Custom.Groups = []configv1.TLSGroup{configv1.TLSGroupSecP256r1}
+		}},
+		{"consent that is given one pool at a time adds up", passed, func(s *scene) {
+			upgraded(s)
+			s.addPool("gpu", map[string]string{"tls": "managed", "kind": "gpu"})
+			its := s.ours().DeepCopy()
+			its.Name, its.Labels[v1alpha1.PoolLabel] = "posture-gpu", "gpu"
+			s.Configs = append(s.Configs, *its)
+			s.ours().Labels[groupsLabel] = groupsAllowed
+			s.settle()
+			its.Labels[groupsLabel] = groupsAllowed
+		}},
 		{"an earlier release's object gets none", dropped, func(s *scene) { released(s); s.settle() }},
 		{"until it is labelled", passed, func(s *scene) { released(s); s.ours().Labels[groupsLabel] = groupsAllowed }},
 		{"or its profile changes", passed, func(s *scene) { released(s); s.ours().Spec.TLSSecurityProfile.Custom.MinTLSVersion = tls11 }},
-		{"they stay when the labels are removed", passed, func(s *scene) { nodes("v1.36.0")(s); s.settle(); s.ours().Labels = nil }},
+		{"they stay when the labels are removed", passed, func(s *scene) { nodes("v1.36.0")(s); s.settle(); s.stripLabels() }},
 		{"those of another policy's pool do not count", dropped, func(s *scene) {
 			nodes("v1.35.0")(s)
 			s.addPool("gpu", map[string]string{"tls": "managed", "kind": "gpu"})

@@ -19,26 +19,28 @@ type Action string
 
 // The actions. Each is also the reason of an Event.
 const (
-	ActionCreate  Action = "Created"    // the pool's first
-	ActionUpdate  Action = "Updated"    // new content, from the policy or from another KubeletConfig
-	ActionAdopt   Action = "Adopted"    // labels and owner alone
-	ActionRepair  Action = "Repaired"   // after another writer's edit or deletion
-	ActionSucceed Action = "Superseded" // a successor that outranks another writer's object
-	ActionRetire  Action = "Retired"    // the deletion of what a successor has replaced
-	ActionRemove  Action = "Removed"    // the deletion of ours on a pool that has left the selection
-	ActionRelease Action = "Released"   // in place of a deletion that would take another KubeletConfig's MachineConfig with it
+	ActionCreate   Action = "Created"    // the pool's first
+	ActionUpdate   Action = "Updated"    // new content, from the policy or from another KubeletConfig
+	ActionAdopt    Action = "Adopted"    // labels alone
+	ActionRepair   Action = "Repaired"   // after another writer's edit or deletion
+	ActionSucceed  Action = "Superseded" // a successor that outranks another writer's object
+	ActionRetire   Action = "Retired"    // the deletion of what a successor has replaced
+	ActionRemove   Action = "Removed"    // under handBack, the deletion of an object that holds nothing of others'
+	ActionHandBack Action = "HandedBack" // under handBack, all but our TLS settings
+	ActionRelease  Action = "Released"   // from an owner, or from a MachineConfig that is another KubeletConfig's too
 )
 
 // Actions are all the actions.
-var Actions = []Action{ActionCreate, ActionUpdate, ActionAdopt, ActionRepair, ActionSucceed, ActionRetire, ActionRemove, ActionRelease}
+var Actions = []Action{
+	ActionCreate, ActionUpdate, ActionAdopt, ActionRepair, ActionSucceed, ActionRetire, ActionRemove, ActionHandBack,
+	ActionRelease,
+}
 
 // Write is one request. It holds the resourceVersion that it was decided on, or none for a create.
 type Write struct {
 	Action Action
 	Pool   string
 	Object *mcfgv1.KubeletConfig
-	// PoolGone marks a removal for a pool that does not exist, which is also how pools look while their CRD is replaced.
-	PoolGone bool
 
 	// outdates is the rendered configuration that holds the content which an update replaces.
 	outdates string
@@ -59,15 +61,14 @@ type Plan struct {
 	// Source and Profile are as much as could be worked out before any Refusal or Err.
 	Source  v1alpha1.TLSProfileSource
 	Profile Result
-	// Refusal and Err, a failed read, each mean that there are no pools and no removals.
+	// Refusal and Err, a failed read, each mean that there are no pools.
 	Refusal *Refusal
 	Err     error
 
 	// Pools are the selected ones, by name.
 	Pools []PoolPlan
-	// Removals are our objects on pools that have left the selection. A dry run or a paused policy has them too, and
-	// must not send them.
-	Removals []Write
+	// Deselected are the pools that have left the selection, and keep the KubeletConfig that the policy gave them.
+	Deselected []string
 	// Unreached are the custom pools that one might expect to inherit the profile, and that do not.
 	Unreached []v1alpha1.UnreachedPool
 }
@@ -95,8 +96,11 @@ func (p *PoolPlan) Sent(write Write) {
 
 // Plan decides for a policy, which need not be one of the cluster's.
 func (c *Cluster) Plan(policy *v1alpha1.TLSProfilePolicy, now time.Time) Plan {
-	var plan Plan
-	plan.resolveProfile(c, policy)
+	// Handing back needs no profile, so it works for a policy whose profile is refused.
+	plan := Plan{Source: policy.Status.Source}
+	if !policy.Spec.HandBack {
+		plan.resolveProfile(c, policy)
+	}
 	if plan.Refusal != nil || plan.Err != nil {
 		return plan
 	}
@@ -115,7 +119,10 @@ func (c *Cluster) Plan(policy *v1alpha1.TLSProfilePolicy, now time.Time) Plan {
 	for _, pool := range pools {
 		plan.Pools = append(plan.Pools, planPool(c, policy, plan.Profile, pool, now))
 	}
-	plan.Removals, plan.Unreached = c.removals(policy), c.unreached(plan.Pools)
+	plan.Deselected = c.deselected(policy)
+	if !policy.Spec.HandBack {
+		plan.Unreached = c.unreached(plan.Pools)
+	}
 	return plan
 }
 
@@ -148,7 +155,7 @@ func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
 	p.Refusal = &Refusal{reason, fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)}
 }
 
-// checkSelector refuses an empty or broken selector, which would otherwise remove our KubeletConfig from every pool.
+// checkSelector refuses an empty or broken selector.
 func checkSelector(selector *metav1.LabelSelector) *Refusal {
 	const stays = "Every KubeletConfig stays as it is until that is corrected."
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
@@ -162,18 +169,19 @@ func checkSelector(selector *metav1.LabelSelector) *Refusal {
 	return nil
 }
 
-// removals leaves an object alone if any policy wants its pool: that one adopts it, and no node reboots twice.
-func (c *Cluster) removals(policy *v1alpha1.TLSProfilePolicy) []Write {
-	var writes []Write
-	for _, k := range c.configs(func(k config) bool { return k.ours() && k.ownedBy(policy) && !k.deleting() }) {
-		pool := c.pool(c.poolOf(k))
-		if pool == nil || c.ActingPolicy(pool) == nil && !matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) {
-			write := c.deleteOrSetAside(ActionRemove, k)
-			write.PoolGone = pool == nil
-			writes = append(writes, write)
+// deselected names the pools that have an object of the policy's, and that neither it nor another policy selects.
+func (c *Cluster) deselected(policy *v1alpha1.TLSProfilePolicy) []string {
+	var names []string
+	for i := range c.Pools {
+		pool := &c.Pools[i]
+		if c.ActingPolicy(pool) != nil || matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) {
+			continue
+		}
+		if slices.ContainsFunc(c.oursOn(pool), func(k config) bool { return k.policyUID() == policy.UID }) {
+			names = append(names, pool.Name)
 		}
 	}
-	return writes
+	return names
 }
 
 // WorstPools returns the pools that share the state which most needs attention.

@@ -69,6 +69,21 @@ func (s *scene) addOther() *mcfgv1.KubeletConfig {
 	return &s.Configs[len(s.Configs)-1]
 }
 
+func (s *scene) addSetAside() *mcfgv1.KubeletConfig {
+	object := s.ours().DeepCopy()
+	object.Name, object.Spec.MachineConfigPoolSelector.MatchLabels = "posture-worker.2", map[string]string{setAsideLabel: "true"}
+	s.Configs = append(s.Configs, *object)
+	return &s.Configs[len(s.Configs)-1]
+}
+
+// stripLabels leaves only managedFields to say whose our object is.
+func (s *scene) stripLabels() {
+	s.ours().Labels = nil
+	s.ours().ManagedFields = append(s.ours().ManagedFields, metav1.ManagedFieldsEntry{
+		Manager: managerName, FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:tlsSecurityProfile":{}}}`),
+	})
+}
+
 func (s *scene) startRollout() {
 	s.worker().Spec.Configuration.Name, s.worker().Status.UpdatedMachineCount, s.worker().Status.Conditions = "next", 1, nil
 }
@@ -84,6 +99,8 @@ func (s *scene) useCustom(ciphers ...string) {
 	s.askForCustom(ciphers...)
 	s.ours().Spec.TLSSecurityProfile = Custom(tls12, ciphers...)
 }
+
+func (s *scene) orphan() { delete(s.ours().Labels, policyLabel) }
 
 func (s *scene) beforeThePolicy() { s.Configs, s.policy().Status.Records = nil, nil }
 
@@ -137,14 +154,15 @@ func TestPlan(t *testing.T) {
 		{"nor one with groups, where the profile has none", "Done", func(s *scene) { s.worker().Overrides = []Override{{File: "a", CurvePreferences: &[]int32{29}}} }},
 
 		{"a paused policy repairs nothing", "Paused", func(s *scene) { s.policy().Spec.Paused, s.ours().Spec.TLSSecurityProfile = true, ofType("Old") }},
-		{"and still knows when it is done", "Done", func(s *scene) { s.policy().Spec.Paused, s.ours().Labels = true, nil }},
-		{"an orphan is not adopted at once", "Pending", func(s *scene) { s.ours().OwnerReferences, s.policy().Status.Records = nil, nil }},
-		{"nor is another policy's object, whatever we wrote before", "Pending", func(s *scene) { s.ours().OwnerReferences[0].UID = "another" }},
+		{"and still knows when it is done", "Done", func(s *scene) { s.policy().Spec.Paused = true; s.orphan() }},
+		{"an orphan is not adopted at once", "Pending", func(s *scene) { s.orphan(); s.policy().Status.Records = nil }},
+		{"nor is another policy's object, whatever we wrote before", "Pending", func(s *scene) { s.ours().Labels[policyLabel] = "another" }},
 		{"nor is one created on a pool that another policy had", "Pending", func(s *scene) {
 			s.Configs, *s.record() = nil, v1alpha1.PoolRecord{Pool: "worker", Yielded: true}
 		}},
 		{"until the wait is over", "Done Adopted:posture-worker", func(s *scene) {
-			s.ours().OwnerReferences, *s.record() = nil, v1alpha1.PoolRecord{Pool: "worker", TakeoverTime: new(metav1.NewTime(s.now))}
+			s.orphan()
+			*s.record() = v1alpha1.PoolRecord{Pool: "worker", TakeoverTime: new(metav1.NewTime(s.now))}
 		}},
 
 		{"a fourth repair in a day is refused", "Contested", func(s *scene) { s.editOursAfterThreeRepairs(repairWindow - time.Second) }},
@@ -180,21 +198,30 @@ func TestPlan(t *testing.T) {
 			accept(s.addOther(), "8")
 			s.policy().Spec.TLSSecurityProfile.Type = "Old"
 		}},
-		{"a tie is lost, and ours is kept from the garbage collector", "Pending Released:posture-worker Superseded:posture-worker.2", func(s *scene) { accept(s.addOther(), "") }},
-		{"an object that shares its MachineConfig is never edited", "Held Released:posture-worker", func(s *scene) {
+		{"a tie is lost", "Pending Superseded:posture-worker.2", func(s *scene) { accept(s.addOther(), "") }},
+		{"an object that shares its MachineConfig is never edited", "Held", func(s *scene) {
 			accept(s.addOther(), "")
 			s.policy().Spec.OtherConfigs, s.policy().Spec.TLSSecurityProfile.Type = v1alpha1.OtherConfigsHold, "Old"
 		}},
-		{"a finalizer is enough to share one", "Pending Released:posture-worker Superseded:posture-worker.2", func(s *scene) {
+		{"a finalizer is enough to share one", "Pending Superseded:posture-worker.2", func(s *scene) {
 			other := s.addOther()
 			accept(other, "")
 			other.Spec.MachineConfigPoolSelector, other.Finalizers = nil, []string{generatedPrefix("worker")}
 			s.ours().Finalizers = other.Finalizers
 		}},
+		{"an object that 0.2.0 set aside loses the finalizer that it shares", "Done Released:posture-worker.2", func(s *scene) {
+			s.addSetAside().Finalizers = []string{generatedPrefix("worker") + "-1"}
+			other := s.addOther()
+			other.Spec.MachineConfigPoolSelector, other.Finalizers = nil, s.Configs[1].Finalizers
+		}},
+		{"and is then deleted", "Done Retired:posture-worker.2", func(s *scene) { s.addSetAside() }},
+		{"but not with the MachineConfig of its successor", "Done", func(s *scene) {
+			s.addSetAside().Finalizers = []string{generatedPrefix("worker")}
+		}},
 		{"an admin's copy of ours is the admin's", "Pending Superseded:posture-worker.2", func(s *scene) {
 			other := s.addOther()
 			accept(other, "1")
-			other.Labels, other.OwnerReferences = s.ours().Labels, s.ours().OwnerReferences
+			other.Labels = s.ours().Labels
 		}},
 		{"another's object with our name is left alone", "Pending Created:posture-worker.2", func(s *scene) {
 			s.beforeThePolicy()
@@ -223,16 +250,6 @@ func TestPlan(t *testing.T) {
 				t.Errorf("got %q with %d repairs, want %q: %s", got, len(pool.Record.Repairs), test.want, pool.Message)
 			}
 		})
-	}
-}
-
-func TestAnObjectThatSharesItsMachineConfigIsSetAsideWhenItsPoolLeaves(t *testing.T) {
-	s := newScene()
-	accept(s.addOther(), "")
-	s.policy().Spec.MachineConfigPoolSelector.MatchLabels["tls"] = "elsewhere"
-	removal := s.Plan(s.policy(), s.now).Removals[0]
-	if k := (config{removal.Object}); removal.Deletes() || k.ownedByAPolicy() || k.selects(s.worker()) {
-		t.Errorf("got %s of %+v", removal.Action, removal.Object)
 	}
 }
 

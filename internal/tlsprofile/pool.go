@@ -35,17 +35,22 @@ type poolPlanner struct {
 	winner *config
 }
 
+// survey finds the KubeletConfigs that concern the pool.
+func (p *poolPlanner) survey() {
+	if ours := p.cluster.oursOn(p.pool); len(ours) > 0 {
+		p.current, p.predecessors = new(last(ours)), ours[:len(ours)-1]
+		p.KubeletConfig = p.current.Name
+	}
+	p.pickMergeSource(p.cluster.othersOn(p.pool))
+}
+
 func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, pool *Pool, now time.Time) PoolPlan {
 	p := poolPlanner{cluster: c, policy: policy, profile: profile, pool: pool, now: now}
 	p.Name, p.Machines = pool.Name, pool.Status.MachineCount
 	p.loadRecord()
-	if ours := c.oursOn(pool); len(ours) > 0 {
-		p.current, p.predecessors = new(last(ours)), ours[:len(ours)-1]
-		p.KubeletConfig = p.current.Name
-	}
-	p.pickMergeSource(c.othersOn(pool))
+	p.survey()
 
-	acting := c.ActingPolicy(pool)
+	acting := c.holder(pool)
 	yields := acting != nil && v1alpha1.ComparePrecedence(acting, policy) < 0
 	switch {
 	case policy.Spec.DryRun:
@@ -62,7 +67,7 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 		p.recordAdditions()
 	case !p.awaitTakeover():
 		p.decide()
-		p.protectShared()
+		p.retireSetAside()
 		p.recordAdditions()
 	}
 	// While another writer's addition awaits acceptance, the machines still have all that is ours.
@@ -88,6 +93,10 @@ func (p *poolPlanner) setState(state v1alpha1.PoolState, format string, args ...
 }
 
 func (p *poolPlanner) decide() {
+	if p.policy.Spec.HandBack {
+		p.handBack()
+		return
+	}
 	if p.policy.Spec.OtherConfigs == v1alpha1.OtherConfigsHold && len(p.others) > 0 {
 		other := p.winner
 		if other == nil {
@@ -160,9 +169,11 @@ func (p *poolPlanner) create(wanted content) {
 		wanted.leaveToNewer(p.winner)
 	}
 	object := &mcfgv1.KubeletConfig{ObjectMeta: metav1.ObjectMeta{Name: p.cluster.freeName(p.pool)}, Spec: wanted.spec}
-	setOwner(object, p.policy, p.pool.Name)
+	markAsOurs(object, p.policy, p.pool.Name)
 	wanted.applyLabels(object)
 	switch {
+	case p.policy.Spec.HandBack:
+		p.write(ActionHandBack, object, wanted)
 	case p.current == nil && p.Record.Written == "":
 		p.write(ActionCreate, object, wanted)
 	case p.current == nil:
@@ -179,13 +190,13 @@ func (p *poolPlanner) create(wanted content) {
 // mayCreate is false, and sets the pool's state, if a new object would wipe settings, cost a second reboot or take the
 // suffix that is left to the admin.
 func (p *poolPlanner) mayCreate() bool {
-	leaving := p.cluster.configs(func(k config) bool { return k.ours() && k.deleting() && p.cluster.poolOf(k) == p.pool.Name })
+	leaving := p.cluster.leaving(p.pool)
 	newcomer := slices.IndexFunc(p.others, func(k config) bool {
 		return k.lastResult() == nil && p.now.Sub(k.CreationTimestamp.Time).Abs() < acceptanceWait
 	})
 	switch {
 	case p.current == nil && len(leaving) > 0:
-		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to finish deleting KubeletConfig %s.", leaving[0].Name)
+		p.awaitDeletionOf(leaving[0])
 	case p.winner != nil && p.winner.failed():
 		state := v1alpha1.PoolHeld
 		if p.current != nil {
@@ -211,6 +222,11 @@ func (p *poolPlanner) mayCreate() bool {
 	return false
 }
 
+func (p *poolPlanner) awaitDeletionOf(ours config) {
+	p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to finish deleting KubeletConfig %s.",
+		ours.Name)
+}
+
 func (p *poolPlanner) awaitAcceptanceOf(other config) {
 	p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
 }
@@ -218,7 +234,7 @@ func (p *poolPlanner) awaitAcceptanceOf(other config) {
 // update brings the current object to some content, and reports whether it had other content.
 func (p *poolPlanner) update(wanted content) bool {
 	object := p.current.DeepCopy()
-	setOwner(object, p.policy, p.pool.Name)
+	markAsOurs(object, p.policy, p.pool.Name)
 	wanted.applyLabels(object)
 	sameContent := contentDigest(object.Spec) == contentDigest(wanted.spec)
 	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector, wanted.spec.MachineConfigPoolSelector)
@@ -256,7 +272,7 @@ func (p *poolPlanner) retirePredecessors() {
 		return
 	}
 	for _, old := range p.predecessors {
-		p.Writes = append(p.Writes, p.cluster.deleteOrSetAside(ActionRetire, old))
+		p.Writes = append(p.Writes, p.cluster.deletion(ActionRetire, old))
 	}
 }
 
@@ -272,15 +288,26 @@ func (p *poolPlanner) write(action Action, object *mcfgv1.KubeletConfig, wanted 
 		p.observeUnaccepted(object.Name)
 		return
 	}
-	p.setState(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to get %s.", p.Machines, p.describeContent())
+	p.previewReboot()
+}
+
+func (p *poolPlanner) previewReboot() {
+	p.setState(v1alpha1.PoolWouldReboot, "Its machines (%d) would reboot to %s.", p.Machines, p.describeChange())
 	if inheriting := p.cluster.poolsThatInherit(p.pool); len(inheriting) > 0 {
 		p.Message += " So would those of the pools that take its kubelet.conf: " + strings.Join(inheriting, ", ") + "."
 	}
 }
 
-func (p *poolPlanner) describeContent() string {
-	if p.MergedFrom != "" {
-		return describe(p.profile.Effective) + " and the settings of KubeletConfig " + p.MergedFrom
+// describeChange says what the machines would reboot to do.
+func (p *poolPlanner) describeChange() string {
+	switch {
+	case p.policy.Spec.HandBack && p.KeptSettings != "":
+		return "lose posture's TLS settings, and keep " + p.KeptSettings
+	case p.policy.Spec.HandBack:
+		return "lose posture's TLS settings"
+	case p.MergedFrom != "":
+		return "get " + describe(p.profile.Effective) + " and the settings of KubeletConfig " + p.MergedFrom
+	default:
+		return "get " + describe(p.profile.Effective)
 	}
-	return describe(p.profile.Effective)
 }

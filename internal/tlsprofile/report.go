@@ -15,7 +15,7 @@ type PoolReport struct {
 	Present Settings `json:"present,omitzero"`
 	Policy  string   `json:"policy,omitempty"`
 	Wanted  Settings `json:"wanted,omitzero"`
-	// State is the pool's in the policy's status, or why the policy is stalled, or NoPolicy.
+	// State is the pool's in the policy's status, or why the policy is stalled, or HandedBack, or NoPolicy.
 	State   string `json:"state"`
 	Message string `json:"message,omitempty"`
 	// Fails is true if the pool has a policy, and lacks its profile.
@@ -43,5 +43,8 @@ func (c *Cluster) Report(pool *Pool, present MachineConfig, now time.Time) (Pool
 	// An empty pool fails only if the policy has reached no machine in any pool.
 	report.Fails = report.State != string(v1alpha1.PoolDone) &&
 		(report.State != string(v1alpha1.PoolNoMachines) || plan.WorstPools()[0].State == v1alpha1.PoolNoMachines)
+	if policy.Spec.HandBack && !report.Fails {
+		report.State = v1alpha1.ReasonHandedBack
+	}
 	return report, cmp.Or(pool.Err, plan.Err)
 }

@@ -68,12 +68,17 @@ func (p *poolPlanner) observeRollout() {
 			"settings. If that lasts, see the log of machine-config-controller.", p.current.Name, p.current.machineConfigName(pool.Name))
 	case p.paused():
 	case hasAll:
-		p.setState(v1alpha1.PoolRollingOut, "%d of %d machines have rebooted into %s.", p.UpdatedMachines, p.Machines, pool.Spec.Configuration.Name)
+		p.observeRebooting()
 	default:
 		p.Recheck = machineConfigRecheck
 		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to render KubeletConfig %s into the pool's configuration.",
 			p.current.Name)
 	}
+}
+
+func (p *poolPlanner) observeRebooting() {
+	p.setState(v1alpha1.PoolRollingOut, "%d of %d machines have rebooted into %s.",
+		p.UpdatedMachines, p.Machines, p.pool.Spec.Configuration.Name)
 }
 
 func (p *poolPlanner) observeDelivered() {

@@ -1,41 +1,39 @@
 package tlsprofile
 
 import (
-	"fmt"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
 // A KubeletConfig that selects two pools gets one suffix, which may be ours on the second pool. The two objects then
-// share a MachineConfig: an edit of either overwrites it, and the deletion of either deletes it. So ours gets a
-// successor, and is not deleted. It loses its owner, so that the garbage collector spares it, and then its pool, so
-// that the Machine Config Operator never renders it again. It is deleted once it shares nothing.
+// share a MachineConfig, and an edit of either overwrites it. So ours is never edited: it gets a successor.
+//
+// The Machine Config Operator deletes the MachineConfigs that a KubeletConfig's finalizers name. So ours loses the
+// finalizer that the two have in common, and can then be deleted like any other. The garbage collector takes the
+// MachineConfig only if ours was its last writer, and then it holds nothing of the other's.
 
-// setAsideLabel is what such an object selects. No pool has it.
+// setAsideLabel is what release 0.2.0 had such an object select, in place of deleting it. No pool has the label.
 const setAsideLabel = "posture-operator.io/set-aside"
 
 func (k config) isSetAside() bool {
 	return k.Spec.MachineConfigPoolSelector != nil && k.Spec.MachineConfigPoolSelector.MatchLabels[setAsideLabel] != ""
 }
 
-// sharesWith returns another KubeletConfig that has a MachineConfig in common with one of ours, or nil. The finalizers
+// sharesWith returns another KubeletConfig that has a MachineConfig in common with one of ours, or nil. Its finalizers
 // name those. A suffix is given a moment before the finalizer, so an equal one counts too.
 func (c *Cluster) sharesWith(ours config) *config {
 	pool := c.pool(c.poolOf(ours))
 	suffix, assigned := ours.suffix()
+	if pool == nil || !assigned {
+		return nil
+	}
 	sharers := c.configs(func(k config) bool {
 		if k.Name == ours.Name || k.isSetAside() {
 			return false
 		}
 		otherSuffix, otherAssigned := k.suffix()
-		return pool != nil && k.selects(pool) && assigned && otherAssigned && suffix == otherSuffix ||
-			slices.ContainsFunc(k.Finalizers, func(name string) bool {
-				return strings.Contains(name, "-kubelet") && slices.Contains(ours.Finalizers, name)
-			})
+		sameSuffix := k.selects(pool) && otherAssigned && suffix == otherSuffix
+		return sameSuffix || slices.Contains(k.Finalizers, ours.machineConfigName(pool.Name))
 	})
 	if len(sharers) == 0 {
 		return nil
@@ -43,38 +41,30 @@ func (c *Cluster) sharesWith(ours config) *config {
 	return &sharers[0]
 }
 
-// release takes an object from its policy.
-func release(k config, pool string) Write {
-	object := k.DeepCopy()
-	object.OwnerReferences = slices.DeleteFunc(object.OwnerReferences, isPolicy)
-	metav1.SetMetaDataLabel(&object.ObjectMeta, v1alpha1.PoolLabel, pool)
-	return Write{Action: ActionRelease, Pool: pool, Object: object}
+// isAnothersFinalizer reports whether a finalizer names a MachineConfig that another writer's KubeletConfig has.
+func (c *Cluster) isAnothersFinalizer(name string) bool {
+	holders := c.configs(func(k config) bool { return !k.ours() && slices.Contains(k.Finalizers, name) })
+	return strings.Contains(name, "-generated-kubelet") && len(holders) > 0
 }
 
-// deleteOrSetAside gets rid of one of our objects, as far as it safely can.
-func (c *Cluster) deleteOrSetAside(action Action, k config) Write {
-	if c.sharesWith(k) == nil {
-		return Write{Action: action, Pool: c.poolOf(k), Object: k.KubeletConfig}
+// deletion deletes one of our objects or, if that would take another's MachineConfig with it, releases it first.
+func (c *Cluster) deletion(action Action, k config) Write {
+	if slices.ContainsFunc(k.Finalizers, c.isAnothersFinalizer) {
+		return c.release(k)
 	}
-	write := release(k, c.poolOf(k))
-	write.Object.Spec.MachineConfigPoolSelector = &metav1.LabelSelector{MatchLabels: map[string]string{setAsideLabel: "true"}}
-	return write
+	return Write{Action: action, Pool: c.poolOf(k), Object: k.KubeletConfig}
 }
 
-// protectShared releases those of our objects on the pool that share a MachineConfig, even under Hold, and deletes
-// those that were set aside and no longer share one.
-func (p *poolPlanner) protectShared() {
+// retireSetAside deletes the pool's objects that were set aside, but for one whose finalizer would take the
+// MachineConfig of a later object of ours.
+func (p *poolPlanner) retireSetAside() {
 	c := p.cluster
-	for _, k := range c.configs(func(k config) bool { return k.ours() && !k.deleting() && c.poolOf(k) == p.pool.Name }) {
-		written := slices.ContainsFunc(p.Writes, func(w Write) bool { return w.Object.Name == k.Name })
-		switch sharer := c.sharesWith(k); {
-		case written:
-		case sharer == nil && k.isSetAside():
-			p.Writes = append(p.Writes, c.deleteOrSetAside(ActionRetire, k))
-		case sharer != nil && k.ownedByAPolicy():
-			p.Writes = slices.Insert(p.Writes, 0, release(k, p.pool.Name))
-		case sharer != nil:
-			p.Message += fmt.Sprintf(" Do not delete KubeletConfig %s: it shares a MachineConfig with %s.", k.Name, sharer.Name)
+	for _, k := range c.configs(func(k config) bool { return k.ours() && k.isSetAside() && !k.deleting() }) {
+		takesOurs := slices.ContainsFunc(c.oursOn(p.pool), func(live config) bool {
+			return slices.Contains(k.Finalizers, live.machineConfigName(p.pool.Name))
+		})
+		if c.poolOf(k) == p.pool.Name && !takesOurs {
+			p.Writes = append(p.Writes, c.deletion(ActionRetire, k))
 		}
 	}
 }

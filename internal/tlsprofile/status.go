@@ -79,23 +79,23 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
 	switch {
 	case p.Refusal != nil:
 		return stalled(p.Refusal.Reason, p.Refusal.Message)
-	case policy.Spec.DryRun && len(p.Pools)+len(p.Removals) > 0:
+	case policy.Spec.DryRun && len(p.Pools) > 0:
 		return p.preview()
-	}
-	if policy.Spec.Paused && len(p.Removals) > 0 {
-		return stalled(string(v1alpha1.PoolPaused), fmt.Sprintf("The policy is paused, so pool %s, which is no longer selected, keeps "+
-			"KubeletConfig %s.", p.Removals[0].Pool, p.Removals[0].Object.Name))
 	}
 	worst := p.WorstPools()
 	if len(worst) == 0 {
 		return stalled(v1alpha1.ReasonNoPools,
-			"spec.machineConfigPoolSelector selects no pool. See: kubectl get machineconfigpools --show-labels")
+			"spec.machineConfigPoolSelector selects no pool."+p.describeDeselected()+
+				" See: kubectl get machineconfigpools --show-labels")
 	}
 	state, message := worst[0].State, fmt.Sprintf("Pool %s: %s", worst[0].Name, worst[0].Message)
 	if len(worst) > 1 {
 		message = fmt.Sprintf("%d pools are %s. %s", len(worst), state, message)
 	}
+	message += p.describeDeselected()
 	switch {
+	case state == v1alpha1.PoolDone && policy.Spec.HandBack && !policy.Spec.Paused:
+		return ready(v1alpha1.ReasonHandedBack, "The policy can be deleted. "+message)
 	case state == v1alpha1.PoolDone && policy.Spec.Paused:
 		return ready(string(v1alpha1.PoolPaused), "The policy is paused, and has nothing to write. "+message+p.describeEmpty()+p.describeUnreached())
 	case state == v1alpha1.PoolDone:
@@ -105,6 +105,13 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
 	default:
 		return stalled(string(state), message+p.describeUnreached())
 	}
+}
+
+func (p *Plan) describeDeselected() string {
+	if len(p.Deselected) == 0 {
+		return ""
+	}
+	return " These pools are no longer selected, and keep their KubeletConfigs: " + words.Some(p.Deselected, 5) + "."
 }
 
 func (p *Plan) describeEmpty() string {
@@ -135,18 +142,12 @@ func (p *Plan) describeUnreached() string {
 // dry run will never deliver it.
 func (p *Plan) preview() Outcome {
 	outcome := stalled
-	if len(p.Removals) == 0 && p.WorstPools()[0].State == v1alpha1.PoolDone {
+	if p.WorstPools()[0].State == v1alpha1.PoolDone {
 		outcome = ready
 	}
 	sentences := []string{fmt.Sprintf("Pools previewed: %d. Nothing is written.", len(p.Pools))}
 	for _, pool := range p.Pools {
 		sentences = append(sentences, fmt.Sprintf("Pool %s: %s", pool.Name, pool.Message))
 	}
-	for _, removal := range p.Removals {
-		if !removal.PoolGone && removal.Deletes() {
-			sentences = append(sentences, fmt.Sprintf("Pool %s is no longer selected, and would reboot to lose KubeletConfig %s.",
-				removal.Pool, removal.Object.Name))
-		}
-	}
-	return outcome(v1alpha1.ReasonDryRun, strings.Join(sentences, " ")+p.describeUnreached())
+	return outcome(v1alpha1.ReasonDryRun, strings.Join(sentences, " ")+p.describeDeselected()+p.describeUnreached())
 }

@@ -13,10 +13,28 @@ import (
 // restored together go and come one by one, and the one that is left for a moment must not reboot the pool.
 const takeoverWait = 10 * time.Second
 
+// holder is the policy that others must leave a pool to, or nil. That is the one that acts on it, unless a dry run with
+// precedence has been acting on it: to preview a change must not let the next policy reboot the pool.
+func (c *Cluster) holder(pool *Pool) *v1alpha1.TLSProfilePolicy {
+	acting := c.ActingPolicy(pool)
+	ours := c.oursOn(pool)
+	if acting == nil || len(ours) == 0 {
+		return acting
+	}
+	for i := range c.Policies {
+		policy := &c.Policies[i]
+		hasPool := policy.UID == last(ours).policyUID() && matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels)
+		if hasPool && policy.DeletionTimestamp == nil && v1alpha1.ComparePrecedence(policy, acting) < 0 {
+			return policy
+		}
+	}
+	return acting
+}
+
 // takesOver reports whether the pool was last another policy's.
 func (p *poolPlanner) takesOver() bool {
-	if p.current != nil && p.current.ownedByAPolicy() {
-		return !p.current.ownedBy(p.policy)
+	if p.current != nil && p.current.policyUID() != "" {
+		return p.current.policyUID() != p.policy.UID
 	}
 	return p.Record.Written == "" && (p.Record.Yielded || p.current != nil)
 }
@@ -43,7 +61,10 @@ func (p *poolPlanner) awaitTakeover() bool {
 
 // whyItActs says why one policy has precedence over another.
 func whyItActs(acting, other *v1alpha1.TLSProfilePolicy) string {
-	const acts = "TLSProfilePolicy %s acts on this pool, because "
+	acts := "TLSProfilePolicy %s acts on this pool, because "
+	if acting.Spec.DryRun {
+		acts = "TLSProfilePolicy %s keeps this pool during its dry run, because "
+	}
 	switch {
 	case acting.Priority() != other.Priority():
 		return fmt.Sprintf(acts+"its priority is higher (%d, against %d).", acting.Name, acting.Priority(), other.Priority())
@@ -60,11 +81,11 @@ func (p *poolPlanner) decideWhilePaused() {
 	p.Record.TakeoverTime = nil
 	p.decide()
 	for _, write := range p.Writes {
-		if write.changesContent() {
+		if write.changesContent() || write.Action == ActionRemove {
 			p.Record.Repairs, p.KubeletConfig = repairs, name
 			p.forgetLastWrite()
 			p.setState(v1alpha1.PoolPaused, "The policy is paused, so KubeletConfig %s is not written. With spec.paused false, the "+
-				"pool's machines (%d) would reboot to get %s.", write.Object.Name, p.Machines, p.describeContent())
+				"pool's machines (%d) would reboot to %s.", write.Object.Name, p.Machines, p.describeChange())
 		}
 	}
 	p.Writes = nil

@@ -78,6 +78,7 @@ func run(ctx context.Context, stay bool) (err error) {
 	tlsProfiles(w, &openShift.Workers[0])
 	creators(w)
 	upgradeable(w, openShift.MCO)
+	leaveTLS(w)
 
 	if w.err != nil {
 		return fmt.Errorf("%w\nThe operator's log ends:\n%s", w.err, operator.Tail(15))

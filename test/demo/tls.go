@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -9,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/playground"
 )
@@ -75,11 +77,7 @@ spec:
   machineConfigPoolSelector:
     matchLabels: {pools.operator.machineconfiguration.openshift.io/worker: ""}
   kubeletConfig: {maxPods: 500, tlsMinVersion: VersionTLS10}`)
-	w.expect("kubelet.conf on the machines", "maxPods: 500, tlsMinVersion: VersionTLS12", func() (string, error) {
-		text, err := mco.OnMachines(w.ctx, w.cluster.Client, "worker")
-		lines := strings.Split(strings.TrimSpace(text), "\n")
-		return lines[0] + ", " + lines[len(lines)-1], err
-	})
+	w.expect("kubelet.conf on the machines", "maxPods: 500, tlsMinVersion: VersionTLS12", onWorkers(w))
 
 	w.step("The Compliance Operator patches a fix into the KubeletConfig in force, which is posture's. It is kept.")
 	w.expect("pool worker", "Done, 3 of 3 machines", workerPool(w))
@@ -106,6 +104,40 @@ func verifyKubelets(w *walk, kubelet *playground.Kubelet) {
 	_, err := w.cluster.Kubectl(w.ctx, "patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p", `{"spec":{"verify":null}}`)
 	w.do(err)
 	kubelet.Weak.Store(false)
+}
+
+// leaveTLS goes on from where upgradeable ends.
+func leaveTLS(w *walk) {
+	const onMachines = "kubelet.conf on the machines"
+	w.chapter("TLSProfilePolicy: losing a policy reboots nothing, and undoing it is asked for")
+	w.step("A typing error in the selector leaves the pool as it is. So would deleting the policy, or its CRD.")
+	w.kubectl("patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p",
+		`{"spec":{"machineConfigPoolSelector":{"matchLabels":{"typo":""}}}}`)
+	w.expect("reason", v1alpha1.ReasonNoPools, tlsReason(w))
+	w.expect(onMachines, "eventRecordQPS: 5, maxPods: 500, tlsMinVersion: VersionTLS11", onWorkers(w))
+
+	w.step("handBack takes posture's TLS settings away. The admin's own come back, and the added fix stays.")
+	w.kubectl("patch", "tlspolicy", tlsPolicyName, "--type=merge", "-p",
+		`{"spec":{"handBack":true,"machineConfigPoolSelector":{"matchLabels":{"typo":null}}}}`)
+	w.expect("reason", v1alpha1.ReasonHandedBack, tlsReason(w))
+	w.expect(onMachines, "eventRecordQPS: 5, maxPods: 500, tlsMinVersion: VersionTLS10", onWorkers(w))
+}
+
+// onWorkers reads the workers' kubelet.conf, without its list of suites.
+func onWorkers(w *walk) func() (string, error) {
+	return func() (string, error) {
+		text, err := mco.OnMachines(w.ctx, w.cluster.Client, "worker")
+		lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.Contains(line, ": ") })
+		return strings.Join(lines, ", "), err
+	}
+}
+
+func tlsReason(w *walk) func() (string, error) {
+	return func() (string, error) {
+		var policy v1alpha1.TLSProfilePolicy
+		err := w.cluster.Client.Get(w.ctx, client.ObjectKey{Name: tlsPolicyName}, &policy)
+		return status.Of(&policy).Reason, err
+	}
 }
 
 func setTLSProfile(w *walk, profile string) {

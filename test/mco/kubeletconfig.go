@@ -99,7 +99,11 @@ func (s *StandIn) generate(ctx context.Context, config *mcfgv1.KubeletConfig, al
 		return err
 	}
 	for i, pool := range pools {
-		if err := s.apply(ctx, MachineConfig(names[i], pool.Name, text)); err != nil {
+		generated := MachineConfig(names[i], pool.Name, text)
+		// The last KubeletConfig to write a MachineConfig owns it, so the garbage collector deletes it with that one.
+		owner := metav1.NewControllerRef(config, mcfgv1.GroupVersion.WithKind("KubeletConfig"))
+		generated.OwnerReferences = []metav1.OwnerReference{*owner}
+		if err := s.apply(ctx, generated); err != nil {
 			return err
 		}
 	}
@@ -110,7 +114,7 @@ func (s *StandIn) generate(ctx context.Context, config *mcfgv1.KubeletConfig, al
 func (s *StandIn) apply(ctx context.Context, wanted *mcfgv1.MachineConfig) error {
 	object := wanted.DeepCopy()
 	_, err := controllerutil.CreateOrUpdate(ctx, s.client, object, func() error {
-		object.Spec = wanted.Spec
+		object.Spec, object.OwnerReferences = wanted.Spec, wanted.OwnerReferences
 		return nil
 	})
 	return err

@@ -82,6 +82,14 @@ groups:
     annotations:
       summary: Some kubelets differ from their TLS profile, or cannot be reached to check it.
       runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletsunverified
+  - alert: PostureKubeletConfigStale
+    expr: max by (kubeletconfig, pool) (posture_tls_left_behind) > 0
+    for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: KubeletConfig {{ $labels.kubeletconfig }} has no policy, and keeps a change to another from pool {{ $labels.pool }}.
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletconfigstale
   - alert: PostureWebhookUnreachable
     expr: |
       max(posture_webhooks_unreachable) > 0

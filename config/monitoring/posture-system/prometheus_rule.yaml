@@ -96,6 +96,15 @@ spec:
       for: 30m
       labels:
         severity: warning
+    - alert: PostureKubeletConfigStale
+      annotations:
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturekubeletconfigstale
+        summary: KubeletConfig {{ $labels.kubeletconfig }} has no policy, and keeps
+          a change to another from pool {{ $labels.pool }}.
+      expr: max by (kubeletconfig, pool) (posture_tls_left_behind) > 0
+      for: 5m
+      labels:
+        severity: warning
     - alert: PostureWebhookUnreachable
       annotations:
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#posturewebhookunreachable

@@ -89,7 +89,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	answers := map[string]tlsprofile.Answers{}
 	for i := range cluster.Policies {
 		policy := &cluster.Policies[i]
-		if policy.Spec.Verify == nil || policy.DeletionTimestamp != nil {
+		if policy.Spec.Verify == nil || policy.Spec.HandBack || policy.DeletionTimestamp != nil {
 			failures = append(failures, r.clear(ctx, policy))
 			continue
 		}

@@ -35,7 +35,8 @@ import (
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=kubeletconfigs.machineconfiguration.openshift.io;machineconfigpools.machineconfiguration.openshift.io,verbs=get
 
 // reconciler reconciles all TLSProfilePolicies in one pass, since they share pools and hand KubeletConfigs to each
-// other. Its feeds only serve to wake it: every decision is made on a live read, but for the nodes' versions.
+// other. Its feeds serve to wake it: whatever can reboot a pool is decided on a live read, but for the nodes'
+// versions.
 type reconciler struct {
 	loop.Env
 
@@ -43,6 +44,11 @@ type reconciler struct {
 	pools, configs, apiServer *feed.Feed[string]
 	nodes                     *feed.Feed[tlsprofile.Node]
 	rollouts                  rollouts
+
+	// allConfigs runs with no policy too, since our objects outlive theirs. It shares a watch with configs, which a new
+	// policy starts afresh: where the API has long been missing, allConfigs alone would look for it only rarely.
+	allConfigs *feed.Feed[mcfgv1.KubeletConfig]
+	leftBehind leftBehindReporter
 }
 
 // Setup adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
@@ -56,15 +62,21 @@ func Setup(env loop.Env) error {
 		Env:       env,
 		policies:  feed.New(pools.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
 		pools:     versions(feed.Source{Client: env.Live, Resource: pools.PoolsResource, List: &mcfgv1.MachineConfigPoolList{}}),
-		configs:   versions(feed.Source{Client: env.Live, Resource: pools.KubeletConfigsResource, List: &mcfgv1.KubeletConfigList{}}),
+		configs:   versions(pools.KubeletConfigs(env.Live)),
 		apiServer: versions(pools.APIServer(env.Live)),
 		nodes:     feed.New(pools.Nodes(env.Live), tlsprofile.NewNode),
+		allConfigs: feed.New(pools.KubeletConfigs(env.Live), func(k *mcfgv1.KubeletConfig) (mcfgv1.KubeletConfig, bool) {
+			return *k, true
+		}),
+		leftBehind: leftBehindReporter{events: env.Reporter},
 	}
 	all := loop.Request("all")
 	builder := ctrl.NewControllerManagedBy(env.Manager).Named("tlsprofilepolicy").WithOptions(loop.Options()).
-		WatchesRawSource(loop.WhenChanged(r.policies, all)).WatchesRawSource(loop.WhenChanged(r.nodes, all))
+		WatchesRawSource(loop.WhenChanged(r.policies, all)).WatchesRawSource(loop.WhenChanged(r.nodes, all)).
+		WatchesRawSource(loop.WhenChanged(r.allConfigs, all))
 	r.policies.Enable(true)
-	env.Feeds.Add(r.policies, r.pools, r.configs, r.apiServer, r.nodes)
+	r.allConfigs.Enable(true)
+	env.Feeds.Add(r.policies, r.pools, r.configs, r.allConfigs, r.apiServer, r.nodes)
 	for _, f := range []*feed.Feed[string]{r.pools, r.configs, r.apiServer} {
 		builder = builder.WatchesRawSource(loop.WhenChanged(f, all))
 	}
@@ -73,20 +85,27 @@ func Setup(env loop.Env) error {
 
 // Reconcile plans, writes and reports for each policy. A failure of one stops no other.
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	afterRelease, releaseErr := loop.Result(r.release(ctx))
 	cluster, err := r.read(ctx)
 	if err != nil {
 		if apierrors.IsForbidden(err) {
 			// Without permission we cannot see rollouts. Clear them, so that OLM can install the fix.
 			r.rollouts.set(nil)
 		}
-		return loop.Result(err)
+		return loop.Result(errors.Join(err, releaseErr))
 	}
 	var (
 		reported []*v1alpha1.TLSProfilePolicy
 		pools    []tlsprofile.PoolPlan
-		failures []error
-		waits    []time.Duration
+		failures = []error{releaseErr}
+		waits    = []time.Duration{afterRelease.RequeueAfter}
 	)
+	if cluster.Err == nil || errors.Is(cluster.Err, feed.ErrAPIMissing) {
+		r.leftBehind.report(cluster)
+	} else {
+		// The last answer stands. With no policy, nothing else would try again.
+		waits = append(waits, leftBehindRetry)
+	}
 	for i := range cluster.Policies {
 		policy := &cluster.Policies[i]
 		if policy.DeletionTimestamp != nil {
@@ -114,21 +133,40 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	return ctrl.Result{RequeueAfter: slices.Min(waits)}, nil
 }
 
-// read follows the platform's resources only while a policy needs them.
+// release frees our objects from what could delete them or their MachineConfigs, whatever state their policies are in.
+// A copy that is out of date is refused as a conflict.
+func (r *reconciler) release(ctx context.Context) error {
+	var failures []error
+	for _, write := range r.cachedConfigs().Releases() {
+		failures = append(failures, client.IgnoreNotFound(r.send(ctx, write)))
+	}
+	return errors.Join(failures...)
+}
+
+// cachedConfigs is a cluster of KubeletConfigs alone. It has none while they cannot be read.
+func (r *reconciler) cachedConfigs() *tlsprofile.Cluster {
+	if r.allConfigs.Err() != nil {
+		return &tlsprofile.Cluster{}
+	}
+	return &tlsprofile.Cluster{Configs: r.allConfigs.In("")}
+}
+
+// read follows the platform's other resources only while there is a policy, or a KubeletConfig of ours.
 func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	policies, err := loop.Policies(r.policies)
 	if err != nil {
 		return nil, err
 	}
-	needed := len(policies) > 0
+	needed := len(policies) > 0 || r.cachedConfigs().HasOurConfigs()
 	r.pools.Enable(needed)
-	r.configs.Enable(needed)
+	r.configs.Enable(len(policies) > 0)
 	r.apiServer.Enable(slices.ContainsFunc(policies, func(p *v1alpha1.TLSProfilePolicy) bool {
 		return p.Spec.TLSSecurityProfile == nil
 	}))
 	if !needed {
 		r.nodes.Enable(false)
-		return &tlsprofile.Cluster{}, nil
+		// While the watch is down, it is not known that nothing is left behind.
+		return &tlsprofile.Cluster{Err: r.allConfigs.Err()}, nil
 	}
 
 	cluster, err := pools.Read(ctx, r.Live)

@@ -45,8 +45,8 @@ func (r *reconciler) report(
 
 // outcomeOf puts a failed read or write before what the plan says.
 func outcomeOf(policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan, err error) status.Outcome {
-	// A KubeletConfig that the API server rejects shows as its pool's state, which a removal does not have.
-	poolFailed := loop.Refused(err) && !apierrors.IsForbidden(err) && len(plan.Removals) == 0 &&
+	// A KubeletConfig that the API server rejects shows as its pool's state.
+	poolFailed := loop.Refused(err) && !apierrors.IsForbidden(err) &&
 		slices.ContainsFunc(plan.Pools, func(pool tlsprofile.PoolPlan) bool { return pool.State == v1alpha1.PoolFailed })
 	if plan.Refusal == nil && err != nil && !poolFailed {
 		return loop.OutcomeOf(err)

@@ -22,14 +22,14 @@ import (
 // converge sends a plan's writes. A refusal on one pool stops no other.
 func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
 	failures := []error{plan.Err}
-	hasWrites := len(plan.Removals) > 0
+	hasWrites := false
 	for _, pool := range plan.Pools {
 		failures, hasWrites = append(failures, pool.Err), hasWrites || len(pool.Writes) > 0
 	}
 	if !hasWrites || policy.Spec.DryRun || policy.Spec.Paused {
 		return errors.Join(failures...)
 	}
-	if err := r.confirmCRDs(ctx, plan); err != nil {
+	if err := r.confirmCRDs(ctx); err != nil {
 		// The pools' states were worked out from the same incomplete read, so they are not reported.
 		plan.Err, plan.Pools = err, nil
 		return err
@@ -45,7 +45,7 @@ func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePo
 	for i := range plan.Pools {
 		pool := &plan.Pools[i]
 		for _, write := range pool.Writes {
-			if err := r.send(ctx, policy, write); err != nil {
+			if err := r.send(ctx, write, "policy", policy.Name); err != nil {
 				pool.State, pool.Message = stateAfter(err), err.Error()
 				failures = append(failures, err)
 				break
@@ -54,28 +54,17 @@ func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePo
 			sent = append(sent, write)
 		}
 	}
-	for _, write := range plan.Removals {
-		if err := r.send(ctx, policy, write); err != nil {
-			failures = append(failures, err)
-		} else {
-			sent = append(sent, write)
-		}
-	}
 	r.recordEvents(policy, sent)
 	return errors.Join(failures...)
 }
 
 // confirmCRDs checks, after the read that a plan was made from, that no object was missing from it because its CRD is
-// being deleted. It also drops the removals for pools that may only be waiting to be restored into a new CRD.
-func (r *reconciler) confirmCRDs(ctx context.Context, plan *tlsprofile.Plan) error {
-	if _, err := pools.CRDCreated(ctx, r.Live, pools.KubeletConfigsResource); err != nil {
+// being deleted.
+func (r *reconciler) confirmCRDs(ctx context.Context) error {
+	if err := pools.CheckCRD(ctx, r.Live, pools.KubeletConfigsResource); err != nil {
 		return err
 	}
-	poolsSince, err := pools.CRDCreated(ctx, r.Live, pools.PoolsResource)
-	plan.Removals = slices.DeleteFunc(plan.Removals, func(write tlsprofile.Write) bool {
-		return write.PoolGone && !poolsSince.Before(&write.Object.CreationTimestamp)
-	})
-	return err
+	return pools.CheckCRD(ctx, r.Live, pools.PoolsResource)
 }
 
 // confirmPolicy fails with a conflict if the policy has been edited or deleted since the plan's read, which may have
@@ -106,7 +95,7 @@ func (r *reconciler) saveRepairCount(ctx context.Context, policy *v1alpha1.TLSPr
 }
 
 // send fails with a conflict if the object has changed since it was read.
-func (r *reconciler) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, write tlsprofile.Write) (err error) {
+func (r *reconciler) send(ctx context.Context, write tlsprofile.Write, logValues ...any) (err error) {
 	object := write.Object.DeepCopy()
 	verb := "updating"
 	switch {
@@ -126,8 +115,8 @@ func (r *reconciler) send(ctx context.Context, policy *v1alpha1.TLSProfilePolicy
 		return fmt.Errorf("%s KubeletConfig %s: %w", verb, object.Name, err)
 	}
 	tlsWrites.WithLabelValues(string(write.Action)).Inc()
-	ctrl.LoggerFrom(ctx).Info("Wrote a KubeletConfig",
-		"action", write.Action, "kubeletConfig", object.Name, "pool", write.Pool, "policy", policy.Name)
+	ctrl.LoggerFrom(ctx, logValues...).Info("Wrote a KubeletConfig",
+		"action", write.Action, "kubeletConfig", object.Name, "pool", write.Pool)
 	return nil
 }
 
@@ -157,8 +146,8 @@ func (r *reconciler) recordEvents(policy *v1alpha1.TLSProfilePolicy, sent []tlsp
 			eventType, note = corev1.EventTypeWarning, "Undid another writer's change to KubeletConfig "
 		case tlsprofile.ActionSucceed:
 			eventType, note = corev1.EventTypeWarning, "Outranked a newer KubeletConfig with "
-		case tlsprofile.ActionRelease:
-			eventType, note = corev1.EventTypeWarning, "Its MachineConfig is another KubeletConfig's too, so do not delete KubeletConfig "
+		case tlsprofile.ActionHandBack:
+			note = "Took posture's TLS settings out of KubeletConfig "
 		}
 		r.Reporter.Event(policy, eventType, string(action), note+strings.Join(objects, ", ")+".")
 	}

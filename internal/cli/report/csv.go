@@ -12,7 +12,8 @@ import (
 // inOneCell is how many items a cell lists. A spreadsheet's holds 32,767 characters.
 const inOneCell = 100
 
-// csv is one table, with a row for each namespace, each pool and each thing that was not judged.
+// csv is one table, with a row for each namespace, each pool, each KubeletConfig that is left behind and each thing that
+// was not judged.
 func (a answer) csv() [][]string {
 	header := []string{"kind", "name", "policy", "state", "present", "needed", "cause", "target", "version", "blocker_count", "blockers", "places", "exception"}
 	rows := [][]string{header}
@@ -46,6 +47,9 @@ func (a answer) csv() [][]string {
 			"kind": "MachineConfigPool", "name": p.Name, "policy": p.Policy, "state": p.State,
 			"present": string(p.Present.MinVersion), "needed": string(p.Wanted.MinVersion), "cause": p.Message,
 		})
+	}
+	for _, k := range a.LeftBehind {
+		add(map[string]string{"kind": "KubeletConfig", "name": k.Name, "state": string(k.State), "cause": k.Message})
 	}
 	for _, n := range a.NotJudged {
 		at := fieldpath.Position{File: n.File, Line: n.Line, Column: n.Column}

@@ -10,6 +10,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -84,10 +85,16 @@ func (k *gatekeeper) checkPools() {
 			behind = append(behind, "pool "+pool.Name)
 		}
 	}
+	for _, object := range k.LeftBehind {
+		if object.State == tlsprofile.LeftStale {
+			behind = append(behind, "KubeletConfig "+object.Name)
+		}
+	}
 	k.fail(gateTLS, behind)
+	hasProfile := func(pool poolReport) bool { return pool.Policy != "" && pool.State != v1alpha1.ReasonHandedBack }
 	if len(k.Pools) == 0 {
 		k.nothingToCheck(gateTLS, "the cluster has no MachineConfigPool")
-	} else if !slices.ContainsFunc(k.Pools, func(pool poolReport) bool { return pool.Policy != "" }) {
+	} else if !slices.ContainsFunc(k.Pools, hasProfile) {
 		k.nothingToCheck(gateTLS, "no TLSProfilePolicy selects a pool")
 	}
 }

@@ -14,25 +14,31 @@ import (
 
 type poolReport = tlsprofile.PoolReport
 
-func reportPools(ctx context.Context, reader client.WithWatch) ([]poolReport, error) {
+// kubeletTLS is the part of the answer that is about pools.
+type kubeletTLS struct {
+	Pools      []poolReport            `json:"pools"`
+	LeftBehind []tlsprofile.LeftBehind `json:"leftBehind,omitempty"`
+}
+
+func reportPools(ctx context.Context, reader client.WithWatch) (kubeletTLS, error) {
 	cluster, err := pools.ReadIfServed(ctx, reader)
 	if err != nil {
-		return nil, err
+		return kubeletTLS{}, err
 	}
 	reports := []poolReport{}
 	for i := range cluster.Pools {
 		pool := &cluster.Pools[i]
 		present, err := pools.ReadMachineConfig(ctx, reader, pool.PresentConfiguration())
 		if err != nil {
-			return nil, err
+			return kubeletTLS{}, err
 		}
 		report, err := cluster.Report(pool, present, time.Now())
 		if err != nil {
-			return nil, err
+			return kubeletTLS{}, err
 		}
 		reports = append(reports, report)
 	}
-	return reports, nil
+	return kubeletTLS{reports, cluster.LeftBehind()}, nil
 }
 
 func describeSettings(settings tlsprofile.Settings) string {

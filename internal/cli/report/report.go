@@ -31,8 +31,7 @@ const formatSARIF output.Format = "sarif"
 // answer is the command's result.
 type answer struct {
 	overview.Overview
-
-	Pools []poolReport `json:"pools"`
+	kubeletTLS
 }
 
 // report is one run of the command.
@@ -54,7 +53,8 @@ func New(streams cmdkit.Streams) *cobra.Command {
 		Short: "Show every namespace's Pod Security level, and every pool's kubelet TLS",
 		Long: `Show for each namespace the level that is enforced, the strictest level that it passes and why no stricter, and
 its blockers: the workloads that would fail the target. The target is --level, or else the strictest of those two
-levels and the policy's cap. An exception loosens it. Then show each MachineConfigPool's kubelet TLS.
+levels and the policy's cap. An exception loosens it. Then show each MachineConfigPool's kubelet TLS, and
+the KubeletConfigs of posture's that no policy keeps.
 
 With -f, it judges files and needs no cluster: plain manifests, kustomizations, charts and OpenShift Templates.
 Namespaces, SCCs, RBAC and policies among them count too. It uses no network, and lists what it could not judge.
@@ -64,7 +64,7 @@ Namespaces, SCCs, RBAC and policies among them count too. It uses no network, an
   drift       the enforce label is not the one that the operator would want there
   baseline    a namespace does not pass restricted
   privileged  a namespace does not pass baseline
-  tls         a pool does not have its policy's profile on every machine
+  tls         a pool does not have its policy's profile on every machine, or a KubeletConfig that is left behind is stale
 Otherwise the exit code is 4 if something was not judged, or if there was nothing to check. In a cluster, the
 platform's own namespaces other than default fail no gate unless -n names one.`,
 		Example: `  posture report
@@ -149,7 +149,8 @@ func (r *report) assess(read reading, selector labels.Selector, now time.Time) (
 			Values: r.files.Values, Exclude: r.files.Exclude,
 		},
 	}
-	a := answer{overview.New(about, assessments, read.coverage), append([]poolReport{}, read.pools...)}
+	a := answer{overview.New(about, assessments, read.coverage), read.tls}
+	a.Pools = append([]poolReport{}, a.Pools...)
 	a.Judged = judged
 	return a, nil
 }
@@ -174,7 +175,7 @@ type reading struct {
 	inventory *podsecurity.Inventory
 	coverage  *files.Coverage
 	cluster   *overview.Cluster
-	pools     []poolReport
+	tls       kubeletTLS
 }
 
 func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
@@ -203,7 +204,7 @@ func (r *report) readCluster(ctx context.Context) (reading, error) {
 			},
 			func(ctx context.Context) (err error) {
 				if r.Scope.Namespace == "" {
-					read.pools, err = reportPools(ctx, cluster.Client)
+					read.tls, err = reportPools(ctx, cluster.Client)
 				}
 				return err
 			})
@@ -216,7 +217,7 @@ func (r *report) write(a answer, format output.Format) error {
 	case output.CSV:
 		return output.WriteCSV(r.streams.Out, a.csv())
 	case output.HTML:
-		return page.Write(r.streams.Out, a.Overview, a.poolTable())
+		return page.Write(r.streams.Out, a.Overview, a.poolTable(), a.leftBehindTable())
 	case formatSARIF:
 		warnings, err := sarif.Write(r.streams.Out, a.Overview)
 		hasTarget := func(n overview.Namespace) bool { return n.HasOutsideTarget() }

@@ -53,6 +53,10 @@ func (a answer) Describe(text *output.Text) {
 		text.Gap()
 		text.Table("", pools)
 	}
+	if leftBehind := a.leftBehindTable(); leftBehind != nil {
+		text.Section("KubeletConfigs that are left behind:")
+		text.Table("", leftBehind)
+	}
 	text.Gap()
 	for _, line := range a.Summary() {
 		text.Line("%s", line)
@@ -123,4 +127,16 @@ func (a answer) poolTable() [][]string {
 		rows = append(rows, []string{p.Name, fmt.Sprint(p.Machines), describeSettings(p.Present), p.Policy, describeSettings(p.Wanted), p.State, p.Message})
 	}
 	return output.WithoutEmptyColumns(rows)
+}
+
+// leftBehindTable is nil if no KubeletConfig is left behind.
+func (a answer) leftBehindTable() [][]string {
+	if len(a.LeftBehind) == 0 {
+		return nil
+	}
+	rows := [][]string{{"KUBELETCONFIG", "POOL", "STATE", "MESSAGE"}}
+	for _, object := range a.LeftBehind {
+		rows = append(rows, []string{object.Name, object.Pool, string(object.State), object.Message})
+	}
+	return rows
 }

@@ -43,6 +43,11 @@ func APIServer(c client.WithWatch) feed.Source {
 	return feed.Source{Client: c, Resource: APIServersResource, List: &configv1.APIServerList{}, Options: []client.ListOption{clusterAPIServer}}
 }
 
+// KubeletConfigs is the source of KubeletConfigs.
+func KubeletConfigs(c client.WithWatch) feed.Source {
+	return feed.Source{Client: c, Resource: KubeletConfigsResource, List: &mcfgv1.KubeletConfigList{}}
+}
+
 // Nodes is the source of Nodes.
 func Nodes(c client.WithWatch, options ...client.ListOption) feed.Source {
 	return feed.Source{Client: c, Resource: "nodes", List: &corev1.NodeList{}, Options: options}
@@ -73,8 +78,8 @@ func read(ctx context.Context, reader client.Reader, everyPool bool) (*tlsprofil
 	cluster := &tlsprofile.Cluster{}
 	cluster.Err = readPoolsAndConfigs(ctx, reader, cluster)
 
-	// The policies come after the KubeletConfigs. So where the garbage collector has deleted or orphaned one, its
-	// policy is seen to be on its way out, and does not undo that.
+	// The policies come after the KubeletConfigs. So where an admin deletes a policy and then its object, the policy is
+	// seen to be gone, and does not undo that.
 	var policies v1alpha1.TLSProfilePolicyList
 	if err := feed.ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
 		return nil, err
@@ -116,18 +121,19 @@ func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tls
 	return nil
 }
 
-// CRDCreated returns when a CRD was made, or ErrAPIMissing if it is gone or going. While a CRD is being deleted its
-// objects vanish one by one, and a list of them looks just as if users had deleted some.
-func CRDCreated(ctx context.Context, reader client.Reader, name string) (metav1.Time, error) {
+// CheckCRD returns ErrAPIMissing if a CRD is gone or going. While a CRD is being deleted its objects vanish one by one,
+// and a list of them looks just as if users had deleted some.
+func CheckCRD(ctx context.Context, reader client.Reader, name string) error {
 	var crd metav1.PartialObjectMetadata
 	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
-	switch err := (patientReader{reader}).Get(ctx, client.ObjectKey{Name: name}, &crd); {
-	case client.IgnoreNotFound(err) != nil:
-		return metav1.Time{}, fmt.Errorf("reading the CRD %s: %w", name, err)
-	case err != nil, crd.DeletionTimestamp != nil:
-		return metav1.Time{}, fmt.Errorf("%w %s", feed.ErrAPIMissing, name)
+	err := patientReader{reader}.Get(ctx, client.ObjectKey{Name: name}, &crd)
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
-	return crd.CreationTimestamp, nil
+	if err != nil || crd.DeletionTimestamp != nil {
+		return fmt.Errorf("%w %s", feed.ErrAPIMissing, name)
+	}
+	return nil
 }
 
 // ReadIfServed is Read for a command: it reads the nodes too where a plan needs them, and fails if the pools cannot be

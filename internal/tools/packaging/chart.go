@@ -10,7 +10,7 @@ func addChart(out *output, config source, r release) {
 	out.addText(generated+"/alerts.yaml", string(config.alerts))
 	out.files[generated+"/dashboard.json"] = string(config.dashboard) // JSON has no place for the header.
 	for _, crd := range config.crds {
-		// Deleting a CRD deletes its policies and their KubeletConfigs, which reboots nodes. So Helm and Argo CD must keep it.
+		// Deleting a CRD deletes its policies, which the chart could not bring back. So Helm and Argo CD must keep it.
 		kept := crd.DeepCopy()
 		metav1.SetMetaDataAnnotation(&kept.ObjectMeta, "helm.sh/resource-policy", "keep")
 		metav1.SetMetaDataAnnotation(&kept.ObjectMeta, "argocd.argoproj.io/sync-options", "Prune=false,Delete=false")

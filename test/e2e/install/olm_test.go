@@ -163,8 +163,7 @@ func olmRoute() {
 		expectCleanRemoval(ctx, olmNamespace)
 	})
 
-	It("reboots nothing when OLM v1 deletes its CRDs, if the TLS policies were orphaned first", func(ctx context.Context) {
-		kubectl(ctx, "delete", "tlsprofilepolicies", "--all", "--cascade=orphan", "--timeout=3m")
+	It("reboots nothing when OLM v1 deletes its CRDs", func(ctx context.Context) {
 		send(ctx, plan(second).CRDs, "delete", "--timeout=3m")
 		Consistently(kubeletConfigVersions).WithContext(ctx).Should(Equal(kubeletConfigs))
 	})

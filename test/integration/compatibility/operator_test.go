@@ -84,6 +84,11 @@ func upgradedOperator() {
 		Consistently(changes).Should(BeEmpty())
 	})
 
+	It("takes the KubeletConfigs from the garbage collector, at the same generation", func() {
+		Eventually(kubectl).WithArguments("get kubeletconfigs -l posture-operator.io/pool -o jsonpath={.items[*].metadata['generation','ownerReferences']}").
+			Should(Equal("1 1"))
+	})
+
 	It("still moves its own labels, and leaves the one that an admin set", func() {
 		kubectl("create rolebinding privileged -n shop --clusterrole system:openshift:scc:privileged --serviceaccount shop:default")
 		Eventually(levelsOf).WithArguments("shop").Should(Equal("enforce=privileged audit=privileged warn=privileged"))

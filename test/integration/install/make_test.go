@@ -56,13 +56,8 @@ var _ = Describe("The make targets for the current kubeconfig", Ordered, func() 
 		Must(cluster.Kubectl(ctx, "get", "-k", controlplane.Path("config", "samples")))
 	})
 
-	It("uninstall the CRDs, but not while that would reboot nodes", func(ctx context.Context) {
-		out, err := run(ctx, "uninstall")
-		Expect(err).To(HaveOccurred())
-		Expect(out).To(ContainSubstring("/workers would reboot nodes"))
+	It("uninstall the CRDs, with their policies", func(ctx context.Context) {
 		Expect(crds(ctx)).To(Equal(3))
-
-		Must(cluster.Kubectl(ctx, "delete", "tlsprofilepolicies", "--all"))
 		Expect(run(ctx, "uninstall")).Error().NotTo(HaveOccurred())
 		Expect(crds(ctx)).To(BeZero())
 	})

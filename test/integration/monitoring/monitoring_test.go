@@ -126,6 +126,16 @@ var _ = Describe("Prometheus", Ordered, func() {
 		Eventually(server.Values).WithArguments(ctx, claims.expression).Should(ConsistOf(BeNumerically(">=", 1)))
 	})
 
+	It("names a KubeletConfig that is left behind, once it outranks an edit", func() {
+		Expect(cluster.Apply(ctx, `{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, metadata: {name: tuning},
+			spec: {machineConfigPoolSelector: {matchLabels: {`+mco.PoolLabel+`worker: ""}}, kubeletConfig: {maxPods: 500}}}`)).To(Succeed())
+		Eventually(cluster.Kubectl).WithArguments(ctx, "get", "kubeletconfigs", "-o", "name").Should(ContainSubstring("posture-worker.2"))
+		Must(cluster.Kubectl(ctx, "delete", "tlsprofilepolicies", "--all"))
+		Must(cluster.Kubectl(ctx, "patch", "kubeletconfig", "tuning", "--type=merge", "-p", `{"spec":{"kubeletConfig":{"maxPods":600}}}`))
+		Eventually(server.Values).WithArguments(ctx, `ALERTS{alertname="PostureKubeletConfigStale", kubeletconfig="posture-worker.2"}`).
+			Should(HaveLen(1))
+	})
+
 	It("sees an outage both by its own scrapes and by the API server's metrics", func() {
 		for _, replica := range replicas {
 			replica.Kill()

@@ -67,10 +67,10 @@ var _ = DescribeTable("A write that admission refuses stalls the policy", func(c
 	p.set(change)
 	p.becomes(stalled, refusal)
 	allow()
-	p.becomesReady()
+	Eventually(p.outcome).Should(HavePrefix("Ready"))
 },
 	Entry("as a conflict", http.StatusConflict, metav1.StatusReasonConflict, modern, "Stalled Failed"),
 	Entry("as a failure of the server", http.StatusInternalServerError, metav1.StatusReasonInternalError, modern, "Stalled Failed"),
 	Entry("as a missing object, for a deletion", http.StatusNotFound, metav1.StatusReasonNotFound,
-		`machineConfigPoolSelector: {matchLabels: {pools.operator.machineconfiguration.openshift.io/worker: ""}}`, "Stalled Refused"),
+		"handBack: true", "Stalled Failed"),
 )

@@ -109,7 +109,10 @@ var _ = Describe("Faults", func() {
 		p.becomesReady()
 		Expect(ours()).To(HaveEach(HaveSuffix(`{"maxPods":500}`)))
 		writes := recordWrites()
-		removeSlowly(controlplane.MachineConfigPools, pool("gpu"), func() { p.becomes("Stalled APIMissing", "machineconfigpools") })
+		removeSlowly(controlplane.MachineConfigPools, pool("gpu"), func() {
+			Eventually(p.status).Should(HaveField("Pools", Not(ContainElement(HaveField("Name", "worker")))))
+		})
+		p.becomes("Stalled APIMissing", "machineconfigpools")
 		expectPodSecurityToGoOn()
 
 		Expect(cluster.InstallCRDs(controlplane.MachineConfigPools)).To(Succeed())
@@ -129,6 +132,9 @@ var _ = Describe("Faults", func() {
 		writes := recordWrites()
 		standIn.Hold(mco.Accept)
 		patch(kubeletConfig("tuning"), "metadata: {finalizers: null}")
+		// Whether the garbage collector gets to it before the CRD is gone would be a matter of luck.
+		patch(named[mcfgv1.MachineConfig]("99-worker-generated-kubelet-1"), "metadata: {ownerReferences: null}")
+		remove(named[mcfgv1.MachineConfig]("99-worker-generated-kubelet"))
 		removeSlowly(controlplane.KubeletConfigs, kubeletConfig("posture-worker"), func() {
 			Eventually(p.outcome).Should(Or(HavePrefix("Stalled APIMissing"), ContainSubstring("finish deleting")))
 		})

@@ -133,13 +133,18 @@ func (p policy) becomesReady() {
 	p.becomes("Ready Synced")
 }
 
-// takesOver sees the policy wait for its one pool, and then moves the end of that wait into the past.
 func (p policy) takesOver() {
+	GinkgoHelper()
+	p.skipsTheWait()
+	p.becomesReady()
+}
+
+// skipsTheWait sees the policy wait for its one pool, and then moves the end of that wait into the past.
+func (p policy) skipsTheWait() {
 	GinkgoHelper()
 	p.becomes("Reconciling Pending", "takes it over")
 	Expect(cluster.Client.Status().Patch(ctx, p.object(), client.RawPatch(k8stypes.JSONPatchType,
 		[]byte(`[{"op":"add","path":"/status/records/0/takeoverTime","value":"2020-01-01T00:00:00Z"}]`)))).To(Succeed())
-	p.becomesReady()
 }
 
 func (p policy) events() ([]string, error) { return suite.Events(ctx, cluster.Client, string(p)) }
@@ -158,15 +163,29 @@ func addAcceptedOther(name, settings string) {
 	Eventually(func() any { return get[mcfgv1.KubeletConfig](name).Status.Conditions }).Should(ContainElement(HaveField("Message", "Success")))
 }
 
+// addFix patches settings into our object on worker, as the Compliance Operator does.
+func addFix(settings string) {
+	GinkgoHelper()
+	var list mcfgv1.KubeletConfigList
+	Expect(cluster.Client.List(ctx, &list, client.MatchingLabels{v1alpha1.PoolLabel: "worker"})).To(Succeed())
+	Expect(list.Items).To(HaveLen(1))
+	patch(&list.Items[0], "spec: {kubeletConfig: {"+settings+"}}", client.FieldOwner("compliance-operator"))
+}
+
 func kubeletConfig(name string) *mcfgv1.KubeletConfig { return named[mcfgv1.KubeletConfig](name) }
 
 func pool(name string) *mcfgv1.MachineConfigPool { return named[mcfgv1.MachineConfigPool](name) }
 
 // summary is "name version tuning".
 func summary(config *mcfgv1.KubeletConfig) string {
-	text := config.Name + " " + string(config.Spec.TLSSecurityProfile.Type)
-	if custom := config.Spec.TLSSecurityProfile.Custom; custom != nil {
-		text = config.Name + " " + string(custom.MinTLSVersion)
+	text := config.Name + " "
+	switch profile := config.Spec.TLSSecurityProfile; {
+	case profile == nil:
+		text += "none"
+	case profile.Custom != nil:
+		text += string(profile.Custom.MinTLSVersion)
+	default:
+		text += string(profile.Type)
 	}
 	if raw := config.Spec.KubeletConfig; raw != nil {
 		text += " " + string(raw.Raw)

@@ -7,17 +7,25 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/mco"
 )
 
-func owners() []string {
-	var names []string
-	for _, owner := range get[mcfgv1.KubeletConfig]("posture-worker").OwnerReferences {
-		names = append(names, owner.Name)
+// actingPolicies names the policies that our object on worker is labelled for.
+func actingPolicies() []string {
+	GinkgoHelper()
+	var (
+		list  v1alpha1.TLSProfilePolicyList
+		names []string
+	)
+	Expect(cluster.Client.List(ctx, &list)).To(Succeed())
+	uid := get[mcfgv1.KubeletConfig]("posture-worker").Labels["posture-operator.io/policy-uid"]
+	for _, p := range list.Items {
+		if string(p.UID) == uid {
+			names = append(names, p.Name)
+		}
 	}
 	return names
 }
@@ -25,7 +33,7 @@ func owners() []string {
 var _ = Describe("The pools", func() {
 	BeforeEach(func() { addPool("worker") })
 
-	It("each get a KubeletConfig that selects them alone, and lose it when they leave", func() {
+	It("each get a KubeletConfig that selects them alone, and keep it when they leave", func() {
 		addPoolWith("gpu", map[string]string{"tls": "managed", "kind": "gpu"})
 		addPoolWith("master", map[string]string{mco.PoolLabel + "master": ""})
 		p := addPolicy(old)
@@ -34,13 +42,14 @@ var _ = Describe("The pools", func() {
 		Expect(get[mcfgv1.KubeletConfig]("posture-gpu").Spec.MachineConfigPoolSelector.MatchLabels).To(Equal(map[string]string{"kind": "gpu"}))
 		Expect(standIn.Reboots("master")).To(BeZero())
 
+		writes := recordWrites()
 		patch(pool("gpu"), "metadata: {labels: {tls: null}}")
-		Eventually(ours).Should(ConsistOf("posture-worker VersionTLS11"))
-		Eventually(p.events).Should(ContainElement("Normal Removed: Removed KubeletConfig posture-gpu (pool gpu)."))
+		p.becomes("Ready Synced", "no longer selected, and keep their KubeletConfigs: gpu.")
 
 		remove(pool("worker"))
-		Eventually(ours).Should(BeEmpty())
 		p.becomes("Stalled NoPools")
+		Eventually(leftBehind).Should(ContainElement(HaveField("Message", HavePrefix("Its pool does not exist"))))
+		Expect(writes()).To(BeEmpty())
 	})
 
 	It("are reported with a command that works when no label singles them out", func() {
@@ -75,28 +84,6 @@ var _ = Describe("The pools", func() {
 		Expect(ours()).To(HaveLen(21))
 	})
 
-	It("lose the KubeletConfig with its policy", func() {
-		p := addPolicy(old)
-		p.becomesReady()
-		writes := recordWrites()
-		remove(p.object(), client.PropagationPolicy(metav1.DeletePropagationForeground))
-		Eventually(onMachines("worker")).Should(haveSettings("tlsMinVersion: VersionTLS12"))
-		Consistently(writes).Should(Equal([]string{"deleted posture-worker VersionTLS11"}))
-	})
-
-	It("do not reboot when an orphaned KubeletConfig is adopted", func() {
-		first := addPolicy(old)
-		first.becomesReady()
-		writes := recordWrites()
-		remove(first.object(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
-		Eventually(owners).Should(BeEmpty())
-
-		second := addPolicy(old)
-		second.takesOver()
-		Expect(owners()).To(ConsistOf(string(second)))
-		Expect(writes()).To(BeEmpty())
-	})
-
 	It("belong to the older policy, and pass in place to the next", func() {
 		older := addPolicy(old)
 		older.becomesReady()
@@ -107,7 +94,7 @@ var _ = Describe("The pools", func() {
 
 		older.set("machineConfigPoolSelector: {matchLabels: {tls: elsewhere}}")
 		younger.takesOver()
-		Expect(owners()).To(ConsistOf(string(younger)))
+		Expect(actingPolicies()).To(ConsistOf(string(younger)))
 		Eventually(writes).Should(Equal([]string{"changed posture-worker Intermediate"}))
 	})
 
@@ -128,13 +115,7 @@ var _ = Describe("The pools", func() {
 		acting := addPolicy(old)
 		acting.becomesReady()
 		preview.becomes("Ready DryRun", "Every machine has")
-		Expect(owners()).To(ConsistOf(string(acting)))
-
-		By("previewing a pool's departure")
-		writes := recordWrites()
-		acting.set("dryRun: true, machineConfigPoolSelector: {matchLabels: {tls: elsewhere}}")
-		acting.becomes("Stalled DryRun", "would reboot to lose KubeletConfig posture-worker")
-		Expect(writes()).To(BeEmpty())
+		Expect(actingPolicies()).To(ConsistOf(string(acting)))
 	})
 })
 

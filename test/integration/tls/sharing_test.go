@@ -4,7 +4,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/test/mco"
@@ -51,8 +50,7 @@ var _ = Describe("What the Compliance Operator patches into our KubeletConfig", 
 		Eventually(ours).Should(ConsistOf(`posture-worker VersionTLS11 {"eventRecordQPS":5,"podPidsLimit":7}`))
 		p.becomesReady()
 
-		remove(p.object(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
-		Eventually(owners).Should(BeEmpty())
+		remove(p.object())
 		patch(kubeletConfig("newer"), "spec: {kubeletConfig: {podPidsLimit: null, maxPods: 9}}")
 		addPolicy(old).takesOver()
 		Expect(ours()).To(ConsistOf(`posture-worker VersionTLS11 {"eventRecordQPS":5,"maxPods":9}`))
@@ -72,30 +70,56 @@ var _ = Describe("An admin's KubeletConfig for two pools, which comes to share o
 		Expect(get[mcfgv1.MachineConfig]("99-worker-generated-kubelet").UID).To(Equal(sharedUID))
 	}
 
+	addBoth := func() {
+		GinkgoHelper()
+		Expect(create(`{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, metadata: {name: both},
+			spec: {machineConfigPoolSelector: {matchLabels: {both: ""}}, kubeletConfig: {maxPods: 500}}}`)).To(Succeed())
+		Eventually(onMachines("worker")).Should(haveSettings("maxPods: 500"))
+	}
+
 	BeforeEach(func() {
 		addPoolWith("master", map[string]string{"both": ""})
 		addPoolWith("worker", map[string]string{"both": "", "tls": "managed", mco.PoolLabel + "worker": ""})
 		p = addPolicy(old)
 		p.becomesReady()
 		sharedUID = get[mcfgv1.MachineConfig]("99-worker-generated-kubelet").UID
-		Expect(create(`{apiVersion: machineconfiguration.openshift.io/v1, kind: KubeletConfig, metadata: {name: both},
-			spec: {machineConfigPoolSelector: {matchLabels: {both: ""}}, kubeletConfig: {maxPods: 500}}}`)).To(Succeed())
-		Eventually(ours).Should(ContainElement(`posture-worker.2 VersionTLS11 {"maxPods":500}`))
-		p.becomes("Ready Synced", "Do not delete KubeletConfig posture-worker")
 	})
 
-	It("keeps it through our succession and the policy's deletion", func() {
-		expectItsMachineConfig()
-		remove(p.object())
-		Eventually(ours).Should(ConsistOf("posture-worker VersionTLS11"))
-		Eventually(onMachines("worker")).Should(haveSettings("maxPods: 500", "tlsMinVersion: VersionTLS12"))
-		expectItsMachineConfig()
-	})
-
-	It("lets our old object go once it is gone itself", func() {
-		remove(kubeletConfig("both"))
-		Eventually(ours).Should(ConsistOf("posture-worker.2 VersionTLS11"))
+	It("keeps it through our succession, the deletion of our old object, and handing back", func() {
+		addBoth()
+		Eventually(ours).Should(ConsistOf(`posture-worker.2 VersionTLS11 {"maxPods":500}`))
 		p.becomesReady()
+		expectItsMachineConfig()
+
+		p.handsBack()
+		Expect(ours()).To(BeEmpty())
+		Expect(onMachines("worker")()).To(haveSettings("maxPods: 500", "tlsMinVersion: VersionTLS12"))
+		expectItsMachineConfig()
+	})
+
+	It("keeps it when an admin deletes our object that was left behind", func() {
+		remove(p.object())
+		addBoth()
+		Eventually(func() []string { return get[mcfgv1.KubeletConfig]("posture-worker").Finalizers }).Should(BeEmpty())
+		remove(kubeletConfig("posture-worker"))
+		Expect(ours()).To(BeEmpty())
+		Consistently(func() any { return get[mcfgv1.MachineConfig]("99-worker-generated-kubelet").UID }).Should(Equal(sharedUID))
+	})
+
+	It("is not overwritten when our object is handed back with what others added", func() {
+		p.set("otherConfigs: Hold")
+		addFix("eventRecordQPS: 5")
+		Eventually(onMachines("worker")).Should(haveSettings("eventRecordQPS: 5"))
+		addBoth()
+		p.becomes("Stalled Held")
+		writes := recordWrites()
+
+		p.handsBack()
+		Eventually(writes).Should(Equal([]string{
+			`created posture-worker.2 none {"eventRecordQPS":5,"maxPods":500}`,
+			`deleted posture-worker VersionTLS11 {"eventRecordQPS":5}`,
+		}))
+		expectItsMachineConfig()
 	})
 })
 
@@ -131,11 +155,10 @@ var _ = Describe("Of two policies on a pool", func() {
 		writes = recordWrites()
 	})
 
-	It("neither writes when they are orphaned one after the other, as in an emergency", func() {
-		remove(first.object(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	It("neither writes when they are deleted one after the other, as in an emergency", func() {
+		remove(first.object())
 		second.becomes("Reconciling Pending", "takes it over")
-		remove(second.object(), client.PropagationPolicy(metav1.DeletePropagationOrphan))
-		Eventually(owners).Should(BeEmpty())
+		remove(second.object())
 		Consistently(writes).Should(BeEmpty())
 		Expect(ours()).To(ConsistOf("posture-worker Intermediate"))
 	})
@@ -144,7 +167,7 @@ var _ = Describe("Of two policies on a pool", func() {
 		second.set("priority: 5")
 		first.becomes("Stalled Overlap", string(second), "priority is higher (5, against 0)")
 		second.becomesReady()
-		Expect(owners()).To(ConsistOf(string(second)))
+		Expect(actingPolicies()).To(ConsistOf(string(second)))
 		Expect(writes()).To(Equal([]string{"changed posture-worker VersionTLS11"}))
 	})
 
@@ -156,7 +179,7 @@ var _ = Describe("Of two policies on a pool", func() {
 		second.becomes("Stalled Overlap")
 		first.set("machineConfigPoolSelector: {matchLabels: {tls: elsewhere}}")
 		remove(second.object())
-		first.becomes("Stalled Paused", "no longer selected")
+		first.becomes("Stalled NoPools", "no longer selected")
 		Expect(writes()).To(Equal([]string{"changed posture-worker Old"}))
 
 		first.set("paused: false, machineConfigPoolSelector: {matchLabels: {tls: managed}}")

@@ -1,6 +1,8 @@
 package tls_test
 
 import (
+	"strings"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
@@ -56,7 +58,7 @@ var _ = Describe("Status", func() {
 		Expect(p.status().UnreachedPools).To(BeEmpty())
 	})
 
-	It("shows a profile's groups as dropped until the kubelets can take them", func() {
+	It("shows a profile's groups as dropped until the kubelets can take them and the admin consents", func() {
 		node := mco.Node("only", "127.0.0.1:1", "worker")
 		node.Status.NodeInfo.KubeletVersion = "v1.35.4"
 		Expect(cluster.Client.Create(ctx, node)).To(Succeed())
@@ -67,6 +69,14 @@ var _ = Describe("Status", func() {
 
 		node.Status.NodeInfo.KubeletVersion = "v1.36.0"
 		Expect(cluster.Client.Status().Update(ctx, node)).To(Succeed())
+		Eventually(p.status).Should(HaveField("Adjustments", ContainElement(HaveField("Message", ContainSubstring("run: kubectl")))))
+		Expect(ours()).To(ConsistOf("posture-worker VersionTLS12"))
+
+		for _, adjustment := range p.status().Adjustments {
+			if _, command, found := strings.Cut(adjustment.Message, "run: kubectl "); found {
+				Expect(cluster.Kubectl(ctx, strings.Fields(command)...)).Error().NotTo(HaveOccurred())
+			}
+		}
 		Eventually(onMachines("worker")).Should(ContainSubstring("tlsCurvePreferences:\n- 4588\n- 23\n"))
 		p.becomesReady()
 		Expect(p.status()).To(And(HaveField("TLSCurvePreferences", []int32{4588, 23}), HaveField("Adjustments", Not(ContainElement(HaveField("Reason", "GroupsDropped"))))))

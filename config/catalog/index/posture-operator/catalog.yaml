@@ -847,8 +847,8 @@ properties:
           - urn:alm:descriptor:io.kubernetes.conditions
         version: v1alpha1
       - description: TLSProfilePolicy gives the kubelets of MachineConfigPools a TLS
-          profile, clamped to safe versions. Creating, changing or deleting one reboots
-          the nodes of those pools.
+          profile, clamped to safe versions. Creating or changing one reboots the
+          nodes of those pools. Deleting one leaves them as they are.
         displayName: TLS Profile Policy
         kind: TLSProfilePolicy
         name: tlsprofilepolicies.posture-operator.io
@@ -858,8 +858,8 @@ properties:
           version: v1
         specDescriptors:
         - description: MachineConfigPoolSelector picks the pools. As in a KubeletConfig,
-            {} selects none. A pool that enters or leaves the selection reboots its
-            nodes.
+            {} selects none. A pool that enters the selection reboots its nodes. One
+            that leaves it keeps its KubeletConfig.
           displayName: Machine Config Pool Selector
           path: machineConfigPoolSelector
           x-descriptors:
@@ -889,6 +889,12 @@ properties:
             nothing else.
           displayName: Dry Run
           path: dryRun
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: HandBack takes posture's TLS settings off the policy's pools,
+            which reboots them. What others have added stays.
+          displayName: Hand Back
+          path: handBack
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
         - description: OtherConfigs is Merge, which carries the settings of a pool's
@@ -1245,13 +1251,13 @@ properties:
 
       ### Before you start
 
-      Creating, changing or deleting a TLSProfilePolicy **reboots every node** of its pools. Set `dryRun: true` to see
+      Creating or changing a TLSProfilePolicy **reboots every node** of its pools. Set `dryRun: true` to see
       which. A UserGroupResolution fails closed: while the operator is down, no pod starts in its namespaces.
 
       ### Before you uninstall
 
-      The webhook goes with the operator, and labels and stamps stay. OLM v1 also deletes the CRDs, and so every
-      policy. To keep the nodes from rebooting, first run `oc delete tlsprofilepolicies --all --cascade=orphan`.
+      The webhook goes with the operator. Labels, stamps and KubeletConfigs stay, so no node reboots. OLM v1 also
+      deletes the CRDs, and so every policy. To undo what a policy has done, first set `handBack: true` on it.
     displayName: posture
     installModes:
     - supported: false

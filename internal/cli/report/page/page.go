@@ -92,9 +92,9 @@ func digest(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// Write renders the page. Its policy lets no script run but its own, and nothing be fetched. pools is a table whose
-// first row is its header, or empty.
-func Write(w io.Writer, report overview.Overview, pools [][]string) error {
+// Write renders the page. Its policy lets no script run but its own, and nothing be fetched. pools and leftBehind
+// are tables whose first row is the header, or empty.
+func Write(w io.Writer, report overview.Overview, pools, leftBehind [][]string) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"safe": output.Safe, "rank": rank, "level": levelName, "at": overview.Describe, "names": overview.Names,
 		"some":    words.Some,
@@ -108,13 +108,13 @@ func Write(w io.Writer, report overview.Overview, pools [][]string) error {
 	var rendered bytes.Buffer
 	err = page.Execute(&rendered, struct {
 		overview.Overview
-		Pools  [][]string
-		Bars   []bar
-		Policy string
-		Style  template.CSS
-		Script template.JS
+		Pools, LeftBehind [][]string
+		Bars              []bar
+		Policy            string
+		Style             template.CSS
+		Script            template.JS
 	}{
-		report, pools,
+		report, pools, leftBehind,
 		[]bar{
 			newBar("Enforced", report.Counts.Present, len(report.Namespaces)),
 			newBar("Passes", report.Counts.Needed, len(report.Namespaces)),

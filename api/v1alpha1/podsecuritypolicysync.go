@@ -7,6 +7,10 @@ import (
 // SyncLabel opts a namespace out of syncing with "false", and an openshift-* namespace in with "true".
 const SyncLabel = "security.openshift.io/scc.podSecurityLabelSync"
 
+// ReceiptLabel is where posture notes which Pod Security labels of a namespace are its own. Unlike an annotation, it
+// can be written only by those who may label the namespace.
+const ReceiptLabel = "posture-operator.io/receipt"
+
 // Annotations of a namespace.
 const (
 	// RecordAnnotation is where posture notes which labels it wrote, when and why enforce last changed, and recent work.

@@ -11,6 +11,7 @@ const (
 	ReasonYielded          = "Yielded"
 	ReasonOpenShiftSyncer  = "OpenShiftSyncer"
 	ReasonContested        = "Contested"
+	ReasonOftenRemoved     = "OftenRemoved"
 	ReasonRefused          = "Refused"
 	ReasonNoWorkloads      = "NoWorkloads"
 	ReasonNoUIDRange       = "NoUIDRange"

@@ -90,7 +90,8 @@ func (i *Inventory) Assess(namespace *Namespace, preview Preview, now time.Time)
 		RefusesOwnWork: len(s.Refusals) > 0 || len(s.failingPresent()) > 0,
 		policy:         policy, situation: s,
 	}
-	if changed := s.Record.Changed; changed != nil && changed.To == a.Present && s.Record.Labels[string(v1alpha1.ModeEnforce)] != "" {
+	changed, written := s.Record.Changed, Level(s.Record.Labels[string(v1alpha1.ModeEnforce)])
+	if changed != nil && written != "" && changed.To == a.Present && written == a.Present {
 		a.Changed = changed
 	}
 	a.Target = a.withException(cmp.Or(preview.Level, strictest(a.Present, a.Capped())))

@@ -137,6 +137,7 @@ func (a Assessment) notes() []string {
 
 var reasonsOnlyOperatorKnows = []string{
 	v1alpha1.ReasonContested, v1alpha1.ReasonRefused, v1alpha1.ReasonRetrying, v1alpha1.ReasonUnreadable, v1alpha1.ReasonTakingOver,
+	v1alpha1.ReasonOftenRemoved,
 }
 
 // remedy says how to admit the work that the enforce label refuses.

@@ -100,14 +100,15 @@ type Verdict struct {
 	rootInRange bool
 }
 
-// LevelAt is the level that the same grants need at another version. A verdict on workloads has only its own.
-func (v Verdict) LevelAt(judge Judge) Level {
+// grantedAt is the level that the grants need at some version, leaving the namespace's UID range aside. A verdict on
+// workloads has only its own.
+func (v Verdict) grantedAt(judge Judge) Level {
 	if v.access == nil {
 		return v.Level
 	}
 	level := Restricted
 	for _, grant := range v.Grants {
-		level = loosest(level, v.access.need(needKey{judge, grant.SCC, v.rootInRange}).Level)
+		level = loosest(level, v.access.need(needKey{judge, grant.SCC, false}).Level)
 	}
 	return level
 }

@@ -45,8 +45,13 @@ type Namespace struct {
 	Terminating     bool
 	UIDRange        UIDRange
 
-	// record is the annotation as it is stored, and forgetUntil the time in the one that users set.
-	record      string
+	// record is the annotation, or empty if it cannot be believed.
+	record string
+	// recordAltered says that the annotation is not the one that goes with the receipt.
+	recordAltered bool
+	// otherAnnotations is the size of all the others.
+	otherAnnotations int
+	// forgetUntil is the time in the annotation that users set.
 	forgetUntil time.Time
 	ownership
 }
@@ -63,10 +68,20 @@ func NewNamespace(object metav1.Object) Namespace {
 	for key, value := range object.GetLabels() {
 		namespace.Labels[intern(key)] = intern(value)
 	}
-	namespace.record = intern(object.GetAnnotations()[v1alpha1.RecordAnnotation])
+	for key, value := range object.GetAnnotations() {
+		if key != v1alpha1.RecordAnnotation {
+			namespace.otherAnnotations += len(key) + len(value)
+		}
+	}
 	// A value that is no time forgets nothing, and status goes on naming the work.
 	namespace.forgetUntil, _ = time.Parse(time.RFC3339, object.GetAnnotations()[v1alpha1.ForgetAnnotation])
 	namespace.readOwners(object.GetManagedFields())
+	record := object.GetAnnotations()[v1alpha1.RecordAnnotation]
+	if receipt, found := namespace.receipt(); found {
+		namespace.goByReceipt(receipt, record)
+	} else {
+		namespace.goByManagedFields(record)
+	}
 	return namespace
 }
 

@@ -13,12 +13,8 @@ import (
 	"github.com/posture-operator/posture/internal/words"
 )
 
-const (
-	// maxQuoted leaves room in a message for the next step, however many checks a pod fails.
-	maxQuoted = 1400
-	// MaxRetakes is how often within an hour a label is taken or put back before the operator gives up.
-	MaxRetakes = 3
-)
+// maxQuoted leaves room in a message for the next step, however many checks a pod fails.
+const maxQuoted = 1400
 
 // A List is one of the lists in a policy's status. Its value is also the label of its metric.
 type List string
@@ -201,6 +197,10 @@ func (s *Situation) capNote(plan Plan) Note {
 			need, s.Policy.Loosest, s.whyLevel(), s.advice(s.Verdict.Blockers, admit))}
 	case len(kept) == 0:
 		return Note{}
+	case s.Policy.Source == v1alpha1.SourceSCC:
+		return Note{ListCapped, v1alpha1.ReasonKeptStricter, fmt.Sprintf(
+			"Needs %s, but the annotation %s never loosens a label: %s. Change the range, or grant an SCC that allows root.",
+			need, securityv1.UIDRangeAnnotation, s.whyLevel())}
 	case kept[0] != v1alpha1.ModeEnforce:
 		admit = "Fix the workload, or have the warnings set anew with: kubectl label namespace " + s.Namespace.Name
 		for _, mode := range kept {
@@ -253,10 +253,8 @@ func (s *Situation) conflictNote(plan Plan) Note {
 	reason := ""
 	for _, c := range plan.Conflicts {
 		switch key := shortKey(c.Key); {
-		case c.Manager == "":
-			parts = append(parts, key+" keeps being removed")
-		case c.Key == v1alpha1.RecordAnnotation:
-			parts = append(parts, "the annotation "+key+" keeps being put back by "+c.Manager)
+		case c.Key == v1alpha1.ReceiptLabel:
+			parts = append(parts, "the label "+key+" keeps being put back by "+c.Manager)
 		default:
 			parts = append(parts, fmt.Sprintf("%s=%s is owned by %s (posture would write %s)", key, c.Value, c.Manager, c.Wanted))
 		}
@@ -264,20 +262,32 @@ func (s *Situation) conflictNote(plan Plan) Note {
 			reason = c.Reason
 		}
 	}
+	why, advice := "was written for another policy, and is no longer kept", "Add the mode to spec.modes, or remove the label."
+	if s.Policy.HandBack {
+		why, advice = "is not removed, since no receipt shows that posture wrote it", "Remove the label yourself."
+	}
 	for _, mode := range plan.LeftBehind {
-		parts = append(parts, fmt.Sprintf("%s=%s was written for another policy, and is no longer kept", mode, s.Namespace.Level(mode)))
+		parts = append(parts, fmt.Sprintf("%s=%s %s", mode, s.Namespace.Level(mode), why))
+	}
+	if s.Contest.slowed() {
+		parts = append(parts, "its labels keep being removed")
+		if reason != v1alpha1.ReasonContested {
+			reason = v1alpha1.ReasonOftenRemoved
+		}
 	}
 	if len(parts) == 0 {
 		return Note{}
 	}
 	reason = cmp.Or(reason, v1alpha1.ReasonLeftBehind)
 	return Note{ListConflicting, reason, strings.Join(parts, "; ") + ". " + map[string]string{
-		v1alpha1.ReasonLeftBehind: "Add the mode to spec.modes, or remove the label.",
-		v1alpha1.ReasonYielded:    "Remove the label, or set spec.conflicts to Overwrite.",
+		v1alpha1.ReasonLeftBehind: advice,
+		v1alpha1.ReasonOftenRemoved: fmt.Sprintf("They are always put back, but now up to %s later. "+
+			"Stop the other writer: in Argo CD, take Replace=true off the Namespace.", maxGap),
+		v1alpha1.ReasonYielded: "Remove the label, or set spec.conflicts to Overwrite.",
 		v1alpha1.ReasonOpenShiftSyncer: `OpenShift's syncer takes its labels back by force where the sync label is "true", so they are left to it. ` +
 			"posture's safeguards do not bind that syncer: it may enforce a level that running pods fail.",
 		v1alpha1.ReasonContested: fmt.Sprintf(
-			"Gave up after setting it %d times. Stop the other writer, then edit the policy or restart the operator to try again.", MaxRetakes),
+			"Gave up after setting it %d times. Stop the other writer, then edit the policy or restart the operator to try again.", maxRetakes),
 	}[reason]}
 }
 

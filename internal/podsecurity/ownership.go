@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	smdpath "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/words"
 )
 
 // Field managers.
@@ -27,17 +26,20 @@ const (
 	firstApply = "before-first-apply"
 )
 
-// tracked are the labels whose owners matter, and the record.
-var tracked = [...]string{
+// modeKeys are the Pod Security labels.
+var modeKeys = [...]string{
 	LabelPrefix + "enforce", LabelPrefix + "enforce-version", LabelPrefix + "audit", LabelPrefix + "audit-version",
-	LabelPrefix + "warn", LabelPrefix + "warn-version", v1alpha1.SyncLabel, v1alpha1.RecordAnnotation,
+	LabelPrefix + "warn", LabelPrefix + "warn-version",
 }
 
+// tracked are the labels whose owners matter, and the record.
+var tracked = append(modeKeys[:], v1alpha1.SyncLabel, v1alpha1.ReceiptLabel, v1alpha1.RecordAnnotation)
+
 // LabelSet is a set of the labels that posture may write. It can hold the record's annotation too.
-type LabelSet uint8
+type LabelSet uint16
 
 func labelSet(key string) LabelSet {
-	if i := slices.Index(tracked[:], key); i >= 0 {
+	if i := slices.Index(tracked, key); i >= 0 {
 		return 1 << i
 	}
 	return 0
@@ -48,11 +50,15 @@ func (s LabelSet) Has(key string) bool { return s&labelSet(key) != 0 }
 
 // ownership says whose each label of a namespace is.
 type ownership struct {
+	// owners are those in managedFields, as corrected by the receipt.
 	owners []owner
-	// byRecord are posture's only because its record says so: managedFields give them to a restoring tool, or to nobody.
-	byRecord LabelSet
-	// restorers are the managers that have such labels.
-	restorers []string
+	// restored are posture's, though managedFields give them to a restoring tool or to nobody.
+	restored LabelSet
+	// unproven are in no receipt. If they seem to be posture's they follow the policy, but are not removed.
+	unproven LabelSet
+	// applied is what managedFields say that posture has applied, and appliedMore that they name other fields too.
+	applied     LabelSet
+	appliedMore bool
 	// syncerSeen says that OpenShift's syncer has written to the namespace.
 	syncerSeen bool
 }
@@ -60,40 +66,105 @@ type ownership struct {
 type owner struct {
 	manager string
 	labels  LabelSet
+	// creator says that it created the namespace and has written nothing since, as with a restore.
+	creator bool
 }
 
-// readOwners takes the owners from managedFields, and corrects them by the record.
-//
-// A backup holds the labels and the record but not their owners, so a restore gives both to the restoring tool. A label is
-// therefore posture's if the record has its value, and whoever else has it also wrote the record.
 func (n *Namespace) readOwners(entries []metav1.ManagedFieldsEntry) {
 	for _, entry := range entries {
 		n.syncerSeen = n.syncerSeen || entry.Manager == Syncer
-		if o := ownerOf(entry); o.labels != 0 {
+		o := ownerOf(entry)
+		o.creator = o.creator && entry.Time != nil && !entry.Time.After(n.Created)
+		if o.labels != 0 {
 			n.owners = append(n.owners, o)
 		}
-	}
-	record := n.Record()
-	copiers := slices.Concat(n.Owners(v1alpha1.RecordAnnotation), record.RestoredBy, []string{Manager, firstApply})
-	for short := range record.Labels {
-		key := LabelPrefix + short
-		owners := n.Owners(key)
-		if slices.Equal(owners, []string{Manager}) || slices.ContainsFunc(owners, func(m string) bool { return !slices.Contains(copiers, m) }) {
-			continue
+		if isOurApply(entry) {
+			n.applied |= o.labels
+			n.appliedMore = n.appliedMore || namesOtherFields(entry)
 		}
-		n.byRecord |= labelSet(key)
-		n.restorers = append(n.restorers, slices.DeleteFunc(owners, func(m string) bool { return m == Manager })...)
-	}
-	if n.byRecord != 0 {
-		for i := range n.owners {
-			n.owners[i].labels &^= n.byRecord
-		}
-		n.owners, n.restorers = append(n.owners, owner{Manager, n.byRecord}), words.SortedSet(n.restorers)
 	}
 }
 
-// OursByRecord reports whether a label is posture's though managedFields say otherwise. An apply cannot remove it.
-func (n Namespace) OursByRecord(key string) bool { return n.byRecord.Has(key) }
+// goByReceipt corrects the owners by the receipt, and takes the record only if it is the receipt's.
+func (n *Namespace) goByReceipt(receipt receipt, record string) {
+	n.recordAltered = digestOf(record) != receipt.digest
+	if !n.recordAltered {
+		n.record = intern(record)
+	}
+	// A backup holds the labels but not their owners, so a restore gives them all to the tool, and the receipt too.
+	copiers := n.Owners(v1alpha1.ReceiptLabel)
+	for i, key := range modeKeys {
+		value, present := n.Labels[key]
+		switch entry := receipt.labels[i]; {
+		case !present:
+		case entry == receiptEntry(byPosture, key, value):
+			n.claim(key, copiers)
+		case strings.HasPrefix(entry, byPosture):
+			n.unproven |= labelSet(key) // Someone has just changed it, or admission changed posture's own write.
+		case entry == receiptEntry(byOthers, key, value):
+			n.takeFrom(key, Manager)
+			if n.rival(key) == "" {
+				n.takeFrom(key, Syncer)
+			}
+		default:
+			n.takeFrom(key, Manager)
+		}
+	}
+}
+
+// goByManagedFields reads a namespace that has no receipt, as those of releases 0.1.0 and 0.2.0 and their backups. Its
+// record counts only if posture applied it, or if it came with the namespace. To annotate is neither, under any name.
+func (n *Namespace) goByManagedFields(text string) {
+	n.unproven = ^LabelSet(0)
+	var copiers []string
+	for _, o := range n.owners {
+		switch {
+		case !o.labels.Has(v1alpha1.RecordAnnotation):
+		case o.creator || o.manager == firstApply:
+			copiers = append(copiers, o.manager)
+		case !n.applied.Has(v1alpha1.RecordAnnotation):
+			return
+		}
+	}
+	record, readable := parseRecord(text)
+	if !readable {
+		return
+	}
+	n.record = intern(text)
+	for _, key := range modeKeys {
+		switch value := n.Labels[key]; {
+		case value == "" || value != record.Labels[shortKey(key)]:
+		case n.applied.Has(key):
+			n.claim(key, slices.Concat(copiers, record.RestoredBy))
+		default:
+			n.claim(key, copiers)
+		}
+	}
+}
+
+// claim makes a label that posture wrote its own again, unless it has an owner who has done more than to copy it.
+func (n *Namespace) claim(key string, copiers []string) {
+	owners := n.Owners(key)
+	statesIt := func(manager string) bool {
+		return manager != Manager && manager != firstApply && !slices.Contains(copiers, manager)
+	}
+	if slices.Equal(owners, []string{Manager}) || slices.ContainsFunc(owners, statesIt) {
+		return
+	}
+	for _, manager := range owners {
+		n.takeFrom(key, manager)
+	}
+	n.restored |= labelSet(key)
+	n.owners = append(n.owners, owner{manager: Manager, labels: labelSet(key)})
+}
+
+func (n *Namespace) takeFrom(key, manager string) {
+	for i, o := range n.owners {
+		if o.manager == manager {
+			n.owners[i].labels &^= labelSet(key)
+		}
+	}
+}
 
 // rival returns an owner of a label that is neither posture nor OpenShift's syncer. A label that posture did not write is
 // someone else's even if it has no owner.
@@ -103,6 +174,9 @@ func (n Namespace) rival(key string) string {
 		return unknownManager
 	}
 	for _, manager := range owners {
+		if manager == firstApply {
+			return unknownManager
+		}
 		if manager != Manager && manager != Syncer {
 			return manager
 		}
@@ -120,34 +194,11 @@ func (n Namespace) OwedToSyncer() []string {
 		level, version := LabelKeys(mode)
 		keys = append(keys, level, version)
 	}
-	keys = slices.DeleteFunc(keys, func(key string) bool { return !(n.Ours() &^ n.byRecord).Has(key) })
+	keys = slices.DeleteFunc(keys, func(key string) bool { return !(n.Ours() &^ n.restored).Has(key) })
 	if len(keys) == 0 || n.Exemption() != "" || !n.syncerSeen && !n.Record().Syncer {
 		return nil
 	}
 	return keys
-}
-
-// Disown returns managedFields in which posture no longer has some labels.
-func Disown(entries []metav1.ManagedFieldsEntry, keys []string) ([]metav1.ManagedFieldsEntry, error) {
-	entries = slices.Clone(entries)
-	for i, entry := range entries {
-		if entry.Manager != Manager || entry.FieldsV1 == nil {
-			continue
-		}
-		var fields, dropped smdpath.Set
-		if err := fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
-			return nil, err
-		}
-		for _, key := range keys {
-			dropped.Insert(smdpath.MakePathOrDie("metadata", "labels", key))
-		}
-		kept, err := fields.Difference(&dropped).ToJSON()
-		if err != nil {
-			return nil, err
-		}
-		entries[i].FieldsV1 = metav1.NewFieldsV1(string(kept))
-	}
-	return entries, nil
 }
 
 func ownerOf(entry metav1.ManagedFieldsEntry) owner {
@@ -155,7 +206,7 @@ func ownerOf(entry metav1.ManagedFieldsEntry) owner {
 		return owner{}
 	}
 	raw := entry.FieldsV1.GetRawBytes()
-	if !bytes.Contains(raw, []byte("security")) {
+	if !bytes.Contains(raw, []byte("security")) && !bytes.Contains(raw, []byte(v1alpha1.ReceiptLabel)) {
 		return owner{}
 	}
 	var fields struct {
@@ -165,12 +216,13 @@ func ownerOf(entry metav1.ManagedFieldsEntry) owner {
 		} `json:"f:metadata"`
 	}
 	if err := json.Unmarshal(raw, &fields); err != nil {
-		return owner{unknownManager, ^LabelSet(0)}
+		return owner{manager: unknownManager, labels: ^LabelSet(0)}
 	}
 	o := owner{manager: intern(entry.Manager)}
 	if o.manager == formerSyncer {
 		o.manager = Syncer
 	}
+	_, o.creator = fields.Metadata.Labels["f:"+corev1.LabelMetadataName] // The API server gives this to the creator.
 	for key := range fields.Metadata.Labels {
 		o.labels |= labelSet(strings.TrimPrefix(key, "f:"))
 	}

@@ -14,16 +14,16 @@ type Plan struct {
 	Level Level
 	// Capped says that the verdict is looser than the policy allows.
 	Capped bool
-	// KeptStricter are the modes whose level is stricter than the workloads now pass, and is not loosened for them.
+	// KeptStricter are the modes whose level is not loosened for what the workloads, or the UID range, now need.
 	KeptStricter []v1alpha1.PodSecurityMode
-	// LeftBehind are the modes whose labels posture wrote for another policy, and that this one does not keep.
+	// LeftBehind are the modes whose labels posture wrote, and that this policy neither keeps nor may remove.
 	LeftBehind []v1alpha1.PodSecurityMode
 
 	// Labels are all the Pod Security labels that we are to own. Those we own that are not here are let go.
 	Labels map[string]string
-	// Record is the annotation to go with them, or empty for none.
-	Record string
-	// Changes and RecordChanges are what makes a write worth sending.
+	// Record is the annotation to go with them, and Receipt the label. Each is empty for none.
+	Record, Receipt string
+	// Changes and RecordChanges are what makes a write worth sending. The second covers the receipt too.
 	Changes       []Change
 	RecordChanges bool
 	// Why is the reason for the enforce level, or else for Level.
@@ -39,8 +39,8 @@ type Plan struct {
 	// Tightens says that a change could refuse or lastingly mark work that was admitted before. Such a plan must not be
 	// made from a cache alone.
 	Tightens bool
-
-	retakesRecord bool
+	// PutsBack says that the plan only undoes a removal. The next one decides as usual.
+	PutsBack bool
 }
 
 // Change is one label's change. An empty Old adds it and an empty New removes it. If they are equal, only its owners
@@ -54,7 +54,7 @@ type Change struct {
 // Conflict is a label that is left to someone else.
 type Conflict struct {
 	Key, Value, Wanted string
-	// Manager owns it. It is empty if the label keeps being removed.
+	// Manager owns it.
 	Manager string
 	// Reason is Yielded, OpenShiftSyncer or Contested.
 	Reason string
@@ -85,25 +85,6 @@ func (p Plan) EnforceChange() (Change, bool) {
 	return Change{}, false
 }
 
-// Retakes reports whether the plan undoes what another writer did.
-func (p Plan) Retakes(removed LabelSet) bool {
-	return p.retakesRecord || slices.ContainsFunc(p.Changes, func(c Change) bool {
-		return c.From != "" && c.From != Syncer || c.Old == "" && removed.Has(c.Key)
-	})
-}
-
-// Owned is what the plan leaves us owning.
-func (p Plan) Owned() LabelSet {
-	var owned LabelSet
-	for key := range p.Labels {
-		owned |= labelSet(key)
-	}
-	if p.Record != "" {
-		owned |= labelSet(v1alpha1.RecordAnnotation)
-	}
-	return owned
-}
-
 type planner struct {
 	Situation
 	plan Plan
@@ -121,15 +102,20 @@ func NewPlan(s Situation) Plan {
 	p := newPlanner(s)
 	switch {
 	case s.Policy.HandBack:
-		p.plan = Plan{RecordChanges: s.Namespace.HasRecord(), Labels: p.plan.Labels, Why: "spec.handBack is set"}
+		p.plan = Plan{RecordChanges: s.Namespace.hasReceipt(), Labels: p.plan.Labels, Why: "spec.handBack is set"}
 		for _, mode := range Modes() {
 			p.release(mode)
 		}
+	case s.Contest.Wiped(s.Namespace):
+		return putBack(s)
 	case s.Namespace.MayOptIn():
 		p.optIn()
 	default:
 		for _, mode := range Modes() {
 			p.decide(mode)
+		}
+		if p.leavesEnforceMissing() {
+			return putBack(s)
 		}
 		p.writeRecord()
 	}
@@ -155,13 +141,11 @@ func (p *planner) decide(mode v1alpha1.PodSecurityMode) {
 		p.sync(mode, p.enforceLevel())
 	case p.Policy.Keeps(mode):
 		p.sync(mode, p.warningLevel(mode))
-	case p.Record.Policy == p.Policy.UID && slices.Contains(p.Record.Modes, mode):
+	case p.Record.WrittenBy(p.Policy) && slices.Contains(p.Record.Modes, mode):
 		p.release(mode) // The mode was taken out of this very policy.
 	default:
 		// Another policy may have gone by mistake, or may not be restored yet.
-		if p.keepMode(mode) {
-			p.plan.LeftBehind = append(p.plan.LeftBehind, mode)
-		}
+		p.leaveBehind(mode)
 	}
 }
 
@@ -200,7 +184,7 @@ func (p *planner) loosenForPinnedVersion(level Level, version string) Level {
 	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
 		return level
 	}
-	return loosest(level, p.Policy.Cap(p.Verdict.LevelAt(p.Server.judge(version))))
+	return loosest(level, p.Policy.Cap(p.Verdict.grantedAt(p.Server.judge(version))))
 }
 
 // warningLevel is the level that audit or warn should have, or empty if the label is to be left as it is.
@@ -222,10 +206,29 @@ func (p *planner) warningLevel(mode v1alpha1.PodSecurityMode) Level {
 // levelFor is wantedLevel, with a note in the plan if a stricter label is kept.
 func (p *planner) levelFor(mode v1alpha1.PodSecurityMode, needed Level) Level {
 	level := wantedLevel(p.Policy.Source, mode, needed, p.Namespace.Level(mode))
+	if limit := p.limitOfUIDRange(mode); limit != "" && Looser(level, limit) {
+		level = limit
+	}
 	if level != "" && level != needed {
 		p.plan.KeptStricter = append(p.plan.KeptStricter, mode)
 	}
 	return level
+}
+
+// limitOfUIDRange is the loosest level that a mode may come to in a namespace whose UID range allows root, or empty
+// for any. The range is an annotation, which a tenant may be able to write, so it loosens nothing that is in force.
+func (p *planner) limitOfUIDRange(mode v1alpha1.PodSecurityMode) Level {
+	inForce := p.Namespace.Level(mode)
+	if mode == v1alpha1.ModeEnforce {
+		inForce = strictest(inForce, p.Record.BeforeException)
+		if inForce == "" && p.Admission.DefaultKnown {
+			inForce = p.Admission.Default
+		}
+	}
+	if inForce == "" || !p.Verdict.rootInRange {
+		return ""
+	}
+	return loosest(inForce, p.Verdict.grantedAt(p.Policy.Judge(p.Server)))
 }
 
 // wantedLevel is the level that a mode's label should have, or empty if the label is to be left as it is.

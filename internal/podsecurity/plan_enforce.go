@@ -18,12 +18,14 @@ func (p *planner) enforceLevel() Level {
 		return ""
 	case !p.Policy.Enforces(p.Namespace):
 		// It has left spec.enforceSelector, and only an exception still moves its label.
-		level = strictest(before)
+		if strictest(before) != "" {
+			level = strictest(before, present)
+		}
 	case before == "" || p.Policy.Source == v1alpha1.SourceSCC:
 		level = p.levelFor(v1alpha1.ModeEnforce, p.plan.Level)
 	case p.WorkloadsRead:
 		// What came in under an exception earns no looser label than there was before it, and never privileged.
-		level = strictest(before, p.plan.Level, p.Policy.Loosest, Baseline)
+		level = strictest(before, present, p.plan.Level, p.Policy.Loosest, Baseline)
 	}
 	if e := p.Exception; e != nil && e.Active && (Looser(e.Level, cmp.Or(level, present)) || present == "" && e.Level == level && level != Restricted) {
 		p.byException, p.plan.Why = true, e.String()
@@ -136,7 +138,9 @@ func (p *planner) settled(level Level, version string) bool {
 
 // unsettled is how much longer the verdict's level must stand.
 func (p *planner) unsettled() time.Duration {
-	if p.Policy.Source != v1alpha1.SourceWorkloads {
+	key, _ := LabelKeys(v1alpha1.ModeEnforce)
+	// A namespace whose label was removed admits anything while it waits.
+	if p.Policy.Source != v1alpha1.SourceWorkloads || p.Contest.missing(p.Namespace).Has(key) {
 		return 0
 	}
 	return max(p.Policy.SettleTime.Duration-p.Now.Sub(cmp.Or(p.LevelSince, p.Now)), 0)

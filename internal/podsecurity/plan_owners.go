@@ -9,16 +9,16 @@ import (
 
 // leftToOthers reports whether we may not write a label, and records a conflict if its value is not the wanted one.
 func (p *planner) leftToOthers(key, wanted string) bool {
-	value, present := p.Namespace.Labels[key]
+	value := p.Namespace.Labels[key]
 	conflict := Conflict{Key: key, Value: value, Wanted: wanted, Manager: p.Namespace.rival(key)}
 	switch {
 	case p.Namespace.heldBySyncer(key) && p.Namespace.Labels[v1alpha1.SyncLabel] == "true":
 		conflict.Manager, conflict.Reason = Syncer, v1alpha1.ReasonOpenShiftSyncer // It would take the label back by force.
 	case conflict.Manager != "" && p.Policy.Conflicts == v1alpha1.ConflictsYield:
 		conflict.Reason = v1alpha1.ReasonYielded
-	case p.recordContested() && p.Namespace.OursByRecord(key):
-		conflict.Manager, conflict.Reason = p.recordRival(), v1alpha1.ReasonContested
-	case p.GivenUp && (conflict.Manager != "" || !present && p.Removed.Has(key)):
+	case p.contestedReceipt() != "" && p.Namespace.restored.Has(key):
+		conflict.Manager, conflict.Reason = p.contestedReceipt(), v1alpha1.ReasonContested
+	case p.Contest.givenUp && conflict.Manager != "":
 		conflict.Reason = v1alpha1.ReasonContested
 	default:
 		return false
@@ -70,9 +70,21 @@ func (p *planner) keepMode(mode v1alpha1.PodSecurityMode) bool {
 	return p.keep(levelKey)
 }
 
-// release lets go of a mode's labels. One that has another owner too stays on the namespace.
+// leaveBehind keeps the labels of a mode that the policy does not keep, and lists it if they are ours.
+func (p *planner) leaveBehind(mode v1alpha1.PodSecurityMode) {
+	if p.keepMode(mode) {
+		p.plan.LeftBehind = append(p.plan.LeftBehind, mode)
+	}
+}
+
+// release lets go of a mode's labels. One that has another owner too stays on the namespace, and so does one that no
+// receipt shows to be ours.
 func (p *planner) release(mode v1alpha1.PodSecurityMode) {
 	levelKey, versionKey := LabelKeys(mode)
+	if doubtful := p.Namespace.unproven & p.Namespace.Ours(); doubtful.Has(levelKey) || doubtful.Has(versionKey) {
+		p.leaveBehind(mode)
+		return
+	}
 	keys := []string{levelKey, versionKey}
 	if mode == v1alpha1.ModeEnforce && p.Namespace.Level(mode) != "" && p.Namespace.rival(levelKey) != "" {
 		// Without our version, someone else's enforce label would move to latest.

@@ -33,6 +33,10 @@ func namespaceWith(t *testing.T, name, labels string) Namespace {
 			object.ManagedFields = append(object.ManagedFields, entry)
 		}
 	}
+	object.Labels[v1alpha1.ReceiptLabel] = ReceiptOfOwners(NewNamespace(object))
+	object.ManagedFields = append(object.ManagedFields, metav1.ManagedFieldsEntry{
+		Manager: Manager, FieldsV1: metav1.NewFieldsV1(`{"f:metadata":{"f:labels":{"f:` + v1alpha1.ReceiptLabel + `":{}}}}`),
+	})
 	return NewNamespace(object)
 }
 
@@ -110,8 +114,8 @@ func TestPlan(t *testing.T) {
 		{"another's version is the one that pods must pass", "", "enforce-version=v1.33@helm", Restricted, hooked, nil, "enforce:>restricted Yielded"},
 		{"Overwrite takes a label", "conflicts: Overwrite", "enforce=privileged@helm", Baseline, nil, nil, "enforce:privileged>baseline enforce-version:>latest"},
 		{"but not over a failing pod", "conflicts: Overwrite", "enforce=privileged@helm", Baseline, privileged, nil, "PodsWouldFail"},
-		{"nor after giving up", "conflicts: Overwrite", "enforce=privileged@helm", Baseline, nil, func(s *Situation) { s.GivenUp = true }, "Contested"},
-		{"giving up does not stop our own labels", "", atRestricted, Baseline, nil, func(s *Situation) { s.GivenUp = true }, "enforce:restricted>baseline"},
+		{"nor after giving up", "conflicts: Overwrite", "enforce=privileged@helm", Baseline, nil, GiveUp, "Contested"},
+		{"giving up does not stop our own labels", "", atRestricted, Baseline, nil, GiveUp, "enforce:restricted>baseline"},
 		{"the syncer's labels are claimed even while held", "", bySyncer, Restricted, baseline, nil, "enforce:baseline>baseline enforce-version:latest>latest PodsWouldFail"},
 		{"but only once", "", "enforce=baseline@syncer+posture enforce-version=latest@syncer+posture", Baseline, nil, nil, ""},
 		{"so are those under its former name", "", "enforce=baseline@cluster-policy-controller", Restricted, nil, nil, "enforce:baseline>restricted enforce-version:>latest"},
@@ -157,7 +161,7 @@ func TestPlan(t *testing.T) {
 			for key := range s.Namespace.Labels {
 				_, named := plan.Labels[key]
 				removal := strings.Contains(c.want, strings.TrimPrefix(key, LabelPrefix)+":")
-				if fmt.Sprint(s.Namespace.Owners(key)) == "[posture]" && !named && !removal {
+				if fmt.Sprint(s.Namespace.Owners(key)) == "[posture]" && !named && !removal && key != v1alpha1.ReceiptLabel {
 					t.Errorf("a write would drop our label %s", key)
 				}
 			}

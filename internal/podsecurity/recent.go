@@ -48,7 +48,7 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 	if s.Policy.Lookback.Duration == 0 {
 		return nil
 	}
-	candidates := slices.Clone(s.Record.Recent)
+	candidates := s.storedWork()
 	owners := map[string]Workload{}
 	for _, workload := range workloads {
 		if workload.Kind != KindPod {
@@ -77,6 +77,13 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 		}
 	}
 	return recent
+}
+
+// storedWork is the record's recent work, but for any from further ahead than a wrong clock explains, which would count
+// for ever.
+func (s *Situation) storedWork() []RecentWork {
+	latest := s.Now.Add(24 * time.Hour)
+	return slices.DeleteFunc(slices.Clone(s.Record.Recent), func(work RecentWork) bool { return work.Seen.After(latest) })
 }
 
 // leavesNoTemplate reports whether nothing that is stored would tell of a workload's needs once it has ended.
@@ -126,7 +133,7 @@ func (p *planner) recentToStore() []RecentWork {
 	}
 	recent := slices.Clone(p.Recent)
 	for i, work := range recent {
-		for _, stored := range p.Record.Recent {
+		for _, stored := range p.storedWork() {
 			if stored.Level == work.Level && work.Seen.Sub(stored.Seen) < p.Policy.seenSlack() && stored.Seen.After(p.Namespace.forgetUntil) {
 				recent[i] = stored
 			}

@@ -58,10 +58,8 @@ type Situation struct {
 	// The rest is what only a running operator knows. LevelSince is when the verdict came to its level; if it is zero,
 	// that was just now.
 	LevelSince time.Time
-	// Removed are our labels that someone has removed.
-	Removed LabelSet
-	// GivenUp says that another writer has undone our labels too often to try again.
-	GivenUp bool
+	// Contest is what other writers have done to the labels.
+	Contest Contest
 	// Retrying says that the last write failed, or was not stored as it was sent.
 	Retrying bool
 
@@ -138,6 +136,9 @@ func (s *Situation) NextChange(plan Plan) time.Duration {
 		} else {
 			times = append(times, s.Policy.countsUntil(work))
 		}
+	}
+	if s.Contest.slowed() {
+		times = append(times, s.Contest.labels.last.Add(contestWindow))
 	}
 	for _, refusal := range s.Refusals {
 		times = append(times, refusal.At.Add(refusalLifetime))

@@ -2,6 +2,7 @@ package podsecurity_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -62,8 +63,9 @@ func (s *story) pass(spec, workloads string) (string, Plan) {
 	situation := NewSituation(policyWith(s.t, "source: Workloads, "+spec), Server{Minor: 34}, NewNamespace(&s.namespace), s.facts, s.now)
 	situation.LevelSince = s.now.Add(-time.Hour)
 	plan := NewPlan(situation)
-	// With no managedFields, the labels are posture's by its record.
-	s.namespace.Labels = plan.Labels
+	// With no managedFields, the labels are posture's by its receipt.
+	s.namespace.Labels = maps.Clone(plan.Labels)
+	s.namespace.Labels[v1alpha1.ReceiptLabel] = plan.Receipt
 	metav1.SetMetaDataAnnotation(&s.namespace, v1alpha1.RecordAnnotation, plan.Record)
 	words := []string{plan.Labels[LabelPrefix+"enforce"]}
 	for _, note := range situation.Notes(plan) {
@@ -212,7 +214,8 @@ func TestAnOldRefusalIsNoReasonToSkipAHold(t *testing.T) {
 func TestARetryWritesTheSameRecord(t *testing.T) {
 	s := newStory(t)
 	_, first := s.pass("loosest: baseline", "Deployment/web:restricted")
-	s.namespace.Labels = nil // Admission has stripped them, and stored the record.
+	// Admission has stripped the levels, and stored the rest.
+	s.namespace.Labels = map[string]string{v1alpha1.ReceiptLabel: first.Receipt}
 	again := NewSituation(policyWith(t, "source: Workloads, loosest: baseline"), Server{}, NewNamespace(&s.namespace), s.facts, now.Add(time.Minute))
 	again.LevelSince, again.Retrying = now.Add(-time.Hour), true
 	NewWithT(t).Expect(NewPlan(again).Record).To(Equal(first.Record))

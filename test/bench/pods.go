@@ -160,7 +160,8 @@ func (b *bench) owners() {
 func (b *bench) everything() {
 	namespaces, count := b.scaled(10000), b.scaled(20000)
 	fmt.Printf("\n%d namespaces and %d pods, under both sources, reports, stamps and a TLSProfilePolicy\n", namespaces, count)
-	check(b.cluster.InstallCRDs(controlplane.Reports, controlplane.WorkloadKinds))
+	check(b.cluster.InstallCRDs(controlplane.Reports))
+	check(b.cluster.InstallCRDs(controlplane.WorkloadKinds...))
 	(&tenants{bench: b}).grow(namespaces)
 	withPods := count / podsPerSet / 2
 	b.createPods(count, withPods)

@@ -52,12 +52,38 @@ var (
 	}
 )
 
+// These modules are used only for their CRDs. They are not in go.mod, where their requirements would move posture's.
+const (
+	kyverno            = "github.com/kyverno/kyverno@v1.15.2"
+	keda               = "github.com/kedacore/keda/v2@v2.17.2"
+	kubeflow           = "github.com/kubeflow/training-operator@v1.9.4"
+	argoRollouts       = "github.com/argoproj/argo-rollouts@v1.8.3"
+	prometheusOperator = "github.com/prometheus-operator/prometheus-operator@v0.85.0"
+)
+
 // The CRDs of other projects.
 var (
-	Reports       = CRD{"reports.openreports.io", "github.com/openreports/reports-api", "config/crd/openreports.io_reports.yaml"}
-	PolicyReports = CRD{Name: "policyreports.wgpolicyk8s.io", File: "test/controlplane/fixtures/policyreports.yaml"}
-	// WorkloadKinds is a ScaledJob, a PyTorchJob and a Rollout.
-	WorkloadKinds = CRD{File: "test/controlplane/fixtures/workload-kinds.yaml"}
+	Reports = CRD{"reports.openreports.io", "github.com/openreports/reports-api",
+		"config/crd/openreports.io_reports.yaml"}
+	PolicyReports = CRD{"policyreports.wgpolicyk8s.io", kyverno,
+		"config/crds/policyreport/wgpolicyk8s.io_policyreports.yaml"}
+
+	// WorkloadKinds are three of the well-known kinds that hold pod templates.
+	WorkloadKinds = []CRD{
+		{"scaledjobs.keda.sh", keda, "config/crd/bases/keda.sh_scaledjobs.yaml"},
+		{"pytorchjobs.kubeflow.org", kubeflow, "manifests/base/crds/kubeflow.org_pytorchjobs.yaml"},
+		{"rollouts.argoproj.io", argoRollouts, "manifests/crds/rollout-crd.yaml"},
+	}
+	// Experiments hold pod templates too, and are not a well-known kind.
+	Experiments = CRD{"experiments.argoproj.io", argoRollouts, "manifests/crds/experiment-crd.yaml"}
+
+	// Monitoring are the kinds of the Prometheus Operator that posture ships objects of.
+	Monitoring = []CRD{
+		{"servicemonitors.monitoring.coreos.com", prometheusOperator,
+			"example/prometheus-operator-crd/monitoring.coreos.com_servicemonitors.yaml"},
+		{"prometheusrules.monitoring.coreos.com", prometheusOperator,
+			"example/prometheus-operator-crd/monitoring.coreos.com_prometheusrules.yaml"},
+	}
 )
 
 // Path is where the CRD's manifest is on this machine.

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -48,9 +49,20 @@ var binary = sync.OnceValues(func() (string, error) {
 // Binary is the posture program that POSTURE_BIN names, else one that it builds from the source tree.
 func Binary() (string, error) { return binary() }
 
-// ModuleDir is where a dependency's source is.
+// ModuleDir is where a dependency's source is. One that is not in go.mod is given as path@version, and is downloaded to
+// the module cache if it is not there yet.
 func ModuleDir(module string) (string, error) {
-	return goCommand("list", "-m", "-f", "{{.Dir}}", module)
+	if !strings.Contains(module, "@") {
+		return goCommand("list", "-m", "-f", "{{.Dir}}", module)
+	}
+	// Outside the source tree, so that go.sum stays as it is.
+	out, err := goCommand("-C", "/", "mod", "download", "-json", module)
+	if err != nil {
+		return "", err
+	}
+	var downloaded struct{ Dir string }
+	err = json.Unmarshal([]byte(out), &downloaded)
+	return downloaded.Dir, err
 }
 
 func goCommand(args ...string) (string, error) {
@@ -59,7 +71,7 @@ func goCommand(args ...string) (string, error) {
 	command.Dir, command.Stderr = root(), &stderr
 	out, err := command.Output()
 	if err != nil {
-		return "", fmt.Errorf("go %s: %w: %s", strings.Join(args, " "), err, &stderr)
+		return "", fmt.Errorf("go %s: %w: %s%s", strings.Join(args, " "), err, &stderr, out)
 	}
 	return strings.TrimSpace(string(out)), nil
 }

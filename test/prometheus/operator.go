@@ -12,9 +12,6 @@ import (
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
-// CRDs let a cluster store a ServiceMonitor and a PrometheusRule.
-var CRDs = controlplane.CRD{File: "test/prometheus/crds.yaml"}
-
 // Fields is a part of Prometheus's configuration, whose Go types are in a module too large to depend on.
 type Fields = map[string]any
 

@@ -12,8 +12,9 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-// labelLedger holds what the namespace loop last found in each namespace. It lives in memory alone: all that a restart
-// loses are timers and counts whose loss makes the operator wait longer, or try a few times more.
+// labelLedger holds what the namespace loop last found in each namespace. It lives in memory alone: a restart
+// loses timers and counts, which makes the operator wait longer or try a few times more, and the labels that a
+// namespace had if it is wiped meanwhile.
 type labelLedger struct {
 	mu      sync.RWMutex
 	entries map[string]labelEntry
@@ -29,7 +30,7 @@ type labelEntry struct {
 	// wroteOver is the feed's copy that our last write replaced. Its resource version would not do: a restore of etcd
 	// brings that back.
 	wroteOver *podsecurity.Namespace
-	contest   labelContest
+	contest   podsecurity.Contest
 	// acting is the policy that acts, and takeoverAt when it may first write if it has taken over from another.
 	acting     types.UID
 	takeoverAt time.Time

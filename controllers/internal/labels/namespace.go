@@ -125,6 +125,9 @@ var errNotNow = errors.New("not now")
 func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
 	policy := result.policy
 	wait := p.takeoverWait(policy)
+	if !policy.DryRun {
+		p.entry.contest.Observe(policy, p.namespace, p.now)
+	}
 	// Asked before the facts are read, because the feeds may finish loading while the plan is made.
 	loading := errors.Is(workloadsErr(p.workloads.Load(), policy.Kinds()), feed.ErrLoading)
 	facts, err := p.cachedFacts(ctx, policy)
@@ -135,6 +138,10 @@ func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
 	if _, moves := d.EnforceChange(); d.NeedsWorkloads && !moves && loading {
 		return errNotNow // One write in a moment is better than two.
 	}
+	gap := p.entry.contest.Wait(d.Namespace, d.Plan, p.now)
+	if d.PutsBack || gap > 0 {
+		p.keepDeleted(d.Remembers)
+	}
 	switch {
 	case !policy.Writes() || wait > 0:
 		p.keepDeleted(d.Remembers)
@@ -144,6 +151,9 @@ func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
 				Message: fmt.Sprintf("Another policy synced it. This one waits %s before it writes, in case policies are being deleted or restored together.", takeoverPause)}}
 		}
 		return nil
+	case gap > 0:
+		p.lookAgain(gap)
+		return p.writeReport(ctx, &d)
 	case d.Tightens:
 		if d, err = p.confirm(ctx, result, facts, d); err != nil {
 			return err
@@ -165,7 +175,8 @@ func (p *labelPass) takeoverWait(policy *podsecurity.Policy) time.Duration {
 		return 0
 	}
 	if p.entry.acting != policy.UID {
-		if last := cmp.Or(p.entry.acting, p.namespace.Record().Policy); last != "" && last != policy.UID {
+		record := p.namespace.Record()
+		if p.entry.acting != "" || record.Policy != "" && !record.WrittenBy(policy) {
 			p.entry.takeoverAt = p.now.Add(takeoverPause)
 		}
 		p.entry.acting = policy.UID
@@ -179,10 +190,10 @@ func (p *labelPass) takeoverWait(policy *podsecurity.Policy) time.Duration {
 // cachedFacts reads the feeds. Status reports one that has failed, once for the whole policy.
 func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy) (facts podsecurity.Facts, err error) {
 	name := p.namespace.Name
-	// An exception loosens whatever else can be read.
-	excepted := policy.ExceptionFor(name, p.now).Allows(podsecurity.Restricted)
+	// An exception loosens, and wiped labels come back, whatever else can be read.
+	needsNoFacts := policy.ExceptionFor(name, p.now).Allows(podsecurity.Restricted) || p.entry.contest.Wiped(*p.namespace)
 	if policy.ReadsWorkloads() {
-		if p.readWorkloads(&facts, p.workloads.Load(), policy) != nil && remembersWork(policy) && !excepted {
+		if p.readWorkloads(&facts, p.workloads.Load(), policy) != nil && remembersWork(policy) && !needsNoFacts {
 			return facts, errNotNow
 		}
 	}
@@ -192,7 +203,7 @@ func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy)
 	switch facts.Access, facts.Local, err = p.access.Read(ctx, name); {
 	case err == nil:
 		return facts, nil
-	case excepted, policy.Source == v1alpha1.SourceWorkloads && errors.Is(err, feed.ErrAPIMissing): // No SCCs, and so no syncer.
+	case needsNoFacts, policy.Source == v1alpha1.SourceWorkloads && errors.Is(err, feed.ErrAPIMissing): // No SCCs, and so no syncer.
 		facts.Access = nil
 		return facts, nil
 	case p.access.Feeds().Err() != nil && (policy.Source == v1alpha1.SourceSCC || errors.Is(err, feed.ErrLoading)):
@@ -222,17 +233,17 @@ func (p *labelPass) decide(ctx context.Context, result *labelResult, facts podse
 
 func (p *labelPass) plan(result *labelResult, facts podsecurity.Facts) decision {
 	policy := result.policy
-	s := podsecurity.NewSituation(policy, p.rules.server, *p.namespace, facts, p.now)
+	var contest podsecurity.Contest
+	if !policy.DryRun {
+		contest = p.entry.contest
+	}
+	s := podsecurity.NewSituation(policy, p.rules.server, contest.Recall(*p.namespace), facts, p.now)
 	result.needed, result.since = s.Verdict.Level, p.now
 	last, found := p.before.resultOf(policy)
 	if found && last.needed == result.needed && last.policy.Cap(last.needed) == policy.Cap(result.needed) {
 		result.since = last.since
 	}
-	s.LevelSince, s.Retrying = result.since, last.has(podsecurity.ListFailed)
-	if !policy.DryRun {
-		s.Removed = p.entry.contest.observe(policy, p.namespace, p.now)
-		s.GivenUp = p.entry.contest.givenUp
-	}
+	s.LevelSince, s.Retrying, s.Contest = result.since, last.has(podsecurity.ListFailed), contest
 	return decision{s, podsecurity.NewPlan(s)}
 }
 

@@ -29,7 +29,8 @@ import (
 // +kubebuilder:rbac:groups=wgpolicyk8s.io,resources=policyreports,resourceNames=posture,verbs=list;watch;create;patch;delete
 
 const (
-	reportName = "posture"
+	reportName       = "posture"
+	policyReportKind = "PolicyReport"
 	// digestAnnotation tells whether a report is current from its metadata alone.
 	digestAnnotation = "posture-operator.io/digest"
 	// maxResults keeps a report well within the size that an object may have.
@@ -46,7 +47,7 @@ type reportFeed struct {
 	served *atomic.Bool
 }
 
-// reportFeeds are in the order of preference. The two APIs have the same fields.
+// reportFeeds are in the order of preference. The two APIs differ only as encodeReport says.
 type reportFeeds []reportFeed
 
 func newReportFeeds(c client.WithWatch) reportFeeds {
@@ -60,7 +61,7 @@ func newReportFeeds(c client.WithWatch) reportFeeds {
 			return digest, ours
 		}), schema.GroupVersionKind{Group: group, Version: version, Kind: kind}, &atomic.Bool{}}
 	}
-	return reportFeeds{api("openreports.io", "v1alpha1", "Report", "reports"), api("wgpolicyk8s.io", "v1alpha2", "PolicyReport", "policyreports")}
+	return reportFeeds{api("openreports.io", "v1alpha1", "Report", "reports"), api("wgpolicyk8s.io", "v1alpha2", policyReportKind, "policyreports")}
 }
 
 // enableServed follows the reports even if no policy asks for them, since those of an earlier spec must go.
@@ -86,8 +87,8 @@ func (feeds reportFeeds) err() error {
 func (p *labelPass) writeReport(ctx context.Context, d *decision) error {
 	var report *openreports.Report
 	if d != nil && d.Policy.Reports && !d.Policy.HandBack {
-		if !d.WorkloadsRead {
-			return nil // The last report stands until the workloads can be read again.
+		if !d.WorkloadsRead || d.PutsBack {
+			return nil // The last report stands until the namespace has been judged again.
 		}
 		report = newReport(*d)
 	}
@@ -113,7 +114,7 @@ func (p *labelPass) sendReport(ctx context.Context, kind schema.GroupVersionKind
 		return client.IgnoreNotFound(p.Live.Delete(ctx, object))
 	}
 	report.SetGroupVersionKind(kind)
-	content, err := json.Marshal(report)
+	content, err := encodeReport(report)
 	digest := fmt.Sprintf("%.12x", sha256.Sum256(content))
 	if err != nil || digest == stored {
 		p.entry.report = ""
@@ -127,13 +128,26 @@ func (p *labelPass) sendReport(ctx context.Context, kind schema.GroupVersionKind
 	for i := range report.Results {
 		report.Results[i].Timestamp.Seconds = p.now.Unix()
 	}
-	if content, err = json.Marshal(report); err == nil {
+	if content, err = encodeReport(report); err == nil {
 		err = p.Live.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, content), client.FieldOwner(loop.FieldManager), client.ForceOwnership)
 	}
 	if err == nil {
 		p.entry.report, p.entry.reportAt = digest, p.now
 	}
 	return err
+}
+
+// encodeReport leaves the top-level source out of a PolicyReport. Kyverno's CRD has no such field, and so refuses the
+// whole report. Each result names its source anyway.
+func encodeReport(report *openreports.Report) ([]byte, error) {
+	if report.Kind != policyReportKind {
+		return json.Marshal(report)
+	}
+	return json.Marshal(struct {
+		*openreports.Report
+
+		Source string `json:"source,omitempty"` // This hides the report's own, which is written even when empty.
+	}{Report: report})
 }
 
 // newReport returns nil if there is nothing to report.

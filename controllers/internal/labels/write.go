@@ -30,7 +30,7 @@ func (p *labelPass) write(ctx context.Context, d decision) error {
 		return errNotNow // The new rules have woken every namespace.
 	}
 	// A policy that only loosens what it wrote itself does no harm, and should not wait for another request.
-	if d.Tightens || d.Situation.Record.Policy != d.Policy.UID {
+	if d.Tightens || !d.Situation.Record.WrittenBy(d.Policy) {
 		if err := p.confirmPolicies(ctx); err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func (p *labelPass) write(ctx context.Context, d decision) error {
 	if err != nil {
 		return fmt.Errorf("labelling namespace %s: %w", p.namespace.Name, err)
 	}
-	p.entry.contest.wrote(d.Plan, d.Removed, p.now)
+	p.entry.contest.Wrote(d.Namespace, d.Plan, podsecurity.NewNamespace(written), p.now)
 	return nil
 }
 
@@ -72,8 +72,10 @@ func (p *labelPass) send(ctx context.Context, written *corev1.Namespace, plan po
 		// Not an apply: the next apply, which does not name this label, would remove it.
 		return p.merge(ctx, written, func() { written.Labels = map[string]string{v1alpha1.SyncLabel: "true"} })
 	}
-	if err := p.removeRestored(ctx, written, plan); err != nil {
-		return err
+	if p.namespace.NeedsPreparing(plan) {
+		if err := p.prepare(ctx, written, plan); err != nil {
+			return err
+		}
 	}
 	return p.apply(ctx, written, plan)
 }
@@ -83,6 +85,9 @@ func checkStored(written *corev1.Namespace, plan podsecurity.Plan) error {
 		if stored := written.Labels[change.Key]; stored != change.New {
 			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)
 		}
+	}
+	if plan.Receipt != "" && written.Labels[v1alpha1.ReceiptLabel] != plan.Receipt {
+		return fmt.Errorf("%w: the label %s was not stored", errAltered, v1alpha1.ReceiptLabel)
 	}
 	if plan.Record != "" && written.Annotations[v1alpha1.RecordAnnotation] != plan.Record {
 		return fmt.Errorf("%w: the annotation %s was not stored", errAltered, v1alpha1.RecordAnnotation)
@@ -97,39 +102,32 @@ func (p *labelPass) merge(ctx context.Context, namespace *corev1.Namespace, edit
 	return p.Live.Patch(ctx, namespace, patch, client.FieldOwner(podsecurity.Manager))
 }
 
-// removeRestored removes what an apply would leave, because managedFields give it to the tool that restored it.
-func (p *labelPass) removeRestored(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
-	var patch struct {
-		Metadata struct {
-			ResourceVersion string             `json:"resourceVersion"`
-			Labels          map[string]*string `json:"labels,omitempty"`
-			Annotations     map[string]*string `json:"annotations,omitempty"`
-		} `json:"metadata"`
+// prepare puts managedFields right, so that the apply which follows does what the plan says and no more.
+func (p *labelPass) prepare(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
+	var stored corev1.Namespace
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(namespace), &stored); err != nil {
+		return err
 	}
-	removed := &patch.Metadata
-	removed.ResourceVersion, removed.Labels = namespace.ResourceVersion, map[string]*string{}
-	for _, change := range plan.Changes {
-		if change.New == "" && p.namespace.OursByRecord(change.Key) {
-			removed.Labels[change.Key] = nil
-		}
-	}
-	if plan.RecordChanges && plan.Record == "" && !slices.Equal(p.namespace.Owners(v1alpha1.RecordAnnotation), []string{podsecurity.Manager}) {
-		removed.Annotations = map[string]*string{v1alpha1.RecordAnnotation: nil}
-	}
-	if len(removed.Labels)+len(removed.Annotations) == 0 {
-		return nil
-	}
-	body, err := json.Marshal(patch)
+	prepared, err := p.namespace.Prepare(stored.ObjectMeta, plan)
 	if err != nil {
 		return err
 	}
-	return p.Live.Patch(ctx, namespace, client.RawPatch(types.MergePatchType, body), client.FieldOwner(podsecurity.Manager))
+	// The patch must fail unless the namespace is still the one that was judged.
+	stored.ResourceVersion, prepared.ResourceVersion = namespace.ResourceVersion, namespace.ResourceVersion
+	if err := p.merge(ctx, &stored, func() { stored.ObjectMeta = prepared }); err != nil {
+		return err
+	}
+	namespace.ResourceVersion = stored.ResourceVersion
+	return nil
 }
 
 // apply leaves the stored namespace in the one given. Client.Apply would merge the answer into what it sent, which
 // would hide a label that was not stored.
 func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
 	wanted := corev1ac.Namespace(namespace.Name).WithUID(namespace.UID).WithResourceVersion(namespace.ResourceVersion).WithLabels(plan.Labels)
+	if plan.Receipt != "" {
+		wanted.WithLabels(map[string]string{v1alpha1.ReceiptLabel: plan.Receipt})
+	}
 	if plan.Record != "" {
 		wanted.WithAnnotations(map[string]string{v1alpha1.RecordAnnotation: plan.Record})
 	}
@@ -137,7 +135,7 @@ func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan
 	if err != nil {
 		return err
 	}
-	namespace.Labels, namespace.Annotations = nil, nil
+	namespace.Labels, namespace.Annotations, namespace.ManagedFields = nil, nil, nil
 	// The body comes from the API's own types, and a check for unknown fields would have the server parse it twice.
 	return p.Live.Patch(ctx, namespace, client.RawPatch(types.ApplyPatchType, body),
 		client.FieldOwner(podsecurity.Manager), client.ForceOwnership, client.FieldValidation(metav1.FieldValidationIgnore))

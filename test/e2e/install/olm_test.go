@@ -59,7 +59,7 @@ func olmRoute() {
 		if *pushedImage != "" {
 			Skip("A Prometheus on this machine cannot reach another cluster's pods.")
 		}
-		Expect(cluster.InstallCRDs(prometheus.CRDs)).To(Succeed())
+		Expect(cluster.InstallCRDs(controlplane.Monitoring...)).To(Succeed())
 		kubectl(ctx, "apply", "-k", controlplane.Path("config", "monitoring", olmNamespace))
 		server := prometheus.Start(ctx, cluster.Admin, prometheus.Options{Namespace: olmNamespace})
 		// OpenShift adds this namespace to each selector of a user's rules.

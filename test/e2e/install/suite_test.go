@@ -37,6 +37,12 @@ var (
 
 func TestMain(m *testing.M) {
 	flag.Parse()
+	// The node has no network, so what may need a download is found first.
+	for _, crd := range controlplane.Monitoring {
+		if _, err := crd.Path(); err != nil {
+			log.Fatal(err)
+		}
+	}
 	if *pushedImage == "" {
 		if err := node.Enter(); err != nil {
 			log.Fatal(err)

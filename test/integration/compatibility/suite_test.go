@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,6 @@ import (
 
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/manifests"
-	"github.com/posture-operator/posture/test/prometheus"
 	"github.com/posture-operator/posture/test/suite"
 )
 
@@ -28,7 +28,7 @@ func TestCompatibility(t *testing.T) { suite.Run(t, "Compatibility") }
 
 var _ = Describe("A cluster that the release left behind", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func() {
-		cluster = suite.StartControlPlane(controlplane.Options{CRDs: append([]controlplane.CRD{prometheus.CRDs}, controlplane.OpenShift...)})
+		cluster = suite.StartControlPlane(controlplane.Options{CRDs: slices.Concat(controlplane.Monitoring, controlplane.OpenShift)})
 		Expect(cluster.InstallSCCs(ctx)).To(Succeed())
 		installRelease()
 		restore(readObjects("stored.yaml"))

@@ -56,7 +56,8 @@ func disturb(random scenery.RandomRBAC, made map[string]client.Object) {
 	if r.IntN(6) == 0 {
 		merge := scenery.Pick(r,
 			fmt.Sprintf(`{"metadata":{"labels":{%q:%s}}}`, v1alpha1.SyncLabel, scenery.Pick(r, `"true"`, `"false"`, "null")),
-			fmt.Sprintf(`{"metadata":{"annotations":{%q:"%d/1000"}}}`, securityv1.UIDRangeAnnotation, r.IntN(3)))
+			// Never from 0: a label under such a range depends on the one before it.
+			fmt.Sprintf(`{"metadata":{"annotations":{%q:"%d/1000"}}}`, securityv1.UIDRangeAnnotation, 1+r.IntN(3)))
 		Expect(cluster.Client.Patch(ctx, scenery.Namespace(namespace, nil), client.RawPatch(types.MergePatchType, []byte(merge)))).To(Succeed())
 		return
 	}

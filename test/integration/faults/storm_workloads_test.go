@@ -82,7 +82,8 @@ func stormWork(namespace, resource string) client.Object {
 	}
 	job := &unstructured.Unstructured{}
 	Expect(yaml.Unmarshal([]byte("{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: work, namespace: "+namespace+
-		"}, spec: {jobTargetRef: {template: {spec: {containers: [{name: app, image: app}]}}}}}"), job)).To(Succeed())
+		"}, spec: {triggers: [{type: cron, metadata: {}}], "+
+		"jobTargetRef: {template: {spec: {containers: [{name: app, image: app}]}}}}}"), job)).To(Succeed())
 	return job
 }
 

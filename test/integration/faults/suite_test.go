@@ -43,7 +43,7 @@ var _ = BeforeSuite(func() {
 	admissionFile = filepath.Join(GinkgoT().TempDir(), "admission.yaml")
 	configureAdmission("privileged")
 	cluster = suite.StartControlPlane(controlplane.Options{
-		CRDs:           append([]controlplane.CRD{controlplane.WorkloadKinds}, controlplane.OpenShift...),
+		CRDs:           slices.Concat(controlplane.WorkloadKinds, controlplane.OpenShift),
 		APIServerFlags: map[string]string{"admission-control-config-file": admissionFile},
 	})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())

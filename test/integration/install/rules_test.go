@@ -42,7 +42,7 @@ var _ = Describe("The check of rules against discovery", func() {
 	It("knows each verb and resource that the operator is granted", func() {
 		grants := Must(ShippedGrants())
 		Expect(grants).NotTo(BeEmpty())
-		// The CRDs of the well-known workload kinds are not to be had, so their rules are held to the product's own list.
+		// The CRDs of the well-known workload kinds are not installed here, so their rules are held to the product's own list.
 		var wellKnown []Grant
 		for _, kind := range kinds.WellKnown {
 			wellKnown = append(wellKnown, Grants("ClusterRole", rbacv1.PolicyRule{APIGroups: []string{kind.Group}, Resources: []string{kind.Resource}, Verbs: []string{"list", "watch"}})...)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,7 +31,7 @@ func TestMonitoring(t *testing.T) { suite.Run(t, "Monitoring") }
 
 // startCluster installs the bundle's part of monitoring, and then config/monitoring as a user would.
 func startCluster() {
-	cluster = suite.StartControlPlane(controlplane.Options{CRDs: append([]controlplane.CRD{prometheus.CRDs}, controlplane.OpenShift...)})
+	cluster = suite.StartControlPlane(controlplane.Options{CRDs: slices.Concat(controlplane.Monitoring, controlplane.OpenShift)})
 	Must(cluster.Run(exec.Command(Must(controlplane.Program("kube-controller-manager")),
 		"--kubeconfig", cluster.Kubeconfig, "--leader-elect=false", "--secure-port=0", "--controllers", "serviceaccount-token",
 		"--service-account-private-key-file", filepath.Join(cluster.Dir, "sa-signer.key"))))

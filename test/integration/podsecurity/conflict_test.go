@@ -34,17 +34,6 @@ var _ = Describe("A label that someone else owns", func() {
 		shop.grant("anyuid")
 		Eventually(shop.labels).Should(Equal("audit=baseline:latest warn=privileged:latest"))
 	})
-
-	It("is put back when removed, but not for ever", func() {
-		shop := newNamespace("shop")
-		p := newPolicy("modes: [warn]")
-		for range 4 {
-			Eventually(shop.labels).Should(Equal("warn=restricted:latest"))
-			shop.label("warn", "null")
-		}
-		Eventually(p.report).Should(list("Conflicting", shop, "Contested", "warn keeps being removed"))
-		Expect(shop.writes()).To(Equal(4))
-	})
 })
 
 var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(enforcing bool) {
@@ -162,6 +151,7 @@ var _ = Describe("A namespace that is restored from a backup", func() {
 		Eventually(p.outcome).Should(And(HaveField("Condition", "Ready"), HaveField("Reason", "HandedBack")))
 		Expect(shop.labels()).To(Equal("audit=privileged:"))
 		Expect(shop.get().Annotations).NotTo(HaveKey(v1alpha1.RecordAnnotation))
+		Expect(shop.get().Labels).NotTo(HaveKey(v1alpha1.ReceiptLabel))
 		writes := shop.writes()
 		shop.grant("privileged")
 		Consistently(shop.writes).Should(Equal(writes))

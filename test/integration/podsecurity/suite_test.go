@@ -40,7 +40,7 @@ func TestPodSecurity(t *testing.T) { suite.Run(t, "PodSecurityPolicySync") }
 
 var _ = BeforeSuite(func() {
 	cluster = suite.StartControlPlane(controlplane.Options{
-		CRDs:        []controlplane.CRD{controlplane.SCCs, controlplane.ClusterServiceVersions, controlplane.WorkloadKinds},
+		CRDs:        append([]controlplane.CRD{controlplane.SCCs, controlplane.ClusterServiceVersions}, controlplane.WorkloadKinds...),
 		Controllers: []string{"serviceaccount", "clusterrole-aggregation", "deployment", "replicaset"},
 	})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())

@@ -80,8 +80,11 @@ var _ = Describe("Syncing from SCCs", func() {
 		remove(scc)
 		becomes("restricted")
 
-		By("a range of UIDs with root in it")
+		By("a range of UIDs with root in it, which keeps a label from tightening")
+		rooted := shop.grant("privileged")
 		patch(shop.get(), "metadata: {annotations: {openshift.io/sa.scc.uid-range: 0/10000}}")
+		becomes("privileged")
+		remove(rooted)
 		becomes("baseline")
 	})
 

@@ -29,7 +29,7 @@ var _ = Describe("Work that is not running now", func() {
 	It("counts when a well-known kind holds its template, at any depth", func() {
 		var all []namespace
 		for name, object := range map[string]string{
-			"keda":     "apiVersion: keda.sh/v1alpha1, kind: ScaledJob, spec: {jobTargetRef: {template: %s}}",
+			"keda":     "apiVersion: keda.sh/v1alpha1, kind: ScaledJob, spec: {triggers: [{type: cron, metadata: {}}], jobTargetRef: {template: %s}}",
 			"training": "apiVersion: kubeflow.org/v1, kind: PyTorchJob, spec: {pytorchReplicaSpecs: {Worker: {template: %s}}}",
 			"argo":     "apiVersion: argoproj.io/v1alpha1, kind: Rollout, spec: {replicas: 0, template: %s}",
 		} {
@@ -46,19 +46,20 @@ var _ = Describe("Work that is not running now", func() {
 	})
 
 	It("holds the label while a kind of workloadKinds cannot be read, and gives a rule that works", func() {
-		Expect(cluster.InstallCRDs(controlplane.CRD{File: "test/controlplane/fixtures/workflows.yaml"})).To(Succeed())
+		Expect(cluster.InstallCRDs(controlplane.Experiments)).To(Succeed())
 		shop := newNamespace("shop")
 		create(pods.Restricted(shop.name(), "web"))
-		apply("{apiVersion: example.com/v1, kind: Workflow, metadata: {name: w, namespace: %s}, spec: {stages: [{pod: %s}]}}", shop, needsBaseline)
-		p := newPolicy(byWorkloads + ", workloadKinds: [{group: example.com, kind: Workflow}, {group: example.com, kind: Typo}]")
-		Eventually(p.report).Should(list("Held", shop, "Unreadable", "workflows.example.com"))
+		apply("{apiVersion: argoproj.io/v1alpha1, kind: Experiment, metadata: {name: e, namespace: %s}, "+
+			"spec: {templates: [{name: canary, selector: {}, template: %s}]}}", shop, needsBaseline)
+		p := newPolicy(byWorkloads + ", workloadKinds: [{group: argoproj.io, kind: Experiment}, {group: example.com, kind: Typo}]")
+		Eventually(p.report).Should(list("Held", shop, "Unreadable", "experiments.argoproj.io"))
 		outcome, err := p.outcome()
 		Expect(outcome, err).To(And(HaveField("Condition", "Stalled"), HaveField("Reason", "PermissionDenied")))
 		Consistently(shop.labels, "1500ms").Should(BeEmpty())
 
 		rule := regexp.MustCompile(`\{apiGroups.*\}`).FindString(outcome.Message)
-		apply("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: workflows}, rules: [%s]}", rule)
-		Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", "workflows", "--clusterrole=workflows", "--user", controlplane.OperatorUser)).Error().To(Succeed())
+		apply("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: experiments}, rules: [%s]}", rule)
+		Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", "experiments", "--clusterrole=experiments", "--user", controlplane.OperatorUser)).Error().To(Succeed())
 		Eventually(shop.labels).Should(Equal("enforce=baseline:latest"))
 		Eventually(p.outcome).Should(And(HaveField("Condition", "Ready"), HaveField("Message", ContainSubstring("Typo.example.com, which this cluster does not serve"))))
 	})

@@ -9,6 +9,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/controllers/internal/guards"
 	"github.com/posture-operator/posture/controllers/internal/handshakes"
 	"github.com/posture-operator/posture/controllers/internal/kubeletconfigs"
 	"github.com/posture-operator/posture/controllers/internal/labels"
@@ -53,6 +54,9 @@ func SetupPodSecurity(env Env) error { return env.setUp(labels.Setup) }
 func SetupTLSProfiles(env Env) error {
 	return env.setUp(func(env loop.Env) error { return errors.Join(kubeletconfigs.Setup(env), handshakes.Setup(env)) })
 }
+
+// SetupGuards adds the loop that keeps posture's own admission policies in force.
+func SetupGuards(env Env) error { return env.setUp(guards.Setup) }
 
 // SetupPolicyMetrics adds the metric that all three kinds share.
 func SetupPolicyMetrics(env Env) error { return env.setUp(loop.SetupPolicyMetrics) }

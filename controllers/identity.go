@@ -26,6 +26,7 @@ type Identity struct {
 	Facts       *stamps.Facts
 	Directories *groups.Directories
 	Keyring     *Keyring
+	Paths       *stamping.Paths
 }
 
 // SetupIdentity adds what UserGroupResolution needs, but for the webhook's server.
@@ -35,7 +36,7 @@ func SetupIdentity(env Env, settings IdentityOptions) (Identity, error) {
 		shared, err = stamping.Setup(env, stamping.Options(settings))
 		return err
 	})
-	return Identity{Facts: shared.Facts, Directories: shared.Directories, Keyring: &Keyring{shared.Keyring}}, err
+	return Identity{Facts: shared.Facts, Directories: shared.Directories, Keyring: &Keyring{shared.Keyring}, Paths: shared.Paths}, err
 }
 
 // Keyring holds the webhook's keys in memory, and keeps them in one Secret.

@@ -57,8 +57,12 @@ const (
 	ReasonWebhookContested = "WebhookContested"
 	// ReasonExcluded means that another writer has taken selected namespaces out of the webhook's selector.
 	ReasonExcluded = "Excluded"
-	// ReasonCriticalWorkload marks a covered namespace that the cluster itself may need in order to run.
+	// ReasonCriticalWorkload marks a workload that the cluster may need, and whose template names a user.
 	ReasonCriticalWorkload = "CriticalWorkload"
+	// ReasonUnverifiedLabels means that a pod has a user or group label which its stamp does not bear out.
+	ReasonUnverifiedLabels = "UnverifiedLabels"
+	// ReasonSchedulerConflict means that YuniKorn's admission controller refuses the pods that posture stamps.
+	ReasonSchedulerConflict = "SchedulerConflict"
 )
 
 // NamePattern is a regular expression, in RE2's syntax, that must match the whole of a name.
@@ -98,7 +102,8 @@ type UserGroupResolutionSpec struct {
 	OnForgery ForgeryPolicy `json:"onForgery,omitempty"`
 
 	// FailurePolicy is Fail, which refuses a request while the webhook, an owner or a group source cannot be reached,
-	// or Ignore, which lets it through. With Ignore a stamp can be forged while the webhook is down.
+	// or Ignore, which lets it through. With Ignore a stamp can be forged while the webhook is down. With Fail, the
+	// pods that the cluster itself needs still start, without a stamp.
 	// +kubebuilder:default=Fail
 	// +optional
 	FailurePolicy FailurePolicy `json:"failurePolicy,omitempty"`
@@ -273,10 +278,17 @@ type UserGroupResolutionStatus struct {
 	// Excluded lists the selected namespaces that another writer, such as AKS, has taken out of the webhook's selector.
 	// +optional
 	Excluded *NamespaceFindings `json:"excluded,omitempty"`
-	// Critical lists the selected namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
-	// Fail they cannot start while the webhook is down, and the webhook may in turn need them.
+	// Critical lists the selected namespaces with a workload that the cluster may need, such as its network's, and
+	// whose template names a user. Such pods start while the webhook is down only once that name is taken out.
 	// +optional
 	Critical *NamespaceFindings `json:"critical,omitempty"`
+	// UnverifiedLabels lists the namespaces with a pod whose user or group label its stamp does not bear out.
+	// +optional
+	UnverifiedLabels *NamespaceFindings `json:"unverifiedLabels,omitempty"`
+	// PublicSealKeys are the keys that the commands check seals with, between commas.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	PublicSealKeys string `json:"publicSealKeys,omitempty"`
 	// SealKeys are the IDs of the keys whose seals are trusted. The first signs new ones.
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MaxLength=8

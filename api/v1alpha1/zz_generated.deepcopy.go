@@ -1079,6 +1079,11 @@ func (in *UserGroupResolutionStatus) DeepCopyInto(out *UserGroupResolutionStatus
 		*out = new(NamespaceFindings)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.UnverifiedLabels != nil {
+		in, out := &in.UnverifiedLabels, &out.UnverifiedLabels
+		*out = new(NamespaceFindings)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.SealKeys != nil {
 		in, out := &in.SealKeys, &out.SealKeys
 		*out = make([]string, len(*in))

@@ -415,7 +415,8 @@ spec:
         path: delegates.users
       - description: FailurePolicy is Fail, which refuses a request while the webhook,
           an owner or a group source cannot be reached, or Ignore, which lets it through.
-          With Ignore a stamp can be forged while the webhook is down.
+          With Ignore a stamp can be forged while the webhook is down. With Fail,
+          the pods that the cluster itself needs still start, without a stamp.
         displayName: Failure Policy
         path: failurePolicy
         x-descriptors:
@@ -625,6 +626,10 @@ spec:
           policy.
         displayName: Covered Namespaces
         path: coveredNamespaces
+      - description: PublicSealKeys are the keys that the commands check seals with,
+          between commas.
+        displayName: Public Seal Keys
+        path: publicSealKeys
       version: v1alpha1
   description: |
     posture keeps three security settings true without breaking what runs, and can say why it made each decision.
@@ -681,9 +686,24 @@ spec:
           - ""
           resources:
           - pods
+          verbs:
+          - create
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
           - replicationcontrollers
           verbs:
           - get
+          - list
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resources:
+          - mutatingwebhookconfigurations
+          verbs:
           - list
           - watch
         - apiGroups:
@@ -692,6 +712,22 @@ spec:
           - posture
           resources:
           - mutatingwebhookconfigurations
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - update
+          - watch
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - posture-dry-runs-only
+          - posture-policy-authors
+          resources:
+          - validatingadmissionpolicies
+          - validatingadmissionpolicybindings
           verbs:
           - create
           - delete
@@ -712,6 +748,16 @@ spec:
           resourceNames:
           - kubeletconfigs.machineconfiguration.openshift.io
           - machineconfigpools.machineconfiguration.openshift.io
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - get
+        - apiGroups:
+          - apiextensions.k8s.io
+          resourceNames:
+          - podsecuritypolicysyncs.posture-operator.io
+          - tlsprofilepolicies.posture-operator.io
+          - usergroupresolutions.posture-operator.io
           resources:
           - customresourcedefinitions
           verbs:

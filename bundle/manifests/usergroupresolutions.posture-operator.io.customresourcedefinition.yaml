@@ -152,7 +152,8 @@ spec:
                 default: Fail
                 description: |-
                   FailurePolicy is Fail, which refuses a request while the webhook, an owner or a group source cannot be reached,
-                  or Ignore, which lets it through. With Ignore a stamp can be forged while the webhook is down.
+                  or Ignore, which lets it through. With Ignore a stamp can be forged while the webhook is down. With Fail, the
+                  pods that the cluster itself needs still start, without a stamp.
                 enum:
                 - Fail
                 - Ignore
@@ -673,8 +674,8 @@ spec:
                 type: integer
               critical:
                 description: |-
-                  Critical lists the selected namespaces whose pods the cluster may need, such as its network's. Under failurePolicy
-                  Fail they cannot start while the webhook is down, and the webhook may in turn need them.
+                  Critical lists the selected namespaces with a workload that the cluster may need, such as its network's, and
+                  whose template names a user. Such pods start while the webhook is down only once that name is taken out.
                 properties:
                   count:
                     description: Count is the number of namespaces, listed or not.
@@ -806,6 +807,11 @@ spec:
                 - count
                 - items
                 type: object
+              publicSealKeys:
+                description: PublicSealKeys are the keys that the commands check seals
+                  with, between commas.
+                maxLength: 1024
+                type: string
               sealKeys:
                 description: SealKeys are the IDs of the keys whose seals are trusted.
                   The first signs new ones.
@@ -815,6 +821,49 @@ spec:
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
+              unverifiedLabels:
+                description: UnverifiedLabels lists the namespaces with a pod whose
+                  user or group label its stamp does not bear out.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
             type: object
         required:
         - spec

@@ -1,5 +1,5 @@
-# Lets only cluster admins, and those bound to the ClusterRole below, create, change or delete posture's policies.
-# OLM v0 gives that right to everyone with a cluster-wide `edit` or `admin`. See docs/security.md.
+# Lets only cluster admins, and those bound to the ClusterRole posture-policy-author, write posture's policies. OLM v0
+# gives that right to everyone with a cluster-wide `edit` or `admin`. The operator keeps this in force.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -7,11 +7,15 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups: [posture-operator.io]
       apiVersions: ["*"]
       operations: [CREATE, UPDATE, DELETE]
       resources: [podsecuritypolicysyncs, tlsprofilepolicies, usergroupresolutions]
+      scope: "*"
   validations:
   # No API serves "policies", so OLM grants nothing on it. The garbage collector may update everything, and so can
   # still finish a delete with --cascade=orphan.
@@ -26,16 +30,3 @@ metadata:
 spec:
   policyName: posture-policy-authors
   validationActions: [Deny]
----
-# Nothing is bound to it here. Whoever is holds much of a cluster admin's power.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: posture-policy-author
-rules:
-- apiGroups: [posture-operator.io]
-  resources: [podsecuritypolicysyncs, tlsprofilepolicies, usergroupresolutions]
-  verbs: [get, list, watch, create, update, patch, delete, deletecollection]
-- apiGroups: [posture-operator.io]
-  resources: [policies]
-  verbs: [update]

@@ -4,3 +4,4 @@ resources:
 - services.yaml
 - metrics_reader.yaml
 - report_reader.yaml
+- policy_author.yaml

@@ -27,9 +27,24 @@ rules:
   - ""
   resources:
   - pods
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - replicationcontrollers
   verbs:
   - get
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
   - list
   - watch
 - apiGroups:
@@ -38,6 +53,22 @@ rules:
   - posture
   resources:
   - mutatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - posture-dry-runs-only
+  - posture-policy-authors
+  resources:
+  - validatingadmissionpolicies
+  - validatingadmissionpolicybindings
   verbs:
   - create
   - delete
@@ -58,6 +89,16 @@ rules:
   resourceNames:
   - kubeletconfigs.machineconfiguration.openshift.io
   - machineconfigpools.machineconfiguration.openshift.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - podsecuritypolicysyncs.posture-operator.io
+  - tlsprofilepolicies.posture-operator.io
+  - usergroupresolutions.posture-operator.io
   resources:
   - customresourcedefinitions
   verbs:

@@ -3,11 +3,8 @@ package identity
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/posture-operator/posture/internal/kinds"
 )
 
 // Namespace is what a namespaceSelector sees.
@@ -64,34 +61,4 @@ func (ps Policies) CoverageOf(policy *Policy, namespaces []Namespace, exclusions
 		}
 	}
 	return coverage
-}
-
-// CriticalWorkload looks like a part of the cluster itself, such as its network plugin or DNS.
-//
-// Its pods are not let past the webhook, since a tenant can write the same fields. Its namespace is named in status.
-type CriticalWorkload struct {
-	Namespace, Kind, Name string
-	// Field is what makes it look so, with its value.
-	Field string
-}
-
-// NewCriticalWorkload returns false for any other object.
-func NewCriticalWorkload(object metav1.Object) (CriticalWorkload, bool) {
-	kind, _, spec := kinds.PodOf(object)
-	if spec == nil {
-		return CriticalWorkload{}, false
-	}
-	field := criticalField(spec)
-	return CriticalWorkload{object.GetNamespace(), kind.Kind, object.GetName(), field}, field != ""
-}
-
-func criticalField(spec *corev1.PodSpec) string {
-	switch {
-	case spec.PriorityClassName == "system-node-critical", spec.PriorityClassName == "system-cluster-critical":
-		return "priorityClassName: " + spec.PriorityClassName
-	case spec.HostNetwork:
-		return "hostNetwork: true"
-	default:
-		return ""
-	}
 }

@@ -122,9 +122,29 @@ func (p *Policy) actsFor(r Request, owner metav1.OwnerReference) bool {
 // The API server may ask again about an object that it has already patched, so a verdict, once applied, must lead to
 // the same stamp.
 func (p *Policy) Decide(r Request, owner *Owner) Verdict {
+	decide := p.decideCreate
 	if r.Old != nil {
-		return p.decideUpdate(r, owner)
+		decide = p.decideUpdate
 	}
+	verdict := decide(r, owner)
+	if verdict.Sign && r.Object.Kind == kinds.Pod {
+		verdict.Stamp = withGroup(verdict.Stamp)
+	}
+	return verdict
+}
+
+// withGroup gives a group to a stamp that a pod takes from an owner, a backup or a delegate. A workload keeps such a
+// stamp as it is: no scheduler reads it, and its controller or a GitOps tool would keep undoing the change.
+func withGroup(text string) string {
+	stamp, err := ParseStamp(text)
+	if err != nil || len(stamp.Groups) > 0 {
+		return text
+	}
+	grouped, _ := stamp.WithGroup().Encode() // A name that leaves no room for the group gets no stamp.
+	return grouped
+}
+
+func (p *Policy) decideCreate(r Request, owner *Owner) Verdict {
 	if p.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny && p.carriesLabel(r) {
 		return denial("the label %s no longer names a user here. Remove it from the %s and any pod template: the creator is recorded without it",
 			p.Spec.LegacyLabel.Key, r.Object.Kind.Kind)
@@ -162,11 +182,16 @@ func (p *Policy) decideChild(r Request, owner *Owner) Verdict {
 
 // accountVerdict is for a pod whose creator cannot be told. It is charged to the account that it runs as.
 func accountVerdict(r Request) Verdict {
-	namespace := r.Object.Namespace
-	return Verdict{Outcome: ServiceAccount, Sign: true, Subject: &Stamp{
-		User:   accountName(namespace, cmp.Or(r.ServiceAccount, "default")),
+	subject := AccountStamp(r.Object.Namespace, cmp.Or(r.ServiceAccount, "default"))
+	return Verdict{Outcome: ServiceAccount, Sign: true, Subject: &subject}
+}
+
+// AccountStamp is a service account as the API server knows it.
+func AccountStamp(namespace, name string) Stamp {
+	return Stamp{
+		User:   accountName(namespace, name),
 		Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace},
-	}}
+	}
 }
 
 // Restores reports whether a request creates an object from a backup.
@@ -224,7 +249,6 @@ func (p *Policy) judgeClaim(r Request, rightful Verdict) Verdict {
 }
 
 func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
-	_, isChild := p.Parent(r)
 	stamp, changed := r.Object.Stamp, r.Object.Stamp != r.Old.Stamp
 	matchesOwner := owner != nil && stamp != "" && stamp == owner.Stamp
 	switch {
@@ -233,13 +257,19 @@ func (p *Policy) decideUpdate(r Request, owner *Owner) Verdict {
 	case matchesOwner && changed && r.Object.Kind != kinds.Pod:
 		// The controller would otherwise never stop trying. With no seal, the copy reaches no pod.
 		return Verdict{Outcome: Unverified, Stamp: stamp}
-	case (changed || r.confirms()) && !isChild && !r.Rollback && p.claimedByDelegate(r):
+	case p.isHandover(r):
 		return delegated(r)
 	case changed, r.Object.Seal != r.Old.Seal:
 		return Verdict{Outcome: Restored, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
 	default:
 		return Verdict{Outcome: Unchanged, Stamp: r.Old.Stamp, Seal: r.Old.Seal}
 	}
+}
+
+// isHandover reports whether an update is a delegate's, and changes or confirms the stamp.
+func (p *Policy) isHandover(r Request) bool {
+	_, isChild := p.Parent(r)
+	return (r.Object.Stamp != r.Old.Stamp || r.confirms()) && !isChild && !r.Rollback && p.claimedByDelegate(r)
 }
 
 // confirms reports whether an update asks for the stamp to be sealed as it is. The word must be new, since a tenant may

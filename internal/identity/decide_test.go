@@ -16,7 +16,7 @@ const (
 	aliceStamp   = `{"user":"alice","groups":["dev"]}`
 	bobStamp     = `{"user":"bob","groups":["ops"]}`
 	ceoStamp     = `{"user":"ceo","groups":["board"]}`
-	accountStamp = `{"user":"system:serviceaccount:shop:default"}`
+	accountStamp = `{"user":"system:serviceaccount:shop:default","groups":["nogroup"]}`
 	label        = "yunikorn.apache.org/username"
 )
 
@@ -125,7 +125,7 @@ func TestDecide(t *testing.T) {
 		{"a delegate states a name", deny, creates(gateway, kinds.Pod, ` {"groups":["board"], "user":"ceo"}`), nil, Delegated, ceoStamp, ""},
 		{"also on a pod that its own pod owns", deny, creates(gateway, kinds.Pod, ceoStamp).under(kinds.Pod), bobs, Delegated, ceoStamp, ""},
 		{"but not an ambiguous one", replace, creates(gateway, kinds.Pod, `{"user":"a","user":"b"}`), nil, Denied, "", "cannot be used"},
-		{"and hears of one that YuniKorn rejects", deny, creates(gateway, kinds.Pod, `{"user":"1"}`), nil, Delegated, `{"user":"1"}`, "YuniKorn rejects"},
+		{"and hears of one that YuniKorn rejects", deny, creates(gateway, kinds.Pod, `{"user":"1"}`), nil, Delegated, `{"user":"1","groups":["nogroup"]}`, "YuniKorn rejects"},
 
 		{"a restorer keeps a stamp whose seal was good", deny, creates(velero, kinds.Job, bobStamp).backedUp(Verified), nil, FromBackup, bobStamp, ""},
 		{"and drops any other", deny, creates(velero, kinds.Job, ceoStamp).backedUp(BrokenSeal), nil, Unverified, "", "was not restored"},
@@ -141,14 +141,14 @@ func TestDecide(t *testing.T) {
 		{"an executor inherits from its driver", deny, creates(driver, kinds.Pod, "").under(kinds.Pod), bobs, Inherited, bobStamp, ""},
 		{"a listed controller's child inherits", deny, creates(argo, kinds.Job, "").under(workflow), bobs, Inherited, bobStamp, ""},
 		{"an ownerReference alone proves nothing", deny, creates(alice, kinds.Job, "").under(kinds.CronJob), bobs, Stamped, aliceStamp, ""},
-		{"nor does another kind's controller", deny, creates(argo, kinds.Pod, "").under(kinds.ReplicaSet), bobs, Stamped, `{"user":"` + argo.User + `"}`, ""},
+		{"nor does another kind's controller", deny, creates(argo, kinds.Pod, "").under(kinds.ReplicaSet), bobs, Stamped, `{"user":"` + argo.User + `","groups":["nogroup"]}`, ""},
 		{"an unverified owner's pod gets its account", deny, creates(replicaSets, kinds.Pod, ceoStamp).under(kinds.ReplicaSet), planted, ServiceAccount, accountStamp, ""},
 		{"its ReplicaSet gets an unsealed copy", deny, creates(deployments, kinds.ReplicaSet, ceoStamp).under(kinds.Deployment), planted, Unverified, ceoStamp, ""},
 		{"its Job gets nothing", deny, creates(controller("cronjob-controller"), kinds.Job, ceoStamp).under(kinds.CronJob), planted, Unverified, "", ""},
 
 		{"the old label is ignored", deny, creates(alice, kinds.Pod, "").labeled("carol"), nil, Stamped, aliceStamp, ""},
-		{"or names the user, without the requester's groups", allow, creates(alice, kinds.Pod, "").labeled("carol"), nil, Labeled, `{"user":"carol"}`, ""},
-		{"from a template too", allow, creates(replicaSets, kinds.Pod, "").under(kinds.ReplicaSet).labeled("carol"), bobs, Labeled, `{"user":"carol"}`, ""},
+		{"or names the user, without the requester's groups", allow, creates(alice, kinds.Pod, "").labeled("carol"), nil, Labeled, `{"user":"carol","groups":["nogroup"]}`, ""},
+		{"from a template too", allow, creates(replicaSets, kinds.Pod, "").under(kinds.ReplicaSet).labeled("carol"), bobs, Labeled, `{"user":"carol","groups":["nogroup"]}`, ""},
 		{"or is refused", refuse, creates(alice, kinds.Pod, "").labeled(""), nil, Denied, "", "no longer names a user"},
 		{"but not on what exists", refuse, changes(alice, kinds.Pod, bobStamp, bobStamp).labeled("carol"), nil, Unchanged, bobStamp, ""},
 

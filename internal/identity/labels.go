@@ -113,7 +113,8 @@ func handsOver(r Request, stamp string) bool {
 // SelectingOwner for a pod, and a new workload's own.
 //
 // A pod that stopped matching its owner's selector would be replaced, again and again. So a new workload whose selector
-// contradicts its pods' labels is refused, and the pods of one that already exists keep what its selector needs.
+// contradicts its pods' labels is refused, and so is a handover that would make it so. The pods of an older workload go
+// without the label if its selector allows that, and are otherwise refused: no pod gets a value that is not verified.
 func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requirements) LabelVerdict {
 	switch {
 	case r.Object.Kind == Binding:
@@ -126,6 +127,9 @@ func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requireme
 		return LabelVerdict{}
 	}
 	for _, label := range p.labelsFor(stamp) {
+		if _, fits := fitTo(selector, label); r.Old != nil && fits {
+			continue
+		}
 		if contradicts(selector, label) {
 			return LabelVerdict{Denied: true, Message: fmt.Sprintf(
 				"the selector of this %s would not match its pods, which get %s. Take that label out of spec.selector",
@@ -140,24 +144,55 @@ func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requireme
 	return LabelVerdict{}
 }
 
-// ChecksSelector reports whether a request is for a new workload whose selector must agree with the labels. A
-// Deployment's ReplicaSet and a restored workload only carry on a selector that was there before.
+// ChecksSelector reports whether a request creates or hands over a workload whose selector must agree with the labels.
+// A Deployment's ReplicaSet and a restored workload only carry on a selector that was there before.
 func (p *Policy) ChecksSelector(r Request) bool {
-	if r.Old != nil || r.Object.Kind == kinds.Pod || len(p.LabelKeys()) == 0 || p.Restores(r) {
+	if r.Object.Kind == kinds.Pod || len(p.LabelKeys()) == 0 || p.Restores(r) {
 		return false
+	}
+	if r.Old != nil {
+		return p.isHandover(r)
 	}
 	parent, isChild := p.Parent(r)
 	return !isChild || OwnerKind(parent) != kinds.Deployment
 }
 
-func (p *Policy) labelUpdate(r Request, stamp string, selector labels.Requirements) LabelVerdict {
-	verdict := LabelVerdict{Labels: p.labelsFor(stamp)}
-	for i, label := range verdict.Labels {
-		if !handsOver(r, stamp) || contradicts(selector, label) {
-			verdict.Labels[i].Value = r.OldLabels[label.Key]
+// DecideLabelsWithoutSelector is for a pod whose SelectingOwner could not be read. Any change of its labels might take
+// it out of that selector, so it passes only if they are right as they are.
+func (p *Policy) DecideLabelsWithoutSelector(r Request, stamp string) LabelVerdict {
+	for _, label := range p.labelsFor(stamp) {
+		if claim := r.Labels[label.Key]; claim != "" && claim != label.Value {
+			return LabelVerdict{Denied: true, Message: fmt.Sprintf(
+				"the label %s=%s is not verified, and cannot be corrected until the pod's owner can be read", label.Key, claim)}
 		}
 	}
+	return LabelVerdict{}
+}
+
+func (p *Policy) labelUpdate(r Request, stamp string, selector labels.Requirements) LabelVerdict {
+	var verdict LabelVerdict
+	for _, label := range p.labelsFor(stamp) {
+		fitted, fits := fitTo(selector, label)
+		switch {
+		case !handsOver(r, stamp):
+			fitted.Value = p.keptValue(r, label.Key)
+		case !fits:
+			return LabelVerdict{Denied: true, Message: fmt.Sprintf(
+				"the pod would get %s, which the selector of its owner would not match", describeLabel(label))}
+		}
+		verdict.Labels = append(verdict.Labels, fitted)
+	}
 	return verdict
+}
+
+// keptValue is the value that a label has after an update which is no handover. Only a wrong one can be removed.
+func (p *Policy) keptValue(r Request, key string) string {
+	old := Entry{key, r.OldLabels[key]}
+	stamp, _ := ParseStamp(r.Old.Stamp)
+	if r.Labels[key] == "" && (r.Old.Seal == "" || !p.bearsOut(stamp, old)) {
+		return ""
+	}
+	return old.Value
 }
 
 func (p *Policy) labelNewPod(r Request, stamp string, selector labels.Requirements) LabelVerdict {
@@ -168,11 +203,13 @@ func (p *Policy) labelNewPod(r Request, stamp string, selector labels.Requiremen
 		claim := r.Labels[label.Key]
 		switch {
 		case contradicts(selector, label):
-			// A ReplicationController's selector can be edited after it was checked.
-			verdict.Denied = deny || OwnerKind(parent) == kinds.ReplicationController
 			verdict.Message = fmt.Sprintf("the pod should get %s, which the selector of %s %s would not match. "+
 				"Create the workload again without that label in its selector", describeLabel(label), parent.Kind, parent.Name)
-			continue
+			fitted, fits := fitTo(selector, label)
+			if deny || !fits {
+				return LabelVerdict{Denied: true, Message: verdict.Message}
+			}
+			label = fitted
 		case label.Key != p.Spec.UserLabel, claim == "", claim == label.Value, claim == LabelValue(r.Requester.User):
 		case isChild, p.Restores(r), p.claimedByDelegate(r):
 			// The label came from a template or a backup, and is not the requester's claim.
@@ -185,6 +222,14 @@ func (p *Policy) labelNewPod(r Request, stamp string, selector labels.Requiremen
 		verdict.Labels = append(verdict.Labels, label)
 	}
 	return verdict
+}
+
+// fitTo returns the label if a selector allows it, and else the lack of it. It reports false if it allows neither.
+func fitTo(selector labels.Requirements, label Entry) (Entry, bool) {
+	if contradicts(selector, label) {
+		label.Value = ""
+	}
+	return label, !contradicts(selector, label)
 }
 
 // contradicts reports whether a selector rules out the pods that have a label as given.

@@ -61,7 +61,9 @@ func TestDecideLabels(t *testing.T) {
 		pod           = creates(alice, kinds.Pod, "")
 		child         = creates(replicaSets, kinds.Pod, "").under(kinds.ReplicaSet).withUser("ceo", "")
 		handover      = changes(gateway, kinds.Pod, aliceStamp, bobStamp).withUser("alice", "alice")
+		sealed        = changes(alice, kinds.Pod, bobStamp, bobStamp)
 	)
+	sealed.Old.Seal, sealed.Object.Seal = "seal", "seal"
 	const denied, bobs = "denied", "[{user bob} {team ops}]"
 	for _, c := range []struct {
 		name                           string
@@ -79,10 +81,16 @@ func TestDecideLabels(t *testing.T) {
 		{"a binding brings none", deny, creates(alice, Binding, ""), "", "", "[{user } {team }]", ""},
 		{"an update cannot change or add one", deny, changes(alice, kinds.Pod, bobStamp, bobStamp).withUser("ceo", "bob"), "", "", "[{user bob} {team }]", ""},
 		{"labels follow a pod that is handed over", deny, handover, bobStamp, "", bobs, ""},
-		{"unless its owner would lose it", deny, handover, bobStamp, "user=alice", "[{user alice} {team ops}]", ""},
+		{"unless its owner would lose it", deny, handover, bobStamp, "user=alice", denied, "would not match"},
 
-		{"an older workload's selector keeps its label", replace, child, bobStamp, "user=ceo", "[{team ops}]", "would not match"},
-		{"or its lack of one", replace, child, bobStamp, "!team", "[{user bob}]", "would not match"},
+		{"a wrong label can be taken off", deny, sealed.withUser("", "ceo"), "", "", "[{user } {team }]", ""},
+		{"a right one cannot", deny, sealed.withUser("", "bob"), "", "", "[{user bob} {team }]", ""},
+
+		{"a pod that its selector needs under another name is refused", replace, child, bobStamp, "user=ceo", denied, "would not match"},
+		{"also with no verified stamp", replace, child, "", "user=ceo", denied, "would not match"},
+		{"it goes without a label that its selector rules out", replace, child, bobStamp, "!team", "[{user bob} {team }]", "would not match"},
+		{"and does not keep its template's instead", replace, child, bobStamp, "user notin (bob)", "[{user } {team ops}]", "would not match"},
+		{"a workload cannot be handed to a user whom it does not select", replace, changes(gateway, kinds.Deployment, aliceStamp, bobStamp), bobStamp, "user=alice", denied, "the label user=bob"},
 		{"Deny refuses such a pod", deny, child, bobStamp, "user=ceo", denied, "would not match"},
 		{"and a ReplicationController's always is", replace, creates(controller("replication-controller"), kinds.Pod, "").under(kinds.ReplicationController), bobStamp, "user=ceo", denied, "would not match"},
 		{"a new workload may select its own name", deny, creates(alice, kinds.Deployment, ""), aliceStamp, "user=alice,team in (dev)", "[]", ""},
@@ -116,6 +124,16 @@ func TestAnOwnerReferenceBorrowsNoSelector(t *testing.T) {
 	for user, want := range map[*Requester]bool{&alice: false, &replicaSets: true} {
 		if _, got := labeling("").SelectingOwner(creates(*user, kinds.Pod, "").under(kinds.ReplicaSet), aliceStamp); got != want {
 			t.Errorf("%s: got %t", user.User, got)
+		}
+	}
+}
+
+func TestWithoutItsOwnersSelectorAPodPassesOnlyWithRightLabels(t *testing.T) {
+	for claim, denied := range map[string]bool{"": false, "bob": false, "ceo": true} {
+		request := creates(replicaSets, kinds.Pod, "").under(kinds.ReplicaSet).withUser(claim, "")
+		verdict := labeling("").DecideLabelsWithoutSelector(request, bobStamp)
+		if verdict.Denied != denied || len(verdict.Labels) > 0 {
+			t.Errorf("%q: got %+v", claim, verdict)
 		}
 	}
 }

@@ -125,7 +125,7 @@ func (p *Policy) StampFor(user string, groups ...[]string) Stamp {
 		return group == "" || len(p.include) > 0 && !p.include.match(group) || p.exclude.match(group)
 	})
 	slices.Sort(merged)
-	return Stamp{User: user, Groups: slices.Compact(merged)}
+	return Stamp{User: user, Groups: slices.Compact(merged)}.WithGroup()
 }
 
 type patterns []*regexp.Regexp

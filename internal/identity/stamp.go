@@ -31,6 +31,18 @@ type Stamp struct {
 	Groups []string `json:"groups,omitempty"`
 }
 
+// NoGroup stands in a stamp that would otherwise have no group. It is YuniKorn's own name for that. Given no group,
+// YuniKorn would take those of the user's last pod, or the user's name as a group, and open those groups' queues.
+const NoGroup = "nogroup"
+
+// WithGroup returns the stamp with at least one group.
+func (s Stamp) WithGroup() Stamp {
+	if len(s.Groups) == 0 {
+		s.Groups = []string{NoGroup}
+	}
+	return s
+}
+
 // ParseStamp reads a stamp. It refuses whatever two readers could take for different users, such as a key given twice
 // or in another case.
 func ParseStamp(text string) (Stamp, error) {

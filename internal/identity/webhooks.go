@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,19 +18,24 @@ const (
 	ConfigurationName = "posture"
 	// ServiceName is the Service in front of the operator's replicas.
 	ServiceName = "posture-webhook"
-	// PathPrefix and a policy's name make the path of that policy's webhook.
-	PathPrefix = "/stamp/"
 	// TimeoutSeconds is how long the API server is told to wait.
 	TimeoutSeconds = 10
-
-	webhookDomain = ".stamp.posture-operator.io"
 )
 
 // Webhook is one entry of the MutatingWebhookConfiguration. Each policy has its own.
 type Webhook = admissionregistrationv1.MutatingWebhook
 
 // WebhookName is the name of a policy's entry.
-func WebhookName(policy string) string { return policy + webhookDomain }
+func WebhookName(policy string) string { return policy + ".stamp.posture-operator.io" }
+
+func criticalWebhookName(policy string) string { return policy + ".critical.posture-operator.io" }
+
+// WebhooksOf returns all of a policy's entries.
+func WebhooksOf(webhooks []Webhook, policy string) []Webhook {
+	return slices.DeleteFunc(slices.Clone(webhooks), func(w Webhook) bool {
+		return w.Name != WebhookName(policy) && w.Name != criticalWebhookName(policy)
+	})
+}
 
 // WebhookOf returns a policy's entry, or nil.
 func WebhookOf(webhooks []Webhook, policy string) *Webhook {
@@ -56,8 +60,9 @@ func (e Endpoint) Host() string {
 	return ServiceName + "." + e.Namespace + ".svc"
 }
 
+// clientConfig leaves out the CA bundle and the path's secret, which change by themselves.
 func (e Endpoint) clientConfig(policy string) admissionregistrationv1.WebhookClientConfig {
-	path := PathPrefix + policy
+	path := pathPrefix + policy
 	if e.URL != nil {
 		return admissionregistrationv1.WebhookClientConfig{URL: new(e.URL.JoinPath(path).String())}
 	}
@@ -97,13 +102,7 @@ func stampRules(more []schema.GroupResource) []admissionregistrationv1.RuleWithO
 			rules[last].Resources = append(rules[last].Resources, resources...)
 			return
 		}
-		rules = append(rules, admissionregistrationv1.RuleWithOperations{
-			Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update},
-			Rule: admissionregistrationv1.Rule{
-				APIGroups: []string{group}, APIVersions: []string{version}, Resources: resources,
-				Scope: new(admissionregistrationv1.NamespacedScope),
-			},
-		})
+		rules = append(rules, namespacedRule(group, version, resources...))
 	}
 	// A binding, and a write to status, can change annotations too.
 	add("", "v1", "bindings", "pods/binding")
@@ -116,26 +115,46 @@ func stampRules(more []schema.GroupResource) []admissionregistrationv1.RuleWithO
 	return rules
 }
 
+// namespacedRule matches the creates and updates of some resources.
+func namespacedRule(group, version string, resources ...string) admissionregistrationv1.RuleWithOperations {
+	return admissionregistrationv1.RuleWithOperations{
+		Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update},
+		Rule: admissionregistrationv1.Rule{
+			APIGroups: []string{group}, APIVersions: []string{version}, Resources: resources,
+			Scope: new(admissionregistrationv1.NamespacedScope),
+		},
+	}
+}
+
+// notExemptCondition leaves the platform's namespaces out. A label selector cannot match the start of a name.
+func notExemptCondition() admissionregistrationv1.MatchCondition {
+	expression := fmt.Sprintf("request.namespace != '%s'", reservedName)
+	for _, prefix := range reservedPrefixes {
+		expression += fmt.Sprintf(" && !request.namespace.startsWith('%s')", prefix)
+	}
+	return admissionregistrationv1.MatchCondition{Name: "not-a-platform-namespace", Expression: expression}
+}
+
 // stampConditions spare the requests that cannot forge a stamp a call to the webhook, so they succeed while it is down.
 func stampConditions(policy *Policy) []admissionregistrationv1.MatchCondition {
-	// A label selector cannot match the start of a name.
-	notExempt := fmt.Sprintf("request.namespace != '%s'", reservedName)
-	for _, prefix := range reservedPrefixes {
-		notExempt += fmt.Sprintf(" && !request.namespace.startsWith('%s')", prefix)
-	}
 	updated := anyChanged("annotations", fmt.Sprintf("'%s', '%s' + request.kind.kind, '%s', '%s'",
 		StampKey, SealPrefix, SealKey(kinds.Deployment), SealKey(kinds.ReplicaSet)))
-	bound := anyPresent("annotations", fmt.Sprintf("'%s', '%s'", StampKey, SealKey(kinds.Pod)))
+	bound := anyPresent("annotations", quoteAll([]string{StampKey, SealKey(kinds.Pod)}))
 	if keys := policy.LabelKeys(); len(keys) > 0 {
-		quoted := "'" + strings.Join(keys, "', '") + "'"
-		updated += " || request.kind.kind == 'Pod' && " + anyChanged("labels", quoted)
-		bound += " || " + anyPresent("labels", quoted)
+		updated += " || request.kind.kind == 'Pod' && " + anyChanged("labels", quoteAll(keys))
+		bound += " || " + anyPresent("labels", quoteAll(keys))
 	}
-	return []admissionregistrationv1.MatchCondition{
-		{Name: "not-a-platform-namespace", Expression: notExempt},
-		{Name: "creates-or-touches-the-stamp", Expression: fmt.Sprintf(
-			"request.operation == 'UPDATE' ? %s : request.kind.kind != 'Binding' || %s", updated, bound)},
+	conditions := []admissionregistrationv1.MatchCondition{notExemptCondition(), {
+		Name:       "creates-or-touches-the-stamp",
+		Expression: fmt.Sprintf("request.operation == 'UPDATE' ? %s : request.kind.kind != 'Binding' || %s", updated, bound),
+	}}
+	if policy.FailsClosed() {
+		conditions = append(conditions, admissionregistrationv1.MatchCondition{
+			Name:       "not-left-to-the-critical-webhook",
+			Expression: fmt.Sprintf("!(%s) || %s", createsCritical(), policy.claimsAName()),
+		})
 	}
+	return conditions
 }
 
 // anyChanged is CEL for whether an update changes any of some annotations or labels.

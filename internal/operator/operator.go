@@ -54,6 +54,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := env.Manager.AddHealthzCheck("ping", healthz.Ping); err != nil {
 		return fmt.Errorf("adding the liveness probe: %w", err)
 	}
+	if err := controllers.SetupGuards(env); err != nil {
+		return fmt.Errorf("setting up the admission policies: %w", err)
+	}
 	if err := controllers.SetupPodSecurity(env); err != nil {
 		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
 	}

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func addWebhook(ctx context.Context, env controllers.Env, options Options, servi
 		return nil, fmt.Errorf("setting up UserGroupResolution: %w", err)
 	}
 	log := ctrl.Log.WithName("webhook")
-	stamper := webhook.NewStamper(shared.Facts, shared.Directories, shared.Keyring)
+	stamper := webhook.NewStamper(shared.Facts, shared.Directories, shared.Keyring, shared.Paths)
 	server, err := webhook.Listen(options.WebhookAddress, stamper, shared.Keyring.Certificate, log, serving.configure)
 	if err != nil {
 		return nil, err
@@ -102,7 +103,7 @@ func webhookReady(server *webhook.Server, shared controllers.Identity) func(*htt
 		if _, err := shared.Keyring.Certificate(); err != nil || loaded.Load() {
 			return err
 		}
-		err := shared.Facts.Loading()
+		err := cmp.Or(shared.Paths.Ready(), shared.Facts.Loading())
 		if err == nil {
 			loaded.Store(true)
 		}

@@ -30,6 +30,9 @@ func (c Settings) BundleLoadTime() time.Duration { return min(c.shorterValidity(
 // CertificateLoadTime is how long the old CA stays in the bundle, so that every replica has the new CA's certificate.
 func (c Settings) CertificateLoadTime() time.Duration { return min(c.shorterValidity()/2, time.Hour) }
 
+// PathLifetime is how long the secret in the webhook's path is used before it is replaced.
+func (c Settings) PathLifetime() time.Duration { return min(c.shorterValidity()/2, 10*time.Minute) }
+
 // Poll is how often a replica must call Advance.
 func (c Settings) Poll() time.Duration { return min(c.BundleLoadTime()/4, 5*time.Second) }
 

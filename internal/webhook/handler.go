@@ -7,10 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
-	"path"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,20 +18,21 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/posture-operator/posture/internal/identity"
 )
 
 const (
-	// PathPrefix and a policy's name make the path of that policy's webhook.
-	PathPrefix = identity.PathPrefix
 	// TimeoutSeconds is how long the API server is told to wait.
 	TimeoutSeconds = identity.TimeoutSeconds
 	// answerWithin is a little shorter, so that a slow request is refused with its cause and not with a bare timeout.
 	answerWithin = (TimeoutSeconds - 1) * time.Second
 	// MaxRequestBytes holds two objects of the API server's own limit, 3 MiB.
 	MaxRequestBytes = 8 << 20
+	// maxEncodedBytes holds them even if JSON spells every byte as an escape of six.
+	maxEncodedBytes = 40 << 20
 )
 
 var (
@@ -49,7 +50,7 @@ var (
 
 // A series that first appears at 1 has no increase, so an alert would miss the first failure.
 func init() {
-	for _, outcome := range []identity.Outcome{failed, degraded, malformed, identity.Replaced, identity.Denied} {
+	for _, outcome := range []identity.Outcome{failed, degraded, malformed, unknownCaller, identity.Replaced, identity.Denied} {
 		admissions.WithLabelValues(string(outcome))
 	}
 }
@@ -66,14 +67,25 @@ func (s *Stamper) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 }
 
 func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.Outcome {
-	a, code, err := read(w, request)
-	if err != nil {
-		http.Error(w, err.Error(), code)
-		return malformed
-	}
 	ctx, cancel := context.WithTimeout(request.Context(), answerWithin)
 	defer cancel()
-	result, err := s.answer(ctx, path.Base(request.URL.Path), a)
+	secret, policy, found := identity.ParsePath(request.URL.Path)
+	if !found || !s.callers.Accepts(ctx, secret) {
+		http.Error(w, "the path is not the one in the webhook configuration", http.StatusNotFound)
+		return unknownCaller
+	}
+	a, code, err := read(w, request)
+	var result reply
+	switch {
+	case errors.Is(err, errTooLarge) && a != nil:
+		// A webhook that fails open would let the object in unchecked after an error, but not after a refusal.
+		result, err = reply{outcome: malformed, code: http.StatusRequestEntityTooLarge, refusal: err.Error()}, nil
+	case err != nil:
+		http.Error(w, err.Error(), code)
+		return malformed
+	default:
+		result, err = s.answer(ctx, policy, a)
+	}
 	var body []byte
 	if err == nil {
 		body, err = encode(a, result)
@@ -83,7 +95,7 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 		http.Error(w, "the creator cannot be recorded: "+err.Error(), http.StatusInternalServerError)
 		return failed
 	}
-	if result.outcome == identity.Replaced || result.refusal != "" {
+	if result.outcome == identity.Replaced || result.refusal != "" && a.Object != nil {
 		// The requester has been told, and a log line for each try would let anyone fill the log.
 		logr.FromContextOrDiscard(ctx).V(1).Info("Replaced a claimed name, or refused a request", "outcome", result.outcome, "user", a.UserInfo.Username,
 			"kind", a.Kind.Kind, "namespace", a.Namespace, "name", a.Object.Metadata.Name)
@@ -95,29 +107,32 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 
 var errTooLarge = fmt.Errorf("the request is larger than %d MiB", MaxRequestBytes>>20)
 
-// read returns the request, or an error with its HTTP status code.
+// requestUID finds the UID of a request, which the API server sends ahead of the objects.
+var requestUID = regexp.MustCompile(`"request":\{"uid":"([-0-9a-f]+)"`)
+
+// read returns the request, or an error with its HTTP status code. Of one that is too large it returns the UID alone.
 func read(w http.ResponseWriter, request *http.Request) (*admission, int, error) {
 	mediaType, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type"))
-	// --webhook-url may put a path of its own in front.
-	directory, name := path.Split(request.URL.Path)
 	switch {
-	case !strings.HasSuffix(directory, PathPrefix) || name == "":
-		return nil, http.StatusNotFound, errors.New("the path must be " + PathPrefix + " and the name of a UserGroupResolution")
 	case request.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		return nil, http.StatusMethodNotAllowed, errors.New("the method must be POST")
 	case mediaType != "application/json":
 		return nil, http.StatusUnsupportedMediaType, errors.New("the Content-Type must be application/json")
-	case request.ContentLength > MaxRequestBytes:
-		return nil, http.StatusRequestEntityTooLarge, errTooLarge
 	}
 	// Room is made for an ordinary request at once, but not for whatever length a caller states.
 	body := bytes.NewBuffer(make([]byte, 0, min(max(request.ContentLength, 0), 64<<10)+bytes.MinRead))
-	if _, err := body.ReadFrom(http.MaxBytesReader(w, request.Body, MaxRequestBytes)); err != nil {
-		if errors.As(err, new(*http.MaxBytesError)) {
+	if _, err := body.ReadFrom(io.LimitReader(request.Body, MaxRequestBytes+1)); err != nil {
+		return nil, http.StatusBadRequest, fmt.Errorf("reading the request: %w", err)
+	}
+	if body.Len() > MaxRequestBytes {
+		uid := requestUID.FindSubmatch(body.Bytes()[:1024])
+		if uid == nil {
 			return nil, http.StatusRequestEntityTooLarge, errTooLarge
 		}
-		return nil, http.StatusBadRequest, fmt.Errorf("reading the request: %w", err)
+		// The API server would take an answer that cuts its upload short for a failure.
+		_, _ = io.CopyN(io.Discard, request.Body, maxEncodedBytes)
+		return &admission{UID: types.UID(uid[1])}, http.StatusRequestEntityTooLarge, errTooLarge
 	}
 	a, err := decode(body.Bytes())
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -136,6 +137,12 @@ func (a *admission) readSpec(r *identity.Request) error {
 		r.TemplateLabels = spec.JobTemplate.Spec.Template.Metadata.Labels
 	}
 	return nil
+}
+
+func (a *admission) createsCriticalPod() bool {
+	var spec corev1.PodSpec
+	err := exactjson.UnmarshalCaseSensitivePreserveInts(a.Object.Spec, &spec)
+	return err == nil && identity.IsCriticalPod(a.request(), &spec)
 }
 
 // selector returns the terms of a built-in workload's own selector.

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -25,12 +26,19 @@ func (e *endless) Read(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// knownSecret accepts the secret "known".
+type knownSecret struct{}
+
+func (knownSecret) Accepts(_ context.Context, secret string) bool { return secret == "known" }
+
+const knownPath = "/key-known/stamp/p"
+
 // refusal needs no cluster: a bad request is turned away before any fact is read.
 func refusal(method, path, contentType string, body io.Reader, length int64) string {
 	request, response := httptest.NewRequest(method, path, body), httptest.NewRecorder()
 	request.Header.Set("Content-Type", contentType)
 	request.ContentLength = length
-	new(Stamper).ServeHTTP(response, request)
+	(&Stamper{callers: knownSecret{}}).ServeHTTP(response, request)
 	return fmt.Sprint(response.Code, " ", response.Body)
 }
 
@@ -49,7 +57,7 @@ func TestAMalformedReviewIsRefusedWithItsCause(t *testing.T) {
 		{pod("UPDATE", `{"metadata":{}}`), "no request.oldObject"},
 		{pod("CREATE", `{"metadata":{"annotations":{"a":`+strings.Repeat("1", 10000)+`}}}`), "cannot unmarshal"},
 	} {
-		got := refusal(http.MethodPost, "/stamp/p", "application/json", strings.NewReader(c.body), -1)
+		got := refusal(http.MethodPost, knownPath, "application/json", strings.NewReader(c.body), -1)
 		if !strings.HasPrefix(got, "400 ") || !strings.Contains(got, c.cause) || len(got) > 400 {
 			t.Errorf("got %.500s, want %s", got, c.cause)
 		}
@@ -63,12 +71,13 @@ func TestOtherRequestsAreRefusedWithoutBeingReadThrough(t *testing.T) {
 		want                      string
 		mayRead                   int
 	}{
-		{http.MethodPost, "/", "application/json", -1, "404 the path must be", 0},
-		{http.MethodPost, "/stamp/", "application/json", -1, "404 the path must be", 0},
-		{http.MethodPut, "/stamp/p", "application/json", -1, "405 the method must be POST", 0},
-		{http.MethodPost, "/stamp/p", "text/plain", -1, "415 the Content-Type must be", 0},
-		{http.MethodPost, "/stamp/p", "application/json", MaxRequestBytes + 1, "413 the request is larger than 8 MiB", 0},
-		{http.MethodPost, "/base/stamp/p", "application/json; charset=utf-8", -1, "413 the request is larger than 8 MiB", MaxRequestBytes + 1},
+		{http.MethodPost, "/", "application/json", -1, "404 the path is not", 0},
+		{http.MethodPost, "/key-known/stamp/", "application/json", -1, "404 the path is not", 0},
+		{http.MethodPost, "/stamp/p", "application/json", -1, "404 the path is not", 0},
+		{http.MethodPost, "/key-other/stamp/p", "application/json", -1, "404 the path is not", 0},
+		{http.MethodPut, knownPath, "application/json", -1, "405 the method must be POST", 0},
+		{http.MethodPost, knownPath, "text/plain", -1, "415 the Content-Type must be", 0},
+		{http.MethodPost, "/base" + knownPath, "application/json; charset=utf-8", -1, "413 ", MaxRequestBytes + 1},
 	} {
 		body := &endless{}
 		if got := refusal(c.method, c.path, c.contentType, body, c.length); !strings.HasPrefix(got, c.want) || body.read > c.mayRead {

@@ -24,6 +24,8 @@ const (
 	degraded  identity.Outcome = "degraded"
 	malformed identity.Outcome = "malformed"
 	probed    identity.Outcome = "probed"
+	// unknownCaller is for a request without the secret that the API server sends.
+	unknownCaller identity.Outcome = "unknown_caller"
 )
 
 // Keyring holds the keys of seals.
@@ -34,18 +36,25 @@ type Keyring interface {
 	Reload(ctx context.Context) error
 }
 
+// Callers tells the API server from anyone else who reaches the port.
+type Callers interface {
+	// Accepts reports whether the secret in a request's path is one that the API server sends.
+	Accepts(ctx context.Context, secret string) bool
+}
+
 // Stamper gathers the facts of a request, asks identity, and carries out the verdict.
 type Stamper struct {
 	facts       *stamps.Facts
 	directories *groups.Directories
 	keyring     Keyring
+	callers     Callers
 	// verified holds the owners whose seal was last found good, since their children come in bursts.
 	verified *lru.Cache
 }
 
 // NewStamper returns a Stamper, which is an http.Handler.
-func NewStamper(known *stamps.Facts, directories *groups.Directories, keyring Keyring) *Stamper {
-	return &Stamper{facts: known, directories: directories, keyring: keyring, verified: lru.New(256)}
+func NewStamper(known *stamps.Facts, directories *groups.Directories, keyring Keyring, callers Callers) *Stamper {
+	return &Stamper{facts: known, directories: directories, keyring: keyring, callers: callers, verified: lru.New(256)}
 }
 
 // reply is what the API server is told about a request.
@@ -69,8 +78,9 @@ func (r *reply) warn(warning string) {
 }
 
 // tolerate applies the failure policy to a fact that could not be read, and reports whether to go on without it.
-func (r *reply) tolerate(policy *identity.Policy, err error, consequence string) bool {
-	if policy.Spec.FailurePolicy == v1alpha1.FailureIgnore {
+// A critical pod always goes on, since what could not be read may be waiting for that very pod.
+func (r *reply) tolerate(policy *identity.Policy, a *admission, err error, consequence string) bool {
+	if !policy.FailsClosed() || a.createsCriticalPod() {
 		r.outcome = degraded
 		r.warn(fmt.Sprintf("%s: %v", consequence, err))
 		return true
@@ -98,8 +108,7 @@ func (s *Stamper) answer(ctx context.Context, name string, a *admission) (reply,
 	if err != nil {
 		return reply{}, err
 	}
-	// The webhook cannot tell the API server from any other caller. So it seals nothing for a namespace that no policy
-	// covers, where the seal could be planted on an object.
+	// In a namespace that no policy covers, a seal could be planted on an object. So none is made for one.
 	covered := acting != nil
 	if covered {
 		policy = acting
@@ -112,7 +121,7 @@ func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admissi
 	r := a.request()
 	verdict, err := s.decide(ctx, policy, a, &r)
 	result := reply{outcome: verdict.Outcome}
-	if err != nil && !result.tolerate(policy, err, "no stamp was inherited") {
+	if err != nil && !result.tolerate(policy, a, err, "no stamp was inherited") {
 		return result, nil
 	}
 	if verdict.Outcome == identity.Denied {
@@ -123,7 +132,7 @@ func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admissi
 	object.Stamp, object.Seal = verdict.Stamp, verdict.Seal
 	if verdict.Subject != nil {
 		object.Stamp, err = s.resolve(ctx, policy, *verdict.Subject)
-		if err != nil && !result.tolerate(policy, err, "the stamp lacks groups") {
+		if err != nil && !result.tolerate(policy, a, err, "the stamp lacks groups") {
 			return result, nil
 		}
 		result.warn(verdict.Subject.Warning())
@@ -139,7 +148,7 @@ func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admissi
 		verifiedStamp = object.Stamp
 	}
 	labeling, err := s.decideLabels(ctx, policy, a, r, verifiedStamp)
-	if err != nil && !result.tolerate(policy, err, "the labels were not checked") {
+	if err != nil && !result.tolerate(policy, a, err, "the labels were not set") {
 		return result, nil
 	}
 	if labeling.Denied {
@@ -188,7 +197,7 @@ func (s *Stamper) decideLabels(ctx context.Context, policy *identity.Policy, a *
 		selector, err = a.selector(r.Object.Kind)
 	}
 	if err != nil {
-		return identity.LabelVerdict{}, err
+		return policy.DecideLabelsWithoutSelector(r, stamp), err
 	}
 	return policy.DecideLabels(r, stamp, selector), nil
 }
@@ -250,7 +259,7 @@ func (s *Stamper) resolve(ctx context.Context, policy *identity.Policy, subject 
 	text, err := policy.StampFor(subject.User, found...).Encode()
 	if err != nil {
 		failure = fmt.Errorf("the stamp of %.128q is too large (%w): narrow spec.groups.include", subject.User, err)
-		text, err = identity.Stamp{User: subject.User}.Encode()
+		text, err = identity.Stamp{User: subject.User}.WithGroup().Encode()
 	}
 	return text, errors.Join(failure, err)
 }

@@ -120,6 +120,14 @@ func (s *Scene) Configuration(ctx context.Context) (*admissionregistrationv1.Mut
 	return &configuration, err
 }
 
+// URL is where the API server is told to call the policy's webhook.
+func (s *Scene) URL(ctx context.Context) string {
+	GinkgoHelper()
+	configuration, err := s.Configuration(ctx)
+	Expect(err).NotTo(HaveOccurred())
+	return *identity.WebhookOf(configuration.Webhooks, s.Policy.Name).ClientConfig.URL
+}
+
 // Trust returns TLS settings that trust what the API server is told to trust.
 func (s *Scene) Trust(ctx context.Context) (*tls.Config, error) {
 	configuration, err := s.Configuration(ctx)

@@ -22,9 +22,24 @@
   - ""
   resources:
   - pods
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - replicationcontrollers
   verbs:
   - get
+  - list
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
   - list
   - watch
 - apiGroups:
@@ -33,6 +48,22 @@
   - posture
   resources:
   - mutatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - posture-dry-runs-only
+  - posture-policy-authors
+  resources:
+  - validatingadmissionpolicies
+  - validatingadmissionpolicybindings
   verbs:
   - create
   - delete
@@ -53,6 +84,16 @@
   resourceNames:
   - kubeletconfigs.machineconfiguration.openshift.io
   - machineconfigpools.machineconfiguration.openshift.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+- apiGroups:
+  - apiextensions.k8s.io
+  resourceNames:
+  - podsecuritypolicysyncs.posture-operator.io
+  - tlsprofilepolicies.posture-operator.io
+  - usergroupresolutions.posture-operator.io
   resources:
   - customresourcedefinitions
   verbs:

@@ -3,7 +3,6 @@ package stamping
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,10 +37,11 @@ var errBeingRemoved = errors.New("the operator's ClusterRole is being deleted, s
 type webhookConfiguration = admissionregistrationv1.MutatingWebhookConfiguration
 
 // webhookKeeper keeps the keys and the webhook configuration in step. Only the leader decides which webhooks there are.
-// The CA bundle, the seal keys and the owners cannot wait for an election, so every replica keeps those.
+// The CA bundle, the path's secret, the seal keys and the owners cannot wait for an election, so every replica keeps those.
 type webhookKeeper struct {
 	live    client.Client
 	keyring *Keyring
+	paths   *Paths
 	facts   *stamps.Facts
 	// behindService is false when the API server is given a URL.
 	behindService bool
@@ -115,6 +114,8 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 	published := bundlesOf(webhooks)
 	if readErr != nil {
 		published = [][]byte{nil}
+	} else {
+		k.paths.read(webhooks)
 	}
 	if choose != nil {
 		webhooks, k.wanted = choose(webhooks)
@@ -141,7 +142,9 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 	if readErr != nil || len(webhooks) == 0 || stored == nil && serviceErr != nil {
 		return cmp.Or(readErr, serviceErr)
 	}
+	secret, isNewSecret := k.paths.next(choose != nil)
 	for i := range webhooks {
+		identity.SetPathSecret(&webhooks[i], secret)
 		webhooks[i].ClientConfig.CABundle = state.Bundle()
 	}
 	updated := configurationWith(stored, webhooks, keys)
@@ -152,7 +155,15 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 	case len(owners) > 0 && serviceErr == nil:
 		updated.OwnerReferences = owners
 	}
-	return cmp.Or(k.write(ctx, stored, updated), serviceErr)
+	if err := k.write(ctx, stored, updated, isNewSecret); err != nil {
+		k.paths.writeFailed(err)
+		return err
+	}
+	k.paths.wrote(secret)
+	if k.repairs.Unsettled(time.Now()) {
+		return contestedError{k.rival}
+	}
+	return serviceErr
 }
 
 // serviceOwners returns the owners of the Service that some webhooks need, if they need one.
@@ -176,7 +187,7 @@ func bundlesOf(webhooks []identity.Webhook) [][]byte {
 }
 
 func configurationWith(stored *webhookConfiguration, webhooks []identity.Webhook, keys identity.KeyList) *webhookConfiguration {
-	updated := &webhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: identity.ConfigurationName, Labels: runtimeLabels()}}
+	updated := &webhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: identity.ConfigurationName, Labels: loop.RuntimeLabels()}}
 	if stored != nil {
 		updated = stored.DeepCopy()
 	}
@@ -232,23 +243,4 @@ func readConfiguration(ctx context.Context, live client.Reader) (*webhookConfigu
 	default:
 		return nil, fmt.Errorf("reading the MutatingWebhookConfiguration %s: %w", identity.ConfigurationName, err)
 	}
-}
-
-// runtimeLabels must not include app.kubernetes.io/instance, by which Argo CD would take an object for its own to prune.
-func runtimeLabels() map[string]string {
-	return map[string]string{"app.kubernetes.io/managed-by": loop.FieldManager}
-}
-
-// createByName creates an object with an apply. Unlike a POST it has the name in its URL, where RBAC can see it.
-func createByName(ctx context.Context, live client.Client, object client.Object) error {
-	kind, err := live.GroupVersionKindFor(object)
-	if err != nil {
-		return err
-	}
-	object.GetObjectKind().SetGroupVersionKind(kind)
-	body, err := json.Marshal(object)
-	if err != nil {
-		return err
-	}
-	return live.Patch(ctx, object, client.RawPatch(types.ApplyPatchType, body), client.FieldOwner(loop.FieldManager))
 }

@@ -119,8 +119,8 @@ func (k *Keyring) renew(ctx context.Context, inConfiguration identity.KeyList, p
 	err := k.live.Get(ctx, k.secret, secret)
 	if apierrors.IsNotFound(err) {
 		// It is created empty: an apply cannot fail because another replica came first, but the update below can.
-		secret.ObjectMeta = metav1.ObjectMeta{Namespace: k.secret.Namespace, Name: k.secret.Name, Labels: runtimeLabels()}
-		err = createByName(ctx, k.live, secret)
+		secret.ObjectMeta = metav1.ObjectMeta{Namespace: k.secret.Namespace, Name: k.secret.Name, Labels: loop.RuntimeLabels()}
+		err = loop.CreateByName(ctx, k.live, secret)
 	}
 	if err != nil {
 		return pki.State{}, identity.KeyList{}, fmt.Errorf("reading or creating the Secret %s: %w", k.secret, err)

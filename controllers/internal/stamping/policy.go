@@ -33,6 +33,8 @@ type reconciler struct {
 	endpoint identity.Endpoint
 	keeper   *webhookKeeper
 	prober   *prober
+	yuniKorn *yuniKornCheck
+	labels   *labelAudit
 }
 
 // plan is what one pass finds out about a policy, and does about it.
@@ -48,6 +50,7 @@ type plan struct {
 	// exclusions are the terms that others have added to the webhook's selector.
 	exclusions []metav1.LabelSelectorRequirement
 	probeErr   error
+	yuniKorn   yuniKornFinding
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -61,11 +64,13 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		object := stored[slices.IndexFunc(stored, func(o v1alpha1.UserGroupResolution) bool { return o.Name == policy.Name })]
 		plans[i] = &plan{object: object, policy: policy, kinds: r.findOwnerKinds(ctx, policy)}
 	}
+	r.yuniKorn.checkAll(ctx, plans)
 	syncErr := r.register(ctx, plans)
 	if apierrors.IsConflict(syncErr) {
 		return loop.Result(syncErr)
 	}
 	countUnreachable(plans, syncErr)
+	r.labels.follow(policies)
 	if len(plans) == 0 {
 		return loop.Result(syncErr)
 	}
@@ -95,7 +100,7 @@ func (r *reconciler) register(ctx context.Context, plans []*plan) error {
 		r.prober.probeAll(ctx, plans)
 		anyPassed := false
 		for _, plan := range plans {
-			if plan.onTrial && plan.probeErr == nil {
+			if plan.onTrial && plan.probeErr == nil && plan.yuniKorn.err == nil {
 				plan.passedTrial, anyPassed = true, true
 			}
 		}
@@ -113,7 +118,7 @@ func (r *reconciler) choose(plans []*plan) choice {
 			plan.version, plan.onTrial = "", false
 			switch {
 			case stored != nil && (plan.policy.Invalid != nil || plan.kinds.err != nil):
-				webhooks = append(webhooks, *stored)
+				webhooks = append(webhooks, identity.WebhooksOf(present, plan.policy.Name)...)
 			case plan.policy.Invalid == nil:
 				registration := r.endpoint.Register(plan.policy, plan.kinds.resources)
 				goal += registration.Version
@@ -123,6 +128,9 @@ func (r *reconciler) choose(plans []*plan) choice {
 				var webhook identity.Webhook
 				webhook, plan.exclusions = registration.Merge(stored)
 				webhooks, plan.version = append(webhooks, webhook), registration.Version
+				if !plan.onTrial && plan.policy.FailsClosed() {
+					webhooks = append(webhooks, identity.CriticalWebhook(plan.policy, webhook))
+				}
 			}
 		}
 		return webhooks, goal

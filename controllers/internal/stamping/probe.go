@@ -49,8 +49,9 @@ func (e unreachableError) Error() string {
 
 // prober asks the API server to call the policies' webhooks.
 type prober struct {
-	live client.Client
-	last map[types.UID]probeResult
+	live  client.Client
+	paths *Paths
+	last  map[types.UID]probeResult
 }
 
 type probeResult struct {
@@ -83,6 +84,9 @@ func (p *prober) probeIfDue(ctx context.Context, plan *plan, last probeResult) (
 	var unreachable unreachableError
 	switch {
 	case err == nil:
+		if !last.failingSince.IsZero() {
+			p.paths.replaceSoon() // Everyone whose request failed meanwhile was told the URL.
+		}
 		return probeResult{version: plan.version, answered: began}, nil
 	case errors.As(err, &unreachable):
 		if unreachable.since = last.failingSince; unreachable.since.IsZero() {
@@ -104,7 +108,7 @@ func (p *prober) probe(ctx context.Context, policy *v1alpha1.UserGroupResolution
 		err := p.live.Status().Update(ctx, sent, client.DryRunAll)
 		// Other webhooks may be called for the same request, and their failures say nothing about this one.
 		if _, cause, found := strings.Cut(fmt.Sprint(err), fmt.Sprintf("failed calling webhook %q: ", identity.WebhookName(policy.Name))); found {
-			failure.cause = cause
+			failure.cause = identity.HidePathSecret(cause)
 			return false, nil
 		}
 		return err == nil && sent.Status.ObservedGeneration == identity.ProbeAnswer, err

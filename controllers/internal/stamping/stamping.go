@@ -38,7 +38,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get
 // +kubebuilder:rbac:groups=batch,resources=cronjobs,verbs=get
-// The workloads that the cluster itself may need, which status warns of:
+// The workloads that the cluster itself may need, whose templates must name no user:
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=list;watch
 // The group source openShift:
 // +kubebuilder:rbac:groups=user.openshift.io,resources=groups,verbs=list;watch
@@ -55,15 +55,18 @@ type Shared struct {
 	Facts       *stamps.Facts
 	Directories *groups.Directories
 	Keyring     *Keyring
+	Paths       *Paths
 }
 
 // Setup adds what UserGroupResolution needs, but for the webhook's server.
 func Setup(env loop.Env, settings Options) (Shared, error) {
 	endpoint := identity.Endpoint{Namespace: env.Namespace, URL: settings.URL}
+	lifetimes := pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.Host()}
 	shared := Shared{
 		Facts:       stamps.New(env.Live, env.Namespace),
 		Directories: groups.NewDirectories(bindCredentials(env)),
-		Keyring:     newKeyring(env, pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.Host()}),
+		Keyring:     newKeyring(env, lifetimes),
+		Paths:       newPaths(env.Live, lifetimes),
 	}
 	known := shared.Facts
 	known.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) {
@@ -77,10 +80,16 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 		Client: env.Live, Resource: "mutatingwebhookconfigurations." + admissionregistrationv1.GroupName,
 		List:    &admissionregistrationv1.MutatingWebhookConfigurationList{},
 		Options: []client.ListOption{client.MatchingFields{"metadata.name": identity.ConfigurationName}},
-	}, func(object *webhookConfiguration) (string, bool) { return object.ResourceVersion, true })
+	}, func(object *webhookConfiguration) (string, bool) {
+		shared.Paths.watched(object.Webhooks)
+		return object.ResourceVersion, true
+	})
 	configuration.Enable(true)
 
-	keeper := &webhookKeeper{live: env.Live, keyring: shared.Keyring, facts: known, behindService: settings.URL == nil, wake: make(chan struct{}, 1)}
+	keeper := &webhookKeeper{
+		live: env.Live, keyring: shared.Keyring, paths: shared.Paths, facts: known,
+		behindService: settings.URL == nil, wake: make(chan struct{}, 1),
+	}
 	configuration.OnChange(func(feed.Change[string]) { keeper.syncSoon() })
 	known.OwnerRoles.Notify(keeper.syncSoon)
 	if keeper.behindService {
@@ -88,11 +97,16 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 	}
 	env.Feeds.Add(append(known.Feeds(), configuration)...)
 
+	policies := &reconciler{
+		Env: env, Shared: shared, endpoint: endpoint, keeper: keeper, prober: &prober{live: env.Live, paths: shared.Paths},
+		yuniKorn: newYuniKornCheck(env, known), labels: &labelAudit{env: env, keyring: shared.Keyring},
+	}
 	// All policies share one configuration, so they are reconciled together.
 	all := loop.Request(identity.ConfigurationName)
 	return shared, errors.Join(env.Manager.Add(keeper), ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(loop.Options()).
 		WatchesRawSource(loop.WhenChanged(known.Resolutions, all)).
 		WatchesRawSource(loop.WhenChanged(configuration, all)).
+		WatchesRawSource(loop.WhenChanged(policies.yuniKorn.mutators, all)).
 		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
 			wake := func() { q.Add(all) }
 			// Namespaces change only the counts in status, and may change by the thousand.
@@ -100,10 +114,11 @@ func Setup(env loop.Env, settings Options) (Shared, error) {
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
 			known.Critical.Notify(wake)
+			policies.labels.wake = func() { q.AddAfter(all, 100*time.Millisecond) }
 			known.OwnerRoles.Notify(wake)
 			return nil
 		})).
-		Complete(&reconciler{Env: env, Shared: shared, endpoint: endpoint, keeper: keeper, prober: &prober{live: env.Live}}))
+		Complete(policies))
 }
 
 // bindCredentials reads a Secret that the operator has no right to until an admin gives it.

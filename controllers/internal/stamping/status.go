@@ -39,14 +39,16 @@ func (r *reconciler) assess(ctx context.Context, policies identity.Policies, pla
 	if err := cmp.Or(syncErr, plan.kinds.err, r.Facts.Namespaces.Err()); err != nil {
 		return outcomeOf(err, plan)
 	}
-	coverageErr := r.describeCoverage(policies, plan, report)
+	coverage := policies.CoverageOf(policy, r.Facts.Namespaces.In(""), plan.exclusions)
+	coverageErr := r.describeCoverage(coverage, policy, report)
+	labelsErr := r.labels.describe(policy, coverage.Covered, report)
 	report.Controllers = slices.SortedFunc(slices.Values(plan.kinds.statuses),
 		func(a, b v1alpha1.ControllerStatus) int { return cmp.Compare(a.Kind, b.Kind) })
 	if _, keys, err := r.Keyring.SealKeys(); err == nil {
-		report.SealKeys = keys.IDs()
+		report.SealKeys, report.PublicSealKeys = keys.IDs(), keys.String()
 	}
 
-	if err := cmp.Or(plan.probeErr, r.Facts.Unhealthy(policy), coverageErr); err != nil {
+	if err := cmp.Or(plan.probeErr, plan.yuniKorn.err, r.Facts.Unhealthy(policy), coverageErr, labelsErr); err != nil {
 		return outcomeOf(err, plan)
 	}
 	if outcome, failed := r.checkDirectory(ctx, policy); failed {
@@ -57,7 +59,14 @@ func (r *reconciler) assess(ctx context.Context, policies identity.Policies, pla
 			return status.Stalled(entry.Reason, entry.Message)
 		}
 	}
-	return coverageOutcome(report)
+	if unverified := report.UnverifiedLabels; unverified != nil {
+		return status.Stalled(v1alpha1.ReasonUnverifiedLabels, fmt.Sprintf(
+			"New pods are stamped. Namespaces with an older pod whose label is not verified: %d. %s",
+			unverified.Count, unverified.Items[0].Message))
+	}
+	outcome := coverageOutcome(report)
+	outcome.Message += plan.yuniKorn.advice()
+	return outcome
 }
 
 // outcomeOf says what an error means for a policy, and for the pods in its namespaces.
@@ -69,6 +78,8 @@ func outcomeOf(err error, plan *plan) status.Outcome {
 	case errors.As(err, new(contestedError)):
 		return status.Stalled(v1alpha1.ReasonWebhookContested, err.Error()+
 			". Pods may go unstamped or be refused in between. Tell that writer to leave it alone.")
+	case errors.Is(err, errYuniKornChecksStamps):
+		return status.Stalled(v1alpha1.ReasonSchedulerConflict, yuniKornConflictMessage(plan.onTrial))
 	case !errors.As(err, new(unreachableError)):
 		return loop.OutcomeOf(err)
 	}
@@ -85,9 +96,7 @@ func outcomeOf(err error, plan *plan) status.Outcome {
 		"through any NetworkPolicy or firewall to the webhook's port. %s", err, identity.ServiceName, consequence))
 }
 
-func (r *reconciler) describeCoverage(policies identity.Policies, plan *plan, report *v1alpha1.UserGroupResolutionStatus) error {
-	policy := plan.policy
-	coverage := policies.CoverageOf(policy, r.Facts.Namespaces.In(""), plan.exclusions)
+func (r *reconciler) describeCoverage(coverage identity.Coverage, policy *identity.Policy, report *v1alpha1.UserGroupResolutionStatus) error {
 	report.CoveredNamespaces = new(int32(len(coverage.Covered))) //nolint:gosec // No cluster has 2^31 namespaces.
 	report.Overlapping = findings(coverage.Overlapping, func(overlap identity.Overlap) v1alpha1.NamespaceFinding {
 		why := "it has the same priority and is older, or as old and first by name"
@@ -102,16 +111,16 @@ func (r *reconciler) describeCoverage(policies identity.Policies, plan *plan, re
 			"%s is not stamped, since someone added the term %q to the selector in the MutatingWebhookConfiguration %s. "+
 				"Change the namespace's labels, or take the term out.", exclusion.Namespace, words.Shorten(exclusion.Term.String(), 500), identity.ConfigurationName)}
 	})
-	if policy.Spec.FailurePolicy != v1alpha1.FailureFail {
+	if !policy.FailsClosed() {
 		report.Critical = nil
 		return nil
 	}
-	critical, err := r.Facts.Critical.In(coverage.Called)
+	critical, err := r.Facts.Critical.Claiming(policy, coverage.Called)
 	if err == nil {
 		report.Critical = findings(critical, func(workload identity.CriticalWorkload) v1alpha1.NamespaceFinding {
 			return v1alpha1.NamespaceFinding{Namespace: workload.Namespace, Reason: v1alpha1.ReasonCriticalWorkload, Message: fmt.Sprintf(
-				"%s %s has %s, and its pods cannot be created while the webhook is down. If the cluster needs them, leave %s out of spec.namespaceSelector.",
-				workload.Kind, workload.Name, workload.Field, workload.Namespace)}
+				"%s %s has %s, but its template has %s, so its pods wait while the webhook is down. Take that out of the template.",
+				workload.Kind, workload.Name, workload.Field, policy.Claim(workload))}
 		})
 	}
 	return err

@@ -24,21 +24,22 @@ func (e contestedError) Error() string {
 }
 
 // write stores the configuration, unless that would only carry on a fight with another writer.
-func (k *webhookKeeper) write(ctx context.Context, stored, updated *webhookConfiguration) error {
+func (k *webhookKeeper) write(ctx context.Context, stored, updated *webhookConfiguration, isNewSecret bool) error {
 	k.repairs.AimAt(fmt.Sprint(k.wanted, string(updated.Webhooks[0].ClientConfig.CABundle), updated.Annotations[identity.KeysKey], updated.OwnerReferences))
 	var found string
 	if stored != nil {
 		found = fmt.Sprint(stored.Labels, stored.Annotations, stored.OwnerReferences, (&webhookConfiguration{Webhooks: stored.Webhooks}).String())
 	}
 	var err error
-	switch isRepair := !endsTrial(stored, updated); {
+	isRepair := !isNewSecret && !endsTrial(stored, updated)
+	switch {
 	case equality.Semantic.DeepEqual(stored, updated):
 	case isRepair && !k.repairs.Allows(found, time.Now()):
 		k.rival = cmp.Or(lastOtherWriter(stored), k.rival)
 		return contestedError{k.rival}
 	default:
 		if stored == nil {
-			err = createByName(ctx, k.live, updated)
+			err = loop.CreateByName(ctx, k.live, updated)
 		} else {
 			err = k.live.Update(ctx, updated)
 		}
@@ -48,10 +49,8 @@ func (k *webhookKeeper) write(ctx context.Context, stored, updated *webhookConfi
 		if isRepair {
 			k.repairs.Record(found, time.Now())
 		}
-		ctrl.LoggerFrom(ctx).Info("Wrote the webhook configuration", "webhooks", len(updated.Webhooks), "owners", len(updated.OwnerReferences))
-	}
-	if k.repairs.Unsettled(time.Now()) {
-		return contestedError{k.rival}
+		ctrl.LoggerFrom(ctx).Info("Wrote the webhook configuration",
+			"webhooks", len(updated.Webhooks), "owners", len(updated.OwnerReferences), "newPath", isNewSecret)
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package stamps
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,7 +31,7 @@ func (c CriticalWorkloads) feeds() feed.Group {
 	return feeds
 }
 
-// Notify calls a listener, which must not block, whenever In may have a new answer.
+// Notify calls a listener, which must not block, whenever Claiming may have a new answer.
 func (c CriticalWorkloads) Notify(listener func()) {
 	for _, one := range c {
 		one.OnChange(func(feed.Change[identity.CriticalWorkload]) { listener() })
@@ -37,15 +39,17 @@ func (c CriticalWorkloads) Notify(listener func()) {
 	}
 }
 
-// In returns one workload for each of some namespaces that has any.
-func (c CriticalWorkloads) In(namespaces []string) ([]identity.CriticalWorkload, error) {
+// Claiming returns, for each of some namespaces that has any, one workload whose template names a user or a group.
+func (c CriticalWorkloads) Claiming(policy *identity.Policy, namespaces []string) ([]identity.CriticalWorkload, error) {
+	claims := func(workload identity.CriticalWorkload) bool { return policy.Claim(workload) != "" }
 	var found []identity.CriticalWorkload
 	for _, namespace := range namespaces {
+		var workloads []identity.CriticalWorkload
 		for _, one := range c {
-			if workloads := one.In(namespace); len(workloads) > 0 {
-				found = append(found, workloads[0])
-				break
-			}
+			workloads = append(workloads, one.In(namespace)...)
+		}
+		if i := slices.IndexFunc(workloads, claims); i >= 0 {
+			found = append(found, workloads[i])
 		}
 	}
 	return found, c.feeds().Err()

@@ -81,7 +81,7 @@ func (f *Facts) policiesChanged() {
 	openShift, failsClosed := false, false
 	for _, policy := range policies {
 		openShift = openShift || policy.Uses(v1alpha1.GroupsFromOpenShift)
-		failsClosed = failsClosed || policy.Spec.FailurePolicy == v1alpha1.FailureFail
+		failsClosed = failsClosed || policy.FailsClosed()
 	}
 	f.Groups.Enable(openShift)
 	f.Critical.feeds().Enable(failsClosed)

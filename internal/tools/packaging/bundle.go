@@ -90,7 +90,10 @@ func addBundle(out *output, config source, csv *operatorsv1alpha1.ClusterService
 	for i := range binding.Subjects {
 		binding.Subjects[i].Namespace = ""
 	}
-	objects := []object{config.role.DeepCopy(), binding, config.budget.DeepCopy(), config.metricsReader.DeepCopy(), config.reportReader.DeepCopy()}
+	objects := []object{
+		config.role.DeepCopy(), binding, config.budget.DeepCopy(),
+		config.metricsReader.DeepCopy(), config.reportReader.DeepCopy(), config.policyAuthor.DeepCopy(),
+	}
 	for _, service := range config.services {
 		objects = append(objects, service.DeepCopy())
 	}

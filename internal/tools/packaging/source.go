@@ -32,6 +32,7 @@ type source struct {
 	services      []corev1.Service
 	metricsReader rbacv1.ClusterRole
 	reportReader  rbacv1.ClusterRole
+	policyAuthor  rbacv1.ClusterRole
 	csv           operatorsv1alpha1.ClusterServiceVersion
 	// samples holds the first sample of each kind, with no field added or dropped.
 	samples                         map[string]json.RawMessage
@@ -52,6 +53,7 @@ func readSource(r release) (source, error) {
 		readAll("config/manager/services.yaml", "Service", &s.services),
 		readOne("config/manager/metrics_reader.yaml", "ClusterRole", &s.metricsReader),
 		readOne("config/manager/report_reader.yaml", "ClusterRole", &s.reportReader),
+		readOne("config/manager/policy_author.yaml", "ClusterRole", &s.policyAuthor),
 		readOne("config/manifests/csv.yaml", "ClusterServiceVersion", &s.csv),
 		readFile("config/manifests/icon.svg", &s.icon),
 		readFile("config/prometheus/alerts.yaml", &s.alerts),

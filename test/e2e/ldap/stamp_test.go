@@ -81,7 +81,7 @@ var _ = Describe("A stamp with groups from LDAP", Ordered, ContinueOnFailure, fu
 		}
 		burst.Wait()
 		heir := scene.Heir(ctx, user)
-		Expect(scene.As("system:admin").TryPod(ctx)).To(Equal(`{"user":"system:admin"}`))
+		Expect(scene.As("system:admin").TryPod(ctx)).To(Equal(`{"user":"system:admin","groups":["nogroup"]}`))
 
 		By("new settings start with an empty cache")
 		scene.Policy.Spec.Groups.LDAP.NestingDepth = 1

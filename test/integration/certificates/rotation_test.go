@@ -94,6 +94,7 @@ var _ = Describe("The certificates", func() {
 		scene.Cover(ctx)
 		heir := scene.Heir(ctx, scene.As("alice", "dev"))
 		traffic := startTraffic(scene, service)
+		firstURL := scene.URL(ctx)
 
 		// Left to the clock, a renewal falls due in the same second as the next change of CA, which then replaces it.
 		// It comes before the Secret is lost, since a replica that restores the Secret may also issue a certificate.
@@ -109,6 +110,9 @@ var _ = Describe("The certificates", func() {
 		By("a corrupt Secret")
 		storeKeys(map[string][]byte{"ca.crt": first["ca.crt"], "ca.key": []byte("junk"), "tls.crt": {0}})
 		Eventually(traffic.authoritiesSeen).Should(BeNumerically(">=", 4))
+
+		By("the secret in the path, which is then no longer answered")
+		Eventually(stamping.Post).WithArguments(firstURL, stamping.Review(scene.Namespace, "{}")).Should(HavePrefix("404 "))
 
 		traffic.stop()
 		Expect(traffic.failures).To(BeEmpty())

@@ -16,8 +16,9 @@ import (
 const (
 	releasedChart  = "testdata/posture-operator-0.1.0.tgz"
 	releasedValues = "--values=testdata/values.yaml"
-	// newRole is all that an upgrade may add unasked.
-	newRole = "ClusterRole/posture-report-reader"
+	// These roles are all that an upgrade may add unasked.
+	reportReader = "ClusterRole/posture-report-reader"
+	policyAuthor = "ClusterRole/posture-policy-author"
 )
 
 func helm(args ...string) (string, error) {
@@ -79,7 +80,7 @@ func helmUpgrade() {
 	// With --reuse-values, Helm takes the old chart's defaults in place of the new one's, so every new value is missing.
 	It("takes the default values to today's image with --reuse-values, and can turn new values on as it does", func() {
 		expectUpgrade([]string{"--reuse-values", "--set=networkPolicy.enabled=true,grafanaDashboard.enabled=true"},
-			newRole, "NetworkPolicy/posture-operator", "ConfigMap/posture-dashboard")
+			reportReader, policyAuthor, "NetworkPolicy/posture-operator", "ConfigMap/posture-dashboard")
 		today := Must(Get[appsv1.Deployment](Must(Chart(ctx)), "Deployment/"))
 		Expect(kubectl("get deployment posture-operator -o jsonpath={..image} -n " + controlplane.Namespace)).
 			To(Equal(today.Spec.Template.Spec.Containers[0].Image))
@@ -97,7 +98,7 @@ func helmUpgrade() {
 
 	DescribeTable("keeps every released value in its place, and every object under its name", func(flag string) {
 		Must(helm("upgrade", "posture", releasedChart, "--reset-values", releasedValues))
-		expectUpgrade([]string{flag}, newRole)
+		expectUpgrade([]string{flag}, reportReader, policyAuthor)
 		expectReleasedValuesInPlace()
 	},
 		Entry("with --reuse-values", "--reuse-values"),

@@ -102,7 +102,7 @@ var _ = Describe("A child", func() {
 		By("but not when a user only writes the ownerReference")
 		Expect(alice.Create(ctx, cronJob("plain", ""))).To(Succeed())
 		kubectlAs("mallory", "", "create", "job", "manual", "--from=cronjob/plain")
-		Eventually(stampsOf("plain")).Should(ConsistOf(`{"user":"mallory"}`))
+		Eventually(stampsOf("plain")).Should(ConsistOf(`{"user":"mallory","groups":["nogroup"]}`))
 	})
 
 	It("inherits only from the kind's own controller, and only with the owner's UID", func() {

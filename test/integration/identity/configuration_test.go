@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,7 +29,9 @@ var _ = Describe("The webhook configuration", func() {
 		scene.Cover(ctx)
 		made, err := scene.Configuration(ctx)
 		Expect(err).NotTo(HaveOccurred())
-		Expect(made.Webhooks).To(ConsistOf(HaveField("FailurePolicy", HaveValue(Equal(admissionregistrationv1.Fail)))))
+		Expect(made.Webhooks).To(HaveExactElements(
+			HaveField("FailurePolicy", HaveValue(Equal(admissionregistrationv1.Fail))),
+			HaveField("Name", scene.Policy.Name+".critical.posture-operator.io")))
 
 		secret := stamping.KeySecret()
 		Expect(cluster.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)).To(Succeed())
@@ -92,33 +93,6 @@ var _ = Describe("The webhook configuration", func() {
 		Expect(alice.Create(ctx, pod)).To(Succeed())
 		Expect(stamping.Stamp(pod)).To(Equal(aliceStamp))
 		Expect(pod.Annotations).To(HaveKey(identity.SealPrefix + "Pod"))
-	})
-
-	It("names beforehand the namespaces whose pods an outage would keep from bringing it back", func() {
-		network := &appsv1.DaemonSet{ObjectMeta: named("cni"), Spec: appsv1.DaemonSetSpec{Selector: selector("cni"), Template: template("cni", "")}}
-		network.Spec.Template.Spec.HostNetwork = true
-		dns := deployment("dns", "")
-		dns.Namespace, dns.Spec.Replicas, dns.Spec.Template.Spec.PriorityClassName = scene.Namespace+"-dns", new(int32(0)), "system-cluster-critical"
-		scene.CreateNamespace(ctx, dns.Namespace)
-		Expect(alice.Create(ctx, deployment("web", ""))).To(Succeed())
-		scene.Cover(ctx)
-		Expect(scene.Policy.Status.Critical).To(BeNil())
-
-		Expect(alice.Create(ctx, network)).To(Succeed())
-		Expect(alice.Create(ctx, dns)).To(Succeed())
-		Eventually(scene.Outcome).WithContext(ctx).Should(HaveField("Message", ContainSubstring("cannot start in "+scene.Namespace+", "+dns.Namespace)))
-		Expect(scene.Policy.Status.Critical.Items).To(HaveExactElements(
-			HaveField("Message", HavePrefix("DaemonSet cni has hostNetwork: true")),
-			HaveField("Message", HavePrefix("Deployment dns has priorityClassName: system-cluster-critical"))))
-
-		By("a policy that fails open and acts there does not help, since the API server calls both webhooks")
-		open := coverOnceMore(v1alpha1.UserGroupResolutionSpec{Priority: 1, FailurePolicy: v1alpha1.FailureIgnore})
-		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonOverlap, "cannot start in "+scene.Namespace+", "+dns.Namespace))
-		Expect(cluster.Client.Delete(ctx, open)).To(Succeed())
-
-		scene.Policy.Spec.FailurePolicy = v1alpha1.FailureIgnore
-		scene.Cover(ctx)
-		Expect(scene.Outcome(ctx)).To(HaveField("Message", HaveSuffix(": 2.")))
 	})
 
 	It("lets the policy with the higher priority act, or else the older, and the other says why", func() {

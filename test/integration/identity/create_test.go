@@ -52,7 +52,7 @@ var _ = Describe("A new pod", func() {
 		scene.Cover(ctx)
 		Expect(scene.As("gateway").Try(ctx, scene.Pod(ceoStamp))).To(Equal(ceoStamp))
 		Expect(scene.As("velero", "backup-tools").Try(ctx, scene.Pod(ceoStamp))).To(Equal(ceoStamp))
-		Expect(scene.As("gateway").TryPod(ctx)).To(Equal(`{"user":"gateway"}`))
+		Expect(scene.As("gateway").TryPod(ctx)).To(Equal(`{"user":"gateway","groups":["nogroup"]}`))
 		Expect(scene.As("gateway").Try(ctx, scene.Pod(`{"groups":["a"]}`))).Error().To(MatchError(ContainSubstring("it names no user")))
 		Expect(scene.As("gateway-2").Try(ctx, scene.Pod(ceoStamp))).Error().To(Satisfy(apierrors.IsForbidden))
 	})
@@ -73,9 +73,9 @@ var _ = Describe("A new pod", func() {
 
 		scene.Policy.Spec.LegacyLabel.Policy = v1alpha1.LegacyLabelAllow
 		scene.Cover(ctx)
-		Expect(alice.Try(ctx, pod)).To(Equal(`{"user":"carol"}`))
+		Expect(alice.Try(ctx, pod)).To(Equal(`{"user":"carol","groups":["nogroup"]}`))
 		Expect(alice.Create(ctx, web)).To(Succeed())
-		Eventually(stampsOf("web")).Should(ConsistOf(`{"user":"carol"}`))
+		Eventually(stampsOf("web")).Should(ConsistOf(`{"user":"carol","groups":["nogroup"]}`))
 	})
 
 	It("comes with a warning if YuniKorn would reject the name", func() {

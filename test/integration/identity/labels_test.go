@@ -18,10 +18,14 @@ import (
 
 const userLabel, teamLabel = "example.com/user", "example.com/team"
 
-func coverWithLabels() {
-	GinkgoHelper()
+func guardLabels() {
 	scene.Policy.Spec.UserLabel = userLabel
 	scene.Policy.Spec.GroupLabel = &v1alpha1.GroupLabel{Key: teamLabel, Groups: []string{"ml", "dev"}}
+}
+
+func coverWithLabels() {
+	GinkgoHelper()
+	guardLabels()
 	scene.Cover(ctx)
 }
 
@@ -81,11 +85,12 @@ var _ = Describe("The user and group labels", func() {
 		Expect(pod).To(labeledAs("alice", "dev"))
 	})
 
-	It("restart no pod, and take none out of its workload's selector", func() {
+	It("restart no pod, take none out of its workload's selector, and are never unverified", func() {
 		plain, picky, shy := deployment("plain", ""), deployment("picky", ""), deployment("shy", "")
 		picky.Spec.Selector.MatchLabels[userLabel], picky.Spec.Template.Labels[userLabel] = "ceo", "ceo"
 		shy.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: teamLabel, Operator: metav1.LabelSelectorOpDoesNotExist}}
 		later := picky.DeepCopy()
+		scene.Policy.Spec.Delegates.Users = []v1alpha1.NamePattern{"gateway"}
 		scene.Cover(ctx)
 		first := map[string]types.UID{}
 		for _, web := range []client.Object{plain, picky, shy} {
@@ -94,12 +99,30 @@ var _ = Describe("The user and group labels", func() {
 			first[web.GetName()] = podsOf(web.GetName())[0].UID
 		}
 
-		coverWithLabels()
+		guardLabels()
+		scene.Store(ctx)
+		older := podsOf("picky")[0]
+		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonUnverifiedLabels,
+			older.Name+" has the label example.com/user=ceo"))
 		kubectlAs("alice", "", "scale", "deployment", "--all", "--replicas=2")
-		for name, added := range map[string]OmegaMatcher{"plain": labeledAs("alice", "dev"), "picky": labeledAs("ceo", "dev"), "shy": labeledAs("alice", "")} {
+		for name, added := range map[string]OmegaMatcher{"plain": labeledAs("alice", "dev"), "shy": labeledAs("alice", "")} {
 			Eventually(podsOf).WithArguments(name).Should(ConsistOf(HaveField("UID", first[name]), added), name)
 			Eventually(replicaSetsOf).WithArguments(name).Should(ConsistOf(HaveField("Status.Replicas", BeEquivalentTo(2))), name)
 		}
+		Eventually(replicaSetsOf).WithArguments("picky").Should(ConsistOf(HaveField("Status.Conditions",
+			ContainElement(HaveField("Message", ContainSubstring("should get the label example.com/user=alice"))))))
+		Expect(podsOf("picky")).To(ConsistOf(HaveField("UID", first["picky"])))
+
+		By("the policy is Ready once the wrong label is gone, which anyone may take off")
+		Expect(bob.Patch(ctx, &older, relabel(userLabel, "null"))).To(Succeed())
+		Expect(older.Labels).NotTo(HaveKey(userLabel))
+		Eventually(scene.Outcome).WithContext(ctx).Should(HaveField("Condition", v1alpha1.ConditionReady))
+
+		By("a workload can be handed only to the user whom it selects")
+		Expect(scene.As("gateway").Patch(ctx, picky, annotate(identity.StampKey, bobStamp))).
+			To(MatchError(ContainSubstring("would not match its pods, which get the label example.com/user=bob")))
+		Expect(scene.As("gateway").Patch(ctx, picky, annotate(identity.StampKey, ceoStamp))).To(Succeed())
+		Eventually(stampsOf("picky")).Should(ContainElement(ceoStamp))
 
 		By("a new workload cannot get a name that way")
 		later.Name = "later"

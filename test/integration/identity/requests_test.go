@@ -3,72 +3,65 @@ package identity_test
 import (
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
-	"io"
-	"net/http"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/webhook"
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/manifests"
+	"github.com/posture-operator/posture/test/stamping"
 )
 
-func review(namespace, operation, object string) string {
-	return fmt.Sprintf(`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"1","kind":{"kind":"Pod"},
-		"namespace":%q,"operation":%q,"userInfo":{"username":"alice"},"object":%s}}`, namespace, operation, object)
-}
+const smallPod = `{"metadata":{"name":"a"}}`
 
 var _ = Describe("A request that does not come from the API server", func() {
-	var post func(body string) (int, string)
-
-	BeforeEach(func() {
+	It("learns no group and gets no seal", func() {
 		scene.Cover(ctx)
-		trust, err := scene.Trust(ctx)
-		Expect(err).NotTo(HaveOccurred())
-		caller := &http.Client{Transport: &http.Transport{TLSClientConfig: trust, ExpectContinueTimeout: time.Minute}}
-		DeferCleanup(caller.CloseIdleConnections)
-		post = func(body string) (int, string) {
-			GinkgoHelper()
-			request, err := http.NewRequest(http.MethodPost, "https://"+operator.WebhookAddress+webhook.PathPrefix+scene.Policy.Name, strings.NewReader(body))
-			Expect(err).NotTo(HaveOccurred())
-			request.Header.Set("Content-Type", "application/json")
-			request.Header.Set("Expect", "100-continue")
-			response, err := caller.Do(request)
-			Expect(err).NotTo(HaveOccurred())
-			defer response.Body.Close()
-			text, err := io.ReadAll(response.Body)
-			Expect(err).NotTo(HaveOccurred())
-			return response.StatusCode, string(text)
+		for _, start := range []string{"", "/key-" + identity.NewPathSecret(), "/key-"} {
+			url := "https://" + operator.WebhookAddress + start + "/stamp/" + scene.Policy.Name
+			Expect(stamping.Post(url, stamping.Review(scene.Namespace, smallPod))).
+				To(Equal("404 the path is not the one in the webhook configuration\n"))
 		}
+		Eventually(scene.Metrics(ctx, metrics)).Should(ContainSubstring(`posture_admissions_total{outcome="unknown_caller"} 3`))
 	})
+})
+
+var _ = Describe("A request with the path that the API server has", func() {
+	post := func(body string) (string, error) { return stamping.Post(scene.URL(ctx), body) }
 
 	It("is refused with the cause if it is malformed or oversized, and counted", func() {
-		code, text := post(review("a", "CREATE", `null`))
-		Expect(fmt.Sprint(code, " ", text)).To(MatchRegexp("^400 .*no request.object"))
-		// Like curl, the caller asks before it sends a large body, so the refusal cannot cut its upload short.
-		code, text = post(strings.Repeat(" ", webhook.MaxRequestBytes+1))
-		Expect(fmt.Sprint(code, " ", text)).To(HavePrefix("413 the request is larger than 8 MiB"))
+		scene.Cover(ctx)
+		Expect(post(stamping.Review("a", `null`))).To(MatchRegexp("^400 .*no request.object"))
+		Expect(post(strings.Repeat(" ", webhook.MaxRequestBytes+1))).To(HavePrefix("413 the request is larger than 8 MiB"))
 		Expect(alice.TryPod(ctx)).To(Equal(aliceStamp))
 
 		Eventually(scene.Metrics(ctx, metrics)).Should(And(
-			ContainSubstring(`posture_admissions_total{outcome="malformed"} 2`),
+			MatchRegexp(`posture_admissions_total{outcome="malformed"} [2-9]`),
 			MatchRegexp(`posture_admissions_total{outcome="stamped"} [1-9]`),
 			MatchRegexp(`posture_certificate_expiry_timestamp_seconds{certificate="serving"} [1-9]`),
 		))
 	})
 
+	It("cannot get past a webhook that fails open by being too large for it", func() {
+		scene.Policy.Spec.FailurePolicy = v1alpha1.FailureIgnore
+		scene.Cover(ctx)
+		pod := scene.Pod(ceoStamp)
+		// The API server takes this as protobuf, and sends each character on as an escape of six bytes.
+		pod.Spec.Containers[0].Args = []string{strings.Repeat("<", 1450<<10)}
+		Expect(alice.Try(ctx, pod)).Error().To(MatchError(ContainSubstring("the request is larger than 8 MiB")))
+	})
+
 	It("gets no seal for a namespace that no policy covers", func() {
+		scene.Cover(ctx)
 		patchFor := func(namespace string) string {
-			_, text := post(review(namespace, "CREATE", `{"metadata":{"name":"a"}}`))
+			text := strings.TrimPrefix(manifests.Must(post(stamping.Review(namespace, smallPod))), "200 ")
 			var answer struct{ Response struct{ Patch string } }
 			Expect(json.Unmarshal([]byte(text), &answer)).To(Succeed(), text)
-			patch, err := base64.StdEncoding.DecodeString(answer.Response.Patch)
-			Expect(err).NotTo(HaveOccurred())
-			return string(patch)
+			return string(manifests.Must(base64.StdEncoding.DecodeString(answer.Response.Patch)))
 		}
 		seal := ContainSubstring(strings.TrimSuffix(identity.SealPrefix, "/"))
 		Expect(patchFor(scene.Namespace)).To(seal)

@@ -144,5 +144,5 @@ func kubectlAs(user, input string, args ...string) string {
 }
 
 func accountStamp(name string) string {
-	return `{"user":"system:serviceaccount:` + scene.Namespace + ":" + name + `"}`
+	return `{"user":"system:serviceaccount:` + scene.Namespace + ":" + name + `","groups":["nogroup"]}`
 }

@@ -8,7 +8,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -127,9 +126,11 @@ var _ = Describe("The operator", func() {
 	It("behind a Service goes on answering after it is told to stop, and ends each connection", func() {
 		createService(shippedService())
 		operator := startBehindService()
-		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", ConsistOf(HaveField("ClientConfig.Service", &admissionregistrationv1.ServiceReference{
-			Namespace: controlplane.Namespace, Name: "posture-webhook", Path: new("/stamp/" + scene.Policy.Name), Port: new(int32(443)),
-		}))))
+		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", ConsistOf(
+			HaveField("ClientConfig.Service", And(
+				HaveField("Namespace", controlplane.Namespace), HaveField("Name", "posture-webhook"),
+				HaveField("Path", HaveValue(MatchRegexp("^/key-[a-z2-7]{26}/stamp/"+scene.Policy.Name+"$"))),
+				HaveField("Port", HaveValue(BeEquivalentTo(443))))))))
 		trust, err := scene.Trust(ctx)
 		Expect(err).NotTo(HaveOccurred())
 		trust.ServerName = "posture-webhook." + controlplane.Namespace + ".svc"

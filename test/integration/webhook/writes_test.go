@@ -31,7 +31,7 @@ func startWatchedOperator() *proxy.Proxy {
 
 var _ = Describe("A pass that finds the configuration and the keys right", func() {
 	It("sends no write for them", func() {
-		const reads, writes = "^GET .*/mutatingwebhookconfigurations/", "^(POST|PUT|PATCH|DELETE) .*/(mutatingwebhookconfigurations|secrets)"
+		const reads, writes = "^GET .*/mutatingwebhookconfigurations/", "^(POST|PUT|PATCH|DELETE) .*/(mutatingwebhookconfigurations|secrets|pods)"
 		requests := startWatchedOperator()
 		scene.Cover(ctx)
 		Eventually(owners).ShouldNot(BeEmpty())
@@ -85,7 +85,7 @@ var _ = Describe("Beside another writer of its configuration, the operator", fun
 		})
 		requests := startWatchedOperator()
 		scene.Cover(ctx)
-		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", ConsistOf(HaveField("NamespaceSelector.MatchExpressions", HaveLen(3)))))
+		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", HaveEach(HaveField("NamespaceSelector.MatchExpressions", HaveLen(3)))))
 		written, managed := requests.Count(writes), scene.Namespace+"-managed"
 
 		scene.CreateNamespace(ctx, managed)
@@ -105,7 +105,7 @@ var _ = Describe("Beside another writer of its configuration, the operator", fun
 		})
 		scene.Store(ctx)
 		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonWebhookContested, "pruner keeps changing"))
-		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", ConsistOf(HaveField("Rules", Not(HaveLen(1))))), "it is past its trial")
+		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", HaveEach(HaveField("Rules", Not(HaveLen(1))))), "it is past its trial")
 		Consistently(requests.Count).WithArguments(writes).Should(BeNumerically("<", 15))
 
 		By("a change of policy does not wait for the next repair")

@@ -1021,6 +1021,8 @@ properties:
         - description: FailurePolicy is Fail, which refuses a request while the webhook,
             an owner or a group source cannot be reached, or Ignore, which lets it
             through. With Ignore a stamp can be forged while the webhook is down.
+            With Fail, the pods that the cluster itself needs still start, without
+            a stamp.
           displayName: Failure Policy
           path: failurePolicy
           x-descriptors:
@@ -1233,6 +1235,10 @@ properties:
             this policy.
           displayName: Covered Namespaces
           path: coveredNamespaces
+        - description: PublicSealKeys are the keys that the commands check seals with,
+            between commas.
+          displayName: Public Seal Keys
+          path: publicSealKeys
         version: v1alpha1
     description: |
       posture keeps three security settings true without breaking what runs, and can say why it made each decision.

@@ -4,6 +4,7 @@ package operator
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,8 +14,12 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/posture-operator/posture/controllers"
+	"github.com/posture-operator/posture/controllers/guards"
+	podsecuritycontroller "github.com/posture-operator/posture/controllers/podsecurity"
+	"github.com/posture-operator/posture/controllers/policymetrics"
+	tlscontroller "github.com/posture-operator/posture/controllers/tlsprofile"
+	"github.com/posture-operator/posture/controllers/verify"
 	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/version"
 )
 
@@ -54,16 +59,16 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := env.Manager.AddHealthzCheck("ping", healthz.Ping); err != nil {
 		return fmt.Errorf("adding the liveness probe: %w", err)
 	}
-	if err := controllers.SetupGuards(env); err != nil {
+	if err := guards.Setup(env); err != nil {
 		return fmt.Errorf("setting up the admission policies: %w", err)
 	}
-	if err := controllers.SetupPodSecurity(env); err != nil {
+	if err := podsecuritycontroller.Setup(env); err != nil {
 		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
 	}
-	if err := controllers.SetupTLSProfiles(env); err != nil {
+	if err := errors.Join(tlscontroller.Setup(env), verify.Setup(env)); err != nil {
 		return fmt.Errorf("setting up TLSProfilePolicy: %w", err)
 	}
-	if err := controllers.SetupPolicyMetrics(env); err != nil {
+	if err := policymetrics.Setup(env); err != nil {
 		return fmt.Errorf("setting up the metrics: %w", err)
 	}
 	if ctx, err = addWebhook(ctx, env, options, serving); err != nil {
@@ -107,12 +112,5 @@ func newEnv(config *rest.Config, options Options, serving *servingProfile) (cont
 	if err != nil {
 		return controllers.Env{}, fmt.Errorf("starting against %s: %w", config.Host, err)
 	}
-	feeds := &feed.Hub{}
-	return controllers.Env{
-		Feeds:     feeds,
-		Manager:   manager,
-		Live:      live,
-		Reporter:  status.Reporter{Client: live, Recorder: manager.GetEventRecorder(controllers.FieldManager)},
-		Namespace: options.Namespace,
-	}, manager.Add(feeds)
+	return controllers.NewEnv(manager, live, options.Namespace)
 }

@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/posture-operator/posture/controllers"
+	identitycontroller "github.com/posture-operator/posture/controllers/identity"
 	"github.com/posture-operator/posture/internal/pki"
 	"github.com/posture-operator/posture/internal/webhook"
 )
@@ -35,8 +36,8 @@ func (o Options) Validate() error {
 	return err
 }
 
-func (o Options) identity() (controllers.IdentityOptions, error) {
-	settings := controllers.IdentityOptions{CertValidity: o.CertValidity, CAValidity: o.CAValidity}
+func (o Options) identity() (identitycontroller.Options, error) {
+	settings := identitycontroller.Options{CertValidity: o.CertValidity, CAValidity: o.CAValidity}
 	if o.CertValidity < pki.MinCertValidity {
 		return settings, fmt.Errorf("--cert-validity is %s, but must be at least %.0fs", o.CertValidity, pki.MinCertValidity.Seconds())
 	}
@@ -64,7 +65,7 @@ func addWebhook(ctx context.Context, env controllers.Env, options Options, servi
 	if err != nil {
 		return nil, err
 	}
-	shared, err := controllers.SetupIdentity(env, settings)
+	shared, err := identitycontroller.Setup(env, settings)
 	if err != nil {
 		return nil, fmt.Errorf("setting up UserGroupResolution: %w", err)
 	}
@@ -93,7 +94,7 @@ func addWebhook(ctx context.Context, env controllers.Env, options Options, servi
 	return drained, nil
 }
 
-func webhookReady(server *webhook.Server, shared controllers.Identity) func(*http.Request) error {
+func webhookReady(server *webhook.Server, shared identitycontroller.Shared) func(*http.Request) error {
 	// Caches are waited for once. A new policy fills them on every replica at the same time, and must not empty the Service.
 	var loaded atomic.Bool
 	return func(*http.Request) error {

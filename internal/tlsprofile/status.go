@@ -6,24 +6,12 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/words"
 )
 
 // maxMessage is the most bytes that the schema allows a message in status.
 const maxMessage = 2048
-
-// Outcome is which of a policy's conditions is True, and why.
-type Outcome struct{ Condition, Reason, Message string }
-
-func ready(reason, message string) Outcome { return Outcome{v1alpha1.ConditionReady, reason, message} }
-
-func reconciling(reason, message string) Outcome {
-	return Outcome{v1alpha1.ConditionReconciling, reason, message}
-}
-
-func stalled(reason, message string) Outcome {
-	return Outcome{v1alpha1.ConditionStalled, reason, message}
-}
 
 // SetProfileStatus fills the part of status that describes the profile.
 func (p *Plan) SetProfileStatus(s *v1alpha1.TLSProfilePolicyStatus) {
@@ -75,16 +63,16 @@ func (p *Plan) Records() []v1alpha1.PoolRecord {
 }
 
 // Outcome sums up a plan whose reads and writes have succeeded.
-func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
+func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) status.Outcome {
 	switch {
 	case p.Refusal != nil:
-		return stalled(p.Refusal.Reason, p.Refusal.Message)
+		return status.Stalled(p.Refusal.Reason, p.Refusal.Message)
 	case policy.Spec.DryRun && len(p.Pools) > 0:
 		return p.preview()
 	}
 	worst := p.WorstPools()
 	if len(worst) == 0 {
-		return stalled(v1alpha1.ReasonNoPools,
+		return status.Stalled(v1alpha1.ReasonNoPools,
 			"spec.machineConfigPoolSelector selects no pool."+p.describeDeselected()+
 				" See: kubectl get machineconfigpools --show-labels")
 	}
@@ -95,15 +83,15 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) Outcome {
 	message += p.describeDeselected()
 	switch {
 	case state == v1alpha1.PoolDone && policy.Spec.HandBack && !policy.Spec.Paused:
-		return ready(v1alpha1.ReasonHandedBack, "The policy can be deleted. "+message)
+		return status.Ready(v1alpha1.ReasonHandedBack, "The policy can be deleted. "+message)
 	case state == v1alpha1.PoolDone && policy.Spec.Paused:
-		return ready(string(v1alpha1.PoolPaused), "The policy is paused, and has nothing to write. "+message+p.describeEmpty()+p.describeUnreached())
+		return status.Ready(string(v1alpha1.PoolPaused), "The policy is paused, and has nothing to write. "+message+p.describeEmpty()+p.describeUnreached())
 	case state == v1alpha1.PoolDone:
-		return ready(v1alpha1.ReasonSynced, message+p.describeEmpty()+p.describeUnreached())
+		return status.Ready(v1alpha1.ReasonSynced, message+p.describeEmpty()+p.describeUnreached())
 	case state == v1alpha1.PoolPending, state == v1alpha1.PoolRollingOut:
-		return reconciling(string(state), message)
+		return status.Reconciling(string(state), message)
 	default:
-		return stalled(string(state), message+p.describeUnreached())
+		return status.Stalled(string(state), message+p.describeUnreached())
 	}
 }
 
@@ -140,7 +128,7 @@ func (p *Plan) describeUnreached() string {
 
 // preview is the outcome of a dry run. It is Ready if every node has the content already, and else Stalled, since a
 // dry run will never deliver it.
-func (p *Plan) preview() Outcome {
+func (p *Plan) preview() status.Outcome {
 	outcome := stalled
 	if p.WorstPools()[0].State == v1alpha1.PoolDone {
 		outcome = ready

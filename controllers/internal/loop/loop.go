@@ -1,4 +1,4 @@
-// Package loop is what the controllers share: their environment, their retries, and what an error means for status.
+// Package loop is what the controllers share: their retries, their status writes, and what an error means for status.
 package loop
 
 import (
@@ -22,18 +22,6 @@ import (
 const FieldManager = "posture"
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
-
-// Env is what every controller is given.
-type Env struct {
-	// Manager runs the loops. Its cache is not used: objects come through Feeds or Live.
-	Manager ctrl.Manager
-	// Live always asks the API server.
-	Live     client.WithWatch
-	Reporter status.Reporter
-	// Namespace is the operator's own.
-	Namespace string
-	Feeds     *feed.Hub
-}
 
 // Queue is a controller's queue.
 type Queue = workqueue.TypedRateLimitingInterface[ctrl.Request]

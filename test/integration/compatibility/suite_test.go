@@ -38,7 +38,6 @@ var _ = Describe("A cluster that the release left behind", Ordered, ContinueOnFa
 	Describe("under today's CRDs", releasedManifests)
 	Describe("under today's commands", releasedCommands)
 	Describe("under today's operator", upgradedOperator)
-	Describe("under another program that embeds the controllers", embeddedControllers)
 })
 
 func readFile(name string) string {

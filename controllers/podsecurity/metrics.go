@@ -1,0 +1,59 @@
+package podsecurity
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+var (
+	namespacesByLevel = prometheus.NewDesc("posture_podsecurity_namespaces",
+		"Synced namespaces, by the level that they come out at.", []string{"level"}, nil)
+	namespacesByEnforced = prometheus.NewDesc("posture_podsecurity_enforced_namespaces",
+		"Synced namespaces, by their enforce label.", []string{"level"}, nil)
+	namespacesByFinding = prometheus.NewDesc("posture_podsecurity_findings",
+		"Namespaces in each list of the policies' status.", []string{"finding"}, nil)
+	exceptionsByState = prometheus.NewDesc("posture_podsecurity_exceptions",
+		"Exceptions that are active, that end within a week, or that have ended while the label is held.", []string{"state"}, nil)
+)
+
+// labelMetrics counts the ledger when it is scraped. Dry runs are left out.
+type labelMetrics struct{ ledger *labelLedger }
+
+func (m labelMetrics) Describe(descriptions chan<- *prometheus.Desc) {
+	for _, description := range []*prometheus.Desc{namespacesByLevel, namespacesByEnforced, namespacesByFinding, exceptionsByState} {
+		descriptions <- description
+	}
+}
+
+func (m labelMetrics) Collect(samples chan<- prometheus.Metric) {
+	all := newSummary()
+	for _, namespace := range m.ledger.names() {
+		for _, result := range m.ledger.get(namespace).results {
+			if !result.policy.DryRun {
+				all.add(namespace, result)
+			}
+		}
+	}
+	gauge := func(description *prometheus.Desc, count int, label string) {
+		samples <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(count), label)
+	}
+	for _, level := range podsecurity.Levels() {
+		gauge(namespacesByLevel, int(all.byLevel[level]), string(level))
+		gauge(namespacesByEnforced, int(all.byEnforced[level]), string(level))
+	}
+	gauge(namespacesByEnforced, int(all.byEnforced[""]), "unset")
+	for list := range podsecurity.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
+		if list != podsecurity.ListWouldChange && list != podsecurity.ListExceptions {
+			gauge(namespacesByFinding, len(all.findings[list]), string(list))
+		}
+	}
+	byReason := map[string]int{}
+	for _, finding := range all.findings[podsecurity.ListExceptions] {
+		byReason[finding.Reason]++
+	}
+	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionActive], "active")
+	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionEnding], "ending")
+	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionOverdue], "overdue")
+}

@@ -1,0 +1,130 @@
+package podsecurity
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/words"
+)
+
+// labelSummary is one policy's results over all namespaces.
+type labelSummary struct {
+	synced int32
+	// byLevel and byEnforced count the synced namespaces. Those with no level are under "".
+	byLevel, byEnforced map[podsecurity.Level]int32
+	findings            map[podsecurity.List][]v1alpha1.NamespaceFinding
+}
+
+func newSummary() *labelSummary {
+	return &labelSummary{
+		byLevel: map[podsecurity.Level]int32{}, byEnforced: map[podsecurity.Level]int32{},
+		findings: map[podsecurity.List][]v1alpha1.NamespaceFinding{},
+	}
+}
+
+// summarize returns false while a namespace has no result for the policy as it now is.
+func (r *podSecurity) summarize(policy *podsecurity.Policy) (*labelSummary, bool) {
+	summary, synced := newSummary(), map[string]bool{}
+	for _, namespace := range r.namespaces.In("") {
+		if !r.concerns(policy, namespace) {
+			continue
+		}
+		result, _ := r.ledger.get(namespace.Name).resultOf(policy)
+		if result.policy != policy {
+			return summary, false
+		}
+		summary.add(namespace.Name, result)
+		synced[namespace.Name] = result.synced
+	}
+	for _, exception := range policy.Exceptions {
+		if !synced[exception.Namespace] {
+			summary.add(exception.Namespace, labelResult{notes: []podsecurity.Note{{
+				List: podsecurity.ListExceptions, Reason: v1alpha1.ReasonExceptionUnused, Message: "The policy syncs no such namespace, so its exception has no effect.",
+			}}})
+		}
+	}
+	return summary, true
+}
+
+func (s *labelSummary) add(namespace string, result labelResult) {
+	for _, note := range result.notes {
+		s.findings[note.List] = append(s.findings[note.List],
+			v1alpha1.NamespaceFinding{Namespace: namespace, Reason: note.Reason, Message: words.Shorten(note.Message, status.MaxMessage)})
+	}
+	if result.synced {
+		s.synced++
+		s.byLevel[result.level]++
+		s.byEnforced[result.enforced]++
+	}
+}
+
+// urgent are the reasons that go first in their list, the last of them foremost, so that status's cut does not hide them.
+var urgent = []string{v1alpha1.ReasonContested, v1alpha1.ReasonExceptionUnused, v1alpha1.ReasonExceptionEnding, v1alpha1.ReasonExceptionOverdue}
+
+func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
+	const restricted, baseline, privileged = podsecurity.Restricted, podsecurity.Baseline, podsecurity.Privileged
+	target.Namespaces = &v1alpha1.NamespaceCounts{
+		Synced: s.synced, Restricted: s.byLevel[restricted], Baseline: s.byLevel[baseline], Privileged: s.byLevel[privileged],
+	}
+	target.Enforced = &v1alpha1.EnforcedCounts{
+		Restricted: s.byEnforced[restricted], Baseline: s.byEnforced[baseline], Privileged: s.byEnforced[privileged], Unset: s.byEnforced[""],
+	}
+	for name, list := range podsecurity.Lists(target) {
+		slices.SortFunc(s.findings[name], func(a, b v1alpha1.NamespaceFinding) int {
+			return cmp.Or(cmp.Compare(slices.Index(urgent, b.Reason), slices.Index(urgent, a.Reason)), cmp.Compare(a.Namespace, b.Namespace))
+		})
+		*list = nil
+		if items, omitted := status.Cap(s.findings[name]); len(items) > 0 {
+			*list = &v1alpha1.NamespaceFindings{Count: int32(len(items)) + omitted, Items: items, Omitted: omitted} //nolint:gosec // At most MaxListed.
+		}
+	}
+}
+
+// outcome is Ready while the policy does what its spec says. A hold, a cap and a yielded label are part of that.
+func (s *labelSummary) outcome(policy *podsecurity.Policy) status.Outcome {
+	for _, trouble := range []struct {
+		list    podsecurity.List
+		reason  string
+		outcome func(reason, message string) status.Outcome
+	}{
+		{podsecurity.ListFailed, v1alpha1.ReasonRefused, status.Stalled},
+		{podsecurity.ListRefusing, v1alpha1.ReasonPodsRefused, status.Stalled},
+		{podsecurity.ListConflicting, v1alpha1.ReasonContested, status.Stalled},
+		{podsecurity.ListWaiting, v1alpha1.ReasonNoSCCs, status.Stalled},
+		{podsecurity.ListWouldChange, v1alpha1.ReasonSyncPaused, status.Stalled},
+		{podsecurity.ListFailed, v1alpha1.ReasonRetrying, status.Reconciling},
+		{podsecurity.ListWaiting, v1alpha1.ReasonTakingOver, status.Reconciling},
+	} {
+		for _, finding := range s.findings[trouble.list] {
+			// A dry run has refused nothing.
+			if finding.Reason == trouble.reason && (!policy.DryRun || trouble.list != podsecurity.ListRefusing) {
+				return trouble.outcome(trouble.reason, fmt.Sprintf("See status.%s. Namespace %s: %s", trouble.list, finding.Namespace, finding.Message))
+			}
+		}
+	}
+	if overlapping := s.findings[podsecurity.ListOverlapping]; s.synced == 0 && len(overlapping) > 0 {
+		return status.Stalled(v1alpha1.ReasonOverlap, overlapping[0].Message)
+	}
+
+	reason, format := v1alpha1.ReasonSynced, "Namespaces synced: %d."
+	switch {
+	case policy.DryRun:
+		reason, format = v1alpha1.ReasonDryRun, "Namespaces previewed: %d. Nothing is written."
+	case policy.Paused:
+		reason, format = v1alpha1.ReasonSyncPaused, "Namespaces kept as they are: %d. Nothing is written."
+	case policy.HandBack:
+		reason, format = v1alpha1.ReasonHandedBack, "Namespaces handed back: %d. The policy can be deleted."
+	}
+	sentences := []string{fmt.Sprintf(format, s.synced)}
+	for list := range podsecurity.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
+		if findings := s.findings[list]; len(findings) > 0 {
+			sentences = append(sentences, fmt.Sprintf("status.%s has %d, first %s.", list, len(findings), findings[0].Namespace))
+		}
+	}
+	return status.Ready(reason, strings.Join(sentences, " "))
+}

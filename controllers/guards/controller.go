@@ -22,7 +22,8 @@ import (
 	"github.com/posture-operator/posture/config/admission"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 )
 
 // The guards. Each is created by an apply (patch), for which RBAC can limit create by name. Setting an owner needs delete:
@@ -103,7 +104,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		return loop.Result(err)
 	}
 	if len(owners) == 0 {
-		return loop.Result(feed.ErrAPIMissing) // posture is being removed, and a guard made now would be left behind.
+		return loop.Result(kube.ErrAPIMissing) // posture is being removed, and a guard made now would be left behind.
 	}
 	var failures []error
 	for _, guard := range r.guards {

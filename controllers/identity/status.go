@@ -13,7 +13,7 @@ import (
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/words"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/internal/facts/stamps"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/words"
 )
 

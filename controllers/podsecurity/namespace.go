@@ -13,7 +13,8 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -203,7 +204,7 @@ func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy)
 	switch facts.Access, facts.Local, err = p.access.Read(ctx, name); {
 	case err == nil:
 		return facts, nil
-	case needsNoFacts, policy.Source == v1alpha1.SourceWorkloads && errors.Is(err, feed.ErrAPIMissing): // No SCCs, and so no syncer.
+	case needsNoFacts, policy.Source == v1alpha1.SourceWorkloads && errors.Is(err, kube.ErrAPIMissing): // No SCCs, and so no syncer.
 		facts.Access = nil
 		return facts, nil
 	case p.access.Feeds().Err() != nil && (policy.Source == v1alpha1.SourceSCC || errors.Is(err, feed.ErrLoading)):

@@ -16,10 +16,10 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/levels"
-	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/status"
 )
 
 // reconcilePolicy puts the present policies in force, and reports on one of them.
@@ -113,7 +113,7 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 	policy := rules.policies[i]
 	if err := cmp.Or(r.sourceErr(policy), r.namespaces.Err()); err != nil {
 		outcome := loop.OutcomeOf(err)
-		if errors.Is(err, feed.ErrAPIMissing) {
+		if errors.Is(err, kube.ErrAPIMissing) {
 			outcome.Message += " " + podsecurity.UseWorkloads
 		}
 		return outcome

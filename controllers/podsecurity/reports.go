@@ -18,9 +18,10 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/levels"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -80,7 +81,7 @@ func (feeds reportFeeds) err() error {
 			return f.Err()
 		}
 	}
-	return fmt.Errorf("%w reports.openreports.io or policyreports.wgpolicyk8s.io", feed.ErrAPIMissing)
+	return fmt.Errorf("%w reports.openreports.io or policyreports.wgpolicyk8s.io", kube.ErrAPIMissing)
 }
 
 // writeReport makes the namespace's report say what a decision found. With none, or no findings, the report goes.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/internal/words"
 )
 

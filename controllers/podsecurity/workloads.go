@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/internal/facts/levels"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 

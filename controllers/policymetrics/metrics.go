@@ -12,8 +12,8 @@ import (
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/facts/stamps"
-	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/kube/status"
 )
 
 var policiesByCondition = prometheus.NewDesc("posture_policies",

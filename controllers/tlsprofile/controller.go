@@ -16,7 +16,8 @@ import (
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -101,7 +102,7 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		failures = []error{releaseErr}
 		waits    = []time.Duration{afterRelease.RequeueAfter}
 	)
-	if cluster.Err == nil || errors.Is(cluster.Err, feed.ErrAPIMissing) {
+	if cluster.Err == nil || errors.Is(cluster.Err, kube.ErrAPIMissing) {
 		r.leftBehind.report(cluster)
 	} else {
 		// The last answer stands. With no policy, nothing else would try again.

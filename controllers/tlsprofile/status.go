@@ -9,7 +9,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 

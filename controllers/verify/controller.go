@@ -18,8 +18,8 @@ import (
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/handshake"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // tree is files by their paths. A text that starts with "-> " makes a link.

@@ -5,10 +5,10 @@ import (
 	"iter"
 	"path/filepath"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/worker"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // UnitKind is the way in which files become objects.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // Difference is one field that two versions of an object disagree on.

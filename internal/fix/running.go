@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // RunningPod is what a pod in a cluster says of its containers' users.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // valuesSearch looks for the values of one chart that give its workloads their edits.

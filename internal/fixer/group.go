@@ -9,11 +9,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/splice"
 	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // A group is units that share files, so that an edit for one may reach the others.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/splice"
 	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // A patchStyle is one way to write a patch. Where one does not have just the intended effect, the next is tried.

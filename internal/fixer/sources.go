@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/splice"
 	"github.com/posture-operator/posture/internal/fix"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // proposeInSources puts a workload's edits into the text that it was read from: its own, or that of a patch.

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // A critical pod is one that the cluster may need in order to run the operator at all, such as a network plugin's or

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 const (

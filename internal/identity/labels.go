@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // A name that cannot be a label's value becomes a readable part, "--" and the first 20 hex digits of its SHA-256.

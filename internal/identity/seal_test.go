@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 var admitted = time.Unix(1_800_000_000, 0)

@@ -19,7 +19,7 @@ import (
 	"github.com/posture-operator/posture/controllers/policymetrics"
 	tlscontroller "github.com/posture-operator/posture/controllers/tlsprofile"
 	"github.com/posture-operator/posture/controllers/verify"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/version"
 )
 
@@ -88,7 +88,7 @@ func newEnv(config *rest.Config, options Options, serving *servingProfile) (cont
 		config.Wrap((&leaseGuard{}).wrap)
 	}
 
-	live, err := feed.NewClient(config)
+	live, err := kube.NewClient(config)
 	if err != nil {
 		return controllers.Env{}, fmt.Errorf("connecting to %s: %w", config.Host, err)
 	}

@@ -18,7 +18,8 @@ import (
 
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -115,7 +116,7 @@ func (p *servingProfile) restWhileMissing(apiServer *feed.Feed[configv1.APIServe
 	switch err := apiServer.Err(); {
 	case err == nil:
 		p.missingSince = time.Time{}
-	case errors.Is(err, feed.ErrAPIMissing) && !p.resting:
+	case errors.Is(err, kube.ErrAPIMissing) && !p.resting:
 		p.missingSince, p.resting = cmp.Or(p.missingSince, time.Now()), true
 		apiServer.Enable(false)
 		time.AfterFunc(min(shortestRest+time.Since(p.missingSince)/10, longestRest), func() {
@@ -140,7 +141,7 @@ func (p *servingProfile) update(apiServer *feed.Feed[configv1.APIServerSpec]) {
 	case err == nil && crypto.ShouldHonorClusterTLSProfile(spec.TLSAdherence):
 		from = fmt.Sprintf("APIServer cluster, whose tlsAdherence is %s", spec.TLSAdherence)
 		err = p.serve(spec.TLSSecurityProfile)
-	case err == nil, errors.Is(err, feed.ErrAPIMissing):
+	case err == nil, errors.Is(err, kube.ErrAPIMissing):
 		err = p.serve(nil)
 	default:
 		return

@@ -3,7 +3,7 @@ package podsecurity
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // Finding is one field of one object that fails one check.

@@ -16,8 +16,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // KindPod is the Kind of a Workload that is a pod, not a template.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // Found is one pod spec.

@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // fields picks parts of a value. A nil one picks all of it. The key "*" stands for every key that is not listed, and

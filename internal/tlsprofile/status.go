@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/words"
 )
 

@@ -15,7 +15,7 @@ import (
 	exactjson "sigs.k8s.io/json"
 
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // podUIDExtra is where the API server says which pod a token is bound to.

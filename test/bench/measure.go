@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/suite"
 )

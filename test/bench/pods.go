@@ -11,8 +11,8 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )

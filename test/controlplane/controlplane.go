@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 )
 
 // Options say what a control plane runs.
@@ -185,7 +185,7 @@ func (c *ControlPlane) AddUser(name string, groups ...string) (User, error) {
 	}
 	user := User{Config: added.Config()}
 	user.Config.WarningHandler = rest.NoWarnings{}
-	if user.Client, err = feed.NewClient(user.Config); err != nil {
+	if user.Client, err = kube.NewClient(user.Config); err != nil {
 		return User{}, err
 	}
 	if err := apiextensionsv1.AddToScheme(user.Client.Scheme()); err != nil {

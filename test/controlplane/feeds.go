@@ -3,7 +3,7 @@ package controlplane
 import (
 	"context"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube/feed"
 )
 
 // Follow enables feeds, and keeps them up to date in the background until ctx ends.

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/test/manifests"
 )
 
@@ -158,7 +158,7 @@ func newCondition(csv *operatorsv1alpha1.ClusterServiceVersion, account string) 
 }
 
 func untyped(typed ...client.Object) (manifests.Objects, error) {
-	scheme := feed.NewScheme()
+	scheme := kube.NewScheme()
 	objects := make(manifests.Objects, len(typed))
 	for i, object := range typed {
 		kind, noKind := apiutil.GVKForObject(object, scheme)

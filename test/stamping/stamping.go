@@ -23,9 +23,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/suite"
 )
@@ -224,7 +224,7 @@ func (s *Scene) As(user string, groups ...string) *Person {
 	return s.With(config)
 }
 
-var scheme = feed.NewScheme()
+var scheme = kube.NewScheme()
 
 // With acts with any credentials.
 func (s *Scene) With(config *rest.Config) *Person {

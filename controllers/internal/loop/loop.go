@@ -14,8 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/kube/status"
 )
 
 // FieldManager is the name under which the operator writes.
@@ -48,7 +49,7 @@ func WhenChanged[T any](f *feed.Feed[T], request ctrl.Request) source.Source {
 // Policies returns the policies of one kind, or why they cannot be told. Without their CRD there are none.
 func Policies[P any](policies *feed.Feed[P]) ([]P, error) {
 	switch err := policies.Err(); {
-	case errors.Is(err, feed.ErrAPIMissing):
+	case errors.Is(err, kube.ErrAPIMissing):
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -65,7 +66,7 @@ func Request(name string) ctrl.Request {
 // OutcomeOf says what a failed read or write means for a policy's conditions.
 func OutcomeOf(err error) status.Outcome {
 	switch {
-	case errors.Is(err, feed.ErrAPIMissing):
+	case errors.Is(err, kube.ErrAPIMissing):
 		return status.Stalled(v1alpha1.ReasonAPIMissing,
 			err.Error()+". The policy starts to work when that API appears.")
 	case apierrors.IsForbidden(err):
@@ -83,7 +84,7 @@ func OutcomeOf(err error) status.Outcome {
 // Result decides what follows a reconcile that ended with err. Only what is really wrong is logged as an error.
 func Result(err error) (ctrl.Result, error) {
 	switch {
-	case errors.Is(err, feed.ErrLoading), errors.Is(err, feed.ErrAPIMissing):
+	case errors.Is(err, feed.ErrLoading), errors.Is(err, kube.ErrAPIMissing):
 		// A feed wakes us sooner. The timer is for a live read, which nothing watches.
 		return ctrl.Result{RequeueAfter: 5 * time.Second}, nil
 	case errors.Is(err, context.Canceled):

@@ -12,8 +12,8 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/roles"
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )

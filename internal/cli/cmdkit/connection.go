@@ -26,7 +26,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/version"
 )
 
@@ -109,7 +109,7 @@ func (c *Connection) connect(ctx context.Context) (*Cluster, error) {
 	if reached.Version, err = reached.Discovery.ServerVersionWithContext(ctx); err != nil {
 		return nil, unreachable(config.Host, err)
 	}
-	reached.Client, err = feed.NewClient(config)
+	reached.Client, err = kube.NewClient(config)
 	return reached, err
 }
 

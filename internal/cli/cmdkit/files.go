@@ -11,8 +11,8 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -164,7 +164,7 @@ var legacyKinds = []string{
 
 func newKindChecker() *kindChecker {
 	k := &kindChecker{seen: map[string]bool{"": true}}
-	for kind := range feed.NewScheme().AllKnownTypes() {
+	for kind := range kube.NewScheme().AllKnownTypes() {
 		k.seen[strings.ToLower(kind.GroupKind().String())] = true
 	}
 	return k

@@ -18,7 +18,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/words"
 )
 

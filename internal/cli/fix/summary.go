@@ -8,9 +8,9 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/fix"
 	"github.com/posture-operator/posture/internal/fixer"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/words"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/internal/cli/report/overview"
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/words"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/page"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/facts/levels"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/version"
 )
@@ -197,7 +197,7 @@ func (r *report) readCluster(ctx context.Context) (reading, error) {
 	return cmdkit.Ask(ctx, r.streams, r.connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (read reading, err error) {
 		progress.Set("Reading namespaces, their grants and their workloads")
 		read.cluster = &overview.Cluster{Server: cluster.Host, Version: cluster.Version.GitVersion}
-		err = feed.Together(ctx,
+		err = feed.InParallel(ctx,
 			func(ctx context.Context) (err error) {
 				read.inventory, err = r.Inventory(ctx, cluster)
 				return err

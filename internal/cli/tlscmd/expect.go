@@ -9,7 +9,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -52,7 +52,7 @@ func (v *verify) expectedByCluster(state *tlsprofile.Cluster, pool string) (*tls
 		return state.ExpectationOf(policy)
 	}
 	switch err := state.APIServerErr; {
-	case err != nil && !errors.Is(err, feed.ErrAPIMissing):
+	case err != nil && !errors.Is(err, kube.ErrAPIMissing):
 		return nil, err
 	case state.APIServer == nil && v.atLeast == floorCluster:
 		return nil, errors.New("the cluster has no TLS profile, which OpenShift keeps in APIServer cluster: name one, as in --at-least Intermediate")

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -30,7 +30,7 @@ func readService(ctx context.Context, c client.Reader, namespace, name string) (
 	var list discoveryv1.EndpointSliceList
 	err := c.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels{discoveryv1.LabelServiceName: name})
 	b.slices = list.Items
-	return b, feed.ListError("endpointslices.discovery.k8s.io", err)
+	return b, kube.ListError("endpointslices.discovery.k8s.io", err)
 }
 
 // addresses returns where one of the Service's ports leads, or else what is wrong with the Service. Each pod is an

@@ -18,7 +18,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -126,7 +126,7 @@ func findWebhooks(ctx context.Context, c client.Reader) ([]target, error) {
 		mutating   admissionv1.MutatingWebhookConfigurationList
 		validating admissionv1.ValidatingWebhookConfigurationList
 	)
-	if err := feed.Together(ctx,
+	if err := feed.InParallel(ctx,
 		feed.ListIfServed(c, "mutatingwebhookconfigurations.admissionregistration.k8s.io", &mutating),
 		feed.ListIfServed(c, "validatingwebhookconfigurations.admissionregistration.k8s.io", &validating),
 	); err != nil {

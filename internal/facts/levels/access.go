@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
 )

@@ -12,7 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/rbac"
 )
@@ -218,7 +219,7 @@ func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*podsecurit
 	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
 	if err := s.client.Get(ctx, client.ObjectKey{Name: sccResource}, crd); err != nil {
-		return nil, feed.ListError(sccResource, fmt.Errorf("its CRD: %w", err))
+		return nil, kube.ListError(sccResource, fmt.Errorf("its CRD: %w", err))
 	}
 	wait := time.Until(crd.CreationTimestamp.Add(sccReturnTime))
 	switch {

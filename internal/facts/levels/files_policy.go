@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 

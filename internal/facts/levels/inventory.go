@@ -15,7 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -34,7 +35,7 @@ var errNoSCCs = errors.New("--source SCC needs SecurityContextConstraints, and t
 func FromCluster(ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope) (*podsecurity.Inventory, error) {
 	r := &clusterReader{client: c, scope: scope, inventory: &podsecurity.Inventory{Server: server, Source: scope.Source}}
 	var served Served
-	err := feed.Together(ctx, readNamespaces(r.inventory, c, scope.Namespace), r.readPolicies, r.readAccess,
+	err := feed.InParallel(ctx, readNamespaces(r.inventory, c, scope.Namespace), r.readPolicies, r.readAccess,
 		func(ctx context.Context) (err error) {
 			served, err = Discover(ctx, api)
 			return err
@@ -125,7 +126,7 @@ func (r *clusterReader) readOperators(ctx context.Context) error {
 		return nil
 	}
 	operators := NewOperatorNamespaces(r.client, client.InNamespace(r.scope.Namespace))
-	if err := operators.Load(ctx); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+	if err := operators.Load(ctx); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 		return r.tolerate("clusterserviceversions.operators.coreos.com", err)
 	}
 	r.inventory.HoldsOperator = map[string]bool{}

@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podspecs"
 )
@@ -118,7 +119,7 @@ func (w *Workloads) Load(ctx context.Context) {
 	for _, f := range append(w.BuiltIn(), w.Custom()...) {
 		reads = append(reads, f.Load)
 	}
-	_ = feed.Together(ctx, reads...) // Each feed keeps its error.
+	_ = feed.InParallel(ctx, reads...) // Each feed keeps its error.
 }
 
 // In returns a namespace's workloads of the built-in kinds and of some custom ones, pods first. unread has a sentence for
@@ -173,7 +174,7 @@ func (w *Workloads) Unreadable(custom []schema.GroupKind) []Unreadable {
 		kind, isServed := w.served.Kinds[name]
 		if f := w.custom[kind]; isServed && f != nil {
 			// A kind whose CRD has just gone holds nothing.
-			if err := f.Err(); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+			if err := f.Err(); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 				all = append(all, Unreadable{kind.Resource, err})
 			}
 		} else if err := w.served.Unanswered[name.Group]; err != nil && !slices.ContainsFunc(custom[:i], func(k schema.GroupKind) bool { return k.Group == name.Group }) {

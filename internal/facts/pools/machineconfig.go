@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -46,7 +46,7 @@ func ReadMachineConfig(ctx context.Context, reader client.Reader, name string) (
 	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &object); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return tlsprofile.MachineConfig{}, nil
 	} else if err != nil {
-		return tlsprofile.MachineConfig{}, feed.ListError(machineConfigsResource, err)
+		return tlsprofile.MachineConfig{}, kube.ListError(machineConfigsResource, err)
 	}
 	config, err := ParseMachineConfig(&object)
 	if err != nil {

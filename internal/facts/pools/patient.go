@@ -5,16 +5,16 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 )
 
 // patientReader makes every read with feed.Patiently.
 type patientReader struct{ reader client.Reader }
 
 func (r patientReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	return feed.Patiently(func() error { return r.reader.Get(ctx, key, object, options...) })
+	return kube.RetryIfOverloaded(func() error { return r.reader.Get(ctx, key, object, options...) })
 }
 
 func (r patientReader) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	return feed.Patiently(func() error { return r.reader.List(ctx, list, options...) })
+	return kube.RetryIfOverloaded(func() error { return r.reader.List(ctx, list, options...) })
 }

@@ -16,7 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
 
@@ -58,7 +59,7 @@ func Nodes(c client.WithWatch, options ...client.ListOption) feed.Source {
 func ReadPolicy(ctx context.Context, reader client.Reader, known *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, error) {
 	var list v1alpha1.TLSProfilePolicyList
 	if err := (patientReader{reader}).List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
-		return nil, feed.ListError(tlsPoliciesResource, err)
+		return nil, kube.ListError(tlsPoliciesResource, err)
 	}
 	if len(list.Items) == 0 || list.Items[0].UID != known.UID {
 		return nil, nil
@@ -81,14 +82,14 @@ func read(ctx context.Context, reader client.Reader, everyPool bool) (*tlsprofil
 	// The policies come after the KubeletConfigs. So where an admin deletes a policy and then its object, the policy is
 	// seen to be gone, and does not undo that.
 	var policies v1alpha1.TLSProfilePolicyList
-	if err := feed.ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+	if err := kube.ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 		return nil, err
 	}
 	cluster.Policies = policies.Items
 
 	// A list tells a missing object from a missing API, which a get does not.
 	var servers configv1.APIServerList
-	if cluster.APIServerErr = feed.ListError(APIServersResource, reader.List(ctx, &servers, clusterAPIServer)); len(servers.Items) > 0 {
+	if cluster.APIServerErr = kube.ListError(APIServersResource, reader.List(ctx, &servers, clusterAPIServer)); len(servers.Items) > 0 {
 		cluster.APIServer = &servers.Items[0]
 	}
 
@@ -107,10 +108,10 @@ func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tls
 		pools   mcfgv1.MachineConfigPoolList
 	)
 	if err := reader.List(ctx, &configs); err != nil {
-		return feed.ListError(KubeletConfigsResource, err)
+		return kube.ListError(KubeletConfigsResource, err)
 	}
 	if err := reader.List(ctx, &pools); err != nil {
-		return feed.ListError(PoolsResource, err)
+		return kube.ListError(PoolsResource, err)
 	}
 	cluster.Configs = configs.Items
 	for _, pool := range pools.Items {
@@ -131,7 +132,7 @@ func CheckCRD(ctx context.Context, reader client.Reader, name string) error {
 		return fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
 	if err != nil || crd.DeletionTimestamp != nil {
-		return fmt.Errorf("%w %s", feed.ErrAPIMissing, name)
+		return fmt.Errorf("%w %s", kube.ErrAPIMissing, name)
 	}
 	return nil
 }
@@ -143,7 +144,7 @@ func ReadIfServed(ctx context.Context, reader client.WithWatch) (*tlsprofile.Clu
 	if err != nil {
 		return nil, err
 	}
-	if cluster.Err != nil && !errors.Is(cluster.Err, feed.ErrAPIMissing) {
+	if cluster.Err != nil && !errors.Is(cluster.Err, kube.ErrAPIMissing) {
 		return nil, cluster.Err
 	}
 	if cluster.NeedsNodes() {

@@ -13,7 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/rbac"
 )
 
@@ -41,7 +42,7 @@ func Load(ctx context.Context, c client.WithWatch, wanted Wanted) (Facts, error)
 		facts          Facts
 		cluster, local layer
 	)
-	err := feed.Together(ctx,
+	err := feed.InParallel(ctx,
 		func(ctx context.Context) error { return cluster.readCluster(ctx, c) },
 		func(ctx context.Context) error {
 			if wanted.AllNamespaces || wanted.OtherNamespaces {
@@ -95,7 +96,7 @@ func source(c client.WithWatch, resource string, list client.ObjectList, options
 }
 
 func (l *layer) readCluster(ctx context.Context, c client.WithWatch) error {
-	return feed.Together(ctx,
+	return feed.InParallel(ctx,
 		feed.ListInto(&l.roles, source(c, "clusterroles", &rbacv1.ClusterRoleList{}), func(r *rbacv1.ClusterRole) (role, bool) {
 			return role{rbac.RoleKey{Name: r.Name}, r.Rules, r.AggregationRule != nil}, true
 		}),
@@ -108,7 +109,7 @@ func (l *layer) readCluster(ctx context.Context, c client.WithWatch) error {
 // readNamespace reads one, or with an empty name all.
 func (l *layer) readNamespace(ctx context.Context, c client.WithWatch, namespace string) error {
 	in := client.InNamespace(namespace)
-	return feed.Together(ctx,
+	return feed.InParallel(ctx,
 		feed.ListInto(&l.roles, source(c, "roles", &rbacv1.RoleList{}, in), func(r *rbacv1.Role) (role, bool) {
 			return role{key: rbac.RoleKey{Namespace: r.Namespace, Name: r.Name}, rules: r.Rules}, true
 		}),
@@ -123,7 +124,7 @@ func (f *Facts) readGroups(ctx context.Context, c client.WithWatch) error {
 	err := each(ctx, feed.Source{Client: c, Resource: "groups." + userv1.GroupName, List: &userv1.GroupList{}},
 		func(group *userv1.Group) { f.Members[group.Name] = group.Users })
 	// OpenShift serves Groups exactly where its own OAuth server is in use.
-	if f.HasOAuth = !errors.Is(err, feed.ErrAPIMissing); !f.HasOAuth {
+	if f.HasOAuth = !errors.Is(err, kube.ErrAPIMissing); !f.HasOAuth {
 		return nil
 	}
 	return err
@@ -135,7 +136,7 @@ func (f *Facts) readSCCs(ctx context.Context, c client.WithWatch) error {
 		func(scc *securityv1.SecurityContextConstraints) {
 			f.SCCs[scc.Name] = rbac.SCCSubjects(scc.Users, scc.Groups)
 		})
-	if errors.Is(err, feed.ErrAPIMissing) {
+	if errors.Is(err, kube.ErrAPIMissing) {
 		return nil
 	}
 	return err

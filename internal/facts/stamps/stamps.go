@@ -15,8 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 )
 
 // Facts is what every replica knows in order to stamp. It follows the policies at all times, and the rest only
@@ -106,7 +107,7 @@ func (f *Facts) Feeds() feed.Group {
 // Loading names a feed that the policies need and that is still being filled, or is nil. A feed that has failed is
 // not waited for, since status reports it; but without the policies themselves no request can be answered.
 func (f *Facts) Loading() error {
-	if err := f.Resolutions.Err(); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+	if err := f.Resolutions.Err(); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 		return err
 	}
 	var needed feed.Group
@@ -147,7 +148,7 @@ func (f *Facts) Policies(ctx context.Context, expected string) (identity.Policie
 		}
 	}
 	var list v1alpha1.UserGroupResolutionList
-	if err := feed.ListError(resolutionsResource, f.live.List(ctx, &list)); err != nil && !errors.Is(err, feed.ErrAPIMissing) {
+	if err := kube.ListError(resolutionsResource, f.live.List(ctx, &list)); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 		return nil, err
 	}
 	return identity.NewPolicies(list.Items), nil

@@ -8,8 +8,8 @@ import (
 
 	yamlv3 "go.yaml.in/yaml/v3"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // chartValues are the values that a chart was rendered with.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // Origin says where the files of a build came from.

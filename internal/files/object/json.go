@@ -7,7 +7,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // value is a piece of a file as JSON, with the way back to its lines.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // NotJudged is a file, an object or a part of one that has no answer.

@@ -7,7 +7,7 @@ import (
 
 	yamlv3 "go.yaml.in/yaml/v3"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // Repeat is a key that a map holds more than once. Programs differ on which one counts.

@@ -1,6 +1,6 @@
 package object
 
-import "github.com/posture-operator/posture/internal/fieldpath"
+import "github.com/posture-operator/posture/internal/kube/fieldpath"
 
 // Unit is what is read or rendered in one piece.
 type Unit interface {

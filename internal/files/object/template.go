@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // openShiftTemplate is what `oc process` reads of a Template.

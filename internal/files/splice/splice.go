@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/posture-operator/posture/internal/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 // Document is the place, counted from 1, at which the text starts that a path leads into. That is a YAML document, a

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	. "github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/olm"

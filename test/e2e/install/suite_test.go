@@ -20,7 +20,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/test/controlplane"
 	. "github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/node"
@@ -67,7 +67,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 		image, admin.Kubeconfig = *pushedImage, copyCurrentContext(dir)
 	}
 	admin.Config = Must(clientcmd.BuildConfigFromFlags("", admin.Kubeconfig))
-	admin.Client = Must(feed.NewClient(admin.Config))
+	admin.Client = Must(kube.NewClient(admin.Config))
 	cluster = &controlplane.ControlPlane{Admin: admin, Dir: dir}
 
 	Expect(kubectl(ctx, "get", "crd", "-o", "name")).NotTo(ContainSubstring(".posture-operator.io"),

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
 	"github.com/posture-operator/posture/internal/identity"
+	"github.com/posture-operator/posture/internal/kube"
 	. "github.com/posture-operator/posture/test/manifests"
 )
 
@@ -33,7 +33,7 @@ func prepareWorkNamespace(ctx context.Context) {
 	kubectl(ctx, "-n", workNamespace, "create", "rolebinding", "alice", "--clusterrole=edit", "--user=alice")
 	config := rest.CopyConfig(cluster.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: "alice", Groups: []string{"dev"}}
-	alice = Must(feed.NewClient(config))
+	alice = Must(kube.NewClient(config))
 	Eventually(createPod).WithContext(ctx).Should(BeEmpty())
 }
 

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
 )
 
 type canRule struct {
@@ -50,7 +50,7 @@ func reviewedRules(ctx SpecContext, user string, groups []string, namespace stri
 	GinkgoHelper()
 	config := rest.CopyConfig(cluster.Config)
 	config.Impersonate = rest.ImpersonationConfig{UserName: user, Groups: groups}
-	as, err := feed.NewClient(config)
+	as, err := kube.NewClient(config)
 	Expect(err).NotTo(HaveOccurred())
 	review := authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
 	Expect(as.Create(ctx, &review)).To(Succeed())

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/stamping"

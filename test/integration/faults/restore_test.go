@@ -16,7 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 	"github.com/posture-operator/posture/test/suite"
@@ -71,7 +72,7 @@ var _ = It("What a restore of etcd has undone is forgotten, by a process that sl
 	defer wake()
 	config, refused := rest.CopyConfig(cluster.Config), &atomic.Bool{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return untilWoken{next, refused, woken} })
-	direct, err := feed.NewClient(config)
+	direct, err := kube.NewClient(config)
 	Expect(err).NotTo(HaveOccurred())
 	accounts := feed.New(feed.Source{Client: direct, Resource: "serviceaccounts", List: &corev1.ServiceAccountList{}},
 		func(account client.Object) (string, bool) { return account.GetName(), true })

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/feed"
-	"github.com/posture-operator/posture/internal/status"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/proxy"

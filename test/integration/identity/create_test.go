@@ -11,7 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/kinds"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/stamping"
 )

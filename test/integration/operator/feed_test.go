@@ -13,7 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/feed"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
@@ -58,7 +59,7 @@ var _ = Describe("A feed", func() {
 		f := startFeed(feed.Source{Client: cluster.Client, Resource: controlplane.SCCs.Name,
 			List: &securityv1.SecurityContextConstraintsList{}})
 		for range 2 {
-			Eventually(f.Err).Should(MatchError(feed.ErrAPIMissing))
+			Eventually(f.Err).Should(MatchError(kube.ErrAPIMissing))
 			Expect(cluster.InstallCRDs(controlplane.SCCs)).To(Succeed())
 			Expect(cluster.InstallSCCs(ctx)).To(Succeed())
 			Eventually(f.Err).Should(Succeed())

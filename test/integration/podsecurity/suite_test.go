@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/proxy"
 	"github.com/posture-operator/posture/test/scenery"

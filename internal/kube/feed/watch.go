@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/kube"
 )
 
 // watchSeconds is about 30. It is short because the API server checks permissions only when a watch opens. It varies so that
@@ -118,7 +120,7 @@ func (r *reflectorAdapter) WatchWithContext(ctx context.Context, options metav1.
 	options.TimeoutSeconds = new(watchSeconds())
 	watcher, err := r.source.Client.Watch(ctx, r.source.emptyList(),
 		append(slices.Clone(r.source.Options), &client.ListOptions{Raw: &options})...)
-	r.setErr(ctx, ListError(r.source.Resource, err))
+	r.setErr(ctx, kube.ListError(r.source.Resource, err))
 	if err == nil {
 		r.due = time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
 	}

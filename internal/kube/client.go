@@ -1,6 +1,5 @@
-// Package feed lists and watches resources, and knows when its copy cannot be trusted. A failed read is an error, never
-// an empty list.
-package feed
+// Package kube makes the client for a cluster, and says what its errors mean.
+package kube
 
 import (
 	configv1 "github.com/openshift/api/config/v1"

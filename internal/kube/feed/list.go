@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/kube"
 )
 
 // A page is in memory whole, and several times over, while it is decoded. So the first has few objects, and the later
@@ -43,10 +45,10 @@ func (s Source) list(ctx context.Context, visit func(client.Object)) (resourceVe
 		page := s.emptyList()
 		options := append(slices.Clone(s.Options), client.Limit(limit), client.Continue(next))
 		if err := s.Client.List(ctx, page, options...); err != nil {
-			return "", ListError(s.Resource, err)
+			return "", kube.ListError(s.Resource, err)
 		}
 		if err := meta.EachListItemWithAlloc(page, func(item runtime.Object) error { return withObject(item, visit) }); err != nil {
-			return "", ListError(s.Resource, err)
+			return "", kube.ListError(s.Resource, err)
 		}
 		if next = page.GetContinue(); next == "" {
 			return page.GetResourceVersion(), nil

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/posture-operator/posture/internal/kube"
 )
 
 // After etcd is restored from a snapshot, the API server accepts a watch from a revision that the restore has undone,
@@ -34,7 +36,7 @@ func (r *reflectorAdapter) checkRevision(ctx context.Context, ours string) error
 	}
 	page := r.source.emptyList()
 	if err := r.source.Client.List(ctx, page, append(slices.Clone(r.source.Options), client.Limit(1))...); err != nil {
-		return ListError(r.source.Resource, err)
+		return kube.ListError(r.source.Resource, err)
 	}
 	theirs := page.GetResourceVersion()
 	// An aggregated API may have resource versions that cannot be compared.

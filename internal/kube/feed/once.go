@@ -7,11 +7,13 @@ import (
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/kube"
 )
 
-// Together runs reads at the same time. Of several errors it returns the first in the order given, so that one cause
+// InParallel runs reads at the same time. Of several errors it returns the first in the order given, so that one cause
 // always gives the same message.
-func Together(ctx context.Context, reads ...func(context.Context) error) error {
+func InParallel(ctx context.Context, reads ...func(context.Context) error) error {
 	errs := make([]error, len(reads))
 	var running sync.WaitGroup
 	for i, read := range reads {
@@ -39,7 +41,7 @@ func ListInto[O client.Object, T any](into *[]T, source Source, trim func(O) (T,
 // ListIfServed returns a read that fills a short list, or leaves it empty if the cluster does not serve the resource.
 func ListIfServed(c client.Reader, resource string, list client.ObjectList, options ...client.ListOption) func(context.Context) error {
 	return func(ctx context.Context) error {
-		if err := ListError(resource, c.List(ctx, list, options...)); !errors.Is(err, ErrAPIMissing) {
+		if err := kube.ListError(resource, c.List(ctx, list, options...)); !errors.Is(err, kube.ErrAPIMissing) {
 			return err
 		}
 		return nil

@@ -1,4 +1,4 @@
-package feed
+package kube
 
 import (
 	"errors"
@@ -9,12 +9,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-var (
-	// ErrLoading means that a feed has not been filled yet. Its listeners hear when it has.
-	ErrLoading = errors.New("still loading")
-	// ErrAPIMissing means that the cluster does not serve a resource.
-	ErrAPIMissing = errors.New("this cluster does not serve")
-)
+// ErrAPIMissing means that the cluster does not serve a resource.
+var ErrAPIMissing = errors.New("this cluster does not serve")
 
 // ListError names the resource in the error of a list or watch, and turns "no such resource" into ErrAPIMissing.
 func ListError(resource string, err error) error {
@@ -28,9 +24,9 @@ func ListError(resource string, err error) error {
 	}
 }
 
-// Patiently makes a read up to four times, within a third of a second, while the API server is overloaded. A decision
+// RetryIfOverloaded makes a read up to four times, within a third of a second, while the API server is overloaded. A decision
 // needs ten reads or more that all succeed, so to start again at each failure would seldom get through.
-func Patiently(read func() error) error {
+func RetryIfOverloaded(read func() error) error {
 	return retry.OnError(retry.DefaultBackoff, func(err error) bool {
 		return apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err)
 	}, read)

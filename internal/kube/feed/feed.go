@@ -1,7 +1,10 @@
+// Package feed lists and watches resources, and knows when its copy cannot be trusted. A failed read is an error, never
+// an empty list.
 package feed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -10,7 +13,12 @@ import (
 	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/kube"
 )
+
+// ErrLoading means that a feed has not been filled yet. Its listeners hear when it has.
+var ErrLoading = errors.New("still loading")
 
 // A Feed keeps what a decision needs of each object of one resource, and knows when that copy cannot be trusted.
 //
@@ -151,7 +159,7 @@ func (f *Feed[T]) OnRefresh(listener func()) {
 
 // Load fills the feed once, for a command that follows no changes. Err then gives the same result.
 func (f *Feed[T]) Load(ctx context.Context) error {
-	err := Patiently(func() error {
+	err := kube.RetryIfOverloaded(func() error {
 		refill := f.refill()
 		_, err := f.source.list(ctx, refill.add)
 		if err == nil {

@@ -19,11 +19,11 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/stamps"
-	"github.com/posture-operator/posture/internal/groups"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
+	"github.com/posture-operator/posture/internal/identity/ldap"
+	"github.com/posture-operator/posture/internal/identity/pki"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/pki"
 )
 
 // The policies, and their status:
@@ -53,8 +53,8 @@ type Options struct {
 
 // Shared is what the controllers keep up to date for the webhook.
 type Shared struct {
-	Facts       *stamps.Facts
-	Directories *groups.Directories
+	Facts       *identityfacts.Facts
+	Directories *ldap.Directories
 	Keyring     *Keyring
 	Paths       *Paths
 }
@@ -64,8 +64,8 @@ func Setup(env controllers.Env, settings Options) (Shared, error) {
 	endpoint := identity.Endpoint{Namespace: env.Namespace, URL: settings.URL}
 	lifetimes := pki.Settings{CertValidity: settings.CertValidity, CAValidity: settings.CAValidity, Host: endpoint.Host()}
 	shared := Shared{
-		Facts:       stamps.New(env.Live, env.Namespace),
-		Directories: groups.NewDirectories(bindCredentials(env)),
+		Facts:       identityfacts.New(env.Live, env.Namespace),
+		Directories: ldap.NewDirectories(bindCredentials(env)),
 		Keyring:     newKeyring(env, lifetimes),
 		Paths:       newPaths(env.Live, lifetimes),
 	}
@@ -123,22 +123,22 @@ func Setup(env controllers.Env, settings Options) (Shared, error) {
 }
 
 // bindCredentials reads a Secret that the operator has no right to until an admin gives it.
-func bindCredentials(env controllers.Env) groups.ReadCredentials {
-	return func(ctx context.Context, name string) (groups.Credentials, error) {
+func bindCredentials(env controllers.Env) ldap.ReadCredentials {
+	return func(ctx context.Context, name string) (ldap.Credentials, error) {
 		key := client.ObjectKey{Namespace: env.Namespace, Name: name}
 		var secret corev1.Secret
 		switch err := env.Live.Get(ctx, key, &secret); {
 		case apierrors.IsForbidden(err):
-			return groups.Credentials{}, missingRuleError{fmt.Errorf("the operator may not read the Secret %s. Bind a Role in %s to it with the rule "+
+			return ldap.Credentials{}, missingRuleError{fmt.Errorf("the operator may not read the Secret %s. Bind a Role in %s to it with the rule "+
 				`{apiGroups: [""], resources: [secrets], resourceNames: [%s], verbs: [get]}`, key, key.Namespace, name)}
 		case err != nil:
-			return groups.Credentials{}, fmt.Errorf("reading the Secret %s: %w", key, err)
+			return ldap.Credentials{}, fmt.Errorf("reading the Secret %s: %w", key, err)
 		}
 		// A Secret that is made from a file usually ends in a line break.
 		value := func(key string) string { return strings.TrimRight(string(secret.Data[key]), "\r\n") }
-		credentials := groups.Credentials{DN: value(corev1.BasicAuthUsernameKey), Password: value(corev1.BasicAuthPasswordKey), Version: secret.ResourceVersion}
+		credentials := ldap.Credentials{DN: value(corev1.BasicAuthUsernameKey), Password: value(corev1.BasicAuthPasswordKey), Version: secret.ResourceVersion}
 		if credentials.DN == "" || credentials.Password == "" {
-			return groups.Credentials{}, fmt.Errorf("the Secret %s needs the keys username and password, neither of them empty", key)
+			return ldap.Credentials{}, fmt.Errorf("the Secret %s needs the keys username and password, neither of them empty", key)
 		}
 		return credentials, nil
 	}

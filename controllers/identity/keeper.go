@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/pki"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
+	"github.com/posture-operator/posture/internal/identity/pki"
 )
 
 // The one webhook configuration. It is created by an apply (patch), for which RBAC can limit create by name:
@@ -42,7 +42,7 @@ type webhookKeeper struct {
 	live    client.Client
 	keyring *Keyring
 	paths   *Paths
-	facts   *stamps.Facts
+	facts   *identityfacts.Facts
 	// behindService is false when the API server is given a URL.
 	behindService bool
 	wake          chan struct{}
@@ -74,7 +74,7 @@ func (k *webhookKeeper) Start(ctx context.Context) error {
 	for {
 		wait := k.keyring.settings.Poll()
 		switch err := k.sync(ctx, nil); {
-		case err == nil, ctx.Err() != nil, errors.Is(err, stamps.ErrServiceGone):
+		case err == nil, ctx.Err() != nil, errors.Is(err, identityfacts.ErrServiceGone):
 			reported = ""
 		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 			wait = 20 * time.Millisecond // Another replica took the step.
@@ -128,7 +128,7 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 		if choose != nil && len(webhooks) == 0 {
 			return k.remove(ctx, stored, "no policy needs it")
 		}
-		if serviceOwners, serviceErr = k.serviceOwners(ctx, webhooks); errors.Is(serviceErr, stamps.ErrServiceGone) {
+		if serviceOwners, serviceErr = k.serviceOwners(ctx, webhooks); errors.Is(serviceErr, identityfacts.ErrServiceGone) {
 			return cmp.Or(k.remove(ctx, stored, serviceErr.Error()), serviceErr)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/pki"
+	"github.com/posture-operator/posture/internal/identity/pki"
 )
 
 // The Secret that holds the webhook's keys. It is created by an apply (patch), for which RBAC can limit create by name:

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/pki"
+	"github.com/posture-operator/posture/internal/identity/pki"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 )
 
 const (
@@ -147,7 +147,7 @@ func stillStarting(probeErr error) bool {
 func countUnreachable(plans []*plan, syncErr error) {
 	count := 0.0
 	for _, plan := range plans {
-		if errors.Is(syncErr, stamps.ErrServiceGone) || errors.As(plan.probeErr, new(unreachableError)) {
+		if errors.Is(syncErr, identityfacts.ErrServiceGone) || errors.As(plan.probeErr, new(unreachableError)) {
 			count++
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -72,7 +72,7 @@ func (r *reconciler) assess(ctx context.Context, policies identity.Policies, pla
 // outcomeOf says what an error means for a policy, and for the pods in its namespaces.
 func outcomeOf(err error, plan *plan) status.Outcome {
 	switch {
-	case errors.Is(err, stamps.ErrServiceGone):
+	case errors.Is(err, identityfacts.ErrServiceGone):
 		return status.Stalled(v1alpha1.ReasonWebhookUnreachable, err.Error()+
 			". The webhook is not registered, so pods are created without a stamp. Install the operator again.")
 	case errors.As(err, new(contestedError)):

@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/controllers"
-	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -42,7 +42,7 @@ var errYuniKornChecksStamps = errors.New("YuniKorn's admission controller checks
 // yuniKornCheck asks the API server what other webhooks make of a stamped pod.
 type yuniKornCheck struct {
 	env   controllers.Env
-	facts *stamps.Facts
+	facts *identityfacts.Facts
 	// mutators has a version of each other webhook configuration that is called for new pods.
 	mutators *feed.Feed[string]
 
@@ -62,7 +62,7 @@ type yuniKornFinding struct {
 	at         time.Time
 }
 
-func newYuniKornCheck(env controllers.Env, facts *stamps.Facts) *yuniKornCheck {
+func newYuniKornCheck(env controllers.Env, facts *identityfacts.Facts) *yuniKornCheck {
 	source := feed.Source{
 		Client: env.Live, Resource: "mutatingwebhookconfigurations." + admissionregistrationv1.GroupName,
 		List: &admissionregistrationv1.MutatingWebhookConfigurationList{},

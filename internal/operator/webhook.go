@@ -15,8 +15,8 @@ import (
 
 	"github.com/posture-operator/posture/controllers"
 	identitycontroller "github.com/posture-operator/posture/controllers/identity"
-	"github.com/posture-operator/posture/internal/pki"
-	"github.com/posture-operator/posture/internal/webhook"
+	"github.com/posture-operator/posture/internal/identity/pki"
+	"github.com/posture-operator/posture/internal/identity/webhook"
 )
 
 // drainDelay is how long it may take a Service to stop sending requests to a pod that is being deleted.

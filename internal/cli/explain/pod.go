@@ -16,8 +16,8 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -83,7 +83,7 @@ func explainPod(ctx context.Context, c client.Reader, key client.ObjectKey) (pod
 	chain := append([]identity.Object{identity.ObjectOf(kinds.Pod, &pod)}, owners...)
 	var keys identity.Keys
 	if slices.ContainsFunc(chain, func(object identity.Object) bool { return object.Seal != "" }) {
-		if keys, err = stamps.PublishedSealKeys(ctx, c); err != nil {
+		if keys, err = identityfacts.PublishedSealKeys(ctx, c); err != nil {
 			return podAnswer{}, err
 		}
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts/stamps"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 )
 
 // New returns the command.
@@ -82,9 +82,9 @@ func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string)
 	if namespace != "" && cmdkit.LacksNamespace(ctx, c, namespace) {
 		return input, fmt.Errorf("there is no namespace %s", namespace)
 	}
-	input.pods, err = stamps.LoadPodUsage(ctx, c, client.InNamespace(namespace))
+	input.pods, err = identityfacts.LoadPodUsage(ctx, c, client.InNamespace(namespace))
 	if err == nil && slices.ContainsFunc(input.pods, func(pod identity.PodUsage) bool { return pod.Seal != "" }) {
-		input.keys, err = stamps.PublishedSealKeys(ctx, c)
+		input.keys, err = identityfacts.PublishedSealKeys(ctx, c)
 	}
 	return input, err
 }

@@ -14,8 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/groups"
-	"github.com/posture-operator/posture/internal/pki"
+	"github.com/posture-operator/posture/internal/identity/ldap"
+	"github.com/posture-operator/posture/internal/identity/pki"
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
@@ -50,18 +50,18 @@ func stallAfter(address string, bytes int64) string {
 var _ = Describe("A search", func() {
 	var (
 		spec v1alpha1.LDAPDirectory
-		bind groups.Credentials
+		bind ldap.Credentials
 	)
 	BeforeEach(func() {
-		bind = groups.Credentials{DN: reader, Password: password}
+		bind = ldap.Credentials{DN: reader, Password: password}
 		spec = v1alpha1.LDAPDirectory{
 			URL: "ldaps://" + server.secure, CA: server.ca, BindSecretName: "bind", Timeout: duration(time.Minute),
 			UserSearch: v1alpha1.LDAPUserSearch{BaseDN: people, NameAttribute: "uid", MemberOfAttribute: "memberOf"},
 			Cache:      v1alpha1.LDAPCache{TTL: duration(0), NegativeTTL: duration(0), MaxStale: duration(0)},
 		}
 	})
-	directory := func() *groups.Directory {
-		return must(groups.NewDirectories(func(context.Context, string) (groups.Credentials, error) { return bind, nil }).For("policy", &spec))
+	directory := func() *ldap.Directory {
+		return must(ldap.NewDirectories(func(context.Context, string) (ldap.Credentials, error) { return bind, nil }).For("policy", &spec))
 	}
 	groupsOf := func(user string) ([]string, error) { return directory().Groups(ctx, user) }
 

@@ -17,7 +17,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
-	"github.com/posture-operator/posture/internal/pki"
+	"github.com/posture-operator/posture/internal/identity/pki"
 	"github.com/posture-operator/posture/test/controlplane"
 )
 

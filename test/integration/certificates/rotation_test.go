@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/pki"
+	"github.com/posture-operator/posture/internal/identity/pki"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/stamping"
 )

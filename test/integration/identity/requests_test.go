@@ -10,7 +10,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/identity"
-	"github.com/posture-operator/posture/internal/webhook"
+	"github.com/posture-operator/posture/internal/identity/webhook"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/stamping"

@@ -1,4 +1,4 @@
-package groups
+package ldap
 
 import (
 	"github.com/prometheus/client_golang/prometheus"

@@ -1,5 +1,5 @@
-// Package groups finds a user's groups in an LDAP directory, and keeps the answers.
-package groups
+// Package ldap finds a user's groups in an LDAP directory, and keeps the answers.
+package ldap
 
 import (
 	"context"

@@ -12,9 +12,9 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/stamps"
-	"github.com/posture-operator/posture/internal/groups"
 	"github.com/posture-operator/posture/internal/identity"
+	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
+	"github.com/posture-operator/posture/internal/identity/ldap"
 )
 
 // The outcomes of a request that identity was not able to decide.
@@ -44,8 +44,8 @@ type Callers interface {
 
 // Stamper gathers the facts of a request, asks identity, and carries out the verdict.
 type Stamper struct {
-	facts       *stamps.Facts
-	directories *groups.Directories
+	facts       *identityfacts.Facts
+	directories *ldap.Directories
 	keyring     Keyring
 	callers     Callers
 	// verified holds the owners whose seal was last found good, since their children come in bursts.
@@ -53,7 +53,7 @@ type Stamper struct {
 }
 
 // NewStamper returns a Stamper, which is an http.Handler.
-func NewStamper(known *stamps.Facts, directories *groups.Directories, keyring Keyring, callers Callers) *Stamper {
+func NewStamper(known *identityfacts.Facts, directories *ldap.Directories, keyring Keyring, callers Callers) *Stamper {
 	return &Stamper{facts: known, directories: directories, keyring: keyring, callers: callers, verified: lru.New(256)}
 }
 

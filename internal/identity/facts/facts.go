@@ -1,5 +1,5 @@
-// Package stamps reads what decides stamps: policies, namespaces, owners and groups.
-package stamps
+// Package facts reads what decides stamps: policies, namespaces, owners and groups.
+package facts
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package stamps
+package facts
 
 import (
 	"slices"

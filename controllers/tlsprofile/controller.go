@@ -15,10 +15,10 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
 // +kubebuilder:rbac:groups=posture-operator.io,resources=tlsprofilepolicies,verbs=list;watch
@@ -62,12 +62,12 @@ func Setup(env controllers.Env) error {
 	}
 	r := &reconciler{
 		Env:       env,
-		policies:  feed.New(pools.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
-		pools:     versions(feed.Source{Client: env.Live, Resource: pools.PoolsResource, List: &mcfgv1.MachineConfigPoolList{}}),
-		configs:   versions(pools.KubeletConfigs(env.Live)),
-		apiServer: versions(pools.APIServer(env.Live)),
-		nodes:     feed.New(pools.Nodes(env.Live), tlsprofile.NewNode),
-		allConfigs: feed.New(pools.KubeletConfigs(env.Live), func(k *mcfgv1.KubeletConfig) (mcfgv1.KubeletConfig, bool) {
+		policies:  feed.New(tlsfacts.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
+		pools:     versions(feed.Source{Client: env.Live, Resource: tlsfacts.PoolsResource, List: &mcfgv1.MachineConfigPoolList{}}),
+		configs:   versions(tlsfacts.KubeletConfigs(env.Live)),
+		apiServer: versions(tlsfacts.APIServer(env.Live)),
+		nodes:     feed.New(tlsfacts.Nodes(env.Live), tlsprofile.NewNode),
+		allConfigs: feed.New(tlsfacts.KubeletConfigs(env.Live), func(k *mcfgv1.KubeletConfig) (mcfgv1.KubeletConfig, bool) {
 			return *k, true
 		}),
 		leftBehind: leftBehindReporter{events: env.Reporter},
@@ -171,7 +171,7 @@ func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 		return &tlsprofile.Cluster{Err: r.allConfigs.Err()}, nil
 	}
 
-	cluster, err := pools.Read(ctx, r.Live)
+	cluster, err := tlsfacts.Read(ctx, r.Live)
 	if err != nil {
 		return nil, err
 	}

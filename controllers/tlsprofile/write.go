@@ -15,8 +15,8 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
 // converge sends a plan's writes. A refusal on one pool stops no other.
@@ -61,16 +61,16 @@ func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePo
 // confirmCRDs checks, after the read that a plan was made from, that no object was missing from it because its CRD is
 // being deleted.
 func (r *reconciler) confirmCRDs(ctx context.Context) error {
-	if err := pools.CheckCRD(ctx, r.Live, pools.KubeletConfigsResource); err != nil {
+	if err := tlsfacts.CheckCRD(ctx, r.Live, tlsfacts.KubeletConfigsResource); err != nil {
 		return err
 	}
-	return pools.CheckCRD(ctx, r.Live, pools.PoolsResource)
+	return tlsfacts.CheckCRD(ctx, r.Live, tlsfacts.PoolsResource)
 }
 
 // confirmPolicy fails with a conflict if the policy has been edited or deleted since the plan's read, which may have
 // been many requests ago.
 func (r *reconciler) confirmPolicy(ctx context.Context, policy *v1alpha1.TLSProfilePolicy) error {
-	now, err := pools.ReadPolicy(ctx, r.Live, policy)
+	now, err := tlsfacts.ReadPolicy(ctx, r.Live, policy)
 	if err == nil && (now == nil || now.DeletionTimestamp != nil || now.Generation != policy.Generation) {
 		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("tlsprofilepolicies").GroupResource(), policy.Name,
 			errors.New("it has changed since it was read"))

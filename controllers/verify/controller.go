@@ -17,10 +17,10 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
+	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
 )
 
 // The kubelets' addresses:
@@ -52,8 +52,8 @@ type reconciler struct {
 func Setup(env controllers.Env) error {
 	r := &reconciler{
 		Env:      env,
-		policies: feed.New(pools.Policies(env.Live), whatConcernsUs),
-		nodes:    feed.New(pools.Nodes(env.Live), tlsprofile.NewNode),
+		policies: feed.New(tlsfacts.Policies(env.Live), whatConcernsUs),
+		nodes:    feed.New(tlsfacts.Nodes(env.Live), tlsprofile.NewNode),
 		limiter:  flowcontrol.NewTokenBucketRateLimiter(kubeletsPerSecond, kubeletsAtOnce),
 	}
 	r.policies.Enable(true)
@@ -124,7 +124,7 @@ func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	if err := r.nodes.Err(); errors.Is(err, feed.ErrLoading) {
 		return nil, err
 	}
-	cluster, err := pools.Read(ctx, r.Live)
+	cluster, err := tlsfacts.Read(ctx, r.Live)
 	if err != nil {
 		return nil, err
 	}

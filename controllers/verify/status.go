@@ -14,13 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
 // report writes a verdict, unless the policy has changed while its kubelets were asked.
 func (r *reconciler) report(ctx context.Context, asked *v1alpha1.TLSProfilePolicy, verdict tlsprofile.Verdict) error {
-	stored, err := pools.ReadPolicy(ctx, r.Live, asked)
+	stored, err := tlsfacts.ReadPolicy(ctx, r.Live, asked)
 	if err != nil || stored == nil || stored.Generation != asked.Generation {
 		return err
 	}

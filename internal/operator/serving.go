@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/controllers"
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
 // ServingFlags are the flags for the TLS of the webhook and the metrics. Each that is set overrules the profile.
@@ -99,7 +99,7 @@ func (p *servingProfile) follow(env controllers.Env) error {
 }
 
 func (p *servingProfile) newFeed(live client.WithWatch) *feed.Feed[configv1.APIServerSpec] {
-	apiServer := feed.New(pools.APIServer(live), func(s *configv1.APIServer) (configv1.APIServerSpec, bool) { return s.Spec, true })
+	apiServer := feed.New(tlsfacts.APIServer(live), func(s *configv1.APIServer) (configv1.APIServerSpec, bool) { return s.Spec, true })
 	apiServer.OnChange(func(feed.Change[configv1.APIServerSpec]) { p.update(apiServer) })
 	apiServer.OnRefresh(func() { p.update(apiServer) })
 	apiServer.OnRefresh(func() { p.restWhileMissing(apiServer) })

@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -21,14 +21,14 @@ type kubeletTLS struct {
 }
 
 func reportPools(ctx context.Context, reader client.WithWatch) (kubeletTLS, error) {
-	cluster, err := pools.ReadIfServed(ctx, reader)
+	cluster, err := tlsfacts.ReadIfServed(ctx, reader)
 	if err != nil {
 		return kubeletTLS{}, err
 	}
 	reports := []poolReport{}
 	for i := range cluster.Pools {
 		pool := &cluster.Pools[i]
-		present, err := pools.ReadMachineConfig(ctx, reader, pool.PresentConfiguration())
+		present, err := tlsfacts.ReadMachineConfig(ctx, reader, pool.PresentConfiguration())
 		if err != nil {
 			return kubeletTLS{}, err
 		}

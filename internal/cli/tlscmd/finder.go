@@ -13,9 +13,9 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
 // The kinds that have a profile, as files.Object.Type names them.
@@ -165,7 +165,7 @@ func (f *profileFinder) inMachineConfig(object files.Object) error {
 	if _, err := object.Decode(&decoded); err != nil {
 		return err
 	}
-	config, err := pools.ParseMachineConfig(&decoded)
+	config, err := tlsfacts.ParseMachineConfig(&decoded)
 	if err != nil {
 		return object.Errorf("spec.config", "%v", err)
 	}

@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/facts/pools"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
 // targetKind is a value of --targets.
@@ -78,7 +78,7 @@ func (k targetKind) find(ctx context.Context, cluster *cmdkit.Cluster, state *tl
 // findKubelets returns the selected nodes, each with its pool.
 func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Cluster, selector labels.Selector) ([]target, error) {
 	var nodes []tlsprofile.Node
-	if err := feed.ListInto(&nodes, pools.Nodes(c, client.MatchingLabelsSelector{Selector: selector}), tlsprofile.NewNode)(ctx); err != nil {
+	if err := feed.ListInto(&nodes, tlsfacts.Nodes(c, client.MatchingLabelsSelector{Selector: selector}), tlsprofile.NewNode)(ctx); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {

@@ -18,9 +18,9 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts/pools"
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
+	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
 )
 
 // verify is one run of the command.
@@ -177,7 +177,7 @@ func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, err
 
 // find returns the servers, each with what is expected of it.
 func (v *verify) find(ctx context.Context, cluster *cmdkit.Cluster, s search, ofAll *tlsprofile.Expectation) ([]target, error) {
-	state, err := pools.ReadIfServed(ctx, cluster.Client)
+	state, err := tlsfacts.ReadIfServed(ctx, cluster.Client)
 	if ofAll != nil && apierrors.IsForbidden(err) {
 		// The profile is known, so the pools would only have been named.
 		state, err = &tlsprofile.Cluster{}, nil

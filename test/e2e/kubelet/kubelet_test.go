@@ -29,8 +29,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
 	"github.com/posture-operator/posture/internal/words"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/mco"

@@ -14,8 +14,8 @@ import (
 	. "github.com/onsi/gomega"
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/suite"
 )

@@ -9,8 +9,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
 	"github.com/posture-operator/posture/test/openssl"
 )
 

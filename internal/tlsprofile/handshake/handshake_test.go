@@ -18,8 +18,8 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/handshake"
 	"github.com/posture-operator/posture/internal/tlsprofile"
+	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
 	"github.com/posture-operator/posture/test/tlsserver"
 )
 

@@ -1,5 +1,5 @@
-// Package pools reads what decides kubelet TLS: pools, KubeletConfigs, MachineConfigs and the cluster's profile.
-package pools
+// Package facts reads what decides kubelet TLS: pools, KubeletConfigs, MachineConfigs and the cluster's profile.
+package facts
 
 import (
 	"cmp"

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 )
 
 const (
@@ -39,7 +39,7 @@ func NewOwnerRole(role *rbacv1.ClusterRole) (OwnerRole, bool) {
 }
 
 func grantsConfiguration(rule rbacv1.PolicyRule) bool {
-	return len(rule.ResourceNames) > 0 && rbac.Allows(rule, rbac.Request{
+	return len(rule.ResourceNames) > 0 && access.Allows(rule, access.Request{
 		Verb: "update", Group: admissionregistrationv1.GroupName, Resource: "mutatingwebhookconfigurations",
 		Name: ConfigurationName,
 	})
@@ -59,7 +59,7 @@ func NewBoundUsers(binding *rbacv1.ClusterRoleBinding) (BoundUsers, bool) {
 		case rbacv1.UserKind:
 			bound.users = append(bound.users, subject.Name)
 		case rbacv1.ServiceAccountKind:
-			bound.users = append(bound.users, rbac.AccountUser(subject.Namespace, subject.Name))
+			bound.users = append(bound.users, access.AccountUser(subject.Namespace, subject.Name))
 		}
 	}
 	return bound, len(bound.users) > 0

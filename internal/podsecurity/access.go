@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 )
 
 // UIDRangeGrace is how long a new namespace is given to get its UID range. After that it is judged without one,
@@ -28,15 +28,15 @@ type Role struct {
 	Rules []rbacv1.PolicyRule
 }
 
-func use(scc string) rbac.Request {
-	return rbac.Request{Verb: "use", Group: securityv1.GroupName, Resource: "securitycontextconstraints", Name: scc}
+func use(scc string) access.Request {
+	return access.Request{Verb: "use", Group: securityv1.GroupName, Resource: "securitycontextconstraints", Name: scc}
 }
 
 // NewRole returns false for a role that allows the use of no SCC.
 func NewRole(name string, rules []rbacv1.PolicyRule) (Role, bool) {
 	role := Role{Name: name}
 	for _, rule := range rules {
-		if rbac.AllowsSomeName(rule, use("")) {
+		if access.AllowsSomeName(rule, use("")) {
 			role.Rules = append(role.Rules, rule)
 		}
 	}
@@ -45,20 +45,20 @@ func NewRole(name string, rules []rbacv1.PolicyRule) (Role, bool) {
 
 // Allows reports whether the role allows the use of an SCC.
 func (r Role) Allows(scc string) bool {
-	return slices.ContainsFunc(r.Rules, func(rule rbacv1.PolicyRule) bool { return rbac.Allows(rule, use(scc)) })
+	return slices.ContainsFunc(r.Rules, func(rule rbacv1.PolicyRule) bool { return access.Allows(rule, use(scc)) })
 }
 
 // Subjects are the users and groups that an SCC itself names.
-func Subjects(scc *SCC) []rbac.Subject { return rbac.SCCSubjects(scc.Users, scc.Groups) }
+func Subjects(scc *SCC) []access.Subject { return access.SCCSubjects(scc.Users, scc.Groups) }
 
 // Grant is one chain from an account to an SCC's fields.
 type Grant struct {
 	// Account is a service account's name, or empty for every account in the namespace.
 	Account string
 	// Subject is what the binding or the SCC calls it.
-	Subject rbac.Subject
+	Subject access.Subject
 	// Binding leads to the role that allows the use. It is nil if the SCC's own users or groups name the subject.
-	Binding *rbac.Binding
+	Binding *access.Binding
 	SCC     string
 	Need    Need
 
@@ -103,7 +103,7 @@ type needKey struct {
 
 // NewAccess indexes the SCCs, ClusterRoles and ClusterRoleBindings. An aggregated role is taken as the controller
 // manager has filled it in, as the authorizer takes it.
-func NewAccess(sccs []*SCC, clusterRoles []Role, clusterBindings []rbac.Binding) *Access {
+func NewAccess(sccs []*SCC, clusterRoles []Role, clusterBindings []access.Binding) *Access {
 	a := &Access{sccs: sccs, clusterRoles: map[string]Role{}, grants: map[string][]Grant{}, needs: map[needKey]Need{}}
 	add := func(namespace string, grant Grant) { a.grants[namespace] = append(a.grants[namespace], grant) }
 	for _, role := range clusterRoles {
@@ -118,7 +118,7 @@ func NewAccess(sccs []*SCC, clusterRoles []Role, clusterBindings []rbac.Binding)
 	return a
 }
 
-func eachGrant(scc *SCC, subjects []rbac.Subject, binding *rbac.Binding, yield func(namespace string, grant Grant)) {
+func eachGrant(scc *SCC, subjects []access.Subject, binding *access.Binding, yield func(namespace string, grant Grant)) {
 	for _, subject := range subjects {
 		if accounts, ok := subject.Accounts(); ok {
 			yield(accounts.Namespace, Grant{Account: accounts.Name, Subject: subject, Binding: binding, SCC: scc.Name, priority: ptr.Deref(scc.Priority, 0)})
@@ -126,7 +126,7 @@ func eachGrant(scc *SCC, subjects []rbac.Subject, binding *rbac.Binding, yield f
 	}
 }
 
-func (a *Access) eachBound(binding *rbac.Binding, roles []Role, yield func(namespace string, grant Grant)) {
+func (a *Access) eachBound(binding *access.Binding, roles []Role, yield func(namespace string, grant Grant)) {
 	var role Role
 	if binding.Role.IsCluster() {
 		role = a.clusterRoles[binding.Role.Name]
@@ -146,7 +146,7 @@ type LocalAccess struct {
 	// AnyAccount takes every account that a grant names to exist, for a reader that has not listed them.
 	AnyAccount bool
 	Roles      []Role
-	Bindings   []rbac.Binding
+	Bindings   []access.Binding
 }
 
 // Grants returns every way in which a namespace's accounts may use an SCC in it, not yet judged.

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/access"
 	. "github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 func TestExemption(t *testing.T) {
@@ -63,7 +63,7 @@ func TestTheNamespacesUIDRange(t *testing.T) {
 func TestAVerdictCarriesItsChain(t *testing.T) {
 	role, _ := NewRole("use-any", []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*"}}})
 	access := NewAccess([]*SCC{sccWith(t, "a", ""), sccWith(t, "net", "allowHostNetwork: true")}, []Role{role}, nil)
-	local := LocalAccess{Bindings: []rbac.Binding{rbac.NewBinding("shop", "agents", rbacv1.RoleRef{Kind: "ClusterRole", Name: "use-any"},
+	local := LocalAccess{Bindings: []access.Binding{access.NewBinding("shop", "agents", rbacv1.RoleRef{Kind: "ClusterRole", Name: "use-any"},
 		[]rbacv1.Subject{{Kind: "User", Name: "system:serviceaccount:shop:agent"}})}}
 	verdict := func() Verdict {
 		return access.Verdict(judgeAt(t, Latest), Namespace{Name: "shop"}, local, time.Unix(0, 0))

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -60,7 +60,7 @@ func (b *bench) access(size int) {
 func (b *bench) aggregateRoles() {
 	var roles rbacv1.ClusterRoleList
 	check(b.cluster.Client.List(b.ctx, &roles))
-	aggregated := must(rbac.Aggregate(roles.Items))
+	aggregated := must(access.Aggregate(roles.Items))
 	for _, role := range roles.Items {
 		if role.AggregationRule != nil {
 			role.Rules = aggregated[role.Name].Rules

@@ -8,7 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 )
 
 // RandomRBAC makes roles and bindings that grant, or narrowly fail to grant, the use of SCCs. Bindings refer to the
@@ -55,10 +55,10 @@ func (r RandomRBAC) subjects(namespaced bool) []rbacv1.Subject {
 		namespace, account := Pick(r.Rand, r.Namespaces...), Pick(r.Rand, r.Accounts...)
 		choices := []rbacv1.Subject{
 			{Kind: "ServiceAccount", Namespace: namespace, Name: account},
-			{Kind: "User", Name: rbac.AccountUser(namespace, account)},
+			{Kind: "User", Name: access.AccountUser(namespace, account)},
 			{Kind: "Group", Name: "system:serviceaccounts:" + namespace},
 			{Kind: "User", Name: Pick(r.Rand, account, "system:serviceaccounts", "system:serviceaccount:"+namespace)},
-			{Kind: "Group", Name: Pick(r.Rand, "system:serviceaccounts", "system:authenticated", "system:serviceaccounts:", rbac.AccountUser(namespace, account))},
+			{Kind: "Group", Name: Pick(r.Rand, "system:serviceaccounts", "system:authenticated", "system:serviceaccounts:", access.AccountUser(namespace, account))},
 		}
 		if namespaced {
 			choices = append(choices, rbacv1.Subject{Kind: "ServiceAccount", Name: account})

@@ -6,9 +6,9 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -32,8 +32,8 @@ type canAnswer struct {
 }
 
 type membership struct {
-	Name   string                `json:"name"`
-	Source rbac.MembershipSource `json:"source"`
+	Name   string                  `json:"name"`
+	Source access.MembershipSource `json:"source"`
 }
 
 // rule is one of RBAC's, with the subjects by which its binding reaches the one asked about.
@@ -47,10 +47,10 @@ type rule struct {
 	output.Subjects
 }
 
-func newAnswer(subject output.ObjectRef, identity rbac.Identity, access *cmdkit.Access, members map[string][]string, found rbac.Abilities) *canAnswer {
+func newAnswer(subject output.ObjectRef, identity access.Identity, access *cmdkit.Access, members map[string][]string, found access.Abilities) *canAnswer {
 	a := &canAnswer{
 		Subject: subject, Namespace: access.Namespace, AllNamespaces: access.AllNamespaces,
-		Superuser: identity.Includes(rbac.Subject{Name: rbac.Masters, IsGroup: true}),
+		Superuser: identity.Includes(access.Subject{Name: access.Masters, IsGroup: true}),
 		Rules:     newRules(found.Permits), SCCs: newRules(found.SCCs), Members: map[string][]string{},
 		MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: access.Omissions, fromFiles: access.Cluster == nil,
 	}
@@ -63,7 +63,7 @@ func newAnswer(subject output.ObjectRef, identity rbac.Identity, access *cmdkit.
 	return a
 }
 
-func newRules(permits []rbac.Permit) []rule {
+func newRules(permits []access.Permit) []rule {
 	rules := make([]rule, len(permits))
 	for i, permit := range permits {
 		rules[i] = rule{permit.Rule, permit.Binding.Namespace, output.NewBoundRole(permit), permit.Index, output.NewSubjects(permit.Binding.Subjects)}
@@ -90,7 +90,7 @@ func (a *canAnswer) Describe(text *output.Text) {
 	text.Line("What %s can do in %s:", a.Subject, where)
 	a.describeGroups(text)
 	if a.Superuser {
-		text.Section("Anything: the API server allows %s everything, whatever the rules.", rbac.Masters)
+		text.Section("Anything: the API server allows %s everything, whatever the rules.", access.Masters)
 	} else if len(a.Rules)+len(a.SCCs)+len(a.MissingRoles) == 0 {
 		text.Section("No rule that was read applies to them.")
 	}
@@ -118,7 +118,7 @@ func (a *canAnswer) Describe(text *output.Text) {
 
 func (a *canAnswer) describeGroups(text *output.Text) {
 	rows := [][]string{{"GROUP", "WHY", "MEMBERS"}}
-	why := map[rbac.MembershipSource]string{rbac.Given: "given", rbac.Implied: "implied", rbac.GroupObject: "its Group object lists them"}
+	why := map[access.MembershipSource]string{access.Given: "given", access.Implied: "implied", access.GroupObject: "its Group object lists them"}
 	for _, group := range a.Groups {
 		rows = append(rows, []string{group.Name, why[group.Source], output.SortedWords(a.Members[group.Name])})
 	}

@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/access"
+	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts/roles"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // New returns the command.
@@ -106,9 +106,9 @@ func answer(ctx context.Context, access *cmdkit.Access, subject output.ObjectRef
 		if subject.Namespace = cmp.Or(subject.Namespace, access.Home); subject.Namespace == "" {
 			return nil, cmdkit.Exitf(cmdkit.ExitUsage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name)
 		}
-		user = rbac.AccountUser(subject.Namespace, subject.Name)
+		user = access.AccountUser(subject.Namespace, subject.Name)
 	}
-	facts, err := access.Load(ctx, roles.Wanted{Namespace: access.Namespace, AllNamespaces: access.AllNamespaces, SCCs: true})
+	facts, err := access.Load(ctx, accessfacts.Wanted{Namespace: access.Namespace, AllNamespaces: access.AllNamespaces, SCCs: true})
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func lacksAccount(ctx context.Context, cluster *cmdkit.Cluster, account output.O
 }
 
 // spell writes a group or a service account as the command takes it.
-func spell(subject rbac.Subject) string {
+func spell(subject access.Subject) string {
 	if subject.IsGroup {
 		return "group/" + subject.Name
 	}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/posture-operator/posture/internal/access"
+	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts/roles"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
-	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -114,7 +114,7 @@ func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*
 
 func (s *AccessSource) readFiles(ctx context.Context, streams Streams, access *Access) error {
 	given := s.Connection.NamespaceFlag()
-	access.Files = roles.NewFiles(given)
+	access.Files = accessfacts.NewFiles(given)
 	s.files.Namespace = given
 	coverage, err := s.files.Read(ctx, streams, access.Files.Add)
 	if err != nil {
@@ -139,7 +139,7 @@ func (s *AccessSource) readFiles(ctx context.Context, streams Streams, access *A
 type Access struct {
 	// One of these is nil.
 	Cluster *Cluster
-	Files   *roles.Files
+	Files   *accessfacts.Files
 
 	// Namespace is the one to ask about. It is empty with AllNamespaces.
 	Namespace     string
@@ -148,7 +148,7 @@ type Access struct {
 	Home      string
 	Omissions Omissions
 
-	snapshot rbac.Snapshot
+	snapshot access.Snapshot
 	// lacks names what the answer is not whole without.
 	lacks    []string
 	warnings []string
@@ -161,14 +161,14 @@ func (a *Access) setHome(namespace string) {
 }
 
 // Load reads what is wanted of a cluster, or all of the files.
-func (a *Access) Load(ctx context.Context, wanted roles.Wanted) (roles.Facts, error) {
+func (a *Access) Load(ctx context.Context, wanted accessfacts.Wanted) (accessfacts.Facts, error) {
 	if a.Files != nil {
 		snapshot, warnings, err := a.Files.Snapshot()
 		a.snapshot = snapshot
 		a.Warn(warnings...)
-		return roles.Facts{Snapshot: snapshot}, err
+		return accessfacts.Facts{Snapshot: snapshot}, err
 	}
-	facts, err := roles.Load(ctx, a.Cluster.Client, wanted)
+	facts, err := accessfacts.Load(ctx, a.Cluster.Client, wanted)
 	if err == nil && wanted.Namespace != "" && LacksNamespace(ctx, a.Cluster.Client, wanted.Namespace) {
 		a.Warn(fmt.Sprintf("there is no namespace %s, so only cluster-wide grants count", wanted.Namespace))
 	}
@@ -202,8 +202,8 @@ func (a *Access) NotRead(kind, effect string, err error, importance Importance) 
 
 // LacksRoles records the roles that files bind but do not hold, each at its first binding. In a cluster, a missing role
 // is known to grant nothing.
-func (a *Access) LacksRoles(bindings []rbac.Binding) {
-	seen := map[rbac.RoleKey]bool{}
+func (a *Access) LacksRoles(bindings []access.Binding) {
+	seen := map[access.RoleKey]bool{}
 	for _, binding := range bindings {
 		role := binding.RoleKey()
 		if a.Files == nil || seen[role] {

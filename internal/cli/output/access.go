@@ -8,7 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -19,7 +19,7 @@ type Subjects struct {
 }
 
 // NewSubjects sorts them.
-func NewSubjects(subjects []rbac.Subject) Subjects {
+func NewSubjects(subjects []access.Subject) Subjects {
 	var s Subjects
 	for _, subject := range subjects {
 		if subject.IsGroup {
@@ -54,7 +54,7 @@ func (s Subjects) Names() []string {
 
 // UserRef names a user, or the service account that has that user name.
 func UserRef(user string) ObjectRef {
-	if account, isAccount := (rbac.Subject{Name: user}).Accounts(); isAccount {
+	if account, isAccount := (access.Subject{Name: user}).Accounts(); isAccount {
 		return ObjectRef{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}
 	}
 	return ObjectRef{Kind: rbacv1.UserKind, Name: user}
@@ -68,7 +68,7 @@ type BoundRole struct {
 }
 
 // NewBoundRole names those of a permit.
-func NewBoundRole(permit rbac.Permit) BoundRole {
+func NewBoundRole(permit access.Permit) BoundRole {
 	if permit.SCC != "" {
 		return BoundRole{Role: ObjectRef{Kind: "SecurityContextConstraints", Name: permit.SCC}}
 	}
@@ -97,10 +97,10 @@ type MissingRole struct {
 }
 
 // NewMissingRoles is never nil.
-func NewMissingRoles(bindings []rbac.Binding) []MissingRole {
+func NewMissingRoles(bindings []access.Binding) []MissingRole {
 	missing := []MissingRole{}
 	for _, binding := range bindings {
-		missing = append(missing, MissingRole{NewSubjects(binding.Subjects), NewBoundRole(rbac.Permit{Binding: binding, Role: binding.RoleKey()})})
+		missing = append(missing, MissingRole{NewSubjects(binding.Subjects), NewBoundRole(access.Permit{Binding: binding, Role: binding.RoleKey()})})
 	}
 	return missing
 }
@@ -127,7 +127,7 @@ func RuleTargets(rule rbacv1.PolicyRule) []string {
 	for _, group := range rule.APIGroups {
 		for _, entry := range rule.Resources {
 			resource, subresource, _ := strings.Cut(entry, "/")
-			targets = append(targets, rbac.Request{Group: group, Resource: resource, Subresource: subresource}.Target())
+			targets = append(targets, access.Request{Group: group, Resource: resource, Subresource: subresource}.Target())
 		}
 	}
 	return targets
@@ -174,7 +174,7 @@ func (s *GrantSheet) add(subjects Subjects, bound BoundRole, verbs, resources, n
 		name, members := subject.Name, ""
 		switch subject.Kind {
 		case rbacv1.ServiceAccountKind:
-			name = rbac.AccountUser(subject.Namespace, subject.Name)
+			name = access.AccountUser(subject.Namespace, subject.Name)
 		case rbacv1.GroupKind:
 			members = SortedWords(s.Members[subject.Name])
 		}

@@ -3,9 +3,9 @@ package whocan
 import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -49,7 +49,7 @@ type boundRule struct {
 	Rule      rbacv1.PolicyRule `json:"rule"`
 
 	// check is the request that the rule covers.
-	check rbac.Request
+	check access.Request
 }
 
 type explanation struct {
@@ -87,18 +87,18 @@ type nearMiss struct {
 }
 
 type problem struct {
-	Reason  rbac.GapKind `json:"reason"`
-	Message string       `json:"message"`
-	Fix     string       `json:"fix"`
+	Reason  access.GapKind `json:"reason"`
+	Message string         `json:"message"`
+	Fix     string         `json:"fix"`
 }
 
-func newAnswer(q rbac.Question, found rbac.Answer, members map[string][]string, omissions cmdkit.Omissions) *whoCanAnswer {
+func newAnswer(q access.Question, found access.Answer, members map[string][]string, omissions cmdkit.Omissions) *whoCanAnswer {
 	a := &whoCanAnswer{
 		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.CheckedIn(), q.AllNamespaces},
 		Authorizer: "RBAC", Grants: []whoCanGrant{}, LimitedGrants: []whoCanGrant{}, OtherWays: []otherWay{}, NearMisses: []nearMiss{},
 		Members: map[string][]string{}, MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: omissions,
 	}
-	var allowed []rbac.Subject
+	var allowed []access.Subject
 	for _, grant := range found.Grants {
 		shown := whoCanGrant{newBoundRule(grant.Permit), explain(grant.Reason), grant.Limit.Namespace, grant.Limit.Names, newBoundRules(grant.Also)}
 		if grant.Limit.IsZero() {
@@ -142,13 +142,13 @@ func (a *whoCanAnswer) addMembers(members map[string][]string, groups []string) 
 	}
 }
 
-func explain(reason rbac.Reason) explanation { return explanation{string(reason), reasons[reason]} }
+func explain(reason access.Reason) explanation { return explanation{string(reason), reasons[reason]} }
 
-func newBoundRule(permit rbac.Permit) boundRule {
+func newBoundRule(permit access.Permit) boundRule {
 	return boundRule{output.NewSubjects(permit.Binding.Subjects), output.NewBoundRole(permit), permit.Index, permit.Rule, permit.Check}
 }
 
-func newBoundRules(permits []rbac.Permit) []boundRule {
+func newBoundRules(permits []access.Permit) []boundRule {
 	var rules []boundRule
 	for _, permit := range permits {
 		rules = append(rules, newBoundRule(permit))

@@ -13,20 +13,20 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // typedQuestion is a question with its resource as it was typed.
 type typedQuestion struct {
-	rbac.Question
+	access.Question
 
 	// fromURL says that a URL gave the resource, and so the namespace too.
 	fromURL bool
 }
 
 func (w *whoCan) parse(args []string) (typedQuestion, error) {
-	question := typedQuestion{Question: rbac.Question{Request: rbac.Request{Verb: args[0]}}}
+	question := typedQuestion{Question: access.Question{Request: access.Request{Verb: args[0]}}}
 	if strings.ContainsAny(question.Verb, ", ") {
 		return question, cmdkit.Exitf(cmdkit.ExitUsage, "%q is more than one verb: ask about one at a time", question.Verb)
 	}
@@ -48,7 +48,7 @@ func (w *whoCan) parse(args []string) (typedQuestion, error) {
 		question.Name = args[2]
 	}
 	if !question.IsKnownVerb() {
-		w.warnf("%q is not a verb that Kubernetes itself asks about, such as %s", question.Verb, strings.Join(rbac.RequestVerbs, ", "))
+		w.warnf("%q is not a verb that Kubernetes itself asks about, such as %s", question.Verb, strings.Join(access.RequestVerbs, ", "))
 	}
 	return question, nil
 }
@@ -67,20 +67,20 @@ func parseURL(verb, typed string) (typedQuestion, error) {
 	case err != nil:
 		return typedQuestion{}, cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
 	case !info.IsResourceRequest:
-		return typedQuestion{Question: rbac.Question{Request: rbac.Request{Verb: verb}, Path: info.Path}}, nil
+		return typedQuestion{Question: access.Question{Request: access.Request{Verb: verb}, Path: info.Path}}, nil
 	case verb != "watch":
 		verb = cmp.Or(info.Verb, verb)
 	}
 	resource := schema.GroupResource{Group: info.APIGroup, Resource: info.Resource}.String()
-	return typedQuestion{fromURL: true, Question: rbac.Question{
-		Request:   rbac.Request{Verb: verb, Resource: resource, Subresource: info.Subresource, Name: info.Name},
+	return typedQuestion{fromURL: true, Question: access.Question{
+		Request:   access.Request{Verb: verb, Resource: resource, Subresource: info.Subresource, Name: info.Name},
 		Namespace: info.Namespace, AllNamespaces: info.Namespace == "",
 	}}, nil
 }
 
 // resolve returns the question with its resource as RBAC knows it. If the catalog has no such resource, that stays as
 // typed, and isServed is false.
-func (w *whoCan) resolve(catalog *catalog, question rbac.Question) (resolved rbac.Question, isServed bool, err error) {
+func (w *whoCan) resolve(catalog *catalog, question access.Question) (resolved access.Question, isServed bool, err error) {
 	typed := question.Resource
 	literal := schema.ParseGroupResource(strings.ToLower(typed))
 	question.Group, question.Resource = literal.Group, literal.Resource
@@ -107,7 +107,7 @@ func (w *whoCan) resolve(catalog *catalog, question rbac.Question) (resolved rba
 
 // acceptUnserved lets a resource pass that the catalog lacks, if rules name it. For a mistyped one, the list of admins
 // would pass for an answer.
-func (w *whoCan) acceptUnserved(catalog *catalog, snapshot rbac.Snapshot, question *rbac.Question) error {
+func (w *whoCan) acceptUnserved(catalog *catalog, snapshot access.Snapshot, question *access.Question) error {
 	typed, groups := question.GroupResource().String(), snapshot.GroupsNaming(question.Resource)
 	named := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return group == "*" })
 	if w.source.IsFiles() && question.Group == "" && !slices.Contains(named, "") && len(named) > 0 {

@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/restmapper"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // catalog is the resources that a cluster serves.
@@ -94,7 +94,7 @@ func (c *catalog) names() []string {
 	var names []string
 	for resource, subresources := range c.subresources() {
 		for _, subresource := range subresources {
-			names = append(names, rbac.Request{Group: resource.Group, Resource: resource.Resource, Subresource: subresource}.Target())
+			names = append(names, access.Request{Group: resource.Group, Resource: resource.Resource, Subresource: subresource}.Target())
 		}
 	}
 	slices.Sort(names)

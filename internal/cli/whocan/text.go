@@ -9,8 +9,8 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -18,7 +18,7 @@ import (
 const nearMissesShown = 20
 
 func (r whoCanRequest) String() string {
-	target := rbac.Request{Group: r.Group, Resource: r.Resource, Subresource: r.Subresource}.Target()
+	target := access.Request{Group: r.Group, Resource: r.Resource, Subresource: r.Subresource}.Target()
 	parts := strings.TrimSpace(r.Verb + " " + cmp.Or(r.Path, target) + " " + r.Name)
 	switch {
 	case r.Namespace != "":
@@ -198,7 +198,7 @@ func (a *whoCanAnswer) describeMembers(text *output.Text) {
 func (a *whoCanAnswer) describeNearMisses(text *output.Text) {
 	// A limited grant is a near miss of the whole question too, and has been shown above.
 	misses := slices.DeleteFunc(slices.Clone(a.NearMisses), func(miss nearMiss) bool {
-		return len(miss.Problems) == 1 && (miss.Problems[0].Reason == rbac.OneNamespace || miss.Problems[0].Reason == rbac.NamedObjects)
+		return len(miss.Problems) == 1 && (miss.Problems[0].Reason == access.OneNamespace || miss.Problems[0].Reason == access.NamedObjects)
 	})
 	if len(misses) > 0 {
 		text.Section("Near misses, which do not allow it:")
@@ -252,12 +252,12 @@ func (a *whoCanAnswer) describeRule(bound boundRule) string {
 	}
 }
 
-func (a *whoCanAnswer) describeTarget(rule rbacv1.PolicyRule, check rbac.Request) string {
-	entries := []string{rbac.Request{Resource: check.Resource, Subresource: check.Subresource}.Target(), "*/" + check.Subresource}
+func (a *whoCanAnswer) describeTarget(rule rbacv1.PolicyRule, check access.Request) string {
+	entries := []string{access.Request{Resource: check.Resource, Subresource: check.Subresource}.Target(), "*/" + check.Subresource}
 	at := slices.IndexFunc(entries, func(entry string) bool { return entry != "*" && slices.Contains(rule.Resources, entry) })
 	switch {
 	case check.Resource == "":
-		url := rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, func(url string) bool { return rbac.MatchesPath(url, a.Request.Path) })]
+		url := rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, func(url string) bool { return access.MatchesPath(url, a.Request.Path) })]
 		if url == "*" {
 			return "anything"
 		}

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/posture-operator/posture/internal/access"
+	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/facts/levels"
-	"github.com/posture-operator/posture/internal/facts/roles"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // whoCan is one run of the command.
@@ -95,7 +95,7 @@ func (w *whoCan) answer(ctx context.Context, access *cmdkit.Access, typed typedQ
 			w.leaveNamespace(&question)
 		}
 	}
-	wanted := roles.Wanted{Namespace: question.Namespace, AllNamespaces: question.AllNamespaces, OtherNamespaces: true, SCCs: question.IsAboutSCCs()}
+	wanted := accessfacts.Wanted{Namespace: question.Namespace, AllNamespaces: question.AllNamespaces, OtherNamespaces: true, SCCs: question.IsAboutSCCs()}
 	facts, err := access.Load(ctx, wanted)
 	if err != nil {
 		return nil, err
@@ -120,25 +120,25 @@ func (w *whoCan) answer(ctx context.Context, access *cmdkit.Access, typed typedQ
 	return newAnswer(question, found, facts.Members, access.Omissions), nil
 }
 
-func readServer(ctx context.Context, access *cmdkit.Access) (*catalog, rbac.Server, error) {
+func readServer(ctx context.Context, access *cmdkit.Access) (*catalog, access.Server, error) {
 	if access.Cluster == nil {
 		catalog := offlineCatalog(access.Files.Resources())
-		return catalog, rbac.Server{Resources: catalog.subresources()}, nil
+		return catalog, access.Server{Resources: catalog.subresources()}, nil
 	}
 	version, err := levels.ReadServer(access.Cluster)
 	if err != nil {
-		return nil, rbac.Server{}, err
+		return nil, access.Server{}, err
 	}
 	catalog, err := readCatalog(ctx, access.Cluster)
 	if err != nil {
-		return nil, rbac.Server{}, err
+		return nil, access.Server{}, err
 	}
-	return catalog, rbac.Server{Minor: version.Minor, Resources: catalog.subresources()}, nil
+	return catalog, access.Server{Minor: version.Minor, Resources: catalog.subresources()}, nil
 }
 
 // leaveNamespace drops the default namespace from a request that is not checked in one. A namespace that was typed stays,
 // so that its RoleBindings show as near misses.
-func (w *whoCan) leaveNamespace(question *rbac.Question) {
+func (w *whoCan) leaveNamespace(question *access.Question) {
 	given, actual := w.source.Connection.NamespaceFlag(), question.CheckedIn()
 	if question.Namespace = given; actual != "" {
 		question.Namespace, question.AllNamespaces = actual, false
@@ -150,7 +150,7 @@ func (w *whoCan) leaveNamespace(question *rbac.Question) {
 
 func (w *whoCan) complete(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		return slices.Concat(rbac.RequestVerbs, rbac.CheckedVerbs), cobra.ShellCompDirectiveNoFileComp
+		return slices.Concat(access.RequestVerbs, access.CheckedVerbs), cobra.ShellCompDirectiveNoFileComp
 	}
 	return w.source.Connection.Complete(command, func(ctx context.Context, cluster *cmdkit.Cluster) ([]string, error) {
 		catalog, err := readCatalog(ctx, cluster)

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 const sccResource = "securitycontextconstraints.security.openshift.io"
@@ -19,9 +19,9 @@ const sccResource = "securitycontextconstraints.security.openshift.io"
 type SCCAccess struct {
 	sccs            *feed.Feed[*podsecurity.SCC]
 	clusterRoles    *feed.Feed[podsecurity.Role]
-	clusterBindings *feed.Feed[*rbac.Binding]
+	clusterBindings *feed.Feed[*access.Binding]
 	roles           *feed.Feed[podsecurity.Role]
-	bindings        *feed.Feed[*rbac.Binding]
+	bindings        *feed.Feed[*access.Binding]
 	accounts        *feed.Feed[string]
 }
 
@@ -42,8 +42,8 @@ func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 		roles: feed.New(feed.Source{Client: c, Resource: "roles" + group, List: &rbacv1.RoleList{}, Options: options},
 			func(role *rbacv1.Role) (podsecurity.Role, bool) { return podsecurity.NewRole(role.Name, role.Rules) }),
 		clusterBindings: feed.New(feed.Source{Client: c, Resource: "clusterrolebindings" + group, List: &rbacv1.ClusterRoleBindingList{}},
-			func(b *rbacv1.ClusterRoleBinding) (*rbac.Binding, bool) {
-				return forAccounts(rbac.NewBinding("", b.Name, b.RoleRef, b.Subjects))
+			func(b *rbacv1.ClusterRoleBinding) (*access.Binding, bool) {
+				return forAccounts(access.NewBinding("", b.Name, b.RoleRef, b.Subjects))
 			}),
 		bindings: newRoleBindings(c, options, func(rbacv1.RoleRef) bool { return true }),
 		accounts: feed.New(feed.Source{Client: c, Resource: "serviceaccounts", List: feed.MetadataList("", "v1", "ServiceAccount"), Options: options},
@@ -51,19 +51,19 @@ func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 	}
 }
 
-func newRoleBindings(c client.WithWatch, options []client.ListOption, matters func(rbacv1.RoleRef) bool) *feed.Feed[*rbac.Binding] {
+func newRoleBindings(c client.WithWatch, options []client.ListOption, matters func(rbacv1.RoleRef) bool) *feed.Feed[*access.Binding] {
 	source := feed.Source{Client: c, Resource: "rolebindings." + rbacv1.GroupName, List: &rbacv1.RoleBindingList{}, Options: options}
-	return feed.New(source, func(b *rbacv1.RoleBinding) (*rbac.Binding, bool) {
+	return feed.New(source, func(b *rbacv1.RoleBinding) (*access.Binding, bool) {
 		if !matters(b.RoleRef) {
 			return nil, false
 		}
-		return forAccounts(rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
+		return forAccounts(access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
 	})
 }
 
 // forAccounts keeps the subjects that take in a service account whose pods the binding can reach.
-func forAccounts(binding rbac.Binding) (*rbac.Binding, bool) {
-	binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject rbac.Subject) bool {
+func forAccounts(binding access.Binding) (*access.Binding, bool) {
+	binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject access.Subject) bool {
 		accounts, ok := subject.Accounts()
 		return !ok || binding.Namespace != "" && accounts.Namespace != "" && accounts.Namespace != binding.Namespace
 	})

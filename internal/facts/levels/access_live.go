@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // sccReturnTime is how long after their CRD is made anew the SCCs are given to come back.
@@ -69,13 +69,13 @@ func both[T any](c feed.Change[T]) []T {
 	return values(slices.DeleteFunc([]*T{c.Old, c.New}, func(value *T) bool { return value == nil }))
 }
 
-func (s *LiveSCCAccess) bindingChanged(c feed.Change[*rbac.Binding]) {
+func (s *LiveSCCAccess) bindingChanged(c feed.Change[*access.Binding]) {
 	if slices.ContainsFunc(both(c), s.grantsAnSCC) {
 		s.wake(c.Key.Namespace)
 	}
 }
 
-func (s *LiveSCCAccess) clusterBindingChanged(c feed.Change[*rbac.Binding]) {
+func (s *LiveSCCAccess) clusterBindingChanged(c feed.Change[*access.Binding]) {
 	if slices.ContainsFunc(both(c), s.grantsAnSCC) {
 		s.invalidate()
 		s.wakeDifference(both(c))
@@ -85,7 +85,7 @@ func (s *LiveSCCAccess) clusterBindingChanged(c feed.Change[*rbac.Binding]) {
 func (s *LiveSCCAccess) clusterRoleChanged(c feed.Change[podsecurity.Role]) {
 	s.granted.Store(c.Key.Name, nil)
 	s.invalidate()
-	s.wakeBound(func(b *rbac.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
+	s.wakeBound(func(b *access.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
 }
 
 func (s *LiveSCCAccess) sccChanged(c feed.Change[*podsecurity.SCC]) {
@@ -97,13 +97,13 @@ func (s *LiveSCCAccess) sccChanged(c feed.Change[*podsecurity.SCC]) {
 	for _, scc := range both(c) {
 		s.wakeSubjects(podsecurity.Subjects(scc))
 	}
-	s.wakeBound(func(b *rbac.Binding) bool {
+	s.wakeBound(func(b *access.Binding) bool {
 		role, _ := s.roleOf(b)
 		return role.Allows(c.Key.Name)
 	})
 }
 
-func (s *LiveSCCAccess) roleOf(binding *rbac.Binding) (podsecurity.Role, bool) {
+func (s *LiveSCCAccess) roleOf(binding *access.Binding) (podsecurity.Role, bool) {
 	if binding.Role.IsCluster() {
 		return s.clusterRoles.Get("", binding.Role.Name)
 	}
@@ -112,7 +112,7 @@ func (s *LiveSCCAccess) roleOf(binding *rbac.Binding) (podsecurity.Role, bool) {
 
 // grantsAnSCC may miss a role that is on its way. That role's own change then finds the binding. But a ClusterRole that
 // has gone still counts, since its change does not find a binding that went with it.
-func (s *LiveSCCAccess) grantsAnSCC(binding *rbac.Binding) bool {
+func (s *LiveSCCAccess) grantsAnSCC(binding *access.Binding) bool {
 	_, found := s.roleOf(binding)
 	if !found && binding.Role.IsCluster() {
 		_, found = s.granted.Load(binding.Role.Name)
@@ -121,10 +121,10 @@ func (s *LiveSCCAccess) grantsAnSCC(binding *rbac.Binding) bool {
 }
 
 // wakeDifference wakes only the subjects that an edit adds or removes: one binding may name thousands.
-func (s *LiveSCCAccess) wakeDifference(versions []*rbac.Binding) {
+func (s *LiveSCCAccess) wakeDifference(versions []*access.Binding) {
 	type grant struct {
-		subject rbac.Subject
-		role    rbac.RoleRef
+		subject access.Subject
+		role    access.RoleRef
 	}
 	seenIn := map[grant]int{}
 	for i, binding := range versions {
@@ -134,12 +134,12 @@ func (s *LiveSCCAccess) wakeDifference(versions []*rbac.Binding) {
 	}
 	for g, seen := range seenIn {
 		if seen != 0b11 {
-			s.wakeSubjects([]rbac.Subject{g.subject})
+			s.wakeSubjects([]access.Subject{g.subject})
 		}
 	}
 }
 
-func (s *LiveSCCAccess) wakeSubjects(subjects []rbac.Subject) {
+func (s *LiveSCCAccess) wakeSubjects(subjects []access.Subject) {
 	for _, subject := range subjects {
 		if accounts, ok := subject.Accounts(); ok {
 			s.wake(accounts.Namespace)
@@ -147,7 +147,7 @@ func (s *LiveSCCAccess) wakeSubjects(subjects []rbac.Subject) {
 	}
 }
 
-func (s *LiveSCCAccess) wakeBound(matters func(*rbac.Binding) bool) {
+func (s *LiveSCCAccess) wakeBound(matters func(*access.Binding) bool) {
 	for _, binding := range s.clusterBindings.In("") {
 		if matters(binding) {
 			s.wakeSubjects(binding.Subjects)

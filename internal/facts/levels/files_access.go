@@ -9,10 +9,10 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -30,7 +30,7 @@ type fileAccess struct {
 }
 
 type fileBinding struct {
-	rbac.Binding
+	access.Binding
 
 	object files.Object
 }
@@ -78,7 +78,7 @@ func (f *Files) addBinding(object files.Object, namespace string) error {
 	}
 	// OpenShift's older form of a binding leaves the kind out.
 	decoded.RoleRef.Kind = cmp.Or(decoded.RoleRef.Kind, "ClusterRole")
-	binding := rbac.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects)
+	binding := access.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects)
 	f.access.bindings[namespace] = append(f.access.bindings[namespace], fileBinding{binding, object})
 	// Manifests seldom hold the roles that OpenShift makes itself.
 	if scc, isSCCRole := strings.CutPrefix(binding.Role.Name, sccRolePrefix); isSCCRole && binding.Role.IsCluster() && f.access.rules[""][binding.Role.Name] == nil {
@@ -121,7 +121,7 @@ func (a *fileAccess) unknownGrants(inScope func(namespace string) bool) []files.
 	var unknown []files.NotJudged
 	for _, namespace := range slices.Sorted(maps.Keys(a.bindings)) {
 		for _, binding := range a.bindings[namespace] {
-			reachesPods := slices.ContainsFunc(binding.Subjects, func(subject rbac.Subject) bool {
+			reachesPods := slices.ContainsFunc(binding.Subjects, func(subject access.Subject) bool {
 				accounts, ok := subject.Accounts()
 				return ok && (cmp.Or(namespace, accounts.Namespace) == "" || inScope(cmp.Or(namespace, accounts.Namespace)))
 			})
@@ -134,7 +134,7 @@ func (a *fileAccess) unknownGrants(inScope func(namespace string) bool) []files.
 	return unknown
 }
 
-func (a *fileAccess) missingSCCs(binding rbac.Binding, namespace string) []string {
+func (a *fileAccess) missingSCCs(binding access.Binding, namespace string) []string {
 	if binding.Role.IsCluster() {
 		namespace = ""
 	}

@@ -16,9 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/rbac"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -113,7 +113,7 @@ var _ = Describe("Who may use which SCC", func() {
 
 func mayUse(namespace, account, scc string) (bool, error) {
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:   rbac.AccountUser(namespace, account),
+		User:   access.AccountUser(namespace, account),
 		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Namespace: namespace, Verb: "use", Group: securityv1.GroupName, Resource: "securitycontextconstraints", Name: scc,

@@ -1,4 +1,4 @@
-package rbac_test
+package access_test
 
 import (
 	"fmt"
@@ -10,27 +10,27 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 )
 
 // request reads "VERB RESOURCE[.GROUP][/SUBRESOURCE] [NAME]".
-func request(text string) rbac.Request {
+func request(text string) access.Request {
 	fields := append(strings.Fields(text), "")
 	target, subresource, _ := strings.Cut(fields[1], "/")
 	resource := schema.ParseGroupResource(target)
-	return rbac.Request{Verb: fields[0], Group: resource.Group, Resource: resource.Resource, Subresource: subresource, Name: fields[2]}
+	return access.Request{Verb: fields[0], Group: resource.Group, Resource: resource.Resource, Subresource: subresource, Name: fields[2]}
 }
 
 // snapshotOf makes a role and a binding from each line, which reads "SUBJECT NAMESPACE REQUEST". A group starts with @,
 // and the namespace of a ClusterRoleBinding is "-".
-func snapshotOf(minor int, lines ...string) rbac.Snapshot {
-	s := rbac.Snapshot{Rules: map[rbac.RoleKey][]rbacv1.PolicyRule{}, Server: rbac.Server{Minor: minor, Resources: map[schema.GroupResource][]string{}}}
+func snapshotOf(minor int, lines ...string) access.Snapshot {
+	s := access.Snapshot{Rules: map[access.RoleKey][]rbacv1.PolicyRule{}, Server: access.Server{Minor: minor, Resources: map[schema.GroupResource][]string{}}}
 	for i, line := range lines {
 		fields := strings.SplitN(line, " ", 3)
 		name, isGroup := strings.CutPrefix(fields[0], "@")
-		binding := rbac.Binding{
-			Namespace: strings.Trim(fields[1], "-"), Name: fmt.Sprint(i), Role: rbac.RoleRef{Kind: "ClusterRole", Name: fmt.Sprint(i)},
-			Subjects: []rbac.Subject{{Name: name, IsGroup: isGroup}},
+		binding := access.Binding{
+			Namespace: strings.Trim(fields[1], "-"), Name: fmt.Sprint(i), Role: access.RoleRef{Kind: "ClusterRole", Name: fmt.Sprint(i)},
+			Subjects: []access.Subject{{Name: name, IsGroup: isGroup}},
 		}
 		r := request(fields[2])
 		s.Bindings = append(s.Bindings, binding)
@@ -40,15 +40,15 @@ func snapshotOf(minor int, lines ...string) rbac.Snapshot {
 	return s
 }
 
-func inShop(text string) rbac.Question {
-	return rbac.Question{Request: request(text), Namespace: "shop"}
+func inShop(text string) access.Question {
+	return access.Question{Request: request(text), Namespace: "shop"}
 }
 
-func everywhere(text string) rbac.Question {
-	return rbac.Question{Request: request(text), AllNamespaces: true}
+func everywhere(text string) access.Question {
+	return access.Question{Request: request(text), AllNamespaces: true}
 }
 
-func clusterScoped(q rbac.Question) rbac.Question {
+func clusterScoped(q access.Question) access.Question {
 	q.ClusterScoped = true
 	return q
 }
@@ -59,8 +59,8 @@ func line(parts ...string) string { return strings.Join(strings.Fields(strings.J
 func TestGrantsFollowThePlatform(t *testing.T) {
 	streams := []string{"reader shop get pods/exec", "creator shop create pods/exec", "both shop get pods/exec", "both - create pods/exec web"}
 	for name, c := range map[string]struct {
-		snapshot       rbac.Snapshot
-		question       rbac.Question
+		snapshot       access.Snapshot
+		question       access.Question
 		grants, misses []string
 	}{
 		"before 1.35, get opens a stream": {snapshotOf(34, streams[:2]...), inShop("create pods/exec"), []string{"creator", "reader WebSocket"}, nil},
@@ -76,7 +76,7 @@ func TestGrantsFollowThePlatform(t *testing.T) {
 		},
 		"a project is inside itself": {
 			snapshotOf(34, "own shop delete projects.project.openshift.io", "other lab delete projects.project.openshift.io"),
-			clusterScoped(rbac.Question{Request: request("delete projects.project.openshift.io shop")}), []string{"own"}, nil,
+			clusterScoped(access.Question{Request: request("delete projects.project.openshift.io shop")}), []string{"own"}, nil,
 		},
 		"so a RoleBinding covers one of them": {
 			snapshotOf(34, "own shop get namespaces", "misnamed shop get namespaces lab"),
@@ -119,8 +119,8 @@ func TestOtherWays(t *testing.T) {
 		"pods - impersonate:user-info users.authentication.k8s.io", "pods - impersonate-on:user-info:get pods",
 	}
 	for name, c := range map[string]struct {
-		snapshot rbac.Snapshot
-		question rbac.Question
+		snapshot access.Snapshot
+		question access.Question
 		ways     []string
 	}{
 		"whoever has a grant needs no other way": {snapshotOf(34, "ann shop get secrets", "ann shop list secrets"), inShop("get secrets"), nil},
@@ -186,15 +186,15 @@ func TestOtherWays(t *testing.T) {
 }
 
 func TestImpliedGroups(t *testing.T) {
-	openShift := rbac.Snapshot{HasOAuth: true, Members: map[string][]string{"dba": {"ann", "system:serviceaccount:shop:web"}}}
+	openShift := access.Snapshot{HasOAuth: true, Members: map[string][]string{"dba": {"ann", "system:serviceaccount:shop:web"}}}
 	for _, c := range []struct {
-		snapshot           rbac.Snapshot
+		snapshot           access.Snapshot
 		user, given, wants string
 	}{
-		{rbac.Snapshot{}, "ann", "ops", "ops system:authenticated"},
-		{rbac.Snapshot{}, "system:anonymous", "", "system:unauthenticated"},
-		{rbac.Snapshot{}, "", "system:unauthenticated", "system:unauthenticated"},
-		{rbac.Snapshot{}, "", "system:serviceaccounts:shop", "system:serviceaccounts:shop system:serviceaccounts system:authenticated"},
+		{access.Snapshot{}, "ann", "ops", "ops system:authenticated"},
+		{access.Snapshot{}, "system:anonymous", "", "system:unauthenticated"},
+		{access.Snapshot{}, "", "system:unauthenticated", "system:unauthenticated"},
+		{access.Snapshot{}, "", "system:serviceaccounts:shop", "system:serviceaccounts:shop system:serviceaccounts system:authenticated"},
 		{openShift, "ann", "", "dba system:authenticated:oauth system:authenticated"},
 		{openShift, "kube:admin", "", "system:cluster-admins system:authenticated"},
 		{openShift, "system:serviceaccount:shop:web", "", "system:serviceaccounts:shop system:serviceaccounts system:authenticated"},

@@ -1,4 +1,4 @@
-package rbac_test
+package access_test
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 )
 
 // clusterRole is labelled with its name, has a rule for each verb, and selects roles by their names.
@@ -45,9 +45,9 @@ func TestAggregation(t *testing.T) {
 		"admin has what is added to view, and more":      {roles{forViewers}, "admin", "get", true, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			all, err := rbac.Aggregate(c.roles)
+			all, err := access.Aggregate(c.roles)
 			NewWithT(t).Expect(err).NotTo(HaveOccurred())
-			NewWithT(t).Expect(all[c.of]).To(Equal(rbac.Aggregation{Rules: clusterRole("", c.verbs, "").Rules, Incomplete: c.incomplete, ReplacesOwn: c.replacesOwn}))
+			NewWithT(t).Expect(all[c.of]).To(Equal(access.Aggregation{Rules: clusterRole("", c.verbs, "").Rules, Incomplete: c.incomplete, ReplacesOwn: c.replacesOwn}))
 		})
 	}
 }

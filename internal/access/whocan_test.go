@@ -1,4 +1,4 @@
-package rbac_test
+package access_test
 
 import (
 	"fmt"
@@ -7,14 +7,14 @@ import (
 	. "github.com/onsi/gomega"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/posture-operator/posture/internal/rbac"
+	"github.com/posture-operator/posture/internal/access"
 )
 
-func grantedInShop(rules ...rbacv1.PolicyRule) rbac.Snapshot {
-	return rbac.Snapshot{
-		Rules: map[rbac.RoleKey][]rbacv1.PolicyRule{{Namespace: "shop", Name: "role"}: rules},
-		Bindings: []rbac.Binding{
-			rbac.NewBinding("shop", "binding", rbacv1.RoleRef{Kind: "Role", Name: "role"}, []rbacv1.Subject{{Kind: "User", Name: "alice"}}),
+func grantedInShop(rules ...rbacv1.PolicyRule) access.Snapshot {
+	return access.Snapshot{
+		Rules: map[access.RoleKey][]rbacv1.PolicyRule{{Namespace: "shop", Name: "role"}: rules},
+		Bindings: []access.Binding{
+			access.NewBinding("shop", "binding", rbacv1.RoleRef{Kind: "Role", Name: "role"}, []rbacv1.Subject{{Kind: "User", Name: "alice"}}),
 		},
 	}
 }
@@ -23,9 +23,9 @@ func ruleOf(verb, group, resource string, names ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{Verbs: []string{verb}, APIGroups: []string{group}, Resources: []string{resource}, ResourceNames: names}
 }
 
-func updateDeployment(subresource, name string) rbac.Question {
-	return rbac.Question{
-		Request:   rbac.Request{Verb: "update", Group: "apps", Resource: "deployments", Subresource: subresource, Name: name},
+func updateDeployment(subresource, name string) access.Question {
+	return access.Question{
+		Request:   access.Request{Verb: "update", Group: "apps", Resource: "deployments", Subresource: subresource, Name: name},
 		Namespace: "shop", Aliases: []string{"deployment", "deploy"},
 	}
 }
@@ -34,7 +34,7 @@ func TestNearMisses(t *testing.T) {
 	whole, named, status := updateDeployment("", ""), updateDeployment("", "web"), updateDeployment("status", "web")
 	for name, c := range map[string]struct {
 		rule     rbacv1.PolicyRule
-		question rbac.Question
+		question access.Question
 		gaps     []string
 	}{
 		"verbs in one string":         {ruleOf("get,update,patch", "apps", "deployments"), whole, []string{"JoinedValues verbs [get update patch]"}},
@@ -85,6 +85,6 @@ func TestARoleBindingIsALimitedGrantAcrossAllNamespaces(t *testing.T) {
 	question := updateDeployment("", "")
 	question.Namespace, question.AllNamespaces = "", true
 	answer := grantedInShop(ruleOf("update", "apps", "deployments")).WhoCan(question)
-	NewWithT(t).Expect(answer.Grants).To(ConsistOf(HaveField("Limit", rbac.Limit{Namespace: "shop"})))
-	NewWithT(t).Expect(answer.NearMisses).To(ConsistOf(HaveField("Gaps", []rbac.Gap{{Kind: rbac.OneNamespace, Written: []string{"shop"}}})))
+	NewWithT(t).Expect(answer.Grants).To(ConsistOf(HaveField("Limit", access.Limit{Namespace: "shop"})))
+	NewWithT(t).Expect(answer.NearMisses).To(ConsistOf(HaveField("Gaps", []access.Gap{{Kind: access.OneNamespace, Written: []string{"shop"}}})))
 }

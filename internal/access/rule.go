@@ -1,5 +1,5 @@
-// Package rbac says who may do what, through which binding and rule. It follows the API server's RBAC authorizer.
-package rbac
+// Package access says who may do what, through which binding and rule. It follows the API server's RBAC authorizer.
+package access
 
 import (
 	"slices"

@@ -1,6 +1,6 @@
-// Package roles reads what decides access, from a cluster or from files: roles, their bindings, and OpenShift's SCCs and
+// Package facts reads what decides access, from a cluster or from files: roles, their bindings, and OpenShift's SCCs and
 // Groups.
-package roles
+package facts
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // Wanted says what to read beside the ClusterRoles, their bindings and the Groups.
@@ -30,7 +30,7 @@ type Wanted struct {
 
 // Facts is a snapshot, and what is missing from it.
 type Facts struct {
-	rbac.Snapshot
+	access.Snapshot
 
 	// Each of these says why something was not read, or is nil.
 	OtherNamespacesErr, GroupsErr, SCCsErr error
@@ -69,7 +69,7 @@ func Load(ctx context.Context, c client.WithWatch, wanted Wanted) (Facts, error)
 		return Facts{}, err
 	}
 	facts.Bindings = slices.Concat(cluster.bindings, local.bindings)
-	facts.Rules, facts.Aggregated = map[rbac.RoleKey][]rbacv1.PolicyRule{}, map[string]bool{}
+	facts.Rules, facts.Aggregated = map[access.RoleKey][]rbacv1.PolicyRule{}, map[string]bool{}
 	for _, role := range slices.Concat(cluster.roles, local.roles) {
 		facts.Rules[role.key] = role.rules
 		if role.isAggregated {
@@ -82,11 +82,11 @@ func Load(ctx context.Context, c client.WithWatch, wanted Wanted) (Facts, error)
 // layer is the roles and bindings of the cluster, or of namespaces.
 type layer struct {
 	roles    []role
-	bindings []rbac.Binding
+	bindings []access.Binding
 }
 
 type role struct {
-	key          rbac.RoleKey
+	key          access.RoleKey
 	rules        []rbacv1.PolicyRule
 	isAggregated bool
 }
@@ -98,10 +98,10 @@ func source(c client.WithWatch, resource string, list client.ObjectList, options
 func (l *layer) readCluster(ctx context.Context, c client.WithWatch) error {
 	return feed.InParallel(ctx,
 		feed.ListInto(&l.roles, source(c, "clusterroles", &rbacv1.ClusterRoleList{}), func(r *rbacv1.ClusterRole) (role, bool) {
-			return role{rbac.RoleKey{Name: r.Name}, r.Rules, r.AggregationRule != nil}, true
+			return role{access.RoleKey{Name: r.Name}, r.Rules, r.AggregationRule != nil}, true
 		}),
-		feed.ListInto(&l.bindings, source(c, "clusterrolebindings", &rbacv1.ClusterRoleBindingList{}), func(b *rbacv1.ClusterRoleBinding) (rbac.Binding, bool) {
-			return rbac.NewBinding("", b.Name, b.RoleRef, b.Subjects), true
+		feed.ListInto(&l.bindings, source(c, "clusterrolebindings", &rbacv1.ClusterRoleBindingList{}), func(b *rbacv1.ClusterRoleBinding) (access.Binding, bool) {
+			return access.NewBinding("", b.Name, b.RoleRef, b.Subjects), true
 		}),
 	)
 }
@@ -111,10 +111,10 @@ func (l *layer) readNamespace(ctx context.Context, c client.WithWatch, namespace
 	in := client.InNamespace(namespace)
 	return feed.InParallel(ctx,
 		feed.ListInto(&l.roles, source(c, "roles", &rbacv1.RoleList{}, in), func(r *rbacv1.Role) (role, bool) {
-			return role{key: rbac.RoleKey{Namespace: r.Namespace, Name: r.Name}, rules: r.Rules}, true
+			return role{key: access.RoleKey{Namespace: r.Namespace, Name: r.Name}, rules: r.Rules}, true
 		}),
-		feed.ListInto(&l.bindings, source(c, "rolebindings", &rbacv1.RoleBindingList{}, in), func(b *rbacv1.RoleBinding) (rbac.Binding, bool) {
-			return rbac.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects), true
+		feed.ListInto(&l.bindings, source(c, "rolebindings", &rbacv1.RoleBindingList{}, in), func(b *rbacv1.RoleBinding) (access.Binding, bool) {
+			return access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects), true
 		}),
 	)
 }
@@ -131,10 +131,10 @@ func (f *Facts) readGroups(ctx context.Context, c client.WithWatch) error {
 }
 
 func (f *Facts) readSCCs(ctx context.Context, c client.WithWatch) error {
-	f.SCCs = map[string][]rbac.Subject{}
+	f.SCCs = map[string][]access.Subject{}
 	err := each(ctx, feed.Source{Client: c, Resource: "securitycontextconstraints." + securityv1.GroupName, List: &securityv1.SecurityContextConstraintsList{}},
 		func(scc *securityv1.SecurityContextConstraints) {
-			f.SCCs[scc.Name] = rbac.SCCSubjects(scc.Users, scc.Groups)
+			f.SCCs[scc.Name] = access.SCCSubjects(scc.Users, scc.Groups)
 		})
 	if errors.Is(err, kube.ErrAPIMissing) {
 		return nil

@@ -1,4 +1,4 @@
-package roles
+package facts
 
 import (
 	"bytes"
@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podspecs"
-	"github.com/posture-operator/posture/internal/rbac"
 )
 
 // Files gathers a snapshot from manifests.
@@ -24,11 +24,11 @@ type Files struct {
 	namespace string
 	decoder   files.Decoder
 
-	roles    map[rbac.RoleKey]*rbacv1.ClusterRole
-	bindings []rbac.Binding
+	roles    map[access.RoleKey]*rbacv1.ClusterRole
+	bindings []access.Binding
 	// sources has the object of each binding, by its namespace and name. Several files may define one.
 	sources   map[[2]string][]bindingSource
-	sccs      map[string][]rbac.Subject
+	sccs      map[string][]access.Subject
 	members   map[string][]string
 	resources []*metav1.APIResourceList
 
@@ -36,7 +36,7 @@ type Files struct {
 }
 
 type bindingSource struct {
-	rbac.Binding
+	access.Binding
 
 	object files.Object
 }
@@ -45,8 +45,8 @@ type bindingSource struct {
 // else in "default".
 func NewFiles(namespace string) *Files {
 	return &Files{
-		namespace: cmp.Or(namespace, metav1.NamespaceDefault), roles: map[rbac.RoleKey]*rbacv1.ClusterRole{},
-		sources: map[[2]string][]bindingSource{}, sccs: map[string][]rbac.Subject{}, members: map[string][]string{},
+		namespace: cmp.Or(namespace, metav1.NamespaceDefault), roles: map[access.RoleKey]*rbacv1.ClusterRole{},
+		sources: map[[2]string][]bindingSource{}, sccs: map[string][]access.Subject{}, members: map[string][]string{},
 	}
 }
 
@@ -66,7 +66,7 @@ func (f *Files) Add(object files.Object) error {
 	case "securitycontextconstraints.security.openshift.io":
 		var scc securityv1.SecurityContextConstraints
 		err := f.decodeNamed(object, &scc)
-		f.sccs[object.Name] = append(f.sccs[object.Name], rbac.SCCSubjects(scc.Users, scc.Groups)...)
+		f.sccs[object.Name] = append(f.sccs[object.Name], access.SCCSubjects(scc.Users, scc.Groups)...)
 		return err
 	case "group.user.openshift.io":
 		var group userv1.Group
@@ -104,7 +104,7 @@ func (f *Files) addRole(object files.Object, namespace string) error {
 			}
 		}
 	}
-	key := rbac.RoleKey{Namespace: namespace, Name: object.Name}
+	key := access.RoleKey{Namespace: namespace, Name: object.Name}
 	earlier := f.roles[key]
 	if earlier == nil {
 		f.roles[key] = role
@@ -133,10 +133,10 @@ func (f *Files) addBinding(object files.Object, namespace string) error {
 	if err := f.decodeNamed(object, &decoded); err != nil {
 		return err
 	}
-	if fault := rbac.BindingFault(namespace, decoded.RoleRef, decoded.Subjects); fault != "" {
+	if fault := access.BindingFault(namespace, decoded.RoleRef, decoded.Subjects); fault != "" {
 		return object.NotJudged("", "the API server would refuse it: "+fault)
 	}
-	binding, key := rbac.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects), [2]string{namespace, object.Name}
+	binding, key := access.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects), [2]string{namespace, object.Name}
 	if slices.ContainsFunc(f.sources[key], func(earlier bindingSource) bool { return equality.Semantic.DeepEqual(earlier.Binding, binding) }) {
 		return nil
 	}
@@ -198,18 +198,18 @@ func (f *Files) IsEmpty() bool {
 }
 
 // Source returns the object that a binding was read from.
-func (f *Files) Source(binding rbac.Binding) files.Object {
+func (f *Files) Source(binding access.Binding) files.Object {
 	sources := f.sources[[2]string{binding.Namespace, binding.Name}]
 	return sources[slices.IndexFunc(sources, func(source bindingSource) bool { return source.Role == binding.Role })].object
 }
 
 // Snapshot returns what was added, with aggregation resolved, and warnings about it.
-func (f *Files) Snapshot() (rbac.Snapshot, []string, error) {
-	snapshot := rbac.Snapshot{
-		Rules: map[rbac.RoleKey][]rbacv1.PolicyRule{}, Bindings: f.bindings, Aggregated: map[string]bool{}, Incomplete: map[rbac.RoleKey]bool{},
+func (f *Files) Snapshot() (access.Snapshot, []string, error) {
+	snapshot := access.Snapshot{
+		Rules: map[access.RoleKey][]rbacv1.PolicyRule{}, Bindings: f.bindings, Aggregated: map[string]bool{}, Incomplete: map[access.RoleKey]bool{},
 		SCCs: f.sccs, Members: f.members, HasOAuth: len(f.members) > 0,
 	}
-	slices.SortStableFunc(snapshot.Bindings, func(a, b rbac.Binding) int {
+	slices.SortStableFunc(snapshot.Bindings, func(a, b access.Binding) int {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
 	})
 	var clusterRoles []rbacv1.ClusterRole
@@ -218,10 +218,10 @@ func (f *Files) Snapshot() (rbac.Snapshot, []string, error) {
 			clusterRoles = append(clusterRoles, *role)
 		}
 	}
-	aggregated, err := rbac.Aggregate(clusterRoles)
+	aggregated, err := access.Aggregate(clusterRoles)
 	warnings := slices.Concat(f.decoder.Warnings(), f.warnings)
 	for _, name := range slices.Sorted(maps.Keys(aggregated)) {
-		key, found := rbac.RoleKey{Name: name}, aggregated[name]
+		key, found := access.RoleKey{Name: name}, aggregated[name]
 		snapshot.Rules[key], snapshot.Incomplete[key], snapshot.Aggregated[name] = found.Rules, found.Incomplete, true
 		if found.ReplacesOwn {
 			warnings = append(warnings, "ClusterRole "+name+" has an aggregationRule, so the rules that it gathers replace its own")
@@ -232,4 +232,4 @@ func (f *Files) Snapshot() (rbac.Snapshot, []string, error) {
 }
 
 // Has reports whether the files define a role.
-func (f *Files) Has(role rbac.RoleKey) bool { return f.roles[role] != nil }
+func (f *Files) Has(role access.RoleKey) bool { return f.roles[role] != nil }

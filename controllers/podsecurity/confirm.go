@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 const (
@@ -64,8 +64,8 @@ func (s *sharedRead[T]) keep(value T, started time.Time, lifetime time.Duration)
 type liveFacts struct {
 	// rules say what was needed.
 	rules     *labelRules
-	grants    *levels.Grants
-	workloads *levels.Workloads
+	grants    *podfacts.Grants
+	workloads *podfacts.Workloads
 }
 
 // confirm decides again from what the API server says now. A watch may lag, or the process may have been paused, and a
@@ -108,7 +108,7 @@ func (p *labelPass) decideAgain(ctx context.Context, result *labelResult, facts 
 
 // hidesAGrant reports whether fresh grants need more than the cached ones. They never give the level themselves, since
 // they lack the SCCs that are only away while their CRD is replaced.
-func (p *labelPass) hidesAGrant(cached decision, grants *levels.Grants) bool {
+func (p *labelPass) hidesAGrant(cached decision, grants *podfacts.Grants) bool {
 	policy := cached.Policy
 	fresh := grants.Cluster.Verdict(policy.Judge(cached.Server), *p.namespace, grants.Local(p.namespace.Name), p.now)
 	return policy.Source == v1alpha1.SourceSCC && podsecurity.Looser(policy.Cap(fresh.Level), cached.Verdict.Level)
@@ -125,7 +125,7 @@ func (p *labelPass) readNamespace(ctx context.Context, facts podsecurity.Facts, 
 	if facts.Access != nil {
 		var cluster *podsecurity.Access
 		if cluster, err = p.clusterGrants(ctx); err == nil {
-			live.grants, err = levels.LoadGrantsIn(ctx, p.Live, cluster, p.namespace.Name)
+			live.grants, err = podfacts.LoadGrantsIn(ctx, p.Live, cluster, p.namespace.Name)
 		}
 	}
 	if err == nil && cached.TurnsOnWorkloads() {
@@ -143,7 +143,7 @@ func (p *labelPass) clusterGrants(ctx context.Context) (*podsecurity.Access, err
 	defer shared.Unlock()
 	if !shared.current() {
 		start := time.Now()
-		access, err := levels.LoadClusterGrants(ctx, p.Live)
+		access, err := podfacts.LoadClusterGrants(ctx, p.Live)
 		if err == nil {
 			shared.keep(access, start, sharedLifetime)
 		}
@@ -157,12 +157,12 @@ func (p *labelPass) clusterGrants(ctx context.Context) (*podsecurity.Access, err
 }
 
 // loadWorkloads lists every kind in a namespace, or with "" in all.
-func (p *labelPass) loadWorkloads(ctx context.Context, custom []schema.GroupKind, namespace string) (*levels.Workloads, error) {
+func (p *labelPass) loadWorkloads(ctx context.Context, custom []schema.GroupKind, namespace string) (*podfacts.Workloads, error) {
 	served, err := p.followKinds(ctx, nil, sharedLifetime)
 	if err != nil {
 		return nil, err
 	}
-	workloads := levels.NewWorkloads(p.Live, client.InNamespace(namespace)).With(served, custom)
+	workloads := podfacts.NewWorkloads(p.Live, client.InNamespace(namespace)).With(served, custom)
 	workloads.Load(ctx)
 	return workloads, workloads.BuiltIn().Err()
 }
@@ -184,7 +184,7 @@ func (p *labelPass) snapshot(ctx context.Context) (*liveFacts, error) {
 	var err error
 	start, live := time.Now(), &liveFacts{rules: p.rules}
 	if p.rules.anyPolicy((*podsecurity.Policy).ReadsSCCs) && p.access.Feeds().Err() == nil {
-		if live.grants, err = levels.LoadAllGrants(ctx, p.Live); err != nil {
+		if live.grants, err = podfacts.LoadAllGrants(ctx, p.Live); err != nil {
 			return nil, err
 		}
 	}
@@ -207,7 +207,7 @@ func (p *labelPass) confirmPolicies(ctx context.Context) error {
 	}
 	start := time.Now()
 	list := feed.MetadataList(v1alpha1.GroupVersion.Group, v1alpha1.GroupVersion.Version, "PodSecurityPolicySync")
-	if err := feed.ListIfServed(p.Live, levels.Policies(p.Live).Resource, list)(ctx); err != nil {
+	if err := feed.ListIfServed(p.Live, podfacts.Policies(p.Live).Resource, list)(ctx); err != nil {
 		return err
 	}
 	stored := map[types.UID]int64{}

@@ -23,9 +23,9 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // The policies:
@@ -61,10 +61,10 @@ type podSecurity struct {
 	discovery  discovery.DiscoveryInterface
 	policies   *feed.Feed[v1alpha1.PodSecurityPolicySync]
 	namespaces *feed.Feed[*podsecurity.Namespace]
-	access     *levels.LiveSCCAccess
+	access     *podfacts.LiveSCCAccess
 	operators  *feed.Feed[string]
 	refusals   *feed.Feed[podsecurity.Refusal]
-	workloads  atomic.Pointer[levels.Workloads]
+	workloads  atomic.Pointer[podfacts.Workloads]
 	reports    reportFeeds
 
 	inForce    atomic.Pointer[labelRules]
@@ -104,16 +104,16 @@ func Setup(env controllers.Env) error {
 	}
 	r := &podSecurity{
 		Env: env, discovery: api.Discovery(), admission: admissionProbe{core: api.CoreV1().RESTClient(), classes: map[string]time.Time{}},
-		policies:   feed.New(levels.Policies(env.Live), func(p *v1alpha1.PodSecurityPolicySync) (v1alpha1.PodSecurityPolicySync, bool) { return *p, true }),
-		namespaces: levels.NewNamespaces(env.Live),
-		operators:  levels.NewOperatorNamespaces(env.Live),
-		refusals:   levels.NewRefusals(env.Live),
+		policies:   feed.New(podfacts.Policies(env.Live), func(p *v1alpha1.PodSecurityPolicySync) (v1alpha1.PodSecurityPolicySync, bool) { return *p, true }),
+		namespaces: podfacts.NewNamespaces(env.Live),
+		operators:  podfacts.NewOperatorNamespaces(env.Live),
+		refusals:   podfacts.NewRefusals(env.Live),
 		reports:    newReportFeeds(env.Live),
 		confirmed:  confirmations{slots: semaphore.NewWeighted(maxConfirming)},
 		events:     make(chan *loop.NamespaceEvent, maxWaitingEvents),
 	}
-	r.access = levels.NewLiveSCCAccess(env.Live, r.grantsChanged)
-	r.workloads.Store(levels.NewWorkloads(env.Live))
+	r.access = podfacts.NewLiveSCCAccess(env.Live, r.grantsChanged)
+	r.workloads.Store(podfacts.NewWorkloads(env.Live))
 	r.inForce.Store(&labelRules{})
 	r.listen()
 

@@ -15,11 +15,11 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // reconcilePolicy puts the present policies in force, and reports on one of them.
@@ -50,7 +50,7 @@ func (r *podSecurity) putInForce(ctx context.Context, objects []v1alpha1.PodSecu
 	served, err := r.followKinds(ctx, &rules.policies, maxAge)
 	if err == nil && len(rules.policies) > 0 && time.Since(r.serverRead) >= discoveryPause {
 		var server podsecurity.Server
-		if server, err = levels.ReadServer(r.discovery); err == nil {
+		if server, err = podfacts.ReadServer(r.discovery); err == nil {
 			rules.server, r.serverRead = server, time.Now()
 		}
 	}

@@ -17,11 +17,11 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -66,7 +66,7 @@ func newReportFeeds(c client.WithWatch) reportFeeds {
 }
 
 // enableServed follows the reports even if no policy asks for them, since those of an earlier spec must go.
-func (feeds reportFeeds) enableServed(served levels.Served) {
+func (feeds reportFeeds) enableServed(served podfacts.Served) {
 	for _, f := range feeds {
 		_, isServed := served.Kinds[f.kind.GroupKind()]
 		f.served.Store(isServed)

@@ -12,9 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // What an enforce label must not break:
@@ -38,7 +38,7 @@ import (
 // servedKinds is discovery's last answer.
 type servedKinds struct {
 	mu    sync.Mutex
-	kinds levels.Served
+	kinds podfacts.Served
 	asked time.Time
 	// policies are those whose kinds are followed.
 	policies podsecurity.Policies
@@ -46,7 +46,7 @@ type servedKinds struct {
 
 // followKinds runs a feed for each kind that is served and that some policy needs. It asks discovery again if its last
 // answer is older than maxAge. With nil for policies, those of the last call count.
-func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Policies, maxAge time.Duration) (levels.Served, error) {
+func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Policies, maxAge time.Duration) (podfacts.Served, error) {
 	s := &r.served
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,8 +55,8 @@ func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Pol
 	}
 	var err error
 	if start := time.Now(); len(s.policies) > 0 && start.Sub(s.asked) > maxAge {
-		var served levels.Served
-		if served, err = levels.Discover(ctx, r.discovery); err == nil {
+		var served podfacts.Served
+		if served, err = podfacts.Discover(ctx, r.discovery); err == nil {
 			s.kinds, s.asked = served, start
 		}
 	}
@@ -87,7 +87,7 @@ func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Pol
 
 // readWorkloads puts the namespace's workloads and refusals among the facts. It fails while any kind is loading, or if one
 // of Kubernetes's own cannot be read.
-func (p *labelPass) readWorkloads(into *podsecurity.Facts, from *levels.Workloads, policy *podsecurity.Policy) error {
+func (p *labelPass) readWorkloads(into *podsecurity.Facts, from *podfacts.Workloads, policy *podsecurity.Policy) error {
 	namespace, custom := p.namespace.Name, policy.Kinds()
 	if err := workloadsErr(from, custom); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (p *labelPass) readWorkloads(into *podsecurity.Facts, from *levels.Workload
 	return nil
 }
 
-func workloadsErr(workloads *levels.Workloads, custom []schema.GroupKind) error {
+func workloadsErr(workloads *podfacts.Workloads, custom []schema.GroupKind) error {
 	for _, kind := range workloads.Unreadable(custom) {
 		if errors.Is(kind.Err, feed.ErrLoading) {
 			return cmp.Or(workloads.BuiltIn().Err(), kind.Err)
@@ -117,7 +117,7 @@ func workloadsErr(workloads *levels.Workloads, custom []schema.GroupKind) error 
 	return workloads.BuiltIn().Err()
 }
 
-func describeUnreadable(kind levels.Unreadable) string {
+func describeUnreadable(kind podfacts.Unreadable) string {
 	if apierrors.IsForbidden(kind.Err) {
 		return fmt.Sprintf("The operator may not read %s. Bind a ClusterRole to it with the rule {apiGroups: [%s], resources: [%s], verbs: [list, watch]}.",
 			kind.Resource, kind.Resource.Group, kind.Resource.Resource)

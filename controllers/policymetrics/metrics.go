@@ -9,10 +9,10 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/kube/status"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
@@ -27,7 +27,7 @@ type policyMetrics map[string]*feed.Feed[string]
 func Setup(env controllers.Env) error {
 	feeds := policyMetrics{}
 	for kind, source := range map[string]feed.Source{
-		"PodSecurityPolicySync": levels.Policies(env.Live), "TLSProfilePolicy": tlsfacts.Policies(env.Live), "UserGroupResolution": identityfacts.Policies(env.Live),
+		"PodSecurityPolicySync": podfacts.Policies(env.Live), "TLSProfilePolicy": tlsfacts.Policies(env.Live), "UserGroupResolution": identityfacts.Policies(env.Live),
 	} {
 		feeds[kind] = feed.New(source,
 			func(policy status.Policy) (string, bool) {

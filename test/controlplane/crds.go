@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/posture-operator/posture/internal/facts/levels"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // CRD is a platform's CustomResourceDefinition, as the Go module of that platform ships it.
@@ -121,7 +121,7 @@ func (c *ControlPlane) fitToServer(options *envtest.CRDInstallOptions) error {
 	if err != nil {
 		return err
 	}
-	if server, err := levels.ReadServer(client); err != nil || server.Minor >= 32 {
+	if server, err := podfacts.ReadServer(client); err != nil || server.Minor >= 32 {
 		return err
 	}
 	if err := envtest.ReadCRDFiles(options); err != nil {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/files"
-	"github.com/posture-operator/posture/internal/podspecs"
+	"github.com/posture-operator/posture/internal/podsecurity/podspecs"
 )
 
 // Files gathers a snapshot from manifests.

@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // Judging is the flags that say how to judge Pod Security.
 type Judging struct {
-	Scope   levels.Scope
+	Scope   podfacts.Scope
 	Preview podsecurity.Preview
 }
 
@@ -48,9 +48,9 @@ func (v *standardsVersion) Set(typed string) error {
 
 // Inventory reads what is to be judged from a cluster.
 func (j *Judging) Inventory(ctx context.Context, cluster *Cluster) (*podsecurity.Inventory, error) {
-	server, err := levels.ReadServer(cluster)
+	server, err := podfacts.ReadServer(cluster)
 	if err != nil {
 		return nil, err
 	}
-	return levels.FromCluster(ctx, cluster.Client, cluster.Discovery, server, j.Scope)
+	return podfacts.FromCluster(ctx, cluster.Client, cluster.Discovery, server, j.Scope)
 }

@@ -17,9 +17,9 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/files"
-	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/fixer"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
+	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
 	"github.com/posture-operator/posture/internal/version"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -31,17 +31,17 @@ const exceptionLasts = 90 * 24 * time.Hour
 const formatSARIF output.Format = "sarif"
 
 type answer struct {
-	Changes   []fixer.Change    `json:"changes"`
-	Left      []fixer.Left      `json:"left"`
+	Changes   []apply.Change    `json:"changes"`
+	Left      []apply.Left      `json:"left"`
 	NotJudged []files.NotJudged `json:"notJudged"`
 	// Exceptions would cover what is left to a person's decision.
 	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
 	Written    bool                            `json:"written"`
 
-	result *fixer.Result
+	result *apply.Result
 }
 
-func newAnswer(result *fixer.Result, notJudged []files.NotJudged, written bool, now time.Time) answer {
+func newAnswer(result *apply.Result, notJudged []files.NotJudged, written bool, now time.Time) answer {
 	return answer{
 		Changes:    result.Changes,
 		Left:       result.Left,
@@ -53,7 +53,7 @@ func newAnswer(result *fixer.Result, notJudged []files.NotJudged, written bool, 
 }
 
 // exceptionsFor has one for each namespace with a workload that no added field can make pass.
-func exceptionsFor(left []fixer.Left, now time.Time) []v1alpha1.PodSecurityException {
+func exceptionsFor(left []apply.Left, now time.Time) []v1alpha1.PodSecurityException {
 	needs, workloads := map[string]podsecurity.Level{}, map[string][]string{}
 	var namespaces []string
 	for _, l := range left {
@@ -110,7 +110,7 @@ func (a answer) check() error {
 
 // writeDiff leaves out the "diff --git" lines. With them, git apply would silently pass over paths that are given from
 // a directory below the top of the repository.
-func writeDiff(w io.Writer, files []*fixer.File) error {
+func writeDiff(w io.Writer, files []*apply.File) error {
 	var diff bytes.Buffer
 	for _, file := range files {
 		name := file.DiffName

@@ -17,13 +17,13 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/facts/levels"
-	"github.com/posture-operator/posture/internal/facts/users"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
-	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/fixer"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
+	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
+	"github.com/posture-operator/posture/internal/podsecurity/fix/inspect"
 )
 
 // run is one run of the command.
@@ -34,7 +34,7 @@ type run struct {
 	connection *cmdkit.Connection
 	files      cmdkit.Files
 	selector   string
-	options    fixer.Options
+	options    apply.Options
 
 	inspectImages, inspectCluster bool
 }
@@ -123,7 +123,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(250))
 	r.files.Workers = worker.NewPool()
 	defer r.files.Workers.Close()
-	f := fixer.New(r.files.Input)
+	f := apply.New(r.files.Input)
 	inventory, coverage, err := r.read(ctx, f)
 	if err != nil {
 		return err
@@ -163,8 +163,8 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	return a.check()
 }
 
-func (r *run) read(ctx context.Context, f *fixer.Fixer) (*podsecurity.Inventory, *files.Coverage, error) {
-	streams, facts := r.streams, levels.NewFiles(r.Scope)
+func (r *run) read(ctx context.Context, f *apply.Fixer) (*podsecurity.Inventory, *files.Coverage, error) {
+	streams, facts := r.streams, podfacts.NewFiles(r.Scope)
 	var piped bytes.Buffer
 	if slices.Contains(r.files.Paths, "-") {
 		streams.In = io.TeeReader(streams.In, &piped)
@@ -178,14 +178,14 @@ func (r *run) read(ctx context.Context, f *fixer.Fixer) (*podsecurity.Inventory,
 	}
 	f.SetStandardInput(piped.Bytes())
 	inventory, err := facts.Inventory(coverage)
-	if errors.Is(err, levels.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
+	if errors.Is(err, podfacts.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
 		err = nil
 	}
 	return inventory, coverage, err
 }
 
 // inspect gathers the evidence that the flags ask for. Nothing else here uses the network.
-func (r *run) inspect(ctx context.Context, f *fixer.Fixer) error {
+func (r *run) inspect(ctx context.Context, f *apply.Fixer) error {
 	if !r.inspectImages && !r.inspectCluster {
 		return nil
 	}
@@ -197,14 +197,14 @@ func (r *run) inspect(ctx context.Context, f *fixer.Fixer) error {
 		r.options.Evidence.Pods, err = cmdkit.Ask(ctx, r.streams, r.connection,
 			func(cluster *cmdkit.Cluster, progress *output.Progress) (map[string][]fix.RunningPod, error) {
 				progress.Set("Reading the pods")
-				return users.FromPods(ctx, cluster.Client, namespaces)
+				return inspect.FromPods(ctx, cluster.Client, namespaces)
 			})
 	}
 	if err != nil || !r.inspectImages {
 		return err
 	}
 	progress := output.StartProgress(r.streams.ErrOut, "Reading the images' users")
-	r.options.Evidence.Images = users.FromRegistries(ctx, images)
+	r.options.Evidence.Images = inspect.FromRegistries(ctx, images)
 	progress.Stop()
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -8,9 +8,9 @@ import (
 
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
-	"github.com/posture-operator/posture/internal/fix"
-	"github.com/posture-operator/posture/internal/fixer"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
+	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -48,7 +48,7 @@ func runs[T any](items []T, key func(T) string) [][]T {
 	return all
 }
 
-func workloadOf(s fixer.Subject) string {
+func workloadOf(s apply.Subject) string {
 	name := s.Kind + " " + s.Namespace + "/" + s.Name
 	if s.Unit != "" {
 		name += " (from " + s.Unit + ")"
@@ -60,7 +60,7 @@ func (a answer) describeChanges(text *output.Text) {
 	if len(a.Changes) > 0 {
 		text.Section("Added:")
 	}
-	fileAndWorkload := func(c fixer.Change) string { return c.File + " " + workloadOf(c.Subject) }
+	fileAndWorkload := func(c apply.Change) string { return c.File + " " + workloadOf(c.Subject) }
 	for _, changes := range runs(a.Changes, fileAndWorkload) {
 		var fields, evidence []string
 		for _, setting := range fix.Settings() {
@@ -85,12 +85,12 @@ func (a answer) describeLeft(text *output.Text) {
 	if len(a.Left) > 0 {
 		text.Section("Left:")
 	}
-	for _, left := range runs(a.Left, func(l fixer.Left) string { return workloadOf(l.Subject) }) {
+	for _, left := range runs(a.Left, func(l apply.Left) string { return workloadOf(l.Subject) }) {
 		text.Line("  %s still fails %s:", workloadOf(left[0].Subject), left[0].Level)
 		for len(left) > 0 {
 			first := left[0]
 			var fields []string
-			left = slices.DeleteFunc(slices.Clone(left), func(l fixer.Left) bool {
+			left = slices.DeleteFunc(slices.Clone(left), func(l apply.Left) bool {
 				isAlike := l.Container == first.Container && l.Reason == first.Reason &&
 					(l.Cause != fix.Decision || l.Position == first.Position)
 				if isAlike {
@@ -150,7 +150,7 @@ func (a answer) nextStep() string {
 		}
 		steps = append(steps, "review the diff, then pipe it to git apply"+where+" or run again with --write")
 	}
-	if slices.ContainsFunc(a.Left, func(l fixer.Left) bool { return l.Cause == fix.NoEvidence }) {
+	if slices.ContainsFunc(a.Left, func(l apply.Left) bool { return l.Cause == fix.NoEvidence }) {
 		steps = append(steps, "give evidence of the containers' users, as with --inspect-images")
 	} else if len(a.Left) > 0 {
 		steps = append(steps, "decide on what is left")

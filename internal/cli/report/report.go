@@ -18,10 +18,10 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/page"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/version"
 )
 
@@ -179,7 +179,7 @@ type reading struct {
 }
 
 func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
-	facts := levels.NewFiles(r.Scope)
+	facts := podfacts.NewFiles(r.Scope)
 	r.files.Namespace = r.Scope.Namespace
 	coverage, err := r.files.Read(ctx, r.streams, facts.Add)
 	if err != nil {
@@ -187,7 +187,7 @@ func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
 	}
 	inventory, err := facts.Inventory(coverage)
 	// An empty answer is still one if it tells what was left out, or if a gate has to say that it checked nothing.
-	if errors.Is(err, levels.ErrNothingToJudge) && (len(coverage.NotJudged)+len(r.files.Exclude) > 0 || hasGate && coverage.Objects+coverage.Files.Skipped > 0) {
+	if errors.Is(err, podfacts.ErrNothingToJudge) && (len(coverage.NotJudged)+len(r.files.Exclude) > 0 || hasGate && coverage.Objects+coverage.Files.Skipped > 0) {
 		err = nil
 	}
 	return reading{inventory: inventory, coverage: coverage}, err

@@ -13,7 +13,7 @@ import (
 	"github.com/posture-operator/posture/internal/access"
 	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/facts/levels"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // whoCan is one run of the command.
@@ -125,7 +125,7 @@ func readServer(ctx context.Context, access *cmdkit.Access) (*catalog, access.Se
 		catalog := offlineCatalog(access.Files.Resources())
 		return catalog, access.Server{Resources: catalog.subresources()}, nil
 	}
-	version, err := levels.ReadServer(access.Cluster)
+	version, err := podfacts.ReadServer(access.Cluster)
 	if err != nil {
 		return nil, access.Server{}, err
 	}

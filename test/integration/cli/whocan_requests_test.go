@@ -23,7 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/posture-operator/posture/internal/facts/levels"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
@@ -215,7 +215,7 @@ func whoCanBesideRealRequests() {
 
 func serverMinor() int {
 	GinkgoHelper()
-	server, err := levels.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
+	server, err := podfacts.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
 	Expect(err).NotTo(HaveOccurred())
 	return server.Minor
 }

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -79,7 +79,7 @@ func disturb(random scenery.RandomRBAC, made map[string]client.Object) {
 
 func freshLabels(names []string) map[string]string {
 	GinkgoHelper()
-	namespaces, access := levels.NewNamespaces(cluster.Client), levels.NewSCCAccess(cluster.Client)
+	namespaces, access := podfacts.NewNamespaces(cluster.Client), podfacts.NewSCCAccess(cluster.Client)
 	Expect(append(access.Feeds(), namespaces).Load(ctx)).To(Succeed())
 	judge, err := podsecurity.Server{}.Judge(podsecurity.Latest)
 	Expect(err).NotTo(HaveOccurred())

@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/access"
-	"github.com/posture-operator/posture/internal/facts/levels"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -42,7 +42,7 @@ var _ = Describe("Who may use which SCC", func() {
 			for _, object := range objects {
 				create(object)
 			}
-			access := levels.NewSCCAccess(cluster.Client)
+			access := podfacts.NewSCCAccess(cluster.Client)
 			Expect(access.Feeds().Load(ctx)).To(Succeed())
 			for _, n := range namespaces {
 				grants := access.Cluster().Grants(n, access.Local(n))
@@ -69,7 +69,7 @@ var _ = Describe("Who may use which SCC", func() {
 		}
 		var mu sync.Mutex
 		woken := map[string]bool{}
-		access := levels.NewLiveSCCAccess(cluster.Client, func(n string) {
+		access := podfacts.NewLiveSCCAccess(cluster.Client, func(n string) {
 			mu.Lock()
 			defer mu.Unlock()
 			woken[n] = true

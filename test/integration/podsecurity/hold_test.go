@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/discovery"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/facts/levels"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/pods"
 )
 
@@ -86,7 +86,7 @@ var _ = Describe("The enforce label", func() {
 		Eventually(shop.labels).Should(Equal("enforce=restricted:v1.24"))
 		p.edit("version: latest")
 
-		server, err := levels.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
+		server, err := podfacts.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
 		Expect(err).NotTo(HaveOccurred())
 		version := "latest"
 		if server.Minor >= 34 {

@@ -1,0 +1,102 @@
+package facts
+
+import (
+	"slices"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/access"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+const sccResource = "securitycontextconstraints.security.openshift.io"
+
+// SCCAccess holds what says which service account may use which SCC, and nothing else of RBAC.
+type SCCAccess struct {
+	sccs            *feed.Feed[*podsecurity.SCC]
+	clusterRoles    *feed.Feed[podsecurity.Role]
+	clusterBindings *feed.Feed[*access.Binding]
+	roles           *feed.Feed[podsecurity.Role]
+	bindings        *feed.Feed[*access.Binding]
+	accounts        *feed.Feed[string]
+}
+
+// NewSCCAccess returns disabled feeds. The options narrow the namespaced ones.
+func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
+	const group = "." + rbacv1.GroupName
+	return &SCCAccess{
+		sccs: feed.New(feed.Source{Client: c, Resource: sccResource, List: &securityv1.SecurityContextConstraintsList{}},
+			func(scc *podsecurity.SCC) (*podsecurity.SCC, bool) {
+				kept := *scc
+				kept.TypeMeta, kept.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
+				return &kept, true
+			}),
+		clusterRoles: feed.New(feed.Source{Client: c, Resource: "clusterroles" + group, List: &rbacv1.ClusterRoleList{}},
+			func(role *rbacv1.ClusterRole) (podsecurity.Role, bool) {
+				return podsecurity.NewRole(role.Name, role.Rules)
+			}),
+		roles: feed.New(feed.Source{Client: c, Resource: "roles" + group, List: &rbacv1.RoleList{}, Options: options},
+			func(role *rbacv1.Role) (podsecurity.Role, bool) { return podsecurity.NewRole(role.Name, role.Rules) }),
+		clusterBindings: feed.New(feed.Source{Client: c, Resource: "clusterrolebindings" + group, List: &rbacv1.ClusterRoleBindingList{}},
+			func(b *rbacv1.ClusterRoleBinding) (*access.Binding, bool) {
+				return forAccounts(access.NewBinding("", b.Name, b.RoleRef, b.Subjects))
+			}),
+		bindings: newRoleBindings(c, options, func(rbacv1.RoleRef) bool { return true }),
+		accounts: feed.New(feed.Source{Client: c, Resource: "serviceaccounts", List: feed.MetadataList("", "v1", "ServiceAccount"), Options: options},
+			func(account client.Object) (string, bool) { return sharedName(account), true }),
+	}
+}
+
+func newRoleBindings(c client.WithWatch, options []client.ListOption, matters func(rbacv1.RoleRef) bool) *feed.Feed[*access.Binding] {
+	source := feed.Source{Client: c, Resource: "rolebindings." + rbacv1.GroupName, List: &rbacv1.RoleBindingList{}, Options: options}
+	return feed.New(source, func(b *rbacv1.RoleBinding) (*access.Binding, bool) {
+		if !matters(b.RoleRef) {
+			return nil, false
+		}
+		return forAccounts(access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
+	})
+}
+
+// forAccounts keeps the subjects that take in a service account whose pods the binding can reach.
+func forAccounts(binding access.Binding) (*access.Binding, bool) {
+	binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject access.Subject) bool {
+		accounts, ok := subject.Accounts()
+		return !ok || binding.Namespace != "" && accounts.Namespace != "" && accounts.Namespace != binding.Namespace
+	})
+	return &binding, len(binding.Subjects) > 0
+}
+
+// Feeds returns the feeds, to start or load.
+func (s *SCCAccess) Feeds() feed.Group { return append(s.clusterFeeds(), s.localFeeds()...) }
+
+func (s *SCCAccess) clusterFeeds() feed.Group {
+	return feed.Group{s.sccs, s.clusterRoles, s.clusterBindings}
+}
+
+func (s *SCCAccess) localFeeds() feed.Group { return feed.Group{s.roles, s.bindings, s.accounts} }
+
+// Cluster indexes the cluster-wide half as it stands. Keep the result for as many namespaces as possible.
+func (s *SCCAccess) Cluster() *podsecurity.Access { return s.index(s.sccs.In("")) }
+
+func (s *SCCAccess) index(sccs []*podsecurity.SCC) *podsecurity.Access {
+	return podsecurity.NewAccess(sccs, s.clusterRoles.In(""), values(s.clusterBindings.In("")))
+}
+
+// Local returns one namespace's half.
+func (s *SCCAccess) Local(namespace string) podsecurity.LocalAccess {
+	return podsecurity.LocalAccess{
+		Accounts: s.accounts.In(namespace), Roles: s.roles.In(namespace), Bindings: values(s.bindings.In(namespace)),
+	}
+}
+
+func values[T any](pointers []*T) []T {
+	all := make([]T, len(pointers))
+	for i, pointer := range pointers {
+		all[i] = *pointer
+	}
+	return all
+}

@@ -1,0 +1,95 @@
+package facts
+
+import (
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/podspecs"
+)
+
+// maxUnknown is how many parts of one object are listed as not judged.
+const maxUnknown = 10
+
+// addWorkloads takes in the pod specs of an object of any kind.
+func (f *Files) addWorkloads(object files.Object, namespace string) error {
+	kind := object.GroupVersionKind()
+	if !podspecs.MayMakePods(kind.GroupKind()) {
+		return f.decoder.CheckRepeats(object, nil)
+	}
+	content, err := object.Content()
+	if err != nil {
+		return err
+	}
+	found, unknown := podspecs.Search(content)
+	var errs []error
+	for _, u := range unknown[:min(len(unknown), maxUnknown)] {
+		if u.Invalid {
+			errs = append(errs, object.Invalid(u.Path, u.Reason))
+		} else {
+			errs = append(errs, object.NotJudged(u.Path, u.Reason))
+		}
+	}
+	if len(found) == 0 {
+		return errors.Join(append(errs, f.decoder.CheckRepeats(object, nil))...)
+	}
+	matters := func(field fieldpath.Path) bool {
+		return field == fieldpath.New("metadata", "namespace") || slices.ContainsFunc(found, func(one podspecs.Found) bool { return one.DependsOn(field) })
+	}
+	f.checkFields(object, content, found)
+	f.ensure(namespace)
+	named := podsecurity.ObjectOf(kind, content)
+	named.Namespace, named.Name, named.Source = namespace, object.Name, object.Locator()
+	list := f.workloads
+	if builtIn, ok := podspecs.BuiltIn(kind.GroupKind()); ok {
+		if named.Kind = builtIn.Kind; builtIn.GroupKind == kinds.ReplicaSet && isAtZero(content) {
+			list = f.oldRevisions
+		}
+	}
+	for _, one := range found {
+		list[namespace] = append(list[namespace], podsecurity.NewWorkloadAt(named, one.Path, one.Template))
+		if account := one.Template.Spec.ServiceAccountName; account != "" {
+			f.access.accounts[namespace] = append(f.access.accounts[namespace], account)
+		}
+	}
+	return errors.Join(append(errs, f.decoder.CheckRepeats(object, matters))...)
+}
+
+// checkFields warns of blemishes. The fields that matter have been read already.
+func (f *Files) checkFields(object files.Object, content *unstructured.Unstructured, found []podspecs.Found) {
+	if builtIn, ok := podspecs.BuiltIn(object.GroupVersionKind().GroupKind()); ok {
+		f.decoder.WarnOfFields(object, content, "", emptyObject[client.Object](builtIn.GroupVersionKind()))
+		return
+	}
+	// Another kind may add fields of its own to a pod spec, but hardly to a container.
+	for _, one := range found {
+		for _, list := range []string{"initContainers", "containers"} {
+			f.decoder.WarnOfFields(object, content, one.Path.Child(list), &[]corev1.Container{})
+		}
+	}
+}
+
+func isAtZero(set *unstructured.Unstructured) bool {
+	replicas, isSet, _ := unstructured.NestedInt64(set.Object, "spec", "replicas")
+	return isSet && replicas == 0 && metav1.GetControllerOfNoCopy(set) != nil
+}
+
+func (f *Files) addOrphanedRevisions() {
+	for namespace, revisions := range f.oldRevisions {
+		deployments := map[string]bool{}
+		for _, workload := range f.workloads[namespace] {
+			deployments[workload.Kind+" "+workload.Name] = workload.Kind == kinds.Deployment.Kind
+		}
+		f.workloads[namespace] = append(f.workloads[namespace],
+			slices.DeleteFunc(revisions, func(revision podsecurity.Workload) bool { return deployments[revision.Owner] })...)
+	}
+	clear(f.oldRevisions)
+}

@@ -1,0 +1,155 @@
+package facts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	securityv1 "github.com/openshift/api/security/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/discovery"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// Scope says what to take stock of.
+type Scope struct {
+	// Namespace is one namespace's name, or empty for all.
+	Namespace string
+	// Source is what to judge by. If it is empty, a namespace's policy decides, and with none: SCCs if there are any.
+	Source v1alpha1.LevelSource
+}
+
+var errNoSCCs = errors.New("--source SCC needs SecurityContextConstraints, and there are none")
+
+// FromCluster lists each resource that is needed once, however many namespaces there are. Whatever the user may not
+// read, other than the namespaces, is named in the inventory's Unread.
+func FromCluster(ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope) (*podsecurity.Inventory, error) {
+	r := &clusterReader{client: c, scope: scope, inventory: &podsecurity.Inventory{Server: server, Source: scope.Source}}
+	var served Served
+	err := feed.InParallel(ctx, readNamespaces(r.inventory, c, scope.Namespace), r.readPolicies, r.readAccess,
+		func(ctx context.Context) (err error) {
+			served, err = Discover(ctx, api)
+			return err
+		})
+	if err != nil {
+		return nil, err
+	}
+	inventory, custom := r.inventory, r.inventory.Policies.Kinds()
+	workloads := NewWorkloads(c, client.InNamespace(scope.Namespace)).With(served, custom)
+	workloads.Load(ctx)
+	for _, kind := range workloads.Unreadable(custom) {
+		if kind.Resource.Resource == "" {
+			inventory.Unread = append(inventory.Unread, kind.Err.Error())
+		} else if err := r.tolerate(kind.Resource.String(), kind.Err); err != nil {
+			return nil, err
+		}
+	}
+	// Events only add to what the workloads show, so an answer without them is still whole.
+	refusals := NewRefusals(c, client.InNamespace(scope.Namespace))
+	if err := refusals.Load(ctx); err != nil {
+		inventory.Warnings = append(inventory.Warnings, "refused pods cannot be shown: "+err.Error())
+	}
+	slices.Sort(inventory.Unread)
+	inventory.Facts = func(namespace string) podsecurity.Facts {
+		facts := podsecurity.Facts{Access: r.index, WorkloadsRead: true, Refusals: refusals.In(namespace)}
+		if facts.Access != nil {
+			facts.Local = r.access.Local(namespace)
+		}
+		facts.Workloads, facts.Unread = workloads.In(namespace, custom)
+		return facts
+	}
+	return inventory, r.readOperators(ctx)
+}
+
+type clusterReader struct {
+	client    client.WithWatch
+	scope     Scope
+	inventory *podsecurity.Inventory
+	// access and its cluster-wide half, index, are of use only if index is not nil.
+	access *SCCAccess
+	index  *podsecurity.Access
+
+	// mu guards the inventory's Unread.
+	mu sync.Mutex
+}
+
+// tolerate turns a refusal into an entry of Unread, and returns any other error.
+func (r *clusterReader) tolerate(what string, err error) error {
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.inventory.Unread = append(r.inventory.Unread, "you may not list "+what)
+	return nil
+}
+
+func (r *clusterReader) readPolicies(ctx context.Context) error {
+	var policies v1alpha1.PodSecurityPolicySyncList
+	resource := Policies(r.client).Resource
+	err := feed.ListIfServed(r.client, resource, &policies)(ctx)
+	r.inventory.SetPolicies(policies.Items)
+	r.inventory.PoliciesUnread = err != nil
+	return r.tolerate(resource, err)
+}
+
+// readAccess leaves the inventory without SCCs unless all of who may use them can be read.
+func (r *clusterReader) readAccess(ctx context.Context) error {
+	if r.scope.Source == v1alpha1.SourceWorkloads {
+		return nil
+	}
+	var sccs securityv1.SecurityContextConstraintsList
+	err := feed.ListIfServed(r.client, sccResource, &sccs, client.Limit(1))(ctx)
+	if err == nil && len(sccs.Items) > 0 {
+		r.access = NewSCCAccess(r.client, client.InNamespace(r.scope.Namespace))
+		if err = r.access.Feeds().Load(ctx); err == nil {
+			r.index = r.access.Cluster()
+		}
+	}
+	if r.scope.Source == v1alpha1.SourceSCC && r.index == nil {
+		return cmp.Or(err, errNoSCCs)
+	}
+	return r.tolerate("the SCCs and the grants to use them", err)
+}
+
+func (r *clusterReader) readOperators(ctx context.Context) error {
+	if !slices.ContainsFunc(r.inventory.Policies, func(p *podsecurity.Policy) bool { return p.OptInOperatorNamespaces }) {
+		return nil
+	}
+	operators := NewOperatorNamespaces(r.client, client.InNamespace(r.scope.Namespace))
+	if err := operators.Load(ctx); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
+		return r.tolerate("clusterserviceversions.operators.coreos.com", err)
+	}
+	r.inventory.HoldsOperator = map[string]bool{}
+	for _, namespace := range operators.Namespaces() {
+		r.inventory.HoldsOperator[namespace] = true
+	}
+	return nil
+}
+
+func readNamespaces(i *podsecurity.Inventory, c client.WithWatch, only string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if only == "" {
+			f := NewNamespaces(c)
+			err := f.Load(ctx)
+			i.Namespaces = f.In("")
+			return err
+		}
+		// Whoever works in one namespace may often get it, but not list them all.
+		var namespace corev1.Namespace
+		if err := c.Get(ctx, client.ObjectKey{Name: only}, &namespace); err != nil {
+			return fmt.Errorf("reading namespace %s: %w", only, err)
+		}
+		i.Namespaces = []*podsecurity.Namespace{new(podsecurity.NewNamespace(&namespace))}
+		return nil
+	}
+}

@@ -1,0 +1,171 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/posture-operator/posture/internal/files/kustomize"
+	"github.com/posture-operator/posture/internal/files/splice"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
+)
+
+// A patchStyle is one way to write a patch. Where one does not have just the intended effect, the next is tried.
+type patchStyle struct {
+	// merges is for a strategic merge patch, which reads best. kustomize would replace the lists of a kind that it
+	// does not know, so those need a JSON patch.
+	merges bool
+	// namesNamespace tells apart objects of one name.
+	namesNamespace bool
+}
+
+var patchStyles = []patchStyle{{true, false}, {true, true}, {false, false}, {false, true}}
+
+// patchOverlay adds a patch to a kustomization for each workload whose sources could not take its edits.
+func (g *group) patchOverlay(ctx context.Context, u *unit) error {
+	for _, style := range patchStyles {
+		var proposals []proposal
+		for _, w := range u.workloads {
+			edits := w.wanted()
+			if len(edits) == 0 || style.merges && !w.isBuiltIn() {
+				continue
+			}
+			p, err := w.proposePatch(edits, style)
+			if err != nil {
+				w.giveUp(edits, notEditable(err))
+				continue
+			}
+			proposals = append(proposals, p)
+		}
+		if err := g.settle(ctx, proposals); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *workload) isBuiltIn() bool {
+	kind := w.unit.objects[w.index].GroupVersionKind().GroupKind()
+	return slices.ContainsFunc(kinds.All, func(k kinds.Kind) bool { return k.GroupKind == kind })
+}
+
+func (u *unit) kustomization() (layer, error) {
+	name := u.Path
+	for _, other := range u.Files {
+		if filepath.Dir(other) == u.Path && kustomize.IsFileName(filepath.Base(other)) {
+			name = other
+		}
+	}
+	file, err := u.file(name)
+	return layer{file: file}, err
+}
+
+type patchEntry struct {
+	Target struct {
+		Kind      string `json:"kind"`
+		Name      string `json:"name"`
+		Namespace string `json:"namespace,omitempty"`
+	} `json:"target"`
+	Patch string `json:"patch"`
+}
+
+func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (proposal, error) {
+	overlay, err := w.unit.kustomization()
+	if err != nil {
+		return proposal{}, err
+	}
+	object := w.unit.objects[w.index]
+	// A kustomization applies its patches before its own prefix and suffix.
+	name := strings.TrimPrefix(object.Name, overlay.lookup("/namePrefix").Text)
+	name = strings.TrimSuffix(name, overlay.lookup("/nameSuffix").Text)
+	var entry patchEntry
+	entry.Target.Kind = object.Kind
+	entry.Target.Name = regexp.QuoteMeta(name)
+	if style.namesNamespace {
+		entry.Target.Namespace = object.Namespace
+	}
+	var fields []splice.Edit
+	if style.merges {
+		fields = w.mergePatch(name, edits)
+	} else {
+		fields = w.jsonPatch(edits)
+	}
+	text, err := splice.New(nil).Apply(fields)
+	if err != nil {
+		return proposal{}, err
+	}
+	entry.Patch = strings.TrimSpace(string(text.Bytes()))
+	encoded, err := json.Marshal(entry)
+	p := proposal{edits: []fileEdit{overlay.edit("/patches/-", string(encoded))}}
+	for _, edit := range edits {
+		p.claims = append(p.claims, claim{workload: w, edit: edit, through: p.edits[0]})
+	}
+	return p, err
+}
+
+// mergePatch names every container of a list that it touches, in order, since kustomize moves those that it names.
+func (w *workload) mergePatch(name string, edits []fix.Edit) []splice.Edit {
+	object, spec := w.unit.objects[w.index], w.plan.SpecPath
+	fields := []splice.Edit{
+		{Path: "/apiVersion", Value: strconv.Quote(object.APIVersion)},
+		{Path: "/kind", Value: strconv.Quote(object.Kind)},
+		{Path: "/metadata/name", Value: strconv.Quote(name)},
+	}
+	for _, holder := range fix.Holders(&w.plan.Template.Spec) {
+		isInSameList := func(edit fix.Edit) bool { return edit.Holder.List == holder.List }
+		if !holder.IsPod() && slices.ContainsFunc(edits, isInSameList) {
+			appended := spec.Child(holder.List, "-", "name")
+			fields = append(fields, splice.Edit{Path: appended, Value: strconv.Quote(holder.Name)})
+		}
+		for _, edit := range edits {
+			if edit.Holder == holder {
+				fields = append(fields, splice.Edit{Path: spec + edit.Path(), Value: edit.Value})
+			}
+		}
+	}
+	return fields
+}
+
+// jsonPatch adds each field, or its outermost parent that the object lacks. It first tests a container's name, so that
+// the build fails if the base comes to have another container at that index.
+func (w *workload) jsonPatch(edits []fix.Edit) []splice.Edit {
+	var (
+		fields     []splice.Edit
+		operations []fieldpath.Path
+	)
+	operation := func(op string, target fieldpath.Path) (value fieldpath.Path) {
+		if !slices.Contains(operations, target) {
+			operations = append(operations, target)
+			fields = append(fields, splice.Edit{Path: "/-/op", Value: strconv.Quote(op)},
+				splice.Edit{
+					Path:  fieldpath.Path("").Index(len(operations) - 1).Child("path"),
+					Value: strconv.Quote(string(target)),
+				})
+		}
+		return fieldpath.Path("").Index(slices.Index(operations, target)).Child("value")
+	}
+	exists := func(path fieldpath.Path) bool {
+		return w.original(path) != nil ||
+			slices.ContainsFunc(w.made, func(made fix.Edit) bool { return path.Holds(w.plan.SpecPath + made.Path()) })
+	}
+	for _, edit := range edits {
+		if !edit.Holder.IsPod() {
+			value := operation("test", (w.plan.SpecPath + edit.Holder.Path()).Child("name"))
+			fields = append(fields, splice.Edit{Path: value, Value: strconv.Quote(edit.Holder.Name)})
+		}
+		path := w.plan.SpecPath + edit.Path()
+		target := path
+		for !exists(target.Parent()) {
+			target = target.Parent()
+		}
+		value := operation("add", target)
+		fields = append(fields, splice.Edit{Path: value + path[len(target):], Value: edit.Value})
+	}
+	return fields
+}

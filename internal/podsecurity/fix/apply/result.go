@@ -1,0 +1,177 @@
+package apply
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
+)
+
+// Result is the edits that passed their trial, and what still fails with them.
+type Result struct {
+	Changes []Change
+	Left    []Left
+	// Files are those that have edits.
+	Files []*File
+	// DiffDir is where their diff applies. It is empty for the working directory.
+	DiffDir  string
+	Warnings []string
+	// Workloads counts all pod specs. Failing did not meet their level, and Fixed are those of them that now do.
+	Workloads, Failing, Fixed int
+
+	assessments []podsecurity.Assessment
+	blockers    []podsecurity.Blocker
+}
+
+// Subject is a field of a workload, and a place in a file.
+type Subject struct {
+	fieldpath.Position
+
+	// Unit is the chart or the kustomization that gives the workload, if any.
+	Unit      string `json:"renderedFrom,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Container string `json:"container,omitempty"`
+	Field     string `json:"field"`
+}
+
+// Change is one field that a workload gains. Its line is in the file as it was.
+type Change struct {
+	Subject
+
+	Value json.RawMessage `json:"value"`
+	// ChartValue is the value that is set, if the workload is a chart's.
+	ChartValue string `json:"chartValue,omitempty"`
+	// Evidence says why its containers are taken not to run as root, if the field depends on that.
+	Evidence string `json:"evidence,omitempty"`
+
+	Setting fix.Setting `json:"-"`
+}
+
+// Left is one field that still fails.
+type Left struct {
+	Subject
+	fix.Reason
+
+	Check podsecurity.CheckID `json:"check"`
+	// Level is the one that it fails, and Needs the strictest that its workload passes.
+	Level podsecurity.Level `json:"level"`
+	Needs podsecurity.Level `json:"needs"`
+}
+
+func (r *Result) add(more Result) {
+	r.Changes = append(r.Changes, more.Changes...)
+	r.Left = append(r.Left, more.Left...)
+	r.Files = append(r.Files, more.Files...)
+	r.Failing += more.Failing
+	r.Fixed += more.Fixed
+	r.blockers = append(r.blockers, more.blockers...)
+}
+
+func (g *group) result(inEditedFiles bool) Result {
+	var r Result
+	for _, file := range g.files {
+		if file.edited.Changed() {
+			r.Files = append(r.Files, file)
+		}
+	}
+	for _, u := range g.units {
+		if u.isBystander {
+			continue
+		}
+		for _, w := range u.workloads {
+			r.Changes = append(r.Changes, w.changes()...)
+			switch {
+			case w.isBlocker:
+				r.addBlocker(w, inEditedFiles)
+			case len(w.made) > 0:
+				r.Failing, r.Fixed = r.Failing+1, r.Fixed+1
+			}
+		}
+	}
+	return r
+}
+
+func (w *workload) subject(at fieldpath.Position, container string, field fieldpath.Path) Subject {
+	subject := Subject{at, w.unit.Path, w.plan.Kind, w.plan.Namespace, w.plan.Name, container, field.String()}
+	if w.unit.Kind == files.PlainFile {
+		subject.Unit = ""
+	}
+	return subject
+}
+
+func (w *workload) changes() []Change {
+	var changes []Change
+	for _, edit := range w.made {
+		field := w.plan.SpecPath + edit.Path()
+		change := Change{Value: json.RawMessage(edit.Value), Evidence: w.plan.EvidenceFor(edit), Setting: edit.Setting}
+		var at fieldpath.Position
+		i := slices.IndexFunc(w.claims, func(c claim) bool { return c.edit == edit })
+		if i >= 0 {
+			through := w.claims[i].through
+			edited := layer{file: through.file, document: through.Document}
+			at = fieldpath.Position{File: through.file.Name, Line: max(edited.lookup(through.Path).Line, 1)}
+			change.ChartValue = w.claims[i].value.String()
+		} else {
+			// It comes from an edit that was made for another workload.
+			at = w.judged.Source.Locate(field)
+		}
+		change.Subject = w.subject(at, edit.Holder.Name, field)
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// addBlocker judges a workload as it was read from the edited files.
+func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
+	object := w.judged.Object
+	if inEditedFiles && w.source != nil {
+		object.Source = w.source
+	}
+	template := cmp.Or(w.template, w.plan.Template)
+	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, template)}
+	blockers := w.judge.Blockers(w.level, now)
+	r.Failing++
+	if len(blockers) == 0 {
+		r.Fixed++
+		return
+	}
+	r.blockers = append(r.blockers, blockers...)
+	needs := w.judge.Verdict(now).Level
+	for _, finding := range blockers[0].Findings() {
+		subject := w.subject(finding.Position(), finding.Container, finding.Field)
+		r.Left = append(r.Left, Left{subject, w.whyLeft(finding), finding.ID, w.level, needs})
+	}
+}
+
+// Assessments are those of the namespaces, with only the blockers that are left.
+func (r *Result) Assessments() []podsecurity.Assessment {
+	left := map[string][]podsecurity.Blocker{}
+	for _, blocker := range r.blockers {
+		left[blocker.Namespace] = append(left[blocker.Namespace], blocker)
+	}
+	assessments := slices.Clone(r.assessments)
+	for i := range assessments {
+		assessments[i].Blockers = left[assessments[i].Name]
+	}
+	return assessments
+}
+
+func (w *workload) whyLeft(finding podsecurity.Finding) fix.Reason {
+	reason, wanted := w.plan.WhyLeft(finding)
+	if wanted == "" {
+		return reason
+	}
+	// The reason may be on the UID, without which the other settings are not safe.
+	return cmp.Or(
+		w.obstacles[obstacle{finding.Container, wanted}],
+		w.obstacles[obstacle{finding.Container, fix.RunAsUser}],
+		notEditable(errors.New("no edit was found that has just this effect")),
+	)
+}

@@ -62,11 +62,11 @@ func TestTheNamespacesUIDRange(t *testing.T) {
 
 func TestAVerdictCarriesItsChain(t *testing.T) {
 	role, _ := NewRole("use-any", []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*"}}})
-	access := NewAccess([]*SCC{sccWith(t, "a", ""), sccWith(t, "net", "allowHostNetwork: true")}, []Role{role}, nil)
+	index := NewAccess([]*SCC{sccWith(t, "a", ""), sccWith(t, "net", "allowHostNetwork: true")}, []Role{role}, nil)
 	local := LocalAccess{Bindings: []access.Binding{access.NewBinding("shop", "agents", rbacv1.RoleRef{Kind: "ClusterRole", Name: "use-any"},
 		[]rbacv1.Subject{{Kind: "User", Name: "system:serviceaccount:shop:agent"}})}}
 	verdict := func() Verdict {
-		return access.Verdict(judgeAt(t, Latest), Namespace{Name: "shop"}, local, time.Unix(0, 0))
+		return index.Verdict(judgeAt(t, Latest), Namespace{Name: "shop"}, local, time.Unix(0, 0))
 	}
 
 	if got := verdict(); got.Level != Restricted {

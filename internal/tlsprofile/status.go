@@ -129,9 +129,9 @@ func (p *Plan) describeUnreached() string {
 // preview is the outcome of a dry run. It is Ready if every node has the content already, and else Stalled, since a
 // dry run will never deliver it.
 func (p *Plan) preview() status.Outcome {
-	outcome := stalled
+	outcome := status.Stalled
 	if p.WorstPools()[0].State == v1alpha1.PoolDone {
-		outcome = ready
+		outcome = status.Ready
 	}
 	sentences := []string{fmt.Sprintf("Pools previewed: %d. Nothing is written.", len(p.Pools))}
 	for _, pool := range p.Pools {

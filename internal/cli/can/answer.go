@@ -47,12 +47,12 @@ type rule struct {
 	output.Subjects
 }
 
-func newAnswer(subject output.ObjectRef, identity access.Identity, access *cmdkit.Access, members map[string][]string, found access.Abilities) *canAnswer {
+func newAnswer(subject output.ObjectRef, identity access.Identity, review *cmdkit.Access, members map[string][]string, found access.Abilities) *canAnswer {
 	a := &canAnswer{
-		Subject: subject, Namespace: access.Namespace, AllNamespaces: access.AllNamespaces,
+		Subject: subject, Namespace: review.Namespace, AllNamespaces: review.AllNamespaces,
 		Superuser: identity.Includes(access.Subject{Name: access.Masters, IsGroup: true}),
 		Rules:     newRules(found.Permits), SCCs: newRules(found.SCCs), Members: map[string][]string{},
-		MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: access.Omissions, fromFiles: access.Cluster == nil,
+		MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: review.Omissions, fromFiles: review.Cluster == nil,
 	}
 	for _, group := range identity.Groups {
 		a.Groups = append(a.Groups, membership{group.Group, group.Source})

@@ -62,8 +62,8 @@ The cluster does not know which groups a certificate or an identity provider giv
 		if err != nil {
 			return err
 		}
-		return source.Review(command.Context(), streams, func(access *cmdkit.Access) (cmdkit.AccessAnswer, error) {
-			return answer(command.Context(), access, subject, given)
+		return source.Review(command.Context(), streams, func(review *cmdkit.Access) (cmdkit.AccessAnswer, error) {
+			return answer(command.Context(), review, subject, given)
 		})
 	}
 	return command
@@ -97,37 +97,37 @@ func parseSubject(typed string) (output.ObjectRef, error) {
 	return subject, nil
 }
 
-func answer(ctx context.Context, access *cmdkit.Access, subject output.ObjectRef, groups []string) (*canAnswer, error) {
+func answer(ctx context.Context, review *cmdkit.Access, subject output.ObjectRef, groups []string) (*canAnswer, error) {
 	user := subject.Name
 	switch subject.Kind {
 	case "Group":
 		user, groups = "", append([]string{subject.Name}, groups...)
 	case "ServiceAccount":
-		if subject.Namespace = cmp.Or(subject.Namespace, access.Home); subject.Namespace == "" {
+		if subject.Namespace = cmp.Or(subject.Namespace, review.Home); subject.Namespace == "" {
 			return nil, cmdkit.Exitf(cmdkit.ExitUsage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name)
 		}
 		user = access.AccountUser(subject.Namespace, subject.Name)
 	}
-	facts, err := access.Load(ctx, accessfacts.Wanted{Namespace: access.Namespace, AllNamespaces: access.AllNamespaces, SCCs: true})
+	facts, err := review.Load(ctx, accessfacts.Wanted{Namespace: review.Namespace, AllNamespaces: review.AllNamespaces, SCCs: true})
 	if err != nil {
 		return nil, err
 	}
 	identity := facts.Identify(user, groups)
-	found := facts.Can(identity, access.Namespace)
-	access.NotRead("SecurityContextConstraints", "the SCCs that list them are left out", facts.SCCsErr, cmdkit.Needed)
+	found := facts.Can(identity, review.Namespace)
+	review.NotRead("SecurityContextConstraints", "the SCCs that list them are left out", facts.SCCsErr, cmdkit.Needed)
 	if subject.Kind == "User" {
-		access.NotRead("Group", "the rules of the Groups that list them are left out", facts.GroupsErr, cmdkit.Needed)
+		review.NotRead("Group", "the rules of the Groups that list them are left out", facts.GroupsErr, cmdkit.Needed)
 		if others := facts.Namesakes(user); len(others) > 0 {
-			access.Warn(fmt.Sprintf("nothing here names the user %s: did you mean %s?", user, spell(others[0])))
+			review.Warn(fmt.Sprintf("nothing here names the user %s: did you mean %s?", user, spell(others[0])))
 		}
 	} else {
-		access.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
+		review.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
 	}
-	if subject.Kind == "ServiceAccount" && access.Cluster != nil && lacksAccount(ctx, access.Cluster, subject) {
-		access.Warn(fmt.Sprintf("there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name))
+	if subject.Kind == "ServiceAccount" && review.Cluster != nil && lacksAccount(ctx, review.Cluster, subject) {
+		review.Warn(fmt.Sprintf("there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name))
 	}
-	access.LacksRoles(found.MissingRoles)
-	return newAnswer(subject, identity, access, facts.Members, found), nil
+	review.LacksRoles(found.MissingRoles)
+	return newAnswer(subject, identity, review, facts.Members, found), nil
 }
 
 // lacksAccount tells a mistyped account from one with few rules. Whoever may not look gets no for an answer.

@@ -64,9 +64,9 @@ and members of system:masters may do anything.`,
 		if err != nil {
 			return err
 		}
-		return w.source.Review(command.Context(), streams, func(access *cmdkit.Access) (cmdkit.AccessAnswer, error) {
-			answer, err := w.answer(command.Context(), access, question)
-			access.Warn(w.warnings...)
+		return w.source.Review(command.Context(), streams, func(review *cmdkit.Access) (cmdkit.AccessAnswer, error) {
+			answer, err := w.answer(command.Context(), review, question)
+			review.Warn(w.warnings...)
 			return answer, err
 		})
 	}
@@ -77,15 +77,15 @@ func (w *whoCan) warnf(format string, args ...any) {
 	w.warnings = append(w.warnings, fmt.Sprintf(format, args...))
 }
 
-func (w *whoCan) answer(ctx context.Context, access *cmdkit.Access, typed typedQuestion) (*whoCanAnswer, error) {
-	catalog, server, err := readServer(ctx, access)
+func (w *whoCan) answer(ctx context.Context, review *cmdkit.Access, typed typedQuestion) (*whoCanAnswer, error) {
+	catalog, server, err := readServer(ctx, review)
 	if err != nil {
 		return nil, err
 	}
 	question, isServed := typed.Question, true
 	if question.Path == "" {
 		if !typed.fromURL {
-			question.Namespace, question.AllNamespaces = access.Namespace, access.AllNamespaces
+			question.Namespace, question.AllNamespaces = review.Namespace, review.AllNamespaces
 		}
 		if question, isServed, err = w.resolve(catalog, question); err != nil {
 			return nil, err
@@ -96,7 +96,7 @@ func (w *whoCan) answer(ctx context.Context, access *cmdkit.Access, typed typedQ
 		}
 	}
 	wanted := accessfacts.Wanted{Namespace: question.Namespace, AllNamespaces: question.AllNamespaces, OtherNamespaces: true, SCCs: question.IsAboutSCCs()}
-	facts, err := access.Load(ctx, wanted)
+	facts, err := review.Load(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -107,29 +107,29 @@ func (w *whoCan) answer(ctx context.Context, access *cmdkit.Access, typed typedQ
 		}
 	}
 	found := facts.WhoCan(question)
-	access.NotRead("SecurityContextConstraints", "the users and groups that SCCs list are left out", facts.SCCsErr, cmdkit.Needed)
-	access.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
-	access.NotRead("RoleBinding", "ways in through the service accounts of other namespaces are left out", facts.OtherNamespacesErr, cmdkit.Extra)
+	review.NotRead("SecurityContextConstraints", "the users and groups that SCCs list are left out", facts.SCCsErr, cmdkit.Needed)
+	review.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
+	review.NotRead("RoleBinding", "ways in through the service accounts of other namespaces are left out", facts.OtherNamespacesErr, cmdkit.Extra)
 	if question.IsAboutSCCs() {
-		access.LacksSCC(question.Name)
+		review.LacksSCC(question.Name)
 	}
-	access.LacksRoles(found.MissingRoles)
+	review.LacksRoles(found.MissingRoles)
 	if !w.source.IsFiles() {
 		found.MissingRoles = nil // In a cluster, they do grant nothing.
 	}
-	return newAnswer(question, found, facts.Members, access.Omissions), nil
+	return newAnswer(question, found, facts.Members, review.Omissions), nil
 }
 
-func readServer(ctx context.Context, access *cmdkit.Access) (*catalog, access.Server, error) {
-	if access.Cluster == nil {
-		catalog := offlineCatalog(access.Files.Resources())
+func readServer(ctx context.Context, review *cmdkit.Access) (*catalog, access.Server, error) {
+	if review.Cluster == nil {
+		catalog := offlineCatalog(review.Files.Resources())
 		return catalog, access.Server{Resources: catalog.subresources()}, nil
 	}
-	version, err := podfacts.ReadServer(access.Cluster)
+	version, err := podfacts.ReadServer(review.Cluster)
 	if err != nil {
 		return nil, access.Server{}, err
 	}
-	catalog, err := readCatalog(ctx, access.Cluster)
+	catalog, err := readCatalog(ctx, review.Cluster)
 	if err != nil {
 		return nil, access.Server{}, err
 	}

@@ -333,7 +333,7 @@ func (h *history) follow(m object.Match, steps []string) object.Match {
 			i := slices.IndexFunc(list.Content, isSame)
 			found = i >= 0
 			if found {
-				next = object.Match{list.Content[i], list.Content[i], m.Depth + 1}
+				next = object.Match{Key: list.Content[i], Value: list.Content[i], Depth: m.Depth + 1}
 			}
 		}
 		if !found {

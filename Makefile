@@ -51,7 +51,8 @@ build: ## Build bin/posture.
 	@go build -v -ldflags '$(LDFLAGS)' -o bin/posture . 2>&1 | $(PROGRESS)
 
 .PHONY: generate
-generate: ## Write the DeepCopy methods.
+generate: ## Write the DeepCopy methods, and the RBAC markers for the table of kinds.
+	go run ./internal/tools/kindrules >controllers/podsecurity/zz_generated.rbac.go
 	go tool controller-gen object paths=./api/...
 
 .PHONY: manifests

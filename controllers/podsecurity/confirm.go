@@ -110,7 +110,7 @@ func (p *labelPass) decideAgain(ctx context.Context, result *labelResult, facts 
 // they lack the SCCs that are only away while their CRD is replaced.
 func (p *labelPass) hidesAGrant(cached decision, grants *podfacts.Grants) bool {
 	policy := cached.Policy
-	fresh := grants.Cluster.Verdict(policy.Judge(cached.Server), *p.namespace, grants.Local(p.namespace.Name), p.now)
+	fresh := grants.Cluster.Verdict(policy.Judge(cached.Server), p.namespace.ForSCCs(), grants.Local(p.namespace.Name), p.now)
 	return policy.Source == v1alpha1.SourceSCC && podsecurity.Looser(policy.Cap(fresh.Level), cached.Verdict.Level)
 }
 

@@ -17,24 +17,6 @@ import (
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
-// What an enforce label must not break:
-// +kubebuilder:rbac:groups="",resources=pods;podtemplates;replicationcontrollers,verbs=list;watch
-// +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets;daemonsets,verbs=list;watch
-// +kubebuilder:rbac:groups=batch,resources=jobs;cronjobs,verbs=list;watch
-// The same of kinds.WellKnown:
-// +kubebuilder:rbac:groups=agones.dev,resources=fleets,verbs=list;watch
-// +kubebuilder:rbac:groups=apps.kruise.io,resources=advancedcronjobs;broadcastjobs;clonesets;daemonsets;statefulsets,verbs=list;watch
-// +kubebuilder:rbac:groups=apps.openshift.io,resources=deploymentconfigs,verbs=list;watch
-// +kubebuilder:rbac:groups=argoproj.io,resources=rollouts,verbs=list;watch
-// +kubebuilder:rbac:groups=batch.volcano.sh,resources=jobs,verbs=list;watch
-// +kubebuilder:rbac:groups=jobset.x-k8s.io,resources=jobsets,verbs=list;watch
-// +kubebuilder:rbac:groups=keda.sh,resources=scaledjobs,verbs=list;watch
-// +kubebuilder:rbac:groups=kubeflow.org,resources=jaxjobs;mpijobs;notebooks;paddlejobs;pytorchjobs;tfjobs;xgboostjobs,verbs=list;watch
-// +kubebuilder:rbac:groups=leaderworkerset.x-k8s.io,resources=leaderworkersets,verbs=list;watch
-// +kubebuilder:rbac:groups=ray.io,resources=rayclusters;rayjobs;rayservices,verbs=list;watch
-// +kubebuilder:rbac:groups=serving.knative.dev,resources=configurations;services,verbs=list;watch
-// +kubebuilder:rbac:groups=workload.codeflare.dev,resources=appwrappers,verbs=list;watch
-
 // servedKinds is discovery's last answer.
 type servedKinds struct {
 	mu    sync.Mutex

@@ -244,7 +244,7 @@ func (f *wayFinder) throughPods() {
 // writingWorkloads returns who may write a pod template that a controller runs.
 func (x *index) writingWorkloads(q Question) []Grant {
 	resources := []schema.GroupResource{{Group: "apps.openshift.io", Resource: "deploymentconfigs"}}
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.BuiltIn {
 		if kind.Controller != "" {
 			resources = append(resources, kind.GroupResource())
 		}

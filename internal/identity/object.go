@@ -16,7 +16,7 @@ var Binding = schema.GroupKind{Kind: "Binding"}
 
 // Kinds are stamped under every policy, and sorted by group and resource. No controller makes pods of a PodTemplate.
 var Kinds = func() []kinds.Kind {
-	stamped := slices.DeleteFunc(slices.Clone(kinds.All), func(kind kinds.Kind) bool { return kind.GroupKind == kinds.PodTemplate })
+	stamped := slices.DeleteFunc(slices.Clone(kinds.BuiltIn), func(kind kinds.Kind) bool { return kind.GroupKind == kinds.PodTemplate })
 	slices.SortFunc(stamped, func(a, b kinds.Kind) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
 	})

@@ -19,9 +19,6 @@ import (
 // since an SCC that needs the range admits no pod until it comes.
 const UIDRangeGrace = 5 * time.Second
 
-// defaultAccount counts whether or not it exists: the controller manager is about to make it, or make it again.
-const defaultAccount = "default"
-
 // Role is a Role or ClusterRole, cut down to its rules that allow the use of an SCC.
 type Role struct {
 	Name  string
@@ -159,27 +156,28 @@ func (a *Access) Grants(namespace string, local LocalAccess) []Grant {
 			}
 		})
 	}
+	// The default account counts even if it is missing: the controller manager is about to make it.
 	return slices.DeleteFunc(grants, func(grant Grant) bool {
-		return !local.AnyAccount && grant.Account != "" && grant.Account != defaultAccount && !slices.Contains(local.Accounts, grant.Account)
+		return !local.AnyAccount && grant.Account != "" && grant.Account != DefaultAccount && !slices.Contains(local.Accounts, grant.Account)
 	})
 }
 
 // Verdict is the strictest level that admits everything that the SCCs of a namespace's accounts admit.
-func (a *Access) Verdict(judge Judge, namespace Namespace, local LocalAccess, now time.Time) Verdict {
+func (a *Access) Verdict(judge Judge, namespace SCCNamespace, local LocalAccess, now time.Time) SCCVerdict {
 	if len(a.sccs) == 0 {
-		return Verdict{Waiting: v1alpha1.ReasonNoSCCs}
+		return SCCVerdict{Waiting: v1alpha1.ReasonNoSCCs}
 	}
-	verdict := Verdict{
-		Level: Restricted, Grants: a.Grants(namespace.Name, local), access: a, rootInRange: namespace.UIDRange == RangeWithRoot,
+	verdict := SCCVerdict{
+		Level: Restricted, Grants: a.Grants(namespace.Name, local), access: a, RootInRange: namespace.UIDRange == RangeWithRoot,
 	}
 	ifRoot := Restricted
 	for i, grant := range verdict.Grants {
-		verdict.Grants[i].Need = a.need(needKey{judge, grant.SCC, verdict.rootInRange})
-		verdict.Level = loosest(verdict.Level, verdict.Grants[i].Need.Level)
-		ifRoot = loosest(ifRoot, a.need(needKey{judge, grant.SCC, true}).Level)
+		verdict.Grants[i].Need = a.need(needKey{judge, grant.SCC, verdict.RootInRange})
+		verdict.Level = Loosest(verdict.Level, verdict.Grants[i].Need.Level)
+		ifRoot = Loosest(ifRoot, a.need(needKey{judge, grant.SCC, true}).Level)
 	}
 	if namespace.UIDRange == RangeUnknown && ifRoot != verdict.Level && now.Sub(namespace.Created) < UIDRangeGrace {
-		return Verdict{Waiting: v1alpha1.ReasonNoUIDRange}
+		return SCCVerdict{Waiting: v1alpha1.ReasonNoUIDRange}
 	}
 	slices.SortStableFunc(verdict.Grants, func(a, b Grant) int {
 		return cmp.Or(cmp.Compare(Looseness(b.Need.Level), Looseness(a.Need.Level)),
@@ -194,7 +192,7 @@ func (a *Access) need(key needKey) Need {
 	need, known := a.needs[key]
 	if !known {
 		scc := a.sccs[slices.IndexFunc(a.sccs, func(scc *SCC) bool { return scc.Name == key.scc })]
-		need = key.judge.Need(scc, key.rootInRange)
+		need = NeedOf(key.judge, scc, key.rootInRange)
 		a.needs[key] = need
 	}
 	return need

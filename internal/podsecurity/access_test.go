@@ -5,33 +5,12 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/access"
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 )
-
-func TestExemption(t *testing.T) {
-	for _, c := range []struct {
-		name, labels string
-		want         Exemption
-		mayOptIn     bool
-	}{
-		{"shop", "", "", false},
-		{"shop", "sync=false", ExemptOptedOut, false},
-		{"openshiftish", "", "", false},
-		{"openshift-operators", "", ExemptNotOptedIn, true},
-		{"openshift-operators", "sync=yes", ExemptNotOptedIn, false},
-		{"openshift-operators", "sync=true", "", false},
-		{"openshift-etcd", "", ExemptPayload, false},
-		{"default", "sync=true", ExemptPayload, false},
-	} {
-		if n := namespaceWith(t, c.name, c.labels); n.Exemption() != c.want || n.MayOptIn() != c.mayOptIn {
-			t.Errorf("%s [%s]: got %q and %t, want %q and %t", c.name, c.labels, n.Exemption(), n.MayOptIn(), c.want, c.mayOptIn)
-		}
-	}
-}
 
 func TestTheNamespacesUIDRange(t *testing.T) {
 	created := time.Unix(1e9, 0)
@@ -48,12 +27,10 @@ func TestTheNamespacesUIDRange(t *testing.T) {
 		{"no range, and the SCC has its own", "runAsUser: {uidRangeMin: 5, uidRangeMax: 9}", "", 0, Restricted},
 		{"no range, and none could matter", "allowPrivilegeEscalation: true", "", 0, Baseline},
 	} {
-		scc := sccWith(t, "s", c.fields)
+		scc := fixtures.SCCWith(t, "s", c.fields)
 		scc.Groups = []string{"system:authenticated"}
-		namespace := NewNamespace(&metav1.ObjectMeta{
-			Name: "shop", CreationTimestamp: metav1.NewTime(created), Annotations: map[string]string{"openshift.io/sa.scc.uid-range": c.annotation},
-		})
-		got := NewAccess([]*SCC{scc}, nil, nil).Verdict(judgeAt(t, Latest), namespace, LocalAccess{}, created.Add(c.age))
+		namespace := SCCNamespace{Name: "shop", Created: created, UIDRange: ParseUIDRange(c.annotation)}
+		got := NewAccess([]*SCC{scc}, nil, nil).Verdict(fixtures.JudgeAt(t, Latest), namespace, LocalAccess{}, created.Add(c.age))
 		if got.Level != c.want || (got.Waiting == v1alpha1.ReasonNoUIDRange) != (c.want == "") {
 			t.Errorf("%s: got %+v, want %q", c.name, got, c.want)
 		}
@@ -62,11 +39,11 @@ func TestTheNamespacesUIDRange(t *testing.T) {
 
 func TestAVerdictCarriesItsChain(t *testing.T) {
 	role, _ := NewRole("use-any", []rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{"*"}, Resources: []string{"*"}}})
-	index := NewAccess([]*SCC{sccWith(t, "a", ""), sccWith(t, "net", "allowHostNetwork: true")}, []Role{role}, nil)
+	index := NewAccess([]*SCC{fixtures.SCCWith(t, "a", ""), fixtures.SCCWith(t, "net", "allowHostNetwork: true")}, []Role{role}, nil)
 	local := LocalAccess{Bindings: []access.Binding{access.NewBinding("shop", "agents", rbacv1.RoleRef{Kind: "ClusterRole", Name: "use-any"},
 		[]rbacv1.Subject{{Kind: "User", Name: "system:serviceaccount:shop:agent"}})}}
-	verdict := func() Verdict {
-		return index.Verdict(judgeAt(t, Latest), Namespace{Name: "shop"}, local, time.Unix(0, 0))
+	verdict := func() SCCVerdict {
+		return index.Verdict(fixtures.JudgeAt(t, Latest), SCCNamespace{Name: "shop"}, local, time.Unix(0, 0))
 	}
 
 	if got := verdict(); got.Level != Restricted {
@@ -76,23 +53,5 @@ func TestAVerdictCarriesItsChain(t *testing.T) {
 	const want = "account agent may use SCC net through RoleBinding agents and ClusterRole use-any (allowHostNetwork: true)"
 	if above := verdict().GrantsAbove(Baseline); len(above) != 1 || above[0].String() != want {
 		t.Errorf("got %v, want only %q", above, want)
-	}
-}
-
-func TestTheOldestPolicyThatIsNoDryRunActs(t *testing.T) {
-	policy := func(name string, second int64, dryRun bool, key string) v1alpha1.PodSecurityPolicySync {
-		return v1alpha1.PodSecurityPolicySync{
-			ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(second, 0)},
-			Spec: v1alpha1.PodSecurityPolicySyncSpec{DryRun: dryRun, NamespaceSelector: metav1.LabelSelector{
-				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: "DoesNotExist"}},
-			}},
-		}
-	}
-	valid, invalid := NewPolicies([]v1alpha1.PodSecurityPolicySync{
-		policy("a-young", 9, false, "k"), policy("tied-2", 5, false, "k"), policy("tied-1", 5, false, "k"),
-		policy("preview", 1, true, "k"), policy("broken", 2, false, "no key"),
-	})
-	if got := valid.Acting(Namespace{}).Name; got != "tied-1" || len(invalid) != 1 || invalid["broken"] == nil {
-		t.Errorf("%s acts and %v are invalid, want tied-1 and broken", got, invalid)
 	}
 }

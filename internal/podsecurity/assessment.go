@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Preview overrules the policies. Its zero value overrules nothing.
@@ -71,9 +69,7 @@ type Assessment struct {
 func (i *Inventory) Assess(namespace *Namespace, preview Preview, now time.Time) Assessment {
 	policy, sync := i.syncOf(*namespace)
 	facts := i.Facts(namespace.Name)
-	// Without a policy nothing is remembered, so only what is there counts.
-	inUse := Policy{enforceSelector: labels.Everything()}
-	inUse.Loosest, inUse.Version, inUse.Lookback = Privileged, namespace.enforceVersion(), &metav1.Duration{}
+	inUse := WithoutPolicy(namespace.EnforceVersion())
 	if policy != nil {
 		inUse = *policy
 	}
@@ -85,16 +81,16 @@ func (i *Inventory) Assess(namespace *Namespace, preview Preview, now time.Time)
 	s := NewSituation(&inUse, server, *namespace, facts, now)
 	a := Assessment{
 		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce), Needed: s.Verdict.Level,
-		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict),
+		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict, s.Granted),
 		Labels: labelsOf(*namespace), Exception: s.Exception, Refusals: s.Refusals, Unread: slices.Concat(i.Unread, facts.Unread),
-		RefusesOwnWork: len(s.Refusals) > 0 || len(s.failingPresent()) > 0,
+		RefusesOwnWork: len(s.Refusals) > 0 || len(s.FailingPresent()) > 0,
 		policy:         policy, situation: s,
 	}
 	changed, written := s.Record.Changed, Level(s.Record.Labels[string(v1alpha1.ModeEnforce)])
 	if changed != nil && written != "" && changed.To == a.Present && written == a.Present {
 		a.Changed = changed
 	}
-	a.Target = a.withException(cmp.Or(preview.Level, strictest(a.Present, a.Capped())))
+	a.Target = a.withException(cmp.Or(preview.Level, Strictest(a.Present, a.Capped())))
 	a.Blockers = a.blockers(a.Target)
 	return a
 }
@@ -117,14 +113,8 @@ func (a Assessment) NeedsAtLeast(level Level) bool {
 
 // Drifts reports whether the enforce label is not the one that the operator would want there.
 func (a Assessment) Drifts() bool {
-	s := a.situation
-	if s.Policy.EnforceSelector != nil && !s.Policy.enforceSelector.Matches(labels.Set(s.Namespace.Labels)) {
-		return false // Its wave has not come.
-	}
 	// The gate asks about enforce even where the policy does not keep that label yet.
-	enforcing := *s.Policy
-	enforcing.Modes, s.Policy = []v1alpha1.PodSecurityMode{v1alpha1.ModeEnforce}, &enforcing
-	wanted := newPlanner(s).enforceLevel()
+	wanted := a.situation.WantedEnforce()
 	return wanted != "" && wanted != a.Present
 }
 
@@ -139,16 +129,6 @@ func (a Assessment) blockers(level Level) []Blocker {
 		return []Blocker{}
 	}
 	return append([]Blocker{}, a.situation.Policy.Judge(a.situation.Server).Blockers(level, a.situation.Workloads)...)
-}
-
-// strictest passes over what is no level.
-func strictest(levels ...Level) Level {
-	for _, level := range Levels() {
-		if slices.Contains(levels, level) {
-			return level
-		}
-	}
-	return ""
 }
 
 // syncOf also returns the policy that acts on the namespace, or previews it.
@@ -196,7 +176,7 @@ func (i *Inventory) sourceOf(policy *Policy, namespace string, facts Facts) v1al
 }
 
 // causeOf says in a line why the level is no stricter.
-func causeOf(verdict Verdict) string {
+func causeOf(verdict Verdict, granted SCCVerdict) string {
 	switch {
 	case verdict.Level == "":
 		return cmp.Or(map[string]string{
@@ -204,28 +184,17 @@ func causeOf(verdict Verdict) string {
 			v1alpha1.ReasonNoSCCs:      "its policy judges by SCCs, and there are none",
 			v1alpha1.ReasonNoUIDRange:  "it is new, and has no UID range yet",
 		}[verdict.Waiting], verdict.Waiting)
-	case verdict.Level == Restricted || len(verdict.Blockers)+len(verdict.Grants) == 0:
+	case verdict.Level == Restricted || len(verdict.Blockers)+len(granted.Grants) == 0:
 		return ""
 	case len(verdict.Blockers) > 0:
 		groups := GroupBlockers(verdict.Blockers)
-		return andMore(fmt.Sprintf("%s: %s", groups[0].Name, strings.Join(groups[0].Checks(), ", ")), len(groups))
+		return groups[0].Name + ": " + strings.Join(groups[0].Checks(), ", ") + words.AndMore("; and ", len(groups)-1)
 	default:
-		grant := verdict.Grants[0]
-		return andMore(fmt.Sprintf("%s may use SCC %s (%s)", accountOf(grant), grant.SCC, grant.Need.Causes[0]),
-			len(verdict.GrantsAbove(stricter(verdict.Level))))
+		grant := granted.Grants[0]
+		others := len(granted.GrantsAbove(Stricter(verdict.Level))) - 1
+		return fmt.Sprintf("%s may use SCC %s (%s)", accountOf(grant), grant.SCC, grant.Need.Causes[0]) +
+			words.AndMore("; and ", others)
 	}
-}
-
-func andMore(first string, all int) string {
-	if all == 1 {
-		return first
-	}
-	return fmt.Sprintf("%s; and %d more", first, all-1)
-}
-
-// stricter returns the next stricter level, or restricted.
-func stricter(level Level) Level {
-	return Levels()[max(Looseness(level)-1, 0)]
 }
 
 func accountOf(grant Grant) string {

@@ -1,9 +1,10 @@
 package podsecurity
 
 import (
-	"cmp"
 	"slices"
-	"strings"
+
+	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // BlockerGroup is the blockers that one edit mends: a Deployment with its ReplicaSet and pods, say.
@@ -15,50 +16,55 @@ type BlockerGroup struct {
 	Failures []Failure
 }
 
-// maxDepth ends a chain of owners. Anyone can write ownerReferences, so they may form a circle.
-const maxDepth = 8
+// MaxOwners ends a chain of owners. Anyone can write ownerReferences, so they may form a circle.
+const MaxOwners = 8
 
-func nameOf(workload Workload) string { return workload.Kind + " " + workload.Name }
-
-// withTopOwners returns a copy in which each workload's owner is the topmost that is known.
-func withTopOwners(workloads []Workload) []Workload {
-	owners := map[string]string{}
+// WithTopOwners returns a copy in which each workload's owner is the topmost that is known.
+func WithTopOwners(workloads []Workload) []Workload {
+	owners := map[Ref]Ref{}
 	for _, workload := range workloads {
-		if workload.Kind != KindPod && workload.Owner != "" {
-			owners[nameOf(workload)] = workload.Owner
+		if workload.Kind != KindPod && !workload.Owner.IsZero() {
+			owners[workload.Ref()] = workload.Owner
 		}
 	}
 	workloads = slices.Clone(workloads)
 	for i := range workloads {
-		for range maxDepth {
-			workloads[i].Owner = cmp.Or(owners[workloads[i].Owner], workloads[i].Owner)
+		for range MaxOwners {
+			above, found := owners[workloads[i].Owner]
+			if !found {
+				break
+			}
+			workloads[i].Owner = above
 		}
 	}
 	return workloads
 }
 
+// Top is what someone would edit to change a workload: its owner, or else the workload itself. A static pod's owner is
+// its node, which is not what anyone would fix.
+func (w Workload) Top() Ref {
+	if w.Owner.IsZero() || w.Owner.GroupKind == kinds.Node {
+		return w.Ref()
+	}
+	return w.Owner
+}
+
 // GroupBlockers groups blockers by their owner, in the order given.
 func GroupBlockers(blockers []Blocker) []BlockerGroup {
 	var groups []BlockerGroup
-	places := map[string]int{}
+	places := map[Ref]int{}
 	for _, blocker := range blockers {
-		top := cmp.Or(blocker.Owner, nameOf(blocker.Workload))
-		// A static pod's owner is its node, which is not what anyone would fix.
-		if strings.HasPrefix(top, "Node ") {
-			top, blocker.Owner = nameOf(blocker.Workload), ""
-		}
+		top := blocker.Top()
 		if _, known := places[top]; !known {
 			places[top] = len(groups)
-			groups = append(groups, BlockerGroup{Name: top})
+			groups = append(groups, BlockerGroup{Name: top.String()})
 		}
 		group := &groups[places[top]]
-		if blocker.Kind == KindPod && blocker.Owner != "" {
+		if blocker.Kind == KindPod && top == blocker.Owner {
 			group.Pods = append(group.Pods, blocker.Name)
 		}
 		for _, failure := range blocker.Failures {
-			if !slices.Contains(group.Failures, failure) {
-				group.Failures = append(group.Failures, failure)
-			}
+			group.Failures = words.AppendNew(group.Failures, failure)
 		}
 	}
 	return groups
@@ -68,9 +74,7 @@ func GroupBlockers(blockers []Blocker) []BlockerGroup {
 func (g BlockerGroup) Checks() []string {
 	var checks []string
 	for _, failure := range g.Failures {
-		if !slices.Contains(checks, failure.Check) {
-			checks = append(checks, failure.Check)
-		}
+		checks = words.AppendNew(checks, failure.Check)
 	}
 	return checks
 }

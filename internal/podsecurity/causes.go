@@ -24,7 +24,7 @@ func (o Obstacle) String() string {
 func (a Assessment) Obstacles(lookFurther bool) []Obstacle {
 	verdict, level, blockers := a.situation.Verdict, a.Target, a.Blockers
 	if lookFurther && len(blockers) == 0 && !Looser(a.Needed, level) {
-		level, blockers = stricter(a.Needed), verdict.Blockers
+		level, blockers = Stricter(a.Needed), verdict.Blockers
 	}
 	var obstacles []Obstacle
 	add := func(obstacle Obstacle) {
@@ -37,7 +37,7 @@ func (a Assessment) Obstacles(lookFurther bool) []Obstacle {
 			add(Obstacle{Check: failure.ID})
 		}
 	}
-	for _, grant := range verdict.GrantsAbove(cmp.Or(level, Privileged)) {
+	for _, grant := range a.situation.Granted.GrantsAbove(cmp.Or(level, Privileged)) {
 		add(Obstacle{SCC: grant.SCC})
 	}
 	return obstacles

@@ -72,8 +72,7 @@ type standard struct {
 	level Level
 }
 
-var judgedShapes = newMemo[standard, []Failure]()
-
-func (j Judge) shapeFailures(level Level, s shape) []Failure {
-	return judgedShapes.get(s, standard{j, level}, func() []Failure { return j.failures(level, s.template()) })
+// Failures returns the checks of a level that a shape fails.
+func (j Judge) Failures(level Level, shape *Shape) []Failure {
+	return Once(shape, standard{j, level}, func() []Failure { return j.failures(level, shape.Template()) })
 }

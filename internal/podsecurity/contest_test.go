@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 )
 
 // fight is a running operator and a namespace that others write to.
@@ -28,7 +29,7 @@ func newFight(t *testing.T, spec, workloads string) *fight {
 	f := &fight{
 		policy:    policyWith(t, "source: Workloads, loosest: baseline, modes: [enforce, warn], "+spec),
 		namespace: metav1.ObjectMeta{Name: "shop"}, now: now,
-		facts: Facts{WorkloadsRead: true, Workloads: work(t, workloads)},
+		facts: Facts{WorkloadsRead: true, Workloads: fixtures.Work(t, workloads)},
 	}
 	f.pass()
 	return f
@@ -97,7 +98,7 @@ func TestALabelThatIsRemovedByItselfIsSetAnewOrElsePutBack(t *testing.T) {
 		"":                           "restricted",
 	} {
 		f := newFight(t, "", "Deployment/web:restricted")
-		f.facts.Workloads = work(t, workloads)
+		f.facts.Workloads = fixtures.Work(t, workloads)
 		f.policy.SettleTime.Duration = 24 * time.Hour
 		delete(f.namespace.Labels, enforceKey)
 		f.pass()
@@ -107,7 +108,7 @@ func TestALabelThatIsRemovedByItselfIsSetAnewOrElsePutBack(t *testing.T) {
 
 func TestEditsOfTheRecordLoseNoHoldAndDelayNoLabel(t *testing.T) {
 	g, f := NewWithT(t), newFight(t, "", "Deployment/web:restricted Job/hook:baseline~1h")
-	f.facts.Workloads = work(t, "Deployment/web:restricted")
+	f.facts.Workloads = fixtures.Work(t, "Deployment/web:restricted")
 	for range 10 {
 		f.namespace.Annotations = nil
 		f.pass()
@@ -123,7 +124,7 @@ func TestEditsOfTheRecordLoseNoHoldAndDelayNoLabel(t *testing.T) {
 func TestACopyOfEverythingInGitIsGivenUpOn(t *testing.T) {
 	g, f := NewWithT(t), newFight(t, "", "Deployment/legacy:baseline")
 	inGit := f.namespace
-	f.facts.Workloads = work(t, "Deployment/web:restricted")
+	f.facts.Workloads = fixtures.Work(t, "Deployment/web:restricted")
 	var levels []string
 	for range 5 {
 		f.namespace = inGit

@@ -3,6 +3,8 @@ package podsecurity
 import (
 	"fmt"
 	"time"
+
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // ExceptionNotice is how long before its end an exception is listed, and alerted on, as ending.
@@ -20,9 +22,9 @@ type Exception struct {
 
 func (e Exception) String() string {
 	if e.Active {
-		return fmt.Sprintf("an exception allows %s until %s (%s)", e.Level, formatTime(e.Until), e.Reason)
+		return fmt.Sprintf("an exception allows %s until %s (%s)", e.Level, words.Time(e.Until), e.Reason)
 	}
-	return fmt.Sprintf("the exception that allowed %s ended at %s (%s)", e.Level, formatTime(e.Until), e.Reason)
+	return fmt.Sprintf("the exception that allowed %s ended at %s (%s)", e.Level, words.Time(e.Until), e.Reason)
 }
 
 // Allows reports whether an exception is in force and admits all that a level admits. e may be nil.
@@ -55,7 +57,7 @@ func (p *Policy) ExceptionFor(namespace string, now time.Time) *Exception {
 
 // GrantCommand is the kubectl command that gives a namespace an exception for a day, in the place of any that it has.
 func (p *Policy) GrantCommand(namespace string, level Level, now time.Time) string {
-	entry := fmt.Sprintf(`{"namespace":%q,"level":%q,"until":%q,"reason":"pods were refused"}`, namespace, level, formatTime(now.Add(24*time.Hour)))
+	entry := fmt.Sprintf(`{"namespace":%q,"level":%q,"until":%q,"reason":"pods were refused"}`, namespace, level, words.Time(now.Add(24*time.Hour)))
 	patch := `{"op":"add","path":"/spec/exceptions/-","value":` + entry + `}`
 	if i, found := p.exceptions[namespace]; found {
 		patch = fmt.Sprintf(`{"op":"test","path":"/spec/exceptions/%d/namespace","value":%q},{"op":"replace","path":"/spec/exceptions/%[1]d","value":%[3]s}`, i, namespace, entry)
@@ -65,5 +67,3 @@ func (p *Policy) GrantCommand(namespace string, level Level, now time.Time) stri
 	}
 	return fmt.Sprintf("kubectl patch podsecuritypolicysync %s --type=json -p '[%s]'", p.Name, patch)
 }
-
-func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -66,7 +66,7 @@ type Step struct {
 // Explain is Assess with the reasons. A previewed level takes the place of the next stricter one.
 func (i *Inventory) Explain(namespace *Namespace, preview Preview, now time.Time) Explanation {
 	e := Explanation{Assessment: i.Assess(namespace, Preview{Version: preview.Version}, now), Grants: []GrantChain{}, Labels: labelsOf(*namespace), Notes: []string{}}
-	for _, grant := range e.situation.Verdict.Grants {
+	for _, grant := range e.situation.Granted.Grants {
 		shown := GrantChain{Account: grant.Account, SCC: grant.SCC, Need: grant.Need}
 		if grant.Subject.IsGroup {
 			shown.Group = grant.Subject.Name
@@ -84,7 +84,7 @@ func (i *Inventory) Explain(namespace *Namespace, preview Preview, now time.Time
 		e.Remedy = e.remedy()
 	}
 	if e.Needed != "" {
-		step := e.stepTo(cmp.Or(preview.Level, stricter(e.Needed)))
+		step := e.stepTo(cmp.Or(preview.Level, Stricter(e.Needed)))
 		if len(step.Changes) > 0 || preview.Level != "" {
 			e.Stricter = &step
 		}
@@ -113,7 +113,7 @@ func (a Assessment) notes() []string {
 	s.Unread = nil // What this user may not read, the operator may.
 	// Only the operator knows that it has given up, was refused, or cannot read something. Its status tells.
 	var stuck []string
-	for _, list := range Lists(&a.policy.status) {
+	for _, list := range Lists(&a.policy.Status) {
 		for _, finding := range cmp.Or(*list, &v1alpha1.NamespaceFindings{}).Items {
 			if finding.Namespace == a.Name && slices.Contains(reasonsOnlyOperatorKnows, finding.Reason) {
 				stuck = append(stuck, finding.Message)
@@ -142,14 +142,14 @@ var reasonsOnlyOperatorKnows = []string{
 
 // remedy says how to admit the work that the enforce label refuses.
 func (a Assessment) remedy() *Remedy {
-	s, key := a.situation, LabelPrefix+string(v1alpha1.ModeEnforce)
+	s := a.situation
+	key, _ := LabelKeys(v1alpha1.ModeEnforce)
 	remedy := &Remedy{Level: Baseline}
-	if a.Present == Baseline || len(s.Server.judge(s.Namespace.enforceVersion()).Blockers(Baseline, s.Workloads)) > 0 ||
-		slices.ContainsFunc(s.Refusals, func(r Refusal) bool { return r.Level == Baseline || len(s.failingPresent()) == 0 }) {
+	if a.Present == Baseline || len(s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(Baseline, s.Workloads)) > 0 ||
+		slices.ContainsFunc(s.Refusals, func(r Refusal) bool { return r.Level == Baseline || len(s.FailingPresent()) == 0 }) {
 		remedy.Level = Privileged // Also where no template shows what the refused pods need.
 	}
-	if a.Sync.Synced && a.policy.Writes() && !a.policy.HandBack && a.policy.Keeps(v1alpha1.ModeEnforce) &&
-		(a.policy.Enforces(s.Namespace) || s.Namespace.Ours().Has(key)) && !newPlanner(s).leftToOthers(key, "") {
+	if a.Sync.Synced && s.ExceptionWouldWork() {
 		remedy.ForADay, remedy.Command = true, a.policy.GrantCommand(a.Name, remedy.Level, s.Now)
 	} else {
 		remedy.Command = fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", a.Name, key, remedy.Level)
@@ -162,7 +162,7 @@ func (a Assessment) stepTo(level Level) Step {
 	step := Step{Level: level, Blockers: a.blockers(level), Changes: []string{}}
 	var places []string
 	subjects := map[string][]string{}
-	for _, grant := range a.situation.Verdict.GrantsAbove(level) {
+	for _, grant := range a.situation.Granted.GrantsAbove(level) {
 		place, subject := placeOf(grant), accountOf(grant)
 		if grant.Subject.IsGroup {
 			subject = "group " + grant.Subject.Name
@@ -177,12 +177,12 @@ func (a Assessment) stepTo(level Level) Step {
 	for _, place := range places {
 		step.Changes = append(step.Changes, fmt.Sprintf("remove %s from %s", strings.Join(subjects[place], " and "), place))
 	}
-	stored := slices.DeleteFunc(slices.Clone(step.Blockers), func(b Blocker) bool { return b.remembered != nil })
+	stored := slices.DeleteFunc(slices.Clone(step.Blockers), func(b Blocker) bool { return b.Remembered() != nil })
 	for _, group := range GroupBlockers(stored) {
 		step.Changes = append(step.Changes, fmt.Sprintf("fix %s (%s)", group.Name, strings.Join(group.Checks(), ", ")))
 	}
 	if len(stored) < len(step.Blockers) {
-		step.Changes = append(step.Changes, "forget the work that has ended: "+a.situation.forgetCommand())
+		step.Changes = append(step.Changes, "forget the work that has ended: "+a.situation.ForgetCommand())
 	}
 	return step
 }

@@ -31,8 +31,6 @@ type fieldSearch struct {
 	specPath fieldpath.Path
 }
 
-var foundFields = newMemo[fieldSearch, []failingField]()
-
 // failingField is a Finding without its object, so that workloads of one shape share it.
 type failingField struct {
 	failure   Failure
@@ -46,7 +44,7 @@ func (b Blocker) Findings() []Finding {
 		return nil // Its fields are gone with it.
 	}
 	var findings []Finding
-	for _, field := range foundFields.get(b.shape, fieldSearch{b.standard, b.SpecPath}, b.failingFields) {
+	for _, field := range Once(b.shape, fieldSearch{b.standard, b.SpecPath}, b.failingFields) {
 		findings = append(findings, Finding{b.Object, field.failure, field.container, field.path})
 	}
 	return findings
@@ -55,10 +53,10 @@ func (b Blocker) Findings() []Finding {
 // failingFields finds the fields by trial, since the checks name none, and no table of the standards is kept here. Each
 // field is copied into a pod that passes every level, and the checks say what that pod then fails.
 func (b Blocker) failingFields() []failingField {
-	pod := b.shape.template()
+	pod := b.shape.Template()
 	byCheck := map[CheckID][]failingField{}
 	for _, field := range checkedFields(pod, b.SpecPath) {
-		trial := passingPod()
+		trial := PassingPod()
 		trial.Spec.OS, trial.Spec.HostUsers, trial.Spec.Containers[0].Name = pod.Spec.OS, pod.Spec.HostUsers, field.container
 		field.copyTo(trial, &trial.Spec.Containers[0])
 		for _, failure := range b.standard.judge.failures(b.standard.level, trial) {
@@ -76,14 +74,17 @@ func (b Blocker) failingFields() []failingField {
 	return fields
 }
 
-// passingPod has one container, and passes restricted.
-func passingPod() *corev1.PodTemplateSpec {
+// DropAll is the capability that stands for all of them.
+const DropAll = "ALL"
+
+// PassingPod has one container, and passes restricted.
+func PassingPod() *corev1.PodTemplateSpec {
 	return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 		SecurityContext: &corev1.PodSecurityContext{},
 		Containers: []corev1.Container{{SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false),
 			RunAsNonRoot:             new(true),
-			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{dropAll}},
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{DropAll}},
 			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		}}},
 	}}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 )
 
 func TestAFindingNamesItsCheckContainerAndField(t *testing.T) {
@@ -55,7 +56,7 @@ func TestAFindingNamesItsCheckContainerAndField(t *testing.T) {
 			g.Expect(yaml.UnmarshalStrict([]byte(c.template), &deployment.Spec.Template)).To(Succeed())
 			workload, _ := NewWorkload(deployment)
 			var got []string
-			for _, finding := range judgeAt(t, Latest).Blockers(c.level, []Workload{workload})[0].Findings() {
+			for _, finding := range fixtures.JudgeAt(t, Latest).Blockers(c.level, []Workload{workload})[0].Findings() {
 				g.Expect(finding.Object).To(Equal(Object{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: "web", UID: "1"}))
 				g.Expect(finding.Field.String()).To(HavePrefix("spec.template."))
 				got = append(got, fmt.Sprint(finding.ID, " ", finding.Container, " ", strings.TrimPrefix(finding.Field.String(), "spec.template.")))

@@ -12,16 +12,17 @@ import (
 // no owner.
 func FoldPods(pods iter.Seq[Workload], keepUnowned bool) []Workload {
 	type likeness struct {
-		owner, runtimeClass string
-		shape               shape
-		ended               bool
+		owner        Ref
+		runtimeClass string
+		shape        *Shape
+		ended        bool
 	}
 	var folded []Workload
 	places := map[likeness]int{}
 	for pod := range pods {
 		key := likeness{pod.Owner, pod.runtimeClass, pod.shape, pod.Ended != 0}
 		i, known := places[key]
-		if !known || keepUnowned && pod.Owner == "" {
+		if !known || keepUnowned && pod.Owner.IsZero() {
 			places[key], folded = len(folded), append(folded, pod)
 			continue
 		}
@@ -36,8 +37,8 @@ func FoldPods(pods iter.Seq[Workload], keepUnowned bool) []Workload {
 	return folded
 }
 
-// countUnfolded is how many workloads some blockers stand for.
-func countUnfolded(blockers []Blocker) int {
+// CountUnfolded is how many workloads some blockers stand for.
+func CountUnfolded(blockers []Blocker) int {
 	count := len(blockers)
 	for _, blocker := range blockers {
 		count += blocker.alike

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -23,7 +24,7 @@ func TestFoldedPodsGiveTheSamePlanNotesAndFindings(t *testing.T) {
 			words = append(words, fmt.Sprintf("Pod/p%02d:%s%s%s", i, scenery.Pick(r, "restricted", "restricted", "baseline", "baseline", "privileged"),
 				scenery.Pick(r, "", "<ReplicaSet/web", "<Job/once", "<Node/a"), scenery.Pick(r, "", "", "", "~1h", "~2h", "~900h")))
 		}
-		pods, templates := work(t, strings.Join(words, " ")), work(t, "ReplicaSet/web:restricted<Deployment/web Job/once:baseline")
+		pods, templates := fixtures.Work(t, strings.Join(words, " ")), fixtures.Work(t, "ReplicaSet/web:restricted<Deployment/web Job/once:baseline")
 		policy := policyWith(t, "source: Workloads, settleTime: 0s, modes: [enforce, warn], loosest: "+scenery.Pick(r, "restricted", "baseline", "privileged"))
 		namespace := metav1.ObjectMeta{Name: "shop", Labels: scenery.Pick(r, nil, map[string]string{LabelPrefix + "enforce": "baseline"})}
 		withReport := r.IntN(2) == 0

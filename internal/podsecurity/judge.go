@@ -1,7 +1,5 @@
-// Package podsecurity decides which Pod Security level a namespace needs and what to do about its labels.
-//
-// A Verdict comes from a namespace's SCCs (Access.Verdict) or its workloads (Judge.Verdict). NewPlan turns a verdict
-// into label changes. Every judgement of a pod is made by the API server's own checks.
+// Package podsecurity says which Pod Security level a pod needs, and which of its fields keep it from a stricter one.
+// Every judgement is made by the API server's own checks.
 package podsecurity
 
 import (
@@ -32,11 +30,27 @@ func Looseness(level Level) int { return slices.Index(Levels(), level) }
 // Looser reports whether a admits more than b.
 func Looser(a, b Level) bool { return Looseness(a) > Looseness(b) }
 
-func loosest(a, b Level) Level {
+// Loosest returns the level that admits more.
+func Loosest(a, b Level) Level {
 	if Looser(b, a) {
 		return b
 	}
 	return a
+}
+
+// Strictest passes over what is no level.
+func Strictest(levels ...Level) Level {
+	for _, level := range Levels() {
+		if slices.Contains(levels, level) {
+			return level
+		}
+	}
+	return ""
+}
+
+// Stricter returns the next stricter level, or restricted.
+func Stricter(level Level) Level {
+	return Levels()[max(Looseness(level)-1, 0)]
 }
 
 // Latest is the version label that follows the server.
@@ -60,11 +74,11 @@ func (s Server) Judge(label string) (Judge, error) {
 	return Judge{version}, nil
 }
 
-// judge is Judge for a label on a namespace, which the server reads as latest if it is not a version.
-func (s Server) judge(label string) Judge {
+// JudgeOrLatest is Judge for a label on a namespace, which the server reads as latest if it is not a version.
+func (s Server) JudgeOrLatest(label string) Judge {
 	judge, err := s.Judge(label)
 	if err != nil {
-		return s.judge(Latest)
+		return s.JudgeOrLatest(Latest)
 	}
 	return judge
 }
@@ -72,13 +86,13 @@ func (s Server) judge(label string) Judge {
 // Version is the version that it judges by, such as v1.34.
 func (j Judge) Version() string { return j.version.String() }
 
-// level is the strictest level that a pod passes.
-func (j Judge) level(pod shape) Level {
+// LevelOf is the strictest level that a pod passes.
+func (j Judge) LevelOf(pod *Shape) Level {
 	// Baseline goes first: a Windows pod can pass restricted and still fail it.
 	switch {
-	case len(j.shapeFailures(Baseline, pod)) > 0:
+	case len(j.Failures(Baseline, pod)) > 0:
 		return Privileged
-	case len(j.shapeFailures(Restricted, pod)) > 0:
+	case len(j.Failures(Restricted, pod)) > 0:
 		return Baseline
 	default:
 		return Restricted
@@ -90,31 +104,6 @@ type Verdict struct {
 	// Level is empty if it cannot be told yet. Waiting then gives the reason.
 	Level   Level
 	Waiting string
-	// Grants are all the ways in which the namespace's accounts may use an SCC, the loosest first.
-	Grants []Grant
-	// Blockers are the workloads that fail the next stricter level. Only a verdict on workloads has them.
+	// Blockers are the workloads that fail the next stricter level.
 	Blockers []Blocker
-
-	// access and rootInRange are what a verdict on SCCs was made from.
-	access      *Access
-	rootInRange bool
-}
-
-// grantedAt is the level that the grants need at some version, leaving the namespace's UID range aside. A verdict on
-// workloads has only its own.
-func (v Verdict) grantedAt(judge Judge) Level {
-	if v.access == nil {
-		return v.Level
-	}
-	level := Restricted
-	for _, grant := range v.Grants {
-		level = loosest(level, v.access.need(needKey{judge, grant.SCC, false}).Level)
-	}
-	return level
-}
-
-// GrantsAbove returns the grants that need a looser level than the one given. To revoke them, or to change the SCC
-// fields that they name, is the smallest change that allows it.
-func (v Verdict) GrantsAbove(level Level) []Grant {
-	return slices.DeleteFunc(slices.Clone(v.Grants), func(grant Grant) bool { return !Looser(grant.Need.Level, level) })
 }

@@ -1,7 +1,6 @@
 package podsecurity
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,16 +23,6 @@ func Modes() []v1alpha1.PodSecurityMode {
 func LabelKeys(mode v1alpha1.PodSecurityMode) (level, version string) {
 	return LabelPrefix + string(mode), LabelPrefix + string(mode) + "-version"
 }
-
-// UIDRange is what a namespace's range of UIDs means for an SCC that takes it.
-type UIDRange uint8
-
-// The ranges.
-const (
-	RangeUnknown UIDRange = iota
-	RangeWithRoot
-	RangeWithoutRoot
-)
 
 // Namespace is what the decisions need of a namespace.
 type Namespace struct {
@@ -59,14 +48,14 @@ type Namespace struct {
 // NewNamespace takes what is needed of a namespace's metadata.
 func NewNamespace(object metav1.Object) Namespace {
 	namespace := Namespace{
-		Name: intern(object.GetName()), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
+		Name: Intern(object.GetName()), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
 		Created:     object.GetCreationTimestamp().Time,
 		Labels:      make(map[string]string, len(object.GetLabels())),
 		Terminating: object.GetDeletionTimestamp() != nil,
-		UIDRange:    parseUIDRange(object.GetAnnotations()[securityv1.UIDRangeAnnotation]),
+		UIDRange:    ParseUIDRange(object.GetAnnotations()[securityv1.UIDRangeAnnotation]),
 	}
 	for key, value := range object.GetLabels() {
-		namespace.Labels[intern(key)] = intern(value)
+		namespace.Labels[Intern(key)] = Intern(value)
 	}
 	for key, value := range object.GetAnnotations() {
 		if key != v1alpha1.RecordAnnotation {
@@ -85,17 +74,9 @@ func NewNamespace(object metav1.Object) Namespace {
 	return namespace
 }
 
-// parseUIDRange reads "start/size" and "start-end".
-func parseUIDRange(annotation string) UIDRange {
-	end := strings.IndexAny(annotation, "/-")
-	switch start, err := strconv.ParseUint(annotation[:max(end, 0)], 10, 64); {
-	case err != nil:
-		return RangeUnknown
-	case start == 0:
-		return RangeWithRoot
-	default:
-		return RangeWithoutRoot
-	}
+// ForSCCs is what SCC admission needs to know of the namespace.
+func (n Namespace) ForSCCs() SCCNamespace {
+	return SCCNamespace{Name: n.Name, UIDRange: n.UIDRange, Created: n.Created}
 }
 
 // Level is the value of a mode's label, or empty.
@@ -104,8 +85,8 @@ func (n Namespace) Level(mode v1alpha1.PodSecurityMode) Level {
 	return Level(n.Labels[key])
 }
 
-// enforceVersion is the enforce-version label, or empty.
-func (n Namespace) enforceVersion() string {
+// EnforceVersion is the enforce-version label, or empty.
+func (n Namespace) EnforceVersion() string {
 	_, key := LabelKeys(v1alpha1.ModeEnforce)
 	return n.Labels[key]
 }

@@ -81,18 +81,11 @@ func (s *Situation) refusalNote() Note {
 	first := s.Refusals[0]
 	return Note{ListRefusing, v1alpha1.ReasonPodsRefused, fmt.Sprintf(
 		"Pod Security refuses the pods of %s%s, which fail %s: %s. Fix the workload, or see how to admit it with: posture explain namespace %s",
-		first.Workload, andOthers(len(s.Refusals), " and of %d more"), first.Level, first.Detail, s.Namespace.Name)}
-}
-
-func andOthers(all int, format string) string {
-	if all <= 1 {
-		return ""
-	}
-	return fmt.Sprintf(format, all-1)
+		first.Workload, words.AndMore(" and of ", len(s.Refusals)-1), first.Level, first.Detail, s.Namespace.Name)}
 }
 
 func (s *Situation) riskNote() Note {
-	pods := slices.DeleteFunc(s.failingPresent(), func(b Blocker) bool { return b.Kind != KindPod || b.remembered != nil })
+	pods := slices.DeleteFunc(s.FailingPresent(), func(b Blocker) bool { return b.Kind != KindPod || b.Remembered() != nil })
 	if len(pods) == 0 {
 		return Note{}
 	}
@@ -140,7 +133,7 @@ func (s *Situation) holdNote(plan Plan) Note {
 	case hold.Reason == v1alpha1.ReasonSettling && s.LevelSince.IsZero():
 		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, which is %s.", stays, hold.Level, s.Policy.SettleTime.Duration)
 	case hold.Reason == v1alpha1.ReasonSettling:
-		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, at %s.", stays, hold.Level, formatTime(s.LevelSince.Add(s.Policy.SettleTime.Duration)))
+		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, at %s.", stays, hold.Level, words.Time(s.LevelSince.Add(s.Policy.SettleTime.Duration)))
 	case hold.Reason == v1alpha1.ReasonOptInHeld:
 		note.Message = fmt.Sprintf("Not opted in: %s. %s", s.describeBlockers(hold.Blockers),
 			s.advice(hold.Blockers, "Fix the pod, or set the label "+v1alpha1.SyncLabel+" yourself."))
@@ -152,14 +145,14 @@ func (s *Situation) holdNote(plan Plan) Note {
 
 // advice replaces the usual one where the work has ended, and so cannot be fixed. Such blockers come last.
 func (s *Situation) advice(blockers []Blocker, usual string) string {
-	if len(blockers) > 0 && blockers[0].remembered != nil {
-		return "If it will not run like that again, forget it with: " + s.forgetCommand()
+	if len(blockers) > 0 && blockers[0].Remembered() != nil {
+		return "If it will not run like that again, forget it with: " + s.ForgetCommand()
 	}
 	return usual
 }
 
 func (s *Situation) describeBlockers(blockers []Blocker) string {
-	return words.Shorten(blockers[0].Describe(s.Namespace.Name, blockers[0].standard.level), maxQuoted) + andOthers(countUnfolded(blockers), ", and so would %d more")
+	return words.Shorten(blockers[0].Describe(), maxQuoted) + words.AndMore(", and so would ", CountUnfolded(blockers)-1)
 }
 
 // whyLevel names what keeps a namespace from a stricter level.
@@ -171,10 +164,10 @@ func (s *Situation) whyLevel() string {
 		return "it has no workload"
 	case s.Policy.Source == v1alpha1.SourceWorkloads:
 		return "its workloads pass restricted"
-	case len(verdict.Grants) == 0 || verdict.Level == Restricted:
+	case len(s.Granted.Grants) == 0 || verdict.Level == Restricted:
 		return "no SCC of its accounts needs more than restricted"
 	default:
-		return verdict.Grants[0].String()
+		return s.Granted.Grants[0].String()
 	}
 }
 
@@ -239,12 +232,12 @@ func (s *Situation) exceptionNote(plan Plan) Note {
 }
 
 func (s *Situation) rememberedNote() Note {
-	blockers := slices.DeleteFunc(slices.Clone(s.Verdict.Blockers), func(b Blocker) bool { return b.remembered == nil })
+	blockers := slices.DeleteFunc(slices.Clone(s.Verdict.Blockers), func(b Blocker) bool { return b.Remembered() == nil })
 	if len(blockers) == 0 {
 		return Note{}
 	}
 	return Note{ListRemembered, v1alpha1.ReasonRecentWork, fmt.Sprintf("Work that left no template counts until %s: %s. %s",
-		formatTime(s.Policy.countsUntil(*blockers[0].remembered)), s.describeBlockers(blockers), s.advice(blockers, ""))}
+		words.Time(s.Policy.countsUntil(*blockers[0].Remembered())), s.describeBlockers(blockers), s.advice(blockers, ""))}
 }
 
 // conflictNote gives the reason and the next step of the gravest conflict.

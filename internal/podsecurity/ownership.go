@@ -89,7 +89,7 @@ func (n *Namespace) readOwners(entries []metav1.ManagedFieldsEntry) {
 func (n *Namespace) goByReceipt(receipt receipt, record string) {
 	n.recordAltered = digestOf(record) != receipt.digest
 	if !n.recordAltered {
-		n.record = intern(record)
+		n.record = Intern(record)
 	}
 	// A backup holds the labels but not their owners, so a restore gives them all to the tool, and the receipt too.
 	copiers := n.Owners(v1alpha1.ReceiptLabel)
@@ -130,7 +130,7 @@ func (n *Namespace) goByManagedFields(text string) {
 	if !readable {
 		return
 	}
-	n.record = intern(text)
+	n.record = Intern(text)
 	for _, key := range modeKeys {
 		switch value := n.Labels[key]; {
 		case value == "" || value != record.Labels[shortKey(key)]:
@@ -218,7 +218,7 @@ func ownerOf(entry metav1.ManagedFieldsEntry) owner {
 	if err := json.Unmarshal(raw, &fields); err != nil {
 		return owner{manager: unknownManager, labels: ^LabelSet(0)}
 	}
-	o := owner{manager: intern(entry.Manager)}
+	o := owner{manager: Intern(entry.Manager)}
 	if o.manager == formerSyncer {
 		o.manager = Syncer
 	}

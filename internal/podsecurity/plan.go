@@ -167,7 +167,7 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode, level Level) {
 		level, version = p.enforceable(level, version)
 		level = p.loosenForPinnedVersion(level, version)
 	} else {
-		level = strictest(level, p.Policy.WarnLevel)
+		level = Strictest(level, p.Policy.WarnLevel)
 		// Workloads never loosen a label, so even a first one must be right.
 		present := p.Namespace.Level(mode)
 		p.plan.Tightens = p.plan.Tightens || Looser(present, level) || present == "" && p.Policy.Source == v1alpha1.SourceWorkloads
@@ -184,7 +184,7 @@ func (p *planner) loosenForPinnedVersion(level Level, version string) Level {
 	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
 		return level
 	}
-	return loosest(level, p.Policy.Cap(p.Verdict.grantedAt(p.Server.judge(version))))
+	return Loosest(level, p.Policy.Cap(p.Granted.LevelAt(p.Server.JudgeOrLatest(version))))
 }
 
 // warningLevel is the level that audit or warn should have, or empty if the label is to be left as it is.
@@ -195,11 +195,11 @@ func (p *planner) warningLevel(mode v1alpha1.PodSecurityMode) Level {
 	}
 	switch {
 	case needed != "":
-		return p.levelFor(mode, strictest(needed, p.Policy.WarnLevel))
+		return p.levelFor(mode, Strictest(needed, p.Policy.WarnLevel))
 	case p.Policy.WarnLevel == "" || p.Policy.WarnLevel == Privileged:
 		return ""
 	default:
-		return strictest(present, p.Policy.WarnLevel)
+		return Strictest(present, p.Policy.WarnLevel)
 	}
 }
 
@@ -220,15 +220,15 @@ func (p *planner) levelFor(mode v1alpha1.PodSecurityMode, needed Level) Level {
 func (p *planner) limitOfUIDRange(mode v1alpha1.PodSecurityMode) Level {
 	inForce := p.Namespace.Level(mode)
 	if mode == v1alpha1.ModeEnforce {
-		inForce = strictest(inForce, p.Record.BeforeException)
+		inForce = Strictest(inForce, p.Record.BeforeException)
 		if inForce == "" && p.Admission.DefaultKnown {
 			inForce = p.Admission.Default
 		}
 	}
-	if inForce == "" || !p.Verdict.rootInRange {
+	if inForce == "" || !p.Granted.RootInRange {
 		return ""
 	}
-	return loosest(inForce, p.Verdict.grantedAt(p.Policy.Judge(p.Server)))
+	return Loosest(inForce, p.Granted.LevelAt(p.Policy.Judge(p.Server)))
 }
 
 // wantedLevel is the level that a mode's label should have, or empty if the label is to be left as it is.

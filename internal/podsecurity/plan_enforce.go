@@ -18,14 +18,14 @@ func (p *planner) enforceLevel() Level {
 		return ""
 	case !p.Policy.Enforces(p.Namespace):
 		// It has left spec.enforceSelector, and only an exception still moves its label.
-		if strictest(before) != "" {
-			level = strictest(before, present)
+		if Strictest(before) != "" {
+			level = Strictest(before, present)
 		}
 	case before == "" || p.Policy.Source == v1alpha1.SourceSCC:
 		level = p.levelFor(v1alpha1.ModeEnforce, p.plan.Level)
 	case p.WorkloadsRead:
 		// What came in under an exception earns no looser label than there was before it, and never privileged.
-		level = strictest(before, present, p.plan.Level, p.Policy.Loosest, Baseline)
+		level = Strictest(before, present, p.plan.Level, p.Policy.Loosest, Baseline)
 	}
 	if e := p.Exception; e != nil && e.Active && (Looser(e.Level, cmp.Or(level, present)) || present == "" && e.Level == level && level != Restricted) {
 		p.byException, p.plan.Why = true, e.String()
@@ -57,7 +57,7 @@ func (p *planner) beforeException() Level {
 
 // enforceable returns as much of the wanted enforce labels as breaks nothing. An empty value is an absent label.
 func (p *planner) enforceable(level Level, version string) (Level, string) {
-	present, presentVersion := p.Namespace.Level(v1alpha1.ModeEnforce), p.Namespace.enforceVersion()
+	present, presentVersion := p.Namespace.Level(v1alpha1.ModeEnforce), p.Namespace.EnforceVersion()
 	switch mayLoosen := p.Policy.Source == v1alpha1.SourceSCC || p.byException; {
 	case present != "" || !p.loosensDefault(level):
 	case !mayLoosen:
@@ -100,7 +100,7 @@ func (p *planner) stepsToBaseline(present Level, version string) bool {
 	// After an exception, whatever the cap allows is better than the exception's level.
 	asked := p.Policy.Tighten == v1alpha1.TightenStepwise || p.Record.BeforeException != "" && p.Policy.Loosest != Restricted
 	if !asked || hold == nil || hold.Reason != v1alpha1.ReasonPodsWouldFail || hold.Level != Restricted || present == Baseline ||
-		len(p.Server.judge(version).Blockers(Baseline, p.Workloads)) > 0 || present == "" && p.loosensDefault(Baseline) {
+		len(p.Server.JudgeOrLatest(version).Blockers(Baseline, p.Workloads)) > 0 || present == "" && p.loosensDefault(Baseline) {
 		return false
 	}
 	hold.Remaining = p.unsettled()
@@ -116,7 +116,7 @@ func (p *planner) passes(reason string, level Level, version string) bool {
 		p.plan.NeedsWorkloads = true
 		return false
 	}
-	hold := &Hold{Reason: reason, Level: level, Version: cmp.Or(version, Latest), Blockers: p.Server.judge(version).Blockers(level, p.Workloads)}
+	hold := &Hold{Reason: reason, Level: level, Version: cmp.Or(version, Latest), Blockers: p.Server.JudgeOrLatest(version).Blockers(level, p.Workloads)}
 	switch {
 	case len(p.Unread) > 0:
 		hold.Reason = v1alpha1.ReasonUnreadable

@@ -13,6 +13,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 	"github.com/posture-operator/posture/test/pods"
 )
 
@@ -40,7 +41,7 @@ func namespaceWith(t *testing.T, name, labels string) Namespace {
 	return NewNamespace(object)
 }
 
-var now = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
+var now = fixtures.Now
 
 func policyWith(t *testing.T, spec string) *Policy {
 	t.Helper()
@@ -145,10 +146,10 @@ func TestPlan(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := Situation{
 				Policy: policyWith(t, c.spec), Server: Server{Minor: 34}, Namespace: namespaceWith(t, "shop", c.labels),
-				Verdict: Verdict{Level: c.need}, WorkloadsRead: true, Now: now, LevelSince: now.Add(-time.Hour),
+				Verdict: Verdict{Level: c.need}, Granted: SCCVerdict{Level: c.need}, WorkloadsRead: true, Now: now, LevelSince: now.Add(-time.Hour),
 			}
 			if c.pod != nil {
-				s.Workloads = []Workload{workloadOf(t, c.pod)}
+				s.Workloads = []Workload{fixtures.WorkloadOf(t, c.pod)}
 			}
 			if c.edit != nil {
 				c.edit(&s)
@@ -173,12 +174,12 @@ func TestAnOptInMustAlsoPassAtLatest(t *testing.T) {
 	s := Situation{
 		Policy: policyWith(t, "version: v1.24, tighten: Always"), Server: Server{Minor: 34},
 		Namespace: namespaceWith(t, "openshift-logging", ""), Verdict: Verdict{Level: Restricted}, WorkloadsRead: true,
-		SyncerVerdict: Verdict{Level: Restricted},
+		SyncerVerdict: SCCVerdict{Level: Restricted},
 	}
 	if got, want := summary(NewPlan(s)), "scc.podSecurityLabelSync:>true"; got != want {
 		t.Errorf("with no pod: got %q, want %q", got, want)
 	}
-	s.Workloads = []Workload{workloadOf(t, pods.WithHookHost("", "p"))}
+	s.Workloads = []Workload{fixtures.WorkloadOf(t, pods.WithHookHost("", "p"))}
 	if got, want := summary(NewPlan(s)), "OptInHeld"; got != want {
 		t.Errorf("with a pod that only latest refuses: got %q, want %q", got, want)
 	}
@@ -186,7 +187,7 @@ func TestAnOptInMustAlsoPassAtLatest(t *testing.T) {
 
 func TestTheLevelAdmitsTheSCCsAtTheVersionThatStays(t *testing.T) {
 	// This type is allowed from v1.31.
-	scc := sccWith(t, "nested", "{seLinuxContext: {type: MustRunAs, seLinuxOptions: {type: container_engine_t}}, groups: [system:authenticated]}")
+	nested := fixtures.SCCWith(t, "nested", "{seLinuxContext: {type: MustRunAs, seLinuxOptions: {type: container_engine_t}}, groups: [system:authenticated]}")
 	const ours = "enforce=restricted@posture enforce-version=v1.30@"
 	for _, c := range []struct{ name, spec, labels, want string }{
 		{"another's version", "", ours + "helm", "enforce:restricted>privileged Yielded"},
@@ -197,9 +198,10 @@ func TestTheLevelAdmitsTheSCCsAtTheVersionThatStays(t *testing.T) {
 	} {
 		s := Situation{
 			Policy: policyWith(t, c.spec), Server: Server{Minor: 34}, Namespace: namespaceWith(t, "shop", c.labels),
-			Workloads: []Workload{workloadOf(t, pods.WithHookHost("", "p"))}, WorkloadsRead: true,
+			Workloads: []Workload{fixtures.WorkloadOf(t, pods.WithHookHost("", "p"))}, WorkloadsRead: true,
 		}
-		s.Verdict = NewAccess([]*SCC{scc}, nil, nil).Verdict(s.Policy.Judge(s.Server), s.Namespace, LocalAccess{}, time.Now())
+		s.Granted = NewAccess([]*SCC{nested}, nil, nil).Verdict(s.Policy.Judge(s.Server), s.Namespace.ForSCCs(), LocalAccess{}, now)
+		s.Verdict.Level = s.Granted.Level
 		if got := summary(NewPlan(s)); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}

@@ -27,8 +27,8 @@ type Policy struct {
 	selector, enforceSelector labels.Selector
 	// exceptions are indexes into Exceptions, by namespace.
 	exceptions map[string]int
-	// status is the stored one. The commands learn from it what only the operator can know.
-	status v1alpha1.PodSecurityPolicySyncStatus
+	// Status is the stored one. The commands learn from it what only the operator can know.
+	Status v1alpha1.PodSecurityPolicySyncStatus
 }
 
 // NewPolicy fills in the defaults itself, since a policy read from a file has not been through an API server.
@@ -57,8 +57,16 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 	if p.enforceSelector, err = metav1.LabelSelectorAsSelector(cmp.Or(p.EnforceSelector, &metav1.LabelSelector{})); err != nil {
 		return nil, fmt.Errorf("spec.enforceSelector: %w", err)
 	}
-	p.status = object.Status
+	p.Status = object.Status
 	return p, p.indexExceptions()
+}
+
+// WithoutPolicy is how the commands judge a namespace that no policy selects. Nothing is remembered for it, so only
+// what is there counts.
+func WithoutPolicy(version string) Policy {
+	policy := Policy{enforceSelector: labels.Everything()}
+	policy.Loosest, policy.Version, policy.Lookback = Privileged, version, &metav1.Duration{}
+	return policy
 }
 
 // Keeps reports whether a mode is among the policy's.
@@ -96,7 +104,7 @@ func (ps Policies) Kinds() []schema.GroupKind {
 	for _, p := range ps {
 		for _, added := range p.WorkloadKinds {
 			kind := schema.GroupKind{Group: added.Group, Kind: added.Kind}
-			if !slices.Contains(all, kind) && !slices.ContainsFunc(kinds.All, func(k kinds.Kind) bool { return k.GroupKind == kind }) {
+			if !slices.Contains(all, kind) && !kinds.Lookup(kind).IsBuiltIn() {
 				all = append(all, kind)
 			}
 		}
@@ -110,7 +118,7 @@ func (p *Policy) Selects(namespace Namespace) bool {
 }
 
 // Judge is the judge for the policy's version.
-func (p *Policy) Judge(server Server) Judge { return server.judge(p.Version) }
+func (p *Policy) Judge(server Server) Judge { return server.JudgeOrLatest(p.Version) }
 
 // Cap returns the level, or the loosest that the policy allows.
 func (p *Policy) Cap(level Level) Level {

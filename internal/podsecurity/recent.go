@@ -7,33 +7,10 @@ import (
 	"strings"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/words"
 )
-
-// RecentWork is a pod or Job that leaves no stored template behind, such as a Helm hook or a pipeline's step. It is likely
-// to run again, so it counts for the policy's lookback. A record holds only the latest for each level.
-type RecentWork struct {
-	Kind string `json:"kind"`
-	Name string `json:"name"`
-	// Level is the strictest that it passed, and Checks are what it failed of the next stricter one.
-	Level  Level     `json:"level"`
-	Checks string    `json:"checks"`
-	Seen   time.Time `json:"seen"`
-
-	// running says that it is still there, and so counts as itself.
-	running bool
-}
-
-func (r RecentWork) failures(level Level) []Failure {
-	if !Looser(r.Level, level) {
-		return nil
-	}
-	return []Failure{{Check: r.Checks}}
-}
 
 // seenSlack is how far the time in a record may fall behind, so that a busy pipeline does not cause a write for each pod.
 // It is added to the lookback, so that work never counts for too short a time.
@@ -49,17 +26,17 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 		return nil
 	}
 	candidates := s.storedWork()
-	owners := map[string]Workload{}
+	owners := map[Ref]Workload{}
 	for _, workload := range workloads {
 		if workload.Kind != KindPod {
-			owners[nameOf(workload)] = workload
+			owners[workload.Ref()] = workload
 		}
 	}
 	for _, w := range workloads {
-		if level := judge.level(w.shape); level != Restricted && leavesNoTemplate(w, owners, judge) {
-			work := RecentWork{Kind: w.Kind, Name: w.Name, Level: level, running: w.Ended == 0}
+		if level := judge.LevelOf(w.Shape()); level != Restricted && leavesNoTemplate(w, owners, judge) {
+			work := RecentWork{Kind: w.Kind, Name: w.Name, Level: level, Running: w.Ended == 0}
 			work.Seen = time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC()
-			work.Checks = strings.Join(BlockerGroup{Failures: judge.shapeFailures(stricter(level), w.shape)}.Checks(), ", ")
+			work.Checks = strings.Join(BlockerGroup{Failures: judge.Failures(Stricter(level), w.Shape())}.Checks(), ", ")
 			candidates = append(candidates, work)
 		}
 	}
@@ -67,8 +44,8 @@ func (s *Situation) recentWork(judge Judge, workloads []Workload) []RecentWork {
 	for _, level := range []Level{Privileged, Baseline} {
 		var latest *RecentWork
 		for i, work := range candidates {
-			counts := work.running || work.Seen.After(s.Namespace.forgetUntil) && s.Now.Before(s.Policy.countsUntil(work))
-			if work.Level == level && counts && (latest == nil || !latest.running && (work.running || work.Seen.After(latest.Seen))) {
+			counts := work.Running || work.Seen.After(s.Namespace.forgetUntil) && s.Now.Before(s.Policy.countsUntil(work))
+			if work.Level == level && counts && (latest == nil || !latest.Running && (work.Running || work.Seen.After(latest.Seen))) {
 				latest = &candidates[i]
 			}
 		}
@@ -87,43 +64,37 @@ func (s *Situation) storedWork() []RecentWork {
 }
 
 // leavesNoTemplate reports whether nothing that is stored would tell of a workload's needs once it has ended.
-func leavesNoTemplate(w Workload, owners map[string]Workload, judge Judge) bool {
+func leavesNoTemplate(w Workload, owners map[Ref]Workload, judge Judge) bool {
 	if !w.IsRun() {
 		return false
 	}
-	ownerKind, _, _ := strings.Cut(w.Owner, " ")
+	ownerKind := kinds.Lookup(w.Owner.GroupKind)
 	owner, stored := owners[w.Owner]
 	switch {
-	case ownerKind == "Node": // A static pod does not go through admission.
+	case ownerKind.GroupKind == kinds.Node: // A static pod does not go through admission.
 		return false
 	case isMadeForOneRun(w, owners):
 		return true
-	case ownerKind == kinds.Job.Kind || ownerKind == kinds.ReplicaSet.Kind:
+	case ownerKind.GroupKind == kinds.Job || ownerKind.GroupKind == kinds.ReplicaSet:
 		// Their templates do not change, so a pod that needs more has had a container injected.
-		return stored && Looser(judge.level(w.shape), judge.level(owner.shape))
-	case slices.ContainsFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Kind == ownerKind && kind.Controller != "" }):
+		return stored && Looser(judge.LevelOf(w.Shape()), judge.LevelOf(owner.Shape()))
+	case ownerKind.Controller != "":
 		return false
+	case ownerKind.Pods == kinds.Templates && !ownerKind.IsBuiltIn():
+		return ownerKind.OneRun
+	default:
+		return !stored
 	}
-	if i := slices.IndexFunc(kinds.WellKnown, func(kind kinds.Custom) bool { return kind.Kind == ownerKind }); i >= 0 {
-		return kinds.WellKnown[i].OneRun
-	}
-	return !stored
 }
 
-// isMadeForOneRun reports whether the topmost of a workload's stored owners is of a well-known kind that goes after its run.
-func isMadeForOneRun(w Workload, owners map[string]Workload) bool {
-	for range maxDepth {
+// isMadeForOneRun reports whether the topmost of a workload's stored owners is of a kind that goes after its run.
+func isMadeForOneRun(w Workload, owners map[Ref]Workload) bool {
+	for range MaxOwners {
 		if owner, stored := owners[w.Owner]; stored {
 			w = owner
 		}
 	}
-	top := schema.FromAPIVersionAndKind(w.APIVersion, w.Kind).GroupKind()
-	return slices.ContainsFunc(kinds.WellKnown, func(kind kinds.Custom) bool { return kind.OneRun && kind.GroupKind == top })
-}
-
-// IsRun reports whether a workload is one run of something, as a pod or a Job is, and not a template for many.
-func (w Workload) IsRun() bool {
-	return w.Kind == KindPod || w.Kind == kinds.Job.Kind && w.APIVersion == batchv1.SchemeGroupVersion.String()
+	return kinds.Lookup(w.Ref().GroupKind).OneRun
 }
 
 // recentToStore keeps a stored entry for as long as it is within the slack.
@@ -146,22 +117,22 @@ func (p *planner) recentToStore() []RecentWork {
 func (s *Situation) remembered() []Workload {
 	var workloads []Workload
 	for i, work := range s.Recent {
-		if !work.running {
-			workloads = append(workloads, Workload{Object: Object{Kind: work.Kind, Namespace: s.Namespace.Name, Name: work.Name}, remembered: &s.Recent[i]})
+		if !work.Running {
+			workloads = append(workloads, s.Recent[i].AsWorkload(s.Namespace.Name))
 		}
 	}
 	return workloads
 }
 
-// forgetCommand makes all the work that has ended so far count no longer.
-func (s *Situation) forgetCommand() string {
+// ForgetCommand makes all the work that has ended so far count no longer.
+func (s *Situation) ForgetCommand() string {
 	var until time.Time
 	for _, work := range s.Recent {
-		if !work.running && work.Seen.After(until) {
+		if !work.Running && work.Seen.After(until) {
 			until = work.Seen
 		}
 	}
-	return fmt.Sprintf("kubectl annotate --overwrite namespace %s %s=%s", s.Namespace.Name, v1alpha1.ForgetAnnotation, formatTime(until))
+	return fmt.Sprintf("kubectl annotate --overwrite namespace %s %s=%s", s.Namespace.Name, v1alpha1.ForgetAnnotation, words.Time(until))
 }
 
 // Remembers reports whether a workload is among the recent work.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 )
 
 const (
@@ -50,7 +51,7 @@ func situationOf(t *testing.T, spec string, namespace *metav1.ObjectMeta, worklo
 	t.Helper()
 	policy := policyWith(t, "source: Workloads, loosest: baseline, "+spec)
 	policy.UID = policyUID
-	facts := Facts{WorkloadsRead: true, Workloads: work(t, workloads)}
+	facts := Facts{WorkloadsRead: true, Workloads: fixtures.Work(t, workloads)}
 	s := NewSituation(policy, Server{Minor: 34}, NewNamespace(namespace), facts, now)
 	s.LevelSince = now.Add(-time.Hour)
 	return s

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,9 +19,9 @@ const refusalLifetime = 20 * time.Minute
 // Refusal is a controller's report, in an Event, that Pod Security did not admit its pod.
 type Refusal struct {
 	// Object is the controller's, such as "ReplicaSet web-7d9".
-	Object string `json:"object"`
+	Object Ref `json:"object"`
 	// Workload is the topmost owner of that, which is what someone would edit.
-	Workload string    `json:"workload"`
+	Workload Ref       `json:"workload"`
 	Level    Level     `json:"level"`
 	Version  string    `json:"version"`
 	At       time.Time `json:"at"`
@@ -43,8 +42,9 @@ func NewRefusal(event *corev1.Event) (Refusal, bool) {
 	if event.Series != nil {
 		at = event.Series.LastObservedTime.Time
 	}
+	about := event.InvolvedObject
 	return Refusal{
-		Object: event.InvolvedObject.Kind + " " + event.InvolvedObject.Name, At: at.UTC(),
+		Object: NewRef(about.APIVersion, about.Kind, about.Name), At: at.UTC(),
 		Level: Level(match[1]), Version: match[2], Detail: words.Shorten(match[3], maxQuoted),
 	}, true
 }
@@ -55,7 +55,7 @@ func (s *Situation) stillRefused(refusals []Refusal) []Refusal {
 	var current []Refusal
 	for _, refusal := range slices.SortedFunc(slices.Values(refusals), func(a, b Refusal) int { return b.At.Compare(a.At) }) {
 		refusal.Workload = refusal.Object
-		own := slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool { return nameOf(w) != refusal.Object })
+		own := slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool { return w.Ref() != refusal.Object })
 		if len(own) > 0 {
 			refusal.Workload = cmp.Or(own[0].Owner, refusal.Object)
 		}
@@ -63,33 +63,32 @@ func (s *Situation) stillRefused(refusals []Refusal) []Refusal {
 			current = append(current, refusal)
 		}
 	}
-	slices.SortFunc(current, func(a, b Refusal) int { return cmp.Compare(a.Workload, b.Workload) })
+	slices.SortFunc(current, func(a, b Refusal) int { return cmp.Compare(a.Workload.String(), b.Workload.String()) })
 	return current
 }
 
 // goesOn is given the templates of the refused object.
 func (s *Situation) goesOn(refusal Refusal, templates []Workload) bool {
 	enforced := s.Namespace.Level(v1alpha1.ModeEnforce)
-	kind, _, _ := strings.Cut(refusal.Object, " ")
 	switch {
 	case Looser(enforced, refusal.Level):
 		return false
-	case len(templates) == 0 && slices.ContainsFunc(kinds.All, func(k kinds.Kind) bool { return k.Kind == kind }):
+	case len(templates) == 0 && kinds.Lookup(refusal.Object.GroupKind).IsBuiltIn():
 		return false
-	case enforced != "" && len(s.Server.judge(s.Namespace.enforceVersion()).Blockers(enforced, templates)) > 0:
+	case enforced != "" && len(s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(enforced, templates)) > 0:
 		return true
 	}
 	// The template passes or cannot be seen: it has been fixed, or something is injected into its pods. Only a newer pod
 	// tells which.
-	admitted := slices.ContainsFunc(s.pods, func(pod Workload) bool { return pod.Owner == refusal.Object && pod.created >= refusal.At.Unix() })
+	admitted := slices.ContainsFunc(s.pods, func(pod Workload) bool { return pod.Owner == refusal.Object && pod.Created() >= refusal.At.Unix() })
 	return !admitted && s.Now.Sub(refusal.At) < refusalLifetime
 }
 
-// failingPresent returns the workloads that the enforce label does not admit.
-func (s *Situation) failingPresent() []Blocker {
+// FailingPresent returns the workloads that the enforce label does not admit.
+func (s *Situation) FailingPresent() []Blocker {
 	enforced := s.Namespace.Level(v1alpha1.ModeEnforce)
 	if Looseness(enforced) < 0 || s.Admission.ExemptNamespace {
 		return nil
 	}
-	return s.Server.judge(s.Namespace.enforceVersion()).Blockers(enforced, s.Workloads)
+	return s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(enforced, s.Workloads)
 }

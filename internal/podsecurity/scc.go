@@ -29,19 +29,19 @@ type Cause struct {
 
 func (c Cause) String() string { return c.Field + ": " + c.Value }
 
-// Need judges an SCC. rootInRange says that the namespace's UID range starts at 0.
+// NeedOf judges an SCC. rootInRange says that the namespace's UID range starts at 0.
 //
 // No table of the standards is kept here. Each field's freedom is tried on an otherwise restricted pod, and the API
 // server's checks say what that pod needs at this version.
-func (j Judge) Need(scc *SCC, rootInRange bool) Need {
+func NeedOf(j Judge, scc *SCC, rootInRange bool) Need {
 	need := Need{Level: Restricted}
 	for _, f := range slices.Concat(hostFreedoms(scc), capabilityFreedoms(scc), userFreedoms(scc, rootInRange),
 		seLinuxFreedoms(scc), seccompFreedoms(scc), sysctlFreedoms(scc), volumeFreedoms(scc)) {
-		pod := passingPod()
+		pod := PassingPod()
 		pod.Spec.HostUsers = new(scc.UserNamespaceLevel != securityv1.NamespaceLevelRequirePod)
 		f.use(pod, pod.Spec.Containers[0].SecurityContext)
-		if level := j.level(shapeOf(pod)); level != Restricted {
-			need.Level = loosest(need.Level, level)
+		if level := j.LevelOf(ShapeOf(pod)); level != Restricted {
+			need.Level = Loosest(need.Level, level)
 			need.Causes = append(need.Causes, Cause{f.field, f.value, level})
 		}
 	}
@@ -60,10 +60,7 @@ type (
 	container = corev1.SecurityContext
 )
 
-const (
-	dropAll = "ALL"
-	unset   = "(not set)"
-)
+const unset = "(not set)"
 
 func hostFreedoms(scc *SCC) []freedom {
 	var freedoms []freedom
@@ -99,7 +96,7 @@ func capabilityFreedoms(scc *SCC) []freedom {
 	add("allowedCapabilities", scc.AllowedCapabilities)
 	// Admission injects these whatever allowedCapabilities says.
 	add("defaultAddCapabilities", scc.DefaultAddCapabilities)
-	if !slices.Contains(scc.RequiredDropCapabilities, dropAll) {
+	if !slices.Contains(scc.RequiredDropCapabilities, DropAll) {
 		freedoms = append(freedoms, freedom{"requiredDropCapabilities", "lacks ALL", func(_ *probe, c *container) {
 			c.Capabilities.Drop = nil
 		}})
@@ -158,7 +155,7 @@ func seccompFreedoms(scc *SCC) []freedom {
 	for _, profile := range scc.SeccompProfiles {
 		freedoms = append(freedoms, freedom{"seccompProfiles", profile, func(p *probe, c *container) {
 			// The standards read the annotation up to v1.18, and the field after.
-			p.Annotations = map[string]string{seccompPodAnnotation: profile}
+			p.Annotations = map[string]string{corev1.SeccompPodAnnotationKey: profile}
 			switch {
 			case profile == "*", profile == "unconfined":
 				c.SeccompProfile.Type = corev1.SeccompProfileTypeUnconfined

@@ -7,15 +7,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-var filledShapes = newMemo[struct{}, shape]()
+// fillIn asks a shape what it becomes under a restricted SCC.
+type fillIn struct{}
 
-// asAdmitted returns the workloads with each template as its pods would be after SCC admission. Pods have been through
+// AsAdmitted returns the workloads with each template as its pods would be after SCC admission. Pods have been through
 // that already.
-func (v Verdict) asAdmitted(workloads []Workload) []Workload {
+func (v SCCVerdict) AsAdmitted(workloads []Workload) []Workload {
 	admitted := slices.Clone(workloads)
 	for i, workload := range admitted {
-		if workload.Kind != KindPod && v.fillsInFor(workload.account) {
-			admitted[i].shape = filledShapes.get(workload.shape, struct{}{}, func() shape { return shapeOf(filledIn(workload.shape.template())) })
+		if workload.Kind != KindPod && v.fillsInFor(workload.Account()) {
+			shape := workload.Shape()
+			admitted[i] = workload.WithShape(Once(shape, fillIn{}, func() *Shape { return ShapeOf(filledIn(shape.Template())) }))
 		}
 	}
 	return admitted
@@ -24,7 +26,7 @@ func (v Verdict) asAdmitted(workloads []Workload) []Workload {
 // fillsInFor reports whether an account's pods are first tried against an SCC that needs only restricted, which fills in
 // all that restricted asks for. Admission tries the highest priority first, and among equals the strictest. So anyuid,
 // which has a priority and fills in none of it, wins over restricted-v2, and privileged does not.
-func (v Verdict) fillsInFor(account string) bool {
+func (v SCCVerdict) fillsInFor(account string) bool {
 	var first *Grant
 	for i, grant := range v.Grants {
 		if grant.Account != "" && grant.Account != account {
@@ -39,7 +41,7 @@ func (v Verdict) fillsInFor(account string) bool {
 
 // filledIn sets what restricted requires wherever a template leaves it open. What it states stays.
 func filledIn(pod *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	passing := passingPod().Spec.Containers[0].SecurityContext
+	passing := PassingPod().Spec.Containers[0].SecurityContext
 	pod.Spec.SecurityContext = cmp.Or(pod.Spec.SecurityContext, &corev1.PodSecurityContext{})
 	own := pod.Spec.SecurityContext
 	own.RunAsNonRoot, own.SeccompProfile = cmp.Or(own.RunAsNonRoot, passing.RunAsNonRoot), cmp.Or(own.SeccompProfile, passing.SeccompProfile)
@@ -48,7 +50,7 @@ func filledIn(pod *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 			context := cmp.Or(containers[i].SecurityContext, &corev1.SecurityContext{})
 			context.AllowPrivilegeEscalation = cmp.Or(context.AllowPrivilegeEscalation, passing.AllowPrivilegeEscalation)
 			context.Capabilities = cmp.Or(context.Capabilities, &corev1.Capabilities{})
-			context.Capabilities.Drop = append(context.Capabilities.Drop, dropAll)
+			context.Capabilities.Drop = append(context.Capabilities.Drop, DropAll)
 			containers[i].SecurityContext = context
 		}
 	}

@@ -9,65 +9,49 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	psa "k8s.io/pod-security-admission/api"
-	"k8s.io/pod-security-admission/policy"
 	"sigs.k8s.io/yaml"
 
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
+	"github.com/posture-operator/posture/test/scenery"
 )
-
-func upstream(t *testing.T) func(level Level, version string, pod *corev1.Pod) policy.AggregateCheckResult {
-	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return func(level Level, version string, pod *corev1.Pod) policy.AggregateCheckResult {
-		parsed, err := psa.ParseVersion(version)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return policy.AggregateCheckResults(evaluator.EvaluatePod(psa.LevelVersion{Level: psa.Level(level), Version: parsed}, &pod.ObjectMeta, &pod.Spec))
-	}
-}
-
-func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
 func randomSCC(t *testing.T, r *rand.Rand) *SCC {
 	edits := []func() string{
 		func() string {
-			return pick(r, "allowPrivilegedContainer", "allowHostNetwork", "allowHostPID", "allowHostIPC", "allowHostPorts",
-				"allowHostDirVolumePlugin", "allowPrivilegeEscalation", "readOnlyRootFilesystem") + ": " + pick(r, "true", "null")
+			return scenery.Pick(r, "allowPrivilegedContainer", "allowHostNetwork", "allowHostPID", "allowHostIPC", "allowHostPorts",
+				"allowHostDirVolumePlugin", "allowPrivilegeEscalation", "readOnlyRootFilesystem") + ": " + scenery.Pick(r, "true", "null")
 		},
 		func() string {
-			return pick(r, "allowedCapabilities", "defaultAddCapabilities") + ": " +
-				pick(r, "[]", "[NET_BIND_SERVICE]", "[CHOWN, KILL]", "[SETUID]", "[NET_RAW]", "[CHOWN, SYS_ADMIN]")
+			return scenery.Pick(r, "allowedCapabilities", "defaultAddCapabilities") + ": " +
+				scenery.Pick(r, "[]", "[NET_BIND_SERVICE]", "[CHOWN, KILL]", "[SETUID]", "[NET_RAW]", "[CHOWN, SYS_ADMIN]")
 		},
 		func() string {
-			return pick(r, `allowedCapabilities: ["*"]`, "requiredDropCapabilities: [MKNOD]", "requiredDropCapabilities: []")
+			return scenery.Pick(r, `allowedCapabilities: ["*"]`, "requiredDropCapabilities: [MKNOD]", "requiredDropCapabilities: []")
 		},
 		func() string {
-			return "runAsUser: " + pick(r, "{type: RunAsAny}", "{type: MustRunAsNonRoot}", "{type: MustRunAs, uid: 0}",
+			return "runAsUser: " + scenery.Pick(r, "{type: RunAsAny}", "{type: MustRunAsNonRoot}", "{type: MustRunAs, uid: 0}",
 				"{type: MustRunAs, uid: 7}", "{uidRangeMin: 0, uidRangeMax: 9}", "{uidRangeMin: 1, uidRangeMax: 9}")
 		},
 		func() string {
-			return "seLinuxContext: " + pick(r, "{type: RunAsAny}", "{seLinuxOptions: {type: container_engine_t}}",
+			return "seLinuxContext: " + scenery.Pick(r, "{type: RunAsAny}", "{seLinuxOptions: {type: container_engine_t}}",
 				"{seLinuxOptions: {type: container_t}}", "{seLinuxOptions: {user: system_u}}", "{seLinuxOptions: {role: r}}", "{seLinuxOptions: {level: s0}}")
 		},
 		func() string {
-			return "seccompProfiles: " + pick(r, "[]", `["*"]`, "[docker/default]", "[localhost/a]", "[runtime/default, unconfined]")
+			return "seccompProfiles: " + scenery.Pick(r, "[]", `["*"]`, "[docker/default]", "[localhost/a]", "[runtime/default, unconfined]")
 		},
 		func() string {
-			return "{allowedUnsafeSysctls: " + pick(r, `["*"]`, `["kernel.*"]`, "[kernel.msgmax]", "[net.ipv4.tcp_rmem]", "[net.ipv4.tcp_fin_timeout]") +
-				", forbiddenSysctls: " + pick(r, "[]", "[]", `["*"]`, `["kernel.*"]`, "[kernel.msgmax]") + "}"
+			return "{allowedUnsafeSysctls: " + scenery.Pick(r, `["*"]`, `["kernel.*"]`, "[kernel.msgmax]", "[net.ipv4.tcp_rmem]", "[net.ipv4.tcp_fin_timeout]") +
+				", forbiddenSysctls: " + scenery.Pick(r, "[]", "[]", `["*"]`, `["kernel.*"]`, "[kernel.msgmax]") + "}"
 		},
 		func() string {
-			return "volumes: " + pick(r, "null", "[]", "[none]", `["*"]`, "[secret, nfs]", "[hostPath]", "[gitRepo]", "[csi, image]")
+			return "volumes: " + scenery.Pick(r, "null", "[]", "[none]", `["*"]`, "[secret, nfs]", "[hostPath]", "[gitRepo]", "[csi, image]")
 		},
 		func() string { return "userNamespaceLevel: RequirePodLevel" },
 	}
-	scc := sccWith(t, "random", "")
+	scc := fixtures.SCCWith(t, "random", "")
 	for range r.IntN(4) {
-		if err := yaml.UnmarshalStrict([]byte(pick(r, edits...)()), scc); err != nil {
+		if err := yaml.UnmarshalStrict([]byte(scenery.Pick(r, edits...)()), scc); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -167,10 +151,10 @@ func admittedVolumes(scc *SCC) (volumes []corev1.Volume) {
 }
 
 func TestAnSCCsPodsPassItsLevelAndOneFailsTheNext(t *testing.T) {
-	evaluate, r, seen := upstream(t), rand.New(rand.NewPCG(1, 2)), map[Level]int{}
+	evaluate, r, seen := fixtures.Upstream(t), rand.New(rand.NewPCG(1, 2)), map[Level]int{}
 	for i := range 2000 {
-		scc, firstUID, version := randomSCC(t, r), pick[int64](r, 0, 1000, 1000, 1000), fmt.Sprint("v1.", r.IntN(40))
-		level := judgeAt(t, version).Need(scc, firstUID == 0).Level
+		scc, firstUID, version := randomSCC(t, r), scenery.Pick[int64](r, 0, 1000, 1000, 1000), fmt.Sprint("v1.", r.IntN(40))
+		level := NeedOf(fixtures.JudgeAt(t, version), scc, firstUID == 0).Level
 		seen[level]++
 		tight := level == Restricted
 		for _, pod := range mostPermissivePods(scc, firstUID) {

@@ -3,42 +3,9 @@ package podsecurity_test
 import (
 	"testing"
 
-	"sigs.k8s.io/yaml"
-
 	. "github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/test/fixtures"
 )
-
-const restrictedSCC = `
-allowPrivilegeEscalation: false
-allowedCapabilities: [NET_BIND_SERVICE]
-requiredDropCapabilities: [ALL]
-runAsUser: {type: MustRunAsRange}
-seLinuxContext: {type: MustRunAs}
-seccompProfiles: [runtime/default]
-volumes: [configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected, secret]
-`
-
-// sccWith is a restricted SCC with some fields changed.
-func sccWith(t *testing.T, name, fields string) *SCC {
-	t.Helper()
-	scc := &SCC{}
-	for _, text := range []string{restrictedSCC, fields} {
-		if err := yaml.UnmarshalStrict([]byte(text), scc); err != nil {
-			t.Fatal(err)
-		}
-	}
-	scc.Name = name
-	return scc
-}
-
-func judgeAt(t *testing.T, version string) Judge {
-	t.Helper()
-	judge, err := Server{}.Judge(version)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return judge
-}
 
 func TestNeed(t *testing.T) {
 	const engine = "seLinuxContext: {seLinuxOptions: {type: container_engine_t}}"
@@ -80,7 +47,7 @@ func TestNeed(t *testing.T) {
 		{"any volume", `volumes: ["*"]`, "latest", Privileged, "volumes: *"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			need, cause := judgeAt(t, c.version).Need(sccWith(t, "x", c.fields), false), ""
+			need, cause := NeedOf(fixtures.JudgeAt(t, c.version), fixtures.SCCWith(t, "x", c.fields), false), ""
 			if len(need.Causes) > 0 {
 				cause = need.Causes[0].String()
 			}
@@ -88,14 +55,6 @@ func TestNeed(t *testing.T) {
 				t.Errorf("got %s for %q, want %s for %q", need.Level, cause, c.want, c.cause)
 			}
 		})
-	}
-}
-
-func TestLatestIsTheServersVersion(t *testing.T) {
-	for label, want := range map[string]string{"latest": "v1.30", "v1.34": "v1.30", "v1.24": "v1.24"} {
-		if judge, err := (Server{Minor: 30}).Judge(label); err != nil || judge.Version() != want {
-			t.Errorf("%s is judged at %s (%v), want %s", label, judge.Version(), err, want)
-		}
 	}
 }
 
@@ -137,9 +96,9 @@ func TestOpenShiftsDefaultSCCs(t *testing.T) {
 			allowedUnsafeSysctls: ["*"], seccompProfiles: ["*"], volumes: ["*"]`, Privileged},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			scc := sccWith(t, c.name, "{"+c.fields+"}")
+			scc := fixtures.SCCWith(t, c.name, "{"+c.fields+"}")
 			for _, version := range []string{"v1.24", "v1.34", "latest"} {
-				if need := judgeAt(t, version).Need(scc, false); need.Level != c.want {
+				if need := NeedOf(fixtures.JudgeAt(t, version), scc, false); need.Level != c.want {
 					t.Errorf("it needs %v at %s, want %s", need, version, c.want)
 				}
 			}

@@ -1,19 +1,64 @@
 package podsecurity
 
 import (
+	"runtime"
 	"strings"
-	"unique"
+	"sync"
+	"weak"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-const seccompPodAnnotation = "seccomp.security.alpha.kubernetes.io/pod"
+// A Shape is the fields of a pod that the checks read, with what has been worked out from them. Pods that differ only
+// elsewhere, as replicas do, share one, so each is judged once and is forgotten with the last workload that has it. A
+// test judges random pods beside their shapes, and fails when a new check reads a field left out here.
+type Shape struct {
+	// encoded comes first, so that a deep comparison of two shapes ends before it reads the results.
+	encoded string
+	results sync.Map
+}
 
-// A shape is the fields of a pod that the checks read, encoded. Pods that differ only elsewhere, as replicas do,
-// share one. A test judges random pods beside their shapes, and fails when a new check reads a field left out here.
-type shape struct{ encoded unique.Handle[string] }
+// shapes holds the one shape of each encoding that is in use.
+var shapes = struct {
+	sync.Mutex
 
-func shapeOf(pod *corev1.PodTemplateSpec) shape {
+	byEncoding map[string]weak.Pointer[Shape]
+}{byEncoding: map[string]weak.Pointer[Shape]{}}
+
+func sharedShape(encoded string) *Shape {
+	shapes.Lock()
+	defer shapes.Unlock()
+	if shape := shapes.byEncoding[encoded].Value(); shape != nil {
+		return shape
+	}
+	shape := &Shape{encoded: encoded}
+	shapes.byEncoding[encoded] = weak.Make(shape)
+	runtime.AddCleanup(shape, forgetShape, encoded)
+	return shape
+}
+
+func forgetShape(encoded string) {
+	shapes.Lock()
+	defer shapes.Unlock()
+	if shapes.byEncoding[encoded].Value() == nil {
+		delete(shapes.byEncoding, encoded)
+	}
+}
+
+// Once returns the result of a function of a shape, which it works out only the first time. The question holds the
+// function's other arguments, and must be of a type that no other function uses. Callers must not change the result.
+func Once[Q comparable, R any](shape *Shape, question Q, compute func() R) R {
+	stored, _ := shape.results.Load(question)
+	result, known := stored.(R)
+	if !known {
+		result = compute()
+		shape.results.Store(question, result)
+	}
+	return result
+}
+
+// ShapeOf returns the shape of a pod.
+func ShapeOf(pod *corev1.PodTemplateSpec) *Shape {
 	kept := corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 		HostNetwork: pod.Spec.HostNetwork, HostPID: pod.Spec.HostPID, HostIPC: pod.Spec.HostIPC,
 		HostUsers: pod.Spec.HostUsers, OS: pod.Spec.OS, SecurityContext: pod.Spec.SecurityContext,
@@ -24,6 +69,10 @@ func shapeOf(pod *corev1.PodTemplateSpec) shape {
 			volume = corev1.Volume{VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}
 		}
 		kept.Spec.Volumes = append(kept.Spec.Volumes, volume)
+	}
+	// Without the last blanks, a pod with its token's volume has the shape of its template.
+	for len(kept.Spec.Volumes) > 0 && isHarmless(kept.Spec.Volumes[len(kept.Spec.Volumes)-1]) {
+		kept.Spec.Volumes = kept.Spec.Volumes[:len(kept.Spec.Volumes)-1]
 	}
 	kept.Annotations = map[string]string{}
 	for key, value := range pod.Annotations {
@@ -45,7 +94,7 @@ func shapeOf(pod *corev1.PodTemplateSpec) shape {
 	if err != nil {
 		panic(err) // The generated encoder has no failing path for these fields.
 	}
-	return shape{unique.Make(string(encoded))}
+	return sharedShape(string(encoded))
 }
 
 // isHarmless picks the volumes whose names differ from one replica to the next, and that every level allows.
@@ -81,10 +130,11 @@ func hookShape(h *corev1.LifecycleHandler) *corev1.LifecycleHandler {
 	return &corev1.LifecycleHandler{HTTPGet: h.HTTPGet, TCPSocket: h.TCPSocket}
 }
 
-func (s shape) template() *corev1.PodTemplateSpec {
+// Template returns a pod that has only the fields of the shape.
+func (s *Shape) Template() *corev1.PodTemplateSpec {
 	var template corev1.PodTemplateSpec
-	if err := template.Unmarshal([]byte(s.encoded.Value())); err != nil {
-		panic(err) // Only shapeOf makes these bytes.
+	if err := template.Unmarshal([]byte(s.encoded)); err != nil {
+		panic(err) // Only ShapeOf makes these bytes.
 	}
 	return &template
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
@@ -41,6 +43,8 @@ type Situation struct {
 	Record    Record
 	Now       time.Time
 	Verdict   Verdict
+	// Granted is what the verdict was made from, if the policy goes by SCCs.
+	Granted SCCVerdict
 	// Workloads are what the enforce label must not break, each with its topmost owner. They count only if
 	// WorkloadsRead is set.
 	Workloads     []Workload
@@ -53,7 +57,7 @@ type Situation struct {
 	// Exception is nil if the policy has none for the namespace.
 	Exception *Exception
 	// SyncerVerdict is what the SCCs need at latest, if the cluster has any. Only an opt-in reads it.
-	SyncerVerdict Verdict
+	SyncerVerdict SCCVerdict
 
 	// The rest is what only a running operator knows. LevelSince is when the verdict came to its level; if it is zero,
 	// that was just now.
@@ -75,18 +79,19 @@ func NewSituation(policy *Policy, server Server, namespace Namespace, facts Fact
 		Exception: policy.ExceptionFor(namespace.Name, now),
 	}
 	subject := slices.DeleteFunc(slices.Clone(facts.Workloads), func(w Workload) bool {
-		return slices.Contains(facts.Admission.ExemptClasses, w.runtimeClass)
+		return slices.Contains(facts.Admission.ExemptClasses, w.RuntimeClass())
 	})
 	live := slices.DeleteFunc(slices.Clone(subject), func(w Workload) bool { return w.Ended != 0 })
 	s.pods = slices.DeleteFunc(slices.Clone(live), func(w Workload) bool { return w.Kind != KindPod })
-	s.Workloads = withTopOwners(live)
+	s.Workloads = WithTopOwners(live)
 
 	switch judge := policy.Judge(server); {
 	case policy.Source == v1alpha1.SourceSCC && facts.Access == nil:
 		s.Verdict.Waiting = v1alpha1.ReasonNoSCCs
 	case policy.Source == v1alpha1.SourceSCC:
-		s.Verdict = facts.Access.Verdict(judge, namespace, facts.Local, now)
-		s.Workloads = s.Verdict.asAdmitted(s.Workloads)
+		s.Granted = facts.Access.Verdict(judge, namespace.ForSCCs(), facts.Local, now)
+		s.Verdict = Verdict{Level: s.Granted.Level, Waiting: s.Granted.Waiting}
+		s.Workloads = s.Granted.AsAdmitted(s.Workloads)
 	case facts.WorkloadsRead:
 		s.Recent = s.recentWork(judge, subject)
 		s.Workloads = append(s.Workloads, s.remembered()...)
@@ -95,7 +100,7 @@ func NewSituation(policy *Policy, server Server, namespace Namespace, facts Fact
 		}
 	}
 	if namespace.MayOptIn() && facts.Access != nil {
-		s.SyncerVerdict = facts.Access.Verdict(server.judge(Latest), namespace, facts.Local, now)
+		s.SyncerVerdict = facts.Access.Verdict(server.JudgeOrLatest(Latest), namespace.ForSCCs(), facts.Local, now)
 	}
 	s.Refusals = s.stillRefused(facts.Refusals)
 	return s
@@ -105,6 +110,27 @@ func NewSituation(policy *Policy, server Server, namespace Namespace, facts Fact
 func (s *Situation) TurnsOnWorkloads() bool {
 	return s.WorkloadsRead && (s.Policy.Source == v1alpha1.SourceWorkloads || s.Namespace.MayOptIn() ||
 		s.Policy.Keeps(v1alpha1.ModeEnforce) && s.Policy.Tighten != v1alpha1.TightenAlways)
+}
+
+// WantedEnforce is the level that enforce would come to if the policy kept that label, or empty if it would be left.
+func (s *Situation) WantedEnforce() Level {
+	if !s.Policy.enforceSelector.Matches(labels.Set(s.Namespace.Labels)) {
+		return ""
+	}
+	enforcing, asked := *s.Policy, *s
+	enforcing.Modes = []v1alpha1.PodSecurityMode{v1alpha1.ModeEnforce}
+	asked.Policy = &enforcing
+	return newPlanner(asked).enforceLevel()
+}
+
+// ExceptionWouldWork reports whether an entry in the policy's exceptions would move the enforce label.
+func (s *Situation) ExceptionWouldWork() bool {
+	key, _ := LabelKeys(v1alpha1.ModeEnforce)
+	policy := s.Policy
+	if !policy.Writes() || policy.HandBack || !policy.Keeps(v1alpha1.ModeEnforce) {
+		return false
+	}
+	return (policy.Enforces(s.Namespace) || s.Namespace.Ours().Has(key)) && !newPlanner(*s).leftToOthers(key, "")
 }
 
 // Outcome is the level that the namespace comes out at. That is the plan's, unless OpenShift's syncer has the last word.
@@ -130,7 +156,7 @@ func (s *Situation) NextChange(plan Plan) time.Duration {
 		times = append(times, e.Until.Add(-ExceptionNotice), e.Until)
 	}
 	for _, work := range s.Recent {
-		if work.running {
+		if work.Running {
 			// The record must be recent in case the work ends while no operator runs.
 			times = append(times, s.Now.Add(max(s.Policy.Lookback.Duration/10, time.Minute)))
 		} else {

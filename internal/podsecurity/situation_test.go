@@ -10,39 +10,11 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	. "github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/test/pods"
+	"github.com/posture-operator/posture/test/fixtures"
 )
-
-// work reads workloads such as "Job/migrate:baseline<CronJob/nightly", which is a Job that needs baseline and has that
-// owner. A "~3h" at the end says how long ago it ended, and "ray.io|RayJob" is a kind of another group.
-func work(t *testing.T, text string) []Workload {
-	t.Helper()
-	var all []Workload
-	for word := range strings.FieldsSeq(text) {
-		word, ago, ended := strings.Cut(word, "~")
-		word, owner, _ := strings.Cut(word, "<")
-		word, level, _ := strings.Cut(word, ":")
-		kind, name, _ := strings.Cut(word, "/")
-		pod := map[string]func(string, string) *corev1.Pod{"restricted": pods.Restricted, "baseline": pods.Baseline, "privileged": pods.Privileged}[level]("shop", name)
-		object := ObjectOf(schema.GroupVersionKind{Group: "batch", Version: "v1", Kind: kind}, pod)
-		if group, bare, found := strings.Cut(kind, "|"); found {
-			object.APIVersion, object.Kind = group+"/v1", bare
-		}
-		object.Owner = strings.Replace(owner, "/", " ", 1)
-		workload := NewWorkloadAt(object, "/spec", &corev1.PodTemplateSpec{Spec: pod.Spec})
-		if ended {
-			duration, err := time.ParseDuration(ago)
-			NewWithT(t).Expect(err).NotTo(HaveOccurred())
-			workload = workload.Gone(now.Add(-duration))
-		}
-		all = append(all, workload)
-	}
-	return all
-}
 
 // story carries out one plan after another on a namespace, as the operator would.
 type story struct {
@@ -59,7 +31,7 @@ func newStory(t *testing.T) *story {
 // pass returns the enforce label after a pass, the reasons of its notes, and its plan.
 func (s *story) pass(spec, workloads string) (string, Plan) {
 	s.t.Helper()
-	s.facts.Workloads = work(s.t, workloads)
+	s.facts.Workloads = fixtures.Work(s.t, workloads)
 	situation := NewSituation(policyWith(s.t, "source: Workloads, "+spec), Server{Minor: 34}, NewNamespace(&s.namespace), s.facts, s.now)
 	situation.LevelSince = s.now.Add(-time.Hour)
 	plan := NewPlan(situation)
@@ -87,17 +59,21 @@ func (s *story) expect(spec, workloads, want string) {
 func TestWhichEndedWorkStillCounts(t *testing.T) {
 	const remembered, forgotten = "baseline RecentWork", "restricted"
 	for name, c := range map[string]struct{ work, want string }{
-		"a bare pod":                          {"Pod/helper:baseline~1h", remembered},
-		"but not after the lookback":          {"Pod/helper:baseline~200h", forgotten},
-		"a hook's Job":                        {"Job/migrate:baseline~1h", remembered},
-		"a pod of a kind that is not read":    {"Pod/step:baseline<TaskRun/build~1h", remembered},
-		"a pod of a kind that is one run":     {"Pod/worker:baseline<PyTorchJob/train~1h", remembered},
-		"a pod with an injected container":    {"Job/n-1:restricted<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", remembered},
-		"not a Job of a fixed CronJob":        {"CronJob/n:restricted Job/n-1:baseline<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", forgotten},
-		"not a pod of a fixed Deployment":     {"Pod/web-1-a:baseline<ReplicaSet/web-1~1h", forgotten},
-		"not a pod of a fixed StatefulSet":    {"StatefulSet/db:restricted Pod/db-0:baseline<StatefulSet/db~1h", forgotten},
-		"not a Job of a fixed ScaledJob":      {"Job/s-1:baseline<ScaledJob/s~1h", forgotten},
-		"not a pod of a fixed kind of theirs": {"Furnace/f:restricted Pod/f-1:baseline<Furnace/f~1h", forgotten},
+		"a bare pod":                             {"Pod/helper:baseline~1h", remembered},
+		"but not after the lookback":             {"Pod/helper:baseline~200h", forgotten},
+		"a hook's Job":                           {"Job/migrate:baseline~1h", remembered},
+		"a pod of a kind that is not read":       {"Pod/step:baseline<TaskRun/build~1h", remembered},
+		"a pod of a kind that is one run":        {"Pod/worker:baseline<PyTorchJob.kubeflow.org/train~1h", remembered},
+		"a pod with an injected container":       {"Job/n-1:restricted<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", remembered},
+		"a pod of another project's StatefulSet": {"Pod/db-0:baseline<StatefulSet.example.com/db~1h", remembered},
+		"a pod of another project's Job":         {"Pod/p:baseline<Job.example.com/j~1h", remembered},
+		"a pod of another project's Service":     {"Pod/p:baseline<Service.example.com/s~1h", remembered},
+		"a pod of another project's Node":        {"Pod/p:baseline<Node.longhorn.io/n~1h", remembered},
+		"not a Job of a fixed CronJob":           {"CronJob/n:restricted Job/n-1:baseline<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", forgotten},
+		"not a pod of a fixed Deployment":        {"Pod/web-1-a:baseline<ReplicaSet/web-1~1h", forgotten},
+		"not a pod of a fixed StatefulSet":       {"StatefulSet/db:restricted Pod/db-0:baseline<StatefulSet/db~1h", forgotten},
+		"not a Job of a fixed ScaledJob":         {"Job/s-1:baseline<ScaledJob.keda.sh/s~1h", forgotten},
+		"not a pod of a fixed kind of theirs":    {"Furnace/f:restricted Pod/f-1:baseline<Furnace/f~1h", forgotten},
 	} {
 		t.Run(name, func(t *testing.T) {
 			newStory(t).expect("loosest: baseline", "Deployment/web:restricted "+c.work, c.want)
@@ -107,8 +83,8 @@ func TestWhichEndedWorkStillCounts(t *testing.T) {
 
 func TestThePodsOfAKindThatIsOneRunAreRememberedAtAnyDepth(t *testing.T) {
 	for _, run := range []string{
-		"batch.volcano.sh|Job/j:baseline Pod/p:baseline<Job/j",
-		"ray.io|RayJob/j:baseline ray.io|RayCluster/c:baseline<RayJob/j Pod/p:baseline<RayCluster/c",
+		"Job.batch.volcano.sh/j:baseline Pod/p:baseline<Job.batch.volcano.sh/j",
+		"RayJob.ray.io/j:baseline RayCluster.ray.io/c:baseline<RayJob.ray.io/j Pod/p:baseline<RayCluster.ray.io/c",
 	} {
 		s := newStory(t)
 		s.expect("loosest: baseline", run, "baseline")
@@ -194,15 +170,15 @@ func TestStepsAndTheServersDefault(t *testing.T) {
 	unsure := newStory(t)
 	unsure.facts.Admission = Admission{Default: Restricted}
 	situation := NewSituation(policyWith(t, "source: Workloads, loosest: baseline, settleTime: 0s"), Server{}, NewNamespace(&unsure.namespace),
-		Facts{WorkloadsRead: true, Workloads: work(t, legacy), Admission: unsure.facts.Admission}, now)
+		Facts{WorkloadsRead: true, Workloads: fixtures.Work(t, legacy), Admission: unsure.facts.Admission}, now)
 	NewWithT(t).Expect(situation.DefaultWarning(NewPlan(situation))).To(ContainSubstring("could not be told"))
 }
 
 func TestAnOldRefusalIsNoReasonToSkipAHold(t *testing.T) {
 	// The label that refused the agent has just been removed by hand.
 	facts := Facts{
-		Access: NewAccess([]*SCC{sccWith(t, "all", "{allowHostPID: true, groups: [system:authenticated]}")}, nil, nil), WorkloadsRead: true,
-		Workloads: work(t, "DaemonSet/agent:privileged"), Refusals: []Refusal{{Object: "DaemonSet agent", Level: Restricted, At: now}},
+		Access: NewAccess([]*SCC{fixtures.SCCWith(t, "all", "{allowHostPID: true, groups: [system:authenticated]}")}, nil, nil), WorkloadsRead: true,
+		Workloads: fixtures.Work(t, "DaemonSet/agent:privileged"), Refusals: []Refusal{{Object: fixtures.Ref("DaemonSet/agent"), Level: Restricted, At: now}},
 	}
 	for _, facts.Admission = range []Admission{{}, {Default: Restricted}, {Default: Privileged, DefaultKnown: true}} {
 		if plan := NewPlan(NewSituation(policyWith(t, "loosest: baseline"), Server{}, namespaceWith(t, "shop", ""), facts, now)); plan.Hold == nil || len(plan.Changes) > 0 {
@@ -233,14 +209,14 @@ func TestWhatCannotBeReadTightensNothing(t *testing.T) {
 
 func TestATemplateIsJudgedAsItsFirstSCCWouldFillItIn(t *testing.T) {
 	bare := NewWorkloadAt(Object{Kind: "CronJob"}, "/spec", &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "c"}}}})
-	restricted := sccWith(t, "restricted", "{groups: [system:authenticated]}")
+	restricted := fixtures.SCCWith(t, "restricted", "{groups: [system:authenticated]}")
 	for fields, blocks := range map[string]bool{
 		"{runAsUser: {type: RunAsAny}, groups: [system:authenticated]}":                            false,
 		"{runAsUser: {type: RunAsAny}, priority: 10, groups: [system:authenticated]}":              true,
 		"{runAsUser: {type: RunAsAny}, priority: 10, users: ['system:serviceaccount:shop:other']}": false,
 	} {
 		facts := Facts{
-			Access: NewAccess([]*SCC{restricted, sccWith(t, "anyuid", fields)}, nil, nil), Local: LocalAccess{Accounts: []string{"other"}},
+			Access: NewAccess([]*SCC{restricted, fixtures.SCCWith(t, "anyuid", fields)}, nil, nil), Local: LocalAccess{Accounts: []string{"other"}},
 			Workloads: []Workload{bare}, WorkloadsRead: true,
 		}
 		plan := NewPlan(NewSituation(policyWith(t, "loosest: restricted"), Server{}, namespaceWith(t, "shop", ""), facts, now))
@@ -264,31 +240,13 @@ func TestARefusalCountsOnlyWhileItGoesOn(t *testing.T) {
 		"and it has stopped trying":        {"restricted", "", "TaskRun", 50 * time.Minute, false},
 	} {
 		refusal, found := NewRefusal(&corev1.Event{
-			InvolvedObject: corev1.ObjectReference{Kind: c.object, Name: "web"}, LastTimestamp: metav1.NewTime(now.Add(-c.age)),
+			InvolvedObject: corev1.ObjectReference{APIVersion: "apps/v1", Kind: c.object, Name: "web"}, LastTimestamp: metav1.NewTime(now.Add(-c.age)),
 			Message: `Error creating: pods "web-a" is forbidden: violates PodSecurity "restricted:latest": runAsNonRoot != true`,
 		})
 		s := NewSituation(policyWith(t, "source: Workloads, loosest: baseline"), Server{}, namespaceWith(t, "shop", "enforce="+c.enforce),
-			Facts{WorkloadsRead: true, Workloads: work(t, c.work), Refusals: []Refusal{refusal}}, now)
+			Facts{WorkloadsRead: true, Workloads: fixtures.Work(t, c.work), Refusals: []Refusal{refusal}}, now)
 		if !found || (len(s.Refusals) == 1) != c.counts {
 			t.Errorf("%s: got %v", name, s.Refusals)
-		}
-	}
-}
-
-func TestDriftIsWhatTheOperatorWouldChange(t *testing.T) {
-	for name, c := range map[string]struct {
-		labels, work string
-		drifts       bool
-	}{
-		"a missing label":                         {"", "Pod/p:baseline", true},
-		"a label that could be stricter":          {"enforce=baseline", "Pod/p:restricted", true},
-		"the right label":                         {"enforce=baseline", "Pod/p:baseline", false},
-		"no label where privileged would be":      {"", "Pod/p:privileged", false},
-		"a label that workloads would not loosen": {"enforce=baseline", "Pod/p:privileged", false},
-	} {
-		inventory := Inventory{Facts: func(string) Facts { return Facts{WorkloadsRead: true, Workloads: work(t, c.work)} }}
-		if got := inventory.Assess(new(namespaceWith(t, "shop", c.labels)), Preview{}, now).Drifts(); got != c.drifts {
-			t.Errorf("%s drifts: %t", name, got)
 		}
 	}
 }

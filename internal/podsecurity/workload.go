@@ -5,51 +5,28 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // KindPod is the Kind of a Workload that is a pod, not a template.
 const KindPod = "Pod"
 
+// DefaultAccount is the service account of a pod that names none.
+const DefaultAccount = "default"
+
 // buildLabel marks the pods of OpenShift builds, which are exempt from Pod Security.
 const buildLabel = "openshift.io/build.name"
-
-// Object names what a workload or a finding belongs to.
-type Object struct {
-	APIVersion string    `json:"-"`
-	Kind       string    `json:"kind"`
-	Namespace  string    `json:"-"`
-	Name       string    `json:"name"`
-	UID        types.UID `json:"-"`
-	// Owner is its controller, such as "ReplicaSet web-7d9", if it has one.
-	Owner string `json:"owner,omitempty"`
-	// Source is nil for an object that was read from a cluster.
-	Source fieldpath.Locator `json:"-"`
-}
-
-// ObjectOf names an object of a kind.
-func ObjectOf(kind schema.GroupVersionKind, metadata metav1.Object) Object {
-	object := Object{
-		APIVersion: intern(kind.GroupVersion().String()), Kind: intern(kind.Kind),
-		Namespace: intern(metadata.GetNamespace()), Name: metadata.GetName(), UID: metadata.GetUID(),
-	}
-	if owner := metav1.GetControllerOfNoCopy(metadata); owner != nil {
-		object.Owner = intern(owner.Kind + " " + owner.Name)
-	}
-	return object
-}
 
 // Workload is what the standards need to know of a pod or a pod template.
 type Workload struct {
@@ -63,11 +40,35 @@ type Workload struct {
 
 	created               int64
 	account, runtimeClass string
-	shape                 shape
+	shape                 *Shape
 	// alike is how many more pods it stands for. See FoldPods.
 	alike int
 	// remembered is set in the place of a shape, for work that is known only from a record.
 	remembered *RecentWork
+}
+
+// Created is when it was created, in Unix seconds.
+func (w Workload) Created() int64 { return w.created }
+
+// Account is the name of its service account.
+func (w Workload) Account() string { return w.account }
+
+// Shape is what the checks read of it. Remembered work has none.
+func (w Workload) Shape() *Shape { return w.shape }
+
+// WithShape returns the workload as it would be with other fields.
+func (w Workload) WithShape(shape *Shape) Workload {
+	w.shape = shape
+	return w
+}
+
+// Remembered is nil unless the workload is known only from a record.
+func (w Workload) Remembered() *RecentWork { return w.remembered }
+
+// IsRun reports whether a workload is one run of something, as a pod or a Job is, and not a template for many.
+func (w Workload) IsRun() bool {
+	kind := w.Ref().GroupKind
+	return kind == kinds.Pod || kind == kinds.Job
 }
 
 // RuntimeClass is the name of its runtime class, or empty.
@@ -83,20 +84,14 @@ func (w Workload) Gone(now time.Time) Workload {
 func NewWorkloadAt(object Object, specPath fieldpath.Path, template *corev1.PodTemplateSpec) Workload {
 	spec := &template.Spec
 	return Workload{
-		Object: object, SpecPath: specPath, shape: shapeOf(template),
-		account: intern(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, defaultAccount)), runtimeClass: intern(ptr.Deref(spec.RuntimeClassName, "")),
+		Object: object, SpecPath: specPath, shape: ShapeOf(template),
+		account: Intern(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, DefaultAccount)), runtimeClass: Intern(ptr.Deref(spec.RuntimeClassName, "")),
 	}
 }
 
-// NewWorkload takes an object of one of Kubernetes's own kinds. It returns false for one that is no workload, and for
-// one that runs no pod and will make none.
+// NewWorkload takes an object of one of Kubernetes's own kinds, also a pod or Job that has finished. It returns false for
+// one that is no workload, and for one that will make no pod.
 func NewWorkload(object metav1.Object) (Workload, bool) {
-	workload, counts := NewWorkloadEvenIfEnded(object)
-	return workload, counts && workload.Ended == 0
-}
-
-// NewWorkloadEvenIfEnded is NewWorkload, but also takes the pods and Jobs that have finished.
-func NewWorkloadEvenIfEnded(object metav1.Object) (Workload, bool) {
 	kind, metadata, spec := kinds.PodOf(object)
 	_, isBuild := object.GetLabels()[buildLabel]
 	if spec == nil || isBuild && kind.GroupKind == kinds.Pod || isOldRevision(object) {
@@ -110,6 +105,8 @@ func NewWorkloadEvenIfEnded(object metav1.Object) (Workload, bool) {
 	return workload, true
 }
 
+var knativeRevision = schema.GroupKind{Group: "serving.knative.dev", Kind: "Revision"}
+
 // isOldRevision knows what an owner keeps at zero replicas for a rollback. That takes in the current revision of an
 // owner which is itself at zero, and whose own template counts.
 func isOldRevision(object metav1.Object) bool {
@@ -120,7 +117,7 @@ func isOldRevision(object metav1.Object) bool {
 	case *corev1.ReplicationController:
 		return owner != nil && ptr.Deref(o.Spec.Replicas, 1) == 0
 	case *appsv1.Deployment: // Knative makes one for each Revision.
-		return owner != nil && owner.Kind == "Revision" && ptr.Deref(o.Spec.Replicas, 1) == 0
+		return owner != nil && NewRef(owner.APIVersion, owner.Kind, "").GroupKind == knativeRevision && ptr.Deref(o.Spec.Replicas, 1) == 0
 	default:
 		return false
 	}
@@ -146,8 +143,6 @@ func endOf(object metav1.Object) (at time.Time, ended bool) {
 	return at, false
 }
 
-func intern(s string) string { return unique.Make(s).Value() }
-
 // Blocker is a workload that fails a level.
 type Blocker struct {
 	Workload `json:",inline"`
@@ -159,22 +154,22 @@ type Blocker struct {
 }
 
 // Describe names the workload, its owner and what it fails.
-func (b Blocker) Describe(namespace string, level Level) string {
+func (b Blocker) Describe() string {
 	kind, owner := b.Kind, ""
 	if kind == KindPod {
 		kind = "pod"
 	}
-	if b.Owner != "" {
-		owner = " (of " + b.Owner + ")"
+	if !b.Owner.IsZero() {
+		owner = " (of " + b.Owner.String() + ")"
 	}
 	if b.remembered != nil {
-		owner += ", last seen at " + formatTime(b.remembered.Seen) + ","
+		owner += ", last seen at " + words.Time(b.remembered.Seen) + ","
 	}
 	failures := make([]string, len(b.Failures))
 	for i, failure := range b.Failures {
 		failures[i] = failure.String()
 	}
-	return fmt.Sprintf("%s %s/%s%s would fail %s (%s)", kind, namespace, b.Name, owner, level, strings.Join(failures, "; "))
+	return fmt.Sprintf("%s %s/%s%s would fail %s (%s)", kind, b.Namespace, b.Name, owner, b.standard.level, strings.Join(failures, "; "))
 }
 
 // Blockers returns the workloads that fail a level, in the order given.
@@ -188,7 +183,7 @@ func (j Judge) Blockers(level Level, workloads []Workload) []Blocker {
 		if workload.remembered != nil {
 			failures = workload.remembered.failures(level)
 		} else {
-			failures = j.shapeFailures(level, workload.shape)
+			failures = j.Failures(level, workload.shape)
 		}
 		if len(failures) > 0 {
 			blockers = append(blockers, Blocker{workload, failures, standard{j, level}})

@@ -66,10 +66,10 @@ func (s Server) invalidCertificates() (differences []string) {
 		switch {
 		case now.After(certificate.NotAfter):
 			expired := certificate.NotAfter.Format(time.RFC3339)
-			differences = appendNew(differences, "shows a certificate that expired at "+expired)
+			differences = words.AppendNew(differences, "shows a certificate that expired at "+expired)
 		case now.Before(certificate.NotBefore):
 			begins := certificate.NotBefore.Format(time.RFC3339)
-			differences = appendNew(differences, "shows a certificate that is not valid before "+begins)
+			differences = words.AppendNew(differences, "shows a certificate that is not valid before "+begins)
 		}
 	}
 	return differences

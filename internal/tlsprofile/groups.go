@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Group is a key exchange group.
@@ -87,7 +88,7 @@ func (r *Result) PassOnGroups() {
 	var unknown []string
 	for _, name := range r.Groups {
 		if group, found := LookUpGroup(string(name)); found {
-			r.Kubelet.CurvePreferences = appendNew(r.Kubelet.CurvePreferences, group.Number)
+			r.Kubelet.CurvePreferences = words.AppendNew(r.Kubelet.CurvePreferences, group.Number)
 		} else {
 			unknown = append(unknown, string(name))
 		}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Every repair can reboot a pool, so a fight with another writer is given up after a few rounds.
@@ -50,7 +51,7 @@ func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, wanted
 	if p.repairsUsedUp() {
 		var earlier []string
 		for _, repair := range p.Record.Repairs {
-			earlier = appendNew(earlier, repair.Cause)
+			earlier = words.AppendNew(earlier, repair.Cause)
 		}
 		resumes := p.Record.Repairs[0].Time.Add(repairWindow)
 		p.Recheck = resumes.Sub(p.now)

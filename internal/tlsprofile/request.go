@@ -8,6 +8,7 @@ import (
 	configv1 "github.com/openshift/api/config/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Request is what a policy, a KubeletConfig or a kubelet's own configuration asks for.
@@ -83,7 +84,7 @@ func (s Settings) AsRead() (Settings, error) {
 	read := Settings{MinVersion: cmp.Or(s.MinVersion, configv1.VersionTLS12), CurvePreferences: s.CurvePreferences}
 	for _, name := range splitCipherNames(s.CipherSuites) {
 		suite, _ := LookUpSuite(name)
-		read.CipherSuites = appendNew(read.CipherSuites, suite.IANA)
+		read.CipherSuites = words.AppendNew(read.CipherSuites, suite.IANA)
 	}
 	return read, checkVersion(read.MinVersion)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Server is what one server accepts.
@@ -60,13 +62,13 @@ func (s *Server) AddSuite(version, suite uint16) {
 	if s.Suites == nil {
 		s.Suites = map[uint16][]uint16{}
 	}
-	s.Suites[version] = appendNew(s.Suites[version], suite)
+	s.Suites[version] = words.AppendNew(s.Suites[version], suite)
 	slices.Sort(s.Suites[version])
 }
 
 // AddGroup records one of KnownGroups that the server accepts.
 func (s *Server) AddGroup(group Group) {
-	s.Groups = appendNew(s.Groups, group)
+	s.Groups = words.AppendNew(s.Groups, group)
 	slices.SortFunc(s.Groups, func(a, b Group) int {
 		return slices.Index(KnownGroups, a) - slices.Index(KnownGroups, b)
 	})
@@ -74,7 +76,7 @@ func (s *Server) AddGroup(group Group) {
 
 // AddCertificate records a certificate that the server showed.
 func (s *Server) AddCertificate(certificate Certificate) {
-	s.Certificates = appendNew(s.Certificates, certificate)
+	s.Certificates = words.AppendNew(s.Certificates, certificate)
 }
 
 // FromAnyClient is what the server accepts with its name or without.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	configv1 "github.com/openshift/api/config/v1"
+
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Serving is what posture's own servers accept under a profile, which is Intermediate if nil. It is not clamped. Names
@@ -20,7 +22,7 @@ func Serving(profile *configv1.TLSSecurityProfile) (Settings, error) {
 	settings := Settings{MinVersion: r.Requested.MinTLSVersion}
 	for _, name := range splitCipherNames(r.Requested.Ciphers) {
 		if suite, _ := LookUpSuite(name); suite.Usable {
-			settings.CipherSuites = appendNew(settings.CipherSuites, suite.IANA)
+			settings.CipherSuites = words.AppendNew(settings.CipherSuites, suite.IANA)
 		}
 	}
 	groups := r.Groups
@@ -29,7 +31,7 @@ func Serving(profile *configv1.TLSSecurityProfile) (Settings, error) {
 	}
 	for _, name := range groups {
 		if group, found := LookUpGroup(string(name)); found {
-			settings.CurvePreferences = appendNew(settings.CurvePreferences, group.Number)
+			settings.CurvePreferences = words.AppendNew(settings.CurvePreferences, group.Number)
 		}
 	}
 	return settings, checkVersion(settings.MinVersion)
@@ -67,7 +69,7 @@ func ParseGroups(typed []string) (numbers []int32, err error) {
 		if !found {
 			return nil, fmt.Errorf("%q is no key exchange group: use %s", name, strings.Join(GroupNames(Groups), ", "))
 		}
-		numbers = appendNew(numbers, group.Number)
+		numbers = words.AppendNew(numbers, group.Number)
 	}
 	return numbers, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Suite is a cipher suite.
@@ -108,9 +110,9 @@ func ParseCiphers(entries []string) (Ciphers, error) {
 		case !found:
 			unknown.add(name)
 		case !suite.Usable:
-			parsed.Dropped = appendNew(parsed.Dropped, suite.OpenSSL)
+			parsed.Dropped = words.AppendNew(parsed.Dropped, suite.OpenSSL)
 		case slices.Contains(parsed.Usable, suite):
-			parsed.Repeated = appendNew(parsed.Repeated, suite.OpenSSL)
+			parsed.Repeated = words.AppendNew(parsed.Repeated, suite.OpenSSL)
 		default:
 			parsed.Usable = append(parsed.Usable, suite)
 			if name != suite.OpenSSL {
@@ -126,13 +128,6 @@ func ParseCiphers(entries []string) (Ciphers, error) {
 
 func splitCipherNames(entries []string) []string {
 	return strings.FieldsFunc(strings.Join(entries, " "), func(r rune) bool { return r == ':' || r == ',' || unicode.IsSpace(r) })
-}
-
-func appendNew[T comparable](list []T, item T) []T {
-	if slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
 }
 
 // These bound the work and the message for a list that is mostly noise.
@@ -159,7 +154,7 @@ func (e *UnknownCipherError) add(name string) {
 		return
 	}
 	name = fmt.Sprintf("%.*s", maxUnknownRunes, name)
-	e.Names = appendNew(e.Names, UnknownCipher{Name: name, Nearest: nearest(name)})
+	e.Names = words.AppendNew(e.Names, UnknownCipher{Name: name, Nearest: nearest(name)})
 }
 
 func (e *UnknownCipherError) Error() string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Count is a number with its noun, such as "1 pod" or "2 pods".
@@ -23,6 +24,17 @@ func Some(items []string, few int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
 }
+
+// AndMore ends a sentence that has named one thing, as with "; and 3 more". It is empty if there are no more.
+func AndMore(joiner string, more int) string {
+	if more <= 0 {
+		return ""
+	}
+	return joiner + strconv.Itoa(more) + " more"
+}
+
+// Time gives a time in UTC, to the second.
+func Time(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
 // Shorten cuts text to at most limit bytes, between characters.
 func Shorten(text string, limit int) string {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/files"
-	"github.com/posture-operator/posture/internal/podsecurity/podspecs"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // Files gathers a snapshot from manifests.
@@ -81,7 +81,7 @@ func (f *Files) Add(object files.Object) error {
 	case "clusterserviceversion.operators.coreos.com":
 		return object.NotJudged("", "OLM makes roles from it, whose reach depends on how it is installed")
 	default:
-		if podspecs.InstallsMore(object.GroupVersionKind().GroupKind()) {
+		if kinds.Lookup(object.GroupVersionKind().GroupKind()).Pods.InstallsMore() {
 			return object.NotJudged("", "it installs manifests from elsewhere, which may hold roles and bindings")
 		}
 		if bytes.Contains(object.JSON(), []byte(`"roleRef":`)) {

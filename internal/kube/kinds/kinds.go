@@ -1,9 +1,11 @@
-// Package kinds is the one list of Kubernetes's own kinds that are pods or make them.
+// Package kinds is the one table of what each kind of object has to do with pods. The operator's RBAC rules for
+// reading workloads are generated from it.
 package kinds
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -11,11 +13,45 @@ import (
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
-// Kind is a pod, or a kind that holds a pod template. All are at version v1.
+// Pods is what the objects of a kind have to do with pods.
+type Pods int
+
+const (
+	// Unlisted is for a kind that is not in the table.
+	Unlisted Pods = iota
+	// NoPods may speak of containers or images, but makes no pod that Pod Security would see.
+	NoPods
+	// Templates is a pod, or holds the templates of its pods.
+	Templates
+	// Opaque makes pods, whose spec its controller decides.
+	Opaque
+	// PolicyRules holds patterns of pods, and may have rules that create workloads.
+	PolicyRules
+	// InstallsChart brings a Helm chart from elsewhere.
+	InstallsChart
+	// AppliesManifests brings manifests from elsewhere.
+	AppliesManifests
+	// InstallsOperator brings an operator from elsewhere.
+	InstallsOperator
+)
+
+// InstallsMore reports whether a kind brings manifests from elsewhere. Those may hold anything.
+func (p Pods) InstallsMore() bool {
+	return p == InstallsChart || p == AppliesManifests || p == InstallsOperator
+}
+
+// Kind is one row of the table. A row with no kind's name stands for all kinds of its group and of the groups below it.
 type Kind struct {
 	schema.GroupKind
 
+	Pods Pods
+	// Resource is set for the kinds that the operator reads.
 	Resource string
+	// OneRun says that an object is made for one run, as a Job is, and is often deleted after it.
+	OneRun bool
+
+	// The rest is set only for Kubernetes's own kinds, which are all at version v1.
+
 	// Controller is the account in kube-system that creates its children, which are of the kind Child. A Pod and a
 	// PodTemplate have none.
 	Controller string
@@ -27,71 +63,38 @@ type Kind struct {
 	pod func(metav1.Object) (*metav1.ObjectMeta, *corev1.PodSpec)
 }
 
-// The names of the kinds.
-var (
-	Pod                   = schema.GroupKind{Kind: "Pod"}
-	PodTemplate           = schema.GroupKind{Kind: "PodTemplate"}
-	ReplicationController = schema.GroupKind{Kind: "ReplicationController"}
-	Deployment            = schema.GroupKind{Group: "apps", Kind: "Deployment"}
-	ReplicaSet            = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
-	StatefulSet           = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
-	DaemonSet             = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
-	Job                   = schema.GroupKind{Group: "batch", Kind: "Job"}
-	CronJob               = schema.GroupKind{Group: "batch", Kind: "CronJob"}
-)
+// IsBuiltIn reports whether it is one of Kubernetes's own kinds of workload.
+func (k Kind) IsBuiltIn() bool { return k.pod != nil }
 
-var usualPath = fieldpath.New("spec", "template", "spec")
-
-// All lists them in the order in which they are shown: pods, then what people edit, then what is made from that.
-var All = []Kind{
-	{Pod, "pods", "", schema.GroupKind{}, fieldpath.New("spec"), func(object metav1.Object) (*metav1.ObjectMeta, *corev1.PodSpec) {
-		if pod, ok := object.(*corev1.Pod); ok {
-			return &pod.ObjectMeta, &pod.Spec
-		}
-		return nil, nil
-	}},
-	{Deployment, "deployments", "deployment-controller", ReplicaSet, usualPath,
-		template(func(o *appsv1.Deployment) *corev1.PodTemplateSpec { return &o.Spec.Template })},
-	{StatefulSet, "statefulsets", "statefulset-controller", Pod, usualPath,
-		template(func(o *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &o.Spec.Template })},
-	{DaemonSet, "daemonsets", "daemon-set-controller", Pod, usualPath,
-		template(func(o *appsv1.DaemonSet) *corev1.PodTemplateSpec { return &o.Spec.Template })},
-	{CronJob, "cronjobs", "cronjob-controller", Job, fieldpath.New("spec", "jobTemplate") + usualPath,
-		template(func(o *batchv1.CronJob) *corev1.PodTemplateSpec { return &o.Spec.JobTemplate.Spec.Template })},
-	{Job, "jobs", "job-controller", Pod, usualPath,
-		template(func(o *batchv1.Job) *corev1.PodTemplateSpec { return &o.Spec.Template })},
-	{ReplicaSet, "replicasets", "replicaset-controller", Pod, usualPath,
-		template(func(o *appsv1.ReplicaSet) *corev1.PodTemplateSpec { return &o.Spec.Template })},
-	{ReplicationController, "replicationcontrollers", "replication-controller", Pod, usualPath,
-		template(func(o *corev1.ReplicationController) *corev1.PodTemplateSpec { return o.Spec.Template })},
-	{PodTemplate, "podtemplates", "", schema.GroupKind{}, fieldpath.New("template", "spec"),
-		template(func(o *corev1.PodTemplate) *corev1.PodTemplateSpec { return &o.Template })},
-}
-
-func template[O metav1.Object](of func(O) *corev1.PodTemplateSpec) func(metav1.Object) (*metav1.ObjectMeta, *corev1.PodSpec) {
-	return func(object metav1.Object) (*metav1.ObjectMeta, *corev1.PodSpec) {
-		if o, ok := object.(O); ok && of(o) != nil {
-			return &of(o).ObjectMeta, &of(o).Spec
-		}
-		return nil, nil
-	}
-}
-
-// PodOf returns an object's kind, and its pod or pod template. The spec is nil if it has none, and otherwise points
-// into the object.
-func PodOf(object metav1.Object) (Kind, *metav1.ObjectMeta, *corev1.PodSpec) {
-	for _, kind := range All {
-		if metadata, spec := kind.pod(object); spec != nil {
-			return kind, metadata, spec
-		}
-	}
-	return Kind{}, nil, nil
-}
-
-// GroupVersionKind is the kind as a scheme knows it.
+// GroupVersionKind is a built-in kind as a scheme knows it.
 func (k Kind) GroupVersionKind() schema.GroupVersionKind { return k.WithVersion("v1") }
 
 // GroupResource is the kind as RBAC knows it.
 func (k Kind) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
+}
+
+// WellKnown are the kinds of other projects that are read wherever they are served.
+var WellKnown = slices.DeleteFunc(slices.Clone(others), func(kind Kind) bool { return kind.Resource == "" })
+
+var byName = func() map[schema.GroupKind]Kind {
+	rows := map[schema.GroupKind]Kind{}
+	for _, kind := range slices.Concat(BuiltIn, others) {
+		rows[kind.GroupKind] = kind
+	}
+	return rows
+}()
+
+// Lookup returns a kind's own row, or else that of the nearest group that it is in. With neither, Pods is Unlisted.
+func Lookup(name schema.GroupKind) Kind {
+	if kind, found := byName[name]; found {
+		return kind
+	}
+	for group := name.Group; group != ""; _, group, _ = strings.Cut(group, ".") {
+		if kind, found := byName[schema.GroupKind{Group: group}]; found {
+			kind.GroupKind = name
+			return kind
+		}
+	}
+	return Kind{GroupKind: name}
 }

@@ -84,9 +84,9 @@ func isAtZero(set *unstructured.Unstructured) bool {
 
 func (f *Files) addOrphanedRevisions() {
 	for namespace, revisions := range f.oldRevisions {
-		deployments := map[string]bool{}
+		deployments := map[podsecurity.Ref]bool{}
 		for _, workload := range f.workloads[namespace] {
-			deployments[workload.Kind+" "+workload.Name] = workload.Kind == kinds.Deployment.Kind
+			deployments[workload.Ref()] = workload.Ref().GroupKind == kinds.Deployment
 		}
 		f.workloads[namespace] = append(f.workloads[namespace],
 			slices.DeleteFunc(revisions, func(revision podsecurity.Workload) bool { return deployments[revision.Owner] })...)

@@ -35,12 +35,12 @@ type customObject struct {
 // NewWorkloads returns disabled feeds of Kubernetes's own kinds. The options may narrow them to a namespace.
 func NewWorkloads(c client.WithWatch, options ...client.ListOption) *Workloads {
 	w := &Workloads{source: feed.Source{Client: c, Options: options, Large: true}}
-	for _, kind := range kinds.All {
+	for _, kind := range kinds.BuiltIn {
 		source := w.source
 		source.Resource = kind.GroupResource().String()
 		source.List = emptyObject[client.ObjectList](kind.GroupVersionKind().GroupVersion().WithKind(kind.Kind + "List"))
 		w.builtIn = append(w.builtIn, feed.New(source, func(object client.Object) (podsecurity.Workload, bool) {
-			return podsecurity.NewWorkloadEvenIfEnded(object)
+			return podsecurity.NewWorkload(object)
 		}))
 	}
 	return w
@@ -167,7 +167,7 @@ func (w *Workloads) Unreadable(custom []schema.GroupKind) []Unreadable {
 	var all []Unreadable
 	for i, f := range w.builtIn {
 		if err := f.Err(); err != nil {
-			all = append(all, Unreadable{kinds.All[i].GroupResource(), err})
+			all = append(all, Unreadable{kinds.BuiltIn[i].GroupResource(), err})
 		}
 	}
 	for i, name := range custom {

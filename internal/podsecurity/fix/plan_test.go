@@ -238,7 +238,7 @@ func TestSCCsAreEvidenceOnlyIfAllOfTheAccountsAgree(t *testing.T) {
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{DeprecatedServiceAccount: "legacy"}, grants)).To(BeZero())
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{}, []podsecurity.Grant{anyUID})).To(BeZero())
 
-	old := latest.Need(parse[podsecurity.SCC](t, "{runAsUser: {type: MustRunAsRange}}"), false)
+	old := podsecurity.NeedOf(latest, parse[podsecurity.SCC](t, "{runAsUser: {type: MustRunAsRange}}"), false)
 	w := workload(t, bare)
 	w.SCCs = fix.SCCsOf(&w.Template.Spec, []podsecurity.Grant{{Need: old}})
 	edits, left := outcome(fix.NewPlan(w, fix.Evidence{Images: imageOf(""), RunAsUser: 7}))

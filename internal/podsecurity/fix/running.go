@@ -63,11 +63,11 @@ func (p RunningPod) belongsTo(w Workload) bool {
 	if w.Kind == kinds.Pod.Kind {
 		return p.name == w.Name
 	}
-	at := slices.IndexFunc(kinds.All, func(kind kinds.Kind) bool { return kind.Kind == w.Kind })
+	at := slices.IndexFunc(kinds.BuiltIn, func(kind kinds.Kind) bool { return kind.Kind == w.Kind })
 	if at < 0 || p.ownerKind == "" {
 		return len(w.Template.Labels) > 0 && labels.SelectorFromValidatedSet(w.Template.Labels).Matches(p.labels)
 	}
-	child := kinds.All[at].Child
+	child := kinds.BuiltIn[at].Child
 	if child != kinds.Pod {
 		// A Deployment's ReplicaSets and a CronJob's Jobs have its name and one more word.
 		suffix, found := strings.CutPrefix(p.ownerName, w.Name+"-")

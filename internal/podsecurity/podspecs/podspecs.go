@@ -60,7 +60,15 @@ func Search(object *unstructured.Unstructured) ([]Found, []Unknown) {
 }
 
 // MayMakePods is false for a kind in which Search would find nothing, whatever the object holds.
-func MayMakePods(kind schema.GroupKind) bool { return !makesNoPods(kind) || creating.has(kind) }
+func MayMakePods(kind schema.GroupKind) bool { return kinds.Lookup(kind).Pods != kinds.NoPods }
+
+// whyUnknown says why the pods of some kinds cannot be worked out from their objects.
+var whyUnknown = map[kinds.Pods]string{
+	kinds.InstallsChart:    "it installs a chart, whose pods are not in the files",
+	kinds.AppliesManifests: "it applies manifests that its controller fetches and may change",
+	kinds.InstallsOperator: "it installs an operator, whose pods are not in the files",
+	kinds.Opaque:           "its controller makes pods of it, and decides what their spec is",
+}
 
 type search struct {
 	found   []Found
@@ -86,21 +94,18 @@ func (s *search) object(object map[string]any, kind schema.GroupKind) {
 		}
 		return
 	}
-	if reason := whyOpaque(kind); reason != "" {
-		s.unknown = append(s.unknown, Unknown{Path: s.path(), Reason: reason})
-		return
-	}
-	if creating.has(kind) {
+	switch pods := kinds.Lookup(kind).Pods; pods {
+	case kinds.NoPods:
+	case kinds.PolicyRules:
 		s.policy(object)
-		return
-	}
-	if makesNoPods(kind) {
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if key != "metadata" && key != "status" {
-			s.below(key, object[key], object["metadata"])
+	case kinds.Templates, kinds.Unlisted:
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			if key != "metadata" && key != "status" {
+				s.below(key, object[key], object["metadata"])
+			}
 		}
+	default:
+		s.unknown = append(s.unknown, Unknown{Path: s.path(), Reason: whyUnknown[pods]})
 	}
 }
 
@@ -139,7 +144,7 @@ func textOf(value any) string {
 
 // BuiltIn finds one of Kubernetes's own kinds of workload, in any letter case.
 func BuiltIn(kind schema.GroupKind) (kinds.Kind, bool) {
-	for _, k := range kinds.All {
+	for _, k := range kinds.BuiltIn {
 		if k.Group == kind.Group && strings.EqualFold(k.Kind, kind.Kind) {
 			return k, true
 		}

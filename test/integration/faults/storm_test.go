@@ -86,7 +86,7 @@ func freshLabels(names []string) map[string]string {
 	want := map[string]string{}
 	for _, name := range names {
 		if namespace, _ := namespaces.Get("", name); namespace.Exemption() == "" {
-			want[name] = labelsAt(string(access.Cluster().Verdict(judge, *namespace, access.Local(name), time.Now()).Level))
+			want[name] = labelsAt(string(access.Cluster().Verdict(judge, namespace.ForSCCs(), access.Local(name), time.Now()).Level))
 		}
 	}
 	return want

@@ -121,20 +121,20 @@ type Group struct {
 // Groups keeps objects of one name apart, as two overlays or two files give them.
 func (n Namespace) Groups() []Group {
 	type key struct {
-		name   string
+		name   podsecurity.Ref
 		source *files.Source
 	}
 	var (
 		groups []Group
 		places = map[key]int{}
 		// first holds the source of the first object of each name, which is taken for the owner of that name.
-		first = map[string]*files.Source{}
+		first = map[podsecurity.Ref]*files.Source{}
 	)
 	for _, blocker := range slices.Backward(n.Blockers) {
-		first[blocker.Kind+" "+blocker.Name] = blocker.source
+		first[blocker.Ref()] = blocker.source
 	}
 	for _, blocker := range n.Blockers {
-		k := key{podsecurity.GroupBlockers([]podsecurity.Blocker{blocker.Blocker})[0].Name, blocker.source}
+		k := key{blocker.Top(), blocker.source}
 		if k.name == blocker.Owner {
 			k.source = first[k.name]
 		}

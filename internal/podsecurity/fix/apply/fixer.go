@@ -84,7 +84,7 @@ func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Prev
 			w.isBlocker = true
 		})
 		if facts.Access != nil && assessment.Target != "" {
-			standard.grants = facts.Access.Verdict(judge, *namespace, facts.Local, now).Grants
+			standard.grants = facts.Access.Verdict(judge, namespace.ForSCCs(), facts.Local, now).Grants
 			f.grants[namespace.Name] = standard.grants
 			// What an SCC would fill in blocks nothing, and is still added: the manifest then passes on any cluster.
 			f.eachOf(judge.Blockers(standard.level, facts.Workloads), func(w *workload, blocker podsecurity.Blocker) {

@@ -52,7 +52,7 @@ func (g *group) patchOverlay(ctx context.Context, u *unit) error {
 
 func (w *workload) isBuiltIn() bool {
 	kind := w.unit.objects[w.index].GroupVersionKind().GroupKind()
-	return slices.ContainsFunc(kinds.All, func(k kinds.Kind) bool { return k.GroupKind == kind })
+	return kinds.Lookup(kind).IsBuiltIn()
 }
 
 func (u *unit) kustomization() (layer, error) {

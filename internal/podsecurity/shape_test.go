@@ -1,7 +1,7 @@
 package podsecurity
 
 import (
-	"strings"
+	"runtime"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -11,18 +11,35 @@ import (
 )
 
 func podWithContainer(name string) *corev1.PodTemplateSpec {
-	pod := passingPod()
+	pod := PassingPod()
 	pod.Spec.Containers[0].Name = name
 	return pod
 }
 
-func TestAMemoKeepsOnlyWhatIsOfAnOrdinarySize(t *testing.T) {
+func TestAResultLivesAsLongAsItsShapeIsInUse(t *testing.T) {
 	g := NewWithT(t)
-	memo, runs := newMemo[int, int](), 0
+	runs := 0
 	run := func() int { runs++; return runs }
-	small, large := shapeOf(podWithContainer("app")), shapeOf(podWithContainer(strings.Repeat("a", maxMemoShape)))
-	g.Expect([]int{memo.get(small, 0, run), memo.get(small, 0, run), memo.get(small, 1, run)}).To(Equal([]int{1, 1, 2}))
-	g.Expect([]int{memo.get(large, 0, run), memo.get(large, 0, run)}).To(Equal([]int{3, 4}))
+	ask := func(question int) int { return Once(ShapeOf(podWithContainer("kept")), question, run) }
+	inUse := ShapeOf(podWithContainer("kept"))
+	encoded := inUse.encoded
+	g.Expect([]int{ask(0), ask(0), ask(1)}).To(Equal([]int{1, 1, 2}))
+	runtime.KeepAlive(inUse)
+
+	g.Eventually(func() bool {
+		runtime.GC()
+		shapes.Lock()
+		defer shapes.Unlock()
+		_, kept := shapes.byEncoding[encoded]
+		return kept
+	}).Should(BeFalse())
+}
+
+func TestAPodHasTheShapeOfItsTemplate(t *testing.T) {
+	template, pod := podWithContainer("app"), podWithContainer("app")
+	token := corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{}}
+	pod.Spec.Volumes = []corev1.Volume{{Name: "kube-api-access-x", VolumeSource: token}}
+	NewWithT(t).Expect(ShapeOf(pod)).To(BeIdenticalTo(ShapeOf(template)))
 }
 
 func TestOneShapeIsJudgedAfreshForEachVersionLevelAndPlace(t *testing.T) {
@@ -31,7 +48,7 @@ func TestOneShapeIsJudgedAfreshForEachVersionLevelAndPlace(t *testing.T) {
 	pod.Spec.SecurityContext.RunAsUser = new(int64(0)) // Restricted forbids it from v1.23 on.
 	findings := func(version string, level Level, name string, specPath fieldpath.Path) (found []string) {
 		workloads := []Workload{NewWorkloadAt(Object{Name: name}, specPath, pod)}
-		for _, blocker := range (Server{}).judge(version).Blockers(level, workloads) {
+		for _, blocker := range (Server{}).JudgeOrLatest(version).Blockers(level, workloads) {
 			for _, finding := range blocker.Findings() {
 				found = append(found, finding.Object.Name+" "+finding.Field.String())
 			}

@@ -20,6 +20,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // That the pod by which a runtime class was found to be exempt is still there:
@@ -66,7 +67,7 @@ var levelInWarning = regexp.MustCompile(`(?:enforce level "|enforce=)(restricted
 
 // dryRun tries an enforce level. With none, the API server's default is what it tries.
 func (a *admissionProbe) dryRun(ctx context.Context, namespace string, level podsecurity.Level) dryRunAnswer {
-	levelKey, versionKey := podsecurity.LabelKeys(v1alpha1.ModeEnforce)
+	levelKey, versionKey := plan.LabelKeys(v1alpha1.ModeEnforce)
 	value := "null"
 	if level != "" {
 		value = strconv.Quote(string(level))
@@ -124,7 +125,7 @@ func (p *labelPass) witnesses() []string {
 		if len(names) == maxWitnesses {
 			break
 		}
-		if in, _ := workloads.In(name, nil); !slices.Contains(names, name) && p.rules.server.FailsBaseline(in) {
+		if in, _ := workloads.In(name, nil); !slices.Contains(names, name) && plan.FailsBaseline(p.rules.server, in) {
 			names = append(names, name)
 		}
 	}
@@ -157,7 +158,7 @@ func (a *admissionProbe) noteExempt(class string, now time.Time) {
 }
 
 // askExemptions finds out whether the API server exempts what stands in a plan's way, and reports whether it does.
-func (p *labelPass) askExemptions(ctx context.Context, d decision, into *podsecurity.Admission) bool {
+func (p *labelPass) askExemptions(ctx context.Context, d decision, into *plan.Admission) bool {
 	classes, inTheWay := d.MayBeExempt(d.Plan)
 	if last := p.entry.exemption; !inTheWay || p.now.Sub(last.asked) < admissionLifetime && slices.Equal(classes, last.classes) {
 		return false

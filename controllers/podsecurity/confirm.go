@@ -16,6 +16,8 @@ import (
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 const (
@@ -34,7 +36,7 @@ const (
 // was heard of: whatever was done before that change is then in it, whichever watch lags.
 type confirmations struct {
 	policies      sharedRead[*labelRules]
-	clusterGrants sharedRead[*podsecurity.Access]
+	clusterGrants sharedRead[*scc.Access]
 	snapshot      sharedRead[*liveFacts]
 	slots         *semaphore.Weighted
 }
@@ -70,7 +72,7 @@ type liveFacts struct {
 
 // confirm decides again from what the API server says now. A watch may lag, or the process may have been paused, and a
 // label that is tightened over work that the cache has not seen refuses that work.
-func (p *labelPass) confirm(ctx context.Context, result *labelResult, facts podsecurity.Facts, cached decision) (decision, error) {
+func (p *labelPass) confirm(ctx context.Context, result *labelResult, facts plan.Facts, cached decision) (decision, error) {
 	snapshot, err := p.snapshot(ctx)
 	if err != nil {
 		return cached, err
@@ -92,7 +94,7 @@ func (p *labelPass) confirm(ctx context.Context, result *labelResult, facts pods
 	return fresh, err
 }
 
-func (p *labelPass) decideAgain(ctx context.Context, result *labelResult, facts podsecurity.Facts, cached decision, live *liveFacts) (decision, error) {
+func (p *labelPass) decideAgain(ctx context.Context, result *labelResult, facts plan.Facts, cached decision, live *liveFacts) (decision, error) {
 	if facts.Access != nil && p.hidesAGrant(cached, live.grants) {
 		p.lookAgain(time.Second)
 		return cached, errNotNow
@@ -115,7 +117,7 @@ func (p *labelPass) hidesAGrant(cached decision, grants *podfacts.Grants) bool {
 }
 
 // readNamespace lists what a decision rests on.
-func (p *labelPass) readNamespace(ctx context.Context, facts podsecurity.Facts, cached decision) (*liveFacts, error) {
+func (p *labelPass) readNamespace(ctx context.Context, facts plan.Facts, cached decision) (*liveFacts, error) {
 	if err := p.confirmed.slots.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -123,7 +125,7 @@ func (p *labelPass) readNamespace(ctx context.Context, facts podsecurity.Facts, 
 	var err error
 	live := &liveFacts{rules: p.rules}
 	if facts.Access != nil {
-		var cluster *podsecurity.Access
+		var cluster *scc.Access
 		if cluster, err = p.clusterGrants(ctx); err == nil {
 			live.grants, err = podfacts.LoadGrantsIn(ctx, p.Live, cluster, p.namespace.Name)
 		}
@@ -137,7 +139,7 @@ func (p *labelPass) readNamespace(ctx context.Context, facts podsecurity.Facts, 
 // clusterGrants lists the SCCs and the cluster's RBAC at most once in sharedLifetime. Each kind has a watch of its own, so
 // a grant that moves from a RoleBinding to a ClusterRoleBinding can seem to be gone. A namespace whose grants have changed
 // since the last read therefore waits for the next.
-func (p *labelPass) clusterGrants(ctx context.Context) (*podsecurity.Access, error) {
+func (p *labelPass) clusterGrants(ctx context.Context) (*scc.Access, error) {
 	shared := &p.confirmed.clusterGrants
 	shared.Lock()
 	defer shared.Unlock()
@@ -183,12 +185,12 @@ func (p *labelPass) snapshot(ctx context.Context) (*liveFacts, error) {
 	}
 	var err error
 	start, live := time.Now(), &liveFacts{rules: p.rules}
-	if p.rules.anyPolicy((*podsecurity.Policy).ReadsSCCs) && p.access.Feeds().Err() == nil {
+	if p.rules.anyPolicy((*plan.Policy).ReadsSCCs) && p.access.Feeds().Err() == nil {
 		if live.grants, err = podfacts.LoadAllGrants(ctx, p.Live); err != nil {
 			return nil, err
 		}
 	}
-	if p.rules.anyPolicy((*podsecurity.Policy).ReadsWorkloads) {
+	if p.rules.anyPolicy((*plan.Policy).ReadsWorkloads) {
 		if live.workloads, err = p.loadWorkloads(ctx, p.rules.policies.Kinds(), ""); err != nil {
 			return nil, err
 		}

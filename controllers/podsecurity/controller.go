@@ -26,6 +26,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // The policies:
@@ -60,10 +61,10 @@ type podSecurity struct {
 
 	discovery  discovery.DiscoveryInterface
 	policies   *feed.Feed[v1alpha1.PodSecurityPolicySync]
-	namespaces *feed.Feed[*podsecurity.Namespace]
+	namespaces *feed.Feed[*plan.Namespace]
 	access     *podfacts.LiveSCCAccess
 	operators  *feed.Feed[string]
-	refusals   *feed.Feed[podsecurity.Refusal]
+	refusals   *feed.Feed[plan.Refusal]
 	workloads  atomic.Pointer[podfacts.Workloads]
 	reports    reportFeeds
 
@@ -83,14 +84,14 @@ type podSecurity struct {
 
 // labelRules are what every namespace is judged by. They are replaced whole, never changed.
 type labelRules struct {
-	policies podsecurity.Policies
+	policies plan.Policies
 	invalid  map[string]error
 	server   podsecurity.Server
 	// generations has every stored policy, valid or not. It is nil until the policies have been read.
 	generations map[types.UID]int64
 }
 
-func (r *labelRules) anyPolicy(is func(*podsecurity.Policy) bool) bool {
+func (r *labelRules) anyPolicy(is func(*plan.Policy) bool) bool {
 	return slices.ContainsFunc(r.policies, is)
 }
 

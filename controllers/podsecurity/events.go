@@ -11,18 +11,18 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // announce raises an Event, and logs a line, for what an admin would want to trace. That is every change of enforce, and
 // every change of audit and warn but their first.
 func (p *labelPass) announce(ctx context.Context, d decision) {
-	var moved []podsecurity.Change
+	var moved []plan.Change
 	var removed, taken []string
 	for _, change := range d.Changes {
-		short := strings.TrimPrefix(change.Key, podsecurity.LabelPrefix)
-		if change.From != "" && change.From != podsecurity.Syncer && change.Old != change.New {
-			taken = append(taken, fmt.Sprintf("%s (was owned by %s)", podsecurity.DescribeChanges([]podsecurity.Change{change}), change.From))
+		short := strings.TrimPrefix(change.Key, plan.LabelPrefix)
+		if change.From != "" && change.From != plan.Syncer && change.Old != change.New {
+			taken = append(taken, fmt.Sprintf("%s (was owned by %s)", plan.DescribeChanges([]plan.Change{change}), change.From))
 		}
 		switch isVersion := strings.HasSuffix(short, "-version"); {
 		case change.Old == change.New:
@@ -40,7 +40,7 @@ func (p *labelPass) announce(ctx context.Context, d decision) {
 		p.raise(ctx, corev1.EventTypeWarning, v1alpha1.ReasonLabelOverwrite, fmt.Sprintf("%s set %s.", by, strings.Join(taken, ", ")))
 	}
 	if len(moved) > 0 {
-		p.raise(ctx, corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged, fmt.Sprintf("%s set %s: %s.", by, podsecurity.DescribeChanges(moved), d.Why))
+		p.raise(ctx, corev1.EventTypeNormal, v1alpha1.ReasonLevelChanged, fmt.Sprintf("%s set %s: %s.", by, plan.DescribeChanges(moved), d.Why))
 	}
 	if warning := d.DefaultWarning(d.Plan); warning != "" {
 		p.raise(ctx, corev1.EventTypeWarning, v1alpha1.ReasonDefaultLoosened, fmt.Sprintf("%s set enforce to %s. %s", by, d.Enforced(d.Plan), warning))
@@ -59,7 +59,7 @@ func (p *labelPass) announce(ctx context.Context, d decision) {
 func (p *labelPass) announceTrouble(ctx context.Context, result labelResult) {
 	last, found := p.before.resultOf(result.policy)
 	for _, note := range result.notes {
-		if (note.List == podsecurity.ListRefusing || note.List == podsecurity.ListAtRisk) && found && !last.has(note.List) {
+		if (note.List == plan.ListRefusing || note.List == plan.ListAtRisk) && found && !last.has(note.List) {
 			p.raise(ctx, corev1.EventTypeWarning, note.Reason, note.Message)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // labelLedger holds what the namespace loop last found in each namespace. It lives in memory alone: a restart
@@ -29,8 +30,8 @@ type labelEntry struct {
 	polled bool
 	// wroteOver is the feed's copy that our last write replaced. Its resource version would not do: a restore of etcd
 	// brings that back.
-	wroteOver *podsecurity.Namespace
-	contest   podsecurity.Contest
+	wroteOver *plan.Namespace
+	contest   plan.Contest
 	// acting is the policy that acts, and takeoverAt when it may first write if it has taken over from another.
 	acting     types.UID
 	takeoverAt time.Time
@@ -42,22 +43,22 @@ type labelEntry struct {
 
 // labelResult is what one policy made of one namespace.
 type labelResult struct {
-	policy *podsecurity.Policy
+	policy *plan.Policy
 	synced bool
 	needed podsecurity.Level
 	// since is when the needed level, or what the cap makes of it, last changed.
 	since time.Time
 	// level is what the namespace comes out at, and enforced is its enforce label.
 	level, enforced podsecurity.Level
-	notes           []podsecurity.Note
+	notes           []plan.Note
 }
 
-func (r labelResult) has(list podsecurity.List) bool {
-	return slices.ContainsFunc(r.notes, func(note podsecurity.Note) bool { return note.List == list })
+func (r labelResult) has(list plan.List) bool {
+	return slices.ContainsFunc(r.notes, func(note plan.Note) bool { return note.List == list })
 }
 
 // resultOf returns the result of a policy, in any of its generations.
-func (e labelEntry) resultOf(policy *podsecurity.Policy) (labelResult, bool) {
+func (e labelEntry) resultOf(policy *plan.Policy) (labelResult, bool) {
 	i := slices.IndexFunc(e.results, func(result labelResult) bool { return result.policy.UID == policy.UID })
 	if i < 0 {
 		return labelResult{}, false

@@ -5,6 +5,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 var (
@@ -44,13 +45,13 @@ func (m labelMetrics) Collect(samples chan<- prometheus.Metric) {
 		gauge(namespacesByEnforced, int(all.byEnforced[level]), string(level))
 	}
 	gauge(namespacesByEnforced, int(all.byEnforced[""]), "unset")
-	for list := range podsecurity.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
-		if list != podsecurity.ListWouldChange && list != podsecurity.ListExceptions {
+	for list := range plan.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
+		if list != plan.ListWouldChange && list != plan.ListExceptions {
 			gauge(namespacesByFinding, len(all.findings[list]), string(list))
 		}
 	}
 	byReason := map[string]int{}
-	for _, finding := range all.findings[podsecurity.ListExceptions] {
+	for _, finding := range all.findings[plan.ListExceptions] {
 		byReason[finding.Reason]++
 	}
 	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionActive], "active")

@@ -16,6 +16,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // takeoverPause is how long a policy waits before it writes to a namespace that it has taken over. Policies that are
@@ -27,7 +28,7 @@ type labelPass struct {
 	*podSecurity
 
 	rules     *labelRules
-	namespace *podsecurity.Namespace
+	namespace *plan.Namespace
 	now       time.Time
 	before    labelEntry
 	entry     labelEntry
@@ -40,8 +41,8 @@ type labelPass struct {
 
 // decision is a plan with what it was made from.
 type decision struct {
-	podsecurity.Situation
-	podsecurity.Plan
+	plan.Situation
+	plan.Plan
 }
 
 // reconcileNamespace lets the acting policy write, lets each dry run preview, and notes every result for status.
@@ -90,7 +91,7 @@ func (p *labelPass) run(ctx context.Context) error {
 		}
 		if policy != acting && !policy.DryRun {
 			p.entry.results = append(p.entry.results,
-				labelResult{policy: policy, notes: []podsecurity.Note{podsecurity.OverlapNote(p.namespace.Name, policy, acting)}})
+				labelResult{policy: policy, notes: []plan.Note{plan.OverlapNote(p.namespace.Name, policy, acting)}})
 			continue
 		}
 		result := labelResult{policy: policy, synced: p.namespace.Exemption() == "", enforced: p.namespace.Level(v1alpha1.ModeEnforce)}
@@ -111,7 +112,7 @@ func (p *labelPass) run(ctx context.Context) error {
 }
 
 // concerns reports whether a policy has anything to do or say in a namespace.
-func (r *podSecurity) concerns(policy *podsecurity.Policy, namespace *podsecurity.Namespace) bool {
+func (r *podSecurity) concerns(policy *plan.Policy, namespace *plan.Namespace) bool {
 	if !policy.Selects(*namespace) {
 		return false
 	}
@@ -148,7 +149,7 @@ func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
 		p.keepDeleted(d.Remembers)
 		if wait > 0 {
 			p.lookAgain(wait)
-			result.notes = []podsecurity.Note{{List: podsecurity.ListWaiting, Reason: v1alpha1.ReasonTakingOver,
+			result.notes = []plan.Note{{List: plan.ListWaiting, Reason: v1alpha1.ReasonTakingOver,
 				Message: fmt.Sprintf("Another policy synced it. This one waits %s before it writes, in case policies are being deleted or restored together.", takeoverPause)}}
 		}
 		return nil
@@ -171,7 +172,7 @@ func (p *labelPass) converge(ctx context.Context, result *labelResult) error {
 }
 
 // takeoverWait is how much longer a policy must wait because the namespace was another's.
-func (p *labelPass) takeoverWait(policy *podsecurity.Policy) time.Duration {
+func (p *labelPass) takeoverWait(policy *plan.Policy) time.Duration {
 	if policy.DryRun {
 		return 0
 	}
@@ -189,7 +190,7 @@ func (p *labelPass) takeoverWait(policy *podsecurity.Policy) time.Duration {
 }
 
 // cachedFacts reads the feeds. Status reports one that has failed, once for the whole policy.
-func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy) (facts podsecurity.Facts, err error) {
+func (p *labelPass) cachedFacts(ctx context.Context, policy *plan.Policy) (facts plan.Facts, err error) {
 	name := p.namespace.Name
 	// An exception loosens, and wiped labels come back, whatever else can be read.
 	needsNoFacts := policy.ExceptionFor(name, p.now).Allows(podsecurity.Restricted) || p.entry.contest.Wiped(*p.namespace)
@@ -216,9 +217,9 @@ func (p *labelPass) cachedFacts(ctx context.Context, policy *podsecurity.Policy)
 
 // decide makes a plan, and puts it in the result. It asks the API server about its own configuration only if the plan
 // turns on that.
-func (p *labelPass) decide(ctx context.Context, result *labelResult, facts podsecurity.Facts) decision {
+func (p *labelPass) decide(ctx context.Context, result *labelResult, facts plan.Facts) decision {
 	facts.Workloads = slices.Concat(facts.Workloads, p.gone)
-	facts.Admission = podsecurity.Admission{ExemptNamespace: p.entry.exemption.holds(p.now), ExemptClasses: p.admission.exemptClasses(p.now)}
+	facts.Admission = plan.Admission{ExemptNamespace: p.entry.exemption.holds(p.now), ExemptClasses: p.admission.exemptClasses(p.now)}
 	d := p.plan(result, facts)
 	if !result.policy.Paused && p.askExemptions(ctx, d, &facts.Admission) {
 		d = p.plan(result, facts)
@@ -232,20 +233,20 @@ func (p *labelPass) decide(ctx context.Context, result *labelResult, facts podse
 	return d
 }
 
-func (p *labelPass) plan(result *labelResult, facts podsecurity.Facts) decision {
+func (p *labelPass) plan(result *labelResult, facts plan.Facts) decision {
 	policy := result.policy
-	var contest podsecurity.Contest
+	var contest plan.Contest
 	if !policy.DryRun {
 		contest = p.entry.contest
 	}
-	s := podsecurity.NewSituation(policy, p.rules.server, contest.Recall(*p.namespace), facts, p.now)
+	s := plan.NewSituation(policy, p.rules.server, contest.Recall(*p.namespace), facts, p.now)
 	result.needed, result.since = s.Verdict.Level, p.now
 	last, found := p.before.resultOf(policy)
 	if found && last.needed == result.needed && last.policy.Cap(last.needed) == policy.Cap(result.needed) {
 		result.since = last.since
 	}
-	s.LevelSince, s.Retrying, s.Contest = result.since, last.has(podsecurity.ListFailed), contest
-	return decision{s, podsecurity.NewPlan(s)}
+	s.LevelSince, s.Retrying, s.Contest = result.since, last.has(plan.ListFailed), contest
+	return decision{s, plan.New(s)}
 }
 
 // keepDeleted holds on to deleted work that could not be put in the record.
@@ -264,12 +265,12 @@ func (p *labelPass) lookAgain(after time.Duration) {
 // failed puts an error in the result, and returns it if the queue should back off and log it.
 func (p *labelPass) failed(ctx context.Context, result *labelResult, err error) error {
 	if !loop.Refused(err) && !errors.Is(err, errAltered) {
-		result.notes = append(result.notes, podsecurity.Note{List: podsecurity.ListFailed, Reason: v1alpha1.ReasonRetrying,
+		result.notes = append(result.notes, plan.Note{List: plan.ListFailed, Reason: v1alpha1.ReasonRetrying,
 			Message: fmt.Sprintf("%v. Trying again.", err)})
 		return err
 	}
 	// A refusal will be the same in a moment, so it is polled and logged once.
-	note := podsecurity.Note{List: podsecurity.ListFailed, Reason: v1alpha1.ReasonRefused,
+	note := plan.Note{List: plan.ListFailed, Reason: v1alpha1.ReasonRefused,
 		Message: fmt.Sprintf("%v. Allow the operator's service account this, or leave the namespace out.", err)}
 	if last, _ := p.before.resultOf(result.policy); !slices.Contains(last.notes, note) {
 		ctrl.LoggerFrom(ctx).Error(err, "Refused")

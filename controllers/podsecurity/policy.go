@@ -20,6 +20,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // reconcilePolicy puts the present policies in force, and reports on one of them.
@@ -62,9 +63,9 @@ func (r *podSecurity) putInForce(ctx context.Context, objects []v1alpha1.PodSecu
 	}
 	// With no policy the namespaces are still followed, for labels that are owed to OpenShift's syncer.
 	r.namespaces.Enable(true)
-	r.access.Feeds().Enable(rules.anyPolicy((*podsecurity.Policy).ReadsSCCs))
-	r.refusals.Enable(rules.anyPolicy((*podsecurity.Policy).ReadsWorkloads))
-	r.operators.Enable(rules.anyPolicy(func(p *podsecurity.Policy) bool { return p.OptInOperatorNamespaces }))
+	r.access.Feeds().Enable(rules.anyPolicy((*plan.Policy).ReadsSCCs))
+	r.refusals.Enable(rules.anyPolicy((*plan.Policy).ReadsWorkloads))
+	r.operators.Enable(rules.anyPolicy(func(p *plan.Policy) bool { return p.OptInOperatorNamespaces }))
 	r.inForce.Store(rules)
 	r.wake("")
 	r.wakeStatus()
@@ -77,9 +78,9 @@ func newRules(objects []v1alpha1.PodSecurityPolicySync, old *labelRules) *labelR
 	for _, object := range objects {
 		rules.generations[object.UID] = object.Generation
 	}
-	rules.policies, rules.invalid = podsecurity.NewPolicies(objects)
+	rules.policies, rules.invalid = plan.NewPolicies(objects)
 	for i, policy := range rules.policies {
-		if j := slices.IndexFunc(old.policies, func(p *podsecurity.Policy) bool {
+		if j := slices.IndexFunc(old.policies, func(p *plan.Policy) bool {
 			// After a restore of etcd, a generation can come again with another spec.
 			return p.UID == policy.UID && p.Generation == policy.Generation && reflect.DeepEqual(p.PodSecurityPolicySyncSpec, policy.PodSecurityPolicySyncSpec)
 		}); j >= 0 {
@@ -105,7 +106,7 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 		return loop.OutcomeOf(failure)
 	}
 	rules := r.inForce.Load()
-	i := slices.IndexFunc(rules.policies, func(p *podsecurity.Policy) bool { return p.UID == object.UID })
+	i := slices.IndexFunc(rules.policies, func(p *plan.Policy) bool { return p.UID == object.UID })
 	if i < 0 {
 		object.Status = v1alpha1.PodSecurityPolicySyncStatus{PolicyStatus: object.Status.PolicyStatus}
 		return status.Stalled(v1alpha1.ReasonInvalidSpec, fmt.Sprintf("%v. Correct it; until then the policy selects nothing.", rules.invalid[object.Name]))
@@ -114,7 +115,7 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 	if err := cmp.Or(r.sourceErr(policy), r.namespaces.Err()); err != nil {
 		outcome := loop.OutcomeOf(err)
 		if errors.Is(err, kube.ErrAPIMissing) {
-			outcome.Message += " " + podsecurity.UseWorkloads
+			outcome.Message += " " + plan.UseWorkloads
 		}
 		return outcome
 	}
@@ -138,7 +139,7 @@ func (r *podSecurity) describe(object *v1alpha1.PodSecurityPolicySync, failure e
 }
 
 // sourceErr is nil if the facts that a policy's levels come from can be trusted.
-func (r *podSecurity) sourceErr(policy *podsecurity.Policy) error {
+func (r *podSecurity) sourceErr(policy *plan.Policy) error {
 	switch {
 	case policy.HandBack:
 		return nil
@@ -150,7 +151,7 @@ func (r *podSecurity) sourceErr(policy *podsecurity.Policy) error {
 }
 
 // lesserTrouble tells of a feed that stops only a part of what a policy does.
-func (r *podSecurity) lesserTrouble(policy *podsecurity.Policy) (status.Outcome, bool) {
+func (r *podSecurity) lesserTrouble(policy *plan.Policy) (status.Outcome, bool) {
 	if !policy.ReadsWorkloads() {
 		return status.Outcome{}, false
 	}

@@ -20,8 +20,8 @@ import (
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/kube/status"
-	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -175,9 +175,9 @@ func newReport(d decision) *openreports.Report {
 	}
 	for _, note := range d.Notes(d.Plan) {
 		switch {
-		case note.List == podsecurity.ListWaiting || note.Reason == v1alpha1.ReasonSettling: // Nothing is wrong there.
-		case note.List == podsecurity.ListExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue,
-			note.List == podsecurity.ListRemembered, note.List == podsecurity.ListConflicting:
+		case note.List == plan.ListWaiting || note.Reason == v1alpha1.ReasonSettling: // Nothing is wrong there.
+		case note.List == plan.ListExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue,
+			note.List == plan.ListRemembered, note.List == plan.ListConflicting:
 			add(openreports.ReportResult{Rule: note.Reason, Result: "warn", Description: note.Message})
 		default:
 			add(openreports.ReportResult{Rule: note.Reason, Result: "fail", Description: note.Message})

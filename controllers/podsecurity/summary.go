@@ -9,6 +9,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -17,18 +18,18 @@ type labelSummary struct {
 	synced int32
 	// byLevel and byEnforced count the synced namespaces. Those with no level are under "".
 	byLevel, byEnforced map[podsecurity.Level]int32
-	findings            map[podsecurity.List][]v1alpha1.NamespaceFinding
+	findings            map[plan.List][]v1alpha1.NamespaceFinding
 }
 
 func newSummary() *labelSummary {
 	return &labelSummary{
 		byLevel: map[podsecurity.Level]int32{}, byEnforced: map[podsecurity.Level]int32{},
-		findings: map[podsecurity.List][]v1alpha1.NamespaceFinding{},
+		findings: map[plan.List][]v1alpha1.NamespaceFinding{},
 	}
 }
 
 // summarize returns false while a namespace has no result for the policy as it now is.
-func (r *podSecurity) summarize(policy *podsecurity.Policy) (*labelSummary, bool) {
+func (r *podSecurity) summarize(policy *plan.Policy) (*labelSummary, bool) {
 	summary, synced := newSummary(), map[string]bool{}
 	for _, namespace := range r.namespaces.In("") {
 		if !r.concerns(policy, namespace) {
@@ -43,8 +44,8 @@ func (r *podSecurity) summarize(policy *podsecurity.Policy) (*labelSummary, bool
 	}
 	for _, exception := range policy.Exceptions {
 		if !synced[exception.Namespace] {
-			summary.add(exception.Namespace, labelResult{notes: []podsecurity.Note{{
-				List: podsecurity.ListExceptions, Reason: v1alpha1.ReasonExceptionUnused, Message: "The policy syncs no such namespace, so its exception has no effect.",
+			summary.add(exception.Namespace, labelResult{notes: []plan.Note{{
+				List: plan.ListExceptions, Reason: v1alpha1.ReasonExceptionUnused, Message: "The policy syncs no such namespace, so its exception has no effect.",
 			}}})
 		}
 	}
@@ -74,7 +75,7 @@ func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
 	target.Enforced = &v1alpha1.EnforcedCounts{
 		Restricted: s.byEnforced[restricted], Baseline: s.byEnforced[baseline], Privileged: s.byEnforced[privileged], Unset: s.byEnforced[""],
 	}
-	for name, list := range podsecurity.Lists(target) {
+	for name, list := range plan.Lists(target) {
 		slices.SortFunc(s.findings[name], func(a, b v1alpha1.NamespaceFinding) int {
 			return cmp.Or(cmp.Compare(slices.Index(urgent, b.Reason), slices.Index(urgent, a.Reason)), cmp.Compare(a.Namespace, b.Namespace))
 		})
@@ -86,28 +87,28 @@ func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
 }
 
 // outcome is Ready while the policy does what its spec says. A hold, a cap and a yielded label are part of that.
-func (s *labelSummary) outcome(policy *podsecurity.Policy) status.Outcome {
+func (s *labelSummary) outcome(policy *plan.Policy) status.Outcome {
 	for _, trouble := range []struct {
-		list    podsecurity.List
+		list    plan.List
 		reason  string
 		outcome func(reason, message string) status.Outcome
 	}{
-		{podsecurity.ListFailed, v1alpha1.ReasonRefused, status.Stalled},
-		{podsecurity.ListRefusing, v1alpha1.ReasonPodsRefused, status.Stalled},
-		{podsecurity.ListConflicting, v1alpha1.ReasonContested, status.Stalled},
-		{podsecurity.ListWaiting, v1alpha1.ReasonNoSCCs, status.Stalled},
-		{podsecurity.ListWouldChange, v1alpha1.ReasonSyncPaused, status.Stalled},
-		{podsecurity.ListFailed, v1alpha1.ReasonRetrying, status.Reconciling},
-		{podsecurity.ListWaiting, v1alpha1.ReasonTakingOver, status.Reconciling},
+		{plan.ListFailed, v1alpha1.ReasonRefused, status.Stalled},
+		{plan.ListRefusing, v1alpha1.ReasonPodsRefused, status.Stalled},
+		{plan.ListConflicting, v1alpha1.ReasonContested, status.Stalled},
+		{plan.ListWaiting, v1alpha1.ReasonNoSCCs, status.Stalled},
+		{plan.ListWouldChange, v1alpha1.ReasonSyncPaused, status.Stalled},
+		{plan.ListFailed, v1alpha1.ReasonRetrying, status.Reconciling},
+		{plan.ListWaiting, v1alpha1.ReasonTakingOver, status.Reconciling},
 	} {
 		for _, finding := range s.findings[trouble.list] {
 			// A dry run has refused nothing.
-			if finding.Reason == trouble.reason && (!policy.DryRun || trouble.list != podsecurity.ListRefusing) {
+			if finding.Reason == trouble.reason && (!policy.DryRun || trouble.list != plan.ListRefusing) {
 				return trouble.outcome(trouble.reason, fmt.Sprintf("See status.%s. Namespace %s: %s", trouble.list, finding.Namespace, finding.Message))
 			}
 		}
 	}
-	if overlapping := s.findings[podsecurity.ListOverlapping]; s.synced == 0 && len(overlapping) > 0 {
+	if overlapping := s.findings[plan.ListOverlapping]; s.synced == 0 && len(overlapping) > 0 {
 		return status.Stalled(v1alpha1.ReasonOverlap, overlapping[0].Message)
 	}
 
@@ -121,7 +122,7 @@ func (s *labelSummary) outcome(policy *podsecurity.Policy) status.Outcome {
 		reason, format = v1alpha1.ReasonHandedBack, "Namespaces handed back: %d. The policy can be deleted."
 	}
 	sentences := []string{fmt.Sprintf(format, s.synced)}
-	for list := range podsecurity.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
+	for list := range plan.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
 		if findings := s.findings[list]; len(findings) > 0 {
 			sentences = append(sentences, fmt.Sprintf("status.%s has %d, first %s.", list, len(findings), findings[0].Namespace))
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // keepQueue lets the feeds' listeners reach a controller's queue once it runs, which is once we lead.
@@ -48,13 +49,13 @@ func (r *podSecurity) listenToPolicies(_ context.Context, q loop.Queue) error {
 
 func (r *podSecurity) listen() {
 	r.policies.Enable(true)
-	r.namespaces.OnChange(func(c feed.Change[*podsecurity.Namespace]) {
+	r.namespaces.OnChange(func(c feed.Change[*plan.Namespace]) {
 		// Its accounts and grants may have been heard of before it, when there was nothing to note them for.
 		r.heard.note(c.Key.Name, c.Old == nil)
 		r.wake(c.Key.Name)
 	})
 	r.operators.OnChange(func(c feed.Change[string]) { r.wake(c.Key.Namespace) })
-	r.refusals.OnChange(func(c feed.Change[podsecurity.Refusal]) { r.wake(c.Key.Namespace) })
+	r.refusals.OnChange(func(c feed.Change[plan.Refusal]) { r.wake(c.Key.Namespace) })
 	workloads := r.workloads.Load()
 	workloads.OnBuiltInChange(func(c feed.Change[podsecurity.Workload]) {
 		// A helper pod may come and go between two passes.
@@ -72,7 +73,7 @@ func (r *podSecurity) listen() {
 	}
 }
 
-func remembersWork(policy *podsecurity.Policy) bool { return policy.Source == v1alpha1.SourceWorkloads }
+func remembersWork(policy *plan.Policy) bool { return policy.Source == v1alpha1.SourceWorkloads }
 
 // follow adds feeds that are of use only together, and wakes every namespace when they have been filled or have failed.
 func (r *podSecurity) follow(group feed.Group) {

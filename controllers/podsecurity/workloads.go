@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // servedKinds is discovery's last answer.
@@ -23,12 +24,12 @@ type servedKinds struct {
 	kinds podfacts.Served
 	asked time.Time
 	// policies are those whose kinds are followed.
-	policies podsecurity.Policies
+	policies plan.Policies
 }
 
 // followKinds runs a feed for each kind that is served and that some policy needs. It asks discovery again if its last
 // answer is older than maxAge. With nil for policies, those of the last call count.
-func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Policies, maxAge time.Duration) (podfacts.Served, error) {
+func (r *podSecurity) followKinds(ctx context.Context, policies *plan.Policies, maxAge time.Duration) (podfacts.Served, error) {
 	s := &r.served
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -43,7 +44,7 @@ func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Pol
 		}
 	}
 	var wanted []schema.GroupKind
-	needed := slices.ContainsFunc(s.policies, (*podsecurity.Policy).ReadsWorkloads)
+	needed := slices.ContainsFunc(s.policies, (*plan.Policy).ReadsWorkloads)
 	if needed {
 		wanted = s.policies.Kinds()
 	}
@@ -69,7 +70,7 @@ func (r *podSecurity) followKinds(ctx context.Context, policies *podsecurity.Pol
 
 // readWorkloads puts the namespace's workloads and refusals among the facts. It fails while any kind is loading, or if one
 // of Kubernetes's own cannot be read.
-func (p *labelPass) readWorkloads(into *podsecurity.Facts, from *podfacts.Workloads, policy *podsecurity.Policy) error {
+func (p *labelPass) readWorkloads(into *plan.Facts, from *podfacts.Workloads, policy *plan.Policy) error {
 	namespace, custom := p.namespace.Name, policy.Kinds()
 	if err := workloadsErr(from, custom); err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers/internal/loop"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // errAltered is a refusal that the API server reports as a success.
@@ -42,13 +42,13 @@ func (p *labelPass) write(ctx context.Context, d decision) error {
 	}
 	if err == nil {
 		err = checkStored(written, d.Plan)
-		d.Changes = slices.DeleteFunc(slices.Clone(d.Changes), func(c podsecurity.Change) bool { return written.Labels[c.Key] != c.New })
+		d.Changes = slices.DeleteFunc(slices.Clone(d.Changes), func(c plan.Change) bool { return written.Labels[c.Key] != c.New })
 		p.announce(ctx, d)
 	}
 	if err != nil {
 		return fmt.Errorf("labelling namespace %s: %w", p.namespace.Name, err)
 	}
-	p.entry.contest.Wrote(d.Namespace, d.Plan, podsecurity.NewNamespace(written), p.now)
+	p.entry.contest.Wrote(d.Namespace, d.Plan, plan.NewNamespace(written), p.now)
 	return nil
 }
 
@@ -67,7 +67,7 @@ func (p *labelPass) reference() *corev1.Namespace {
 }
 
 // send leaves the stored namespace in written.
-func (p *labelPass) send(ctx context.Context, written *corev1.Namespace, plan podsecurity.Plan) error {
+func (p *labelPass) send(ctx context.Context, written *corev1.Namespace, plan plan.Plan) error {
 	if p.namespace.MayOptIn() {
 		// Not an apply: the next apply, which does not name this label, would remove it.
 		return p.merge(ctx, written, func() { written.Labels = map[string]string{v1alpha1.SyncLabel: "true"} })
@@ -80,7 +80,7 @@ func (p *labelPass) send(ctx context.Context, written *corev1.Namespace, plan po
 	return p.apply(ctx, written, plan)
 }
 
-func checkStored(written *corev1.Namespace, plan podsecurity.Plan) error {
+func checkStored(written *corev1.Namespace, plan plan.Plan) error {
 	for _, change := range plan.Changes {
 		if stored := written.Labels[change.Key]; stored != change.New {
 			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)
@@ -99,11 +99,11 @@ func checkStored(written *corev1.Namespace, plan podsecurity.Plan) error {
 func (p *labelPass) merge(ctx context.Context, namespace *corev1.Namespace, edit func()) error {
 	patch := client.MergeFromWithOptions(namespace.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	edit()
-	return p.Live.Patch(ctx, namespace, patch, client.FieldOwner(podsecurity.Manager))
+	return p.Live.Patch(ctx, namespace, patch, client.FieldOwner(plan.Manager))
 }
 
 // prepare puts managedFields right, so that the apply which follows does what the plan says and no more.
-func (p *labelPass) prepare(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
+func (p *labelPass) prepare(ctx context.Context, namespace *corev1.Namespace, plan plan.Plan) error {
 	var stored corev1.Namespace
 	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(namespace), &stored); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (p *labelPass) prepare(ctx context.Context, namespace *corev1.Namespace, pl
 
 // apply leaves the stored namespace in the one given. Client.Apply would merge the answer into what it sent, which
 // would hide a label that was not stored.
-func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan podsecurity.Plan) error {
+func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan plan.Plan) error {
 	wanted := corev1ac.Namespace(namespace.Name).WithUID(namespace.UID).WithResourceVersion(namespace.ResourceVersion).WithLabels(plan.Labels)
 	if plan.Receipt != "" {
 		wanted.WithLabels(map[string]string{v1alpha1.ReceiptLabel: plan.Receipt})
@@ -138,7 +138,7 @@ func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan
 	namespace.Labels, namespace.Annotations, namespace.ManagedFields = nil, nil, nil
 	// The body comes from the API's own types, and a check for unknown fields would have the server parse it twice.
 	return p.Live.Patch(ctx, namespace, client.RawPatch(types.ApplyPatchType, body),
-		client.FieldOwner(podsecurity.Manager), client.ForceOwnership, client.FieldValidation(metav1.FieldValidationIgnore))
+		client.FieldOwner(loop.FieldManager), client.ForceOwnership, client.FieldValidation(metav1.FieldValidationIgnore))
 }
 
 // returnToSyncer lets go of audit and warn in a namespace that no policy syncs any more, so that OpenShift's syncer can
@@ -155,7 +155,7 @@ func (p *labelPass) returnToSyncer(ctx context.Context) error {
 	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.namespace.Name}, &stored); err != nil || stored.ResourceVersion != p.namespace.ResourceVersion {
 		return client.IgnoreNotFound(err) // The feed will bring what has changed.
 	}
-	entries, err := podsecurity.Disown(stored.ManagedFields, keys)
+	entries, err := plan.Disown(stored.ManagedFields, keys)
 	if err == nil {
 		err = p.unlessStale(p.merge(ctx, &stored, func() { stored.ManagedFields = entries }))
 	}

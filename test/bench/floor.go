@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/scenery"
 )
 
@@ -16,8 +17,8 @@ const floorManager = "floor"
 // that the server authorizes and queues the request as it does the operator's.
 func (t *tenants) apply(manager string, i int, level podsecurity.Level) error {
 	labels := map[string]string{}
-	for _, mode := range podsecurity.Modes() {
-		if levelKey, versionKey := podsecurity.LabelKeys(mode); level != "" {
+	for _, mode := range plan.Modes() {
+		if levelKey, versionKey := plan.LabelKeys(mode); level != "" {
 			labels[levelKey], labels[versionKey] = string(level), podsecurity.Latest
 		}
 	}

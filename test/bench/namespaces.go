@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -54,7 +55,7 @@ func (b *bench) namespaces(sizes []int) {
 		took, grant, peak := t.measure()
 		seconds, memory = append(seconds, took.Seconds()), append(memory, peak)
 		t.commands()
-		t.unlabel(podsecurity.Manager)
+		t.unlabel(plan.Manager)
 		// A machine's speed drifts, so the floor is taken on both sides.
 		after := t.floor()
 		report("floor: four clients apply the six labels, before", before.Seconds(), "s", noTarget)
@@ -75,7 +76,7 @@ func (b *bench) namespaces(sizes []int) {
 func (t *tenants) watch() {
 	t.enforce = feed.New(feed.Source{Client: t.cluster.Client, Resource: "namespaces", List: &corev1.NamespaceList{}},
 		func(n *corev1.Namespace) (podsecurity.Level, bool) {
-			level, set := n.Labels[podsecurity.LabelPrefix+"enforce"]
+			level, set := n.Labels[plan.LabelPrefix+"enforce"]
 			return podsecurity.Level(level), set
 		})
 	t.enforce.OnChange(func(c feed.Change[podsecurity.Level]) {
@@ -106,7 +107,7 @@ func (t *tenants) grow(size int) {
 
 func tenantPolicy() *v1alpha1.PodSecurityPolicySync {
 	return &v1alpha1.PodSecurityPolicySync{ObjectMeta: metav1.ObjectMeta{Name: "tenants"}, Spec: v1alpha1.PodSecurityPolicySyncSpec{
-		NamespaceSelector: metav1.LabelSelector{MatchLabels: map[string]string{"tenant": "true"}}, Modes: podsecurity.Modes(),
+		NamespaceSelector: metav1.LabelSelector{MatchLabels: map[string]string{"tenant": "true"}}, Modes: plan.Modes(),
 	}}
 }
 

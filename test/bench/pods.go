@@ -13,6 +13,7 @@ import (
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -49,7 +50,7 @@ func (b *bench) createPods(count, namespaces int) {
 // workloadsPolicy acts before tenantPolicy, on the namespaces that a selector picks.
 func workloadsPolicy(selector metav1.LabelSelector) *v1alpha1.PodSecurityPolicySync {
 	return &v1alpha1.PodSecurityPolicySync{ObjectMeta: metav1.ObjectMeta{Name: "workloads"}, Spec: v1alpha1.PodSecurityPolicySyncSpec{
-		NamespaceSelector: selector, Priority: 1, Modes: podsecurity.Modes(),
+		NamespaceSelector: selector, Priority: 1, Modes: plan.Modes(),
 		Source: v1alpha1.SourceWorkloads, Loosest: v1alpha1.LevelBaseline, SettleTime: &metav1.Duration{Duration: time.Second},
 	}}
 }
@@ -113,7 +114,7 @@ func (b *bench) held() {
 	operator.Stop()
 
 	t.size, t.account = namespaces, must(b.cluster.OperatorAccount())
-	t.unlabel(podsecurity.Manager)
+	t.unlabel(plan.Manager)
 	b.each(8, 0, namespaces/2, func(i int) error { return b.create(blocker(i)) })
 	b.settle("both sources and stamps", 128, b.byWorkloads(namespaces), stampPolicy())
 }

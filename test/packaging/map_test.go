@@ -24,9 +24,12 @@ var _ = It("docs/architecture.md maps every package of the product, and no other
 			return err
 		})).To(Succeed())
 	}
-	for _, match := range regexp.MustCompile("`((?:api|controllers|internal)[a-z0-9/]*)`").FindAllStringSubmatch(contents("docs/architecture.md"), -1) {
-		if match[1] != "api" {
-			mapped = append(mapped, match[1])
+	// Each line of the tree is a folder below the last one that is indented less. A folder with no words is no package.
+	var parents []string
+	for _, match := range regexp.MustCompile(`(?m)^((?:  )*)([a-z0-9/]+)/( +.*)?$`).FindAllStringSubmatch(contents("docs/architecture.md"), -1) {
+		parents = append(parents[:len(match[1])/2], match[2])
+		if match[3] != "" {
+			mapped = append(mapped, path.Join(parents...))
 		}
 	}
 	Expect(words.SortedSet(mapped)).To(Equal(words.SortedSet(packages)))

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // Namespace has its UID range, as on OpenShift.
@@ -52,8 +52,8 @@ func ClusterGrant(namespace, account, scc string) *rbacv1.ClusterRoleBinding {
 // Labels shows a namespace's Pod Security labels, as in "enforce=baseline:v1.24 warn=restricted:latest".
 func Labels(namespace *corev1.Namespace) string {
 	var modes []string
-	for _, mode := range podsecurity.Modes() {
-		levelKey, versionKey := podsecurity.LabelKeys(mode)
+	for _, mode := range plan.Modes() {
+		levelKey, versionKey := plan.LabelKeys(mode)
 		if level, version := namespace.Labels[levelKey], namespace.Labels[versionKey]; level+version != "" {
 			modes = append(modes, string(mode)+"="+level+":"+version)
 		}

@@ -9,13 +9,14 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // Judging is the flags that say how to judge Pod Security.
 type Judging struct {
 	Scope   podfacts.Scope
-	Preview podsecurity.Preview
+	Preview assess.Preview
 }
 
 // AddFlags adds --level, --source and --version.
@@ -47,7 +48,7 @@ func (v *standardsVersion) Set(typed string) error {
 }
 
 // Inventory reads what is to be judged from a cluster.
-func (j *Judging) Inventory(ctx context.Context, cluster *Cluster) (*podsecurity.Inventory, error) {
+func (j *Judging) Inventory(ctx context.Context, cluster *Cluster) (*assess.Inventory, error) {
 	server, err := podfacts.ReadServer(cluster)
 	if err != nil {
 		return nil, err

@@ -14,7 +14,9 @@ import (
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // shownInTree bounds each list in an explanation. JSON and YAML hold everything.
@@ -41,7 +43,7 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 	j.AddFlags(command, "The level to aim for. By default, the next stricter one.")
 	command.ValidArgsFunction = cmdkit.FirstArgument(connection.CompleteNames("Namespace"))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		inventory, err := cmdkit.Ask(command.Context(), streams, connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (*podsecurity.Inventory, error) {
+		inventory, err := cmdkit.Ask(command.Context(), streams, connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (*assess.Inventory, error) {
 			if j.Scope.Namespace = cluster.Namespace; len(args) > 0 {
 				j.Scope.Namespace = path.Base(args[0]) // kubectl get -o name prints namespace/NAME.
 			}
@@ -57,14 +59,14 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 	return command
 }
 
-type namespaceAnswer struct{ podsecurity.Explanation }
+type namespaceAnswer struct{ assess.Explanation }
 
 func (a namespaceAnswer) Describe(text *output.Text) {
 	a.describeRefusals(text)
 	switch {
 	case a.Sync.Synced:
 		text.Section("Namespace %s is synced: %s.", a.Name, a.Sync.Message)
-	case a.Sync.Reason == podsecurity.SyncUnknown:
+	case a.Sync.Reason == assess.SyncUnknown:
 		text.Section("Whether namespace %s is synced cannot be told: %s.", a.Name, a.Sync.Message)
 	default:
 		text.Section("Namespace %s is not synced: %s.", a.Name, a.Sync.Message)
@@ -141,7 +143,7 @@ func (a namespaceAnswer) lastChange() string {
 
 func (a namespaceAnswer) describeRemedy(text *output.Text) {
 	switch {
-	case a.Sync.Reason == podsecurity.SyncUnknown:
+	case a.Sync.Reason == assess.SyncUnknown:
 		text.Line("Fix the workload, or ask an admin for an exception at %s.", a.Remedy.Level)
 		return
 	case a.Remedy.ForADay:
@@ -170,7 +172,7 @@ func (a namespaceAnswer) describeLevel(text *output.Text) {
 	var tree output.Tree
 	spelledOut := map[string]bool{}
 	// Every account may use some restricted SCC, which is news only where there is no other.
-	grants := slices.DeleteFunc(slices.Clone(a.Grants), func(grant podsecurity.GrantChain) bool {
+	grants := slices.DeleteFunc(slices.Clone(a.Grants), func(grant assess.GrantChain) bool {
 		return grant.Level == podsecurity.Restricted && a.Needed != podsecurity.Restricted
 	})
 	for _, grant := range grants[:min(len(grants), shownInTree)] {
@@ -205,10 +207,10 @@ func addRest(tree *output.Tree, all int) {
 }
 
 // labelRows puts a mode's version beside its level, and then modes that are alike in one row.
-func labelRows(labels []podsecurity.Label) [][]string {
+func labelRows(labels []assess.Label) [][]string {
 	var modes, rows [][]string
 	for _, label := range labels {
-		key, owners := strings.TrimPrefix(label.Key, podsecurity.LabelPrefix), strings.Join(label.Owners, ", ")
+		key, owners := strings.TrimPrefix(label.Key, plan.LabelPrefix), strings.Join(label.Owners, ", ")
 		if last := len(modes) - 1; last >= 0 && key == modes[last][0]+"-version" && owners == modes[last][2] {
 			modes[last][1] += " (" + label.Value + ")"
 		} else {

@@ -19,11 +19,12 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/inspect"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // run is one run of the command.
@@ -128,7 +129,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
-	isUnselected := func(n *podsecurity.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) }
+	isUnselected := func(n *plan.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) }
 	inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, isUnselected)
 	if len(inventory.Namespaces) == 0 && !selector.Empty() {
 		return fmt.Errorf("no namespace has the labels %s", selector)
@@ -163,7 +164,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	return a.check()
 }
 
-func (r *run) read(ctx context.Context, f *apply.Fixer) (*podsecurity.Inventory, *files.Coverage, error) {
+func (r *run) read(ctx context.Context, f *apply.Fixer) (*assess.Inventory, *files.Coverage, error) {
 	streams, facts := r.streams, podfacts.NewFiles(r.Scope)
 	var piped bytes.Buffer
 	if slices.Contains(r.files.Paths, "-") {

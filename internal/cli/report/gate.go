@@ -10,6 +10,8 @@ import (
 	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -30,7 +32,7 @@ func gates() []gate { return []gate{gateBlockers, gateDrift, gateBaseline, gateP
 // gatekeeper holds an answer against gates. A gate passes only if it had something to check, and could check all of it.
 type gatekeeper struct {
 	answer
-	inventory *podsecurity.Inventory
+	inventory *assess.Inventory
 	now       time.Time
 
 	// failed, unknown and warnings are sentences.
@@ -38,7 +40,7 @@ type gatekeeper struct {
 }
 
 // check returns what the gates found as an error, and what to warn of.
-func (a answer) check(gates []gate, inventory *podsecurity.Inventory, now time.Time) (warnings []string, err error) {
+func (a answer) check(gates []gate, inventory *assess.Inventory, now time.Time) (warnings []string, err error) {
 	if len(gates) == 0 {
 		return nil, nil
 	}
@@ -166,10 +168,10 @@ func (k *gatekeeper) workloadsNeed(level podsecurity.Level, n overview.Namespace
 	if k.Files == nil || n.Source != v1alpha1.SourceSCC || k.About.Filter.Source != "" {
 		return false
 	}
-	i, _ := slices.BinarySearchFunc(k.inventory.Namespaces, n.Name, func(namespace *podsecurity.Namespace, name string) int {
+	i, _ := slices.BinarySearchFunc(k.inventory.Namespaces, n.Name, func(namespace *plan.Namespace, name string) int {
 		return strings.Compare(namespace.Name, name)
 	})
-	stricter := podsecurity.Preview{Level: podsecurity.Levels()[podsecurity.Looseness(level)-1], Version: k.About.Filter.Version}
+	stricter := assess.Preview{Level: podsecurity.Levels()[podsecurity.Looseness(level)-1], Version: k.About.Filter.Version}
 	return len(k.inventory.Assess(k.inventory.Namespaces[i], stricter, k.now).Blockers) > 0
 }
 

@@ -20,7 +20,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/version"
 )
@@ -129,7 +129,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 }
 
 func (r *report) assess(read reading, selector labels.Selector, now time.Time) (answer, error) {
-	var assessments []podsecurity.Assessment
+	var assessments []assess.Assessment
 	judged := 0
 	for _, namespace := range read.inventory.Namespaces {
 		if selector.Matches(labels.Set(namespace.Labels)) {
@@ -172,7 +172,7 @@ func (r *report) gates() ([]gate, error) {
 
 // reading is what was read: of files with their coverage, or of a cluster with its pools.
 type reading struct {
-	inventory *podsecurity.Inventory
+	inventory *assess.Inventory
 	coverage  *files.Coverage
 	cluster   *overview.Cluster
 	tls       kubeletTLS

@@ -11,6 +11,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -28,7 +29,7 @@ func (a answer) Describe(text *output.Text) {
 		synced := "no"
 		if n.Sync.Synced {
 			synced = "yes"
-		} else if n.Sync.Reason == podsecurity.SyncUnknown {
+		} else if n.Sync.Reason == assess.SyncUnknown {
 			synced = "unknown"
 		}
 		groups[i] = n.Groups()

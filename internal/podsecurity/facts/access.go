@@ -10,17 +10,17 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 const sccResource = "securitycontextconstraints.security.openshift.io"
 
 // SCCAccess holds what says which service account may use which SCC, and nothing else of RBAC.
 type SCCAccess struct {
-	sccs            *feed.Feed[*podsecurity.SCC]
-	clusterRoles    *feed.Feed[podsecurity.Role]
+	sccs            *feed.Feed[*scc.SCC]
+	clusterRoles    *feed.Feed[scc.Role]
 	clusterBindings *feed.Feed[*access.Binding]
-	roles           *feed.Feed[podsecurity.Role]
+	roles           *feed.Feed[scc.Role]
 	bindings        *feed.Feed[*access.Binding]
 	accounts        *feed.Feed[string]
 }
@@ -30,17 +30,17 @@ func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 	const group = "." + rbacv1.GroupName
 	return &SCCAccess{
 		sccs: feed.New(feed.Source{Client: c, Resource: sccResource, List: &securityv1.SecurityContextConstraintsList{}},
-			func(scc *podsecurity.SCC) (*podsecurity.SCC, bool) {
+			func(scc *scc.SCC) (*scc.SCC, bool) {
 				kept := *scc
 				kept.TypeMeta, kept.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
 				return &kept, true
 			}),
 		clusterRoles: feed.New(feed.Source{Client: c, Resource: "clusterroles" + group, List: &rbacv1.ClusterRoleList{}},
-			func(role *rbacv1.ClusterRole) (podsecurity.Role, bool) {
-				return podsecurity.NewRole(role.Name, role.Rules)
+			func(role *rbacv1.ClusterRole) (scc.Role, bool) {
+				return scc.NewRole(role.Name, role.Rules)
 			}),
 		roles: feed.New(feed.Source{Client: c, Resource: "roles" + group, List: &rbacv1.RoleList{}, Options: options},
-			func(role *rbacv1.Role) (podsecurity.Role, bool) { return podsecurity.NewRole(role.Name, role.Rules) }),
+			func(role *rbacv1.Role) (scc.Role, bool) { return scc.NewRole(role.Name, role.Rules) }),
 		clusterBindings: feed.New(feed.Source{Client: c, Resource: "clusterrolebindings" + group, List: &rbacv1.ClusterRoleBindingList{}},
 			func(b *rbacv1.ClusterRoleBinding) (*access.Binding, bool) {
 				return forAccounts(access.NewBinding("", b.Name, b.RoleRef, b.Subjects))
@@ -80,15 +80,15 @@ func (s *SCCAccess) clusterFeeds() feed.Group {
 func (s *SCCAccess) localFeeds() feed.Group { return feed.Group{s.roles, s.bindings, s.accounts} }
 
 // Cluster indexes the cluster-wide half as it stands. Keep the result for as many namespaces as possible.
-func (s *SCCAccess) Cluster() *podsecurity.Access { return s.index(s.sccs.In("")) }
+func (s *SCCAccess) Cluster() *scc.Access { return s.index(s.sccs.In("")) }
 
-func (s *SCCAccess) index(sccs []*podsecurity.SCC) *podsecurity.Access {
-	return podsecurity.NewAccess(sccs, s.clusterRoles.In(""), values(s.clusterBindings.In("")))
+func (s *SCCAccess) index(sccs []*scc.SCC) *scc.Access {
+	return scc.NewAccess(sccs, s.clusterRoles.In(""), values(s.clusterBindings.In("")))
 }
 
 // Local returns one namespace's half.
-func (s *SCCAccess) Local(namespace string) podsecurity.LocalAccess {
-	return podsecurity.LocalAccess{
+func (s *SCCAccess) Local(namespace string) scc.LocalAccess {
+	return scc.LocalAccess{
 		Accounts: s.accounts.In(namespace), Roles: s.roles.In(namespace), Bindings: values(s.bindings.In(namespace)),
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // sccReturnTime is how long after their CRD is made anew the SCCs are given to come back.
@@ -31,13 +31,13 @@ type LiveSCCAccess struct {
 
 	// building lets one reader build the index while the others wait. The feeds' listeners never take it.
 	building sync.Mutex
-	known    []*podsecurity.SCC
+	known    []*scc.SCC
 	crd      types.UID
 
 	mu      sync.Mutex
 	changes int
 	changed time.Time
-	current *podsecurity.Access
+	current *scc.Access
 
 	// granted names the ClusterRoles that have allowed the use of an SCC since they were last listed.
 	granted sync.Map
@@ -51,7 +51,7 @@ func NewLiveSCCAccess(c client.WithWatch, wake func(namespace string)) *LiveSCCA
 		f.OnRefresh(s.invalidate)
 	}
 	s.accounts.OnChange(func(c feed.Change[string]) { s.wake(c.Key.Namespace) })
-	s.roles.OnChange(func(c feed.Change[podsecurity.Role]) { s.wake(c.Key.Namespace) })
+	s.roles.OnChange(func(c feed.Change[scc.Role]) { s.wake(c.Key.Namespace) })
 	s.clusterRoles.OnRefresh(func() {
 		s.granted.Clear()
 		for _, role := range s.clusterRoles.In("") {
@@ -82,20 +82,20 @@ func (s *LiveSCCAccess) clusterBindingChanged(c feed.Change[*access.Binding]) {
 	}
 }
 
-func (s *LiveSCCAccess) clusterRoleChanged(c feed.Change[podsecurity.Role]) {
+func (s *LiveSCCAccess) clusterRoleChanged(c feed.Change[scc.Role]) {
 	s.granted.Store(c.Key.Name, nil)
 	s.invalidate()
 	s.wakeBound(func(b *access.Binding) bool { return b.Role.IsCluster() && b.Role.Name == c.Key.Name })
 }
 
-func (s *LiveSCCAccess) sccChanged(c feed.Change[*podsecurity.SCC]) {
+func (s *LiveSCCAccess) sccChanged(c feed.Change[*scc.SCC]) {
 	s.invalidate()
 	// With no SCC at all there is no verdict, so the first and the last concern everyone.
 	if left := len(s.sccs.In("")); left == 0 || left == 1 && c.Old == nil {
 		s.wake("")
 	}
-	for _, scc := range both(c) {
-		s.wakeSubjects(podsecurity.Subjects(scc))
+	for _, version := range both(c) {
+		s.wakeSubjects(scc.Subjects(version))
 	}
 	s.wakeBound(func(b *access.Binding) bool {
 		role, _ := s.roleOf(b)
@@ -103,7 +103,7 @@ func (s *LiveSCCAccess) sccChanged(c feed.Change[*podsecurity.SCC]) {
 	})
 }
 
-func (s *LiveSCCAccess) roleOf(binding *access.Binding) (podsecurity.Role, bool) {
+func (s *LiveSCCAccess) roleOf(binding *access.Binding) (scc.Role, bool) {
 	if binding.Role.IsCluster() {
 		return s.clusterRoles.Get("", binding.Role.Name)
 	}
@@ -175,20 +175,20 @@ func (s *LiveSCCAccess) ClusterChanged() time.Time {
 }
 
 // Read returns both halves of a namespace's access, or an error if any feed cannot be trusted.
-func (s *LiveSCCAccess) Read(ctx context.Context, namespace string) (*podsecurity.Access, podsecurity.LocalAccess, error) {
+func (s *LiveSCCAccess) Read(ctx context.Context, namespace string) (*scc.Access, scc.LocalAccess, error) {
 	if err := s.Feeds().Err(); err != nil {
-		return nil, podsecurity.LocalAccess{}, err
+		return nil, scc.LocalAccess{}, err
 	}
 	access, err := s.cluster(ctx)
 	if err != nil {
-		return nil, podsecurity.LocalAccess{}, err
+		return nil, scc.LocalAccess{}, err
 	}
 	local := s.Local(namespace)
 	// A feed that was emptied meanwhile must not pass for a namespace with no grants.
 	return access, local, s.Feeds().Err()
 }
 
-func (s *LiveSCCAccess) cluster(ctx context.Context) (*podsecurity.Access, error) {
+func (s *LiveSCCAccess) cluster(ctx context.Context) (*scc.Access, error) {
 	s.building.Lock()
 	defer s.building.Unlock()
 	s.mu.Lock()
@@ -212,9 +212,9 @@ func (s *LiveSCCAccess) cluster(ctx context.Context) (*podsecurity.Access, error
 
 // withReturning adds the SCCs that are missing only because their CRD is being removed or has just been brought back.
 // They vanish and return one at a time, and a namespace judged in between would be tightened for no reason.
-func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*podsecurity.SCC) ([]*podsecurity.SCC, error) {
-	missing := slices.DeleteFunc(slices.Clone(s.known), func(known *podsecurity.SCC) bool {
-		return slices.ContainsFunc(present, func(scc *podsecurity.SCC) bool { return scc.Name == known.Name })
+func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*scc.SCC) ([]*scc.SCC, error) {
+	missing := slices.DeleteFunc(slices.Clone(s.known), func(known *scc.SCC) bool {
+		return slices.ContainsFunc(present, func(scc *scc.SCC) bool { return scc.Name == known.Name })
 	})
 	crd := &metav1.PartialObjectMetadata{}
 	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})

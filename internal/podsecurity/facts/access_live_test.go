@@ -9,7 +9,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // An API server cannot be made to hit this order of events, so the listeners are called directly.
@@ -22,7 +22,7 @@ func TestABindingThatGoesWithItsClusterRoleWakesItsNamespace(t *testing.T) {
 			changed = s.clusterBindingChanged
 		}
 		// The role was there once and has left its feed, whose listener is yet to look for its bindings.
-		s.clusterRoleChanged(feed.Change[podsecurity.Role]{Key: client.ObjectKey{Name: "privileged"}, New: &podsecurity.Role{Name: "privileged"}})
+		s.clusterRoleChanged(feed.Change[scc.Role]{Key: client.ObjectKey{Name: "privileged"}, New: &scc.Role{Name: "privileged"}})
 		for _, role := range []string{"view", "privileged"} {
 			binding := access.NewBinding(namespace, role, rbacv1.RoleRef{Kind: "ClusterRole", Name: role},
 				[]rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: "shop", Name: "default"}})

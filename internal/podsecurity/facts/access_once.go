@@ -7,17 +7,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // Grants is who may use which SCC, as the API server once answered.
 type Grants struct {
-	Cluster *podsecurity.Access
-	Local   func(namespace string) podsecurity.LocalAccess
+	Cluster *scc.Access
+	Local   func(namespace string) scc.LocalAccess
 }
 
 // LoadClusterGrants reads the half that is the same for all namespaces.
-func LoadClusterGrants(ctx context.Context, c client.WithWatch) (*podsecurity.Access, error) {
+func LoadClusterGrants(ctx context.Context, c client.WithWatch) (*scc.Access, error) {
 	s := NewSCCAccess(c)
 	if err := s.clusterFeeds().Load(ctx); err != nil {
 		return nil, err
@@ -26,7 +26,7 @@ func LoadClusterGrants(ctx context.Context, c client.WithWatch) (*podsecurity.Ac
 }
 
 // LoadGrantsIn adds one namespace's half to the cluster's.
-func LoadGrantsIn(ctx context.Context, c client.WithWatch, cluster *podsecurity.Access, namespace string) (*Grants, error) {
+func LoadGrantsIn(ctx context.Context, c client.WithWatch, cluster *scc.Access, namespace string) (*Grants, error) {
 	s := NewSCCAccess(c, client.InNamespace(namespace))
 	if err := s.localFeeds().Load(ctx); err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func LoadAllGrants(ctx context.Context, c client.WithWatch) (*Grants, error) {
 			return nil, err
 		}
 	}
-	return &Grants{s.Cluster(), func(namespace string) podsecurity.LocalAccess {
+	return &Grants{s.Cluster(), func(namespace string) scc.LocalAccess {
 		local := s.Local(namespace)
 		local.AnyAccount = true
 		return local

@@ -15,6 +15,8 @@ import (
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -27,7 +29,7 @@ type Files struct {
 	scope   Scope
 	decoder files.Decoder
 
-	namespaces map[string]*podsecurity.Namespace
+	namespaces map[string]*plan.Namespace
 	// declared holds the names of the namespaces that have a manifest.
 	declared  map[string]bool
 	policies  []v1alpha1.PodSecurityPolicySync
@@ -41,7 +43,7 @@ type Files struct {
 // else in "default".
 func NewFiles(scope Scope) *Files {
 	return &Files{
-		scope: scope, namespaces: map[string]*podsecurity.Namespace{}, declared: map[string]bool{}, access: newFileAccess(),
+		scope: scope, namespaces: map[string]*plan.Namespace{}, declared: map[string]bool{}, access: newFileAccess(),
 		workloads: map[string][]podsecurity.Workload{}, oldRevisions: map[string][]podsecurity.Workload{},
 	}
 }
@@ -98,7 +100,7 @@ func (f *Files) addNamespace(object files.Object) error {
 	if !isDecoded(err) {
 		return err
 	}
-	enforce, _ := podsecurity.LabelKeys(v1alpha1.ModeEnforce)
+	enforce, _ := plan.LabelKeys(v1alpha1.ModeEnforce)
 	if level, isSet := decoded.Labels[enforce]; isSet && podsecurity.Looseness(podsecurity.Level(level)) < 0 {
 		err = object.NotJudged(fieldpath.New("metadata", "labels", enforce),
 			fmt.Sprintf("its enforce label is %q, which the API server would refuse: use restricted, baseline or privileged", level))
@@ -107,7 +109,7 @@ func (f *Files) addNamespace(object files.Object) error {
 	// The API server adds this label, and selectors rely on it.
 	metav1.SetMetaDataLabel(&decoded.ObjectMeta, corev1.LabelMetadataName, object.Name)
 	decoded.DeletionTimestamp = nil
-	namespace := new(podsecurity.NewNamespace(&decoded))
+	namespace := new(plan.NewNamespace(&decoded))
 	if earlier := f.namespaces[object.Name]; f.declared[object.Name] {
 		namespace = f.mergeNamespaces(object, earlier, namespace)
 	}
@@ -116,7 +118,7 @@ func (f *Files) addNamespace(object files.Object) error {
 }
 
 // mergeNamespaces keeps the stricter of two manifests of one namespace, so that neither hides what the other refuses.
-func (f *Files) mergeNamespaces(object files.Object, earlier, later *podsecurity.Namespace) *podsecurity.Namespace {
+func (f *Files) mergeNamespaces(object files.Object, earlier, later *plan.Namespace) *plan.Namespace {
 	before, after := earlier.Level(v1alpha1.ModeEnforce), later.Level(v1alpha1.ModeEnforce)
 	kept, other := later, earlier
 	if before != "" && (after == "" || podsecurity.Looser(after, before)) {
@@ -136,7 +138,7 @@ func (f *Files) mergeNamespaces(object files.Object, earlier, later *podsecurity
 // ensure makes up a namespace that the files use but do not hold.
 func (f *Files) ensure(name string) {
 	if f.namespaces[name] == nil {
-		f.namespaces[name] = new(podsecurity.NewNamespace(&metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}))
+		f.namespaces[name] = new(plan.NewNamespace(&metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}))
 	}
 }
 
@@ -146,12 +148,12 @@ func (f *Files) inScope(namespace string) bool {
 
 // Inventory returns what was added, and adds to the coverage what turned out to have no answer. With ErrNothingToJudge,
 // the inventory is empty.
-func (f *Files) Inventory(coverage *files.Coverage) (*podsecurity.Inventory, error) {
+func (f *Files) Inventory(coverage *files.Coverage) (*assess.Inventory, error) {
 	f.addOrphanedRevisions()
 	access := f.access.cluster()
-	inventory := &podsecurity.Inventory{Warnings: f.decoder.Warnings(), Source: f.scope.Source}
-	inventory.Facts = func(namespace string) podsecurity.Facts {
-		return podsecurity.Facts{Access: access, Local: f.access.local(namespace), Workloads: f.workloads[namespace], WorkloadsRead: true}
+	inventory := &assess.Inventory{Warnings: f.decoder.Warnings(), Source: f.scope.Source}
+	inventory.Facts = func(namespace string) plan.Facts {
+		return plan.Facts{Access: access, Local: f.access.local(namespace), Workloads: f.workloads[namespace], WorkloadsRead: true}
 	}
 	inventory.SetPolicies(f.policies)
 	if access != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -22,7 +22,7 @@ const sccRolePrefix = "system:openshift:scc:"
 // fileAccess is what manifests say of who may use which SCC. Its maps are by namespace, with the ClusterRoles and the
 // ClusterRoleBindings under "". Where several manifests give one name, all of them count.
 type fileAccess struct {
-	sccs     []*podsecurity.SCC
+	sccs     []*scc.SCC
 	accounts map[string][]string
 	// rules holds those that allow the use of an SCC, by the role's name.
 	rules    map[string]map[string][]rbacv1.PolicyRule
@@ -40,7 +40,7 @@ func newFileAccess() fileAccess {
 }
 
 func (f *Files) addSCC(object files.Object) error {
-	var scc podsecurity.SCC
+	var scc scc.SCC
 	err := f.decoder.DecodeWhatMatters(object, &scc, outsideMetadata)
 	if isDecoded(err) {
 		f.access.sccs = append(f.access.sccs, &scc)
@@ -61,7 +61,7 @@ func (f *Files) addRole(object files.Object, namespace string) error {
 
 func (a *fileAccess) addRules(namespace, role string, rules []rbacv1.PolicyRule) {
 	for _, rule := range rules {
-		if _, matters := podsecurity.NewRole(role, []rbacv1.PolicyRule{rule}); matters {
+		if _, matters := scc.NewRole(role, []rbacv1.PolicyRule{rule}); matters {
 			if a.rules[namespace] == nil {
 				a.rules[namespace] = map[string][]rbacv1.PolicyRule{}
 			}
@@ -89,10 +89,10 @@ func (f *Files) addBinding(object files.Object, namespace string) error {
 	return err
 }
 
-func (a *fileAccess) local(namespace string) podsecurity.LocalAccess {
-	local := podsecurity.LocalAccess{Accounts: a.accounts[namespace]}
+func (a *fileAccess) local(namespace string) scc.LocalAccess {
+	local := scc.LocalAccess{Accounts: a.accounts[namespace]}
 	for name, rules := range a.rules[namespace] {
-		role, _ := podsecurity.NewRole(name, rules)
+		role, _ := scc.NewRole(name, rules)
 		local.Roles = append(local.Roles, role)
 	}
 	for _, binding := range a.bindings[namespace] {
@@ -102,13 +102,13 @@ func (a *fileAccess) local(namespace string) podsecurity.LocalAccess {
 }
 
 // cluster is nil if there is no SCC.
-func (a *fileAccess) cluster() *podsecurity.Access {
+func (a *fileAccess) cluster() *scc.Access {
 	if len(a.sccs) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(a.sccs, func(a, b *podsecurity.SCC) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(a.sccs, func(a, b *scc.SCC) int { return cmp.Compare(a.Name, b.Name) })
 	clusterWide := a.local("")
-	return podsecurity.NewAccess(a.sccs, clusterWide.Roles, clusterWide.Bindings)
+	return scc.NewAccess(a.sccs, clusterWide.Roles, clusterWide.Bindings)
 }
 
 func (a *fileAccess) namespaces() []string {
@@ -146,6 +146,6 @@ func (a *fileAccess) missingSCCs(binding access.Binding, namespace string) []str
 		}
 	}
 	return slices.DeleteFunc(words.SortedSet(missing), func(name string) bool {
-		return slices.ContainsFunc(a.sccs, func(scc *podsecurity.SCC) bool { return scc.Name == name })
+		return slices.ContainsFunc(a.sccs, func(scc *scc.SCC) bool { return scc.Name == name })
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 func (f *Files) addPolicy(object files.Object) error {
@@ -20,7 +21,7 @@ func (f *Files) addPolicy(object files.Object) error {
 	if field, reason := checkPolicy(policy.Spec); reason != "" {
 		return object.Invalid(field, reason)
 	}
-	if _, err := podsecurity.NewPolicy(&policy); err != nil {
+	if _, err := plan.NewPolicy(&policy); err != nil {
 		return object.Errorf("spec", "%v", err)
 	}
 	f.policies = append(f.policies, policy)

@@ -18,6 +18,9 @@ import (
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // Scope says what to take stock of.
@@ -32,8 +35,8 @@ var errNoSCCs = errors.New("--source SCC needs SecurityContextConstraints, and t
 
 // FromCluster lists each resource that is needed once, however many namespaces there are. Whatever the user may not
 // read, other than the namespaces, is named in the inventory's Unread.
-func FromCluster(ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope) (*podsecurity.Inventory, error) {
-	r := &clusterReader{client: c, scope: scope, inventory: &podsecurity.Inventory{Server: server, Source: scope.Source}}
+func FromCluster(ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope) (*assess.Inventory, error) {
+	r := &clusterReader{client: c, scope: scope, inventory: &assess.Inventory{Server: server, Source: scope.Source}}
 	var served Served
 	err := feed.InParallel(ctx, readNamespaces(r.inventory, c, scope.Namespace), r.readPolicies, r.readAccess,
 		func(ctx context.Context) (err error) {
@@ -59,8 +62,8 @@ func FromCluster(ctx context.Context, c client.WithWatch, api discovery.Discover
 		inventory.Warnings = append(inventory.Warnings, "refused pods cannot be shown: "+err.Error())
 	}
 	slices.Sort(inventory.Unread)
-	inventory.Facts = func(namespace string) podsecurity.Facts {
-		facts := podsecurity.Facts{Access: r.index, WorkloadsRead: true, Refusals: refusals.In(namespace)}
+	inventory.Facts = func(namespace string) plan.Facts {
+		facts := plan.Facts{Access: r.index, WorkloadsRead: true, Refusals: refusals.In(namespace)}
 		if facts.Access != nil {
 			facts.Local = r.access.Local(namespace)
 		}
@@ -73,10 +76,10 @@ func FromCluster(ctx context.Context, c client.WithWatch, api discovery.Discover
 type clusterReader struct {
 	client    client.WithWatch
 	scope     Scope
-	inventory *podsecurity.Inventory
+	inventory *assess.Inventory
 	// access and its cluster-wide half, index, are of use only if index is not nil.
 	access *SCCAccess
-	index  *podsecurity.Access
+	index  *scc.Access
 
 	// mu guards the inventory's Unread.
 	mu sync.Mutex
@@ -122,7 +125,7 @@ func (r *clusterReader) readAccess(ctx context.Context) error {
 }
 
 func (r *clusterReader) readOperators(ctx context.Context) error {
-	if !slices.ContainsFunc(r.inventory.Policies, func(p *podsecurity.Policy) bool { return p.OptInOperatorNamespaces }) {
+	if !slices.ContainsFunc(r.inventory.Policies, func(p *plan.Policy) bool { return p.OptInOperatorNamespaces }) {
 		return nil
 	}
 	operators := NewOperatorNamespaces(r.client, client.InNamespace(r.scope.Namespace))
@@ -136,7 +139,7 @@ func (r *clusterReader) readOperators(ctx context.Context) error {
 	return nil
 }
 
-func readNamespaces(i *podsecurity.Inventory, c client.WithWatch, only string) func(context.Context) error {
+func readNamespaces(i *assess.Inventory, c client.WithWatch, only string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		if only == "" {
 			f := NewNamespaces(c)
@@ -149,7 +152,7 @@ func readNamespaces(i *podsecurity.Inventory, c client.WithWatch, only string) f
 		if err := c.Get(ctx, client.ObjectKey{Name: only}, &namespace); err != nil {
 			return fmt.Errorf("reading namespace %s: %w", only, err)
 		}
-		i.Namespaces = []*podsecurity.Namespace{new(podsecurity.NewNamespace(&namespace))}
+		i.Namespaces = []*plan.Namespace{new(plan.NewNamespace(&namespace))}
 		return nil
 	}
 }

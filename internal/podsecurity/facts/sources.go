@@ -21,6 +21,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 func sharedName(object client.Object) string { return unique.Make(object.GetName()).Value() }
@@ -31,10 +32,10 @@ func Policies(c client.WithWatch) feed.Source {
 }
 
 // NewNamespaces is a feed of namespaces with their labels and those labels' owners.
-func NewNamespaces(c client.WithWatch, options ...client.ListOption) *feed.Feed[*podsecurity.Namespace] {
+func NewNamespaces(c client.WithWatch, options ...client.ListOption) *feed.Feed[*plan.Namespace] {
 	return feed.New(feed.Source{Client: c, Resource: "namespaces", List: &corev1.NamespaceList{}, Options: options},
-		func(object client.Object) (*podsecurity.Namespace, bool) {
-			return new(podsecurity.NewNamespace(object)), true
+		func(object client.Object) (*plan.Namespace, bool) {
+			return new(plan.NewNamespace(object)), true
 		})
 }
 
@@ -55,9 +56,9 @@ func NewOperatorNamespaces(c client.WithWatch, options ...client.ListOption) *fe
 
 // NewRefusals is a feed of the Events in which controllers say that Pod Security has refused their pods. They do not all
 // give the same reason, so every warning is looked at.
-func NewRefusals(c client.WithWatch, options ...client.ListOption) *feed.Feed[podsecurity.Refusal] {
+func NewRefusals(c client.WithWatch, options ...client.ListOption) *feed.Feed[plan.Refusal] {
 	warnings := append(slices.Clone(options), client.MatchingFields{"type": corev1.EventTypeWarning})
-	return feed.New(feed.Source{Client: c, Resource: "events", List: &corev1.EventList{}, Options: warnings}, podsecurity.NewRefusal)
+	return feed.New(feed.Source{Client: c, Resource: "events", List: &corev1.EventList{}, Options: warnings}, plan.NewRefusal)
 }
 
 // emptyObject makes an object or a list of one of Kubernetes's own kinds.

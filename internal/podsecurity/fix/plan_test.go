@@ -13,6 +13,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 func parse[T any](t *testing.T, text string) *T {
@@ -230,17 +231,17 @@ func TestASeccompAnnotationIsNotContradicted(t *testing.T) {
 
 func TestSCCsAreEvidenceOnlyIfAllOfTheAccountsAgree(t *testing.T) {
 	g := NewWithT(t)
-	anyUID := podsecurity.Grant{
-		Account: "legacy", Need: podsecurity.Need{Causes: []podsecurity.Cause{{Field: "runAsUser.type"}}},
+	anyUID := scc.Grant{
+		Account: "legacy", Need: scc.Need{Causes: []scc.Cause{{Field: "runAsUser.type"}}},
 	}
-	grants := []podsecurity.Grant{{}, anyUID}
+	grants := []scc.Grant{{}, anyUID}
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{}, grants)).To(Equal(fix.SCCs{AssignUser: true}))
 	g.Expect(fix.SCCsOf(&corev1.PodSpec{DeprecatedServiceAccount: "legacy"}, grants)).To(BeZero())
-	g.Expect(fix.SCCsOf(&corev1.PodSpec{}, []podsecurity.Grant{anyUID})).To(BeZero())
+	g.Expect(fix.SCCsOf(&corev1.PodSpec{}, []scc.Grant{anyUID})).To(BeZero())
 
-	old := podsecurity.NeedOf(latest, parse[podsecurity.SCC](t, "{runAsUser: {type: MustRunAsRange}}"), false)
+	old := scc.NeedOf(latest, parse[scc.SCC](t, "{runAsUser: {type: MustRunAsRange}}"), false)
 	w := workload(t, bare)
-	w.SCCs = fix.SCCsOf(&w.Template.Spec, []podsecurity.Grant{{Need: old}})
+	w.SCCs = fix.SCCsOf(&w.Template.Spec, []scc.Grant{{Need: old}})
 	edits, left := outcome(fix.NewPlan(w, fix.Evidence{Images: imageOf(""), RunAsUser: 7}))
 	g.Expect([]string{edits, left}).To(Equal([]string{strings.Replace(everything, seccomp+" ", "", 1), "Decision"}))
 }

@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // SCCs is what holds whichever of its account's SCCs admits a pod. The zero value is for a pod without any.
@@ -22,17 +22,17 @@ type SCCs struct {
 }
 
 // SCCsOf takes the judged grants of a pod's namespace.
-func SCCsOf(pod *corev1.PodSpec, grants []podsecurity.Grant) SCCs {
+func SCCsOf(pod *corev1.PodSpec, grants []scc.Grant) SCCs {
 	account := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
 	var usable, withSeccomp, withAnyUser, withBoth int
 	for _, grant := range grants {
 		if grant.Account != "" && grant.Account != account {
 			continue
 		}
-		anyUser := slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool {
+		anyUser := slices.ContainsFunc(grant.Need.Causes, func(cause scc.Cause) bool {
 			return strings.HasPrefix(cause.Field, "runAsUser.")
 		})
-		seccomp := !slices.ContainsFunc(grant.Need.Causes, func(cause podsecurity.Cause) bool {
+		seccomp := !slices.ContainsFunc(grant.Need.Causes, func(cause scc.Cause) bool {
 			return cause.Field == "seccompProfiles" && cause.Value == "(not set)"
 		})
 		usable++

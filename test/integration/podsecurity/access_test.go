@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/access"
-	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -47,11 +47,11 @@ var _ = Describe("Who may use which SCC", func() {
 			for _, n := range namespaces {
 				grants := access.Cluster().Grants(n, access.Local(n))
 				for _, account := range random.Accounts {
-					for _, scc := range random.SCCs {
-						ours := slices.ContainsFunc(grants, func(g podsecurity.Grant) bool { return g.SCC == scc && (g.Account == "" || g.Account == account) })
+					for _, name := range random.SCCs {
+						ours := slices.ContainsFunc(grants, func(g scc.Grant) bool { return g.SCC == name && (g.Account == "" || g.Account == account) })
 						verdicts[ours]++
 						// The authorizer has caches of its own.
-						Eventually(mayUse, "10s").WithArguments(n, account, scc).Should(Equal(ours), "round %d: %s/%s and %s", round, n, account, scc)
+						Eventually(mayUse, "10s").WithArguments(n, account, name).Should(Equal(ours), "round %d: %s/%s and %s", round, n, account, name)
 					}
 				}
 			}

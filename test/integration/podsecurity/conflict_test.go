@@ -6,6 +6,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/pods"
 	"github.com/posture-operator/posture/test/scenery"
 	"github.com/posture-operator/posture/test/syncer"
@@ -79,7 +80,7 @@ var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(en
 		p := newPolicy("modes: [enforce, warn], version: v1.24, conflicts: Overwrite")
 		Eventually(shop.labels).Should(Equal("enforce=restricted:v1.24 warn=restricted:v1.24"))
 		Expect(standIn.Sync(ctx, podsecurity.Baseline)).To(Succeed())
-		Eventually(p.report).Should(list("Conflicting", shop, "OpenShiftSyncer", podsecurity.Syncer, "safeguards do not bind"))
+		Eventually(p.report).Should(list("Conflicting", shop, "OpenShiftSyncer", plan.Syncer, "safeguards do not bind"))
 		atPeace(podsecurity.Baseline)
 		Expect(shop.writes()).To(Equal(1))
 		Expect(p.report().Namespaces).To(Equal(&v1alpha1.NamespaceCounts{Synced: 1, Baseline: 1}), "status counts what the syncer made of it")

@@ -18,7 +18,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/status"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/proxy"
 	"github.com/posture-operator/posture/test/scenery"
@@ -98,7 +98,7 @@ func (n namespace) labels() string { return scenery.Labels(n.get()) }
 
 func (n namespace) owners(label string) []string {
 	GinkgoHelper()
-	owners, err := syncer.Owners(n.get(), podsecurity.LabelPrefix+label)
+	owners, err := syncer.Owners(n.get(), plan.LabelPrefix+label)
 	Expect(err).NotTo(HaveOccurred())
 	return owners
 }
@@ -107,7 +107,7 @@ func (n namespace) owners(label string) []string {
 func (n namespace) label(key, value string) {
 	GinkgoHelper()
 	if key != v1alpha1.SyncLabel {
-		key = podsecurity.LabelPrefix + key
+		key = plan.LabelPrefix + key
 	}
 	if value != "null" {
 		value = `"` + value + `"`

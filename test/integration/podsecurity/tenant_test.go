@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/pods"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -53,7 +53,7 @@ func (n namespace) giveAllLabelsTo(manager string) {
 	n.asTenant("tenant", func(object *corev1.Namespace) {
 		var labels []string
 		for key := range object.Labels {
-			if key != v1alpha1.ReceiptLabel || manager == podsecurity.Manager {
+			if key != v1alpha1.ReceiptLabel || manager == plan.Manager {
 				labels = append(labels, fmt.Sprintf(`"f:%s":{}`, key))
 			}
 		}
@@ -88,7 +88,7 @@ var _ = Describe("A tenant who is kept from every label", func() {
 		Entry("by a record that claims it", "[warn]", func(n namespace) { n.forge("tenant", claimsEnforce) }),
 		Entry("under the admin's name", "[enforce, warn]", func(n namespace) { n.forge("admin", claimsEnforce) }),
 		Entry("by rewriting managedFields", "[enforce, warn]", func(n namespace) {
-			n.giveAllLabelsTo(podsecurity.Manager)
+			n.giveAllLabelsTo(plan.Manager)
 		}),
 	)
 
@@ -97,7 +97,7 @@ var _ = Describe("A tenant who is kept from every label", func() {
 		shop.label("enforce", "restricted")
 		p := newPolicy("modes: [enforce]")
 		p.waitUntilReady()
-		shop.giveAllLabelsTo(podsecurity.Syncer)
+		shop.giveAllLabelsTo(plan.Syncer)
 		shop.grant("anyuid")
 		Eventually(p.report).Should(list("Conflicting", shop, "Yielded", "enforce=restricted"))
 		Expect(shop.labels()).To(Equal("enforce=restricted:"))
@@ -113,7 +113,7 @@ var _ = Describe("A tenant who is kept from every label", func() {
 
 		p.edit("handBack: true")
 		Eventually(p.outcome).Should(HaveField("Reason", "HandedBack"))
-		shop.giveAllLabelsTo(podsecurity.Manager)
+		shop.giveAllLabelsTo(plan.Manager)
 		Eventually(p.report).Should(list("Conflicting", shop, "LeftBehind", "no receipt"))
 		Expect(shop.labels()).To(Equal("enforce=restricted:"))
 	})
@@ -128,7 +128,7 @@ var _ = Describe("A tenant who is kept from every label", func() {
 		Eventually(p.outcome).Should(HaveField("Reason", "Paused"))
 
 		record := shop.record()
-		shop.forge(podsecurity.Manager, fields)
+		shop.forge(plan.Manager, fields)
 		Expect(posture("report", "-o", "json")).To(ContainSubstring(shop.name()))
 		Expect(posture("explain", "namespace", shop.name())).NotTo(ContainSubstring("Would set"))
 		p.edit("paused: false")
@@ -169,7 +169,7 @@ var _ = It("A backup that release 0.2.0 had labelled is restored whole", func() 
 	p := newPolicy("modes: [enforce]")
 	const changed = `"changed":{"at":"2026-11-01T09:30:00Z","to":"restricted","policy":"old","why":"it was time"}`
 	object := scenery.Namespace("shop-"+scene, map[string]string{
-		"scene": scene, podsecurity.LabelPrefix + "enforce": "restricted", podsecurity.LabelPrefix + "enforce-version": "latest",
+		"scene": scene, plan.LabelPrefix + "enforce": "restricted", plan.LabelPrefix + "enforce-version": "latest",
 	})
 	object.Annotations[v1alpha1.RecordAnnotation] = fmt.Sprintf(
 		`{"policy":%q,"modes":["enforce"],"labels":{"enforce":"restricted","enforce-version":"latest"},%s}`, p.UID, changed)

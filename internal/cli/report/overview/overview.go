@@ -14,6 +14,8 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -89,7 +91,7 @@ func (a About) Subject() string {
 
 // Namespace is an assessment whose blockers know their places.
 type Namespace struct {
-	podsecurity.Assessment
+	assess.Assessment
 
 	Blockers []Blocker `json:"blockers"`
 	// IsPlatform marks the namespaces of Kubernetes and OpenShift themselves, in a report on all of a cluster. Their
@@ -138,7 +140,7 @@ func (c LevelCounts) describe(none string) string {
 
 // Cause is a check or an SCC, with the namespaces that it keeps from their target or else from the next stricter level.
 type Cause struct {
-	podsecurity.Obstacle
+	assess.Obstacle
 
 	Title      string   `json:"title"`
 	Count      int      `json:"count"`
@@ -146,12 +148,12 @@ type Cause struct {
 }
 
 // New sums up some assessments. The coverage is nil for a cluster.
-func New(about About, assessments []podsecurity.Assessment, coverage *files.Coverage) Overview {
+func New(about About, assessments []assess.Assessment, coverage *files.Coverage) Overview {
 	o := Overview{About: about, Namespaces: []Namespace{}, Causes: []Cause{}}
 	if coverage != nil {
 		o.NotJudged, o.Files = coverage.NotJudged, &coverage.Files
 	}
-	heldBack := map[podsecurity.Obstacle][]string{}
+	heldBack := map[assess.Obstacle][]string{}
 	for _, a := range assessments {
 		namespace := Namespace{Assessment: a, Blockers: newBlockers(a.Blockers)}
 		namespace.IsPlatform = about.Cluster != nil && about.Filter.Namespace == "" && isPlatform(a)
@@ -173,11 +175,11 @@ func New(about About, assessments []podsecurity.Assessment, coverage *files.Cove
 
 // isPlatform takes in every namespace with OpenShift's reserved prefix, unless someone has opted it in to being synced:
 // the list of the payload's namespaces leaves out some, such as openshift-ovn-kubernetes.
-func isPlatform(a podsecurity.Assessment) bool {
-	if a.Sync.Reason == string(podsecurity.ExemptPayload) {
+func isPlatform(a assess.Assessment) bool {
+	if a.Sync.Reason == string(plan.ExemptPayload) {
 		return a.Name != metav1.NamespaceDefault
 	}
-	isOptedIn := slices.ContainsFunc(a.Labels, func(label podsecurity.Label) bool { return label.Key == v1alpha1.SyncLabel && label.Value == "true" })
+	isOptedIn := slices.ContainsFunc(a.Labels, func(label assess.Label) bool { return label.Key == v1alpha1.SyncLabel && label.Value == "true" })
 	return strings.HasPrefix(a.Name, "openshift-") && !isOptedIn
 }
 

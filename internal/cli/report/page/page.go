@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/output"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -71,7 +72,7 @@ type ownedLabels struct {
 }
 
 // groupByOwners leaves out a version label that has the owners of its level's label, and labels with no known owner.
-func groupByOwners(labels []podsecurity.Label) []ownedLabels {
+func groupByOwners(labels []assess.Label) []ownedLabels {
 	var groups []ownedLabels
 	for _, label := range labels {
 		key, owners := label.Key[strings.LastIndex(label.Key, "/")+1:], strings.Join(label.Owners, ", ")

@@ -15,7 +15,9 @@ import (
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // Fixer is one run over some files.
@@ -26,13 +28,13 @@ type Fixer struct {
 	// byUnit and workloads find ours for what the reader returns.
 	byUnit      map[*files.Unit]*unit
 	workloads   map[*files.Source][]*workload
-	assessments []podsecurity.Assessment
+	assessments []assess.Assessment
 
 	// Bystanders are judged by these: the namespace of objects that name none, the checks, and the SCCs that the given
 	// files grant in each namespace.
 	namespace string
 	judge     podsecurity.Judge
-	grants    map[string][]podsecurity.Grant
+	grants    map[string][]scc.Grant
 }
 
 // New takes what is about to be read, with workers that stay open until Run has returned. Only the files under its
@@ -42,7 +44,7 @@ func New(input files.Input) *Fixer {
 		files:     newFileSet(input),
 		workers:   input.Workers,
 		namespace: cmp.Or(input.Namespace, "default"),
-		grants:    map[string][]podsecurity.Grant{},
+		grants:    map[string][]scc.Grant{},
 		byUnit:    map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
 	}
 }
@@ -60,11 +62,11 @@ func (f *Fixer) Add(object files.Object) {
 }
 
 // Judge finds what the workloads fail. A namespace for which nothing sets a level is judged by restricted.
-func (f *Fixer) Judge(inventory *podsecurity.Inventory, preview podsecurity.Preview, now time.Time) error {
+func (f *Fixer) Judge(inventory *assess.Inventory, preview assess.Preview, now time.Time) error {
 	for _, namespace := range inventory.Namespaces {
 		assessment := inventory.Assess(namespace, preview, now)
 		if preview.Level == "" && (!assessment.HasOutsideTarget() || assessment.Target == "") {
-			restricted := podsecurity.Preview{Level: podsecurity.Restricted, Version: preview.Version}
+			restricted := assess.Preview{Level: podsecurity.Restricted, Version: preview.Version}
 			assessment = inventory.Assess(namespace, restricted, now)
 		}
 		judge, err := podsecurity.Server{}.Judge(assessment.Version)

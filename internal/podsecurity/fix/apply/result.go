@@ -9,6 +9,7 @@ import (
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 )
 
@@ -24,7 +25,7 @@ type Result struct {
 	// Workloads counts all pod specs. Failing did not meet their level, and Fixed are those of them that now do.
 	Workloads, Failing, Fixed int
 
-	assessments []podsecurity.Assessment
+	assessments []assess.Assessment
 	blockers    []podsecurity.Blocker
 }
 
@@ -151,7 +152,7 @@ func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 }
 
 // Assessments are those of the namespaces, with only the blockers that are left.
-func (r *Result) Assessments() []podsecurity.Assessment {
+func (r *Result) Assessments() []assess.Assessment {
 	left := map[string][]podsecurity.Blocker{}
 	for _, blocker := range r.blockers {
 		left[blocker.Namespace] = append(left[blocker.Namespace], blocker)

@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/podspecs"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // A unit is a plain file, a kustomization or a chart, as it was first read.
@@ -44,7 +45,7 @@ type objectField struct {
 type standard struct {
 	judge  podsecurity.Judge
 	level  podsecurity.Level
-	grants []podsecurity.Grant
+	grants []scc.Grant
 }
 
 // A workload is one pod spec of a unit, and how far its plan has been carried out.

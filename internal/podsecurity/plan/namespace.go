@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
+)
+
+// LabelPrefix starts each Pod Security label.
+const LabelPrefix = "pod-security.kubernetes.io/"
+
+// Modes lists the modes in the order in which they are shown.
+func Modes() []v1alpha1.PodSecurityMode {
+	return []v1alpha1.PodSecurityMode{v1alpha1.ModeEnforce, v1alpha1.ModeAudit, v1alpha1.ModeWarn}
+}
+
+// LabelKeys returns a mode's two labels.
+func LabelKeys(mode v1alpha1.PodSecurityMode) (level, version string) {
+	return LabelPrefix + string(mode), LabelPrefix + string(mode) + "-version"
+}
+
+// Namespace is what the decisions need of a namespace.
+type Namespace struct {
+	Name            string
+	UID             types.UID
+	ResourceVersion string
+	Created         time.Time
+	Labels          map[string]string
+	Terminating     bool
+	Ranges          scc.Ranges
+
+	// record is the annotation, or empty if it cannot be believed.
+	record string
+	// recordAltered says that the annotation is not the one that goes with the receipt.
+	recordAltered bool
+	// otherAnnotations is the size of all the others.
+	otherAnnotations int
+	// forgetUntil is the time in the annotation that users set.
+	forgetUntil time.Time
+	ownership
+}
+
+// NewNamespace takes what is needed of a namespace's metadata.
+func NewNamespace(object metav1.Object) Namespace {
+	namespace := Namespace{
+		Name: podsecurity.Intern(object.GetName()), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
+		Created:     object.GetCreationTimestamp().Time,
+		Labels:      make(map[string]string, len(object.GetLabels())),
+		Terminating: object.GetDeletionTimestamp() != nil,
+		Ranges:      scc.RangesOf(object.GetAnnotations()),
+	}
+	for key, value := range object.GetLabels() {
+		namespace.Labels[podsecurity.Intern(key)] = podsecurity.Intern(value)
+	}
+	for key, value := range object.GetAnnotations() {
+		if key != v1alpha1.RecordAnnotation {
+			namespace.otherAnnotations += len(key) + len(value)
+		}
+	}
+	// A value that is no time forgets nothing, and status goes on naming the work.
+	namespace.forgetUntil, _ = time.Parse(time.RFC3339, object.GetAnnotations()[v1alpha1.ForgetAnnotation])
+	namespace.readOwners(object.GetManagedFields())
+	record := object.GetAnnotations()[v1alpha1.RecordAnnotation]
+	if receipt, found := namespace.receipt(); found {
+		namespace.goByReceipt(receipt, record)
+	} else {
+		namespace.goByManagedFields(record)
+	}
+	return namespace
+}
+
+// ForSCCs is what SCC admission needs to know of the namespace.
+func (n Namespace) ForSCCs() scc.Namespace {
+	return scc.Namespace{Name: n.Name, Ranges: n.Ranges, Created: n.Created}
+}
+
+// Level is the value of a mode's label, or empty.
+func (n Namespace) Level(mode v1alpha1.PodSecurityMode) podsecurity.Level {
+	key, _ := LabelKeys(mode)
+	return podsecurity.Level(n.Labels[key])
+}
+
+// EnforceVersion is the enforce-version label, or empty.
+func (n Namespace) EnforceVersion() string {
+	_, key := LabelKeys(v1alpha1.ModeEnforce)
+	return n.Labels[key]
+}
+
+// Exemption is why no policy syncs a namespace. It is empty if one may.
+type Exemption string
+
+// The exemptions.
+const (
+	ExemptPayload     Exemption = "Payload"
+	ExemptTerminating Exemption = "Terminating"
+	ExemptOptedOut    Exemption = "OptedOut"
+	ExemptNotOptedIn  Exemption = "NotOptedIn"
+)
+
+// Exemption says whether the namespace may be synced.
+func (n Namespace) Exemption() Exemption {
+	switch sync := n.Labels[v1alpha1.SyncLabel]; {
+	case isPayload(n.Name):
+		return ExemptPayload
+	case n.Terminating:
+		return ExemptTerminating
+	case sync == "false":
+		return ExemptOptedOut
+	case sync != "true" && strings.HasPrefix(n.Name, "openshift-"):
+		return ExemptNotOptedIn
+	default:
+		return ""
+	}
+}
+
+// MayOptIn reports whether only the absence of the sync label keeps the namespace from being synced.
+func (n Namespace) MayOptIn() bool {
+	_, labelled := n.Labels[v1alpha1.SyncLabel]
+	return !labelled && n.Exemption() == ExemptNotOptedIn
+}

@@ -1,0 +1,142 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kube/kinds"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/words"
+)
+
+// seenSlack is how far the time in a record may fall behind, so that a busy pipeline does not cause a write for each pod.
+// It is added to the lookback, so that work never counts for too short a time.
+func (p *Policy) seenSlack() time.Duration { return max(p.Lookback.Duration/50, time.Second) }
+
+func (p *Policy) countsUntil(work podsecurity.RecentWork) time.Time {
+	return work.Seen.Add(p.Lookback.Duration + p.seenSlack())
+}
+
+// recentWork returns the latest such work for each level that still counts, from the record and from the workloads.
+func (s *Situation) recentWork(judge podsecurity.Judge, workloads []podsecurity.Workload) []podsecurity.RecentWork {
+	if s.Policy.Lookback.Duration == 0 {
+		return nil
+	}
+	candidates := s.storedWork()
+	owners := map[podsecurity.Ref]podsecurity.Workload{}
+	for _, workload := range workloads {
+		if workload.Kind != podsecurity.KindPod {
+			owners[workload.Ref()] = workload
+		}
+	}
+	for _, w := range workloads {
+		if level := judge.LevelOf(w.Shape()); level != podsecurity.Restricted && leavesNoTemplate(w, owners, judge) {
+			work := podsecurity.RecentWork{Kind: w.Kind, Name: w.Name, Level: level, Running: w.Ended == 0}
+			work.Seen = time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC()
+			work.Checks = strings.Join(podsecurity.BlockerGroup{Failures: judge.Failures(podsecurity.Stricter(level), w.Shape())}.Checks(), ", ")
+			candidates = append(candidates, work)
+		}
+	}
+	var recent []podsecurity.RecentWork
+	for _, level := range []podsecurity.Level{podsecurity.Privileged, podsecurity.Baseline} {
+		var latest *podsecurity.RecentWork
+		for i, work := range candidates {
+			counts := work.Running || work.Seen.After(s.Namespace.forgetUntil) && s.Now.Before(s.Policy.countsUntil(work))
+			if work.Level == level && counts && (latest == nil || !latest.Running && (work.Running || work.Seen.After(latest.Seen))) {
+				latest = &candidates[i]
+			}
+		}
+		if latest != nil {
+			recent = append(recent, *latest)
+		}
+	}
+	return recent
+}
+
+// storedWork is the record's recent work, but for any from further ahead than a wrong clock explains, which would count
+// for ever.
+func (s *Situation) storedWork() []podsecurity.RecentWork {
+	latest := s.Now.Add(24 * time.Hour)
+	return slices.DeleteFunc(slices.Clone(s.Record.Recent), func(work podsecurity.RecentWork) bool { return work.Seen.After(latest) })
+}
+
+// leavesNoTemplate reports whether nothing that is stored would tell of a workload's needs once it has ended.
+func leavesNoTemplate(w podsecurity.Workload, owners map[podsecurity.Ref]podsecurity.Workload, judge podsecurity.Judge) bool {
+	if !w.IsRun() {
+		return false
+	}
+	ownerKind := kinds.Lookup(w.Owner.GroupKind)
+	owner, stored := owners[w.Owner]
+	switch {
+	case ownerKind.GroupKind == kinds.Node: // A static pod does not go through admission.
+		return false
+	case isMadeForOneRun(w, owners):
+		return true
+	case ownerKind.GroupKind == kinds.Job || ownerKind.GroupKind == kinds.ReplicaSet:
+		// Their templates do not change, so a pod that needs more has had a container injected.
+		return stored && podsecurity.Looser(judge.LevelOf(w.Shape()), judge.LevelOf(owner.Shape()))
+	case ownerKind.Controller != "":
+		return false
+	case ownerKind.Pods == kinds.Templates && !ownerKind.IsBuiltIn():
+		return ownerKind.OneRun
+	default:
+		return !stored
+	}
+}
+
+// isMadeForOneRun reports whether the topmost of a workload's stored owners is of a kind that goes after its run.
+func isMadeForOneRun(w podsecurity.Workload, owners map[podsecurity.Ref]podsecurity.Workload) bool {
+	for range podsecurity.MaxOwners {
+		if owner, stored := owners[w.Owner]; stored {
+			w = owner
+		}
+	}
+	return kinds.Lookup(w.Ref().GroupKind).OneRun
+}
+
+// recentToStore keeps a stored entry for as long as it is within the slack.
+func (p *planner) recentToStore() []podsecurity.RecentWork {
+	if p.Policy.Source == v1alpha1.SourceWorkloads && !p.WorkloadsRead {
+		return p.Record.Recent
+	}
+	recent := slices.Clone(p.Recent)
+	for i, work := range recent {
+		for _, stored := range p.storedWork() {
+			if stored.Level == work.Level && work.Seen.Sub(stored.Seen) < p.Policy.seenSlack() && stored.Seen.After(p.Namespace.forgetUntil) {
+				recent[i] = stored
+			}
+		}
+	}
+	return recent
+}
+
+// remembered returns the recent work that has ended, as workloads that block what it failed.
+func (s *Situation) remembered() []podsecurity.Workload {
+	var workloads []podsecurity.Workload
+	for i, work := range s.Recent {
+		if !work.Running {
+			workloads = append(workloads, s.Recent[i].AsWorkload(s.Namespace.Name))
+		}
+	}
+	return workloads
+}
+
+// ForgetCommand makes all the work that has ended so far count no longer.
+func (s *Situation) ForgetCommand() string {
+	var until time.Time
+	for _, work := range s.Recent {
+		if !work.Running && work.Seen.After(until) {
+			until = work.Seen
+		}
+	}
+	return fmt.Sprintf("kubectl annotate --overwrite namespace %s %s=%s", s.Namespace.Name, v1alpha1.ForgetAnnotation, words.Time(until))
+}
+
+// Remembers reports whether a workload is among the recent work.
+func (s *Situation) Remembers(w podsecurity.Workload) bool {
+	return slices.ContainsFunc(s.Recent, func(work podsecurity.RecentWork) bool { return work.Kind == w.Kind && work.Name == w.Name })
+}

@@ -1,4 +1,4 @@
-// Package tlsprofile keeps the KubeletConfigs of TLSProfilePolicies, and tells OLM of their rollouts.
+// Package tlsprofile keeps the KubeletConfigs of TLSProfilePolicies.
 package tlsprofile
 
 import (
@@ -45,7 +45,7 @@ type reconciler struct {
 	policies                  *feed.Feed[*v1alpha1.TLSProfilePolicy]
 	pools, configs, apiServer *feed.Feed[string]
 	nodes                     *feed.Feed[tlsprofile.Node]
-	rollouts                  rollouts
+	rollouts                  *Rollouts
 
 	// allConfigs runs with no policy too, since our objects outlive theirs. It shares a watch with configs, which a new
 	// policy starts afresh: where the API has long been missing, allConfigs alone would look for it only rarely.
@@ -53,9 +53,8 @@ type reconciler struct {
 	leftBehind leftBehindReporter
 }
 
-// Setup adds the loop that keeps the KubeletConfigs of TLSProfilePolicies, and the one that tells OLM of
-// their rollouts.
-func Setup(env controllers.Env) error {
+// Setup adds the loop that keeps the KubeletConfigs of TLSProfilePolicies. It notes their rollouts as it goes.
+func Setup(env controllers.Env, rollouts *Rollouts) error {
 	startTLSMetrics()
 	versions := func(source feed.Source) *feed.Feed[string] {
 		return feed.New(source, func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
@@ -70,6 +69,7 @@ func Setup(env controllers.Env) error {
 		allConfigs: feed.New(tlsfacts.KubeletConfigs(env.Live), func(k *mcfgv1.KubeletConfig) (mcfgv1.KubeletConfig, bool) {
 			return *k, true
 		}),
+		rollouts:   rollouts,
 		leftBehind: leftBehindReporter{events: env.Reporter},
 	}
 	all := loop.Request("all")
@@ -82,7 +82,7 @@ func Setup(env controllers.Env) error {
 	for _, f := range []*feed.Feed[string]{r.pools, r.configs, r.apiServer} {
 		builder = builder.WatchesRawSource(loop.WhenChanged(f, all))
 	}
-	return errors.Join(builder.Complete(r), setupUpgradeable(env, &r.rollouts))
+	return builder.Complete(r)
 }
 
 // Reconcile plans, writes and reports for each policy. A failure of one stops no other.

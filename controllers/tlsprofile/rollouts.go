@@ -7,9 +7,9 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
-// rollouts holds which policies were rebooting nodes at the TLS loop's last pass. We do not use their stored
+// Rollouts holds which policies were rebooting nodes at the TLS loop's last pass. We do not use their stored
 // status: while it cannot be written, it would hold an upgrade for good, or fail to hold one.
-type rollouts struct {
+type Rollouts struct {
 	mu       sync.Mutex
 	known    bool
 	policies []string
@@ -17,7 +17,7 @@ type rollouts struct {
 }
 
 // set takes the policies with the status that they should have.
-func (r *rollouts) set(policies []*v1alpha1.TLSProfilePolicy) {
+func (r *Rollouts) set(policies []*v1alpha1.TLSProfilePolicy) {
 	var rolling []string
 	for _, policy := range policies {
 		if counts := policy.Status.PoolCounts; counts != nil && counts.RollingOut > 0 && !policy.Spec.DryRun {
@@ -37,15 +37,15 @@ func (r *rollouts) set(policies []*v1alpha1.TLSProfilePolicy) {
 	}
 }
 
-// get returns the policies' names, sorted. They are not known before the loop's first pass.
-func (r *rollouts) get() (policies []string, known bool) {
+// Policies returns the policies' names, sorted. They are not known before the loop's first pass.
+func (r *Rollouts) Policies() (policies []string, known bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.policies, r.known
 }
 
-// notify calls the one listener, which must not block, now and whenever get has a new answer.
-func (r *rollouts) notify(listener func()) {
+// OnChange calls the one listener, which must not block, now and whenever Policies has a new answer.
+func (r *Rollouts) OnChange(listener func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.listener = listener

@@ -15,6 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/guards"
+	"github.com/posture-operator/posture/controllers/operatorcondition"
 	podsecuritycontroller "github.com/posture-operator/posture/controllers/podsecurity"
 	"github.com/posture-operator/posture/controllers/policymetrics"
 	tlscontroller "github.com/posture-operator/posture/controllers/tlsprofile"
@@ -65,7 +66,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := podsecuritycontroller.Setup(env); err != nil {
 		return fmt.Errorf("setting up PodSecurityPolicySync: %w", err)
 	}
-	if err := errors.Join(tlscontroller.Setup(env), verify.Setup(env)); err != nil {
+	rollouts := &tlscontroller.Rollouts{}
+	err = errors.Join(tlscontroller.Setup(env, rollouts), verify.Setup(env), operatorcondition.Setup(env, rollouts))
+	if err != nil {
 		return fmt.Errorf("setting up TLSProfilePolicy: %w", err)
 	}
 	if err := policymetrics.Setup(env); err != nil {

@@ -176,8 +176,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/internal/cli/*/**", "!$test"]
           allow:
-          - github.com/posture-operator/posture/internal/cli/cmdkit
-          - github.com/posture-operator/posture/internal/cli/output
+          - github.com/posture-operator/posture/internal/cli/internal/
           - github.com/posture-operator/posture/internal/cli/report/
           deny:
           - {pkg: github.com/posture-operator/posture/internal/cli, desc: no command imports another}

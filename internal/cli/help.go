@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 )
 
 func writeUsage(command *cobra.Command) error {
@@ -17,7 +18,7 @@ func writeUsage(command *cobra.Command) error {
 			fmt.Fprintf(&commands, "  %-*s %s\n", child.NamePadding(), child.Name(), child.Short)
 		}
 	}
-	own, connection := cmdkit.SplitFlags(command)
+	own, connection := SplitFlags(command)
 	var sections []string
 	for _, section := range [][2]string{
 		{"Usage", "  " + command.UseLine()},
@@ -32,4 +33,17 @@ func writeUsage(command *cobra.Command) error {
 	}
 	_, err := io.WriteString(command.OutOrStderr(), strings.Join(sections, "\n"))
 	return err
+}
+
+// SplitFlags parts a command's own flags from kubectl's connection flags, which would otherwise bury them.
+func SplitFlags(command *cobra.Command) (own, connection *pflag.FlagSet) {
+	own, connection = pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
+	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+		if target.IsConnectionFlag(flag) {
+			connection.AddFlag(flag)
+		} else {
+			own.AddFlag(flag)
+		}
+	})
+	return own, connection
 }

@@ -13,10 +13,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/posture-operator/posture/internal/cli/can"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
 	"github.com/posture-operator/posture/internal/cli/explain"
 	"github.com/posture-operator/posture/internal/cli/fix"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report"
 	"github.com/posture-operator/posture/internal/cli/tlscmd"
 	"github.com/posture-operator/posture/internal/cli/usage"
@@ -25,7 +26,7 @@ import (
 )
 
 // Streams are a command's standard input, output and error.
-type Streams = cmdkit.Streams
+type Streams = output.Streams
 
 // Execute runs the command line in args, whose first is the program's name, and returns the exit code.
 func Execute(ctx context.Context, args []string, streams Streams) int {
@@ -40,19 +41,19 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	}
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		return cmdkit.ExitOK
+		return exit.OK
 	}
-	code, message := cmdkit.ExitFailed, "error: "+describeError(err)
-	if exit, ok := errors.AsType[cmdkit.ExitError](err); ok {
-		code = exit.Code
+	code, message := exit.Failed, "error: "+describeError(err)
+	if coded, ok := errors.AsType[exit.Error](err); ok {
+		code = coded.Code
 	}
 	switch {
-	case !parsed || code == cmdkit.ExitUsage:
-		code, message = cmdkit.ExitUsage, fmt.Sprintf("%s (see %s --help)", message, command.CommandPath())
-	case code != cmdkit.ExitFailed:
+	case !parsed || code == exit.Usage:
+		code, message = exit.Usage, fmt.Sprintf("%s (see %s --help)", message, command.CommandPath())
+	case code != exit.Failed:
 		message = err.Error()
 	case ctx.Err() != nil:
-		code, message = cmdkit.ExitInterrupted, "interrupted"
+		code, message = exit.Interrupted, "interrupted"
 	}
 	_, _ = fmt.Fprintln(streams.ErrOut, output.Safe(message))
 	return code
@@ -86,7 +87,7 @@ func adoptName(root *cobra.Command, args []string) []string {
 func NewRoot(streams Streams) *cobra.Command {
 	reports := report.New(streams)
 	reports.AddCommand(usage.New(streams))
-	root := cmdkit.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
+	root := flags.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
 		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports,
 		explain.New(streams), fix.New(streams), tlscmd.New(streams),
 	)
@@ -122,7 +123,7 @@ func newVersion(streams Streams) *cobra.Command {
 		Example: "  posture version",
 		Args:    cobra.NoArgs,
 	}
-	format := cmdkit.AddFormatFlag(command)
+	format := flags.AddFormat(command)
 	command.RunE = func(*cobra.Command, []string) error {
 		answer := versionAnswer{version.String(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 		return output.Write(streams.Out, *format, answer)

@@ -9,7 +9,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/operator"
 )
 
@@ -31,7 +31,7 @@ func newRun(streams Streams) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := options.Validate(); err != nil {
-				return cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
+				return exit.Errorf(exit.Usage, "%w", err)
 			}
 			log := operator.NewLog(command.Context(), streams.ErrOut, verbosity)
 			ctrl.SetLogger(log)

@@ -7,8 +7,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/posture-operator/posture/internal/access"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/review"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -26,7 +26,7 @@ type canAnswer struct {
 	// Members has the users of each Group object among Groups.
 	Members      map[string][]string  `json:"members,omitempty"`
 	MissingRoles []output.MissingRole `json:"missingRoles,omitempty"`
-	cmdkit.Omissions
+	review.Omissions
 
 	fromFiles bool
 }
@@ -47,12 +47,12 @@ type rule struct {
 	output.Subjects
 }
 
-func newAnswer(subject output.ObjectRef, identity access.Identity, review *cmdkit.Access, members map[string][]string, found access.Abilities) *canAnswer {
+func newAnswer(subject output.ObjectRef, identity access.Identity, world *review.Access, members map[string][]string, found access.Abilities) *canAnswer {
 	a := &canAnswer{
-		Subject: subject, Namespace: review.Namespace, AllNamespaces: review.AllNamespaces,
+		Subject: subject, Namespace: world.Namespace, AllNamespaces: world.AllNamespaces,
 		Superuser: identity.Includes(access.Subject{Name: access.Masters, IsGroup: true}),
 		Rules:     newRules(found.Permits), SCCs: newRules(found.SCCs), Members: map[string][]string{},
-		MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: review.Omissions, fromFiles: review.Cluster == nil,
+		MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: world.Omissions, fromFiles: world.Cluster == nil,
 	}
 	for _, group := range identity.Groups {
 		a.Groups = append(a.Groups, membership{group.Group, group.Source})

@@ -17,12 +17,15 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	accessfacts "github.com/posture-operator/posture/internal/access/facts"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/review"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 )
 
 // New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
+func New(streams output.Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "can SUBJECT",
 		Short: "List what a user, group or service account may do",
@@ -41,16 +44,16 @@ The cluster does not know which groups a certificate or an identity provider giv
   # What do the manifests in Git give a group? As a sheet for a review
   posture can group/developers -A -f deploy/ -o csv`,
 	}
-	source := cmdkit.AddAccessFlags(command, "List what they may do in every namespace.")
+	source := review.AddFlags(command, "List what they may do in every namespace.")
 	groups := command.Flags().StringArray("group", nil, "A group that the subject is in; may be repeated.")
-	cmdkit.CompleteFlag(command, "group", cobra.NoFileCompletions)
+	flags.Complete(command, "group", cobra.NoFileCompletions)
 	command.Args = func(command *cobra.Command, args []string) error {
 		if slices.Contains(*groups, "") {
 			return errors.New("--group needs a name")
 		}
 		return source.Takes(1-min(1, len(*groups)), 1, "one subject, as in: can alice, can group/developers or can sa/shop/deployer")(command, args)
 	}
-	command.ValidArgsFunction = cmdkit.FirstArgument(func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	command.ValidArgsFunction = flags.FirstArgument(func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		return source.Connection.Complete(command, accountsHere)
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -62,8 +65,8 @@ The cluster does not know which groups a certificate or an identity provider giv
 		if err != nil {
 			return err
 		}
-		return source.Review(command.Context(), streams, func(review *cmdkit.Access) (cmdkit.AccessAnswer, error) {
-			return answer(command.Context(), review, subject, given)
+		return source.Review(command.Context(), streams, func(world *review.Access) (review.Answer, error) {
+			return answer(command.Context(), world, subject, given)
 		})
 	}
 	return command
@@ -81,7 +84,7 @@ func parseSubject(typed string) (output.ObjectRef, error) {
 	case hasKind && (kind == "sa" || kind == "serviceaccount"):
 		parts := strings.Split(strings.ReplaceAll(name, ":", "/"), "/")
 		if len(parts) > 2 || slices.Contains(parts, "") {
-			return subject, cmdkit.Exitf(cmdkit.ExitUsage, "%q is no service account: use sa/NAME or sa/NAMESPACE/NAME", typed)
+			return subject, exit.Errorf(exit.Usage, "%q is no service account: use sa/NAME or sa/NAMESPACE/NAME", typed)
 		}
 		subject = output.ObjectRef{Kind: "ServiceAccount", Name: parts[len(parts)-1]}
 		if len(parts) == 2 {
@@ -89,49 +92,49 @@ func parseSubject(typed string) (output.ObjectRef, error) {
 		}
 	}
 	if subject.Name == "" {
-		return subject, cmdkit.Exitf(cmdkit.ExitUsage, "%q has no name after the slash", typed)
+		return subject, exit.Errorf(exit.Usage, "%q has no name after the slash", typed)
 	}
 	if subject.Kind == "User" && strings.HasPrefix(subject.Name, "system:serviceaccount:") {
-		return subject, cmdkit.Exitf(cmdkit.ExitUsage, "%q is no service account: use system:serviceaccount:NAMESPACE:NAME", typed)
+		return subject, exit.Errorf(exit.Usage, "%q is no service account: use system:serviceaccount:NAMESPACE:NAME", typed)
 	}
 	return subject, nil
 }
 
-func answer(ctx context.Context, review *cmdkit.Access, subject output.ObjectRef, groups []string) (*canAnswer, error) {
+func answer(ctx context.Context, world *review.Access, subject output.ObjectRef, groups []string) (*canAnswer, error) {
 	user := subject.Name
 	switch subject.Kind {
 	case "Group":
 		user, groups = "", append([]string{subject.Name}, groups...)
 	case "ServiceAccount":
-		if subject.Namespace = cmp.Or(subject.Namespace, review.Home); subject.Namespace == "" {
-			return nil, cmdkit.Exitf(cmdkit.ExitUsage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name)
+		if subject.Namespace = cmp.Or(subject.Namespace, world.Home); subject.Namespace == "" {
+			return nil, exit.Errorf(exit.Usage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name)
 		}
 		user = access.AccountUser(subject.Namespace, subject.Name)
 	}
-	facts, err := review.Load(ctx, accessfacts.Wanted{Namespace: review.Namespace, AllNamespaces: review.AllNamespaces, SCCs: true})
+	facts, err := world.Load(ctx, accessfacts.Wanted{Namespace: world.Namespace, AllNamespaces: world.AllNamespaces, SCCs: true})
 	if err != nil {
 		return nil, err
 	}
 	identity := facts.Identify(user, groups)
-	found := facts.Can(identity, review.Namespace)
-	review.NotRead("SecurityContextConstraints", "the SCCs that list them are left out", facts.SCCsErr, cmdkit.Needed)
+	found := facts.Can(identity, world.Namespace)
+	world.NotRead("SecurityContextConstraints", "the SCCs that list them are left out", facts.SCCsErr, review.Needed)
 	if subject.Kind == "User" {
-		review.NotRead("Group", "the rules of the Groups that list them are left out", facts.GroupsErr, cmdkit.Needed)
+		world.NotRead("Group", "the rules of the Groups that list them are left out", facts.GroupsErr, review.Needed)
 		if others := facts.Namesakes(user); len(others) > 0 {
-			review.Warn(fmt.Sprintf("nothing here names the user %s: did you mean %s?", user, spell(others[0])))
+			world.Warn(fmt.Sprintf("nothing here names the user %s: did you mean %s?", user, spell(others[0])))
 		}
 	} else {
-		review.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
+		world.NotRead("Group", "the members of groups are left out", facts.GroupsErr, review.Extra)
 	}
-	if subject.Kind == "ServiceAccount" && review.Cluster != nil && lacksAccount(ctx, review.Cluster, subject) {
-		review.Warn(fmt.Sprintf("there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name))
+	if subject.Kind == "ServiceAccount" && world.Cluster != nil && lacksAccount(ctx, world.Cluster, subject) {
+		world.Warn(fmt.Sprintf("there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name))
 	}
-	review.LacksRoles(found.MissingRoles)
-	return newAnswer(subject, identity, review, facts.Members, found), nil
+	world.LacksRoles(found.MissingRoles)
+	return newAnswer(subject, identity, world, facts.Members, found), nil
 }
 
 // lacksAccount tells a mistyped account from one with few rules. Whoever may not look gets no for an answer.
-func lacksAccount(ctx context.Context, cluster *cmdkit.Cluster, account output.ObjectRef) bool {
+func lacksAccount(ctx context.Context, cluster *target.Cluster, account output.ObjectRef) bool {
 	return apierrors.IsNotFound(cluster.Client.Get(ctx, client.ObjectKey{Namespace: account.Namespace, Name: account.Name}, &corev1.ServiceAccount{}))
 }
 
@@ -145,7 +148,7 @@ func spell(subject access.Subject) string {
 }
 
 // accountsHere offers service accounts, the one kind of subject that every cluster can list.
-func accountsHere(ctx context.Context, cluster *cmdkit.Cluster) ([]string, error) {
+func accountsHere(ctx context.Context, cluster *target.Cluster) ([]string, error) {
 	names, err := cluster.Names(ctx, schema.GroupVersionKind{Version: "v1", Kind: "ServiceAccount"})
 	for i, name := range names {
 		names[i] = "sa/" + name

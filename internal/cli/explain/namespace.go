@@ -11,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
@@ -22,8 +23,8 @@ import (
 // shownInTree bounds each list in an explanation. JSON and YAML hold everything.
 const shownInTree = 20
 
-func newExplainNamespace(streams cmdkit.Streams) *cobra.Command {
-	var j cmdkit.Judging
+func newExplainNamespace(streams output.Streams) *cobra.Command {
+	var j flags.Judging
 	command := &cobra.Command{
 		Use:     "namespace [NAME]",
 		Aliases: []string{"ns", "namespaces", "project"},
@@ -37,23 +38,23 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 
   # What stands between it and restricted after the next upgrade?
   posture explain namespace shop --level restricted --version v1.35`,
-		Args: cmdkit.Takes(0, 1, "the name of one namespace"),
+		Args: flags.Takes(0, 1, "the name of one namespace"),
 	}
-	format, connection := cmdkit.AddFormatFlag(command), cmdkit.AddConnectionFlags(command, "The namespace, if no NAME is given. By default, the context's.")
+	format, connection := flags.AddFormat(command), target.AddConnectionFlags(command, "The namespace, if no NAME is given. By default, the context's.")
 	j.AddFlags(command, "The level to aim for. By default, the next stricter one.")
-	command.ValidArgsFunction = cmdkit.FirstArgument(connection.CompleteNames("Namespace"))
+	command.ValidArgsFunction = flags.FirstArgument(connection.CompleteNames("Namespace"))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		inventory, err := cmdkit.Ask(command.Context(), streams, connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (*assess.Inventory, error) {
+		inventory, err := target.Ask(command.Context(), streams, connection, func(cluster *target.Cluster, progress *output.Progress) (*assess.Inventory, error) {
 			if j.Scope.Namespace = cluster.Namespace; len(args) > 0 {
 				j.Scope.Namespace = path.Base(args[0]) // kubectl get -o name prints namespace/NAME.
 			}
 			progress.Set("Reading namespace %s", j.Scope.Namespace)
-			return j.Inventory(command.Context(), cluster)
+			return cluster.Inventory(command.Context(), j.Scope)
 		})
 		if err != nil {
 			return err
 		}
-		cmdkit.Warn(streams, inventory.Warnings...)
+		output.Warn(streams, inventory.Warnings...)
 		return output.Write(streams.Out, *format, namespaceAnswer{inventory.Explain(inventory.Namespaces[0], j.Preview, time.Now())})
 	}
 	return command

@@ -14,8 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/identity"
 	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 	"github.com/posture-operator/posture/internal/kube/kinds"
@@ -25,7 +26,7 @@ import (
 // maxOwners ends a chain of ownerReferences, which anyone can make as long as they like, or round.
 const maxOwners = 16
 
-func newExplainPod(streams cmdkit.Streams) *cobra.Command {
+func newExplainPod(streams output.Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "pod NAME",
 		Aliases: []string{"po", "pods"},
@@ -34,13 +35,13 @@ func newExplainPod(streams cmdkit.Streams) *cobra.Command {
 
 An ownerReference proves nothing, since anyone can write one. Only a verified stamp can be trusted.`,
 		Example: "  posture explain pod web-7d9c6b-x2x4q -n shop",
-		Args:    cmdkit.Takes(1, 1, "the name of one pod"),
+		Args:    flags.Takes(1, 1, "the name of one pod"),
 	}
-	format, connection := cmdkit.AddFormatFlag(command), cmdkit.AddConnectionFlags(command, "The pod's namespace. By default, the context's.")
-	command.ValidArgsFunction = cmdkit.FirstArgument(connection.CompleteNames("Pod"))
+	format, connection := flags.AddFormat(command), target.AddConnectionFlags(command, "The pod's namespace. By default, the context's.")
+	command.ValidArgsFunction = flags.FirstArgument(connection.CompleteNames("Pod"))
 	command.RunE = func(command *cobra.Command, args []string) error {
 		name := strings.TrimPrefix(args[0], "pod/") // As kubectl get -o name prints it.
-		answer, err := cmdkit.Ask(command.Context(), streams, connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (podAnswer, error) {
+		answer, err := target.Ask(command.Context(), streams, connection, func(cluster *target.Cluster, progress *output.Progress) (podAnswer, error) {
 			progress.Set("Reading pod %s and its owners", name)
 			return explainPod(command.Context(), cluster.Client, client.ObjectKey{Namespace: cluster.Namespace, Name: name})
 		})

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/files"
@@ -79,12 +79,12 @@ func exceptionsFor(left []apply.Left, now time.Time) []v1alpha1.PodSecurityExcep
 	return exceptions
 }
 
-func (a answer) write(streams cmdkit.Streams, format output.Format) error {
+func (a answer) write(streams output.Streams, format output.Format) error {
 	if format == formatSARIF {
 		about := overview.About{PostureVersion: version.String()}
 		left := overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged})
 		warnings, err := sarif.Write(streams.Out, left)
-		cmdkit.Warn(streams, warnings...)
+		output.Warn(streams, warnings...)
 		return err
 	}
 	if format != output.Table {
@@ -101,11 +101,11 @@ func (a answer) write(streams cmdkit.Streams, format output.Format) error {
 func (a answer) check() error {
 	left := a.result.Failing - a.result.Fixed
 	if left > 0 {
-		return cmdkit.Exitf(
-			cmdkit.ExitFindings, "failed: %s would still not meet the level", words.Count(left, "workload"),
+		return exit.Errorf(
+			exit.Findings, "failed: %s would still not meet the level", words.Count(left, "workload"),
 		)
 	}
-	return cmdkit.NotJudgedError(a.NotJudged)
+	return exit.IfNotJudged(a.NotJudged)
 }
 
 // writeDiff leaves out the "diff --git" lines. With them, git apply would silently pass over paths that are given from

@@ -15,8 +15,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
@@ -29,11 +31,11 @@ import (
 
 // run is one run of the command.
 type run struct {
-	cmdkit.Judging
+	flags.Judging
 
-	streams    cmdkit.Streams
-	connection *cmdkit.Connection
-	files      cmdkit.Files
+	streams    output.Streams
+	connection *target.Connection
+	files      target.Files
 	selector   string
 	options    apply.Options
 
@@ -53,7 +55,7 @@ The exit code is 0 if everything meets the level with the edits, 3 if something 
 	`something was not judged.`
 
 // New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
+func New(streams output.Streams) *cobra.Command {
 	r := run{streams: streams}
 	command := &cobra.Command{
 		Use:   "fix -f PATH",
@@ -64,49 +66,49 @@ func New(streams cmdkit.Streams) *cobra.Command {
 
   # A chart whose images are known not to run as root
   posture fix -f charts/shop --values prod.yaml --level restricted --assume-non-root --write`,
-		Args:              cmdkit.MoreFiles(&r.files.Paths),
+		Args:              flags.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command, formatSARIF)
-	r.connection = cmdkit.AddConnectionFlags(
+	format := flags.AddFormat(command, formatSARIF)
+	r.connection = target.AddConnectionFlags(
 		command, "Only this namespace, which is also that of objects which name none. By default, all.",
 	)
-	cmdkit.AddAllNamespacesFlag(command)
+	flags.AddAllNamespaces(command)
 	r.AddFlags(
 		command,
 		"The level to meet. By default the one that report would judge by, or restricted where nothing sets one.",
 	)
 	r.files.AddFlags(command, "Fix these manifests.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
-	flags := command.Flags()
-	flags.Lookup("output").Usage = "The format. " +
+	set := command.Flags()
+	set.Lookup("output").Usage = "The format. " +
 		"One of table (the diff and its summary), json, yaml, sarif (what is left)."
-	flags.StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
-	flags.BoolVar(&r.options.WillWrite, "write", false, "Edit the files in place, and print no diff.")
-	flags.BoolVar(
+	set.StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
+	set.BoolVar(&r.options.WillWrite, "write", false, "Edit the files in place, and print no diff.")
+	set.BoolVar(
 		&r.options.Evidence.AssumeNonRoot, "assume-non-root", false,
 		"Take every image to have a numeric user other than root, unless there is evidence against it.",
 	)
-	flags.Int64Var(
+	set.Int64Var(
 		&r.options.Evidence.RunAsUser, "run-as-user", 0,
 		"Set this `UID` as runAsUser where nothing else tells a container's user.",
 	)
-	flags.BoolVar(
+	set.BoolVar(
 		&r.inspectImages, "inspect-images", false,
 		"Read each image's user from its registry, with the credentials of docker or podman.",
 	)
-	flags.BoolVar(
+	set.BoolVar(
 		&r.inspectCluster, "inspect-cluster", false, "Read the UIDs that the workloads' pods report in the cluster.",
 	)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		uid := r.options.Evidence.RunAsUser
-		if flags.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
-			return cmdkit.Exitf(
-				cmdkit.ExitUsage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32,
+		if set.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
+			return exit.Errorf(
+				exit.Usage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32,
 			)
 		}
 		if r.options.WillWrite && slices.Contains(r.files.Paths, "-") {
-			return cmdkit.Exitf(cmdkit.ExitUsage, "--write cannot edit standard input: give the file's name")
+			return exit.Errorf(exit.Usage, "--write cannot edit standard input: give the file's name")
 		}
 		r.Scope.Namespace = r.connection.NamespaceFlag()
 		r.files.Namespace = r.Scope.Namespace
@@ -118,7 +120,7 @@ func New(streams cmdkit.Streams) *cobra.Command {
 func (r *run) run(ctx context.Context, format output.Format) error {
 	selector, err := labels.Parse(r.selector)
 	if err != nil {
-		return cmdkit.Exitf(cmdkit.ExitUsage, "--selector: %w", err)
+		return exit.Errorf(exit.Usage, "--selector: %w", err)
 	}
 	// Each file is parsed three times, and nearly all of that is garbage at once.
 	defer debug.SetGCPercent(debug.SetGCPercent(250))
@@ -134,7 +136,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if len(inventory.Namespaces) == 0 && !selector.Empty() {
 		return fmt.Errorf("no namespace has the labels %s", selector)
 	}
-	cmdkit.Warn(r.streams, inventory.Warnings...)
+	output.Warn(r.streams, inventory.Warnings...)
 	now := time.Now()
 	if err := f.Judge(inventory, r.Preview, now); err != nil {
 		return err
@@ -151,7 +153,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
-	cmdkit.Warn(r.streams, result.Warnings...)
+	output.Warn(r.streams, result.Warnings...)
 	if r.options.WillWrite {
 		if err := result.Write(); err != nil {
 			return err
@@ -195,8 +197,8 @@ func (r *run) inspect(ctx context.Context, f *apply.Fixer) error {
 		return err
 	}
 	if r.inspectCluster {
-		r.options.Evidence.Pods, err = cmdkit.Ask(ctx, r.streams, r.connection,
-			func(cluster *cmdkit.Cluster, progress *output.Progress) (map[string][]fix.RunningPod, error) {
+		r.options.Evidence.Pods, err = target.Ask(ctx, r.streams, r.connection,
+			func(cluster *target.Cluster, progress *output.Progress) (map[string][]fix.RunningPod, error) {
 				progress.Set("Reading the pods")
 				return inspect.FromPods(ctx, cluster.Client, namespaces)
 			})
@@ -212,7 +214,7 @@ func (r *run) inspect(ctx context.Context, f *apply.Fixer) error {
 	}
 	for _, image := range images {
 		if err := r.options.Evidence.Images[image].Err; err != nil {
-			cmdkit.Warn(r.streams, fmt.Sprintf("image %s could not be read, so its user is not known: %v", image, err))
+			output.Warn(r.streams, fmt.Sprintf("image %s could not be read, so its user is not known: %v", image, err))
 		}
 	}
 	return nil

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
@@ -18,7 +17,7 @@ import (
 func (a answer) Describe(text *output.Text) {
 	a.describeChanges(text)
 	a.describeLeft(text)
-	cmdkit.DescribeNotJudged(text, a.NotJudged)
+	output.DescribeNotJudged(text, a.NotJudged)
 	if len(a.Exceptions) > 0 {
 		text.Section(
 			"To accept what needs a decision, add this to the PodSecurityPolicySync, with your own date and reason:",

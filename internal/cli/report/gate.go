@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
@@ -61,11 +61,11 @@ func (a answer) check(gates []gate, inventory *assess.Inventory, now time.Time) 
 	}
 	switch {
 	case len(k.failed) > 0:
-		err = cmdkit.Exitf(cmdkit.ExitFindings, "failed: %s", strings.Join(k.failed, "; "))
+		err = exit.Errorf(exit.Findings, "failed: %s", strings.Join(k.failed, "; "))
 	case len(a.NotJudged) > 0:
-		err = cmdkit.NotJudgedError(a.NotJudged)
+		err = exit.IfNotJudged(a.NotJudged)
 	case len(k.unknown) > 0:
-		err = cmdkit.Exitf(cmdkit.ExitUnknown, "unknown: %s", strings.Join(slices.Compact(k.unknown), "; "))
+		err = exit.Errorf(exit.Unknown, "unknown: %s", strings.Join(slices.Compact(k.unknown), "; "))
 	}
 	return k.warnings, err
 }

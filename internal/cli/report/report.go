@@ -13,8 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/page"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
@@ -36,17 +38,17 @@ type answer struct {
 
 // report is one run of the command.
 type report struct {
-	cmdkit.Judging
+	flags.Judging
 
-	streams    cmdkit.Streams
-	connection *cmdkit.Connection
-	files      cmdkit.Files
+	streams    output.Streams
+	connection *target.Connection
+	files      target.Files
 	selector   string
 	failOn     []string
 }
 
 // New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
+func New(streams output.Streams) *cobra.Command {
 	r := report{streams: streams}
 	command := &cobra.Command{
 		Use:   "report",
@@ -79,17 +81,17 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
   posture report -f chart --values prod.yaml --level restricted -o sarif > posture.sarif
 
   posture report -o html > report.html`,
-		Args:              cmdkit.MoreFiles(&r.files.Paths),
+		Args:              flags.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command, output.CSV, output.HTML, formatSARIF)
-	r.connection = cmdkit.AddConnectionFlags(command, "Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
-	cmdkit.AddAllNamespacesFlag(command)
+	format := flags.AddFormat(command, output.CSV, output.HTML, formatSARIF)
+	r.connection = target.AddConnectionFlags(command, "Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
+	flags.AddAllNamespaces(command)
 	r.AddFlags(command, "The level to preview.")
 	r.files.AddFlags(command, "Judge these files, and not a cluster.")
 	command.Flags().StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
-	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(cmdkit.Spellings(gates()), ", ")+".")
-	cmdkit.CompleteFlag(command, "fail-on", cobra.FixedCompletions(cmdkit.Spellings(gates()), cobra.ShellCompDirectiveNoFileComp))
+	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(flags.Spellings(gates()), ", ")+".")
+	flags.Complete(command, "fail-on", cobra.FixedCompletions(flags.Spellings(gates()), cobra.ShellCompDirectiveNoFileComp))
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		r.Scope.Namespace = r.connection.NamespaceFlag()
 		return r.run(command.Context(), *format)
@@ -100,14 +102,14 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
 func (r *report) run(ctx context.Context, format output.Format) error {
 	selector, err := labels.Parse(r.selector)
 	if err != nil {
-		return cmdkit.Exitf(cmdkit.ExitUsage, "--selector: %w", err)
+		return exit.Errorf(exit.Usage, "--selector: %w", err)
 	}
 	gates, err := r.gates()
 	if err != nil {
 		return err
 	}
 	if format == formatSARIF && len(r.files.Paths) == 0 {
-		return cmdkit.Exitf(cmdkit.ExitUsage, "-o sarif points into files, so it needs -f")
+		return exit.Errorf(exit.Usage, "-o sarif points into files, so it needs -f")
 	}
 	var read reading
 	if len(r.files.Paths) > 0 {
@@ -124,7 +126,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 		return err
 	}
 	warnings, verdict := a.check(gates, read.inventory, now)
-	cmdkit.Warn(r.streams, slices.Concat(read.inventory.Warnings, warnings)...)
+	output.Warn(r.streams, slices.Concat(read.inventory.Warnings, warnings)...)
 	return cmp.Or(r.write(a, format), verdict)
 }
 
@@ -158,14 +160,14 @@ func (r *report) assess(read reading, selector labels.Selector, now time.Time) (
 func (r *report) gates() ([]gate, error) {
 	var chosen []gate
 	for _, word := range r.failOn {
-		g, err := cmdkit.OneOf(strings.TrimSpace(word), gates())
+		g, err := flags.OneOf(strings.TrimSpace(word), gates())
 		if err != nil {
-			return nil, cmdkit.Exitf(cmdkit.ExitUsage, "--fail-on %q: %w", word, err)
+			return nil, exit.Errorf(exit.Usage, "--fail-on %q: %w", word, err)
 		}
 		chosen = append(chosen, g)
 	}
 	if slices.Contains(chosen, gateTLS) && (len(r.files.Paths) > 0 || r.Scope.Namespace != "") {
-		return nil, cmdkit.Exitf(cmdkit.ExitUsage, "--fail-on tls needs a cluster's pools, which -f and -n leave out")
+		return nil, exit.Errorf(exit.Usage, "--fail-on tls needs a cluster's pools, which -f and -n leave out")
 	}
 	return chosen, nil
 }
@@ -194,12 +196,12 @@ func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
 }
 
 func (r *report) readCluster(ctx context.Context) (reading, error) {
-	return cmdkit.Ask(ctx, r.streams, r.connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (read reading, err error) {
+	return target.Ask(ctx, r.streams, r.connection, func(cluster *target.Cluster, progress *output.Progress) (read reading, err error) {
 		progress.Set("Reading namespaces, their grants and their workloads")
 		read.cluster = &overview.Cluster{Server: cluster.Host, Version: cluster.Version.GitVersion}
 		err = feed.InParallel(ctx,
 			func(ctx context.Context) (err error) {
-				read.inventory, err = r.Inventory(ctx, cluster)
+				read.inventory, err = cluster.Inventory(ctx, r.Scope)
 				return err
 			},
 			func(ctx context.Context) (err error) {
@@ -224,7 +226,7 @@ func (r *report) write(a answer, format output.Format) error {
 		if r.Preview.Level == "" && !slices.ContainsFunc(a.Namespaces, hasTarget) {
 			warnings = append(warnings, "no label or policy sets a level, so nothing can be a finding: give one with --level")
 		}
-		cmdkit.Warn(r.streams, warnings...)
+		output.Warn(r.streams, warnings...)
 		return err
 	default:
 		return output.Write(r.streams.Out, format, a)

@@ -6,8 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -46,7 +45,7 @@ func (a answer) Describe(text *output.Text) {
 	}
 	a.describeCauses(text)
 	a.describeExceptions(text)
-	cmdkit.DescribeNotJudged(text, a.NotJudged)
+	output.DescribeNotJudged(text, a.NotJudged)
 	if unread := a.Unread(); len(unread) > 0 {
 		text.Section("Not judged, since it could not be read: %s.", words.Some(unread, 10))
 	}

@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/internal/words"
 )
 
-func newTLSClamp(streams cmdkit.Streams) *cobra.Command {
+func newTLSClamp(streams output.Streams) *cobra.Command {
 	var input profileFiles
 	command := &cobra.Command{
 		Use:   "clamp -f FILE",
@@ -32,10 +32,10 @@ it, in a MachineConfig, and in what a kubelet answers at /configz.`,
 
   # A drop-in for a kubelet that runs with --config-dir=/etc/kubernetes/kubelet.conf.d
   posture tls clamp -f policy.yaml -o kubelet > /etc/kubernetes/kubelet.conf.d/50-tls.conf`,
-		Args:              cmdkit.MoreFiles(&input.files),
+		Args:              flags.MoreFiles(&input.files),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command, output.Kubelet)
+	format := flags.AddFormat(command, output.Kubelet)
 	input.addFlags(command, "The objects to clamp.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -55,13 +55,13 @@ it, in a MachineConfig, and in what a kubelet answers at /configz.`,
 	return command
 }
 
-func writeDropIn(streams cmdkit.Streams, profile clampedProfile) error {
+func writeDropIn(streams output.Streams, profile clampedProfile) error {
 	for _, adjustment := range profile.Adjustments {
-		cmdkit.Warn(streams, adjustment.Message)
+		output.Warn(streams, adjustment.Message)
 	}
 	forRSA := func(suite string) bool { return strings.Contains(suite, "_RSA_") }
 	if profile.MinVersion != configv1.VersionTLS13 && !slices.ContainsFunc(profile.CipherSuites, forRSA) {
-		cmdkit.Warn(streams, "No suite is for an RSA key. A kubelet that signs its own certificate has one, and would accept only TLS 1.3.")
+		output.Warn(streams, "No suite is for an RSA key. A kubelet that signs its own certificate has one, and would accept only TLS 1.3.")
 	}
 	return output.WriteData(streams.Out, output.YAML, struct {
 		metav1.TypeMeta

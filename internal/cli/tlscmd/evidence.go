@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/version"
 	"github.com/posture-operator/posture/internal/words"
 )

@@ -61,7 +61,7 @@ func (v *verify) expectedByCluster(state *tlsprofile.Cluster, pool string) (*tls
 }
 
 // expect gives each target the expectation for all, if there is one, and else the cluster's for its pool.
-func (v *verify) expect(state *tlsprofile.Cluster, targets []target, ofAll *tlsprofile.Expectation) (err error) {
+func (v *verify) expect(state *tlsprofile.Cluster, targets []endpoint, ofAll *tlsprofile.Expectation) (err error) {
 	byPool := map[string]*tlsprofile.Expectation{}
 	for i, t := range targets {
 		expected, known := byPool[t.Pool]

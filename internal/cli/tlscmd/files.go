@@ -12,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 )
@@ -28,14 +30,14 @@ type profileFiles struct {
 }
 
 func (p *profileFiles) addFlags(command *cobra.Command, usage string) {
-	cmdkit.AddFilesFlag(command, &p.files, usage)
+	flags.AddFiles(command, &p.files, usage)
 	lowest, highest := "else VersionTLS11.", "else VersionTLS12."
 	if p.verifying {
 		lowest, highest = "none for a kubelet's own configuration, else VersionTLS11.", "else none."
 	}
-	cmdkit.AddChoiceFlag(command, &p.bounds.MinVersion, "min-version", "",
+	flags.AddChoice(command, &p.bounds.MinVersion, "min-version", "",
 		"Raise a lower minimum to this. By default, a policy's own clamp, "+lowest, tlsprofile.Versions...)
-	cmdkit.AddChoiceFlag(command, &p.bounds.MaxVersion, "max-version", "",
+	flags.AddChoice(command, &p.bounds.MaxVersion, "max-version", "",
 		"Lower a higher minimum to this, but never the APIServer's. By default, a policy's own clamp, "+highest, tlsprofile.Versions...)
 	command.Flags().StringVar(&p.kubeletVersion, "kubelet-version", "",
 		"The kubelets' version. From v1.36 they are given a Custom profile's groups, which are otherwise dropped.")
@@ -56,12 +58,12 @@ type clampedProfile struct {
 }
 
 // read clamps every profile in the files. An APIServer among them is what the others inherit from.
-func (p *profileFiles) read(ctx context.Context, streams cmdkit.Streams) ([]clampedProfile, error) {
+func (p *profileFiles) read(ctx context.Context, streams output.Streams) ([]clampedProfile, error) {
 	if _, err := version.ParseGeneric(p.kubeletVersion); p.kubeletVersion != "" && err != nil {
-		return nil, cmdkit.Exitf(cmdkit.ExitUsage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion)
+		return nil, exit.Errorf(exit.Usage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion)
 	}
 	var found profileFinder
-	input := cmdkit.Files{Input: files.Input{Paths: p.files, WithoutKind: true}}
+	input := target.Files{Input: files.Input{Paths: p.files, WithoutKind: true}}
 	err := input.ReadAll(ctx, streams, found.visit)
 	requests, warnings := found.requests, found.warnings
 	if err != nil {
@@ -84,13 +86,13 @@ func (p *profileFiles) read(ctx context.Context, streams cmdkit.Streams) ([]clam
 			warnings = append(warnings, fmt.Sprintf("%s has no profile, and follows the APIServer's: assuming Intermediate; add that object with another -f", profiles[i].ObjectRef))
 		}
 	}
-	cmdkit.Warn(streams, warnings...)
+	output.Warn(streams, warnings...)
 	return profiles, nil
 }
 
 // readOne is read for a use that has room for one profile. An APIServer gives way to any object beside it, and so does
 // a profile that is wrapped in another kind.
-func (p *profileFiles) readOne(ctx context.Context, streams cmdkit.Streams) (clampedProfile, error) {
+func (p *profileFiles) readOne(ctx context.Context, streams output.Streams) (clampedProfile, error) {
 	profiles, err := p.read(ctx, streams)
 	if err != nil {
 		return clampedProfile{}, err
@@ -110,7 +112,7 @@ func (p *profileFiles) readOne(ctx context.Context, streams cmdkit.Streams) (cla
 
 // expectation is what the one profile in the files expects of a server. A kubelet's own configuration is taken as it
 // stands, unless a flag asks for a clamp.
-func (p *profileFiles) expectation(ctx context.Context, streams cmdkit.Streams) (*tlsprofile.Expectation, error) {
+func (p *profileFiles) expectation(ctx context.Context, streams output.Streams) (*tlsprofile.Expectation, error) {
 	profile, err := p.readOne(ctx, streams)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
@@ -33,8 +33,8 @@ const (
 
 var targetKinds = []targetKind{targetKubelets, targetAPIServer, targetWebhooks}
 
-// target is a server to shake hands with.
-type target struct {
+// endpoint is a server to shake hands with.
+type endpoint struct {
 	// Kind is kubelet, apiserver or webhook. It is empty for an address that was typed.
 	Kind string `json:"kind,omitempty"`
 	// Name is that of an API server or a webhook.
@@ -50,7 +50,7 @@ type target struct {
 }
 
 // parseAddress takes HOST, HOST:PORT or an https URL.
-func parseAddress(typed string) (target, error) {
+func parseAddress(typed string) (endpoint, error) {
 	address := strings.TrimSuffix(strings.TrimPrefix(typed, "https://"), "/")
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -58,13 +58,13 @@ func parseAddress(typed string) (target, error) {
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") || strings.Contains(host, ":") && net.ParseIP(host) == nil {
-		return target{}, fmt.Errorf("%q is no address: give HOST or HOST:PORT", typed)
+		return endpoint{}, fmt.Errorf("%q is no address: give HOST or HOST:PORT", typed)
 	}
-	return target{Address: net.JoinHostPort(host, port)}, nil
+	return endpoint{Address: net.JoinHostPort(host, port)}, nil
 }
 
 // find asks the cluster for the servers of one kind.
-func (k targetKind) find(ctx context.Context, cluster *cmdkit.Cluster, state *tlsprofile.Cluster, selector labels.Selector) ([]target, error) {
+func (k targetKind) find(ctx context.Context, cluster *target.Cluster, state *tlsprofile.Cluster, selector labels.Selector) ([]endpoint, error) {
 	switch k {
 	case targetAPIServer:
 		return findAPIServers(ctx, cluster)
@@ -76,7 +76,7 @@ func (k targetKind) find(ctx context.Context, cluster *cmdkit.Cluster, state *tl
 }
 
 // findKubelets returns the selected nodes, each with its pool.
-func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Cluster, selector labels.Selector) ([]target, error) {
+func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Cluster, selector labels.Selector) ([]endpoint, error) {
 	var nodes []tlsprofile.Node
 	if err := feed.ListInto(&nodes, tlsfacts.Nodes(c, client.MatchingLabelsSelector{Selector: selector}), tlsprofile.NewNode)(ctx); err != nil {
 		return nil, err
@@ -84,9 +84,9 @@ func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Clu
 	if len(nodes) == 0 {
 		return nil, errors.New("found no node to verify")
 	}
-	targets := make([]target, len(nodes))
+	targets := make([]endpoint, len(nodes))
 	for i, n := range nodes {
-		targets[i] = target{Kind: "kubelet", Node: n.Name, Address: n.Address, Pool: state.PoolOfNode(n)}
+		targets[i] = endpoint{Kind: "kubelet", Node: n.Name, Address: n.Address, Pool: state.PoolOfNode(n)}
 		if n.Address == "" {
 			targets[i].problem = "the node reports no address"
 		}
@@ -94,7 +94,7 @@ func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Clu
 	return targets, nil
 }
 
-func findAPIServers(ctx context.Context, cluster *cmdkit.Cluster) ([]target, error) {
+func findAPIServers(ctx context.Context, cluster *target.Cluster) ([]endpoint, error) {
 	backends, err := readService(ctx, cluster.Client, metav1.NamespaceDefault, "kubernetes")
 	if err != nil {
 		return nil, err
@@ -104,15 +104,15 @@ func findAPIServers(ctx context.Context, cluster *cmdkit.Cluster) ([]target, err
 
 // apiServerTargets returns the kubeconfig's address, which may be a load balancer's, and each API server behind it. A
 // single one that is reached over loopback is local or tunnelled, and its own address would lead to the same or nowhere.
-func apiServerTargets(front string, endpoints []string) []target {
-	targets := []target{{Kind: "apiserver", Name: "kubeconfig", Address: front}}
+func apiServerTargets(front string, endpoints []string) []endpoint {
+	targets := []endpoint{{Kind: "apiserver", Name: "kubeconfig", Address: front}}
 	host, _, _ := net.SplitHostPort(front)
 	if len(endpoints) == 1 && (host == "localhost" || net.ParseIP(host).IsLoopback()) {
 		return targets
 	}
 	for _, address := range endpoints {
 		if address != front {
-			targets = append(targets, target{
+			targets = append(targets, endpoint{
 				Kind: "apiserver", Name: "default/kubernetes", Address: address, ServerName: "kubernetes.default.svc",
 			})
 		}
@@ -121,7 +121,7 @@ func apiServerTargets(front string, endpoints []string) []target {
 }
 
 // findWebhooks returns the servers of all admission webhooks, once each.
-func findWebhooks(ctx context.Context, c client.Reader) ([]target, error) {
+func findWebhooks(ctx context.Context, c client.Reader) ([]endpoint, error) {
 	var (
 		mutating   admissionv1.MutatingWebhookConfigurationList
 		validating admissionv1.ValidatingWebhookConfigurationList
@@ -142,7 +142,7 @@ func findWebhooks(ctx context.Context, c client.Reader) ([]target, error) {
 		webhooks = append(webhooks, configuration.Webhooks...)
 	}
 
-	var targets []target
+	var targets []endpoint
 	seen := map[string]bool{}
 	for _, webhook := range webhooks {
 		url, service := ptr.Deref(webhook.ClientConfig.URL, ""), ptr.Deref(webhook.ClientConfig.Service, admissionv1.ServiceReference{})
@@ -152,7 +152,7 @@ func findWebhooks(ctx context.Context, c client.Reader) ([]target, error) {
 			continue
 		}
 		if seen[server] = true; url != "" {
-			targets = append(targets, target{Kind: "webhook", Name: webhook.Name, Address: urlAddress(url)})
+			targets = append(targets, endpoint{Kind: "webhook", Name: webhook.Name, Address: urlAddress(url)})
 			continue
 		}
 		backends, err := readService(ctx, c, service.Namespace, service.Name)
@@ -161,10 +161,10 @@ func findWebhooks(ctx context.Context, c client.Reader) ([]target, error) {
 		}
 		addresses, problem := backends.addresses(port)
 		for _, address := range addresses {
-			targets = append(targets, target{Kind: "webhook", Name: webhook.Name, Address: address, ServerName: service.Name + "." + service.Namespace + ".svc"})
+			targets = append(targets, endpoint{Kind: "webhook", Name: webhook.Name, Address: address, ServerName: service.Name + "." + service.Namespace + ".svc"})
 		}
 		if problem != "" {
-			targets = append(targets, target{Kind: "webhook", Name: webhook.Name, problem: fmt.Sprintf("Service %s/%s %s", service.Namespace, service.Name, problem)})
+			targets = append(targets, endpoint{Kind: "webhook", Name: webhook.Name, problem: fmt.Sprintf("Service %s/%s %s", service.Namespace, service.Name, problem)})
 		}
 	}
 	return targets, nil

@@ -4,10 +4,11 @@ package tlscmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 )
 
 // New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
-	return cmdkit.NewGroup("tls", "Clamp TLS profiles, and check what kubelets really accept", newTLSClamp(streams), newTLSVerify(streams))
+func New(streams output.Streams) *cobra.Command {
+	return flags.NewGroup("tls", "Clamp TLS profiles, and check what kubelets really accept", newTLSClamp(streams), newTLSVerify(streams))
 }

@@ -16,8 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 	"github.com/posture-operator/posture/internal/tlsprofile/handshake"
@@ -25,8 +27,8 @@ import (
 
 // verify is one run of the command.
 type verify struct {
-	streams     cmdkit.Streams
-	connection  *cmdkit.Connection
+	streams     output.Streams
+	connection  *target.Connection
 	profile     profileFiles
 	policy      string
 	atLeast     floor
@@ -37,7 +39,7 @@ type verify struct {
 	parallel    int
 }
 
-func newTLSVerify(streams cmdkit.Streams) *cobra.Command {
+func newTLSVerify(streams output.Streams) *cobra.Command {
 	v := verify{streams: streams, profile: profileFiles{verifying: true}}
 	command := &cobra.Command{
 		Use:   "verify [ADDRESS...]",
@@ -63,22 +65,22 @@ Run it from where the servers can be reached. It sends no request, and does not 
   posture tls verify 192.0.2.10 192.0.2.11:10250 -f /var/lib/kubelet/config.yaml --require-post-quantum`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := cmdkit.AddFormatFlag(command, output.CSV, output.HTML)
-	v.connection = cmdkit.AddConnectionFlags(command, "")
+	format := flags.AddFormat(command, output.CSV, output.HTML)
+	v.connection = target.AddConnectionFlags(command, "")
 	v.profile.addFlags(command, "Compare all with this: a policy as it is clamped, or a kubelet's own configuration as it stands.")
-	flags := command.Flags()
-	flags.StringVar(&v.policy, "policy", "", "Compare all with this TLSProfilePolicy.")
-	cmdkit.AddChoiceFlag(command, &v.atLeast, "at-least", "", "Pass any server that is as strict as this profile, or stricter. "+
+	set := command.Flags()
+	set.StringVar(&v.policy, "policy", "", "Compare all with this TLSProfilePolicy.")
+	flags.AddChoice(command, &v.atLeast, "at-least", "", "Pass any server that is as strict as this profile, or stricter. "+
 		"cluster is the APIServer's, and policy the one that it would be compared with anyway.", floors...)
-	flags.BoolVar(&v.postQuantum, "require-post-quantum", false, "Fail a server that accepts no key exchange with ML-KEM.")
-	flags.StringSliceVar(&v.kinds, "targets", nil, "Which servers to find in the cluster: any of kubelets (the default), apiserver and webhooks.")
-	cmdkit.CompleteFlag(command, "targets", cobra.FixedCompletions(cmdkit.Spellings(targetKinds), cobra.ShellCompDirectiveNoFileComp))
-	flags.StringVarP(&v.selector, "selector", "l", "", "Only the nodes with these labels.")
-	flags.DurationVar(&v.timeout, "timeout", 30*time.Second, "How long all the handshakes with one server may take.")
-	flags.IntVar(&v.parallel, "parallel", 32, "How many servers to try at once.")
+	set.BoolVar(&v.postQuantum, "require-post-quantum", false, "Fail a server that accepts no key exchange with ML-KEM.")
+	set.StringSliceVar(&v.kinds, "targets", nil, "Which servers to find in the cluster: any of kubelets (the default), apiserver and webhooks.")
+	flags.Complete(command, "targets", cobra.FixedCompletions(flags.Spellings(targetKinds), cobra.ShellCompDirectiveNoFileComp))
+	set.StringVarP(&v.selector, "selector", "l", "", "Only the nodes with these labels.")
+	set.DurationVar(&v.timeout, "timeout", 30*time.Second, "How long all the handshakes with one server may take.")
+	set.IntVar(&v.parallel, "parallel", 32, "How many servers to try at once.")
 	command.MarkFlagsMutuallyExclusive("filename", "policy")
-	cmdkit.CompleteFlag(command, "policy", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return v.connection.Complete(command, func(ctx context.Context, cluster *cmdkit.Cluster) ([]string, error) {
+	flags.Complete(command, "policy", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return v.connection.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
 			return cluster.Names(ctx, v1alpha1.GroupVersion.WithKind("TLSProfilePolicy"))
 		})
 	})
@@ -88,7 +90,7 @@ Run it from where the servers can be reached. It sends no request, and does not 
 			return err
 		}
 		if !slices.ContainsFunc(answer.Servers, func(s verified) bool { return s.Expected != nil }) && !v.postQuantum {
-			cmdkit.Warn(streams, "nothing was compared, since no policy applies: name a profile with --at-least, --policy or -f")
+			output.Warn(streams, "nothing was compared, since no policy applies: name a profile with --at-least, --policy or -f")
 		}
 		if err := answer.write(streams.Out, *format); err != nil {
 			return err
@@ -100,7 +102,7 @@ Run it from where the servers can be reached. It sends no request, and does not 
 
 // search is where the flags say to look for servers.
 type search struct {
-	typed    []target
+	typed    []endpoint
 	kinds    []targetKind
 	selector labels.Selector
 }
@@ -110,7 +112,7 @@ func (v *verify) parse(addresses []string) (s search, err error) {
 		return s, fmt.Errorf("--selector: %w", err)
 	}
 	for _, word := range v.kinds {
-		kind, err := cmdkit.OneOf(strings.TrimSpace(word), targetKinds)
+		kind, err := flags.OneOf(strings.TrimSpace(word), targetKinds)
 		if err != nil {
 			return s, fmt.Errorf("--targets has %q: %w", word, err)
 		}
@@ -154,7 +156,7 @@ func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, err
 	answer := verifyAnswer{Time: time.Now().UTC().Truncate(time.Second), PostQuantumRequired: v.postQuantum}
 	s, err := v.parse(addresses)
 	if err != nil {
-		return answer, cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
+		return answer, exit.Errorf(exit.Usage, "%w", err)
 	}
 	ofAll, err := v.expectedWithoutCluster(ctx)
 	if err != nil {
@@ -164,7 +166,7 @@ func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, err
 	if len(s.kinds) == 0 && v.policy == "" && v.atLeast != floorCluster {
 		err = v.expect(&tlsprofile.Cluster{}, targets, ofAll)
 	} else {
-		targets, err = cmdkit.Ask(ctx, v.streams, v.connection, func(cluster *cmdkit.Cluster, _ *output.Progress) ([]target, error) {
+		targets, err = target.Ask(ctx, v.streams, v.connection, func(cluster *target.Cluster, _ *output.Progress) ([]endpoint, error) {
 			answer.Cluster = cluster.Host
 			return v.find(ctx, cluster, s, ofAll)
 		})
@@ -176,7 +178,7 @@ func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, err
 }
 
 // find returns the servers, each with what is expected of it.
-func (v *verify) find(ctx context.Context, cluster *cmdkit.Cluster, s search, ofAll *tlsprofile.Expectation) ([]target, error) {
+func (v *verify) find(ctx context.Context, cluster *target.Cluster, s search, ofAll *tlsprofile.Expectation) ([]endpoint, error) {
 	state, err := tlsfacts.ReadIfServed(ctx, cluster.Client)
 	if ofAll != nil && apierrors.IsForbidden(err) {
 		// The profile is known, so the pools would only have been named.
@@ -199,7 +201,7 @@ func (v *verify) find(ctx context.Context, cluster *cmdkit.Cluster, s search, of
 	return targets, v.expect(state, targets, ofAll)
 }
 
-func (v *verify) probe(ctx context.Context, targets []target) ([]verified, error) {
+func (v *verify) probe(ctx context.Context, targets []endpoint) ([]verified, error) {
 	progress := output.StartProgress(v.streams.ErrOut, "Shaking hands")
 	defer progress.Stop()
 	servers := make([]verified, len(targets))

@@ -10,8 +10,8 @@ import (
 
 	configv1 "github.com/openshift/api/config/v1"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -34,7 +34,7 @@ type verifyAnswer struct {
 }
 
 type verified struct {
-	target
+	endpoint
 
 	Result  string            `json:"result"`
 	Accepts []acceptedVersion `json:"accepts"`
@@ -61,8 +61,8 @@ type acceptedVersion struct {
 func (a acceptedVersion) number() string { return strings.TrimPrefix(a.name, "TLS ") }
 
 // newVerified judges a server. With an error, it is known only in part: it may differ, but cannot match.
-func newVerified(t target, server tlsprofile.Server, err error, requirePostQuantum bool) verified {
-	v := verified{target: t, Result: resultNoPolicy, Accepts: []acceptedVersion{}, Groups: []string{}}
+func newVerified(t endpoint, server tlsprofile.Server, err error, requirePostQuantum bool) verified {
+	v := verified{endpoint: t, Result: resultNoPolicy, Accepts: []acceptedVersion{}, Groups: []string{}}
 	switch {
 	case t.Expected == nil:
 		v.Differences = server.CertificateDifferences()
@@ -171,9 +171,9 @@ func (a verifyAnswer) check() error {
 	}
 	switch {
 	case len(names[resultDiffers]) > 0:
-		return cmdkit.Exitf(cmdkit.ExitFindings, "failed: not as the policy says: %s", words.Some(names[resultDiffers], 5))
+		return exit.Errorf(exit.Findings, "failed: not as the policy says: %s", words.Some(names[resultDiffers], 5))
 	case len(names[resultUnknown]) > 0:
-		return cmdkit.Exitf(cmdkit.ExitUnknown, "unknown: no answer from %s", words.Some(names[resultUnknown], 5))
+		return exit.Errorf(exit.Unknown, "unknown: no answer from %s", words.Some(names[resultUnknown], 5))
 	default:
 		return nil
 	}

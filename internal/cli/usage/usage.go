@@ -13,15 +13,16 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/identity"
 	identityfacts "github.com/posture-operator/posture/internal/identity/facts"
 )
 
 // New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
+func New(streams output.Streams) *cobra.Command {
 	var (
 		by              = identity.ByUser
 		files           []string
@@ -40,13 +41,13 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 
   # From a dump
   kubectl get pods -A -o json | posture report usage -f -`,
-		Args:              cmdkit.MoreFiles(&files),
+		Args:              flags.MoreFiles(&files),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format, connection := cmdkit.AddFormatFlag(command, output.CSV), cmdkit.AddConnectionFlags(command, "Only this namespace. By default, all.")
-	cmdkit.AddAllNamespacesFlag(command)
-	cmdkit.AddChoiceFlag(command, &by, "by", "", "What to sum by.", identity.ByUser, identity.ByGroup)
-	cmdkit.AddFilesFlag(command, &files, "Read pods from here, and not from a cluster.")
+	format, connection := flags.AddFormat(command, output.CSV), target.AddConnectionFlags(command, "Only this namespace. By default, all.")
+	flags.AddAllNamespaces(command)
+	flags.AddChoice(command, &by, "by", "", "What to sum by.", identity.ByUser, identity.ByGroup)
+	flags.AddFiles(command, &files, "Read pods from here, and not from a cluster.")
 	command.Flags().StringVar(&yuniKornAccount, "yunikorn-account", identity.DefaultYuniKornAccount,
 		"The user of YuniKorn's scheduler. The placeholders that it makes count for the user of their gang.")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
@@ -54,7 +55,7 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 		if len(files) > 0 {
 			input, err = usageFromFiles(command.Context(), streams, files, connection.NamespaceFlag())
 		} else {
-			input, err = cmdkit.Ask(command.Context(), streams, connection, func(cluster *cmdkit.Cluster, progress *output.Progress) (usageInput, error) {
+			input, err = target.Ask(command.Context(), streams, connection, func(cluster *target.Cluster, progress *output.Progress) (usageInput, error) {
 				progress.Set("Reading pods")
 				return usageFromCluster(command.Context(), cluster.Client, connection.NamespaceFlag())
 			})
@@ -79,7 +80,7 @@ type usageInput struct {
 }
 
 func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string) (input usageInput, err error) {
-	if namespace != "" && cmdkit.LacksNamespace(ctx, c, namespace) {
+	if namespace != "" && target.LacksNamespace(ctx, c, namespace) {
 		return input, fmt.Errorf("there is no namespace %s", namespace)
 	}
 	input.pods, err = identityfacts.LoadPodUsage(ctx, c, client.InNamespace(namespace))
@@ -89,13 +90,13 @@ func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string)
 	return input, err
 }
 
-func usageFromFiles(ctx context.Context, streams cmdkit.Streams, paths []string, namespace string) (usageInput, error) {
+func usageFromFiles(ctx context.Context, streams output.Streams, paths []string, namespace string) (usageInput, error) {
 	var (
 		input   usageInput
 		decoder files.Decoder
 		seen    = map[string]bool{}
 	)
-	err := cmdkit.ReadFiles(ctx, streams, paths, func(object files.Object) (err error) {
+	err := target.ReadFiles(ctx, streams, paths, func(object files.Object) (err error) {
 		switch object.Type() {
 		case "pod":
 			var pod corev1.Pod
@@ -127,6 +128,6 @@ func usageFromFiles(ctx context.Context, streams cmdkit.Streams, paths []string,
 	if len(seen) == 0 {
 		return usageInput{}, errors.New("the files hold no pod")
 	}
-	cmdkit.Warn(streams, decoder.Warnings()...)
+	output.Warn(streams, decoder.Warnings()...)
 	return input, nil
 }

@@ -4,8 +4,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/posture-operator/posture/internal/access"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/review"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -26,7 +26,7 @@ type whoCanAnswer struct {
 	Members      map[string][]string  `json:"members,omitempty"`
 	Notes        []explanation        `json:"notes,omitempty"`
 	MissingRoles []output.MissingRole `json:"missingRoles,omitempty"`
-	cmdkit.Omissions
+	review.Omissions
 }
 
 type whoCanRequest struct {
@@ -92,7 +92,7 @@ type problem struct {
 	Fix     string         `json:"fix"`
 }
 
-func newAnswer(q access.Question, found access.Answer, members map[string][]string, omissions cmdkit.Omissions) *whoCanAnswer {
+func newAnswer(q access.Question, found access.Answer, members map[string][]string, omissions review.Omissions) *whoCanAnswer {
 	a := &whoCanAnswer{
 		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.CheckedIn(), q.AllNamespaces},
 		Authorizer: "RBAC", Grants: []whoCanGrant{}, LimitedGrants: []whoCanGrant{}, OtherWays: []otherWay{}, NearMisses: []nearMiss{},

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/posture-operator/posture/internal/access"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
 )
 
 // typedQuestion is a question with its resource as it was typed.
@@ -28,20 +28,20 @@ type typedQuestion struct {
 func (w *whoCan) parse(args []string) (typedQuestion, error) {
 	question := typedQuestion{Question: access.Question{Request: access.Request{Verb: args[0]}}}
 	if strings.ContainsAny(question.Verb, ", ") {
-		return question, cmdkit.Exitf(cmdkit.ExitUsage, "%q is more than one verb: ask about one at a time", question.Verb)
+		return question, exit.Errorf(exit.Usage, "%q is more than one verb: ask about one at a time", question.Verb)
 	}
 	if strings.HasPrefix(args[1], "/") {
 		if len(args) > 2 || w.subresource != "" {
-			return question, cmdkit.Exitf(cmdkit.ExitUsage, "a URL has no name and no subresource")
+			return question, exit.Errorf(exit.Usage, "a URL has no name and no subresource")
 		}
 		return parseURL(args[0], args[1])
 	}
 	resource, subresource, _ := strings.Cut(args[1], "/")
 	if resource == "" || resource[0] == '.' || strings.ContainsAny(resource, ", ") {
-		return question, cmdkit.Exitf(cmdkit.ExitUsage, "%q is not one resource, such as pods or deployments.apps", resource)
+		return question, exit.Errorf(exit.Usage, "%q is not one resource, such as pods or deployments.apps", resource)
 	}
 	if subresource != "" && w.subresource != "" && subresource != w.subresource {
-		return question, cmdkit.Exitf(cmdkit.ExitUsage, "%s and --subresource %s name different subresources", args[1], w.subresource)
+		return question, exit.Errorf(exit.Usage, "%s and --subresource %s name different subresources", args[1], w.subresource)
 	}
 	question.Resource, question.Subresource = resource, cmp.Or(subresource, w.subresource)
 	if len(args) > 2 {
@@ -58,14 +58,14 @@ func parseURL(verb, typed string) (typedQuestion, error) {
 	verb = strings.ToLower(verb)
 	address, err := url.ParseRequestURI(typed)
 	if err != nil {
-		return typedQuestion{}, cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
+		return typedQuestion{}, exit.Errorf(exit.Usage, "%w", err)
 	}
 	methods := map[string]string{"create": "post", "update": "put", "list": "get", "watch": "get", "deletecollection": "delete"}
 	parser := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 	info, err := parser.NewRequestInfo(&http.Request{Method: strings.ToUpper(cmp.Or(methods[verb], verb)), URL: address})
 	switch {
 	case err != nil:
-		return typedQuestion{}, cmdkit.Exitf(cmdkit.ExitUsage, "%w", err)
+		return typedQuestion{}, exit.Errorf(exit.Usage, "%w", err)
 	case !info.IsResourceRequest:
 		return typedQuestion{Question: access.Question{Request: access.Request{Verb: verb}, Path: info.Path}}, nil
 	case verb != "watch":

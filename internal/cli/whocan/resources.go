@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/restmapper"
 
 	"github.com/posture-operator/posture/internal/access"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 )
 
 // catalog is the resources that a cluster serves.
@@ -28,7 +28,7 @@ type catalog struct {
 	warnings []string
 }
 
-func readCatalog(ctx context.Context, cluster *cmdkit.Cluster) (*catalog, error) {
+func readCatalog(ctx context.Context, cluster *target.Cluster) (*catalog, error) {
 	cached := memory.NewMemCacheClient(cluster.Discovery)
 	_, lists, err := discovery.ToDiscoveryInterfaceWithContext(cached).ServerGroupsAndResourcesWithContext(ctx)
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {

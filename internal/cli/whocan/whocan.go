@@ -12,19 +12,21 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	accessfacts "github.com/posture-operator/posture/internal/access/facts"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/review"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // whoCan is one run of the command.
 type whoCan struct {
-	source      *cmdkit.AccessSource
+	source      *review.Source
 	subresource string
 	warnings    []string
 }
 
 // New returns the command.
-func New(streams cmdkit.Streams) *cobra.Command {
+func New(streams output.Streams) *cobra.Command {
 	var w whoCan
 	command := &cobra.Command{
 		Use:   "who-can VERB RESOURCE[.GROUP][/SUBRESOURCE] [NAME]",
@@ -56,7 +58,7 @@ and members of system:masters may do anything.`,
   posture who-can get secrets -A -f deploy/`,
 		ValidArgsFunction: w.complete,
 	}
-	w.source = cmdkit.AddAccessFlags(command, "Ask about all namespaces: who may in all of them at once, and who in just some.")
+	w.source = review.AddFlags(command, "Ask about all namespaces: who may in all of them at once, and who in just some.")
 	command.Args = w.source.Takes(2, 3, "a verb, a resource and at most one name, as in: who-can get pods")
 	command.Flags().StringVar(&w.subresource, "subresource", "", "A subresource, such as status, scale or log.")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -64,9 +66,9 @@ and members of system:masters may do anything.`,
 		if err != nil {
 			return err
 		}
-		return w.source.Review(command.Context(), streams, func(review *cmdkit.Access) (cmdkit.AccessAnswer, error) {
-			answer, err := w.answer(command.Context(), review, question)
-			review.Warn(w.warnings...)
+		return w.source.Review(command.Context(), streams, func(world *review.Access) (review.Answer, error) {
+			answer, err := w.answer(command.Context(), world, question)
+			world.Warn(w.warnings...)
 			return answer, err
 		})
 	}
@@ -77,15 +79,15 @@ func (w *whoCan) warnf(format string, args ...any) {
 	w.warnings = append(w.warnings, fmt.Sprintf(format, args...))
 }
 
-func (w *whoCan) answer(ctx context.Context, review *cmdkit.Access, typed typedQuestion) (*whoCanAnswer, error) {
-	catalog, server, err := readServer(ctx, review)
+func (w *whoCan) answer(ctx context.Context, world *review.Access, typed typedQuestion) (*whoCanAnswer, error) {
+	catalog, server, err := readServer(ctx, world)
 	if err != nil {
 		return nil, err
 	}
 	question, isServed := typed.Question, true
 	if question.Path == "" {
 		if !typed.fromURL {
-			question.Namespace, question.AllNamespaces = review.Namespace, review.AllNamespaces
+			question.Namespace, question.AllNamespaces = world.Namespace, world.AllNamespaces
 		}
 		if question, isServed, err = w.resolve(catalog, question); err != nil {
 			return nil, err
@@ -96,7 +98,7 @@ func (w *whoCan) answer(ctx context.Context, review *cmdkit.Access, typed typedQ
 		}
 	}
 	wanted := accessfacts.Wanted{Namespace: question.Namespace, AllNamespaces: question.AllNamespaces, OtherNamespaces: true, SCCs: question.IsAboutSCCs()}
-	facts, err := review.Load(ctx, wanted)
+	facts, err := world.Load(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -107,29 +109,29 @@ func (w *whoCan) answer(ctx context.Context, review *cmdkit.Access, typed typedQ
 		}
 	}
 	found := facts.WhoCan(question)
-	review.NotRead("SecurityContextConstraints", "the users and groups that SCCs list are left out", facts.SCCsErr, cmdkit.Needed)
-	review.NotRead("Group", "the members of groups are left out", facts.GroupsErr, cmdkit.Extra)
-	review.NotRead("RoleBinding", "ways in through the service accounts of other namespaces are left out", facts.OtherNamespacesErr, cmdkit.Extra)
+	world.NotRead("SecurityContextConstraints", "the users and groups that SCCs list are left out", facts.SCCsErr, review.Needed)
+	world.NotRead("Group", "the members of groups are left out", facts.GroupsErr, review.Extra)
+	world.NotRead("RoleBinding", "ways in through the service accounts of other namespaces are left out", facts.OtherNamespacesErr, review.Extra)
 	if question.IsAboutSCCs() {
-		review.LacksSCC(question.Name)
+		world.LacksSCC(question.Name)
 	}
-	review.LacksRoles(found.MissingRoles)
+	world.LacksRoles(found.MissingRoles)
 	if !w.source.IsFiles() {
 		found.MissingRoles = nil // In a cluster, they do grant nothing.
 	}
-	return newAnswer(question, found, facts.Members, review.Omissions), nil
+	return newAnswer(question, found, facts.Members, world.Omissions), nil
 }
 
-func readServer(ctx context.Context, review *cmdkit.Access) (*catalog, access.Server, error) {
-	if review.Cluster == nil {
-		catalog := offlineCatalog(review.Files.Resources())
+func readServer(ctx context.Context, world *review.Access) (*catalog, access.Server, error) {
+	if world.Cluster == nil {
+		catalog := offlineCatalog(world.Files.Resources())
 		return catalog, access.Server{Resources: catalog.subresources()}, nil
 	}
-	version, err := podfacts.ReadServer(review.Cluster)
+	version, err := podfacts.ReadServer(world.Cluster)
 	if err != nil {
 		return nil, access.Server{}, err
 	}
-	catalog, err := readCatalog(ctx, review.Cluster)
+	catalog, err := readCatalog(ctx, world.Cluster)
 	if err != nil {
 		return nil, access.Server{}, err
 	}
@@ -152,7 +154,7 @@ func (w *whoCan) complete(command *cobra.Command, args []string, _ string) ([]st
 	if len(args) == 0 {
 		return slices.Concat(access.RequestVerbs, access.CheckedVerbs), cobra.ShellCompDirectiveNoFileComp
 	}
-	return w.source.Connection.Complete(command, func(ctx context.Context, cluster *cmdkit.Cluster) ([]string, error) {
+	return w.source.Connection.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
 		catalog, err := readCatalog(ctx, cluster)
 		if err != nil || len(args) > 2 {
 			return nil, err

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/posture-operator/posture/internal/cli"
-	"github.com/posture-operator/posture/internal/cli/cmdkit"
 )
 
 func commandReference() string {
@@ -28,7 +27,7 @@ func commandReference() string {
 			fmt.Fprintf(&page, "\n%s\n", markdown(paragraph))
 		}
 		fmt.Fprintf(&page, "\n```sh\n%s\n```\n", strings.ReplaceAll(strings.TrimPrefix(command.Example, "  "), "\n  ", "\n"))
-		own, connection := cmdkit.SplitFlags(command)
+		own, connection := cli.SplitFlags(command)
 		flagTable(&page, own)
 		if connection.HasFlags() {
 			shared = connection

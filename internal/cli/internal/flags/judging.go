@@ -1,7 +1,6 @@
-package cmdkit
+package flags
 
 import (
-	"context"
 	"errors"
 	"regexp"
 
@@ -21,12 +20,12 @@ type Judging struct {
 
 // AddFlags adds --level, --source and --version.
 func (j *Judging) AddFlags(command *cobra.Command, levelUsage string) {
-	AddChoiceFlag(command, &j.Preview.Level, "level", "", levelUsage, podsecurity.Levels()...)
-	AddChoiceFlag(command, &j.Scope.Source, "source", "", "What to judge by. By default the policy decides, and with none, SCCs if there are any.",
+	AddChoice(command, &j.Preview.Level, "level", "", levelUsage, podsecurity.Levels()...)
+	AddChoice(command, &j.Scope.Source, "source", "", "What to judge by. By default the policy decides, and with none, SCCs if there are any.",
 		v1alpha1.SourceSCC, v1alpha1.SourceWorkloads)
 	command.Flags().Var((*standardsVersion)(&j.Preview.Version), "version",
 		"The version of the standards, such as v1.34, even if the cluster is older. By default the policy's, else the enforce-version label, else latest.")
-	CompleteFlag(command, "version", cobra.FixedCompletions([]string{podsecurity.Latest}, cobra.ShellCompDirectiveNoFileComp))
+	Complete(command, "version", cobra.FixedCompletions([]string{podsecurity.Latest}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // standardsVersion is a flag that takes a Kubernetes version as people write it.
@@ -45,13 +44,4 @@ func (v *standardsVersion) Set(typed string) error {
 	}
 	*v = standardsVersion(typed)
 	return nil
-}
-
-// Inventory reads what is to be judged from a cluster.
-func (j *Judging) Inventory(ctx context.Context, cluster *Cluster) (*assess.Inventory, error) {
-	server, err := podfacts.ReadServer(cluster)
-	if err != nil {
-		return nil, err
-	}
-	return podfacts.FromCluster(ctx, cluster.Client, cluster.Discovery, server, j.Scope)
 }

@@ -1,4 +1,4 @@
-package cmdkit
+package target
 
 import (
 	"context"
@@ -25,7 +25,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/version"
 )
@@ -43,23 +44,23 @@ type Connection struct {
 // AddConnectionFlags adds them all. With a namespaceUsage, -n counts among the command's own flags.
 func AddConnectionFlags(command *cobra.Command, namespaceUsage string) *Connection {
 	c := &Connection{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
-	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
-	flags.String("cache-dir", "", "Taken for kubectl's sake: posture keeps no cache")
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
+	set.String("cache-dir", "", "Taken for kubectl's sake: posture keeps no cache")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	names.Timeout.Default, names.Timeout.Description = "1m", "How long to wait for each request, such as 10s. 0 waits for ever"
-	clientcmd.BindOverrideFlags(&c.overrides, flags, names)
-	flags.VisitAll(func(flag *pflag.Flag) {
+	clientcmd.BindOverrideFlags(&c.overrides, set, names)
+	set.VisitAll(func(flag *pflag.Flag) {
 		if flag.Name == clientcmd.FlagNamespace && namespaceUsage != "" {
 			flag.Usage = namespaceUsage
 		} else {
 			flag.Annotations = map[string][]string{connectionFlag: nil}
 		}
 	})
-	command.Flags().AddFlagSet(flags)
-	CompleteFlag(command, clientcmd.FlagNamespace, c.CompleteNames("Namespace"))
-	CompleteFlag(command, clientcmd.FlagContext, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	command.Flags().AddFlagSet(set)
+	flags.Complete(command, clientcmd.FlagNamespace, c.CompleteNames("Namespace"))
+	flags.Complete(command, clientcmd.FlagContext, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		config, _ := c.kubeconfig().RawConfig() // A broken kubeconfig has no contexts to offer.
 		return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 	})
@@ -124,7 +125,7 @@ func unreachable(host string, err error) error {
 }
 
 // Ask runs a query against the cluster, with progress on a terminal meanwhile.
-func Ask[T any](ctx context.Context, streams Streams, c *Connection, query func(*Cluster, *output.Progress) (T, error)) (T, error) {
+func Ask[T any](ctx context.Context, streams output.Streams, c *Connection, query func(*Cluster, *output.Progress) (T, error)) (T, error) {
 	progress := output.StartProgress(streams.ErrOut, "Connecting")
 	defer progress.Stop()
 	reached, err := c.connect(ctx)
@@ -179,15 +180,8 @@ func (c *Cluster) ServerVersion() (*apiversion.Info, error) { return c.Version, 
 // connectionFlag is the annotation that marks kubectl's flags.
 const connectionFlag = "posture-connection"
 
-// SplitFlags parts a command's own flags from kubectl's connection flags, which would otherwise bury them.
-func SplitFlags(command *cobra.Command) (own, connection *pflag.FlagSet) {
-	own, connection = pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
-	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if _, marked := flag.Annotations[connectionFlag]; marked {
-			connection.AddFlag(flag)
-		} else {
-			own.AddFlag(flag)
-		}
-	})
-	return own, connection
+// IsConnectionFlag reports whether a flag is one of kubectl's for reaching a cluster.
+func IsConnectionFlag(flag *pflag.Flag) bool {
+	_, marked := flag.Annotations[connectionFlag]
+	return marked
 }

@@ -1,4 +1,5 @@
-package cmdkit
+// Package review is what the access reviews share: their flags, their facts, and what an answer lacks.
+package review
 
 import (
 	"context"
@@ -12,25 +13,28 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	accessfacts "github.com/posture-operator/posture/internal/access/facts"
-	"github.com/posture-operator/posture/internal/cli/output"
+	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/words"
 )
 
-// AccessSource is the flags that say where an access review reads from, and how it answers.
-type AccessSource struct {
-	Connection *Connection
+// Source is the flags that say where an access review reads from, and how it answers.
+type Source struct {
+	Connection *target.Connection
 
-	files         Files
+	files         target.Files
 	allNamespaces bool
 	format        *output.Format
 }
 
-// AddAccessFlags adds -o, -n, -A, the flags for files and those for a cluster.
-func AddAccessFlags(command *cobra.Command, allUsage string) *AccessSource {
-	s := &AccessSource{format: AddFormatFlag(command, output.CSV)}
-	s.Connection = AddConnectionFlags(command,
+// AddFlags adds -o, -n, -A, the flags for files and those for a cluster.
+func AddFlags(command *cobra.Command, allUsage string) *Source {
+	s := &Source{format: flags.AddFormat(command, output.CSV)}
+	s.Connection = target.AddConnectionFlags(command,
 		"The namespace to ask about. By default the context's; with -f, the one that the files' RoleBindings are in, or all if they are in several.")
 	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, allUsage)
 	command.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
@@ -39,26 +43,26 @@ func AddAccessFlags(command *cobra.Command, allUsage string) *AccessSource {
 }
 
 // IsFiles reports whether -f was given.
-func (s *AccessSource) IsFiles() bool { return len(s.files.Paths) > 0 }
+func (s *Source) IsFiles() bool { return len(s.files.Paths) > 0 }
 
 // Takes checks the number of operands, and takes the other arguments for files.
-func (s *AccessSource) Takes(least, most int, wanted string) cobra.PositionalArgs {
+func (s *Source) Takes(least, most int, wanted string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		for _, arg := range args {
 			if s.isFile(arg) {
 				s.files.Paths = append(s.files.Paths, arg)
 			}
 		}
-		return Takes(least, most, wanted)(command, s.Operands(args))
+		return flags.Takes(least, most, wanted)(command, s.Operands(args))
 	}
 }
 
 // Operands leaves out the files that the shell made of -f *.yaml, which would otherwise pass for an object's name.
-func (s *AccessSource) Operands(args []string) []string {
+func (s *Source) Operands(args []string) []string {
 	return slices.DeleteFunc(slices.Clone(args), s.isFile)
 }
 
-func (s *AccessSource) isFile(arg string) bool {
+func (s *Source) isFile(arg string) bool {
 	if !s.IsFiles() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(arg)) {
 		return false
 	}
@@ -66,19 +70,19 @@ func (s *AccessSource) isFile(arg string) bool {
 	return err == nil
 }
 
-// An AccessAnswer is the answer of an access review.
-type AccessAnswer interface {
+// An Answer is the answer of an access review.
+type Answer interface {
 	output.Answer
 	// Rows is its CSV.
 	Rows() [][]string
 }
 
 // Review opens the cluster or the files, runs a query, and writes its answer. If that lacks something which it needs,
-// the error has the code ExitUnknown.
-func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*Access) (AccessAnswer, error)) error {
+// the error has the code exit.Unknown.
+func (s *Source) Review(ctx context.Context, streams output.Streams, query func(*Access) (Answer, error)) error {
 	access := &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []files.NotJudged{}}}
 	var (
-		answer AccessAnswer
+		answer Answer
 		err    error
 	)
 	if s.IsFiles() {
@@ -86,7 +90,7 @@ func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*
 			answer, err = query(access)
 		}
 	} else {
-		answer, err = Ask(ctx, streams, s.Connection, func(cluster *Cluster, progress *output.Progress) (AccessAnswer, error) {
+		answer, err = target.Ask(ctx, streams, s.Connection, func(cluster *target.Cluster, progress *output.Progress) (Answer, error) {
 			progress.Set("Reading roles and bindings")
 			access.Cluster = cluster
 			access.setHome(cluster.Namespace)
@@ -96,7 +100,7 @@ func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*
 	if err != nil {
 		return err
 	}
-	Warn(streams, access.warnings...)
+	output.Warn(streams, access.warnings...)
 	if *s.format == output.CSV {
 		err = output.WriteCSV(streams.Out, answer.Rows())
 	} else {
@@ -106,13 +110,13 @@ func (s *AccessSource) Review(ctx context.Context, streams Streams, query func(*
 	case err != nil:
 		return err
 	case len(access.lacks) > 0:
-		return Exitf(ExitUnknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(access.lacks), 5))
+		return exit.Errorf(exit.Unknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(access.lacks), 5))
 	default:
-		return NotJudgedError(access.Omissions.NotJudged)
+		return exit.IfNotJudged(access.Omissions.NotJudged)
 	}
 }
 
-func (s *AccessSource) readFiles(ctx context.Context, streams Streams, access *Access) error {
+func (s *Source) readFiles(ctx context.Context, streams output.Streams, access *Access) error {
 	given := s.Connection.NamespaceFlag()
 	access.Files = accessfacts.NewFiles(given)
 	s.files.Namespace = given
@@ -138,7 +142,7 @@ func (s *AccessSource) readFiles(ctx context.Context, streams Streams, access *A
 // Access is the cluster or the files that an access review reads, and what it has found to be missing from them.
 type Access struct {
 	// One of these is nil.
-	Cluster *Cluster
+	Cluster *target.Cluster
 	Files   *accessfacts.Files
 
 	// Namespace is the one to ask about. It is empty with AllNamespaces.
@@ -169,7 +173,7 @@ func (a *Access) Load(ctx context.Context, wanted accessfacts.Wanted) (accessfac
 		return accessfacts.Facts{Snapshot: snapshot}, err
 	}
 	facts, err := accessfacts.Load(ctx, a.Cluster.Client, wanted)
-	if err == nil && wanted.Namespace != "" && LacksNamespace(ctx, a.Cluster.Client, wanted.Namespace) {
+	if err == nil && wanted.Namespace != "" && target.LacksNamespace(ctx, a.Cluster.Client, wanted.Namespace) {
 		a.Warn(fmt.Sprintf("there is no namespace %s, so only cluster-wide grants count", wanted.Namespace))
 	}
 	return facts, err
@@ -181,7 +185,7 @@ func (a *Access) Warn(warnings ...string) { a.warnings = append(a.warnings, warn
 // Importance says whether the grants in an answer depend on something.
 type Importance bool
 
-// Without what is Needed, the command exits with ExitUnknown. Without what is Extra, it warns.
+// Without what is Needed, the command exits with exit.Unknown. Without what is Extra, it warns.
 const (
 	Needed Importance = true
 	Extra  Importance = false
@@ -241,7 +245,7 @@ type NotRead struct {
 
 // DescribeOmissions adds a section that lists them, if there are any.
 func (o Omissions) DescribeOmissions(text *output.Text) {
-	DescribeNotJudged(text, o.NotJudged)
+	output.DescribeNotJudged(text, o.NotJudged)
 	if len(o.NotRead) > 0 {
 		text.Section("Not read:")
 	}

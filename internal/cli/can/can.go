@@ -44,7 +44,8 @@ The cluster does not know which groups a certificate or an identity provider giv
   # What do the manifests in Git give a group? As a sheet for a review
   posture can group/developers -A -f deploy/ -o csv`,
 	}
-	source := review.AddFlags(command, "List what they may do in every namespace.")
+	source := review.AddFlags(command, streams,
+		"List what they may do in every namespace.")
 	groups := command.Flags().StringArray("group", nil, "A group that the subject is in; may be repeated.")
 	flags.Complete(command, "group", cobra.NoFileCompletions)
 	command.Args = func(command *cobra.Command, args []string) error {
@@ -54,7 +55,7 @@ The cluster does not know which groups a certificate or an identity provider giv
 		return source.Takes(1-min(1, len(*groups)), 1, "one subject, as in: can alice, can group/developers or can sa/shop/deployer")(command, args)
 	}
 	command.ValidArgsFunction = flags.FirstArgument(func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return source.Connection.Complete(command, accountsHere)
+		return source.Complete(command, accountsHere)
 	})
 	command.RunE = func(command *cobra.Command, args []string) error {
 		given := *groups
@@ -65,8 +66,8 @@ The cluster does not know which groups a certificate or an identity provider giv
 		if err != nil {
 			return err
 		}
-		return source.Review(command.Context(), streams, func(world *review.Access) (review.Answer, error) {
-			return answer(command.Context(), world, subject, given)
+		return source.Review(command.Context(), func(ctx context.Context, world *review.Access) (review.Answer, error) {
+			return answer(ctx, world, subject, given)
 		})
 	}
 	return command

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -40,22 +41,27 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
   posture explain namespace shop --level restricted --version v1.35`,
 		Args: flags.Takes(0, 1, "the name of one namespace"),
 	}
-	format, connection := flags.AddFormat(command), target.AddConnectionFlags(command, "The namespace, if no NAME is given. By default, the context's.")
+	format := flags.AddFormat(command)
+	source := target.NewSource(command, streams, "The namespace, if no NAME is given. By default, the context's.")
 	j.AddFlags(command, "The level to aim for. By default, the next stricter one.")
-	command.ValidArgsFunction = flags.FirstArgument(connection.CompleteNames("Namespace"))
+	command.ValidArgsFunction = flags.FirstArgument(source.CompleteNames("Namespace"))
 	command.RunE = func(command *cobra.Command, args []string) error {
-		inventory, err := target.Ask(command.Context(), streams, connection, func(cluster *target.Cluster, progress *output.Progress) (*assess.Inventory, error) {
-			if j.Scope.Namespace = cluster.Namespace; len(args) > 0 {
-				j.Scope.Namespace = path.Base(args[0]) // kubectl get -o name prints namespace/NAME.
+		read := func(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (*assess.Inventory, error) {
+			scope := j.Scope
+			scope.Namespace = cluster.Namespace
+			if len(args) > 0 {
+				scope.Namespace = path.Base(args[0]) // kubectl get -o name prints namespace/NAME.
 			}
-			progress.Set("Reading namespace %s", j.Scope.Namespace)
-			return cluster.Inventory(command.Context(), j.Scope)
-		})
+			progress.Set("Reading namespace %s", scope.Namespace)
+			return cluster.Inventory(ctx, scope)
+		}
+		inventory, err := target.ReadClusters(command.Context(), source, read).Only()
 		if err != nil {
 			return err
 		}
 		output.Warn(streams, inventory.Warnings...)
-		return output.Write(streams.Out, *format, namespaceAnswer{inventory.Explain(inventory.Namespaces[0], j.Preview, time.Now())})
+		explanation := inventory.Explain(inventory.Namespaces[0], j.Preview, time.Now())
+		return output.Write(streams.Out, *format, namespaceAnswer{explanation})
 	}
 	return command
 }

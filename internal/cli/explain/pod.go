@@ -37,14 +37,16 @@ An ownerReference proves nothing, since anyone can write one. Only a verified st
 		Example: "  posture explain pod web-7d9c6b-x2x4q -n shop",
 		Args:    flags.Takes(1, 1, "the name of one pod"),
 	}
-	format, connection := flags.AddFormat(command), target.AddConnectionFlags(command, "The pod's namespace. By default, the context's.")
-	command.ValidArgsFunction = flags.FirstArgument(connection.CompleteNames("Pod"))
+	format := flags.AddFormat(command)
+	source := target.NewSource(command, streams, "The pod's namespace. By default, the context's.")
+	command.ValidArgsFunction = flags.FirstArgument(source.CompleteNames("Pod"))
 	command.RunE = func(command *cobra.Command, args []string) error {
 		name := strings.TrimPrefix(args[0], "pod/") // As kubectl get -o name prints it.
-		answer, err := target.Ask(command.Context(), streams, connection, func(cluster *target.Cluster, progress *output.Progress) (podAnswer, error) {
+		read := func(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (podAnswer, error) {
 			progress.Set("Reading pod %s and its owners", name)
-			return explainPod(command.Context(), cluster.Client, client.ObjectKey{Namespace: cluster.Namespace, Name: name})
-		})
+			return explainPod(ctx, cluster.Client, client.ObjectKey{Namespace: cluster.Namespace, Name: name})
+		}
+		answer, err := target.ReadClusters(command.Context(), source, read).Only()
 		if err != nil {
 			return err
 		}

@@ -33,11 +33,10 @@ import (
 type run struct {
 	flags.Judging
 
-	streams    output.Streams
-	connection *target.Connection
-	files      target.Files
-	selector   string
-	options    apply.Options
+	streams  output.Streams
+	source   *target.Source
+	selector string
+	options  apply.Options
 
 	inspectImages, inspectCluster bool
 }
@@ -66,19 +65,19 @@ func New(streams output.Streams) *cobra.Command {
 
   # A chart whose images are known not to run as root
   posture fix -f charts/shop --values prod.yaml --level restricted --assume-non-root --write`,
-		Args:              flags.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := flags.AddFormat(command, formatSARIF)
-	r.connection = target.AddConnectionFlags(
-		command, "Only this namespace, which is also that of objects which name none. By default, all.",
+	r.source = target.NewSource(
+		command, streams, "Only this namespace, which is also that of objects which name none. By default, all.",
 	)
+	command.Args = flags.MoreFiles(&r.source.Files.Paths)
 	flags.AddAllNamespaces(command)
 	r.AddFlags(
 		command,
 		"The level to meet. By default the one that report would judge by, or restricted where nothing sets one.",
 	)
-	r.files.AddFlags(command, "Fix these manifests.")
+	r.source.Files.AddFlags(command, "Fix these manifests.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
 	set := command.Flags()
 	set.Lookup("output").Usage = "The format. " +
@@ -107,11 +106,10 @@ func New(streams output.Streams) *cobra.Command {
 				exit.Usage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32,
 			)
 		}
-		if r.options.WillWrite && slices.Contains(r.files.Paths, "-") {
+		if r.options.WillWrite && slices.Contains(r.source.Files.Paths, "-") {
 			return exit.Errorf(exit.Usage, "--write cannot edit standard input: give the file's name")
 		}
-		r.Scope.Namespace = r.connection.NamespaceFlag()
-		r.files.Namespace = r.Scope.Namespace
+		r.Scope.Namespace = r.source.NamespaceFlag()
 		return r.run(command.Context(), *format)
 	}
 	return command
@@ -124,13 +122,18 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	}
 	// Each file is parsed three times, and nearly all of that is garbage at once.
 	defer debug.SetGCPercent(debug.SetGCPercent(250))
-	r.files.Workers = worker.NewPool()
-	defer r.files.Workers.Close()
-	f := apply.New(r.files.Input)
-	inventory, coverage, err := r.read(ctx, f)
+	r.source.Files.Workers = worker.NewPool()
+	defer r.source.Files.Workers.Close()
+	var piped bytes.Buffer
+	if slices.Contains(r.source.Files.Paths, "-") {
+		r.source.Streams.In = io.TeeReader(r.streams.In, &piped)
+	}
+	read, err := target.ReadFiles(ctx, r.source, r.newFileReader).Only()
 	if err != nil {
 		return err
 	}
+	f, inventory, coverage := read.fixer, read.inventory, read.coverage
+	f.SetStandardInput(piped.Bytes())
 	isUnselected := func(n *plan.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) }
 	inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, isUnselected)
 	if len(inventory.Namespaces) == 0 && !selector.Empty() {
@@ -166,25 +169,28 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	return a.check()
 }
 
-func (r *run) read(ctx context.Context, f *apply.Fixer) (*assess.Inventory, *files.Coverage, error) {
-	streams, facts := r.streams, podfacts.NewFiles(r.Scope)
-	var piped bytes.Buffer
-	if slices.Contains(r.files.Paths, "-") {
-		streams.In = io.TeeReader(streams.In, &piped)
-	}
-	coverage, err := r.files.Read(ctx, streams, func(object files.Object) error {
-		f.Add(object)
+// reading is what was read of the files.
+type reading struct {
+	fixer     *apply.Fixer
+	inventory *assess.Inventory
+	coverage  *files.Coverage
+}
+
+func (r *run) newFileReader() target.FileReader[reading] {
+	fixer := apply.New(r.source.Input())
+	facts := podfacts.NewFiles(r.Scope)
+	add := func(object files.Object) error {
+		fixer.Add(object)
 		return facts.Add(object)
-	})
-	if err != nil {
-		return nil, nil, err
 	}
-	f.SetStandardInput(piped.Bytes())
-	inventory, err := facts.Inventory(coverage)
-	if errors.Is(err, podfacts.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
-		err = nil
+	finish := func(coverage *files.Coverage) (reading, error) {
+		inventory, err := facts.Inventory(coverage)
+		if errors.Is(err, podfacts.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
+			err = nil
+		}
+		return reading{fixer, inventory, coverage}, err
 	}
-	return inventory, coverage, err
+	return target.FileReader[reading]{Add: add, Finish: finish}
 }
 
 // inspect gathers the evidence that the flags ask for. Nothing else here uses the network.
@@ -197,11 +203,12 @@ func (r *run) inspect(ctx context.Context, f *apply.Fixer) error {
 		return err
 	}
 	if r.inspectCluster {
-		r.options.Evidence.Pods, err = target.Ask(ctx, r.streams, r.connection,
-			func(cluster *target.Cluster, progress *output.Progress) (map[string][]fix.RunningPod, error) {
-				progress.Set("Reading the pods")
-				return inspect.FromPods(ctx, cluster.Client, namespaces)
-			})
+		type runningPods = map[string][]fix.RunningPod
+		read := func(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (runningPods, error) {
+			progress.Set("Reading the pods")
+			return inspect.FromPods(ctx, cluster.Client, namespaces)
+		}
+		r.options.Evidence.Pods, err = target.ReadClusters(ctx, r.source, read).Only()
 	}
 	if err != nil || !r.inspectImages {
 		return err

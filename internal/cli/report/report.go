@@ -40,11 +40,10 @@ type answer struct {
 type report struct {
 	flags.Judging
 
-	streams    output.Streams
-	connection *target.Connection
-	files      target.Files
-	selector   string
-	failOn     []string
+	streams  output.Streams
+	source   *target.Source
+	selector string
+	failOn   []string
 }
 
 // New returns the command.
@@ -81,19 +80,21 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
   posture report -f chart --values prod.yaml --level restricted -o sarif > posture.sarif
 
   posture report -o html > report.html`,
-		Args:              flags.MoreFiles(&r.files.Paths),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := flags.AddFormat(command, output.CSV, output.HTML, formatSARIF)
-	r.connection = target.AddConnectionFlags(command, "Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
+	r.source = target.NewSource(command, streams,
+		"Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
+	command.Args = flags.MoreFiles(&r.source.Files.Paths)
 	flags.AddAllNamespaces(command)
 	r.AddFlags(command, "The level to preview.")
-	r.files.AddFlags(command, "Judge these files, and not a cluster.")
+	r.source.Files.AddFlags(command, "Judge these files, and not a cluster.")
 	command.Flags().StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
-	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(flags.Spellings(gates()), ", ")+".")
-	flags.Complete(command, "fail-on", cobra.FixedCompletions(flags.Spellings(gates()), cobra.ShellCompDirectiveNoFileComp))
+	gateNames := flags.Spellings(gates())
+	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(gateNames, ", ")+".")
+	flags.Complete(command, "fail-on", cobra.FixedCompletions(gateNames, cobra.ShellCompDirectiveNoFileComp))
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		r.Scope.Namespace = r.connection.NamespaceFlag()
+		r.Scope.Namespace = r.source.NamespaceFlag()
 		return r.run(command.Context(), *format)
 	}
 	return command
@@ -108,15 +109,10 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
-	if format == formatSARIF && len(r.files.Paths) == 0 {
+	if format == formatSARIF && !r.source.IsFiles() {
 		return exit.Errorf(exit.Usage, "-o sarif points into files, so it needs -f")
 	}
-	var read reading
-	if len(r.files.Paths) > 0 {
-		read, err = r.readFiles(ctx, len(gates) > 0)
-	} else {
-		read, err = r.readCluster(ctx)
-	}
+	read, err := target.Read(ctx, r.source, r.readCluster, r.newFileReader).Only()
 	if err != nil {
 		return err
 	}
@@ -145,10 +141,10 @@ func (r *report) assess(read reading, selector labels.Selector, now time.Time) (
 		return answer{}, fmt.Errorf("no namespace has the labels %s", selector)
 	}
 	about := overview.About{
-		Time: now.UTC().Truncate(time.Second), PostureVersion: version.String(), Cluster: read.cluster, Paths: r.files.Paths,
+		Time: now.UTC().Truncate(time.Second), PostureVersion: version.String(), Cluster: read.cluster, Paths: r.source.Files.Paths,
 		Filter: overview.Filter{
 			Namespace: r.Scope.Namespace, Selector: r.selector, Level: r.Preview.Level, Version: r.Preview.Version, Source: r.Scope.Source,
-			Values: r.files.Values, Exclude: r.files.Exclude,
+			Values: r.source.Files.Values, Exclude: r.source.Files.Exclude,
 		},
 	}
 	a := answer{overview.New(about, assessments, read.coverage), read.tls}
@@ -166,7 +162,7 @@ func (r *report) gates() ([]gate, error) {
 		}
 		chosen = append(chosen, g)
 	}
-	if slices.Contains(chosen, gateTLS) && (len(r.files.Paths) > 0 || r.Scope.Namespace != "") {
+	if slices.Contains(chosen, gateTLS) && (r.source.IsFiles() || r.Scope.Namespace != "") {
 		return nil, exit.Errorf(exit.Usage, "--fail-on tls needs a cluster's pools, which -f and -n leave out")
 	}
 	return chosen, nil
@@ -180,38 +176,36 @@ type reading struct {
 	tls       kubeletTLS
 }
 
-func (r *report) readFiles(ctx context.Context, hasGate bool) (reading, error) {
+func (r *report) newFileReader() target.FileReader[reading] {
 	facts := podfacts.NewFiles(r.Scope)
-	r.files.Namespace = r.Scope.Namespace
-	coverage, err := r.files.Read(ctx, r.streams, facts.Add)
-	if err != nil {
-		return reading{}, err
+	finish := func(coverage *files.Coverage) (reading, error) {
+		inventory, err := facts.Inventory(coverage)
+		// An empty answer is still one if it tells what was left out, or if a gate has to say that it checked nothing.
+		leavesOut := len(coverage.NotJudged)+len(r.source.Files.Exclude) > 0
+		gateSawFiles := len(r.failOn) > 0 && coverage.Objects+coverage.Files.Skipped > 0
+		if errors.Is(err, podfacts.ErrNothingToJudge) && (leavesOut || gateSawFiles) {
+			err = nil
+		}
+		return reading{inventory: inventory, coverage: coverage}, err
 	}
-	inventory, err := facts.Inventory(coverage)
-	// An empty answer is still one if it tells what was left out, or if a gate has to say that it checked nothing.
-	if errors.Is(err, podfacts.ErrNothingToJudge) && (len(coverage.NotJudged)+len(r.files.Exclude) > 0 || hasGate && coverage.Objects+coverage.Files.Skipped > 0) {
-		err = nil
-	}
-	return reading{inventory: inventory, coverage: coverage}, err
+	return target.FileReader[reading]{Add: facts.Add, Finish: finish}
 }
 
-func (r *report) readCluster(ctx context.Context) (reading, error) {
-	return target.Ask(ctx, r.streams, r.connection, func(cluster *target.Cluster, progress *output.Progress) (read reading, err error) {
-		progress.Set("Reading namespaces, their grants and their workloads")
-		read.cluster = &overview.Cluster{Server: cluster.Host, Version: cluster.Version.GitVersion}
-		err = feed.InParallel(ctx,
-			func(ctx context.Context) (err error) {
-				read.inventory, err = cluster.Inventory(ctx, r.Scope)
-				return err
-			},
-			func(ctx context.Context) (err error) {
-				if r.Scope.Namespace == "" {
-					read.tls, err = reportPools(ctx, cluster.Client)
-				}
-				return err
-			})
-		return read, err
-	})
+func (r *report) readCluster(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (reading, error) {
+	progress.Set("Reading namespaces, their grants and their workloads")
+	read := reading{cluster: &overview.Cluster{Server: cluster.Host, Version: cluster.Version.GitVersion}}
+	err := feed.InParallel(ctx,
+		func(ctx context.Context) (err error) {
+			read.inventory, err = cluster.Inventory(ctx, r.Scope)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			if r.Scope.Namespace == "" {
+				read.tls, err = reportPools(ctx, cluster.Client)
+			}
+			return err
+		})
+	return read, err
 }
 
 func (r *report) write(a answer, format output.Format) error {

@@ -63,8 +63,8 @@ func (p *profileFiles) read(ctx context.Context, streams output.Streams) ([]clam
 		return nil, exit.Errorf(exit.Usage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion)
 	}
 	var found profileFinder
-	input := target.Files{Input: files.Input{Paths: p.files, WithoutKind: true}}
-	err := input.ReadAll(ctx, streams, found.visit)
+	input := files.Input{Paths: p.files, WithoutKind: true}
+	err := target.ReadSettings(ctx, streams, input, found.visit)
 	requests, warnings := found.requests, found.warnings
 	if err != nil {
 		return nil, err

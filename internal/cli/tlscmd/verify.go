@@ -28,7 +28,7 @@ import (
 // verify is one run of the command.
 type verify struct {
 	streams     output.Streams
-	connection  *target.Connection
+	source      *target.Source
 	profile     profileFiles
 	policy      string
 	atLeast     floor
@@ -66,7 +66,7 @@ Run it from where the servers can be reached. It sends no request, and does not 
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	format := flags.AddFormat(command, output.CSV, output.HTML)
-	v.connection = target.AddConnectionFlags(command, "")
+	v.source = target.NewSource(command, streams, "")
 	v.profile.addFlags(command, "Compare all with this: a policy as it is clamped, or a kubelet's own configuration as it stands.")
 	set := command.Flags()
 	set.StringVar(&v.policy, "policy", "", "Compare all with this TLSProfilePolicy.")
@@ -80,7 +80,7 @@ Run it from where the servers can be reached. It sends no request, and does not 
 	set.IntVar(&v.parallel, "parallel", 32, "How many servers to try at once.")
 	command.MarkFlagsMutuallyExclusive("filename", "policy")
 	flags.Complete(command, "policy", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return v.connection.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
+		return v.source.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
 			return cluster.Names(ctx, v1alpha1.GroupVersion.WithKind("TLSProfilePolicy"))
 		})
 	})
@@ -152,6 +152,12 @@ func (v *verify) validate(s search) error {
 	return nil
 }
 
+// verifiable is the servers of one cluster.
+type verifiable struct {
+	host      string
+	endpoints []endpoint
+}
+
 func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, error) {
 	answer := verifyAnswer{Time: time.Now().UTC().Truncate(time.Second), PostQuantumRequired: v.postQuantum}
 	s, err := v.parse(addresses)
@@ -166,10 +172,13 @@ func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, err
 	if len(s.kinds) == 0 && v.policy == "" && v.atLeast != floorCluster {
 		err = v.expect(&tlsprofile.Cluster{}, targets, ofAll)
 	} else {
-		targets, err = target.Ask(ctx, v.streams, v.connection, func(cluster *target.Cluster, _ *output.Progress) ([]endpoint, error) {
-			answer.Cluster = cluster.Host
-			return v.find(ctx, cluster, s, ofAll)
-		})
+		read := func(ctx context.Context, cluster *target.Cluster, _ *output.Progress) (verifiable, error) {
+			endpoints, err := v.find(ctx, cluster, s, ofAll)
+			return verifiable{cluster.Host, endpoints}, err
+		}
+		var found verifiable
+		found, err = target.ReadClusters(ctx, v.source, read).Only()
+		answer.Cluster, targets = found.host, found.endpoints
 	}
 	if err == nil {
 		answer.Servers, err = v.probe(ctx, targets)

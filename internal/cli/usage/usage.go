@@ -25,7 +25,6 @@ import (
 func New(streams output.Streams) *cobra.Command {
 	var (
 		by              = identity.ByUser
-		files           []string
 		yuniKornAccount string
 	)
 	command := &cobra.Command{
@@ -41,25 +40,19 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 
   # From a dump
   kubectl get pods -A -o json | posture report usage -f -`,
-		Args:              flags.MoreFiles(&files),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format, connection := flags.AddFormat(command, output.CSV), target.AddConnectionFlags(command, "Only this namespace. By default, all.")
+	format := flags.AddFormat(command, output.CSV)
+	source := target.NewSource(command, streams, "Only this namespace. By default, all.")
+	command.Args = flags.MoreFiles(&source.Files.Paths)
 	flags.AddAllNamespaces(command)
 	flags.AddChoice(command, &by, "by", "", "What to sum by.", identity.ByUser, identity.ByGroup)
-	flags.AddFiles(command, &files, "Read pods from here, and not from a cluster.")
+	flags.AddFiles(command, &source.Files.Paths, "Read pods from here, and not from a cluster.")
 	command.Flags().StringVar(&yuniKornAccount, "yunikorn-account", identity.DefaultYuniKornAccount,
 		"The user of YuniKorn's scheduler. The placeholders that it makes count for the user of their gang.")
-	command.RunE = func(command *cobra.Command, _ []string) (err error) {
-		var input usageInput
-		if len(files) > 0 {
-			input, err = usageFromFiles(command.Context(), streams, files, connection.NamespaceFlag())
-		} else {
-			input, err = target.Ask(command.Context(), streams, connection, func(cluster *target.Cluster, progress *output.Progress) (usageInput, error) {
-				progress.Set("Reading pods")
-				return usageFromCluster(command.Context(), cluster.Client, connection.NamespaceFlag())
-			})
-		}
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		r := reader{streams: streams, namespace: source.NamespaceFlag()}
+		input, err := target.Read(command.Context(), source, r.readCluster, r.newFileReader).Only()
 		if err != nil {
 			return err
 		}
@@ -79,55 +72,83 @@ type usageInput struct {
 	keys identity.Keys
 }
 
-func usageFromCluster(ctx context.Context, c client.WithWatch, namespace string) (input usageInput, err error) {
-	if namespace != "" && target.LacksNamespace(ctx, c, namespace) {
-		return input, fmt.Errorf("there is no namespace %s", namespace)
+// reader reads the pods of one namespace, or with none of all.
+type reader struct {
+	streams   output.Streams
+	namespace string
+}
+
+func (r reader) readCluster(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (usageInput, error) {
+	progress.Set("Reading pods")
+	if r.namespace != "" && target.LacksNamespace(ctx, cluster.Client, r.namespace) {
+		return usageInput{}, fmt.Errorf("there is no namespace %s", r.namespace)
 	}
-	input.pods, err = identityfacts.LoadPodUsage(ctx, c, client.InNamespace(namespace))
-	if err == nil && slices.ContainsFunc(input.pods, func(pod identity.PodUsage) bool { return pod.Seal != "" }) {
-		input.keys, err = identityfacts.PublishedSealKeys(ctx, c)
+	pods, err := identityfacts.LoadPodUsage(ctx, cluster.Client, client.InNamespace(r.namespace))
+	input := usageInput{pods: pods}
+	isSealed := func(pod identity.PodUsage) bool { return pod.Seal != "" }
+	if err == nil && slices.ContainsFunc(pods, isSealed) {
+		input.keys, err = identityfacts.PublishedSealKeys(ctx, cluster.Client)
 	}
 	return input, err
 }
 
-func usageFromFiles(ctx context.Context, streams output.Streams, paths []string, namespace string) (usageInput, error) {
-	var (
-		input   usageInput
-		decoder files.Decoder
-		seen    = map[string]bool{}
-	)
-	err := target.ReadFiles(ctx, streams, paths, func(object files.Object) (err error) {
-		switch object.Type() {
-		case "pod":
-			var pod corev1.Pod
-			if err := decoder.Decode(object, &pod); err != nil {
-				return err
-			}
-			identity.DefaultRequests(&pod.Spec)
-			if name, found := identity.NegativeRequest(&pod.Spec); found {
-				return object.Errorf("spec", "a request for %s is negative", name)
-			}
-			// Dumps may overlap. Pods with a generateName and no name are all different.
-			key := pod.Namespace + "/" + pod.Name
-			isRepeat := seen[key] && pod.Name != ""
-			seen[key] = true
-			if usage, isLive := identity.NewPodUsage(&pod); isLive && !isRepeat && (namespace == "" || cmp.Or(pod.Namespace, namespace) == namespace) {
-				input.pods = append(input.pods, usage)
-			}
-		case "mutatingwebhookconfiguration.admissionregistration.k8s.io":
-			var configuration metav1.PartialObjectMetadata
-			if _, err = object.Decode(&configuration); object.Name == identity.ConfigurationName {
-				input.keys = identity.ParseKeys(configuration.Annotations[identity.KeysKey])
-			}
+func (r reader) newFileReader() target.FileReader[usageInput] {
+	d := &dump{reader: r, seen: map[string]bool{}}
+	return target.FileReader[usageInput]{Add: d.add, Finish: d.finish}
+}
+
+// dump gathers pods and the keys of their seals from files.
+type dump struct {
+	reader
+	input   usageInput
+	decoder files.Decoder
+	seen    map[string]bool
+}
+
+func (d *dump) add(object files.Object) error {
+	switch object.Type() {
+	case "pod":
+		return d.addPod(object)
+	case "mutatingwebhookconfiguration.admissionregistration.k8s.io":
+		var configuration metav1.PartialObjectMetadata
+		_, err := object.Decode(&configuration)
+		if object.Name == identity.ConfigurationName {
+			d.input.keys = identity.ParseKeys(configuration.Annotations[identity.KeysKey])
 		}
 		return err
-	})
-	if err != nil {
-		return usageInput{}, err
 	}
-	if len(seen) == 0 {
+	return nil
+}
+
+func (d *dump) addPod(object files.Object) error {
+	var pod corev1.Pod
+	if err := d.decoder.Decode(object, &pod); err != nil {
+		return err
+	}
+	identity.DefaultRequests(&pod.Spec)
+	if name, found := identity.NegativeRequest(&pod.Spec); found {
+		return object.Errorf("spec", "a request for %s is negative", name)
+	}
+	// Dumps may overlap. Pods with a generateName and no name are all different.
+	key := pod.Namespace + "/" + pod.Name
+	isRepeat := d.seen[key] && pod.Name != ""
+	d.seen[key] = true
+	usage, isLive := identity.NewPodUsage(&pod)
+	inScope := d.namespace == "" || cmp.Or(pod.Namespace, d.namespace) == d.namespace
+	if isLive && inScope && !isRepeat {
+		d.input.pods = append(d.input.pods, usage)
+	}
+	return nil
+}
+
+// finish refuses files that were read only in part, since a sum cannot show what it lacks.
+func (d *dump) finish(coverage *files.Coverage) (usageInput, error) {
+	if len(coverage.NotJudged) > 0 {
+		return usageInput{}, coverage.NotJudged[0]
+	}
+	if len(d.seen) == 0 {
 		return usageInput{}, errors.New("the files hold no pod")
 	}
-	output.Warn(streams, decoder.Warnings()...)
-	return input, nil
+	output.Warn(d.streams, d.decoder.Warnings()...)
+	return d.input, nil
 }

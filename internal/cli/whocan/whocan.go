@@ -58,7 +58,8 @@ and members of system:masters may do anything.`,
   posture who-can get secrets -A -f deploy/`,
 		ValidArgsFunction: w.complete,
 	}
-	w.source = review.AddFlags(command, "Ask about all namespaces: who may in all of them at once, and who in just some.")
+	w.source = review.AddFlags(command, streams,
+		"Ask about all namespaces: who may in all of them at once, and who in just some.")
 	command.Args = w.source.Takes(2, 3, "a verb, a resource and at most one name, as in: who-can get pods")
 	command.Flags().StringVar(&w.subresource, "subresource", "", "A subresource, such as status, scale or log.")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -66,8 +67,8 @@ and members of system:masters may do anything.`,
 		if err != nil {
 			return err
 		}
-		return w.source.Review(command.Context(), streams, func(world *review.Access) (review.Answer, error) {
-			answer, err := w.answer(command.Context(), world, question)
+		return w.source.Review(command.Context(), func(ctx context.Context, world *review.Access) (review.Answer, error) {
+			answer, err := w.answer(ctx, world, question)
 			world.Warn(w.warnings...)
 			return answer, err
 		})
@@ -141,7 +142,7 @@ func readServer(ctx context.Context, world *review.Access) (*catalog, access.Ser
 // leaveNamespace drops the default namespace from a request that is not checked in one. A namespace that was typed stays,
 // so that its RoleBindings show as near misses.
 func (w *whoCan) leaveNamespace(question *access.Question) {
-	given, actual := w.source.Connection.NamespaceFlag(), question.CheckedIn()
+	given, actual := w.source.NamespaceFlag(), question.CheckedIn()
 	if question.Namespace = given; actual != "" {
 		question.Namespace, question.AllNamespaces = actual, false
 	}
@@ -154,7 +155,7 @@ func (w *whoCan) complete(command *cobra.Command, args []string, _ string) ([]st
 	if len(args) == 0 {
 		return slices.Concat(access.RequestVerbs, access.CheckedVerbs), cobra.ShellCompDirectiveNoFileComp
 	}
-	return w.source.Connection.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
+	return w.source.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
 		catalog, err := readCatalog(ctx, cluster)
 		if err != nil || len(args) > 2 {
 			return nil, err

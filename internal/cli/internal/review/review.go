@@ -24,33 +24,29 @@ import (
 
 // Source is the flags that say where an access review reads from, and how it answers.
 type Source struct {
-	Connection *target.Connection
+	*target.Source
 
-	files         target.Files
 	allNamespaces bool
 	format        *output.Format
 }
 
 // AddFlags adds -o, -n, -A, the flags for files and those for a cluster.
-func AddFlags(command *cobra.Command, allUsage string) *Source {
+func AddFlags(command *cobra.Command, streams output.Streams, allUsage string) *Source {
 	s := &Source{format: flags.AddFormat(command, output.CSV)}
-	s.Connection = target.AddConnectionFlags(command,
-		"The namespace to ask about. By default the context's; with -f, the one that the files' RoleBindings are in, or all if they are in several.")
+	s.Source = target.NewSource(command, streams, "The namespace to ask about. By default the context's; "+
+		"with -f, the one that the files' RoleBindings are in, or all if they are in several.")
 	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, allUsage)
 	command.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
-	s.files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
+	s.Files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
 	return s
 }
-
-// IsFiles reports whether -f was given.
-func (s *Source) IsFiles() bool { return len(s.files.Paths) > 0 }
 
 // Takes checks the number of operands, and takes the other arguments for files.
 func (s *Source) Takes(least, most int, wanted string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		for _, arg := range args {
 			if s.isFile(arg) {
-				s.files.Paths = append(s.files.Paths, arg)
+				s.Files.Paths = append(s.Files.Paths, arg)
 			}
 		}
 		return flags.Takes(least, most, wanted)(command, s.Operands(args))
@@ -77,66 +73,63 @@ type Answer interface {
 	Rows() [][]string
 }
 
-// Review opens the cluster or the files, runs a query, and writes its answer. If that lacks something which it needs,
-// the error has the code exit.Unknown.
-func (s *Source) Review(ctx context.Context, streams output.Streams, query func(*Access) (Answer, error)) error {
-	access := &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []files.NotJudged{}}}
-	var (
-		answer Answer
-		err    error
-	)
-	if s.IsFiles() {
-		if err = s.readFiles(ctx, streams, access); err == nil {
-			answer, err = query(access)
-		}
-	} else {
-		answer, err = target.Ask(ctx, streams, s.Connection, func(cluster *target.Cluster, progress *output.Progress) (Answer, error) {
-			progress.Set("Reading roles and bindings")
-			access.Cluster = cluster
-			access.setHome(cluster.Namespace)
-			return query(access)
-		})
-	}
-	if err != nil {
-		return err
-	}
-	output.Warn(streams, access.warnings...)
-	if *s.format == output.CSV {
-		err = output.WriteCSV(streams.Out, answer.Rows())
-	} else {
-		err = output.Write(streams.Out, *s.format, answer)
-	}
-	switch {
-	case err != nil:
-		return err
-	case len(access.lacks) > 0:
-		return exit.Errorf(exit.Unknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(access.lacks), 5))
-	default:
-		return exit.IfNotJudged(access.Omissions.NotJudged)
-	}
+// A Query answers the command's question about one target.
+type Query func(context.Context, *Access) (Answer, error)
+
+// reviewed is the answer about one target, and what it lacks.
+type reviewed struct {
+	*Access
+	answer Answer
 }
 
-func (s *Source) readFiles(ctx context.Context, streams output.Streams, access *Access) error {
-	given := s.Connection.NamespaceFlag()
-	access.Files = accessfacts.NewFiles(given)
-	s.files.Namespace = given
-	coverage, err := s.files.Read(ctx, streams, access.Files.Add)
+// Review runs a query, and writes its answer. If that lacks something which it needs, the error has the code
+// exit.Unknown.
+func (s *Source) Review(ctx context.Context, query Query) error {
+	ask := func(ctx context.Context, world *Access) (reviewed, error) {
+		answer, err := query(ctx, world)
+		return reviewed{world, answer}, err
+	}
+	readCluster := func(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (reviewed, error) {
+		progress.Set("Reading roles and bindings")
+		world := s.newAccess()
+		world.Cluster = cluster
+		world.setHome(cluster.Namespace)
+		return ask(ctx, world)
+	}
+	newFileReader := func() target.FileReader[reviewed] {
+		world := s.newAccess()
+		world.Files = accessfacts.NewFiles(s.NamespaceFlag())
+		finish := func(coverage *files.Coverage) (reviewed, error) {
+			if err := world.finishFiles(coverage, s.NamespaceFlag()); err != nil {
+				return reviewed{}, err
+			}
+			return ask(ctx, world)
+		}
+		return target.FileReader[reviewed]{Add: world.Files.Add, Finish: finish}
+	}
+	result, err := target.Read(ctx, s.Source, readCluster, newFileReader).Only()
 	if err != nil {
 		return err
 	}
-	if access.Files.IsEmpty() && len(coverage.NotJudged) == 0 {
-		return errors.New("the files hold no role and no binding")
+	output.Warn(s.Streams, result.warnings...)
+	if err := s.write(result.answer); err != nil {
+		return err
 	}
-	access.Omissions.NotJudged = coverage.NotJudged
-	switch namespaces := access.Files.Namespaces(); {
-	case given != "":
-		access.setHome(given)
-	case len(namespaces) > 1:
-		access.AllNamespaces = true
-	default:
-		access.setHome(append(namespaces, "default")[0])
+	if len(result.lacks) > 0 {
+		return exit.Errorf(exit.Unknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(result.lacks), 5))
 	}
-	return nil
+	return exit.IfNotJudged(result.Omissions.NotJudged)
+}
+
+func (s *Source) newAccess() *Access {
+	return &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []files.NotJudged{}}}
+}
+
+func (s *Source) write(answer Answer) error {
+	if *s.format == output.CSV {
+		return output.WriteCSV(s.Streams.Out, answer.Rows())
+	}
+	return output.Write(s.Streams.Out, *s.format, answer)
 }
 
 // Access is the cluster or the files that an access review reads, and what it has found to be missing from them.
@@ -158,8 +151,29 @@ type Access struct {
 	warnings []string
 }
 
+// finishFiles chooses the namespace to ask about: the given one, or else that of the files.
+func (a *Access) finishFiles(coverage *files.Coverage, given string) error {
+	if a.Files.IsEmpty() && len(coverage.NotJudged) == 0 {
+		return errors.New("the files hold no role and no binding")
+	}
+	a.Omissions.NotJudged = coverage.NotJudged
+	namespaces := a.Files.Namespaces()
+	switch {
+	case given != "":
+		a.setHome(given)
+	case len(namespaces) > 1:
+		a.AllNamespaces = true
+	case len(namespaces) == 1:
+		a.setHome(namespaces[0])
+	default:
+		a.setHome("default")
+	}
+	return nil
+}
+
 func (a *Access) setHome(namespace string) {
-	if a.Home = namespace; !a.AllNamespaces {
+	a.Home = namespace
+	if !a.AllNamespaces {
 		a.Namespace = namespace
 	}
 }

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,15 +42,15 @@ type Connection struct {
 	overrides clientcmd.ConfigOverrides
 }
 
-// AddConnectionFlags adds them all. With a namespaceUsage, -n counts among the command's own flags.
-func AddConnectionFlags(command *cobra.Command, namespaceUsage string) *Connection {
+func addConnectionFlags(command *cobra.Command, namespaceUsage string) *Connection {
 	c := &Connection{rules: clientcmd.NewDefaultClientConfigLoadingRules()}
 	set := pflag.NewFlagSet("", pflag.ContinueOnError)
 	set.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
 	set.String("cache-dir", "", "Taken for kubectl's sake: posture keeps no cache")
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	names.Timeout.Default, names.Timeout.Description = "1m", "How long to wait for each request, such as 10s. 0 waits for ever"
+	names.Timeout.Default = "1m"
+	names.Timeout.Description = "How long to wait for each request, such as 10s. 0 waits for ever"
 	clientcmd.BindOverrideFlags(&c.overrides, set, names)
 	set.VisitAll(func(flag *pflag.Flag) {
 		if flag.Name == clientcmd.FlagNamespace && namespaceUsage != "" {
@@ -60,15 +61,23 @@ func AddConnectionFlags(command *cobra.Command, namespaceUsage string) *Connecti
 	})
 	command.Flags().AddFlagSet(set)
 	flags.Complete(command, clientcmd.FlagNamespace, c.CompleteNames("Namespace"))
-	flags.Complete(command, clientcmd.FlagContext, func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		config, _ := c.kubeconfig().RawConfig() // A broken kubeconfig has no contexts to offer.
-		return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
-	})
+	flags.Complete(command, clientcmd.FlagContext, c.completeContexts)
 	return c
+}
+
+func (c *Connection) completeContexts(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	config, _ := c.kubeconfig().RawConfig() // A broken kubeconfig has no contexts to offer.
+	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 
 func (c *Connection) kubeconfig() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, &c.overrides)
+}
+
+// contextName is that of --context, else the kubeconfig's current one.
+func (c *Connection) contextName() string {
+	config, _ := c.kubeconfig().RawConfig() // connect reports a broken kubeconfig.
+	return cmp.Or(c.overrides.CurrentContext, config.CurrentContext)
 }
 
 // NamespaceFlag is -n as it was given, or empty.
@@ -99,7 +108,9 @@ func (c *Connection) connect(ctx context.Context) (*Cluster, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	config.QPS, config.WarningHandler, config.UserAgent = -1, rest.NoWarnings{}, "posture/"+version.String()
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	config.UserAgent = "posture/" + version.String()
 	reached := &Cluster{Host: config.Host}
 	if reached.Namespace, _, err = kubeconfig.Namespace(); err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
@@ -124,18 +135,6 @@ func unreachable(host string, err error) error {
 	return fmt.Errorf("cannot reach the cluster at %s: %w", host, err)
 }
 
-// Ask runs a query against the cluster, with progress on a terminal meanwhile.
-func Ask[T any](ctx context.Context, streams output.Streams, c *Connection, query func(*Cluster, *output.Progress) (T, error)) (T, error) {
-	progress := output.StartProgress(streams.ErrOut, "Connecting")
-	defer progress.Stop()
-	reached, err := c.connect(ctx)
-	if err != nil {
-		var none T
-		return none, err
-	}
-	return query(reached, progress)
-}
-
 // Complete offers what a query finds, and nothing if it fails.
 func (c *Connection) Complete(command *cobra.Command, query func(context.Context, *Cluster) ([]string, error)) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
@@ -145,7 +144,8 @@ func (c *Connection) Complete(command *cobra.Command, query func(context.Context
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	names, _ := query(ctx, reached)
-	return slices.DeleteFunc(names, func(name string) bool { return name != output.Safe(name) }), cobra.ShellCompDirectiveNoFileComp
+	isUnsafe := func(name string) bool { return name != output.Safe(name) }
+	return slices.DeleteFunc(names, isUnsafe), cobra.ShellCompDirectiveNoFileComp
 }
 
 // CompleteNames offers the names of a core kind's objects.
@@ -169,7 +169,7 @@ func (c *Cluster) Names(ctx context.Context, kind schema.GroupVersionKind) ([]st
 	return names, err
 }
 
-// LacksNamespace tells a mistyped -n from an empty namespace. Whoever may not look gets no for an answer.
+// LacksNamespace tells a mistyped -n from an empty namespace. It is false for a user who may not look.
 func LacksNamespace(ctx context.Context, c client.Reader, name string) bool {
 	return apierrors.IsNotFound(c.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{}))
 }

@@ -45,16 +45,15 @@ func (p *patterns) Set(pattern string) error {
 	return files.CheckPattern(pattern)
 }
 
-// Read visits the objects in the files, with progress on a terminal meanwhile, and prints the reader's warnings.
-func (f *Files) Read(ctx context.Context, streams output.Streams, visit func(files.Object) error) (*files.Coverage, error) {
+// readObjects visits the objects in the files, with progress on a terminal meanwhile, and prints the reader's warnings.
+func readObjects(ctx context.Context, streams output.Streams, input files.Input, visit func(files.Object) error) (*files.Coverage, error) {
 	progress := &output.Progress{Stop: func() {}}
 	// Someone may be typing or pasting into standard input.
-	if !output.IsTerminal(streams.In) || !slices.Contains(f.Paths, "-") {
+	if !output.IsTerminal(streams.In) || !slices.Contains(input.Paths, "-") {
 		progress = output.StartProgress(streams.ErrOut, "Reading the files")
 	}
 	defer progress.Stop()
 	var coverage *files.Coverage
-	input := f.Input
 	done := make(chan error, 1)
 	count := 0
 	kinds := newKindChecker()
@@ -82,16 +81,11 @@ func (f *Files) Read(ctx context.Context, streams output.Streams, visit func(fil
 	}
 }
 
-// ReadAll is Read for a command whose answer cannot be partial: whatever is not judged is an error.
-func (f *Files) ReadAll(ctx context.Context, streams output.Streams, visit func(files.Object) error) error {
-	coverage, err := f.Read(ctx, streams, visit)
+// ReadSettings visits files that say how to judge, and so are no target. Whatever cannot be read there is an error.
+func ReadSettings(ctx context.Context, streams output.Streams, input files.Input, visit func(files.Object) error) error {
+	coverage, err := readObjects(ctx, streams, input, visit)
 	if err == nil && len(coverage.NotJudged) > 0 {
 		return coverage.NotJudged[0]
 	}
 	return err
-}
-
-// ReadFiles is ReadAll for some paths.
-func ReadFiles(ctx context.Context, streams output.Streams, paths []string, visit func(files.Object) error) error {
-	return (&Files{files.Input{Paths: paths}}).ReadAll(ctx, streams, visit)
 }

@@ -26,7 +26,7 @@ func (s Snapshot) Can(identity Identity, namespace string) Abilities {
 		for permit.Index, permit.Rule = range s.Rules[permit.Role] {
 			found.Permits = append(found.Permits, permit)
 		}
-		if s.lacksRoleOf(binding) {
+		if s.LacksRoleOf(binding) {
 			found.MissingRoles = append(found.MissingRoles, permit.Binding)
 		}
 	}

@@ -61,6 +61,17 @@ func (s Snapshot) GroupsNaming(resource string) []string {
 	return slices.Sorted(maps.Keys(groups))
 }
 
+const (
+	clusterAdmin = "cluster-admin"
+	// sccRolePrefix starts the name of the ClusterRole that OpenShift keeps for the use of an SCC.
+	sccRolePrefix = "system:openshift:scc:"
+)
+
+// IsAssumed reports whether it is one of the roles whose rules AssumeDefaultRoles knows.
+func (r RoleRef) IsAssumed() bool {
+	return r.IsCluster() && (r.Name == clusterAdmin || strings.HasPrefix(r.Name, sccRolePrefix))
+}
+
 // AssumeDefaultRoles is for a snapshot of files. Where they lack cluster-admin, or a role that OpenShift makes for an SCC,
 // it fills in the rules that the role has in every cluster. The role still counts as incomplete.
 func (s Snapshot) AssumeDefaultRoles() {
@@ -70,16 +81,19 @@ func (s Snapshot) AssumeDefaultRoles() {
 		}
 	}
 	all := []string{"*"}
-	assume("cluster-admin", rbacv1.PolicyRule{Verbs: all, APIGroups: all, Resources: all}, rbacv1.PolicyRule{Verbs: all, NonResourceURLs: all})
+	assume(clusterAdmin,
+		rbacv1.PolicyRule{Verbs: all, APIGroups: all, Resources: all},
+		rbacv1.PolicyRule{Verbs: all, NonResourceURLs: all})
 	for _, binding := range s.Bindings {
-		if scc, isForSCC := strings.CutPrefix(binding.Role.Name, "system:openshift:scc:"); isForSCC && binding.Role.IsCluster() {
+		scc, isForSCC := strings.CutPrefix(binding.Role.Name, sccRolePrefix)
+		if isForSCC && binding.Role.IsCluster() {
 			assume(binding.Role.Name, sccPermit(scc, nil).Rule)
 		}
 	}
 }
 
-// lacksRoleOf reports whether a binding gives someone a role whose rules are not all there.
-func (s Snapshot) lacksRoleOf(binding Binding) bool {
+// LacksRoleOf reports whether a binding gives someone a role whose rules are not all there.
+func (s Snapshot) LacksRoleOf(binding Binding) bool {
 	_, found := s.Rules[binding.RoleKey()]
 	return len(binding.Subjects) > 0 && (!found || s.Incomplete[binding.RoleKey()])
 }

@@ -37,7 +37,7 @@ func (s Snapshot) WhoCan(q Question) Answer {
 	answer.NearMisses = x.nearMisses(q, answer.Grants)
 	answer.OtherWays = x.otherWays(q, answer.Grants)
 	for _, binding := range s.Bindings {
-		if _, counts := q.boundIn(binding.Namespace, Limit{}); counts && s.lacksRoleOf(binding) {
+		if _, counts := q.boundIn(binding.Namespace, Limit{}); counts && s.LacksRoleOf(binding) {
 			answer.MissingRoles = append(answer.MissingRoles, binding)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	securityv1 "github.com/openshift/api/security/v1"
 	userv1 "github.com/openshift/api/user/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
@@ -53,16 +53,10 @@ func NewFiles(namespace string) *Files {
 // Add takes in an object, unless it has no bearing on access. For one whose bearing cannot be told, it returns a
 // files.NotJudged.
 func (f *Files) Add(object files.Object) error {
-	namespace := cmp.Or(object.Namespace, f.namespace)
+	if IsRBAC(object) {
+		return f.addRBAC(object)
+	}
 	switch object.Type() {
-	case "role.rbac.authorization.k8s.io":
-		return f.addRole(object, namespace)
-	case "clusterrole.rbac.authorization.k8s.io":
-		return f.addRole(object, "")
-	case "rolebinding.rbac.authorization.k8s.io":
-		return f.addBinding(object, namespace)
-	case "clusterrolebinding.rbac.authorization.k8s.io":
-		return f.addBinding(object, "")
 	case "securitycontextconstraints.security.openshift.io":
 		var scc securityv1.SecurityContextConstraints
 		err := f.decodeNamed(object, &scc)
@@ -75,9 +69,8 @@ func (f *Files) Add(object files.Object) error {
 		return err
 	case "customresourcedefinition.apiextensions.k8s.io":
 		f.addResource(object)
-	case "role.authorization.openshift.io", "clusterrole.authorization.openshift.io", "role", "clusterrole",
-		"rolebinding.authorization.openshift.io", "clusterrolebinding.authorization.openshift.io", "rolebinding", "clusterrolebinding":
-		return object.NotJudged("", "only the roles and bindings of "+rbacv1.GroupName+" are read")
+	case "role.authorization.openshift.io", "clusterrole.authorization.openshift.io", "role", "clusterrole":
+		return object.NotJudged("", "only the roles of "+rbacv1.GroupName+" are read")
 	case "clusterserviceversion.operators.coreos.com":
 		return object.NotJudged("", "OLM makes roles from it, whose reach depends on how it is installed")
 	default:
@@ -91,60 +84,11 @@ func (f *Files) Add(object files.Object) error {
 	return nil
 }
 
-func (f *Files) addRole(object files.Object, namespace string) error {
-	role := &rbacv1.ClusterRole{} // It has all of a Role's fields.
-	if err := f.decodeNamed(object, role); err != nil {
-		return err
-	}
-	role.Name = object.Name
-	if role.AggregationRule != nil {
-		for _, selector := range role.AggregationRule.ClusterRoleSelectors {
-			if _, err := metav1.LabelSelectorAsSelector(&selector); err != nil {
-				return object.Errorf("aggregationRule", "aggregationRule: %v", err)
-			}
-		}
-	}
-	key := access.RoleKey{Namespace: namespace, Name: object.Name}
-	earlier := f.roles[key]
-	if earlier == nil {
-		f.roles[key] = role
-		return nil
-	}
-	if !equality.Semantic.DeepEqual(earlier.Rules, role.Rules) {
-		f.warnings = append(f.warnings, object.Errorf("", "it is defined twice with different rules, and those of both count").Error())
-		earlier.Rules = append(earlier.Rules, role.Rules...)
-	}
-	for key, value := range role.Labels {
-		metav1.SetMetaDataLabel(&earlier.ObjectMeta, key, value)
-	}
-	earlier.AggregationRule = cmp.Or(earlier.AggregationRule, role.AggregationRule)
-	return nil
-}
-
 func (f *Files) decodeNamed(object files.Object, into metav1.Object) error {
 	if object.Name == "" {
 		return object.Errorf("metadata", "it has no name")
 	}
 	return f.decoder.Decode(object, into)
-}
-
-func (f *Files) addBinding(object files.Object, namespace string) error {
-	var decoded rbacv1.RoleBinding
-	if err := f.decodeNamed(object, &decoded); err != nil {
-		return err
-	}
-	if fault := access.BindingFault(namespace, decoded.RoleRef, decoded.Subjects); fault != "" {
-		return object.NotJudged("", "the API server would refuse it: "+fault)
-	}
-	binding, key := access.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects), [2]string{namespace, object.Name}
-	if slices.ContainsFunc(f.sources[key], func(earlier bindingSource) bool { return equality.Semantic.DeepEqual(earlier.Binding, binding) }) {
-		return nil
-	}
-	if len(f.sources[key]) > 0 {
-		f.warnings = append(f.warnings, object.Errorf("", "it is defined twice with different contents, and both count").Error())
-	}
-	f.bindings, f.sources[key] = append(f.bindings, binding), append(f.sources[key], bindingSource{binding, object})
-	return nil
 }
 
 // addResource notes the names of a custom resource, so that a question can use them.
@@ -169,7 +113,8 @@ func (f *Files) addResource(object files.Object) {
 	}
 	spec, names := definition.Spec, definition.Spec.Names
 	list := &metav1.APIResourceList{GroupVersion: spec.Group + "/v1", APIResources: []metav1.APIResource{{
-		Name: names.Plural, SingularName: names.Singular, Kind: names.Kind, ShortNames: names.ShortNames, Namespaced: spec.Scope != "Cluster",
+		Name: names.Plural, SingularName: names.Singular, Kind: names.Kind, ShortNames: names.ShortNames,
+		Namespaced: spec.Scope != "Cluster",
 	}}}
 	for _, version := range spec.Versions {
 		for subresource := range version.Subresources {
@@ -200,13 +145,15 @@ func (f *Files) IsEmpty() bool {
 // Source returns the object that a binding was read from.
 func (f *Files) Source(binding access.Binding) files.Object {
 	sources := f.sources[[2]string{binding.Namespace, binding.Name}]
-	return sources[slices.IndexFunc(sources, func(source bindingSource) bool { return source.Role == binding.Role })].object
+	at := slices.IndexFunc(sources, func(source bindingSource) bool { return source.Role == binding.Role })
+	return sources[at].object
 }
 
 // Snapshot returns what was added, with aggregation resolved, and warnings about it.
 func (f *Files) Snapshot() (access.Snapshot, []string, error) {
 	snapshot := access.Snapshot{
-		Rules: map[access.RoleKey][]rbacv1.PolicyRule{}, Bindings: f.bindings, Aggregated: map[string]bool{}, Incomplete: map[access.RoleKey]bool{},
+		Rules: map[access.RoleKey][]rbacv1.PolicyRule{}, Bindings: f.bindings,
+		Aggregated: map[string]bool{}, Incomplete: map[access.RoleKey]bool{},
 		SCCs: f.sccs, Members: f.members, HasOAuth: len(f.members) > 0,
 	}
 	slices.SortStableFunc(snapshot.Bindings, func(a, b access.Binding) int {
@@ -214,7 +161,8 @@ func (f *Files) Snapshot() (access.Snapshot, []string, error) {
 	})
 	var clusterRoles []rbacv1.ClusterRole
 	for key, role := range f.roles {
-		if snapshot.Rules[key] = role.Rules; key.Namespace == "" {
+		snapshot.Rules[key] = role.Rules
+		if key.Namespace == "" {
 			clusterRoles = append(clusterRoles, *role)
 		}
 	}
@@ -222,14 +170,25 @@ func (f *Files) Snapshot() (access.Snapshot, []string, error) {
 	warnings := slices.Concat(f.decoder.Warnings(), f.warnings)
 	for _, name := range slices.Sorted(maps.Keys(aggregated)) {
 		key, found := access.RoleKey{Name: name}, aggregated[name]
-		snapshot.Rules[key], snapshot.Incomplete[key], snapshot.Aggregated[name] = found.Rules, found.Incomplete, true
+		snapshot.Rules[key] = found.Rules
+		snapshot.Incomplete[key] = found.Incomplete
+		snapshot.Aggregated[name] = true
 		if found.ReplacesOwn {
-			warnings = append(warnings, "ClusterRole "+name+" has an aggregationRule, so the rules that it gathers replace its own")
+			warnings = append(warnings,
+				"ClusterRole "+name+" has an aggregationRule, so the rules that it gathers replace its own")
 		}
 	}
 	snapshot.AssumeDefaultRoles()
 	return snapshot, warnings, err
 }
 
-// Has reports whether the files define a role.
-func (f *Files) Has(role access.RoleKey) bool { return f.roles[role] != nil }
+// LackingRole names the role of a binding as not judged, for a role whose rules are not all in the files.
+func (f *Files) LackingRole(binding access.Binding) files.NotJudged {
+	reason := "the files bind it but do not hold it, so not all that it allows is known"
+	if f.roles[binding.RoleKey()] != nil {
+		reason = "it gathers rules from ClusterRoles that the files do not hold"
+	}
+	lacking := f.Source(binding).NotJudged(fieldpath.New("roleRef"), reason)
+	lacking.Kind, lacking.Name = binding.Role.Kind, binding.Role.Name
+	return lacking
+}

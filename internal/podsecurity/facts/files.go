@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -43,13 +44,17 @@ type Files struct {
 // else in "default".
 func NewFiles(scope Scope) *Files {
 	return &Files{
-		scope: scope, namespaces: map[string]*plan.Namespace{}, declared: map[string]bool{}, access: newFileAccess(),
+		scope: scope, namespaces: map[string]*plan.Namespace{}, declared: map[string]bool{},
+		access:    newFileAccess(scope.Namespace),
 		workloads: map[string][]podsecurity.Workload{}, oldRevisions: map[string][]podsecurity.Workload{},
 	}
 }
 
 // Add takes in an object, unless it has no bearing on Pod Security. Its errors are for files.Read.
 func (f *Files) Add(object files.Object) error {
+	if accessfacts.IsRBAC(object) {
+		return f.access.addRBAC(object)
+	}
 	namespace := cmp.Or(object.Namespace, f.scope.Namespace, metav1.NamespaceDefault)
 	switch object.Type() {
 	case "namespace":
@@ -61,14 +66,6 @@ func (f *Files) Add(object files.Object) error {
 	case "serviceaccount":
 		f.access.accounts[namespace] = append(f.access.accounts[namespace], object.Name)
 		return f.decoder.CheckRepeats(object, nil)
-	case "role.rbac.authorization.k8s.io":
-		return f.addRole(object, namespace)
-	case "clusterrole.rbac.authorization.k8s.io":
-		return f.addRole(object, "")
-	case "rolebinding.rbac.authorization.k8s.io", "rolebinding.authorization.openshift.io", "rolebinding":
-		return f.addBinding(object, namespace)
-	case "clusterrolebinding.rbac.authorization.k8s.io", "clusterrolebinding.authorization.openshift.io", "clusterrolebinding":
-		return f.addBinding(object, "")
 	default:
 		return f.addWorkloads(object, namespace)
 	}
@@ -101,17 +98,18 @@ func (f *Files) addNamespace(object files.Object) error {
 		return err
 	}
 	enforce, _ := plan.LabelKeys(v1alpha1.ModeEnforce)
-	if level, isSet := decoded.Labels[enforce]; isSet && podsecurity.Looseness(podsecurity.Level(level)) < 0 {
-		err = object.NotJudged(fieldpath.New("metadata", "labels", enforce),
-			fmt.Sprintf("its enforce label is %q, which the API server would refuse: use restricted, baseline or privileged", level))
+	level, isSet := decoded.Labels[enforce]
+	if isSet && podsecurity.Looseness(podsecurity.Level(level)) < 0 {
+		const message = "its enforce label is %q, which the API server would refuse: use restricted, baseline or privileged"
+		err = object.NotJudged(fieldpath.New("metadata", "labels", enforce), fmt.Sprintf(message, level))
 		delete(decoded.Labels, enforce)
 	}
 	// The API server adds this label, and selectors rely on it.
 	metav1.SetMetaDataLabel(&decoded.ObjectMeta, corev1.LabelMetadataName, object.Name)
 	decoded.DeletionTimestamp = nil
 	namespace := new(plan.NewNamespace(&decoded))
-	if earlier := f.namespaces[object.Name]; f.declared[object.Name] {
-		namespace = f.mergeNamespaces(object, earlier, namespace)
+	if f.declared[object.Name] {
+		namespace = f.mergeNamespaces(object, f.namespaces[object.Name], namespace)
 	}
 	f.namespaces[object.Name], f.declared[object.Name] = namespace, true
 	return err
@@ -125,7 +123,8 @@ func (f *Files) mergeNamespaces(object files.Object, earlier, later *plan.Namesp
 		kept, other = earlier, later
 	}
 	if before != after && before != "" && after != "" {
-		f.decoder.Warn(object, "", fmt.Sprintf("namespace %s is given with enforce at %s and at %s: the stricter counts", object.Name, before, after))
+		const message = "namespace %s is given with enforce at %s and at %s: the stricter counts"
+		f.decoder.Warn(object, "", fmt.Sprintf(message, object.Name, before, after))
 	}
 	for key, value := range other.Labels {
 		if _, isSet := kept.Labels[key]; !isSet && !strings.HasPrefix(key, "pod-security.kubernetes.io/") {
@@ -138,7 +137,8 @@ func (f *Files) mergeNamespaces(object files.Object, earlier, later *plan.Namesp
 // ensure makes up a namespace that the files use but do not hold.
 func (f *Files) ensure(name string) {
 	if f.namespaces[name] == nil {
-		f.namespaces[name] = new(plan.NewNamespace(&metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}))
+		labels := map[string]string{corev1.LabelMetadataName: name}
+		f.namespaces[name] = new(plan.NewNamespace(&metav1.ObjectMeta{Name: name, Labels: labels}))
 	}
 }
 
@@ -150,22 +150,32 @@ func (f *Files) inScope(namespace string) bool {
 // the inventory is empty.
 func (f *Files) Inventory(coverage *files.Coverage) (*assess.Inventory, error) {
 	f.addOrphanedRevisions()
-	access := f.access.cluster()
+	grants, err := f.access.resolve()
+	if err != nil {
+		return nil, err
+	}
+	access := grants.cluster()
 	inventory := &assess.Inventory{Warnings: f.decoder.Warnings(), Source: f.scope.Source}
 	inventory.Facts = func(namespace string) plan.Facts {
-		return plan.Facts{Access: access, Local: f.access.local(namespace), Workloads: f.workloads[namespace], WorkloadsRead: true}
+		return plan.Facts{
+			Access: access, Local: grants.local(namespace),
+			Workloads: f.workloads[namespace], WorkloadsRead: true,
+		}
 	}
 	inventory.SetPolicies(f.policies)
 	if access != nil {
-		for _, namespace := range f.access.namespaces() {
+		for _, namespace := range grants.namespaces() {
 			f.ensure(namespace)
 		}
 	} else if f.scope.Source == v1alpha1.SourceSCC {
 		return nil, errNoSCCs
 	}
 	if f.scope.Source != v1alpha1.SourceWorkloads {
-		for _, unknown := range f.access.unknownGrants(f.inScope) {
+		for _, unknown := range grants.unknown(f.inScope) {
 			coverage.Add(unknown)
+		}
+		if access != nil {
+			inventory.Warnings = slices.Concat(inventory.Warnings, grants.warnings)
 		}
 	}
 	var leftOut []string

@@ -1,42 +1,36 @@
 package facts
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/posture-operator/posture/internal/access"
+	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/files"
+	fileobject "github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity/scc"
 	"github.com/posture-operator/posture/internal/words"
 )
 
-// sccRolePrefix starts the name of the ClusterRole that OpenShift keeps for the use of an SCC.
-const sccRolePrefix = "system:openshift:scc:"
+// privilegedSCC is in every OpenShift cluster, so a rule for all SCCs allows it.
+const privilegedSCC = "privileged"
 
-// fileAccess is what manifests say of who may use which SCC. Its maps are by namespace, with the ClusterRoles and the
-// ClusterRoleBindings under "". Where several manifests give one name, all of them count.
+// fileAccess is what manifests say of who may use which SCC.
 type fileAccess struct {
-	sccs     []*scc.SCC
+	sccs []*scc.SCC
+	// accounts has the names of the service accounts, by namespace.
 	accounts map[string][]string
-	// rules holds those that allow the use of an SCC, by the role's name.
-	rules    map[string]map[string][]rbacv1.PolicyRule
-	bindings map[string][]fileBinding
+	rbac     *accessfacts.Files
+	// unread are the roles and bindings that could not be read. They matter only if the files hold an SCC.
+	unread []files.NotJudged
 }
 
-type fileBinding struct {
-	access.Binding
-
-	object files.Object
-}
-
-func newFileAccess() fileAccess {
-	return fileAccess{accounts: map[string][]string{}, rules: map[string]map[string][]rbacv1.PolicyRule{}, bindings: map[string][]fileBinding{}}
+func newFileAccess(namespace string) fileAccess {
+	return fileAccess{accounts: map[string][]string{}, rbac: accessfacts.NewFiles(namespace)}
 }
 
 func (f *Files) addSCC(object files.Object) error {
@@ -48,104 +42,126 @@ func (f *Files) addSCC(object files.Object) error {
 	return err
 }
 
-func (f *Files) addRole(object files.Object, namespace string) error {
-	var decoded rbacv1.ClusterRole // It has all of a Role's fields.
-	text := string(object.JSON())
-	mayGrant := strings.Contains(text, "securitycontextconstraints") || strings.Contains(text, "*")
-	err := f.decoder.DecodeWhatMatters(object, &decoded, func(field fieldpath.Path) bool { return mayGrant && outsideMetadata(field) })
-	if isDecoded(err) {
-		f.access.addRules(namespace, object.Name, decoded.Rules)
-	}
-	return err
-}
-
-func (a *fileAccess) addRules(namespace, role string, rules []rbacv1.PolicyRule) {
-	for _, rule := range rules {
-		if _, matters := scc.NewRole(role, []rbacv1.PolicyRule{rule}); matters {
-			if a.rules[namespace] == nil {
-				a.rules[namespace] = map[string][]rbacv1.PolicyRule{}
-			}
-			a.rules[namespace][role] = append(a.rules[namespace][role], rule)
-		}
-	}
-}
-
-func (f *Files) addBinding(object files.Object, namespace string) error {
-	var decoded rbacv1.RoleBinding
-	err := f.decoder.DecodeWhatMatters(object, &decoded, outsideMetadata)
-	if !isDecoded(err) {
+// addRBAC returns a fault at once only if the object speaks of SCCs. Without SCCs, RBAC has no bearing on Pod Security.
+func (a *fileAccess) addRBAC(object files.Object) error {
+	err := a.rbac.Add(object)
+	fault, isFault := fileobject.AsNotJudged(err)
+	if !isFault || mentionsSCCs(object) {
 		return err
 	}
-	// OpenShift's older form of a binding leaves the kind out.
-	decoded.RoleRef.Kind = cmp.Or(decoded.RoleRef.Kind, "ClusterRole")
-	binding := access.NewBinding(namespace, object.Name, decoded.RoleRef, decoded.Subjects)
-	f.access.bindings[namespace] = append(f.access.bindings[namespace], fileBinding{binding, object})
-	// Manifests seldom hold the roles that OpenShift makes itself.
-	if scc, isSCCRole := strings.CutPrefix(binding.Role.Name, sccRolePrefix); isSCCRole && binding.Role.IsCluster() && f.access.rules[""][binding.Role.Name] == nil {
-		f.access.addRules("", binding.Role.Name, []rbacv1.PolicyRule{{
-			Verbs: []string{"use"}, APIGroups: []string{"security.openshift.io"}, Resources: []string{"securitycontextconstraints"}, ResourceNames: []string{scc},
-		}})
-	}
-	return err
+	a.unread = append(a.unread, fault)
+	return nil
 }
 
-func (a *fileAccess) local(namespace string) scc.LocalAccess {
-	local := scc.LocalAccess{Accounts: a.accounts[namespace]}
-	for name, rules := range a.rules[namespace] {
-		role, _ := scc.NewRole(name, rules)
-		local.Roles = append(local.Roles, role)
+func mentionsSCCs(object files.Object) bool {
+	text := object.JSON()
+	return bytes.Contains(text, []byte("securitycontextconstraints")) || bytes.Contains(text, []byte(":scc:"))
+}
+
+// fileGrants is fileAccess once all of the files are read. Its maps are by namespace, with the ClusterRoles and the
+// ClusterRoleBindings under "".
+type fileGrants struct {
+	*fileAccess
+
+	snapshot access.Snapshot
+	warnings []string
+	// roles has those that allow the use of an SCC.
+	roles    map[string][]scc.Role
+	bindings map[string][]access.Binding
+}
+
+func (a *fileAccess) resolve() (*fileGrants, error) {
+	snapshot, warnings, err := a.rbac.Snapshot()
+	if err != nil {
+		return nil, err
 	}
-	for _, binding := range a.bindings[namespace] {
-		local.Bindings = append(local.Bindings, binding.Binding)
+	slices.SortStableFunc(a.sccs, func(a, b *scc.SCC) int { return cmp.Compare(a.Name, b.Name) })
+	g := &fileGrants{
+		fileAccess: a, snapshot: snapshot, warnings: warnings,
+		roles: map[string][]scc.Role{}, bindings: map[string][]access.Binding{},
 	}
-	return local
+	for key, rules := range snapshot.Rules {
+		if role, ok := scc.NewRole(key.Name, rules); ok {
+			g.roles[key.Namespace] = append(g.roles[key.Namespace], role)
+		}
+	}
+	for _, binding := range snapshot.Bindings {
+		g.bindings[binding.Namespace] = append(g.bindings[binding.Namespace], binding)
+	}
+	return g, nil
+}
+
+func (g *fileGrants) local(namespace string) scc.LocalAccess {
+	return scc.LocalAccess{Accounts: g.accounts[namespace], Roles: g.roles[namespace], Bindings: g.bindings[namespace]}
 }
 
 // cluster is nil if there is no SCC.
-func (a *fileAccess) cluster() *scc.Access {
-	if len(a.sccs) == 0 {
+func (g *fileGrants) cluster() *scc.Access {
+	if len(g.sccs) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(a.sccs, func(a, b *scc.SCC) int { return cmp.Compare(a.Name, b.Name) })
-	clusterWide := a.local("")
-	return scc.NewAccess(a.sccs, clusterWide.Roles, clusterWide.Bindings)
+	return scc.NewAccess(g.sccs, g.roles[""], g.bindings[""])
 }
 
-func (a *fileAccess) namespaces() []string {
-	all := slices.Concat(slices.Collect(maps.Keys(a.accounts)), slices.Collect(maps.Keys(a.rules)), slices.Collect(maps.Keys(a.bindings)))
+func (g *fileGrants) namespaces() []string {
+	all := slices.Collect(maps.Keys(g.accounts))
+	all = slices.AppendSeq(all, maps.Keys(g.roles))
+	all = slices.AppendSeq(all, maps.Keys(g.bindings))
 	return slices.DeleteFunc(all, func(namespace string) bool { return namespace == "" })
 }
 
-// unknownGrants returns the bindings that let service accounts use an SCC by a name that no manifest has.
-func (a *fileAccess) unknownGrants(inScope func(namespace string) bool) []files.NotJudged {
+// unknown returns what may let a service account use an SCC in a way that the files do not show.
+func (g *fileGrants) unknown(inScope func(namespace string) bool) []files.NotJudged {
+	const lacksSCC = "it grants SCC %s, which the files do not hold: " +
+		"add the cluster's SCCs with another -f, or use --source Workloads"
+	hasSCCs := len(g.sccs) > 0
 	var unknown []files.NotJudged
-	for _, namespace := range slices.Sorted(maps.Keys(a.bindings)) {
-		for _, binding := range a.bindings[namespace] {
-			reachesPods := slices.ContainsFunc(binding.Subjects, func(subject access.Subject) bool {
-				accounts, ok := subject.Accounts()
-				return ok && (cmp.Or(namespace, accounts.Namespace) == "" || inScope(cmp.Or(namespace, accounts.Namespace)))
-			})
-			if missing := a.missingSCCs(binding.Binding, namespace); reachesPods && len(missing) > 0 {
-				unknown = append(unknown, binding.object.NotJudged(fieldpath.New("roleRef"), fmt.Sprintf(
-					"it grants SCC %s, which the files do not hold: add the cluster's SCCs with another -f, or use --source Workloads", words.Some(missing, 3))))
-			}
+	if hasSCCs {
+		unknown = slices.Clone(g.unread)
+	}
+	for _, binding := range g.snapshot.Bindings {
+		if !reachesPods(binding, inScope) {
+			continue
+		}
+		missing := g.missingSCCs(binding)
+		if len(missing) > 0 {
+			reason := fmt.Sprintf(lacksSCC, words.Some(missing, 3))
+			unknown = append(unknown, g.rbac.Source(binding).NotJudged(fieldpath.New("roleRef"), reason))
+		}
+		if hasSCCs && g.snapshot.LacksRoleOf(binding) && !binding.Role.IsAssumed() {
+			lacking := g.rbac.LackingRole(binding)
+			lacking.Reason += ": add the cluster's roles with another -f, or use --source Workloads"
+			unknown = append(unknown, lacking)
 		}
 	}
 	return unknown
 }
 
-func (a *fileAccess) missingSCCs(binding access.Binding, namespace string) []string {
-	if binding.Role.IsCluster() {
-		namespace = ""
-	}
-	var missing []string
-	for _, rule := range a.rules[namespace][binding.Role.Name] {
+// reachesPods reports whether a binding gives its role to a service account in that account's own namespace.
+func reachesPods(binding access.Binding, inScope func(namespace string) bool) bool {
+	return slices.ContainsFunc(binding.Subjects, func(subject access.Subject) bool {
+		accounts, ok := subject.Accounts()
+		namespace := cmp.Or(binding.Namespace, accounts.Namespace)
+		isOwn := accounts.Namespace == "" || accounts.Namespace == namespace
+		return ok && isOwn && (namespace == "" || inScope(namespace))
+	})
+}
+
+// missingSCCs returns those that a binding grants and no manifest has.
+func (g *fileGrants) missingSCCs(binding access.Binding) []string {
+	role, _ := scc.NewRole(binding.Role.Name, g.snapshot.Rules[binding.RoleKey()])
+	var granted []string
+	for _, rule := range role.Rules {
 		// A rule for all resources that happens to list names is not about SCCs.
 		if slices.Contains(rule.Resources, "securitycontextconstraints") {
-			missing = append(missing, rule.ResourceNames...)
+			granted = append(granted, rule.ResourceNames...)
 		}
 	}
-	return slices.DeleteFunc(words.SortedSet(missing), func(name string) bool {
-		return slices.ContainsFunc(a.sccs, func(scc *scc.SCC) bool { return scc.Name == name })
+	// With no SCC in the files, a rule for everything is no sign of OpenShift.
+	if len(g.sccs) > 0 && role.Allows(privilegedSCC) {
+		granted = append(granted, privilegedSCC)
+	}
+	return slices.DeleteFunc(words.SortedSet(granted), func(name string) bool {
+		return slices.ContainsFunc(g.sccs, func(scc *scc.SCC) bool { return scc.Name == name })
 	})
 }

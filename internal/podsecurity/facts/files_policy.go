@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,9 +35,8 @@ func checkPolicy(spec v1alpha1.PodSecurityPolicySyncSpec) (first fieldpath.Path,
 	at := fieldpath.New("spec")
 	oneOf := func(field fieldpath.Path, word string, allowed ...string) {
 		if word != "" && !slices.Contains(allowed, word) {
-			if faults = append(faults, fmt.Sprintf("%s is %q: use %s", field, word, strings.Join(allowed, ", "))); first == "" {
-				first = field
-			}
+			faults = append(faults, fmt.Sprintf("%s is %q: use %s", field, word, strings.Join(allowed, ", ")))
+			first = cmp.Or(first, field)
 		}
 	}
 	oneOf(at.Child("source"), string(spec.Source), "SCC", "Workloads")

@@ -41,6 +41,6 @@ func IfNotJudged(all []files.NotJudged) error {
 	for _, n := range all {
 		files = append(files, n.File)
 	}
-	const message = "unknown: not all was judged in %s: mend that, or accept it with --exclude"
+	const message = `unknown: %s could not be fully checked (see "Not judged"). Fix it, or skip it with --exclude.`
 	return Errorf(Unknown, message, words.Some(words.SortedSet(files), 3))
 }

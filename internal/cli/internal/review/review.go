@@ -18,7 +18,6 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
-	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -228,13 +227,9 @@ func (a *Access) LacksRoles(bindings []access.Binding) {
 			continue
 		}
 		seen[role] = true
-		reason := "the files bind it but do not hold it, so not all that it allows is known"
-		if a.Files.Has(role) {
-			reason = "it gathers rules from ClusterRoles that the files do not hold"
-		}
-		lacking := a.Files.Source(binding).NotJudged(fieldpath.New("roleRef"), reason)
-		lacking.Kind, lacking.Name = binding.Role.Kind, role.Name
-		a.Omissions.NotJudged, a.lacks = append(a.Omissions.NotJudged, lacking), append(a.lacks, lacking.Subject())
+		lacking := a.Files.LackingRole(binding)
+		a.Omissions.NotJudged = append(a.Omissions.NotJudged, lacking)
+		a.lacks = append(a.lacks, lacking.Subject())
 	}
 }
 

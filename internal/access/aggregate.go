@@ -113,7 +113,8 @@ func (a aggregator) gather(role *rbacv1.ClusterRole, g *gathering) {
 		return
 	}
 	for _, rule := range role.Rules {
-		if key := ruleKey(rule); !g.has[key] {
+		key := ruleKey(rule)
+		if !g.has[key] {
 			g.has[key], g.Rules = true, append(g.Rules, rule)
 		}
 	}
@@ -128,5 +129,7 @@ func (a aggregator) gathersAny(name string, visited map[string]bool) bool {
 }
 
 func ruleKey(rule rbacv1.PolicyRule) string {
-	return fmt.Sprintf("%q", [][]string{rule.Verbs, rule.APIGroups, rule.Resources, rule.ResourceNames, rule.NonResourceURLs})
+	return fmt.Sprintf(
+		"%q", [][]string{rule.Verbs, rule.APIGroups, rule.Resources, rule.ResourceNames, rule.NonResourceURLs},
+	)
 }

@@ -19,7 +19,8 @@ type Abilities struct {
 func (s Snapshot) Can(identity Identity, namespace string) Abilities {
 	var found Abilities
 	for _, binding := range s.Bindings {
-		if namespace != "" && binding.Namespace != "" && binding.Namespace != namespace || !slices.ContainsFunc(binding.Subjects, identity.Includes) {
+		isElsewhere := namespace != "" && binding.Namespace != "" && binding.Namespace != namespace
+		if isElsewhere || !slices.ContainsFunc(binding.Subjects, identity.Includes) {
 			continue
 		}
 		permit := Permit{Binding: binding, Role: binding.RoleKey()}.only(identity.Includes)
@@ -32,7 +33,8 @@ func (s Snapshot) Can(identity Identity, namespace string) Abilities {
 	}
 	found.Permits = sortLarge(found.Permits, comparePermits)
 	for _, name := range slices.Sorted(maps.Keys(s.SCCs)) {
-		if permit := sccPermit(name, s.SCCs[name]).only(identity.Includes); len(permit.Binding.Subjects) > 0 {
+		permit := sccPermit(name, s.SCCs[name]).only(identity.Includes)
+		if len(permit.Binding.Subjects) > 0 {
 			found.SCCs = append(found.SCCs, permit)
 		}
 	}

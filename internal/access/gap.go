@@ -81,7 +81,8 @@ func (q Question) groupGap(rule rbacv1.PolicyRule) (Gap, bool) {
 	if gap, found := typingGap("apiGroups", rule.APIGroups, q.Group); found {
 		return gap, true
 	}
-	return Gap{OtherGroup, "apiGroups", rule.APIGroups, []string{q.Group}}, slices.Contains(rule.Resources, q.path(q.Resource))
+	namesResource := slices.Contains(rule.Resources, q.path(q.Resource))
+	return Gap{OtherGroup, "apiGroups", rule.APIGroups, []string{q.Group}}, namesResource
 }
 
 func (q Question) resourceGap(rule rbacv1.PolicyRule) (Gap, bool) {
@@ -94,7 +95,8 @@ func (q Question) resourceGap(rule rbacv1.PolicyRule) (Gap, bool) {
 			return Gap{Misspelled, "resources", []string{written}, meant}, true
 		}
 	}
-	if pattern := q.Resource + "/*"; q.Subresource != "" && slices.Contains(rule.Resources, pattern) {
+	pattern := q.Resource + "/*"
+	if q.Subresource != "" && slices.Contains(rule.Resources, pattern) {
 		return Gap{NotAWildcard, "resources", []string{pattern}, meant}, true
 	}
 	return Gap{ParentResource, "resources", []string{q.Resource}, meant}, slices.Contains(rule.Resources, q.Resource)
@@ -102,7 +104,8 @@ func (q Question) resourceGap(rule rbacv1.PolicyRule) (Gap, bool) {
 
 func (q Question) nameGap(rule rbacv1.PolicyRule) (Gap, bool) {
 	for _, written := range rule.ResourceNames {
-		if matches, _ := path.Match(written, q.Name); matches && strings.Contains(written, "*") {
+		matches, _ := path.Match(written, q.Name)
+		if matches && strings.Contains(written, "*") {
 			return Gap{NotAWildcard, "resourceNames", []string{written}, strings.Fields(q.Name)}, true
 		}
 	}
@@ -123,7 +126,9 @@ func (q Question) path(resource string) string {
 // typingGap finds an entry that a person reads as holding the wanted value, and RBAC does not.
 func typingGap(field string, entries []string, wanted string) (Gap, bool) {
 	for _, entry := range entries {
-		parts := strings.FieldsFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|[]"'`, r) })
+		parts := strings.FieldsFunc(
+			entry, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|[]"'`, r) },
+		)
 		at := slices.IndexFunc(parts, func(part string) bool { return strings.EqualFold(part, wanted) })
 		if at < 0 {
 			continue

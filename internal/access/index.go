@@ -71,7 +71,8 @@ func (x *index) matching(checks ...Question) []Grant {
 		for index, rule := range role.rules {
 			for i := range checks {
 				if limit, covers := checks[i].coveredBy(rule); covers {
-					matches = append(matches, match{Grant{Permit: Permit{Role: role.key, Index: index, Rule: rule, Check: checks[i].Request}, Limit: limit}, role.bindings})
+					permit := Permit{Role: role.key, Index: index, Rule: rule, Check: checks[i].Request}
+					matches = append(matches, match{Grant{Permit: permit, Limit: limit}, role.bindings})
 					most += len(role.bindings)
 					break
 				}
@@ -114,7 +115,8 @@ func (x *index) bindingsOf(subject Subject, q Question) []*Binding {
 	for _, as := range x.withGroups(subject) {
 		byNamespace := x.bySubject[as]
 		bindings = append(bindings, byNamespace[""]...)
-		switch namespace := cmp.Or(q.CheckedIn(), q.Namespace); {
+		namespace := cmp.Or(q.CheckedIn(), q.Namespace)
+		switch {
 		case q.scope() == clusterWide:
 		case namespace != "":
 			bindings = append(bindings, byNamespace[namespace]...)

@@ -50,7 +50,9 @@ func (x *index) nearMisses(q Question, grants []Grant) []NearMiss {
 		}
 		for index, rule := range rules {
 			if gaps, isNear := q.gaps(rule); isNear {
-				misses = append(misses, x.missesOfRule(q, first, NearMiss{Permit{Role: role, Index: index, Rule: rule}, gaps}, granted)...)
+				misses = append(
+					misses,
+					x.missesOfRule(q, first, NearMiss{Permit{Role: role, Index: index, Rule: rule}, gaps}, granted)...)
 			}
 		}
 	}
@@ -64,7 +66,9 @@ func (x *index) nearMisses(q Question, grants []Grant) []NearMiss {
 			kept = append(kept, miss)
 		}
 	}
-	return sortLarge(kept, func(a, b *NearMiss) int { return cmp.Or(a.rank()-b.rank(), comparePermits(&a.Permit, &b.Permit)) })
+	return sortLarge(
+		kept, func(a, b *NearMiss) int { return cmp.Or(a.rank()-b.rank(), comparePermits(&a.Permit, &b.Permit)) },
+	)
 }
 
 // grantedBy says which rules allow the request to which subjects, in whole or in part.
@@ -104,7 +108,8 @@ func (m *NearMiss) asBound(q Question, first route, granted grantedBy) []NearMis
 	}
 	var misses []NearMiss
 	refused := m.only(func(subject Subject) bool { return !granted[m.keyFor(subject)] })
-	if gap, found := first.whyNot(m.Permit); found && len(refused.Binding.Subjects) > 0 {
+	gap, found := first.whyNot(m.Permit)
+	if found && len(refused.Binding.Subjects) > 0 {
 		misses = append(misses, NearMiss{refused, []Gap{gap}})
 	}
 	// The rest have a limited grant. It is a near miss too, of the whole question, where one thing limits it.
@@ -124,7 +129,12 @@ func (r route) whyNot(permit Permit) (Gap, bool) {
 	case permit.Binding.Namespace != "" && r.check.scope() == clusterWide:
 		return Gap{Kind: ClusterScoped}, true
 	case r.check.withoutName && len(permit.Rule.ResourceNames) > 0:
-		return Gap{Kind: NameNotChecked, Field: "resourceNames", Written: permit.Rule.ResourceNames, Meant: []string{r.check.Verb}}, true
+		return Gap{
+			Kind:    NameNotChecked,
+			Field:   "resourceNames",
+			Written: permit.Rule.ResourceNames,
+			Meant:   []string{r.check.Verb},
+		}, true
 	case len(r.second) > 0:
 		return Gap{Kind: SecondCheck, Meant: []string{r.second[0].Verb + " " + r.second[0].Target()}}, true
 	}

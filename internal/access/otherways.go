@@ -97,10 +97,12 @@ func (x *index) otherWays(q Question, grants []Grant) []OtherWay {
 // hasAlready reports whether a subject's grants cover that much of the question.
 func (f *wayFinder) hasAlready(subject Subject, wanted Limit) bool {
 	covers := func(have Limit) bool {
-		return have.Names == nil || wanted.Names != nil && !slices.ContainsFunc(wanted.Names, func(name string) bool { return !have.hasName(name) })
+		return have.Names == nil ||
+			wanted.Names != nil && !slices.ContainsFunc(wanted.Names, func(name string) bool { return !have.hasName(name) })
 	}
 	return subject == Subject{Masters, true} || slices.ContainsFunc(f.withGroups(subject), func(as Subject) bool {
-		return slices.ContainsFunc(f.granted[grantee{as, ""}], covers) || slices.ContainsFunc(f.granted[grantee{as, wanted.Namespace}], covers)
+		return slices.ContainsFunc(f.granted[grantee{as, ""}], covers) ||
+			slices.ContainsFunc(f.granted[grantee{as, wanted.Namespace}], covers)
 	})
 }
 
@@ -114,7 +116,11 @@ func (f *wayFinder) add(reason Reason, grant Grant, via ...Ref) {
 		key := wayKey{grant.keyFor(subject), reason, strings.Join(grant.Limit.Names, "\x00")}
 		way := f.found[key]
 		if way == nil || namespace == "" && !way.namespaces[""] {
-			way = &foundWay{OtherWay{Permit: grant.to(subject), Reason: reason, Also: grant.Also, Names: grant.Limit.Names}, map[string]bool{}, map[Ref]bool{}}
+			way = &foundWay{
+				OtherWay{Permit: grant.to(subject), Reason: reason, Also: grant.Also, Names: grant.Limit.Names},
+				map[string]bool{},
+				map[Ref]bool{},
+			}
 			f.found[key] = way
 		}
 		if namespace == "" || !way.namespaces[""] {
@@ -129,7 +135,8 @@ func (f *wayFinder) add(reason Reason, grant Grant, via ...Ref) {
 func (f *wayFinder) sorted() []OtherWay {
 	ways := make([]OtherWay, 0, len(f.found))
 	for key, way := range f.found {
-		if whole := f.found[wayKey{key.permitKey, key.reason, ""}]; key.names != "" && whole != nil && whole.namespaces[""] {
+		whole := f.found[wayKey{key.permitKey, key.reason, ""}]
+		if key.names != "" && whole != nil && whole.namespaces[""] {
 			continue
 		}
 		if !way.namespaces[""] {
@@ -170,7 +177,8 @@ func (q Question) isRead() bool { return q.Verb == "get" || q.Verb == "list" || 
 
 // sameObjects finds the other verbs and subresources that do the same.
 func (f *wayFinder) sameObjects() {
-	switch q := f.question; {
+	q := f.question
+	switch {
 	case q.isRead() && q.Subresource == "":
 		f.addAllowed(ListOrWatch, q.with("list", ""), q.with("watch", ""))
 		f.addAllowed(WriteReturns, q.with("deletecollection", ""))
@@ -199,7 +207,8 @@ func (f *wayFinder) sameObjects() {
 // otherAPIs finds the second names under which the same objects are served.
 func (f *wayFinder) otherAPIs() {
 	q, other := f.question, f.question
-	switch target := q.Target(); {
+	target := q.Target()
+	switch {
 	case target == "events":
 		other.Group = "events.k8s.io"
 	case target == "events.events.k8s.io":
@@ -220,7 +229,8 @@ func (f *wayFinder) otherAPIs() {
 func (f *wayFinder) throughPods() {
 	q := f.question
 	debugging := []Question{q.about("update", pods, "ephemeralcontainers"), q.about("patch", pods, "ephemeralcontainers")}
-	switch target := q.Target(); {
+	target := q.Target()
+	switch {
 	case q.isRead() && (target == "secrets" || target == "configmaps"):
 		f.addOnAnyObject(MountInPod, f.index.grants(q.about("create", pods, "")))
 		f.addOnAnyObject(MountInPod, f.writingWorkloads(q))
@@ -256,7 +266,8 @@ func (x *index) writingWorkloads(q Question) []Grant {
 			verbs = verbs[:1] // A Job's containers and volumes cannot be changed.
 		}
 		for _, verb := range verbs {
-			if check := q.about(verb, resource, ""); x.Server.serves(check.Request) {
+			check := q.about(verb, resource, "")
+			if x.Server.serves(check.Request) {
 				checks = append(checks, check)
 			}
 		}

@@ -58,7 +58,9 @@ func (f *wayFinder) targetsByKind() (userTargets, groupTargets, accountTargets [
 		for _, subject := range grant.Binding.Subjects {
 			account, isAccount := subject.Accounts()
 			if isAccount {
-				accountTargets = append(accountTargets, target{Ref{rbacv1.ServiceAccountKind, account.Namespace, account.Name}, grant.Limit})
+				accountTargets = append(
+					accountTargets, target{Ref{rbacv1.ServiceAccountKind, account.Namespace, account.Name}, grant.Limit},
+				)
 			}
 			if subject.IsGroup {
 				groupTargets = append(groupTargets, target{Ref{Kind: rbacv1.GroupKind, Name: subject.Name}, grant.Limit})
@@ -78,13 +80,17 @@ func (f *wayFinder) becomeSomeoneElse() {
 
 	f.become(Impersonate, f.matching(asUser), people, nil)
 	withMasters := newTargets(append(slices.Clone(groupTargets), target{Ref: Ref{Kind: rbacv1.GroupKind, Name: Masters}}))
-	f.become(Impersonate, f.matching(anywhere.about("impersonate", groups, "")), withMasters, func(subject Subject) []Grant {
-		// A group can be impersonated only along with a user. Any will do.
-		if held := f.heldBy(subject, asUser, asAccount); len(held) > 0 {
-			return []Grant{{Permit: held[0].Permit}}
-		}
-		return nil
-	})
+	f.become(
+		Impersonate, f.matching(anywhere.about("impersonate", groups, "")), withMasters,
+		func(subject Subject) []Grant {
+			// A group can be impersonated only along with a user. Any will do.
+			held := f.heldBy(subject, asUser, asAccount)
+			if len(held) > 0 {
+				return []Grant{{Permit: held[0].Permit}}
+			}
+			return nil
+		},
+	)
 	f.becomeConstrained("user-info", asUser, people)
 	f.editLists(groupTargets)
 	if len(accountTargets) == 0 {
@@ -121,13 +127,15 @@ func (f *wayFinder) editLists(groupTargets []target) {
 	edit := f.question.about("update", schema.GroupResource{Group: "user.openshift.io", Resource: "groups"}, "")
 	edit.ClusterScoped = true
 	f.become(JoinGroup, f.matching(edit, edit.with("patch", "")), newTargets(groupObjects), nil)
-	if q := f.question; q.IsAboutSCCs() {
+	q := f.question
+	if q.IsAboutSCCs() {
 		q.ClusterScoped = true
 		f.addAllowed(EditSCC, q.with("update", ""), q.with("patch", ""))
 	}
 }
 
-// become records whom each grant lets its subjects act as. If there is a second check, it returns the grants that pass it.
+// become records whom each grant lets its subjects act as. If there is a second check, it returns the grants that pass
+// it.
 func (f *wayFinder) become(reason Reason, grants []Grant, whom targets, second func(Subject) []Grant) {
 	for _, grant := range grants {
 		candidates := whom.reachedFrom(grant.Binding.Namespace)
@@ -161,7 +169,8 @@ func (f *wayFinder) addTargets(reason Reason, way Grant, reach Limit, candidates
 			continue
 		}
 		var overlaps bool
-		if way.Limit, overlaps = within.and(t.limit); !overlaps {
+		way.Limit, overlaps = within.and(t.limit)
+		if !overlaps {
 			continue
 		}
 		hasAll = hasAll || t.limit.IsZero()

@@ -48,7 +48,8 @@ func (f *wayFinder) usefulRoles() map[string][]usefulRole {
 	for role, rules := range f.Rules {
 		for _, rule := range rules {
 			for _, route := range routes {
-				if limit, matches := route.check.coveredBy(rule); matches && route.reason != CreateByName {
+				limit, matches := route.check.coveredBy(rule)
+				if matches && route.reason != CreateByName {
 					useful[role.Namespace] = append(useful[role.Namespace], usefulRole{role, limit})
 				}
 			}
@@ -74,7 +75,8 @@ func (f *wayFinder) bind() {
 		for _, grant := range f.matching(f.aboutRBAC("bind", resource)) {
 			candidates := useful[""]
 			if resource == roles {
-				if candidates = useful[grant.Binding.Namespace]; grant.Binding.Namespace == "" {
+				candidates = useful[grant.Binding.Namespace]
+				if grant.Binding.Namespace == "" {
 					candidates = usefulAnywhere
 				}
 			}
@@ -186,7 +188,8 @@ func (f *wayFinder) widenOwnRole(subject Subject, grant Grant, resource schema.G
 		if grant.Limit.Names == nil && (!exists || role.Namespace == "" && f.Aggregated[role.Name]) {
 			writes = append(writes, update.with("create", ""))
 		}
-		if held := f.heldBy(subject, writes...); len(held) > 0 {
+		held := f.heldBy(subject, writes...)
+		if len(held) > 0 {
 			f.add(Escalate, Grant{Permit: grant.to(subject), Limit: limit, Also: []Permit{held[0].Permit}}, role.ref())
 			found = true
 		}
@@ -211,7 +214,10 @@ func (f *wayFinder) bindNewRole(subject Subject, grant Grant, resource schema.Gr
 		creates, binds := f.heldBy(subject, f.aboutRBAC("create", resource).in(namespace)), f.heldBy(subject, bind)
 		limit, counts := f.question.boundIn(namespace, Limit{})
 		if counts && len(creates) > 0 && creates[0].Limit.IsZero() && len(binds) > 0 && binds[0].Limit.IsZero() {
-			f.add(Escalate, Grant{Permit: grant.to(subject), Limit: limit, Also: []Permit{creates[0].Permit, binds[0].Permit, writer.Permit}})
+			f.add(
+				Escalate,
+				Grant{Permit: grant.to(subject), Limit: limit, Also: []Permit{creates[0].Permit, binds[0].Permit, writer.Permit}},
+			)
 			found = true
 		}
 	}

@@ -66,8 +66,8 @@ func (q Question) IsKnownVerb() bool {
 		strings.HasPrefix(q.Verb, "impersonate:") || strings.HasPrefix(q.Verb, "impersonate-on:")
 }
 
-// ForRuleOnlyResource returns the question as it is checked, if it is about something that only rules name: an identity to
-// impersonate, or a signer. It takes the resource as it was typed, since discovery does not know these.
+// ForRuleOnlyResource returns the question as it is checked, if it is about something that only rules name: an identity
+// to impersonate, or a signer. It takes the resource as it was typed, since discovery does not know these.
 func (q Question) ForRuleOnlyResource() (Question, bool) {
 	plural := strings.TrimSuffix(q.Resource, "s") + "s"
 	isConstrained := strings.HasPrefix(q.Verb, "impersonate:")
@@ -86,7 +86,8 @@ func (q Question) ForRuleOnlyResource() (Question, bool) {
 		return q, false
 	}
 	q.Resource = plural
-	if account, isAccount := (Subject{Name: q.Name}).Accounts(); isAccount && plural == users.Resource {
+	account, isAccount := (Subject{Name: q.Name}).Accounts()
+	if isAccount && plural == users.Resource {
 		q.Resource, q.Name, q.Namespace, q.AllNamespaces = accounts.Resource, account.Name, account.Namespace, false
 	}
 	q.ClusterScoped = q.Resource != accounts.Resource
@@ -100,7 +101,8 @@ func (q Question) IsRuleOnlySubresource() bool {
 		"builds.build.openshift.io": "custom docker jenkinspipeline optimizeddocker source",
 		"routes.route.openshift.io": "custom-host",
 	}
-	return q.Subresource == "finalizers" || slices.Contains(strings.Fields(byResource[q.GroupResource().String()]), q.Subresource)
+	return q.Subresource == "finalizers" ||
+		slices.Contains(strings.Fields(byResource[q.GroupResource().String()]), q.Subresource)
 }
 
 // IsAboutSCCs reports whether the SCCs' own lists of users and groups bear on the question.
@@ -162,7 +164,9 @@ func (q Question) looksAt(namespace string) bool {
 
 // about returns a question about another resource, in the same namespaces.
 func (q Question) about(verb string, resource schema.GroupResource, subresource string) Question {
-	clusterScoped := []schema.GroupResource{nodes, namespaces, users, groups, signers, projects, sccs, clusterRoles, clusterRoleBindings}
+	clusterScoped := []schema.GroupResource{
+		nodes, namespaces, users, groups, signers, projects, sccs, clusterRoles, clusterRoleBindings,
+	}
 	return Question{
 		Request:   Request{Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: subresource},
 		Namespace: q.Namespace, AllNamespaces: q.AllNamespaces, ClusterScoped: slices.Contains(clusterScoped, resource),
@@ -212,7 +216,9 @@ func (l Limit) and(other Limit) (Limit, bool) {
 	if l.Names == nil {
 		l.Names = other.Names
 	} else if other.Names != nil {
-		l.Names = slices.DeleteFunc(slices.Clone(l.Names), func(name string) bool { return !slices.Contains(other.Names, name) })
+		l.Names = slices.DeleteFunc(
+			slices.Clone(l.Names), func(name string) bool { return !slices.Contains(other.Names, name) },
+		)
 		return l, len(l.Names) > 0
 	}
 	return l, true

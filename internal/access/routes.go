@@ -49,17 +49,28 @@ type route struct {
 
 // createdByUpdate are the resources where a PUT makes an object that does not exist.
 var createdByUpdate = []string{
-	"endpoints", "events", "limitranges", "services", "events.events.k8s.io", "leases.coordination.k8s.io", "runtimeclasses.node.k8s.io",
-	roles.String(), roleBindings.String(), clusterRoles.String(), clusterRoleBindings.String(),
+	"endpoints",
+	"events",
+	"limitranges",
+	"services",
+	"events.events.k8s.io",
+	"leases.coordination.k8s.io",
+	"runtimeclasses.node.k8s.io",
+	roles.String(),
+	roleBindings.String(),
+	clusterRoles.String(),
+	clusterRoleBindings.String(),
 }
 
 // routes returns the ways in which the platform authorizes a request. The first is the nearest to what was typed.
 func (s Snapshot) routes(q Question) []route {
 	q = q.with(q.Verb, q.Subresource)
 	typed := route{check: q}
-	switch target := q.Target(); {
+	target := q.Target()
+	switch {
 	case q.Path != "":
-		if method, differs := map[string]string{"create": "post", "update": "put", "list": "get", "watch": "get"}[q.Verb]; differs {
+		method, differs := map[string]string{"create": "post", "update": "put", "list": "get", "watch": "get"}[q.Verb]
+		if differs {
 			return []route{typed, {check: q.with(method, ""), reason: HTTPMethod}}
 		}
 	case q.isStream():
@@ -85,7 +96,8 @@ func (s Snapshot) routes(q Question) []route {
 }
 
 func (s Snapshot) streamRoutes(q Question) []route {
-	switch checksCreate := s.Server.Minor >= createsStreamsSince; {
+	checksCreate := s.Server.Minor >= createsStreamsSince
+	switch {
 	case q.Verb == "create" && !checksCreate:
 		return []route{{check: q}, {check: q.with("get", q.Subresource), reason: WebSocket}}
 	case q.Verb == "get" && checksCreate:
@@ -114,7 +126,9 @@ func (q Question) isChange() bool { return q.Verb == "update" || q.Verb == "patc
 
 func (q Question) isOpenShiftRBAC() bool {
 	return q.Group == "authorization.openshift.io" && slices.Contains(RequestVerbs, q.Verb) &&
-		slices.Contains([]string{roles.Resource, roleBindings.Resource, clusterRoles.Resource, clusterRoleBindings.Resource}, q.Resource)
+		slices.Contains(
+			[]string{roles.Resource, roleBindings.Resource, clusterRoles.Resource, clusterRoleBindings.Resource}, q.Resource,
+		)
 }
 
 // signerPattern is the name that stands for every signer of the domain that the question names, or empty.
@@ -150,14 +164,24 @@ var caveatsByTarget = []struct {
 	caveat         Caveat
 	verbs, targets string
 }{
-	{NoEscalation, "create update patch", strings.Join([]string{roles.String(), roleBindings.String(), clusterRoles.String(), clusterRoleBindings.String()}, " ")},
+	{
+		NoEscalation,
+		"create update patch",
+		strings.Join(
+			[]string{roles.String(), roleBindings.String(), clusterRoles.String(), clusterRoleBindings.String()}, " ",
+		),
+	},
 	{NeedsWrite, "bind escalate", roles.String() + " " + clusterRoles.String()},
 	{NeedsWrite, "approve sign attest", signers.String()},
 	{NeedsUser, "impersonate", "groups uids.authentication.k8s.io userextras.authentication.k8s.io"},
 	{NeedsSigner, "update patch", csrs.String() + "/status"},
 	{NeedsSigner, "create update patch", "clustertrustbundles.certificates.k8s.io"},
-	{NeedsBuildStrategy, "create update patch", "builds.build.openshift.io builds.build.openshift.io/clone buildconfigs.build.openshift.io " +
-		"buildconfigs.build.openshift.io/instantiate buildconfigs.build.openshift.io/instantiatebinary"},
+	{
+		NeedsBuildStrategy,
+		"create update patch",
+		"builds.build.openshift.io builds.build.openshift.io/clone buildconfigs.build.openshift.io " +
+			"buildconfigs.build.openshift.io/instantiate buildconfigs.build.openshift.io/instantiatebinary",
+	},
 	{NeedsCustomHost, "create update patch", "routes.route.openshift.io"},
 	{OwnProjectsOnly, "list watch", projects.String()},
 }
@@ -165,7 +189,8 @@ var caveatsByTarget = []struct {
 func (s Snapshot) caveats(q Question) []Caveat {
 	var caveats []Caveat
 	for _, entry := range caveatsByTarget {
-		if slices.Contains(strings.Fields(entry.verbs), q.Verb) && slices.Contains(strings.Fields(entry.targets), q.Target()) {
+		if slices.Contains(strings.Fields(entry.verbs), q.Verb) &&
+			slices.Contains(strings.Fields(entry.targets), q.Target()) {
 			caveats = append(caveats, entry.caveat)
 		}
 	}
@@ -180,7 +205,8 @@ func (s Snapshot) caveats(q Question) []Caveat {
 	} else if s.Server.Minor >= createsStreamsSince {
 		caveats = append(caveats, StreamGate)
 	}
-	if q.Subresource != "portforward" && s.Server.Minor > 0 && s.Server.serves(Request{Group: sccs.Group, Resource: sccs.Resource}) {
+	if q.Subresource != "portforward" && s.Server.Minor > 0 &&
+		s.Server.serves(Request{Group: sccs.Group, Resource: sccs.Resource}) {
 		caveats = append(caveats, ExecNeedsSCC)
 	}
 	return caveats

@@ -72,8 +72,8 @@ func (r RoleRef) IsAssumed() bool {
 	return r.IsCluster() && (r.Name == clusterAdmin || strings.HasPrefix(r.Name, sccRolePrefix))
 }
 
-// AssumeDefaultRoles is for a snapshot of files. Where they lack cluster-admin, or a role that OpenShift makes for an SCC,
-// it fills in the rules that the role has in every cluster. The role still counts as incomplete.
+// AssumeDefaultRoles is for a snapshot of files. Where they lack cluster-admin, or a role that OpenShift makes for an
+// SCC, it fills in the rules that the role has in every cluster. The role still counts as incomplete.
 func (s Snapshot) AssumeDefaultRoles() {
 	assume := func(name string, rules ...rbacv1.PolicyRule) {
 		if _, found := s.Rules[RoleKey{Name: name}]; !found {
@@ -127,13 +127,18 @@ func SCCSubjects(users, groups []string) []Subject {
 // sccPermit writes an SCC's own list as the rule that would do the same.
 func sccPermit(name string, subjects []Subject) Permit {
 	return Permit{SCC: name, Binding: Binding{Subjects: subjects}, Rule: rbacv1.PolicyRule{
-		Verbs: []string{"use"}, APIGroups: []string{sccs.Group}, Resources: []string{sccs.Resource}, ResourceNames: []string{name},
+		Verbs:         []string{"use"},
+		APIGroups:     []string{sccs.Group},
+		Resources:     []string{sccs.Resource},
+		ResourceNames: []string{name},
 	}}
 }
 
 // only returns the permit for those of its subjects that keep accepts.
 func (p Permit) only(keep func(Subject) bool) Permit {
-	p.Binding.Subjects = slices.DeleteFunc(slices.Clone(p.Binding.Subjects), func(subject Subject) bool { return !keep(subject) })
+	p.Binding.Subjects = slices.DeleteFunc(
+		slices.Clone(p.Binding.Subjects), func(subject Subject) bool { return !keep(subject) },
+	)
 	return p
 }
 
@@ -161,7 +166,8 @@ func compareBindings(a, b *Binding) int {
 }
 
 func comparePermits(a, b *Permit) int {
-	if order := compareBindings(&a.Binding, &b.Binding); order != 0 {
+	order := compareBindings(&a.Binding, &b.Binding)
+	if order != 0 {
 		return order
 	}
 	return cmp.Or(

@@ -37,7 +37,8 @@ func (s Snapshot) WhoCan(q Question) Answer {
 	answer.NearMisses = x.nearMisses(q, answer.Grants)
 	answer.OtherWays = x.otherWays(q, answer.Grants)
 	for _, binding := range s.Bindings {
-		if _, counts := q.boundIn(binding.Namespace, Limit{}); counts && s.LacksRoleOf(binding) {
+		_, counts := q.boundIn(binding.Namespace, Limit{})
+		if counts && s.LacksRoleOf(binding) {
 			answer.MissingRoles = append(answer.MissingRoles, binding)
 		}
 	}
@@ -60,7 +61,8 @@ func (x *index) grants(q Question) []Grant {
 		for _, name := range slices.Sorted(maps.Keys(x.SCCs)) {
 			permit := sccPermit(name, x.SCCs[name])
 			permit.Check = q.Request
-			if limit, matches := q.coveredBy(permit.Rule); matches && len(permit.Binding.Subjects) > 0 {
+			limit, matches := q.coveredBy(permit.Rule)
+			if matches && len(permit.Binding.Subjects) > 0 {
 				grants = append(grants, Grant{Permit: permit, Limit: limit, Reason: ListedInSCC})
 			}
 		}
@@ -68,7 +70,8 @@ func (x *index) grants(q Question) []Grant {
 	return grants
 }
 
-// withoutRepeats keeps the first of the grants that one rule gives one subject. A rule for every verb serves two routes.
+// withoutRepeats keeps the first of the grants that one rule gives one subject. A rule for every verb serves two
+// routes.
 func withoutRepeats(grants []Grant) []Grant {
 	type key struct {
 		permitKey

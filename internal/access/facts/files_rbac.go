@@ -112,7 +112,9 @@ func (f *Files) addRole(object files.Object, namespace string, role *rbacv1.Clus
 	return nil
 }
 
-func (f *Files) addBinding(object files.Object, namespace string, role rbacv1.RoleRef, subjects []rbacv1.Subject) error {
+func (f *Files) addBinding(
+	object files.Object, namespace string, role rbacv1.RoleRef, subjects []rbacv1.Subject,
+) error {
 	fault := access.BindingFault(namespace, role, subjects)
 	if fault != "" {
 		return object.NotJudged("", "the API server would refuse it: "+fault)

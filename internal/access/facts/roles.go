@@ -1,5 +1,5 @@
-// Package facts reads what decides access, from a cluster or from files: roles, their bindings, and OpenShift's SCCs and
-// Groups.
+// Package facts reads what decides access, from a cluster or from files: roles, their bindings, and OpenShift's SCCs
+// and Groups.
 package facts
 
 import (
@@ -96,26 +96,37 @@ func source(c client.WithWatch, resource string, list client.ObjectList, options
 }
 
 func (l *layer) readCluster(ctx context.Context, c client.WithWatch) error {
-	return feed.InParallel(ctx,
-		feed.ListInto(&l.roles, source(c, "clusterroles", &rbacv1.ClusterRoleList{}), func(r *rbacv1.ClusterRole) (role, bool) {
-			return role{access.RoleKey{Name: r.Name}, r.Rules, r.AggregationRule != nil}, true
-		}),
-		feed.ListInto(&l.bindings, source(c, "clusterrolebindings", &rbacv1.ClusterRoleBindingList{}), func(b *rbacv1.ClusterRoleBinding) (access.Binding, bool) {
-			return access.NewBinding("", b.Name, b.RoleRef, b.Subjects), true
-		}),
+	return feed.InParallel(
+		ctx,
+		feed.ListInto(
+			&l.roles, source(c, "clusterroles", &rbacv1.ClusterRoleList{}),
+			func(r *rbacv1.ClusterRole) (role, bool) {
+				return role{access.RoleKey{Name: r.Name}, r.Rules, r.AggregationRule != nil}, true
+			},
+		),
+		feed.ListInto(
+			&l.bindings, source(c, "clusterrolebindings", &rbacv1.ClusterRoleBindingList{}),
+			func(b *rbacv1.ClusterRoleBinding) (access.Binding, bool) {
+				return access.NewBinding("", b.Name, b.RoleRef, b.Subjects), true
+			},
+		),
 	)
 }
 
 // readNamespace reads one, or with an empty name all.
 func (l *layer) readNamespace(ctx context.Context, c client.WithWatch, namespace string) error {
 	in := client.InNamespace(namespace)
-	return feed.InParallel(ctx,
+	return feed.InParallel(
+		ctx,
 		feed.ListInto(&l.roles, source(c, "roles", &rbacv1.RoleList{}, in), func(r *rbacv1.Role) (role, bool) {
 			return role{key: access.RoleKey{Namespace: r.Namespace, Name: r.Name}, rules: r.Rules}, true
 		}),
-		feed.ListInto(&l.bindings, source(c, "rolebindings", &rbacv1.RoleBindingList{}, in), func(b *rbacv1.RoleBinding) (access.Binding, bool) {
-			return access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects), true
-		}),
+		feed.ListInto(
+			&l.bindings, source(c, "rolebindings", &rbacv1.RoleBindingList{}, in),
+			func(b *rbacv1.RoleBinding) (access.Binding, bool) {
+				return access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects), true
+			},
+		),
 	)
 }
 
@@ -124,7 +135,8 @@ func (f *Facts) readGroups(ctx context.Context, c client.WithWatch) error {
 	err := each(ctx, feed.Source{Client: c, Resource: "groups." + userv1.GroupName, List: &userv1.GroupList{}},
 		func(group *userv1.Group) { f.Members[group.Name] = group.Users })
 	// OpenShift serves Groups exactly where its own OAuth server is in use.
-	if f.HasOAuth = !errors.Is(err, kube.ErrAPIMissing); !f.HasOAuth {
+	f.HasOAuth = !errors.Is(err, kube.ErrAPIMissing)
+	if !f.HasOAuth {
 		return nil
 	}
 	return err
@@ -132,10 +144,17 @@ func (f *Facts) readGroups(ctx context.Context, c client.WithWatch) error {
 
 func (f *Facts) readSCCs(ctx context.Context, c client.WithWatch) error {
 	f.SCCs = map[string][]access.Subject{}
-	err := each(ctx, feed.Source{Client: c, Resource: "securitycontextconstraints." + securityv1.GroupName, List: &securityv1.SecurityContextConstraintsList{}},
+	err := each(
+		ctx,
+		feed.Source{
+			Client:   c,
+			Resource: "securitycontextconstraints." + securityv1.GroupName,
+			List:     &securityv1.SecurityContextConstraintsList{},
+		},
 		func(scc *securityv1.SecurityContextConstraints) {
 			f.SCCs[scc.Name] = access.SCCSubjects(scc.Users, scc.Groups)
-		})
+		},
+	)
 	if errors.Is(err, kube.ErrAPIMissing) {
 		return nil
 	}

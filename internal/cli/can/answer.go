@@ -47,7 +47,10 @@ type rule struct {
 	output.Subjects
 }
 
-func newAnswer(subject output.ObjectRef, identity access.Identity, world *review.Access, members map[string][]string, found access.Abilities) *canAnswer {
+func newAnswer(
+	subject output.ObjectRef, identity access.Identity, world *review.Access, members map[string][]string,
+	found access.Abilities,
+) *canAnswer {
 	a := &canAnswer{
 		Subject: subject, Namespace: world.Namespace, AllNamespaces: world.AllNamespaces,
 		Superuser: identity.Includes(access.Subject{Name: access.Masters, IsGroup: true}),
@@ -66,7 +69,13 @@ func newAnswer(subject output.ObjectRef, identity access.Identity, world *review
 func newRules(permits []access.Permit) []rule {
 	rules := make([]rule, len(permits))
 	for i, permit := range permits {
-		rules[i] = rule{permit.Rule, permit.Binding.Namespace, output.NewBoundRole(permit), permit.Index, output.NewSubjects(permit.Binding.Subjects)}
+		rules[i] = rule{
+			permit.Rule,
+			permit.Binding.Namespace,
+			output.NewBoundRole(permit),
+			permit.Index,
+			output.NewSubjects(permit.Binding.Subjects),
+		}
 	}
 	return rules
 }
@@ -108,7 +117,10 @@ func (a *canAnswer) Describe(text *output.Text) {
 	a.DescribeOmissions(text)
 	text.Gap()
 	if slices.ContainsFunc(a.Rules, func(r rule) bool { return r.Namespace != "" }) {
-		text.Line("A RoleBinding grants no URL. Of cluster-scoped objects, it reaches only its own namespace, SCCs to use and ClusterRoles to bind.")
+		text.Line(
+			"A RoleBinding grants no URL. Of cluster-scoped objects, " +
+				"it reaches only its own namespace, SCCs to use and ClusterRoles to bind.",
+		)
 	}
 	if a.Subject.Kind == rbacv1.UserKind {
 		text.Line("Groups from a certificate or an identity provider count only if you add them with --group.")
@@ -118,7 +130,11 @@ func (a *canAnswer) Describe(text *output.Text) {
 
 func (a *canAnswer) describeGroups(text *output.Text) {
 	rows := [][]string{{"GROUP", "WHY", "MEMBERS"}}
-	why := map[access.MembershipSource]string{access.Given: "given", access.Implied: "implied", access.GroupObject: "its Group object lists them"}
+	why := map[access.MembershipSource]string{
+		access.Given:       "given",
+		access.Implied:     "implied",
+		access.GroupObject: "its Group object lists them",
+	}
 	for _, group := range a.Groups {
 		rows = append(rows, []string{group.Name, why[group.Source], output.SortedWords(a.Members[group.Name])})
 	}
@@ -126,7 +142,8 @@ func (a *canAnswer) describeGroups(text *output.Text) {
 	text.Table("", output.WithoutEmptyColumns(rows))
 }
 
-// heldRole is a role with all the bindings that give it to the subject. One role may be bound in thousands of namespaces.
+// heldRole is a role with all the bindings that give it to the subject. One role may be bound in thousands of
+// namespaces.
 type heldRole struct {
 	// bindings has the first rule of each.
 	bindings []rule
@@ -147,9 +164,10 @@ func (a *canAnswer) byRole() []*heldRole {
 		}
 		if rule.RuleIndex == 0 {
 			role.bindings = append(role.bindings, rule)
-			role.isEveryones = role.isEveryones && len(rule.Users) == 0 && !slices.ContainsFunc(rule.Groups, func(group string) bool {
-				return !strings.HasPrefix(group, "system:authenticated") && group != "system:serviceaccounts"
-			})
+			role.isEveryones = role.isEveryones && len(rule.Users) == 0 &&
+				!slices.ContainsFunc(rule.Groups, func(group string) bool {
+					return !strings.HasPrefix(group, "system:authenticated") && group != "system:serviceaccounts"
+				})
 		}
 		if rule.RuleIndex == len(role.rules) {
 			role.rules = append(role.rules, rule.PolicyRule)
@@ -168,7 +186,9 @@ func (r *heldRole) describe(text *output.Text) {
 		if bound.Namespace != "" {
 			where = "in " + bound.Namespace
 		}
-		text.Line("  %s, through %s %s, as %s", where, bound.Binding.Kind, bound.Binding.Name, strings.Join(bound.Names(), ", "))
+		text.Line(
+			"  %s, through %s %s, as %s", where, bound.Binding.Kind, bound.Binding.Name, strings.Join(bound.Names(), ", "),
+		)
 	}
 	rows := [][]string{{"VERBS", "RESOURCES"}}
 	for _, rule := range r.rules {

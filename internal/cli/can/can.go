@@ -52,14 +52,22 @@ The cluster does not know which groups a certificate or an identity provider giv
 		if slices.Contains(*groups, "") {
 			return errors.New("--group needs a name")
 		}
-		return source.Takes(1-min(1, len(*groups)), 1, "one subject, as in: can alice, can group/developers or can sa/shop/deployer")(command, args)
+		const wanted = "one subject, as in: can alice, can group/developers or can sa/shop/deployer"
+		least := 1
+		if len(*groups) > 0 {
+			least = 0
+		}
+		return source.Takes(least, 1, wanted)(command, args)
 	}
-	command.ValidArgsFunction = flags.FirstArgument(func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return source.Complete(command, accountsHere)
-	})
+	command.ValidArgsFunction = flags.FirstArgument(
+		func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+			return source.Complete(command, accountsHere)
+		},
+	)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		given := *groups
-		if args = source.Operands(args); len(args) == 0 {
+		args = source.Operands(args)
+		if len(args) == 0 {
 			args, given = []string{"group/" + given[0]}, given[1:]
 		}
 		subject, err := parseSubject(args[0])
@@ -77,7 +85,8 @@ The cluster does not know which groups a certificate or an identity provider giv
 func parseSubject(typed string) (output.ObjectRef, error) {
 	kind, name, hasKind := strings.Cut(typed, "/")
 	subject := output.UserRef(typed) // A user's name may hold a slash, as one from OIDC does.
-	switch kind = strings.TrimSuffix(strings.ToLower(kind), "s"); {
+	kind = strings.TrimSuffix(strings.ToLower(kind), "s")
+	switch {
 	case hasKind && kind == "user":
 		subject = output.UserRef(name)
 	case hasKind && kind == "group":
@@ -107,12 +116,17 @@ func answer(ctx context.Context, world *review.Access, subject output.ObjectRef,
 	case "Group":
 		user, groups = "", append([]string{subject.Name}, groups...)
 	case "ServiceAccount":
-		if subject.Namespace = cmp.Or(subject.Namespace, world.Home); subject.Namespace == "" {
-			return nil, exit.Errorf(exit.Usage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name)
+		subject.Namespace = cmp.Or(subject.Namespace, world.Home)
+		if subject.Namespace == "" {
+			return nil, exit.Errorf(
+				exit.Usage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name,
+			)
 		}
 		user = access.AccountUser(subject.Namespace, subject.Name)
 	}
-	facts, err := world.Load(ctx, accessfacts.Wanted{Namespace: world.Namespace, AllNamespaces: world.AllNamespaces, SCCs: true})
+	facts, err := world.Load(
+		ctx, accessfacts.Wanted{Namespace: world.Namespace, AllNamespaces: world.AllNamespaces, SCCs: true},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -121,14 +135,19 @@ func answer(ctx context.Context, world *review.Access, subject output.ObjectRef,
 	world.NotRead("SecurityContextConstraints", "the SCCs that list them are left out", facts.SCCsErr, review.Needed)
 	if subject.Kind == "User" {
 		world.NotRead("Group", "the rules of the Groups that list them are left out", facts.GroupsErr, review.Needed)
-		if others := facts.Namesakes(user); len(others) > 0 {
+		others := facts.Namesakes(user)
+		if len(others) > 0 {
 			world.Warn(fmt.Sprintf("nothing here names the user %s: did you mean %s?", user, spell(others[0])))
 		}
 	} else {
 		world.NotRead("Group", "the members of groups are left out", facts.GroupsErr, review.Extra)
 	}
 	if subject.Kind == "ServiceAccount" && world.Cluster != nil && lacksAccount(ctx, world.Cluster, subject) {
-		world.Warn(fmt.Sprintf("there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name))
+		world.Warn(
+			fmt.Sprintf(
+				"there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name,
+			),
+		)
 	}
 	world.LacksRoles(found.MissingRoles)
 	return newAnswer(subject, identity, world, facts.Members, found), nil
@@ -136,7 +155,8 @@ func answer(ctx context.Context, world *review.Access, subject output.ObjectRef,
 
 // lacksAccount tells a mistyped account from one with few rules. Whoever may not look gets no for an answer.
 func lacksAccount(ctx context.Context, cluster *target.Cluster, account output.ObjectRef) bool {
-	return apierrors.IsNotFound(cluster.Client.Get(ctx, client.ObjectKey{Namespace: account.Namespace, Name: account.Name}, &corev1.ServiceAccount{}))
+	key := client.ObjectKey{Namespace: account.Namespace, Name: account.Name}
+	return apierrors.IsNotFound(cluster.Client.Get(ctx, key, &corev1.ServiceAccount{}))
 }
 
 // spell writes a group or a service account as the command takes it.

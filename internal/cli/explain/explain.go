@@ -10,5 +10,8 @@ import (
 
 // New returns the command.
 func New(streams output.Streams) *cobra.Command {
-	return flags.NewGroup("explain", "Say why a namespace has its level, or a pod its user", newExplainNamespace(streams), newExplainPod(streams))
+	return flags.NewGroup(
+		"explain", "Say why a namespace has its level, or a pod its user", newExplainNamespace(streams),
+		newExplainPod(streams),
+	)
 }

@@ -137,14 +137,18 @@ func (a namespaceAnswer) describeRefusals(text *output.Text) {
 }
 
 func (a namespaceAnswer) lastChange() string {
-	switch c := a.Changed; {
+	c := a.Changed
+	switch {
 	case c != nil:
 		return fmt.Sprintf("enforce last changed at %s, from %s to %s, by PodSecurityPolicySync %s: %s.",
 			c.At.UTC().Format(time.RFC3339), cmp.Or(c.From, "unset"), c.To, c.Policy, strings.TrimSuffix(c.Why, "."))
 	case a.Present == "":
 		return "It has no enforce label, so the API server's default applies."
 	default:
-		return fmt.Sprintf("enforce is %s. posture has no record of setting that; its owner is %s.", a.Present, cmp.Or(strings.Join(a.Labels[0].Owners, ", "), "unknown"))
+		return fmt.Sprintf(
+			"enforce is %s. posture has no record of setting that; its owner is %s.", a.Present,
+			cmp.Or(strings.Join(a.Labels[0].Owners, ", "), "unknown"),
+		)
 	}
 }
 
@@ -218,14 +222,16 @@ func labelRows(labels []assess.Label) [][]string {
 	var modes, rows [][]string
 	for _, label := range labels {
 		key, owners := strings.TrimPrefix(label.Key, plan.LabelPrefix), strings.Join(label.Owners, ", ")
-		if last := len(modes) - 1; last >= 0 && key == modes[last][0]+"-version" && owners == modes[last][2] {
+		last := len(modes) - 1
+		if last >= 0 && key == modes[last][0]+"-version" && owners == modes[last][2] {
 			modes[last][1] += " (" + label.Value + ")"
 		} else {
 			modes = append(modes, []string{key, label.Value, owners})
 		}
 	}
 	for _, mode := range modes {
-		if last := len(rows) - 1; last >= 0 && slices.Equal(mode[1:], rows[last][1:]) {
+		last := len(rows) - 1
+		if last >= 0 && slices.Equal(mode[1:], rows[last][1:]) {
 			rows[last][0] += ", " + mode[0]
 		} else {
 			rows = append(rows, mode)

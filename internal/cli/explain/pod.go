@@ -103,18 +103,22 @@ func explainPod(ctx context.Context, c client.Reader, key client.ObjectKey) (pod
 }
 
 // ownersOf follows controllers upwards. gone holds the last, if that could not be followed.
-func ownersOf(ctx context.Context, c client.Reader, child metav1.Object) (owners []identity.Object, gone []stamped, err error) {
+func ownersOf(
+	ctx context.Context, c client.Reader, child metav1.Object,
+) (owners []identity.Object, gone []stamped, err error) {
 	namespace := child.GetNamespace()
 	for reference := metav1.GetControllerOf(child); reference != nil; reference = metav1.GetControllerOf(child) {
 		end := func(problem string) []stamped {
 			return []stamped{{Kind: reference.Kind, Name: reference.Name, Problem: problem}}
 		}
-		if len(owners) == maxOwners || slices.ContainsFunc(owners, func(o identity.Object) bool { return o.UID == reference.UID }) {
+		isRepeat := slices.ContainsFunc(owners, func(o identity.Object) bool { return o.UID == reference.UID })
+		if isRepeat || len(owners) == maxOwners {
 			return owners, end("the owners go round in a circle, or on too long"), nil
 		}
 		owner := &metav1.PartialObjectMetadata{}
 		owner.SetGroupVersionKind(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
-		switch err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: reference.Name}, owner); {
+		err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: reference.Name}, owner)
+		switch {
 		case apierrors.IsNotFound(err), meta.IsNoMatchError(err):
 			return owners, end("it does not exist"), nil
 		case err != nil:
@@ -136,7 +140,9 @@ func (a podAnswer) Describe(text *output.Text) {
 	case a.Trust == identity.Verified:
 		text.Line("Pod %s/%s is stamped as %s, and that is verified.", a.Namespace, a.Name, a.Stamp.User)
 	default:
-		text.Line("Pod %s/%s claims to be %s's, which is not verified: %s.", a.Namespace, a.Name, a.Stamp.User, a.Trust.Problem())
+		text.Line(
+			"Pod %s/%s claims to be %s's, which is not verified: %s.", a.Namespace, a.Name, a.Stamp.User, a.Trust.Problem(),
+		)
 	}
 	if a.Stamp != nil && len(a.Stamp.Groups) > 0 {
 		text.Line("Groups: %s", words.Some(a.Stamp.Groups, shownInTree))
@@ -154,8 +160,12 @@ func (a podAnswer) Describe(text *output.Text) {
 	tree.Add(append(chain[1:], a.String())...)
 	text.Section("%s", chain[0])
 	text.Branches("", &tree)
-	if owner := a.Owners[0]; a.Trust == identity.Verified && owner.Trust != identity.Verified && a.Stamp != nil {
-		text.Section("Only a verified stamp is inherited, so the pod's name did not come from %s %s as it is now.", owner.Kind, owner.Name)
+	owner := a.Owners[0]
+	if a.Trust == identity.Verified && owner.Trust != identity.Verified && a.Stamp != nil {
+		text.Section(
+			"Only a verified stamp is inherited, so the pod's name did not come from %s %s as it is now.", owner.Kind,
+			owner.Name,
+		)
 	}
 }
 

@@ -12,10 +12,13 @@ import (
 // inOneCell is how many items a cell lists. A spreadsheet's holds 32,767 characters.
 const inOneCell = 100
 
-// csv is one table, with a row for each namespace, each pool, each KubeletConfig that is left behind and each thing that
-// was not judged.
+// csv is one table, with a row for each namespace, each pool, each KubeletConfig that is left behind and each thing
+// that was not judged.
 func (a answer) csv() [][]string {
-	header := []string{"kind", "name", "policy", "state", "present", "needed", "cause", "target", "version", "blocker_count", "blockers", "places", "exception"}
+	header := []string{
+		"kind", "name", "policy", "state", "present", "needed", "cause", "target", "version",
+		"blocker_count", "blockers", "places", "exception",
+	}
 	rows := [][]string{header}
 	add := func(cells map[string]string) {
 		row := make([]string, len(header))
@@ -33,9 +36,18 @@ func (a answer) csv() [][]string {
 			}
 		}
 		cells := map[string]string{
-			"kind": "Namespace", "name": n.Name, "policy": n.Sync.Policy, "state": n.Sync.Reason, "present": string(n.Present),
-			"needed": string(n.Needed), "cause": n.Cause, "target": string(n.Target), "version": n.Version,
-			"blocker_count": strconv.Itoa(len(n.Blockers)), "blockers": words.Some(blockers, inOneCell), "places": strings.Join(places, ", "),
+			"kind":          "Namespace",
+			"name":          n.Name,
+			"policy":        n.Sync.Policy,
+			"state":         n.Sync.Reason,
+			"present":       string(n.Present),
+			"needed":        string(n.Needed),
+			"cause":         n.Cause,
+			"target":        string(n.Target),
+			"version":       n.Version,
+			"blocker_count": strconv.Itoa(len(n.Blockers)),
+			"blockers":      words.Some(blockers, inOneCell),
+			"places":        strings.Join(places, ", "),
 		}
 		if n.Exception != nil {
 			cells["exception"] = n.Exception.String()

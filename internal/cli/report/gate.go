@@ -55,7 +55,8 @@ func (a answer) check(gates []gate, inventory *assess.Inventory, now time.Time) 
 	}
 	if slices.ContainsFunc(gates, func(g gate) bool { return g != gateTLS }) {
 		k.nameExceptions(namespaces)
-		if unread := a.Unread(); len(unread) > 0 {
+		unread := a.Unread()
+		if len(unread) > 0 {
 			k.unknown = append(k.unknown, "not everything could be read: "+words.Some(unread, 5))
 		}
 	}
@@ -124,11 +125,15 @@ func (k *gatekeeper) checkNamespaces(g gate, namespaces []overview.Namespace) {
 		k.unknown = append(k.unknown, "no level can be told yet for "+words.Some(undecided, 5))
 	case len(untargeted) > 0 && k.Files != nil:
 		// Another namespace's level must not let these pass. A cluster always has some that nobody has given one.
-		k.nothingToCheck(g, fmt.Sprintf("no label or policy sets a level in %s, so give one with --level", words.Some(untargeted, 5)))
+		k.nothingToCheck(
+			g, fmt.Sprintf("no label or policy sets a level in %s, so give one with --level", words.Some(untargeted, 5)),
+		)
 	case checked+len(failing) > 0:
 		if len(untargeted) > 0 {
 			k.warnings = append(k.warnings, fmt.Sprintf(
-				"--fail-on blockers cannot fail in %s, where no label or policy sets a level: give one with --level", words.Some(untargeted, 5)))
+				"--fail-on blockers cannot fail in %s, where no label or policy sets a level: give one with --level",
+				words.Some(untargeted, 5),
+			))
 		}
 	default:
 		k.nothingToCheck(g, k.whyNoneWasChecked(namespaces))
@@ -146,7 +151,8 @@ func (k *gatekeeper) whyNoneWasChecked(namespaces []overview.Namespace) string {
 	}
 }
 
-// hasAnythingFor is false for a namespace of which files hold too little. In a cluster, an empty one is known to be empty.
+// hasAnythingFor is false for a namespace of which files hold too little. In a cluster, an empty one is known to be
+// empty.
 func (k *gatekeeper) hasAnythingFor(g gate, n overview.Namespace) bool {
 	return k.Files == nil || len(k.inventory.Facts(n.Name).Workloads) > 0 || g != gateBlockers && n.Needed != ""
 }
@@ -171,7 +177,10 @@ func (k *gatekeeper) workloadsNeed(level podsecurity.Level, n overview.Namespace
 	i, _ := slices.BinarySearchFunc(k.inventory.Namespaces, n.Name, func(namespace *plan.Namespace, name string) int {
 		return strings.Compare(namespace.Name, name)
 	})
-	stricter := assess.Preview{Level: podsecurity.Levels()[podsecurity.Looseness(level)-1], Version: k.About.Filter.Version}
+	stricter := assess.Preview{
+		Level:   podsecurity.Levels()[podsecurity.Looseness(level)-1],
+		Version: k.About.Filter.Version,
+	}
 	return len(k.inventory.Assess(k.inventory.Namespaces[i], stricter, k.now).Blockers) > 0
 }
 
@@ -182,11 +191,14 @@ func (k *gatekeeper) nameExceptions(namespaces []overview.Namespace) {
 		if n.Exception == nil || !n.Exception.Active {
 			continue
 		}
-		if count++; count <= exceptionsShown {
+		count++
+		if count <= exceptionsShown {
 			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Name, n.Exception))
 		}
 	}
 	if count > exceptionsShown {
-		k.warnings = append(k.warnings, fmt.Sprintf("%d more namespaces have an exception; -o json lists them all", count-exceptionsShown))
+		k.warnings = append(
+			k.warnings, fmt.Sprintf("%d more namespaces have an exception; -o json lists them all", count-exceptionsShown),
+		)
 	}
 }

@@ -65,7 +65,7 @@ Namespaces, SCCs, RBAC and policies among them count too. It uses no network, an
   drift       the enforce label is not the one that the operator would want there
   baseline    a namespace does not pass restricted
   privileged  a namespace does not pass baseline
-  tls         a pool does not have its policy's profile on every machine, or a KubeletConfig that is left behind is stale
+  tls         a pool lacks its policy's profile on some machine, or a KubeletConfig that is left behind is stale
 Otherwise the exit code is 4 if something was not judged, or if there was nothing to check. In a cluster, the
 platform's own namespaces other than default fail no gate unless -n names one.`,
 		Example: `  posture report
@@ -89,7 +89,9 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
 	flags.AddAllNamespaces(command)
 	r.AddFlags(command, "The level to preview.")
 	r.source.Files.AddFlags(command, "Judge these files, and not a cluster.")
-	command.Flags().StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
+	command.Flags().StringVarP(
+		&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.",
+	)
 	gateNames := flags.Spellings(gates())
 	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(gateNames, ", ")+".")
 	flags.Complete(command, "fail-on", cobra.FixedCompletions(gateNames, cobra.ShellCompDirectiveNoFileComp))
@@ -141,10 +143,18 @@ func (r *report) assess(read reading, selector labels.Selector, now time.Time) (
 		return answer{}, fmt.Errorf("no namespace has the labels %s", selector)
 	}
 	about := overview.About{
-		Time: now.UTC().Truncate(time.Second), PostureVersion: version.String(), Cluster: read.cluster, Paths: r.source.Files.Paths,
+		Time:           now.UTC().Truncate(time.Second),
+		PostureVersion: version.String(),
+		Cluster:        read.cluster,
+		Paths:          r.source.Files.Paths,
 		Filter: overview.Filter{
-			Namespace: r.Scope.Namespace, Selector: r.selector, Level: r.Preview.Level, Version: r.Preview.Version, Source: r.Scope.Source,
-			Values: r.source.Files.Values, Exclude: r.source.Files.Exclude,
+			Namespace: r.Scope.Namespace,
+			Selector:  r.selector,
+			Level:     r.Preview.Level,
+			Version:   r.Preview.Version,
+			Source:    r.Scope.Source,
+			Values:    r.source.Files.Values,
+			Exclude:   r.source.Files.Exclude,
 		},
 	}
 	a := answer{overview.New(about, assessments, read.coverage), read.tls}

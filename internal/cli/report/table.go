@@ -32,12 +32,15 @@ func (a answer) Describe(text *output.Text) {
 			synced = "unknown"
 		}
 		groups[i] = n.Groups()
-		rows = append(rows, []string{n.Name, synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause})
+		rows = append(
+			rows, []string{n.Name, synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause},
+		)
 	}
 	if len(a.Namespaces) > 0 {
 		text.Table("", rows)
 	}
-	if refusing := a.Refusing(); len(refusing) > 0 {
+	refusing := a.Refusing()
+	if len(refusing) > 0 {
 		text.Section("! The enforce label refuses the namespace's own work in %s.", words.Some(overview.Names(refusing), 10))
 	}
 	for i, n := range a.Namespaces {
@@ -46,14 +49,17 @@ func (a answer) Describe(text *output.Text) {
 	a.describeCauses(text)
 	a.describeExceptions(text)
 	output.DescribeNotJudged(text, a.NotJudged)
-	if unread := a.Unread(); len(unread) > 0 {
+	unread := a.Unread()
+	if len(unread) > 0 {
 		text.Section("Not judged, since it could not be read: %s.", words.Some(unread, 10))
 	}
-	if pools := a.poolTable(); pools != nil {
+	pools := a.poolTable()
+	if pools != nil {
 		text.Gap()
 		text.Table("", pools)
 	}
-	if leftBehind := a.leftBehindTable(); leftBehind != nil {
+	leftBehind := a.leftBehindTable()
+	if leftBehind != nil {
 		text.Section("KubeletConfigs that are left behind:")
 		text.Table("", leftBehind)
 	}
@@ -71,7 +77,8 @@ func describeBlockers(text *output.Text, n overview.Namespace, groups []overview
 	for _, group := range groups[:min(len(groups), blockersShown)] {
 		text.Line("  %s: %s", output.DescribeGroup(group.BlockerGroup), strings.Join(group.Checks(), ", "))
 		// Nobody can open a line of a pipe.
-		if main := group.Main(); main.Where() != "" && main.Position().File != files.StandardInput {
+		main := group.Main()
+		if main.Where() != "" && main.Position().File != files.StandardInput {
 			text.Line("    at %s", main.Where())
 		}
 	}
@@ -107,10 +114,12 @@ func (a answer) describeExceptions(text *output.Text) {
 }
 
 func (a answer) pointToFix(text *output.Text) {
-	if !slices.ContainsFunc(a.Blocked(), func(n overview.Namespace) bool { return n.Target == podsecurity.Restricted && !n.IsPlatform }) {
+	isFixable := func(n overview.Namespace) bool { return n.Target == podsecurity.Restricted && !n.IsPlatform }
+	if !slices.ContainsFunc(a.Blocked(), isFixable) {
 		return
 	}
-	if paths := a.About.Paths; len(paths) == 1 && paths[0] != "-" && len(a.About.Filter.Values)+len(a.About.Filter.Exclude) == 0 {
+	paths := a.About.Paths
+	if len(paths) == 1 && paths[0] != "-" && len(a.About.Filter.Values)+len(a.About.Filter.Exclude) == 0 {
 		text.Line("To add the missing fields that are safe to add, run: posture fix -f %s --level restricted", paths[0])
 	} else {
 		text.Line("To add the missing fields that are safe to add, run posture fix on the manifests.")
@@ -124,7 +133,18 @@ func (a answer) poolTable() [][]string {
 	}
 	rows := [][]string{{"POOL", "MACHINES", "PRESENT TLS", "POLICY", "WANTED TLS", "STATE", "MESSAGE"}}
 	for _, p := range a.Pools {
-		rows = append(rows, []string{p.Name, fmt.Sprint(p.Machines), describeSettings(p.Present), p.Policy, describeSettings(p.Wanted), p.State, p.Message})
+		rows = append(
+			rows,
+			[]string{
+				p.Name,
+				fmt.Sprint(p.Machines),
+				describeSettings(p.Present),
+				p.Policy,
+				describeSettings(p.Wanted),
+				p.State,
+				p.Message,
+			},
+		)
 	}
 	return output.WithoutEmptyColumns(rows)
 }

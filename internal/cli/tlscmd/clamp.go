@@ -61,7 +61,10 @@ func writeDropIn(streams output.Streams, profile clampedProfile) error {
 	}
 	forRSA := func(suite string) bool { return strings.Contains(suite, "_RSA_") }
 	if profile.MinVersion != configv1.VersionTLS13 && !slices.ContainsFunc(profile.CipherSuites, forRSA) {
-		output.Warn(streams, "No suite is for an RSA key. A kubelet that signs its own certificate has one, and would accept only TLS 1.3.")
+		output.Warn(
+			streams,
+			"No suite is for an RSA key. A kubelet that signs its own certificate has one, and would accept only TLS 1.3.",
+		)
 	}
 	return output.WriteData(streams.Out, output.YAML, struct {
 		metav1.TypeMeta
@@ -76,7 +79,8 @@ type clampAnswer struct {
 func (a clampAnswer) Describe(text *output.Text) {
 	for _, profile := range a.Profiles {
 		from := map[v1alpha1.TLSProfileSource]string{
-			v1alpha1.ProfileFromAPIServer: " (the APIServer's, which is never lowered)", v1alpha1.ProfileFromDefault: " (the platform's default)",
+			v1alpha1.ProfileFromAPIServer: " (the APIServer's, which is never lowered)",
+			v1alpha1.ProfileFromDefault:   " (the platform's default)",
 		}[profile.Source]
 		text.Section("%s", profile.ObjectRef)
 		text.Line("  Requested: %s%s", describeProfile(profile.Requested), from)
@@ -95,12 +99,15 @@ func (a clampAnswer) Describe(text *output.Text) {
 		for _, suite := range profile.CipherSuites {
 			text.Line("    - %s", suite)
 		}
-		if groups := profile.CurvePreferences; len(groups) > 0 {
+		groups := profile.CurvePreferences
+		if len(groups) > 0 {
 			text.Line("    tlsCurvePreferences: %s", strings.ReplaceAll(fmt.Sprint(groups), " ", ", "))
 		}
 	}
 }
 
 func describeProfile(profile v1alpha1.TLSProfileSummary) string {
-	return fmt.Sprintf("%s, minimum %s, %s", profile.Type, profile.MinTLSVersion, words.Count(len(profile.Ciphers), "cipher"))
+	return fmt.Sprintf(
+		"%s, minimum %s, %s", profile.Type, profile.MinTLSVersion, words.Count(len(profile.Ciphers), "cipher"),
+	)
 }

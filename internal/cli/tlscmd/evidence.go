@@ -31,10 +31,27 @@ func (a verifyAnswer) write(w io.Writer, format output.Format) error {
 
 // csv has the time and the cluster in every row, so that the files of several runs can be joined.
 func (a verifyAnswer) csv() [][]string {
-	rows := [][]string{{
-		"time", "cluster", "kind", "name", "pool", "address", "result", "expected", "versions", "cipher_suites", "groups", "post_quantum",
-		"fips", "certificate_expires", "differences", "error", "clamp",
-	}}
+	rows := [][]string{
+		{
+			"time",
+			"cluster",
+			"kind",
+			"name",
+			"pool",
+			"address",
+			"result",
+			"expected",
+			"versions",
+			"cipher_suites",
+			"groups",
+			"post_quantum",
+			"fips",
+			"certificate_expires",
+			"differences",
+			"error",
+			"clamp",
+		},
+	}
 	for _, s := range a.Servers {
 		var expires, postQuantum, fips string
 		if s.Error == "" {
@@ -44,9 +61,23 @@ func (a verifyAnswer) csv() [][]string {
 			expires = s.CertificateExpires.Format(time.RFC3339)
 		}
 		rows = append(rows, []string{
-			a.Time.Format(time.RFC3339), a.Cluster, s.Kind, cmp.Or(s.Node, s.Name), s.Pool, s.Address, s.Result, s.expected(),
-			strings.Join(s.versionNames(), "; "), strings.Join(s.suites(), "; "), strings.Join(s.Groups, "; "), postQuantum, fips, expires,
-			strings.Join(s.Differences, "; "), s.Error, strings.Join(s.clampNotes(), " "),
+			a.Time.Format(time.RFC3339),
+			a.Cluster,
+			s.Kind,
+			cmp.Or(s.Node, s.Name),
+			s.Pool,
+			s.Address,
+			s.Result,
+			s.expected(),
+			strings.Join(s.versionNames(), "; "),
+			strings.Join(s.suites(), "; "),
+			strings.Join(s.Groups, "; "),
+			postQuantum,
+			fips,
+			expires,
+			strings.Join(s.Differences, "; "),
+			s.Error,
+			strings.Join(s.clampNotes(), " "),
 		})
 	}
 	return rows

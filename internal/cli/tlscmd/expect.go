@@ -24,7 +24,11 @@ const (
 )
 
 var floors = []floor{
-	floor(configv1.TLSProfileOldType), floor(configv1.TLSProfileIntermediateType), floor(configv1.TLSProfileModernType), floorCluster, floorPolicy,
+	floor(configv1.TLSProfileOldType),
+	floor(configv1.TLSProfileIntermediateType),
+	floor(configv1.TLSProfileModernType),
+	floorCluster,
+	floorPolicy,
 }
 
 // expectedWithoutCluster returns what -f or a named floor expects of all servers, or nil.
@@ -35,11 +39,14 @@ func (v *verify) expectedWithoutCluster(ctx context.Context) (*tlsprofile.Expect
 	case v.atLeast == "" || v.atLeast == floorCluster || v.atLeast == floorPolicy:
 		return nil, nil
 	}
-	return tlsprofile.Floor(tlsprofile.Origin{Kind: "Profile", Name: string(v.atLeast)}, &configv1.TLSSecurityProfile{Type: configv1.TLSProfileType(v.atLeast)})
+	return tlsprofile.Floor(
+		tlsprofile.Origin{Kind: "Profile", Name: string(v.atLeast)},
+		&configv1.TLSSecurityProfile{Type: configv1.TLSProfileType(v.atLeast)},
+	)
 }
 
-// expectedByCluster returns what the cluster expects of the nodes of a pool, or with no pool, of any other server. It is
-// nil where there is neither a policy nor a profile of the cluster's own.
+// expectedByCluster returns what the cluster expects of the nodes of a pool, or with no pool, of any other server. It
+// is nil where there is neither a policy nor a profile of the cluster's own.
 func (v *verify) expectedByCluster(state *tlsprofile.Cluster, pool string) (*tlsprofile.Expectation, error) {
 	if v.policy != "" {
 		at := slices.IndexFunc(state.Policies, func(policy v1alpha1.TLSProfilePolicy) bool { return policy.Name == v.policy })
@@ -48,14 +55,19 @@ func (v *verify) expectedByCluster(state *tlsprofile.Cluster, pool string) (*tls
 		}
 		return state.ExpectationOf(&state.Policies[at])
 	}
-	if policy := state.PolicyFor(pool); policy != nil && v.atLeast != floorCluster {
+	policy := state.PolicyFor(pool)
+	if policy != nil && v.atLeast != floorCluster {
 		return state.ExpectationOf(policy)
 	}
-	switch err := state.APIServerErr; {
+	err := state.APIServerErr
+	switch {
 	case err != nil && !errors.Is(err, kube.ErrAPIMissing):
 		return nil, err
 	case state.APIServer == nil && v.atLeast == floorCluster:
-		return nil, errors.New("the cluster has no TLS profile, which OpenShift keeps in APIServer cluster: name one, as in --at-least Intermediate")
+		return nil, errors.New(
+			"the cluster has no TLS profile, which OpenShift keeps in APIServer cluster: " +
+				"name one, as in --at-least Intermediate",
+		)
 	}
 	return state.Floor()
 }
@@ -66,7 +78,8 @@ func (v *verify) expect(state *tlsprofile.Cluster, targets []endpoint, ofAll *tl
 	for i, t := range targets {
 		expected, known := byPool[t.Pool]
 		if !known {
-			if expected = ofAll; expected == nil {
+			expected = ofAll
+			if expected == nil {
 				if expected, err = v.expectedByCluster(state, t.Pool); err != nil {
 					return err
 				}

@@ -37,8 +37,10 @@ func (p *profileFiles) addFlags(command *cobra.Command, usage string) {
 	}
 	flags.AddChoice(command, &p.bounds.MinVersion, "min-version", "",
 		"Raise a lower minimum to this. By default, a policy's own clamp, "+lowest, tlsprofile.Versions...)
-	flags.AddChoice(command, &p.bounds.MaxVersion, "max-version", "",
-		"Lower a higher minimum to this, but never the APIServer's. By default, a policy's own clamp, "+highest, tlsprofile.Versions...)
+	flags.AddChoice(
+		command, &p.bounds.MaxVersion, "max-version", "",
+		"Lower a higher minimum to this, but never the APIServer's. By default, a policy's own clamp, "+highest,
+		tlsprofile.Versions...)
 	command.Flags().StringVar(&p.kubeletVersion, "kubelet-version", "",
 		"The kubelets' version. From v1.36 they are given a Custom profile's groups, which are otherwise dropped.")
 }
@@ -59,12 +61,15 @@ type clampedProfile struct {
 
 // read clamps every profile in the files. An APIServer among them is what the others inherit from.
 func (p *profileFiles) read(ctx context.Context, streams output.Streams) ([]clampedProfile, error) {
-	if _, err := version.ParseGeneric(p.kubeletVersion); p.kubeletVersion != "" && err != nil {
-		return nil, exit.Errorf(exit.Usage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion)
+	_, err := version.ParseGeneric(p.kubeletVersion)
+	if p.kubeletVersion != "" && err != nil {
+		return nil, exit.Errorf(
+			exit.Usage, "--kubelet-version is %q: give a Kubernetes version, such as v1.36", p.kubeletVersion,
+		)
 	}
 	var found profileFinder
 	input := files.Input{Paths: p.files, WithoutKind: true}
-	err := target.ReadSettings(ctx, streams, input, found.visit)
+	err = target.ReadSettings(ctx, streams, input, found.visit)
 	requests, warnings := found.requests, found.warnings
 	if err != nil {
 		return nil, err
@@ -74,7 +79,8 @@ func (p *profileFiles) read(ctx context.Context, streams output.Streams) ([]clam
 			"(kubelet.conf, alone or in a ConfigMap, a MachineConfig or the answer of /configz)")
 	}
 	var apiServer *profileRequest
-	if at := slices.IndexFunc(requests, profileRequest.isAPIServer); at >= 0 {
+	at := slices.IndexFunc(requests, profileRequest.isAPIServer)
+	if at >= 0 {
 		apiServer = &requests[at]
 	}
 	profiles := make([]clampedProfile, len(requests))
@@ -83,7 +89,13 @@ func (p *profileFiles) read(ctx context.Context, streams output.Streams) ([]clam
 			return nil, request.object.Errorf(request.field, "%v", err)
 		}
 		if profiles[i].Source == v1alpha1.ProfileFromDefault {
-			warnings = append(warnings, fmt.Sprintf("%s has no profile, and follows the APIServer's: assuming Intermediate; add that object with another -f", profiles[i].ObjectRef))
+			warnings = append(
+				warnings,
+				fmt.Sprintf(
+					"%s has no profile, and follows the APIServer's: assuming Intermediate; add that object with another -f",
+					profiles[i].ObjectRef,
+				),
+			)
 		}
 	}
 	output.Warn(streams, warnings...)
@@ -98,14 +110,19 @@ func (p *profileFiles) readOne(ctx context.Context, streams output.Streams) (cla
 		return clampedProfile{}, err
 	}
 	for _, givesWay := range []func(clampedProfile) bool{
-		func(p clampedProfile) bool { return p.request.isAPIServer() }, func(p clampedProfile) bool { return p.request.wrapped },
+		func(p clampedProfile) bool { return p.request.isAPIServer() },
+		func(p clampedProfile) bool { return p.request.wrapped },
 	} {
-		if others := slices.DeleteFunc(slices.Clone(profiles), givesWay); len(others) > 0 {
+		others := slices.DeleteFunc(slices.Clone(profiles), givesWay)
+		if len(others) > 0 {
 			profiles = others
 		}
 	}
 	if len(profiles) > 1 {
-		return clampedProfile{}, fmt.Errorf("the files hold %d profiles, such as %s and %s: give just one", len(profiles), profiles[0].ObjectRef, profiles[1].ObjectRef)
+		return clampedProfile{}, fmt.Errorf(
+			"the files hold %d profiles, such as %s and %s: give just one", len(profiles), profiles[0].ObjectRef,
+			profiles[1].ObjectRef,
+		)
 	}
 	return profiles[0], nil
 }
@@ -140,7 +157,10 @@ func (p *profileFiles) defaultBounds(r profileRequest) v1alpha1.TLSClamp {
 
 func (p *profileFiles) clamp(r profileRequest, inheritFrom *profileRequest) (clampedProfile, error) {
 	request, defaults := r.Request, p.defaultBounds(r)
-	request.Bounds = v1alpha1.TLSClamp{MinVersion: cmp.Or(p.bounds.MinVersion, defaults.MinVersion), MaxVersion: cmp.Or(p.bounds.MaxVersion, defaults.MaxVersion)}
+	request.Bounds = v1alpha1.TLSClamp{
+		MinVersion: cmp.Or(p.bounds.MinVersion, defaults.MinVersion),
+		MaxVersion: cmp.Or(p.bounds.MaxVersion, defaults.MaxVersion),
+	}
 	if r.isAPIServer() {
 		request.Profile, inheritFrom = nil, &r
 	}
@@ -153,7 +173,16 @@ func (p *profileFiles) clamp(r profileRequest, inheritFrom *profileRequest) (cla
 		result.PassOnGroups()
 	}
 	return clampedProfile{
-		output.ObjectRef{Kind: cmp.Or(r.object.Kind, "KubeletConfiguration"), Name: cmp.Or(r.object.Name, r.object.File())}, result.Kubelet,
-		source, result.Requested, result.Effective, append([]v1alpha1.TLSAdjustment{}, result.Adjustments...), r, result,
+		output.ObjectRef{
+			Kind: cmp.Or(r.object.Kind, "KubeletConfiguration"),
+			Name: cmp.Or(r.object.Name, r.object.File()),
+		},
+		result.Kubelet,
+		source,
+		result.Requested,
+		result.Effective,
+		append([]v1alpha1.TLSAdjustment{}, result.Adjustments...),
+		r,
+		result,
 	}, err
 }

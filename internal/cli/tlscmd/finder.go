@@ -49,7 +49,9 @@ type profileFinder struct {
 func (f *profileFinder) visit(object files.Object) error {
 	switch object.Type() {
 	case "config":
-		return object.Errorf("", "this is a kubeconfig: with kubeadm, the kubelet's settings are in /var/lib/kubelet/config.yaml")
+		return object.Errorf(
+			"", "this is a kubeconfig: with kubeadm, the kubelet's settings are in /var/lib/kubelet/config.yaml",
+		)
 	case "configmap":
 		return f.inConfigMap(object)
 	case "machineconfig.machineconfiguration.openshift.io":
@@ -67,13 +69,15 @@ func (f *profileFinder) add(r profileRequest, object files.Object) error {
 		err     error
 	)
 	field := "spec.tlsSecurityProfile"
-	switch r.kind = object.Type(); r.kind {
+	r.kind = object.Type()
+	switch r.kind {
 	case policyType:
 		var policy v1alpha1.TLSProfilePolicy
 		unknown, err = object.Decode(&policy)
 		r.Request = tlsprofile.RequestOf(&policy)
 	case kubeletConfigType, apiServerType:
-		if r.Request, unknown, err = decodeKubeletConfig(object); r.Profile == nil {
+		r.Request, unknown, err = decodeKubeletConfig(object)
+		if r.Profile == nil {
 			field = "spec.kubeletConfig"
 		}
 	case kubeletConfigurationType:
@@ -83,7 +87,8 @@ func (f *profileFinder) add(r profileRequest, object files.Object) error {
 		var configz struct {
 			Config *tlsprofile.Settings `json:"kubeletconfig"`
 		}
-		if unknown, err = object.Decode(&configz); configz.Config == nil {
+		unknown, err = object.Decode(&configz)
+		if configz.Config == nil {
 			return err
 		}
 		r.kind, r.Raw = kubeletConfigurationType, *configz.Config
@@ -92,8 +97,10 @@ func (f *profileFinder) add(r profileRequest, object files.Object) error {
 		return nil
 	}
 	for _, name := range unknown {
-		isOtherSetting := slices.ContainsFunc([]string{"tlsCertFile", "tlsPrivateKeyFile", "tlsAdherence", "serverTLSBootstrap"},
-			func(other string) bool { return strings.HasSuffix(name, other) })
+		isOtherSetting := slices.ContainsFunc(
+			[]string{"tlsCertFile", "tlsPrivateKeyFile", "tlsAdherence", "serverTLSBootstrap"},
+			func(other string) bool { return strings.HasSuffix(name, other) },
+		)
 		if !isOtherSetting && strings.Contains(strings.ToLower(name), "tls") {
 			f.warnings = append(f.warnings, object.Errorf(name, "ignoring the unknown field %s", name).Error())
 		}
@@ -130,7 +137,8 @@ func decodeKubeletConfig(object files.Object) (request tlsprofile.Request, unkno
 	}
 	return request, slices.DeleteFunc(unknown, func(name string) bool {
 		key, found := strings.CutPrefix(name, "spec.kubeletConfig.")
-		return found && slices.Contains([]string{"tlsminversion", "tlsciphersuites", "tlscurvepreferences"}, strings.ToLower(key))
+		return found &&
+			slices.Contains([]string{"tlsminversion", "tlsciphersuites", "tlscurvepreferences"}, strings.ToLower(key))
 	}), nil
 }
 
@@ -169,7 +177,8 @@ func (f *profileFinder) inMachineConfig(object files.Object) error {
 	if err != nil {
 		return object.Errorf("spec.config", "%v", err)
 	}
-	if settings := config.Settings(); config.KubeletFile != nil || len(config.Overrides) > 0 {
+	settings := config.Settings()
+	if config.KubeletFile != nil || len(config.Overrides) > 0 {
 		f.requests = append(f.requests, profileRequest{
 			Request: tlsprofile.Request{Profile: tlsprofile.Custom(settings.MinVersion), Raw: settings},
 			object:  object, kind: kubeletConfigurationType, wrapped: true, field: "spec.config",

@@ -24,7 +24,8 @@ type backends struct {
 
 func readService(ctx context.Context, c client.Reader, namespace, name string) (backends, error) {
 	var b backends
-	if err := client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &b.service)); err != nil {
+	serviceKey := client.ObjectKey{Namespace: namespace, Name: name}
+	if err := client.IgnoreNotFound(c.Get(ctx, serviceKey, &b.service)); err != nil {
 		return b, fmt.Errorf("reading Service %s/%s: %w", namespace, name, err)
 	}
 	var list discoveryv1.EndpointSliceList
@@ -36,7 +37,8 @@ func readService(ctx context.Context, c client.Reader, namespace, name string) (
 // addresses returns where one of the Service's ports leads, or else what is wrong with the Service. Each pod is an
 // address of its own, since replicas may differ and the Service would spread the handshakes among them.
 func (b backends) addresses(port int32) (addresses []string, problem string) {
-	switch endpoints, spec := b.endpoints(port), b.service.Spec; {
+	endpoints, spec := b.endpoints(port), b.service.Spec
+	switch {
 	case b.service.Name == "":
 		return nil, "does not exist"
 	case spec.Type == corev1.ServiceTypeExternalName:
@@ -54,7 +56,9 @@ func (b backends) addresses(port int32) (addresses []string, problem string) {
 // endpoints returns the ready ones of a port, in the Service's first family of addresses.
 func (b backends) endpoints(port int32) []string {
 	spec := b.service.Spec
-	at := slices.IndexFunc(spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port && p.Protocol == corev1.ProtocolTCP })
+	at := slices.IndexFunc(
+		spec.Ports, func(p corev1.ServicePort) bool { return p.Port == port && p.Protocol == corev1.ProtocolTCP },
+	)
 	var addresses []string
 	for _, slice := range b.slices {
 		target := slices.IndexFunc(slice.Ports, func(p discoveryv1.EndpointPort) bool {

@@ -57,14 +57,17 @@ func parseAddress(typed string) (endpoint, error) {
 		host, port = strings.Trim(address, "[]"), strconv.Itoa(tlsprofile.KubeletPort)
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
-	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") || strings.Contains(host, ":") && net.ParseIP(host) == nil {
+	if err != nil || number == 0 || host == "" || strings.ContainsAny(host, "/, ") ||
+		strings.Contains(host, ":") && net.ParseIP(host) == nil {
 		return endpoint{}, fmt.Errorf("%q is no address: give HOST or HOST:PORT", typed)
 	}
 	return endpoint{Address: net.JoinHostPort(host, port)}, nil
 }
 
 // find asks the cluster for the servers of one kind.
-func (k targetKind) find(ctx context.Context, cluster *target.Cluster, state *tlsprofile.Cluster, selector labels.Selector) ([]endpoint, error) {
+func (k targetKind) find(
+	ctx context.Context, cluster *target.Cluster, state *tlsprofile.Cluster, selector labels.Selector,
+) ([]endpoint, error) {
 	switch k {
 	case targetAPIServer:
 		return findAPIServers(ctx, cluster)
@@ -76,9 +79,12 @@ func (k targetKind) find(ctx context.Context, cluster *target.Cluster, state *tl
 }
 
 // findKubelets returns the selected nodes, each with its pool.
-func findKubelets(ctx context.Context, c client.WithWatch, state *tlsprofile.Cluster, selector labels.Selector) ([]endpoint, error) {
+func findKubelets(
+	ctx context.Context, c client.WithWatch, state *tlsprofile.Cluster, selector labels.Selector,
+) ([]endpoint, error) {
 	var nodes []tlsprofile.Node
-	if err := feed.ListInto(&nodes, tlsfacts.Nodes(c, client.MatchingLabelsSelector{Selector: selector}), tlsprofile.NewNode)(ctx); err != nil {
+	selected := tlsfacts.Nodes(c, client.MatchingLabelsSelector{Selector: selector})
+	if err := feed.ListInto(&nodes, selected, tlsprofile.NewNode)(ctx); err != nil {
 		return nil, err
 	}
 	if len(nodes) == 0 {
@@ -103,7 +109,8 @@ func findAPIServers(ctx context.Context, cluster *target.Cluster) ([]endpoint, e
 }
 
 // apiServerTargets returns the kubeconfig's address, which may be a load balancer's, and each API server behind it. A
-// single one that is reached over loopback is local or tunnelled, and its own address would lead to the same or nowhere.
+// single one that is reached over loopback is local or tunnelled, and its own address would lead to the same or
+// nowhere.
 func apiServerTargets(front string, endpoints []string) []endpoint {
 	targets := []endpoint{{Kind: "apiserver", Name: "kubeconfig", Address: front}}
 	host, _, _ := net.SplitHostPort(front)
@@ -145,13 +152,15 @@ func findWebhooks(ctx context.Context, c client.Reader) ([]endpoint, error) {
 	var targets []endpoint
 	seen := map[string]bool{}
 	for _, webhook := range webhooks {
-		url, service := ptr.Deref(webhook.ClientConfig.URL, ""), ptr.Deref(webhook.ClientConfig.Service, admissionv1.ServiceReference{})
+		url := ptr.Deref(webhook.ClientConfig.URL, "")
+		service := ptr.Deref(webhook.ClientConfig.Service, admissionv1.ServiceReference{})
 		port := ptr.Deref(service.Port, httpsPort)
 		server := fmt.Sprintln(urlAddress(url), service.Namespace, service.Name, port)
 		if seen[server] {
 			continue
 		}
-		if seen[server] = true; url != "" {
+		seen[server] = true
+		if url != "" {
 			targets = append(targets, endpoint{Kind: "webhook", Name: webhook.Name, Address: urlAddress(url)})
 			continue
 		}
@@ -161,10 +170,25 @@ func findWebhooks(ctx context.Context, c client.Reader) ([]endpoint, error) {
 		}
 		addresses, problem := backends.addresses(port)
 		for _, address := range addresses {
-			targets = append(targets, endpoint{Kind: "webhook", Name: webhook.Name, Address: address, ServerName: service.Name + "." + service.Namespace + ".svc"})
+			targets = append(
+				targets,
+				endpoint{
+					Kind:       "webhook",
+					Name:       webhook.Name,
+					Address:    address,
+					ServerName: service.Name + "." + service.Namespace + ".svc",
+				},
+			)
 		}
 		if problem != "" {
-			targets = append(targets, endpoint{Kind: "webhook", Name: webhook.Name, problem: fmt.Sprintf("Service %s/%s %s", service.Namespace, service.Name, problem)})
+			targets = append(
+				targets,
+				endpoint{
+					Kind:    "webhook",
+					Name:    webhook.Name,
+					problem: fmt.Sprintf("Service %s/%s %s", service.Namespace, service.Name, problem),
+				},
+			)
 		}
 	}
 	return targets, nil

@@ -10,5 +10,7 @@ import (
 
 // New returns the command.
 func New(streams output.Streams) *cobra.Command {
-	return flags.NewGroup("tls", "Clamp TLS profiles, and check what kubelets really accept", newTLSClamp(streams), newTLSVerify(streams))
+	return flags.NewGroup(
+		"tls", "Clamp TLS profiles, and check what kubelets really accept", newTLSClamp(streams), newTLSVerify(streams),
+	)
 }

@@ -67,23 +67,36 @@ Run it from where the servers can be reached. It sends no request, and does not 
 	}
 	format := flags.AddFormat(command, output.CSV, output.HTML)
 	v.source = target.NewSource(command, streams, "")
-	v.profile.addFlags(command, "Compare all with this: a policy as it is clamped, or a kubelet's own configuration as it stands.")
+	v.profile.addFlags(
+		command, "Compare all with this: a policy as it is clamped, or a kubelet's own configuration as it stands.",
+	)
 	set := command.Flags()
 	set.StringVar(&v.policy, "policy", "", "Compare all with this TLSProfilePolicy.")
-	flags.AddChoice(command, &v.atLeast, "at-least", "", "Pass any server that is as strict as this profile, or stricter. "+
-		"cluster is the APIServer's, and policy the one that it would be compared with anyway.", floors...)
+	flags.AddChoice(
+		command, &v.atLeast, "at-least", "",
+		"Pass any server that is as strict as this profile, or stricter. "+
+			"cluster is the APIServer's, and policy the one that it would be compared with anyway.",
+		floors...)
 	set.BoolVar(&v.postQuantum, "require-post-quantum", false, "Fail a server that accepts no key exchange with ML-KEM.")
-	set.StringSliceVar(&v.kinds, "targets", nil, "Which servers to find in the cluster: any of kubelets (the default), apiserver and webhooks.")
-	flags.Complete(command, "targets", cobra.FixedCompletions(flags.Spellings(targetKinds), cobra.ShellCompDirectiveNoFileComp))
+	set.StringSliceVar(
+		&v.kinds, "targets", nil,
+		"Which servers to find in the cluster: any of kubelets (the default), apiserver and webhooks.",
+	)
+	flags.Complete(
+		command, "targets", cobra.FixedCompletions(flags.Spellings(targetKinds), cobra.ShellCompDirectiveNoFileComp),
+	)
 	set.StringVarP(&v.selector, "selector", "l", "", "Only the nodes with these labels.")
 	set.DurationVar(&v.timeout, "timeout", 30*time.Second, "How long all the handshakes with one server may take.")
 	set.IntVar(&v.parallel, "parallel", 32, "How many servers to try at once.")
 	command.MarkFlagsMutuallyExclusive("filename", "policy")
-	flags.Complete(command, "policy", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return v.source.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
-			return cluster.Names(ctx, v1alpha1.GroupVersion.WithKind("TLSProfilePolicy"))
-		})
-	})
+	flags.Complete(
+		command, "policy",
+		func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+			return v.source.Complete(command, func(ctx context.Context, cluster *target.Cluster) ([]string, error) {
+				return cluster.Names(ctx, v1alpha1.GroupVersion.WithKind("TLSProfilePolicy"))
+			})
+		},
+	)
 	command.RunE = func(command *cobra.Command, addresses []string) error {
 		answer, err := v.run(command.Context(), addresses)
 		if err != nil {
@@ -145,7 +158,9 @@ func (v *verify) validate(s search) error {
 	case len(v.profile.files) == 0 && (v.profile.bounds != v1alpha1.TLSClamp{} || v.profile.kubeletVersion != ""):
 		return errors.New("--min-version, --max-version and --kubelet-version clamp the profile of -f, and there is none")
 	case named && v.atLeast != "" && v.atLeast != floorPolicy:
-		return fmt.Errorf("--at-least %s names a second profile: to make that of -f or --policy a floor, use --at-least policy", v.atLeast)
+		return fmt.Errorf(
+			"--at-least %s names a second profile: to make that of -f or --policy a floor, use --at-least policy", v.atLeast,
+		)
 	case !named && len(s.typed) > 0 && v.atLeast == floorPolicy:
 		return errors.New("an address has no policy of its own: name one with --policy or -f")
 	}
@@ -187,7 +202,9 @@ func (v *verify) run(ctx context.Context, addresses []string) (verifyAnswer, err
 }
 
 // find returns the servers, each with what is expected of it.
-func (v *verify) find(ctx context.Context, cluster *target.Cluster, s search, ofAll *tlsprofile.Expectation) ([]endpoint, error) {
+func (v *verify) find(
+	ctx context.Context, cluster *target.Cluster, s search, ofAll *tlsprofile.Expectation,
+) ([]endpoint, error) {
 	state, err := tlsfacts.ReadIfServed(ctx, cluster.Client)
 	if ofAll != nil && apierrors.IsForbidden(err) {
 		// The profile is known, so the pools would only have been named.

@@ -132,7 +132,8 @@ func (v verified) policy() string {
 
 // expires is the day on which its certificate does.
 func (v verified) expires(now time.Time) string {
-	switch day := v.CertificateExpires.Format(time.DateOnly); {
+	day := v.CertificateExpires.Format(time.DateOnly)
+	switch {
 	case v.CertificateExpires.IsZero():
 		return ""
 	case v.CertificateExpires.Before(now):
@@ -156,7 +157,8 @@ func (a verifyAnswer) clampNotes() []string {
 }
 
 func (v verified) clampNotes() (notes []string) {
-	if e := v.Expected; e != nil {
+	e := v.Expected
+	if e != nil {
 		for _, adjustment := range e.Adjustments {
 			notes = append(notes, fmt.Sprintf("%s %s: %s", e.From.Kind, e.From.Name, adjustment.Message))
 		}
@@ -190,7 +192,14 @@ func (a verifyAnswer) Describe(text *output.Text) {
 			name = server.Kind + ":" + server.Name
 		}
 		rows = append(rows, []string{
-			server.Node, name, server.Address, server.Pool, server.policy(), strings.Join(server.versions(), ","), server.Result, server.expires(a.Time),
+			server.Node,
+			name,
+			server.Address,
+			server.Pool,
+			server.policy(),
+			strings.Join(server.versions(), ","),
+			server.Result,
+			server.expires(a.Time),
 		})
 		key := fmt.Sprint(server.Accepts, server.Groups, server.FIPS, server.Differences, server.Error)
 		if alike[key] == nil {
@@ -207,7 +216,8 @@ func (a verifyAnswer) Describe(text *output.Text) {
 		text.Section("%s:", words.Some(names, 5))
 		alike[key][0].describe(text)
 	}
-	if notes := a.clampNotes(); len(notes) > 0 {
+	notes := a.clampNotes()
+	if len(notes) > 0 {
 		text.Section("The clamp changed what was expected:")
 		for _, note := range notes {
 			text.Line("  %s", note)
@@ -222,7 +232,8 @@ func (v verified) describe(text *output.Text) {
 	var rows [][]string
 	for _, accepted := range v.Accepts {
 		for _, suite := range accepted.CipherSuites {
-			if at := slices.IndexFunc(rows, func(row []string) bool { return row[1] == suite }); at >= 0 {
+			at := slices.IndexFunc(rows, func(row []string) bool { return row[1] == suite })
+			if at >= 0 {
 				rows[at][0] += "," + accepted.number()
 			} else {
 				rows = append(rows, []string{accepted.number(), suite})

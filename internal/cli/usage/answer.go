@@ -35,10 +35,13 @@ func (a usageAnswer) rows() []identity.UsageRow {
 
 func (a usageAnswer) Describe(text *output.Text) {
 	heading := strings.ToUpper(a.By)
-	all, pending := [][]string{{heading, "PODS", "UNVERIFIED", "CPU", "MEMORY", "OTHER"}}, [][]string{{heading, "PODS", "CPU", "MEMORY", "OTHER"}}
+	all := [][]string{{heading, "PODS", "UNVERIFIED", "CPU", "MEMORY", "OTHER"}}
+	pending := [][]string{{heading, "PODS", "CPU", "MEMORY", "OTHER"}}
 	for _, row := range a.rows() {
 		name := shortName(cmp.Or(row.Name, "<none>"))
-		all = append(all, append([]string{name, strconv.Itoa(row.Pods), strconv.Itoa(row.UnverifiedPods)}, amounts(row.Resources)...))
+		all = append(
+			all, append([]string{name, strconv.Itoa(row.Pods), strconv.Itoa(row.UnverifiedPods)}, amounts(row.Resources)...),
+		)
 		if row.Pending.Pods > 0 {
 			pending = append(pending, append([]string{name, strconv.Itoa(row.Pending.Pods)}, amounts(row.Pending.Resources)...))
 		}
@@ -68,10 +71,15 @@ func (a usageAnswer) describeApplications(text *output.Text) {
 		for _, user := range application.Users {
 			users = append(users, shortName(user))
 		}
-		text.Line("  %s in %s: %s of %s. The oldest is %s's.", shortName(application.ID), words.Some(application.Namespaces, fewInLine),
-			words.Count(application.Pods, "pod"), words.Some(users, fewInLine), shortName(application.OldestUser))
+		text.Line(
+			"  %s in %s: %s of %s. The oldest is %s's.", shortName(application.ID),
+			words.Some(application.Namespaces, fewInLine), words.Count(application.Pods, "pod"), words.Some(users, fewInLine),
+			shortName(application.OldestUser),
+		)
 	}
-	text.Line("Give each workload an application ID of its own, and turn on YuniKorn's generateUniqueAppId for pods with none.")
+	text.Line(
+		"Give each workload an application ID of its own, and turn on YuniKorn's generateUniqueAppId for pods with none.",
+	)
 }
 
 func shortName(name string) string { return words.Shorten(output.Safe(name), nameWidth) }
@@ -82,7 +90,11 @@ func amounts(resources identity.Resources) []string {
 	for _, name := range otherNames(resources) {
 		others = append(others, string(name)+"="+readable(resources, name))
 	}
-	return []string{readable(resources, corev1.ResourceCPU), readable(resources, corev1.ResourceMemory), words.Some(others, fewInLine)}
+	return []string{
+		readable(resources, corev1.ResourceCPU),
+		readable(resources, corev1.ResourceMemory),
+		words.Some(others, fewInLine),
+	}
 }
 
 // otherNames returns the names of all resources but CPU and memory, sorted.
@@ -95,7 +107,8 @@ func otherNames(resources identity.Resources) []corev1.ResourceName {
 
 // readable rounds bytes to four digits, where a Quantity would fall back to a smaller unit to stay exact.
 func readable(resources identity.Resources, name corev1.ResourceName) string {
-	if name != corev1.ResourceMemory && name != corev1.ResourceEphemeralStorage && !strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
+	if name != corev1.ResourceMemory && name != corev1.ResourceEphemeralStorage &&
+		!strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) {
 		return words.Shorten(resources.Decimal(name, 0), nameWidth)
 	}
 	amount := resources[name]

@@ -30,7 +30,8 @@ func New(streams output.Streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "usage",
 		Short: "Sum pods and their requests by stamped user or group",
-		Long: `Sum the pods that have not finished, and all that they request, GPUs included, by the user or group in their stamps.
+		Long: `Sum the pods that have not finished, and all that they request, GPUs included, by the user or group
+in their stamps.
 
 Requests count as the scheduler counts them, with init containers, sidecars and overhead. A pod counts once in each
 of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture's webhook did not write. Pods
@@ -78,7 +79,9 @@ type reader struct {
 	namespace string
 }
 
-func (r reader) readCluster(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (usageInput, error) {
+func (r reader) readCluster(
+	ctx context.Context, cluster *target.Cluster, progress *output.Progress,
+) (usageInput, error) {
 	progress.Set("Reading pods")
 	if r.namespace != "" && target.LacksNamespace(ctx, cluster.Client, r.namespace) {
 		return usageInput{}, fmt.Errorf("there is no namespace %s", r.namespace)

@@ -92,15 +92,31 @@ type problem struct {
 	Fix     string         `json:"fix"`
 }
 
-func newAnswer(q access.Question, found access.Answer, members map[string][]string, omissions review.Omissions) *whoCanAnswer {
+func newAnswer(
+	q access.Question, found access.Answer, members map[string][]string, omissions review.Omissions,
+) *whoCanAnswer {
 	a := &whoCanAnswer{
-		Request:    whoCanRequest{q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.CheckedIn(), q.AllNamespaces},
-		Authorizer: "RBAC", Grants: []whoCanGrant{}, LimitedGrants: []whoCanGrant{}, OtherWays: []otherWay{}, NearMisses: []nearMiss{},
-		Members: map[string][]string{}, MissingRoles: output.NewMissingRoles(found.MissingRoles), Omissions: omissions,
+		Request: whoCanRequest{
+			q.Verb, q.Group, q.Resource, q.Subresource, q.Name, q.Path, q.CheckedIn(), q.AllNamespaces,
+		},
+		Authorizer:    "RBAC",
+		Grants:        []whoCanGrant{},
+		LimitedGrants: []whoCanGrant{},
+		OtherWays:     []otherWay{},
+		NearMisses:    []nearMiss{},
+		Members:       map[string][]string{},
+		MissingRoles:  output.NewMissingRoles(found.MissingRoles),
+		Omissions:     omissions,
 	}
 	var allowed []access.Subject
 	for _, grant := range found.Grants {
-		shown := whoCanGrant{newBoundRule(grant.Permit), explain(grant.Reason), grant.Limit.Namespace, grant.Limit.Names, newBoundRules(grant.Also)}
+		shown := whoCanGrant{
+			newBoundRule(grant.Permit),
+			explain(grant.Reason),
+			grant.Limit.Namespace,
+			grant.Limit.Names,
+			newBoundRules(grant.Also),
+		}
 		if grant.Limit.IsZero() {
 			a.Grants, allowed = append(a.Grants, shown), append(allowed, grant.Binding.Subjects...)
 		} else {
@@ -110,7 +126,14 @@ func newAnswer(q access.Question, found access.Answer, members map[string][]stri
 	}
 	a.Subjects = output.NewSubjects(allowed)
 	for _, way := range found.OtherWays {
-		shown := otherWay{newBoundRule(way.Permit), explain(way.Reason), nil, newBoundRules(way.Also), way.Namespaces, way.Names}
+		shown := otherWay{
+			newBoundRule(way.Permit),
+			explain(way.Reason),
+			nil,
+			newBoundRules(way.Also),
+			way.Namespaces,
+			way.Names,
+		}
 		for _, via := range way.Via {
 			shown.Via = append(shown.Via, output.ObjectRef(via))
 		}
@@ -136,7 +159,8 @@ func newAnswer(q access.Question, found access.Answer, members map[string][]stri
 
 func (a *whoCanAnswer) addMembers(members map[string][]string, groups []string) {
 	for _, group := range groups {
-		if users, exists := members[group]; exists && a.Members[group] == nil {
+		users, exists := members[group]
+		if exists && a.Members[group] == nil {
 			a.Members[group] = words.SortedSet(users)
 		}
 	}
@@ -145,7 +169,13 @@ func (a *whoCanAnswer) addMembers(members map[string][]string, groups []string) 
 func explain(reason access.Reason) explanation { return explanation{string(reason), reasons[reason]} }
 
 func newBoundRule(permit access.Permit) boundRule {
-	return boundRule{output.NewSubjects(permit.Binding.Subjects), output.NewBoundRole(permit), permit.Index, permit.Rule, permit.Check}
+	return boundRule{
+		output.NewSubjects(permit.Binding.Subjects),
+		output.NewBoundRole(permit),
+		permit.Index,
+		permit.Rule,
+		permit.Check,
+	}
 }
 
 func newBoundRules(permits []access.Permit) []boundRule {

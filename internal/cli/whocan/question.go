@@ -41,14 +41,19 @@ func (w *whoCan) parse(args []string) (typedQuestion, error) {
 		return question, exit.Errorf(exit.Usage, "%q is not one resource, such as pods or deployments.apps", resource)
 	}
 	if subresource != "" && w.subresource != "" && subresource != w.subresource {
-		return question, exit.Errorf(exit.Usage, "%s and --subresource %s name different subresources", args[1], w.subresource)
+		return question, exit.Errorf(
+			exit.Usage, "%s and --subresource %s name different subresources", args[1], w.subresource,
+		)
 	}
 	question.Resource, question.Subresource = resource, cmp.Or(subresource, w.subresource)
 	if len(args) > 2 {
 		question.Name = args[2]
 	}
 	if !question.IsKnownVerb() {
-		w.warnf("%q is not a verb that Kubernetes itself asks about, such as %s", question.Verb, strings.Join(access.RequestVerbs, ", "))
+		w.warnf(
+			"%q is not a verb that Kubernetes itself asks about, such as %s", question.Verb,
+			strings.Join(access.RequestVerbs, ", "),
+		)
 	}
 	return question, nil
 }
@@ -60,8 +65,17 @@ func parseURL(verb, typed string) (typedQuestion, error) {
 	if err != nil {
 		return typedQuestion{}, exit.Errorf(exit.Usage, "%w", err)
 	}
-	methods := map[string]string{"create": "post", "update": "put", "list": "get", "watch": "get", "deletecollection": "delete"}
-	parser := request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	methods := map[string]string{
+		"create":           "post",
+		"update":           "put",
+		"list":             "get",
+		"watch":            "get",
+		"deletecollection": "delete",
+	}
+	parser := request.RequestInfoFactory{
+		APIPrefixes:          sets.NewString("api", "apis"),
+		GrouplessAPIPrefixes: sets.NewString("api"),
+	}
 	info, err := parser.NewRequestInfo(&http.Request{Method: strings.ToUpper(cmp.Or(methods[verb], verb)), URL: address})
 	switch {
 	case err != nil:
@@ -80,7 +94,9 @@ func parseURL(verb, typed string) (typedQuestion, error) {
 
 // resolve returns the question with its resource as RBAC knows it. If the catalog has no such resource, that stays as
 // typed, and isServed is false.
-func (w *whoCan) resolve(catalog *catalog, question access.Question) (resolved access.Question, isServed bool, err error) {
+func (w *whoCan) resolve(
+	catalog *catalog, question access.Question,
+) (resolved access.Question, isServed bool, err error) {
 	typed := question.Resource
 	literal := schema.ParseGroupResource(strings.ToLower(typed))
 	question.Group, question.Resource = literal.Group, literal.Resource
@@ -99,8 +115,12 @@ func (w *whoCan) resolve(catalog *catalog, question access.Question) (resolved a
 	w.warnings = append(w.warnings, catalog.warnings...)
 	question.Group, question.Resource, question.ClusterScoped = served.Group, served.Name, !served.Namespaced
 	question.Aliases = append([]string{served.SingularName, served.Kind}, served.ShortNames...)
-	if sub := question.Subresource; !question.IsRuleOnlySubresource() && !slices.Contains(catalog.subresources()[question.GroupResource()], sub) {
-		w.warnf("%s no subresource %q of %s; an object's name goes after a space", w.serves("this cluster serves", "posture knows"), sub, served.Name)
+	sub := question.Subresource
+	if !question.IsRuleOnlySubresource() && !slices.Contains(catalog.subresources()[question.GroupResource()], sub) {
+		w.warnf(
+			"%s no subresource %q of %s; an object's name goes after a space", w.serves("this cluster serves", "posture knows"),
+			sub, served.Name,
+		)
 	}
 	return question, true, nil
 }
@@ -112,15 +132,23 @@ func (w *whoCan) acceptUnserved(catalog *catalog, snapshot access.Snapshot, ques
 	named := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return group == "*" })
 	if w.source.IsFiles() && question.Group == "" && !slices.Contains(named, "") && len(named) > 0 {
 		if len(named) > 1 {
-			return fmt.Errorf("rules name %s in the API groups %s: give one, as in %[1]s.%[3]s", typed, strings.Join(named, ", "), named[0])
+			return fmt.Errorf(
+				"rules name %s in the API groups %s: give one, as in %[1]s.%[3]s", typed, strings.Join(named, ", "), named[0],
+			)
 		}
 		question.Group = named[0]
 	}
-	switch isNamed := slices.Contains(groups, question.Group) || slices.Contains(groups, "*"); {
+	isNamed := slices.Contains(groups, question.Group) || slices.Contains(groups, "*")
+	switch {
 	case w.source.IsFiles() && (isNamed || question.Group != ""):
-		w.warnf("the files do not define %s, so it is taken to be the plural of a namespaced resource", question.GroupResource())
+		w.warnf(
+			"the files do not define %s, so it is taken to be the plural of a namespaced resource", question.GroupResource(),
+		)
 	case w.source.IsFiles():
-		return fmt.Errorf("posture knows no resource type %q, and no rule names it: give its plural and group, as in widgets.example.com", typed)
+		return fmt.Errorf(
+			"posture knows no resource type %q, and no rule names it: give its plural and group, as in widgets.example.com",
+			typed,
+		)
 	case isNamed:
 		w.warnf("this cluster does not serve %s, but rules name it", typed)
 	case catalog.unanswered != nil:

@@ -10,8 +10,9 @@ import (
 
 // reasons words why a rule for something else allows a request, or leads to the same.
 var reasons = map[access.Reason]string{
-	access.WebSocket:       "Before Kubernetes 1.35, get is enough: kubectl opens a WebSocket, which is checked as get.",
-	access.CreateByName:    "A rule with resourceNames allows create only by server-side apply or PUT, so it takes patch or update too.",
+	access.WebSocket: "Before Kubernetes 1.35, get is enough: kubectl opens a WebSocket, which is checked as get.",
+	access.CreateByName: "A rule with resourceNames allows create only by server-side apply or PUT, " +
+		"so it takes patch or update too.",
 	access.SignerDomain:    "A rule for DOMAIN/* covers each signer of that domain.",
 	access.KubeletFallback: "A kubelet also serves this to whoever has nodes/proxy.",
 	access.HTTPMethod:      "The API server checks a URL by its HTTP method: get, post, put, patch or delete.",
@@ -43,13 +44,16 @@ var reasons = map[access.Reason]string{
 var caveats = map[access.Caveat]string{
 	access.StreamGate: "A WebSocket is taken to need create as well as get, as is the default from Kubernetes 1.35. " +
 		"With the feature gate AuthorizePodWebsocketUpgradeCreatePermission off, get alone is enough.",
-	access.StreamVersion:      "Files name no version, so the answer is that of Kubernetes before 1.35. From 1.35, get alone is not enough.",
+	access.StreamVersion: "Files name no version, so the answer is that of Kubernetes before 1.35. " +
+		"From 1.35, get alone is not enough.",
 	access.ExecNeedsSCC:       "OpenShift also requires that the user may use an SCC which admits the pod.",
 	access.NeedsFieldSelector: "A rule with resourceNames allows this only with --field-selector metadata.name=NAME.",
 	access.NoEscalation:       "They can grant only what they have themselves, unless they may also bind or escalate.",
 	access.NeedsWrite:         "This is checked in the course of a write, which they must be allowed too.",
-	access.NeedsUser:          "This takes effect only along with a user or service account, whom they must be allowed to impersonate too.",
-	access.NeedsSigner:        "Setting a certificate also takes sign on its signer, and a trust bundle with a signer takes attest.",
+	access.NeedsUser: "This takes effect only along with a user or service account, " +
+		"whom they must be allowed to impersonate too.",
+	access.NeedsSigner: "Setting a certificate also takes sign on its signer, " +
+		"and a trust bundle with a signer takes attest.",
 	access.NeedsBuildStrategy: "OpenShift also checks create on the build's strategy, such as builds/docker.",
 	access.NeedsCustomHost:    "OpenShift also checks routes/custom-host, if the route sets its host or its certificate.",
 	access.OwnProjectsOnly:    "OpenShift shows each user only the projects whose namespace they may get.",
@@ -62,7 +66,8 @@ func describeGap(gap access.Gap) (message, fix string) {
 		return fmt.Sprintf("%s holds the single string %s, which grants nothing", gap.Field, written),
 			fmt.Sprintf("write each as an item of its own: %s: [%s]", gap.Field, meant)
 	case access.Misspelled:
-		return fmt.Sprintf("%s holds %s, which grants nothing: RBAC takes only the exact name", gap.Field, written), "write " + meant
+		return fmt.Sprintf("%s holds %s, which grants nothing: RBAC takes only the exact name", gap.Field, written),
+			"write " + meant
 	case access.NotAWildcard:
 		message = fmt.Sprintf("%s holds %s, but * is no wildcard there", gap.Field, written)
 		if len(gap.Meant) == 0 {
@@ -74,9 +79,11 @@ func describeGap(gap access.Gap) (message, fix string) {
 	case access.ParentResource:
 		return fmt.Sprintf("a grant on %s is not one on %s", written, meant), fmt.Sprintf("add %s to resources", meant)
 	case access.OtherGroup:
-		return fmt.Sprintf("apiGroups holds %s, but the resource is in %s", written, meant), fmt.Sprintf("add %s to apiGroups", meant)
+		return fmt.Sprintf("apiGroups holds %s, but the resource is in %s", written, meant),
+			fmt.Sprintf("add %s to apiGroups", meant)
 	case access.ClusterScoped:
-		return "the request is checked outside every namespace, where no RoleBinding counts", "use a ClusterRole and a ClusterRoleBinding"
+		return "the request is checked outside every namespace, where no RoleBinding counts",
+			"use a ClusterRole and a ClusterRoleBinding"
 	case access.NameNotChecked:
 		message = fmt.Sprintf("resourceNames holds %s, but a %s request is checked with no name", written, gap.Meant[0])
 		if gap.Meant[0] == "create" {
@@ -84,7 +91,8 @@ func describeGap(gap access.Gap) (message, fix string) {
 		}
 		return message, "remove resourceNames, or allow delete instead"
 	case access.SecondCheck:
-		return "the request is also checked for " + gap.Meant[0] + ", which no rule gives them", "allow " + gap.Meant[0] + " too"
+		return "the request is also checked for " + gap.Meant[0] + ", which no rule gives them",
+			"allow " + gap.Meant[0] + " too"
 	default:
 		return "the grant holds only in namespace " + gap.Written[0], "ask again with -n " + gap.Written[0]
 	}

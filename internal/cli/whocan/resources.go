@@ -35,9 +35,12 @@ func readCatalog(ctx context.Context, cluster *target.Cluster) (*catalog, error)
 		return nil, fmt.Errorf("listing the cluster's resource types: %w", err)
 	}
 	found := &catalog{lists: lists, unanswered: err}
-	mapper := restmapper.NewShortcutExpander(restmapper.NewDeferredDiscoveryRESTMapper(cached), cached, func(warning string) {
-		found.warnings = append(found.warnings, warning)
-	})
+	mapper := restmapper.NewShortcutExpander(
+		restmapper.NewDeferredDiscoveryRESTMapper(cached), cached,
+		func(warning string) {
+			found.warnings = append(found.warnings, warning)
+		},
+	)
 	found.find = func(typed string) (schema.GroupVersionResource, error) { return findAsKubectl(mapper, typed) }
 	return found, nil
 }
@@ -66,7 +69,9 @@ func (c *catalog) resolve(typed string) (metav1.APIResource, error) {
 	}
 	var served metav1.APIResource
 	for _, list := range c.lists {
-		at := slices.IndexFunc(list.APIResources, func(resource metav1.APIResource) bool { return resource.Name == resolved.Resource })
+		at := slices.IndexFunc(
+			list.APIResources, func(resource metav1.APIResource) bool { return resource.Name == resolved.Resource },
+		)
 		if at >= 0 && list.GroupVersion == resolved.GroupVersion().String() {
 			served = list.APIResources[at]
 		}
@@ -94,7 +99,9 @@ func (c *catalog) names() []string {
 	var names []string
 	for resource, subresources := range c.subresources() {
 		for _, subresource := range subresources {
-			names = append(names, access.Request{Group: resource.Group, Resource: resource.Resource, Subresource: subresource}.Target())
+			names = append(
+				names, access.Request{Group: resource.Group, Resource: resource.Resource, Subresource: subresource}.Target(),
+			)
 		}
 	}
 	slices.Sort(names)

@@ -26,9 +26,12 @@ func offlineCatalog(defined []*metav1.APIResourceList) *catalog {
 			continue
 		}
 		name := schema.ParseGroupResource(fields[0])
-		list := &metav1.APIResourceList{GroupVersion: name.WithVersion("v1").GroupVersion().String(), APIResources: []metav1.APIResource{{
-			Name: name.Resource, Kind: fields[1], Namespaced: fields[2] == "namespaced", ShortNames: items(fields[3]),
-		}}}
+		list := &metav1.APIResourceList{
+			GroupVersion: name.WithVersion("v1").GroupVersion().String(),
+			APIResources: []metav1.APIResource{{
+				Name: name.Resource, Kind: fields[1], Namespaced: fields[2] == "namespaced", ShortNames: items(fields[3]),
+			}},
+		}
 		for _, subresource := range items(fields[4]) {
 			list.APIResources = append(list.APIResources, metav1.APIResource{Name: name.Resource + "/" + subresource})
 		}
@@ -52,7 +55,8 @@ func (c *catalog) search(typed string) (schema.GroupVersionResource, error) {
 			continue
 		}
 		resource := list.APIResources[0]
-		if slices.Contains(append([]string{resource.Name, resource.SingularName, strings.ToLower(resource.Kind)}, resource.ShortNames...), wanted.Resource) {
+		spellings := []string{resource.Name, resource.SingularName, strings.ToLower(resource.Kind)}
+		if slices.Contains(spellings, wanted.Resource) || slices.Contains(resource.ShortNames, wanted.Resource) {
 			return version.WithResource(resource.Name), nil
 		}
 	}

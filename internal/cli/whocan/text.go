@@ -73,7 +73,8 @@ type subjectTable struct{ ours, platform [][]string }
 func (t *subjectTable) add(subjects output.Subjects, cells ...string) {
 	for _, subject := range subjects.Refs() {
 		row := append([]string{subject.String()}, cells...)
-		if strings.HasPrefix(subject.Name, "system:") || subject.Namespace == "kube-system" || strings.HasPrefix(subject.Namespace, "openshift-") {
+		if strings.HasPrefix(subject.Name, "system:") || subject.Namespace == "kube-system" ||
+			strings.HasPrefix(subject.Namespace, "openshift-") {
 			t.platform = append(t.platform, row)
 		} else {
 			t.ours = append(t.ours, row)
@@ -136,7 +137,9 @@ func (a *whoCanAnswer) describeOtherWays(text *output.Text) {
 		if byMessage[way.Message] == nil {
 			byMessage[way.Message] = &subjectTable{}
 		}
-		byMessage[way.Message].add(way.Subjects, a.describeRules(way.boundRule, way.Also), way.route(), way.describeVia(), way.describeLimit())
+		byMessage[way.Message].add(
+			way.Subjects, a.describeRules(way.boundRule, way.Also), way.route(), way.describeVia(), way.describeLimit(),
+		)
 	}
 	if len(byMessage) > 0 {
 		text.Section("Other ways in, which are no grants:")
@@ -198,13 +201,15 @@ func (a *whoCanAnswer) describeMembers(text *output.Text) {
 func (a *whoCanAnswer) describeNearMisses(text *output.Text) {
 	// A limited grant is a near miss of the whole question too, and has been shown above.
 	misses := slices.DeleteFunc(slices.Clone(a.NearMisses), func(miss nearMiss) bool {
-		return len(miss.Problems) == 1 && (miss.Problems[0].Reason == access.OneNamespace || miss.Problems[0].Reason == access.NamedObjects)
+		return len(miss.Problems) == 1 &&
+			(miss.Problems[0].Reason == access.OneNamespace || miss.Problems[0].Reason == access.NamedObjects)
 	})
 	if len(misses) > 0 {
 		text.Section("Near misses, which do not allow it:")
 	}
 	for _, miss := range misses[:min(len(misses), nearMissesShown)] {
-		if subjects := miss.Names(); len(subjects) == 0 {
+		subjects := miss.Names()
+		if len(subjects) == 0 {
 			text.Section("Nobody here is bound to %s, rules[%d]", miss.Role, miss.RuleIndex)
 		} else {
 			text.Section("%s", words.Some(subjects, 3))
@@ -253,11 +258,17 @@ func (a *whoCanAnswer) describeRule(bound boundRule) string {
 }
 
 func (a *whoCanAnswer) describeTarget(rule rbacv1.PolicyRule, check access.Request) string {
-	entries := []string{access.Request{Resource: check.Resource, Subresource: check.Subresource}.Target(), "*/" + check.Subresource}
-	at := slices.IndexFunc(entries, func(entry string) bool { return entry != "*" && slices.Contains(rule.Resources, entry) })
+	entries := []string{
+		access.Request{Resource: check.Resource, Subresource: check.Subresource}.Target(),
+		"*/" + check.Subresource,
+	}
+	at := slices.IndexFunc(
+		entries, func(entry string) bool { return entry != "*" && slices.Contains(rule.Resources, entry) },
+	)
 	switch {
 	case check.Resource == "":
-		url := rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, func(url string) bool { return access.MatchesPath(url, a.Request.Path) })]
+		matches := func(url string) bool { return access.MatchesPath(url, a.Request.Path) }
+		url := rule.NonResourceURLs[slices.IndexFunc(rule.NonResourceURLs, matches)]
 		if url == "*" {
 			return "anything"
 		}

@@ -98,7 +98,12 @@ func (w *whoCan) answer(ctx context.Context, world *review.Access, typed typedQu
 			w.leaveNamespace(&question)
 		}
 	}
-	wanted := accessfacts.Wanted{Namespace: question.Namespace, AllNamespaces: question.AllNamespaces, OtherNamespaces: true, SCCs: question.IsAboutSCCs()}
+	wanted := accessfacts.Wanted{
+		Namespace:       question.Namespace,
+		AllNamespaces:   question.AllNamespaces,
+		OtherNamespaces: true,
+		SCCs:            question.IsAboutSCCs(),
+	}
 	facts, err := world.Load(ctx, wanted)
 	if err != nil {
 		return nil, err
@@ -110,9 +115,14 @@ func (w *whoCan) answer(ctx context.Context, world *review.Access, typed typedQu
 		}
 	}
 	found := facts.WhoCan(question)
-	world.NotRead("SecurityContextConstraints", "the users and groups that SCCs list are left out", facts.SCCsErr, review.Needed)
+	world.NotRead(
+		"SecurityContextConstraints", "the users and groups that SCCs list are left out", facts.SCCsErr, review.Needed,
+	)
 	world.NotRead("Group", "the members of groups are left out", facts.GroupsErr, review.Extra)
-	world.NotRead("RoleBinding", "ways in through the service accounts of other namespaces are left out", facts.OtherNamespacesErr, review.Extra)
+	world.NotRead(
+		"RoleBinding", "ways in through the service accounts of other namespaces are left out", facts.OtherNamespacesErr,
+		review.Extra,
+	)
 	if question.IsAboutSCCs() {
 		world.LacksSCC(question.Name)
 	}
@@ -139,11 +149,12 @@ func readServer(ctx context.Context, world *review.Access) (*catalog, access.Ser
 	return catalog, access.Server{Minor: version.Minor, Resources: catalog.subresources()}, nil
 }
 
-// leaveNamespace drops the default namespace from a request that is not checked in one. A namespace that was typed stays,
-// so that its RoleBindings show as near misses.
+// leaveNamespace drops the default namespace from a request that is not checked in one. A namespace that was typed
+// stays, so that its RoleBindings show as near misses.
 func (w *whoCan) leaveNamespace(question *access.Question) {
 	given, actual := w.source.NamespaceFlag(), question.CheckedIn()
-	if question.Namespace = given; actual != "" {
+	question.Namespace = given
+	if actual != "" {
 		question.Namespace, question.AllNamespaces = actual, false
 	}
 	if given != "" && given != actual {

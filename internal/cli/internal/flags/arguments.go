@@ -26,7 +26,8 @@ func NoSuchCommand(command *cobra.Command, args []string) error {
 		return nil
 	}
 	command.SuggestionsMinimumDistance = 2
-	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+	near := command.SuggestionsFor(args[0])
+	if len(near) > 0 {
 		return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
 	}
 	if command.Example == "" { // It only holds others.

@@ -46,14 +46,18 @@ func Spellings[T ~string](values []T) []string {
 
 // AddChoice adds a flag whose help and completion list its values. The default is what value holds.
 func AddChoice[T ~string](command *cobra.Command, value *T, name, shorthand, usage string, allowed ...T) {
-	command.Flags().VarP(choice[T]{value, allowed}, name, shorthand, usage+" One of "+strings.Join(Spellings(allowed), ", ")+".")
+	command.Flags().VarP(
+		choice[T]{value, allowed}, name, shorthand, usage+" One of "+strings.Join(Spellings(allowed), ", ")+".",
+	)
 	Complete(command, name, cobra.FixedCompletions(Spellings(allowed), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // AddFormat adds -o, with the formats of every command and any others.
 func AddFormat(command *cobra.Command, others ...output.Format) *output.Format {
 	format := output.Table
-	AddChoice(command, &format, "output", "o", "The format.", append([]output.Format{output.Table, output.JSON, output.YAML}, others...)...)
+	AddChoice(
+		command, &format, "output", "o", "The format.",
+		append([]output.Format{output.Table, output.JSON, output.YAML}, others...)...)
 	return &format
 }
 

@@ -21,10 +21,16 @@ type Judging struct {
 // AddFlags adds --level, --source and --version.
 func (j *Judging) AddFlags(command *cobra.Command, levelUsage string) {
 	AddChoice(command, &j.Preview.Level, "level", "", levelUsage, podsecurity.Levels()...)
-	AddChoice(command, &j.Scope.Source, "source", "", "What to judge by. By default the policy decides, and with none, SCCs if there are any.",
-		v1alpha1.SourceSCC, v1alpha1.SourceWorkloads)
-	command.Flags().Var((*standardsVersion)(&j.Preview.Version), "version",
-		"The version of the standards, such as v1.34, even if the cluster is older. By default the policy's, else the enforce-version label, else latest.")
+	AddChoice(
+		command, &j.Scope.Source, "source", "",
+		"What to judge by. By default the policy decides, and with none, SCCs if there are any.", v1alpha1.SourceSCC,
+		v1alpha1.SourceWorkloads,
+	)
+	command.Flags().Var(
+		(*standardsVersion)(&j.Preview.Version), "version",
+		"The version of the standards, such as v1.34, even if the cluster is older. "+
+			"By default the policy's, else the enforce-version label, else latest.",
+	)
 	Complete(command, "version", cobra.FixedCompletions([]string{podsecurity.Latest}, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -36,7 +42,8 @@ func (v *standardsVersion) String() string { return string(*v) }
 func (*standardsVersion) Type() string { return "string" }
 
 func (v *standardsVersion) Set(typed string) error {
-	if match := regexp.MustCompile(`^v?(1\.\d+)(\.\d+.*)?$`).FindStringSubmatch(typed); match != nil {
+	match := regexp.MustCompile(`^v?(1\.\d+)(\.\d+.*)?$`).FindStringSubmatch(typed)
+	if match != nil {
 		typed = "v" + match[1]
 	}
 	if _, err := (podsecurity.Server{}).Judge(typed); err != nil {

@@ -76,7 +76,8 @@ func NewBoundRole(permit access.Permit) BoundRole {
 	if permit.Role.Namespace == "" {
 		bound.Role.Kind = "ClusterRole"
 	}
-	if binding := permit.Binding; binding.Name != "" {
+	binding := permit.Binding
+	if binding.Name != "" {
 		bound.Binding = ObjectRef{Kind: binding.Kind(), Namespace: binding.Namespace, Name: binding.Name}
 	}
 	return bound
@@ -100,7 +101,10 @@ type MissingRole struct {
 func NewMissingRoles(bindings []access.Binding) []MissingRole {
 	missing := []MissingRole{}
 	for _, binding := range bindings {
-		missing = append(missing, MissingRole{NewSubjects(binding.Subjects), NewBoundRole(access.Permit{Binding: binding, Role: binding.RoleKey()})})
+		missing = append(
+			missing,
+			MissingRole{NewSubjects(binding.Subjects), NewBoundRole(access.Permit{Binding: binding, Role: binding.RoleKey()})},
+		)
 	}
 	return missing
 }
@@ -178,12 +182,27 @@ func (s *GrantSheet) add(subjects Subjects, bound BoundRole, verbs, resources, n
 		case rbacv1.GroupKind:
 			members = SortedWords(s.Members[subject.Name])
 		}
-		s.rows = append(s.rows, []string{subject.Kind, name, bound.Binding.Namespace, verbs, resources, names, binding, bound.Role.Kind + " " + bound.Role.Name, members})
+		s.rows = append(
+			s.rows,
+			[]string{
+				subject.Kind,
+				name,
+				bound.Binding.Namespace,
+				verbs,
+				resources,
+				names,
+				binding,
+				bound.Role.Kind + " " + bound.Role.Name,
+				members,
+			},
+		)
 	}
 }
 
 // Rows returns them under their header.
 func (s *GrantSheet) Rows() [][]string {
 	slices.SortFunc(s.rows, slices.Compare)
-	return append([][]string{{"kind", "subject", "namespace", "verbs", "resources", "names", "binding", "role", "members"}}, s.rows...)
+	return append(
+		[][]string{{"kind", "subject", "namespace", "verbs", "resources", "names", "binding", "role", "members"}},
+		s.rows...)
 }

@@ -88,7 +88,8 @@ func WriteCSV(w io.Writer, rows [][]string) error {
 	for i, row := range rows {
 		safe[i] = make([]string, len(row))
 		for j, cell := range row {
-			if cell = Safe(cell); strings.ContainsAny(cell, "-=+@－＝＋＠") {
+			cell = Safe(cell)
+			if strings.ContainsAny(cell, "-=+@－＝＋＠") {
 				cell = formulaStart.ReplaceAllString(cell, "$1'$2")
 			}
 			safe[i][j] = cell

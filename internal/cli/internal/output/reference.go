@@ -24,7 +24,8 @@ func (o ObjectRef) String() string {
 
 // DescribeBinding joins a binding and its role.
 func DescribeBinding(binding, role string) string {
-	if roleKind, name, _ := strings.Cut(role, " "); binding == roleKind+"Binding "+name {
+	roleKind, name, _ := strings.Cut(role, " ")
+	if binding == roleKind+"Binding "+name {
 		return roleKind + "Binding → " + role
 	}
 	return binding + " → " + role

@@ -59,7 +59,8 @@ func (t *Text) Table(indent string, rows [][]string) {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = Safe(cell); cell == "" {
+			cells[i] = Safe(cell)
+			if cell == "" {
 				cells[i] = "-"
 			}
 		}

@@ -235,7 +235,8 @@ func (a *Access) LacksRoles(bindings []access.Binding) {
 
 // LacksSCC warns if files do not hold the SCC that is asked about, or with no name any.
 func (a *Access) LacksSCC(name string) {
-	if _, held := a.snapshot.SCCs[name]; a.Files != nil && !held && (name != "" || len(a.snapshot.SCCs) == 0) {
+	_, held := a.snapshot.SCCs[name]
+	if a.Files != nil && !held && (name != "" || len(a.snapshot.SCCs) == 0) {
 		a.Warn("the files do not hold the SCC, so the users and groups that it lists itself are not known")
 	}
 }

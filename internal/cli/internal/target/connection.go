@@ -136,7 +136,9 @@ func unreachable(host string, err error) error {
 }
 
 // Complete offers what a query finds, and nothing if it fails.
-func (c *Connection) Complete(command *cobra.Command, query func(context.Context, *Cluster) ([]string, error)) ([]string, cobra.ShellCompDirective) {
+func (c *Connection) Complete(
+	command *cobra.Command, query func(context.Context, *Cluster) ([]string, error),
+) ([]string, cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 	defer cancel()
 	reached, err := c.connect(ctx)

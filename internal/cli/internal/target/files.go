@@ -46,7 +46,9 @@ func (p *patterns) Set(pattern string) error {
 }
 
 // readObjects visits the objects in the files, with progress on a terminal meanwhile, and prints the reader's warnings.
-func readObjects(ctx context.Context, streams output.Streams, input files.Input, visit func(files.Object) error) (*files.Coverage, error) {
+func readObjects(
+	ctx context.Context, streams output.Streams, input files.Input, visit func(files.Object) error,
+) (*files.Coverage, error) {
 	progress := &output.Progress{Stop: func() {}}
 	// Someone may be typing or pasting into standard input.
 	if !output.IsTerminal(streams.In) || !slices.Contains(input.Paths, "-") {
@@ -82,7 +84,9 @@ func readObjects(ctx context.Context, streams output.Streams, input files.Input,
 }
 
 // ReadSettings visits files that say how to judge, and so are no target. Whatever cannot be read there is an error.
-func ReadSettings(ctx context.Context, streams output.Streams, input files.Input, visit func(files.Object) error) error {
+func ReadSettings(
+	ctx context.Context, streams output.Streams, input files.Input, visit func(files.Object) error,
+) error {
 	coverage, err := readObjects(ctx, streams, input, visit)
 	if err == nil && len(coverage.NotJudged) > 0 {
 		return coverage.NotJudged[0]

@@ -89,7 +89,9 @@ func ReadClusters[T any](ctx context.Context, s *Source, read ClusterReader[T]) 
 	return Targets[T]{readCluster(ctx, s.Connection, progress, read)}
 }
 
-func readCluster[T any](ctx context.Context, c *Connection, progress *output.Progress, read ClusterReader[T]) Target[T] {
+func readCluster[T any](
+	ctx context.Context, c *Connection, progress *output.Progress, read ClusterReader[T],
+) Target[T] {
 	name := c.contextName()
 	cluster, err := c.connect(ctx)
 	if err != nil {

@@ -69,7 +69,8 @@ func (b Blocker) Findings() []Finding {
 
 // Position is that of the worst finding.
 func (b Blocker) Position() fieldpath.Position {
-	if findings := b.Findings(); len(findings) > 0 {
+	findings := b.Findings()
+	if len(findings) > 0 {
 		return findings[0].Position
 	}
 	return fieldpath.Position{}
@@ -111,7 +112,7 @@ func (b Blocker) MarshalJSON() ([]byte, error) {
 	}{b.Blocker, b.Position(), b.RenderedFrom(), b.Findings()})
 }
 
-// Group is the blockers that one edit mends.
+// Group is the blockers that one edit fixes.
 type Group struct {
 	podsecurity.BlockerGroup
 

@@ -95,7 +95,7 @@ type Namespace struct {
 
 	Blockers []Blocker `json:"blockers"`
 	// IsPlatform marks the namespaces of Kubernetes and OpenShift themselves, in a report on all of a cluster. Their
-	// pods are privileged and nobody here can mend that, so they fail no gate and count for no cause.
+	// pods are privileged and nobody here can fix that, so they fail no gate and count for no cause.
 	IsPlatform bool `json:"platform,omitempty"`
 }
 
@@ -131,7 +131,8 @@ func (c *LevelCounts) Of(level podsecurity.Level) *int {
 func (c LevelCounts) describe(none string) string {
 	var parts []string
 	for _, level := range append(podsecurity.Levels(), "") {
-		if count := *c.Of(level); count > 0 {
+		count := *c.Of(level)
+		if count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count, cmp.Or(string(level), none)))
 		}
 	}
@@ -169,7 +170,9 @@ func New(about About, assessments []assess.Assessment, coverage *files.Coverage)
 	for obstacle := range maps.Keys(heldBack) {
 		o.Causes = append(o.Causes, Cause{obstacle, obstacle.String(), len(heldBack[obstacle]), heldBack[obstacle]})
 	}
-	slices.SortFunc(o.Causes, func(a, b Cause) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Title, b.Title)) })
+	slices.SortFunc(
+		o.Causes, func(a, b Cause) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Title, b.Title)) },
+	)
 	return o
 }
 
@@ -179,7 +182,9 @@ func isPlatform(a assess.Assessment) bool {
 	if a.Sync.Reason == string(plan.ExemptPayload) {
 		return a.Name != metav1.NamespaceDefault
 	}
-	isOptedIn := slices.ContainsFunc(a.Labels, func(label assess.Label) bool { return label.Key == v1alpha1.SyncLabel && label.Value == "true" })
+	isOptedIn := slices.ContainsFunc(
+		a.Labels, func(label assess.Label) bool { return label.Key == v1alpha1.SyncLabel && label.Value == "true" },
+	)
 	return strings.HasPrefix(a.Name, "openshift-") && !isOptedIn
 }
 
@@ -235,17 +240,25 @@ func (o Overview) Summary() []string {
 		if o.Files.Excluded > 0 {
 			line += fmt.Sprintf(", %d excluded", o.Files.Excluded)
 		}
-		lines = append(lines, fmt.Sprintf("%s. %s judged, %d not judged.", line, words.Count(o.Judged, "pod spec"), len(o.NotJudged)))
+		lines = append(
+			lines, fmt.Sprintf("%s. %s judged, %d not judged.", line, words.Count(o.Judged, "pod spec"), len(o.NotJudged)),
+		)
 	}
 	if len(o.Namespaces) == 0 {
 		return append(lines, "No namespace and no workload was judged.")
 	}
 	blockers := "No blockers."
-	if blocked := len(o.Blocked()); blocked > 0 {
+	blocked := len(o.Blocked())
+	if blocked > 0 {
 		blockers = fmt.Sprintf("Blockers in %s.", words.Count(blocked, "namespace"))
 	} else if len(o.NotJudged)+len(o.Unread()) > 0 {
 		blockers = "No blockers in what was judged."
 	}
-	return append(lines, fmt.Sprintf("%s. Enforced: %s. Passes: %s. %s",
-		words.Count(len(o.Namespaces), "namespace"), o.Counts.Present.describe("with no label"), o.Counts.Needed.describe("undecided"), blockers))
+	return append(lines, fmt.Sprintf(
+		"%s. Enforced: %s. Passes: %s. %s",
+		words.Count(len(o.Namespaces), "namespace"),
+		o.Counts.Present.describe("with no label"),
+		o.Counts.Needed.describe("undecided"),
+		blockers,
+	))
 }

@@ -42,7 +42,8 @@ type segment struct {
 
 // rank orders levels by looseness, with none last.
 func rank(level podsecurity.Level) int {
-	if looseness := podsecurity.Looseness(level); looseness >= 0 {
+	looseness := podsecurity.Looseness(level)
+	if looseness >= 0 {
 		return looseness
 	}
 	return len(podsecurity.Levels())
@@ -76,7 +77,8 @@ func groupByOwners(labels []assess.Label) []ownedLabels {
 	var groups []ownedLabels
 	for _, label := range labels {
 		key, owners := label.Key[strings.LastIndex(label.Key, "/")+1:], strings.Join(label.Owners, ", ")
-		switch i := slices.IndexFunc(groups, func(g ownedLabels) bool { return g.Owners == owners }); {
+		i := slices.IndexFunc(groups, func(g ownedLabels) bool { return g.Owners == owners })
+		switch {
 		case owners == "":
 		case i < 0:
 			groups = append(groups, ownedLabels{[]string{key}, owners})

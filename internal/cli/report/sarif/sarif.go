@@ -37,8 +37,22 @@ type writer struct {
 
 // Write returns a warning if it had to leave results out.
 func Write(w io.Writer, report overview.Overview) (warnings []string, err error) {
-	s := writer{run{Language: language, NewlineSequences: []string{"\r\n", "\n", "\r"}, ColumnKind: "unicodeCodePoints", Results: []result{}}, map[string]int{}}
-	s.Tool.Driver = driver{Name: "posture", Version: report.About.PostureVersion, Language: language, InformationURI: home, Rules: []rule{ruleOfNotJudged()}}
+	s := writer{
+		run{
+			Language:         language,
+			NewlineSequences: []string{"\r\n", "\n", "\r"},
+			ColumnKind:       "unicodeCodePoints",
+			Results:          []result{},
+		},
+		map[string]int{},
+	}
+	s.Tool.Driver = driver{
+		Name:           "posture",
+		Version:        report.About.PostureVersion,
+		Language:       language,
+		InformationURI: home,
+		Rules:          []rule{ruleOfNotJudged()},
+	}
 	for _, help := range podsecurity.AllCheckHelp() {
 		s.Tool.Driver.Rules = append(s.Tool.Driver.Rules, ruleOf(help))
 	}
@@ -53,14 +67,24 @@ func Write(w io.Writer, report overview.Overview) (warnings []string, err error)
 	}
 	done := invocation{ExecutionSuccessful: true}
 	for _, namespace := range report.Excepted() {
-		done.Notifications = append(done.Notifications, notification{"note", plain(fmt.Sprintf("In %s, %s.", namespace.Name, namespace.Exception))})
+		done.Notifications = append(
+			done.Notifications, notification{"note", plain(fmt.Sprintf("In %s, %s.", namespace.Name, namespace.Exception))},
+		)
 	}
 	if len(s.Results) > maxResults {
-		warnings = []string{fmt.Sprintf("only the first %d of %d results are written, as GitHub takes no more: give fewer paths, or use -o json", maxResults, len(s.Results))}
-		done.Notifications, s.Results = append(done.Notifications, notification{"warning", plain(warnings[0])}), s.Results[:maxResults]
+		warnings = []string{
+			fmt.Sprintf(
+				"only the first %d of %d results are written, as GitHub takes no more: give fewer paths, or use -o json",
+				maxResults, len(s.Results),
+			),
+		}
+		done.Notifications = append(done.Notifications, notification{"warning", plain(warnings[0])})
+		s.Results = s.Results[:maxResults]
 	}
 	s.Invocations = []invocation{done}
-	return warnings, output.WriteData(w, output.JSON, log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{s.run}})
+	return warnings, output.WriteData(
+		w, output.JSON, log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{s.run}},
+	)
 }
 
 func ruleOf(help podsecurity.CheckHelp) rule {
@@ -71,7 +95,8 @@ func ruleOf(help podsecurity.CheckHelp) rule {
 	}
 	r.DefaultConfiguration.Level, r.Properties.Tags = "error", []string{"security", "kubernetes", string(help.Level)}
 	// GitHub shows these as medium and high.
-	if r.Properties.SecuritySeverity = "5.0"; help.Level == podsecurity.Baseline {
+	r.Properties.SecuritySeverity = "5.0"
+	if help.Level == podsecurity.Baseline {
 		r.Properties.SecuritySeverity = "8.0"
 	}
 	return r
@@ -79,9 +104,14 @@ func ruleOf(help podsecurity.CheckHelp) rule {
 
 func ruleOfNotJudged() rule {
 	r := rule{
-		ID: notJudgedRule, ShortDescription: text{"Not judged"}, HelpURI: home + "/blob/main/docs/files.md#what-is-not-judged",
-		FullDescription: text{"This may lead to pods that posture could not judge, so they are not known to pass."},
-		Help:            text{"Mend what the message names, or render the manifests and judge those. To accept the gap, leave the file out with --exclude."},
+		ID:               notJudgedRule,
+		ShortDescription: text{"Not judged"},
+		HelpURI:          home + "/blob/main/docs/files.md#what-is-not-judged",
+		FullDescription:  text{"This may lead to pods that posture could not judge, so they are not known to pass."},
+		Help: text{
+			"Fix what the message names, or render the manifests and judge those. " +
+				"To accept the gap, leave the file out with --exclude.",
+		},
 	}
 	r.DefaultConfiguration.Level, r.Properties.Tags = "warning", []string{"kubernetes"}
 	return r
@@ -102,7 +132,10 @@ func (s *writer) addBlocker(namespace overview.Namespace, blocker overview.Block
 		if origin != "" {
 			rendered = ", as rendered from " + origin + ","
 		}
-		message := fmt.Sprintf("%s %s in namespace %s%s would fail %s: %s.", blocker.Kind, blocker.Name, namespace.Name, rendered, namespace.Target, finding.Failure)
+		message := fmt.Sprintf(
+			"%s %s in namespace %s%s would fail %s: %s.", blocker.Kind, blocker.Name, namespace.Name, rendered, namespace.Target,
+			finding.Failure,
+		)
 		s.add(i, finding.Place, message,
 			origin, namespace.Name, blocker.Kind, blocker.Name, finding.Container, index.ReplaceAllString(finding.Field, ""))
 	}
@@ -118,7 +151,11 @@ func (s *writer) add(ruleIndex int, at files.Place, message string, identity ...
 	hash := fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.ID, uriOf(at.File), identity)))
 	s.repeats[hash]++
 	s.Results = append(s.Results, result{
-		RuleID: r.ID, RuleIndex: ruleIndex, Level: r.DefaultConfiguration.Level, Message: plain(message), Locations: []location{where},
+		RuleID:    r.ID,
+		RuleIndex: ruleIndex,
+		Level:     r.DefaultConfiguration.Level,
+		Message:   plain(message),
+		Locations: []location{where},
 		// GitHub reads only the fingerprint of this name.
 		PartialFingerprints: map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, s.repeats[hash])},
 	})
@@ -136,7 +173,8 @@ var brackets = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
 
 // plain keeps a name from becoming a link, which SARIF writes as Markdown does.
 func plain(message string) text {
-	if message = output.Safe(message); strings.Contains(message, "](") {
+	message = output.Safe(message)
+	if strings.Contains(message, "](") {
 		message = brackets.Replace(message)
 	}
 	return text{message}

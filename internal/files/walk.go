@@ -1,14 +1,14 @@
 package files
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/posture-operator/posture/internal/files/realpath"
 )
 
 // file is one of the files under the given paths.
@@ -25,29 +25,10 @@ type file struct {
 // StandardInput is the name that it has in answers.
 const StandardInput = "standard input"
 
-// RealPath returns the absolute path without links. If the path leads nowhere, it is only made absolute.
+// RealPath is realpath.Of, with an error that does not repeat the path.
 func RealPath(path string) (string, error) {
-	// Links come first, since making a path absolute takes ".." for a step back in its text.
-	resolved, linkErr := filepath.EvalSymlinks(path)
-	if linkErr != nil {
-		resolved = path
-	}
-	resolved, err := absolute(resolved)
-	return resolved, cmp.Or(Cause(linkErr), err)
-}
-
-// absolute is filepath.Abs, but resolves the links in the working directory first, so that ".." leads where it
-// really does.
-func absolute(path string) (string, error) {
-	// On Windows, \deploy and C:deploy are not absolute, but do not start from the working directory either.
-	if filepath.VolumeName(path) != "" || strings.HasPrefix(path, string(filepath.Separator)) {
-		return filepath.Abs(path)
-	}
-	here, err := os.Getwd()
-	if err == nil {
-		here, err = filepath.EvalSymlinks(here)
-	}
-	return filepath.Join(here, path), Cause(err)
+	resolved, err := realpath.Of(path)
+	return resolved, Cause(err)
 }
 
 func isWithin(dir, path string) bool {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/posture-operator/posture/internal/files/realpath"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
@@ -115,7 +116,7 @@ func (g *Graph) content(path string) ([]byte, error) {
 
 // resolve follows links. A file that is not on the disk may still be one that read knows.
 func resolve(path string) (resolved string, isDir bool) {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := realpath.Of(path)
 	if err != nil {
 		return path, false
 	}

@@ -169,12 +169,12 @@ func TestAPodInTwoDumpsCountsOnce(t *testing.T) {
 }
 
 func TestBlockersAreGroupedByWhatToFix(t *testing.T) {
-	const template = "{apiVersion: %s, kind: %s, metadata: {name: %s, ownerReferences: [{controller: true, kind: %s, name: %s}]}, spec: %s}\n---\n"
+	const template = "{apiVersion: %s, kind: %s, metadata: {name: %s, ownerReferences: [{controller: true, apiVersion: %s, kind: %s, name: %s}]}, spec: %s}\n---\n"
 	const spec = "{hostPID: true, containers: [{name: c}]}"
-	input := fmt.Sprintf(template, "v1", "Pod", "web-1-a", "ReplicaSet", "web-1", spec) +
-		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "web-1", "Deployment", "web", "{template: {spec: "+spec+"}}") +
-		fmt.Sprintf(template, "v1", "Pod", "etcd-a", "Node", "a", spec) +
-		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "circle", "ReplicaSet", "circle", "{template: {spec: "+spec+"}}")
+	input := fmt.Sprintf(template, "v1", "Pod", "web-1-a", "apps/v1", "ReplicaSet", "web-1", spec) +
+		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "web-1", "apps/v1", "Deployment", "web", "{template: {spec: "+spec+"}}") +
+		fmt.Sprintf(template, "v1", "Pod", "etcd-a", "v1", "Node", "a", spec) +
+		fmt.Sprintf(template, "apps/v1", "ReplicaSet", "circle", "apps/v1", "ReplicaSet", "circle", "{template: {spec: "+spec+"}}")
 	NewWithT(t).Expect(run(t, input, "posture report -f - --level baseline").out).To(ContainSubstring(`
   Deployment web (pod web-1-a): host namespaces
   Pod etcd-a: host namespaces

@@ -17,7 +17,8 @@ import (
 )
 
 var policiesByCondition = prometheus.NewDesc("posture_policies",
-	"Policies, by kind and by the condition that is True. One whose status is of an older spec counts as Reconciling. Finished dry runs are left out.",
+	"Policies, by kind and by the condition that is True. "+
+		"One whose status is of an older spec counts as Reconciling. Finished dry runs are left out.",
 	[]string{"kind", "condition"}, nil)
 
 // policyMetrics counts the policies as they are stored, so that it also tells of those that no leader has seen to.
@@ -27,7 +28,9 @@ type policyMetrics map[string]*feed.Feed[string]
 func Setup(env controllers.Env) error {
 	feeds := policyMetrics{}
 	for kind, source := range map[string]feed.Source{
-		"PodSecurityPolicySync": podfacts.Policies(env.Live), "TLSProfilePolicy": tlsfacts.Policies(env.Live), "UserGroupResolution": identityfacts.Policies(env.Live),
+		"PodSecurityPolicySync": podfacts.Policies(env.Live),
+		"TLSProfilePolicy":      tlsfacts.Policies(env.Live),
+		"UserGroupResolution":   identityfacts.Policies(env.Live),
 	} {
 		feeds[kind] = feed.New(source,
 			func(policy status.Policy) (string, bool) {
@@ -49,7 +52,9 @@ func (m policyMetrics) Collect(samples chan<- prometheus.Metric) {
 		if f.Err() != nil {
 			continue // No sample is better than a count of none.
 		}
-		counts := map[string]float64{v1alpha1.ConditionReady: 0, v1alpha1.ConditionReconciling: 0, v1alpha1.ConditionStalled: 0}
+		counts := map[string]float64{
+			v1alpha1.ConditionReady: 0, v1alpha1.ConditionReconciling: 0, v1alpha1.ConditionStalled: 0,
+		}
 		for _, condition := range f.In("") {
 			counts[condition]++
 		}

@@ -59,10 +59,13 @@ func Setup(env controllers.Env, rollouts *Rollouts) error {
 	versions := func(source feed.Source) *feed.Feed[string] {
 		return feed.New(source, func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
 	}
+	policies := feed.New(tlsfacts.Policies(env.Live),
+		func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true })
+	pools := feed.Source{Client: env.Live, Resource: tlsfacts.PoolsResource, List: &mcfgv1.MachineConfigPoolList{}}
 	r := &reconciler{
 		Env:       env,
-		policies:  feed.New(tlsfacts.Policies(env.Live), func(p *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, bool) { return p, true }),
-		pools:     versions(feed.Source{Client: env.Live, Resource: tlsfacts.PoolsResource, List: &mcfgv1.MachineConfigPoolList{}}),
+		policies:  policies,
+		pools:     versions(pools),
 		configs:   versions(tlsfacts.KubeletConfigs(env.Live)),
 		apiServer: versions(tlsfacts.APIServer(env.Live)),
 		nodes:     feed.New(tlsfacts.Nodes(env.Live), tlsprofile.NewNode),
@@ -117,7 +120,9 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 		err := r.converge(ctx, policy, &plan)
 		updated, unwritten := r.report(ctx, policy, &plan, err)
 		next, err := loop.Result(errors.Join(err, unwritten))
-		reported, failures, waits = append(reported, updated), append(failures, err), append(waits, next.RequeueAfter)
+		reported = append(reported, updated)
+		failures = append(failures, err)
+		waits = append(waits, next.RequeueAfter)
 		for _, pool := range plan.Pools {
 			waits = append(waits, pool.Recheck)
 		}
@@ -129,7 +134,8 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	countTLSPools(pools)
 
 	waits = slices.DeleteFunc(waits, func(wait time.Duration) bool { return wait <= 0 })
-	if err := errors.Join(failures...); err != nil || len(waits) == 0 {
+	err = errors.Join(failures...)
+	if err != nil || len(waits) == 0 {
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: slices.Min(waits)}, nil
@@ -178,17 +184,19 @@ func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	cluster.Err = orWatchForbidden(cluster.Err, r.pools, r.configs)
 	cluster.APIServerErr = orWatchForbidden(cluster.APIServerErr, r.apiServer)
 	r.nodes.Enable(cluster.NeedsNodes())
-	if cluster.NodesErr = r.nodes.Err(); cluster.NodesErr == nil {
+	cluster.NodesErr = r.nodes.Err()
+	if cluster.NodesErr == nil {
 		cluster.Nodes, cluster.NodesErr = r.nodes.In(""), r.nodes.Err()
 	}
 	return cluster, nil
 }
 
-// orWatchForbidden returns err, else the refusal of a watch: we could read, but would not hear of the next change. A feed
-// that fails in any other way wakes us when it is over that.
+// orWatchForbidden returns err, else the refusal of a watch: we could read, but would not hear of the next change. A
+// feed that fails in any other way wakes us when it is over that.
 func orWatchForbidden(err error, feeds ...*feed.Feed[string]) error {
 	for _, f := range feeds {
-		if refusal := f.Err(); err == nil && apierrors.IsForbidden(refusal) {
+		refusal := f.Err()
+		if err == nil && apierrors.IsForbidden(refusal) {
 			err = refusal
 		}
 	}

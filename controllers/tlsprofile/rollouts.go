@@ -20,7 +20,8 @@ type Rollouts struct {
 func (r *Rollouts) set(policies []*v1alpha1.TLSProfilePolicy) {
 	var rolling []string
 	for _, policy := range policies {
-		if counts := policy.Status.PoolCounts; counts != nil && counts.RollingOut > 0 && !policy.Spec.DryRun {
+		counts := policy.Status.PoolCounts
+		if counts != nil && counts.RollingOut > 0 && !policy.Spec.DryRun {
 			rolling = append(rolling, policy.Name)
 		}
 	}

@@ -29,14 +29,16 @@ func (r *reconciler) report(
 		plan.SetPoolStatus(&updated.Status)
 	case outcome.Condition == v1alpha1.ConditionStalled:
 		// What was last seen of the pools would grow stale, and hold up the operator's upgrade.
-		updated.Status.PoolCounts, updated.Status.Pools, updated.Status.OmittedPools, updated.Status.UnreachedPools = nil, nil, 0, nil
+		updated.Status.PoolCounts, updated.Status.UnreachedPools = nil, nil
+		updated.Status.Pools, updated.Status.OmittedPools = nil, 0
 	}
 	if err := r.Reporter.Report(ctx, policy, updated, outcome); err != nil {
 		return updated, err
 	}
 	for _, adjustment := range updated.Status.Adjustments {
-		news := policy.Status.ObservedGeneration != policy.Generation || !slices.Contains(policy.Status.Adjustments, adjustment)
-		if adjustment.Reason == v1alpha1.ReasonVersionLowered && news {
+		isNew := policy.Status.ObservedGeneration != policy.Generation ||
+			!slices.Contains(policy.Status.Adjustments, adjustment)
+		if adjustment.Reason == v1alpha1.ReasonVersionLowered && isNew {
 			r.Reporter.Event(updated, corev1.EventTypeWarning, adjustment.Reason, adjustment.Message)
 		}
 	}

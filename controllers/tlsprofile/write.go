@@ -24,7 +24,8 @@ func (r *reconciler) converge(ctx context.Context, policy *v1alpha1.TLSProfilePo
 	failures := []error{plan.Err}
 	hasWrites := false
 	for _, pool := range plan.Pools {
-		failures, hasWrites = append(failures, pool.Err), hasWrites || len(pool.Writes) > 0
+		failures = append(failures, pool.Err)
+		hasWrites = hasWrites || len(pool.Writes) > 0
 	}
 	if !hasWrites || policy.Spec.DryRun || policy.Spec.Paused {
 		return errors.Join(failures...)
@@ -79,7 +80,9 @@ func (r *reconciler) confirmPolicy(ctx context.Context, policy *v1alpha1.TLSProf
 }
 
 // saveRepairCount saves the records before a repair is sent. Without that, a crash would forget a reboot.
-func (r *reconciler) saveRepairCount(ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan) error {
+func (r *reconciler) saveRepairCount(
+	ctx context.Context, policy *v1alpha1.TLSProfilePolicy, plan *tlsprofile.Plan,
+) error {
 	records := plan.Records()
 	repairing := slices.ContainsFunc(records, func(record v1alpha1.PoolRecord) bool { return record.Repairing })
 	if !repairing || equality.Semantic.DeepEqual(records, policy.Status.Records) {

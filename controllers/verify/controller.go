@@ -52,7 +52,7 @@ type reconciler struct {
 func Setup(env controllers.Env) error {
 	r := &reconciler{
 		Env:      env,
-		policies: feed.New(tlsfacts.Policies(env.Live), whatConcernsUs),
+		policies: feed.New(tlsfacts.Policies(env.Live), verifiedPolicyDigest),
 		nodes:    feed.New(tlsfacts.Nodes(env.Live), tlsprofile.NewNode),
 		limiter:  flowcontrol.NewTokenBucketRateLimiter(kubeletsPerSecond, kubeletsAtOnce),
 	}
@@ -68,12 +68,14 @@ func specID(policy *v1alpha1.TLSProfilePolicy) string {
 	return fmt.Sprint(policy.UID, "/", policy.Generation)
 }
 
-// whatConcernsUs keeps the policies that ask to be verified, or once did. The other loop's part of status changes
+// verifiedPolicyDigest keeps the policies that ask to be verified, or once did. The other loop's part of status changes
 // whenever their profile or their pools do.
-func whatConcernsUs(policy *v1alpha1.TLSProfilePolicy) (string, bool) {
+func verifiedPolicyDigest(policy *v1alpha1.TLSProfilePolicy) (string, bool) {
 	s := policy.Status
-	return fmt.Sprint(specID(policy), s.TLSMinVersion, s.TLSCipherSuites, s.TLSCurvePreferences, s.Pools, s.PoolCounts, s.UnreachedPools),
-		policy.Spec.Verify != nil || meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionVerified) != nil
+	digest := fmt.Sprint(specID(policy), s.TLSMinVersion, s.TLSCipherSuites, s.TLSCurvePreferences,
+		s.Pools, s.PoolCounts, s.UnreachedPools)
+	wasVerified := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionVerified) != nil
+	return digest, policy.Spec.Verify != nil || wasVerified
 }
 
 // Reconcile asks the kubelets that are due, and reports on each policy.
@@ -118,7 +120,8 @@ func (r *reconciler) read(ctx context.Context) (*tlsprofile.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.nodes.Enable(len(policies) > 0); len(policies) == 0 {
+	r.nodes.Enable(len(policies) > 0)
+	if len(policies) == 0 {
 		return &tlsprofile.Cluster{}, nil
 	}
 	if err := r.nodes.Err(); errors.Is(err, feed.ErrLoading) {

@@ -69,16 +69,19 @@ func (r *reconciler) save(ctx context.Context, stored, updated *v1alpha1.TLSProf
 
 // needsAttention is false for a verdict that may turn True by itself.
 func needsAttention(verdict tlsprofile.Verdict) bool {
-	return verdict.Status != metav1.ConditionTrue && verdict.Reason != v1alpha1.ReasonVerifying && verdict.Reason != string(v1alpha1.PoolRollingOut)
+	return verdict.Status != metav1.ConditionTrue && verdict.Reason != v1alpha1.ReasonVerifying &&
+		verdict.Reason != string(v1alpha1.PoolRollingOut)
 }
 
 var (
 	kubelets = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "posture_tls_kubelets", Help: "Kubelets under spec.verify, by the result of the last handshakes. Dry runs are left out.",
+		Name: "posture_tls_kubelets",
+		Help: "Kubelets under spec.verify, by the result of the last handshakes. Dry runs are left out.",
 	}, []string{"result"})
 	unverified = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
 		Name: "posture_tls_unverified_policies",
-		Help: "TLSProfilePolicies whose condition Verified is not True. Dry runs, rollouts and unfinished first checks are left out.",
+		Help: "TLSProfilePolicies whose condition Verified is not True. " +
+			"Dry runs, rollouts and unfinished first checks are left out.",
 	})
 )
 
@@ -86,7 +89,9 @@ func count(verdicts []tlsprofile.Verdict) {
 	var matching, differing, unreachable, policies float64
 	for _, verdict := range verdicts {
 		if d := verdict.Details; d != nil {
-			matching, differing, unreachable = matching+float64(d.Matching), differing+float64(d.Differing), unreachable+float64(d.Unreachable)
+			matching += float64(d.Matching)
+			differing += float64(d.Differing)
+			unreachable += float64(d.Unreachable)
 		}
 		if needsAttention(verdict) {
 			policies++

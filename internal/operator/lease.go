@@ -23,9 +23,9 @@ var errLeaseLapsed = errors.New("the operator's lease may have lapsed, so the wr
 
 // leaseGuard stops the writes of the leader's loops once another replica may be the leader.
 //
-// Leader election alone does not. A process that was paused, as on a frozen node, wakes with its queues full, and goes on
-// for ten more seconds before it gives up on the lease. So the guard sits on the connection, sees each renewal there, and
-// checks its age just before a write is sent.
+// Leader election alone does not. A process that was paused, as on a frozen node, wakes with its queues full, and goes
+// on for ten more seconds before it gives up on the lease. So the guard sits on the connection, sees each renewal
+// there, and checks its age just before a write is sent.
 type leaseGuard struct {
 	// renewed is when the last renewal that succeeded was sent.
 	renewed atomic.Pointer[time.Time]
@@ -54,7 +54,8 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		return nil, errLeaseLapsed
 	}
 	response, err := t.next.RoundTrip(request)
-	if writes && err == nil && response.StatusCode < http.StatusMultipleChoices && strings.Contains(request.URL.Path, "/apis/coordination.k8s.io/") {
+	succeeded := err == nil && response.StatusCode < http.StatusMultipleChoices
+	if writes && succeeded && strings.Contains(request.URL.Path, "/apis/coordination.k8s.io/") {
 		t.guard.renewed.Store(&now)
 	}
 	return response, err

@@ -12,7 +12,8 @@ import (
 // NewLog returns the log of a process that stops when ctx ends. From then on, what follows from the stop itself is no
 // error, though client-go and controller-runtime report it as one, and would set off an alert at each restart.
 func NewLog(ctx context.Context, to io.Writer, verbosity int) logr.Logger {
-	return logr.FromSlogHandler(shutdownLogFilter{slog.NewJSONHandler(to, &slog.HandlerOptions{Level: slog.Level(-verbosity)}), ctx.Err})
+	handler := slog.NewJSONHandler(to, &slog.HandlerOptions{Level: slog.Level(-verbosity)})
+	return logr.FromSlogHandler(shutdownLogFilter{handler, ctx.Err})
 }
 
 // shutdownLogFilter lowers the errors that follow from an orderly stop to information.

@@ -24,7 +24,8 @@ func limitMemory(ctx context.Context) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	switch limit, err := memlimit.Set(memlimit.WithRatio(heapShare), memlimit.WithRefreshInterval(ctx, time.Minute)); {
+	limit, err := memlimit.Set(memlimit.WithRatio(heapShare), memlimit.WithRefreshInterval(ctx, time.Minute))
+	switch {
 	case err != nil:
 		ctrl.Log.V(1).Info("Found no container's memory limit", "cause", err.Error())
 	case limit < math.MaxInt64:

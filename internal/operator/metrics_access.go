@@ -66,7 +66,9 @@ func review(api kubernetes.Interface, request *http.Request) (int, error) {
 	user := who.Status.User
 	question := authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: strings.ToLower(request.Method), Path: request.URL.Path},
+		NonResourceAttributes: &authorizationv1.NonResourceAttributes{
+			Verb: strings.ToLower(request.Method), Path: request.URL.Path,
+		},
 	}
 	for key, values := range user.Extra {
 		question.Extra[key] = authorizationv1.ExtraValue(values) // An OpenShift token's scopes are here.

@@ -99,7 +99,8 @@ func (p *servingProfile) follow(env controllers.Env) error {
 }
 
 func (p *servingProfile) newFeed(live client.WithWatch) *feed.Feed[configv1.APIServerSpec] {
-	apiServer := feed.New(tlsfacts.APIServer(live), func(s *configv1.APIServer) (configv1.APIServerSpec, bool) { return s.Spec, true })
+	apiServer := feed.New(tlsfacts.APIServer(live),
+		func(s *configv1.APIServer) (configv1.APIServerSpec, bool) { return s.Spec, true })
 	apiServer.OnChange(func(feed.Change[configv1.APIServerSpec]) { p.update(apiServer) })
 	apiServer.OnRefresh(func() { p.update(apiServer) })
 	apiServer.OnRefresh(func() { p.restWhileMissing(apiServer) })
@@ -113,7 +114,8 @@ func (p *servingProfile) restWhileMissing(apiServer *feed.Feed[configv1.APIServe
 	const shortestRest, longestRest = 3 * time.Second, 10 * time.Minute
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch err := apiServer.Err(); {
+	err := apiServer.Err()
+	switch {
 	case err == nil:
 		p.missingSince = time.Time{}
 	case errors.Is(err, kube.ErrAPIMissing) && !p.resting:

@@ -24,9 +24,15 @@ const drainDelay = 5 * time.Second
 
 // Validate checks the flags.
 func (o Options) Validate() error {
-	for _, flag := range [][2]string{{"metrics", o.MetricsAddress}, {"health-probe", o.HealthProbeAddress}, {"pprof", o.PprofAddress}} {
-		if _, _, err := net.SplitHostPort(flag[1]); err != nil && flag[1] != "0" && flag[1] != "" {
-			return fmt.Errorf("--%s-bind-address is %q, but must be host:port, or 0 for none", flag[0], flag[1])
+	addresses := []struct{ flag, value string }{
+		{"metrics", o.MetricsAddress}, {"health-probe", o.HealthProbeAddress}, {"pprof", o.PprofAddress},
+	}
+	for _, address := range addresses {
+		if address.value == "0" || address.value == "" {
+			continue
+		}
+		if _, _, err := net.SplitHostPort(address.value); err != nil {
+			return fmt.Errorf("--%s-bind-address is %q, but must be host:port, or 0 for none", address.flag, address.value)
 		}
 	}
 	if _, err := o.TLS.parse(); err != nil {
@@ -39,10 +45,12 @@ func (o Options) Validate() error {
 func (o Options) identity() (identitycontroller.Options, error) {
 	settings := identitycontroller.Options{CertValidity: o.CertValidity, CAValidity: o.CAValidity}
 	if o.CertValidity < pki.MinCertValidity {
-		return settings, fmt.Errorf("--cert-validity is %s, but must be at least %.0fs", o.CertValidity, pki.MinCertValidity.Seconds())
+		return settings, fmt.Errorf("--cert-validity is %s, but must be at least %.0fs",
+			o.CertValidity, pki.MinCertValidity.Seconds())
 	}
 	if o.CAValidity < pki.MinCAValidity {
-		return settings, fmt.Errorf("--ca-validity is %s, but must be at least %.0fs", o.CAValidity, pki.MinCAValidity.Seconds())
+		return settings, fmt.Errorf("--ca-validity is %s, but must be at least %.0fs",
+			o.CAValidity, pki.MinCAValidity.Seconds())
 	}
 	if _, _, err := net.SplitHostPort(o.WebhookAddress); err != nil {
 		return settings, fmt.Errorf("--webhook-bind-address is %q, but must be host:port, such as :9443", o.WebhookAddress)
@@ -51,7 +59,8 @@ func (o Options) identity() (identitycontroller.Options, error) {
 		return settings, nil
 	}
 	base, err := url.Parse(o.WebhookURL)
-	if err != nil || base.Scheme != "https" || base.Hostname() == "" || base.User != nil || base.RawQuery != "" || base.Fragment != "" {
+	if err != nil || base.Scheme != "https" || base.Hostname() == "" ||
+		base.User != nil || base.RawQuery != "" || base.Fragment != "" {
 		return settings, errors.New("--webhook-url must be https://host[:port][/path], with no user, query or fragment")
 	}
 	settings.URL = base
@@ -60,7 +69,9 @@ func (o Options) identity() (identitycontroller.Options, error) {
 
 // addWebhook adds UserGroupResolution with its server. The manager must run under the context that it returns, which
 // ends only when the server has drained after ctx: a request in flight still needs the caches.
-func addWebhook(ctx context.Context, env controllers.Env, options Options, serving *servingProfile) (context.Context, error) {
+func addWebhook(
+	ctx context.Context, env controllers.Env, options Options, serving *servingProfile,
+) (context.Context, error) {
 	settings, err := options.identity()
 	if err != nil {
 		return nil, err
@@ -75,7 +86,10 @@ func addWebhook(ctx context.Context, env controllers.Env, options Options, servi
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(env.Manager.Add(server), env.Manager.AddReadyzCheck("webhook", webhookReady(server, shared))); err != nil {
+	if err := env.Manager.Add(server); err != nil {
+		return nil, err
+	}
+	if err := env.Manager.AddReadyzCheck("webhook", webhookReady(server, shared)); err != nil {
 		return nil, err
 	}
 
@@ -95,14 +109,18 @@ func addWebhook(ctx context.Context, env controllers.Env, options Options, servi
 }
 
 func webhookReady(server *webhook.Server, shared identitycontroller.Shared) func(*http.Request) error {
-	// Caches are waited for once. A new policy fills them on every replica at the same time, and must not empty the Service.
+	// Caches are waited for once. A new policy fills them on every replica at the same time, and must not empty the
+	// Service.
 	var loaded atomic.Bool
 	return func(*http.Request) error {
 		if server.Draining() {
 			return errors.New("the webhook is draining")
 		}
-		if _, err := shared.Keyring.Certificate(); err != nil || loaded.Load() {
+		if _, err := shared.Keyring.Certificate(); err != nil {
 			return err
+		}
+		if loaded.Load() {
+			return nil
 		}
 		err := cmp.Or(shared.Paths.Ready(), shared.Facts.Loading())
 		if err == nil {

@@ -112,7 +112,8 @@ func (r *Result) readRequested(profile *configv1.TLSSecurityProfile) error {
 	case profile.Type == "":
 		r.adjust(v1alpha1.ReasonProfileDefaulted, "The profile has no type, which the platform reads as Intermediate.")
 	case profile.Type == configv1.TLSProfileCustomType && profile.Custom == nil:
-		r.adjust(v1alpha1.ReasonProfileDefaulted, "The profile is Custom without custom, which the platform reads as Intermediate.")
+		r.adjust(v1alpha1.ReasonProfileDefaulted,
+			"The profile is Custom without custom, which the platform reads as Intermediate.")
 	default:
 		kind = profile.Type
 	}
@@ -121,11 +122,14 @@ func (r *Result) readRequested(profile *configv1.TLSSecurityProfile) error {
 	if kind == configv1.TLSProfileCustomType {
 		spec = &profile.Custom.TLSProfileSpec
 		if spec.MinTLSVersion == "" {
-			r.adjust(v1alpha1.ReasonProfileDefaulted, "The profile has no minimum version, which a kubelet reads as VersionTLS12.")
+			r.adjust(v1alpha1.ReasonProfileDefaulted,
+				"The profile has no minimum version, which a kubelet reads as VersionTLS12.")
 		}
-		if r.Groups = spec.Groups; len(r.Groups) > 0 {
-			r.adjust(v1alpha1.ReasonGroupsDropped, "Dropped the groups, so the kubelet uses Go's. They can be passed on once every "+
-				"kubelet is known to be Kubernetes %s or later.", groupsSince)
+		r.Groups = spec.Groups
+		if len(r.Groups) > 0 {
+			r.adjust(v1alpha1.ReasonGroupsDropped,
+				"Dropped the groups, so the kubelet uses Go's. They can be passed on once every "+
+					"kubelet is known to be Kubernetes %s or later.", groupsSince)
 		}
 	}
 	if spec == nil {
@@ -156,7 +160,8 @@ func (r *Result) clampVersion(bounds v1alpha1.TLSClamp) (configv1.TLSProtocolVer
 	case lowest > highest:
 		return "", fmt.Errorf("clamp.minVersion %s exceeds clamp.maxVersion %s", lowest, highest)
 	case requested < lowest:
-		r.adjust(v1alpha1.ReasonVersionRaised, "Raised the minimum version from %s to %s, which is clamp.minVersion.", requested, lowest)
+		r.adjust(v1alpha1.ReasonVersionRaised,
+			"Raised the minimum version from %s to %s, which is clamp.minVersion.", requested, lowest)
 		return lowest, nil
 	case requested > highest:
 		r.adjust(v1alpha1.ReasonVersionLowered, "Lowered the minimum version from %s to %s, which is clamp.maxVersion. "+
@@ -178,12 +183,15 @@ func (r *Result) usableCiphers(version configv1.TLSProtocolVersion) ([]Suite, er
 			r.adjust(reason, format, strings.Join(names, ", "))
 		}
 	}
-	note(parsed.Respelled, v1alpha1.ReasonCiphersRespelled, "Gave OpenSSL's spelling, the only one that a profile takes, to %s.")
+	note(parsed.Respelled, v1alpha1.ReasonCiphersRespelled,
+		"Gave OpenSSL's spelling, the only one that a profile takes, to %s.")
 	note(parsed.Repeated, v1alpha1.ReasonCiphersRepeated, "Kept only the first mention of %s.")
-	note(parsed.Dropped, v1alpha1.ReasonCiphersDropped, "Dropped what Go lacks or the platform does not pass to a kubelet: %s.")
+	note(parsed.Dropped, v1alpha1.ReasonCiphersDropped,
+		"Dropped what Go lacks or the platform does not pass to a kubelet: %s.")
 
 	usable := parsed.Usable
-	switch below13 := version < configv1.VersionTLS13; {
+	below13 := version < configv1.VersionTLS13
+	switch {
 	case !below13 && len(usable) == 0:
 		usable = intermediateSuites(true)
 		r.adjust(v1alpha1.ReasonCiphersFilled, "No usable suite was given, so the TLS 1.3 suites are listed.")

@@ -101,7 +101,8 @@ func (c *Cluster) ActingPolicy(pool *Pool) *v1alpha1.TLSProfilePolicy {
 	var acting *v1alpha1.TLSProfilePolicy
 	for i := range c.Policies {
 		policy := &c.Policies[i]
-		if !policy.Spec.DryRun && policy.DeletionTimestamp == nil && matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) &&
+		mayAct := !policy.Spec.DryRun && policy.DeletionTimestamp == nil
+		if mayAct && matches(&policy.Spec.MachineConfigPoolSelector, pool.Labels) &&
 			(acting == nil || v1alpha1.ComparePrecedence(policy, acting) < 0) {
 			acting = policy
 		}

@@ -125,7 +125,9 @@ func (s Server) required(version uint16, expected Expectation) (suites []string,
 	suites = s.servable(version, expected.CipherSuites)
 	if expected.FIPS {
 		// These are what every build of Go keeps in FIPS mode. Some keep more.
-		suites = slices.DeleteFunc(suites, func(name string) bool { return !strings.Contains(name, "_ECDHE_") || !strings.Contains(name, "_GCM_") })
+		suites = slices.DeleteFunc(suites, func(name string) bool {
+			return !strings.Contains(name, "_ECDHE_") || !strings.Contains(name, "_GCM_")
+		})
 	}
 	return suites, len(suites) > 0 || len(expected.CipherSuites) == 0 || version == tls.VersionTLS13
 }

@@ -96,8 +96,9 @@ func (k config) inForce() bool {
 func (k config) writer() string {
 	var latest *metav1.ManagedFieldsEntry
 	for i, entry := range k.ManagedFields {
-		if entry.Manager != managerName && entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:spec"`) &&
-			(latest == nil || !entry.Time.Before(latest.Time)) {
+		setsSpec := entry.FieldsV1 != nil && strings.Contains(entry.FieldsV1.GetRawString(), `"f:spec"`)
+		isLatest := latest == nil || !entry.Time.Before(latest.Time)
+		if entry.Manager != managerName && setsSpec && isLatest {
 			latest = &k.ManagedFields[i]
 		}
 	}
@@ -118,7 +119,8 @@ func contentDigest(spec mcfgv1.KubeletConfigSpec) string {
 func (c *Cluster) configs(keep func(config) bool) []config {
 	var kept []config
 	for i := range c.Configs {
-		if k := (config{&c.Configs[i]}); keep(k) {
+		k := config{&c.Configs[i]}
+		if keep(k) {
 			kept = append(kept, k)
 		}
 	}
@@ -138,7 +140,9 @@ func (c *Cluster) poolOf(k config) string {
 
 // oursOn returns our objects for a pool, the one that counts last. There are two during a succession.
 func (c *Cluster) oursOn(pool *Pool) []config {
-	ours := c.configs(func(k config) bool { return k.ours() && !k.deleting() && !k.isSetAside() && c.poolOf(k) == pool.Name })
+	ours := c.configs(func(k config) bool {
+		return k.ours() && !k.deleting() && !k.isSetAside() && c.poolOf(k) == pool.Name
+	})
 	slices.SortFunc(ours, func(a, b config) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), v1alpha1.CompareSeniority(a, b))
 	})

@@ -56,7 +56,8 @@ func (c content) applyLabels(object *mcfgv1.KubeletConfig) {
 }
 
 func (f field) label() string {
-	if label := ownedLabelPrefix + f.name(); len(validation.IsQualifiedName(label)) == 0 {
+	label := ownedLabelPrefix + f.name()
+	if len(validation.IsQualifiedName(label)) == 0 {
 		return label
 	}
 	return fmt.Sprintf("%s%.16x", ownedLabelPrefix, sha256.Sum256([]byte(f.name())))
@@ -91,7 +92,8 @@ func (p *poolPlanner) wantedContent() content {
 	kept := fieldsOf(wanted.spec.KubeletConfig).without(owned)
 	p.KeptSettings = describeKept(wanted.spec, kept)
 	wanted.spec.KubeletConfig = owned.over(kept).raw()
-	wanted.spec.MachineConfigPoolSelector, wanted.spec.TLSSecurityProfile = p.cluster.selectorFor(p.pool, inUse), p.profile.Profile()
+	wanted.spec.MachineConfigPoolSelector = p.cluster.selectorFor(p.pool, inUse)
+	wanted.spec.TLSSecurityProfile = p.profile.Profile()
 	wanted.ownedDigest = p.ownedDigestWith(carried)
 	wanted.labels = p.ownershipLabels(wanted.spec, owned)
 	if value := p.groupsLabelValue(); value != "" {
@@ -146,7 +148,8 @@ func (p *poolPlanner) added() mcfgv1.KubeletConfigSpec {
 		return added
 	}
 	// A custom pool's first object replaces the kubelet.conf that it has been taking from ours on worker.
-	if worker := p.cluster.pool(workerPool); p.Record.Written == "" && worker != nil && p.pool.inheritsFrom(worker) {
+	worker := p.cluster.pool(workerPool)
+	if p.Record.Written == "" && worker != nil && p.pool.inheritsFrom(worker) {
 		if ours := p.cluster.oursOn(worker); len(ours) > 0 && last(ours).accepted() {
 			return mcfgv1.KubeletConfigSpec{KubeletConfig: p.addedTo(last(ours)).KubeletConfig}
 		}
@@ -174,7 +177,8 @@ func (p *poolPlanner) carries(k config, f field) bool {
 // ownedDigestOf is a hash of one of our objects without what others have added. Their raw TLS keys count.
 func (p *poolPlanner) ownedDigestOf(k config) string {
 	owned := fieldsOf(k.Spec.KubeletConfig).without(fieldsOf(p.addedTo(k).KubeletConfig))
-	return contentDigest(mcfgv1.KubeletConfigSpec{TLSSecurityProfile: k.Spec.TLSSecurityProfile, KubeletConfig: owned.raw()})
+	spec := mcfgv1.KubeletConfigSpec{TLSSecurityProfile: k.Spec.TLSSecurityProfile, KubeletConfig: owned.raw()}
+	return contentDigest(spec)
 }
 
 // owns goes by the object's labels. If it has no record, as when an earlier release wrote it, a field is ours unless
@@ -219,7 +223,8 @@ func (p *poolPlanner) recordAdditions() {
 		return
 	}
 	text, _ := json.Marshal(p.addedTo(*p.current)) // It came from JSON.
-	if p.Record.Kept = string(text); p.Record.Kept == "{}" || len(text) > maxKeptRecord {
+	p.Record.Kept = string(text)
+	if p.Record.Kept == "{}" || len(text) > maxKeptRecord {
 		p.Record.Kept = ""
 	}
 }

@@ -76,7 +76,8 @@ func (p *poolPlanner) inheritedConfigs() []config {
 	// Nobody asked for that, so an object of ours that carries worker's settings goes on following them.
 	if p.current == nil {
 		// If ours has been deleted, the record tells whether it carried them.
-		if source := winner(inherited); source != nil && p.Record.Written == p.ownedDigestWith(source.otherSettings()) {
+		source := winner(inherited)
+		if source != nil && p.Record.Written == p.ownedDigestWith(source.otherSettings()) {
 			return inherited
 		}
 		return nil
@@ -100,7 +101,8 @@ func (c *Cluster) unreached(planned []PoolPlan) []v1alpha1.UnreachedPool {
 		if at < 0 || isPlanned || c.ActingPolicy(pool) != nil {
 			continue
 		}
-		if cause := pool.whyUnreached(c.pool(planned[at].Name), planned[at].Record.Delivered); cause != "" {
+		cause := pool.whyUnreached(c.pool(planned[at].Name), planned[at].Record.Delivered)
+		if cause != "" {
 			unreached = append(unreached, v1alpha1.UnreachedPool{Name: pool.Name, Message: fmt.Sprintf(
 				"It takes the MachineConfigs of pool %s, but %s. To give it the profile, select it too.", planned[at].Name, cause)})
 		}

@@ -32,7 +32,8 @@ type Expectation struct {
 // Expect returns the expectation that a kubelet has just this clamped profile.
 func (r Result) Expect(from Origin) *Expectation {
 	changesNothing := []string{
-		v1alpha1.ReasonProfileDefaulted, v1alpha1.ReasonCiphersRespelled, v1alpha1.ReasonCiphersRepeated, v1alpha1.ReasonCiphersDropped,
+		v1alpha1.ReasonProfileDefaulted, v1alpha1.ReasonCiphersRespelled,
+		v1alpha1.ReasonCiphersRepeated, v1alpha1.ReasonCiphersDropped,
 	}
 	return &Expectation{From: from, Settings: r.Kubelet, Adjustments: slices.DeleteFunc(slices.Clone(r.Adjustments),
 		func(a v1alpha1.TLSAdjustment) bool { return slices.Contains(changesNothing, a.Reason) })}
@@ -76,7 +77,8 @@ func (c *Cluster) Floor() (*Expectation, error) {
 // ExpectationOf is what a policy's kubelets should have. That needs no pools, so it is known on plain Kubernetes too.
 func (c *Cluster) ExpectationOf(policy *v1alpha1.TLSProfilePolicy) (*Expectation, error) {
 	var plan Plan
-	if plan.resolveProfile(c, policy); plan.Refusal != nil {
+	plan.resolveProfile(c, policy)
+	if plan.Refusal != nil {
 		plan.Err = errors.New(plan.Refusal.Message)
 	}
 	if plan.Err != nil {

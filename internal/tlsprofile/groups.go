@@ -25,7 +25,8 @@ type Group struct {
 
 var p256 = Group{configv1.TLSGroupSecP256r1, int32(tls.CurveP256)}
 
-// Groups are those that Go implements, in the order in which it prefers them. A test holds them to the platform's table.
+// Groups are those that Go implements, in the order in which it prefers them. A test holds them to the platform's
+// table.
 var Groups = []Group{
 	{configv1.TLSGroupX25519MLKEM768, int32(tls.X25519MLKEM768)},
 	{configv1.TLSGroupSecP256r1MLKEM768, int32(tls.SecP256r1MLKEM768)},
@@ -66,7 +67,9 @@ func GroupNames(groups []Group) []string {
 
 // hasGroup reports whether the settings list a group of some sort.
 func (s Settings) hasGroup(match func(Group) bool) bool {
-	return slices.ContainsFunc(Groups, func(g Group) bool { return match(g) && slices.Contains(s.CurvePreferences, g.Number) })
+	return slices.ContainsFunc(Groups, func(g Group) bool {
+		return match(g) && slices.Contains(s.CurvePreferences, g.Number)
+	})
 }
 
 // groupsSince is the first Kubernetes whose kubelet has tlsCurvePreferences.
@@ -160,7 +163,8 @@ func (k config) hasGroupsOf(profile Result) bool {
 // Groups that an object holds back wait for the admin's consent, or for a change of the profile.
 func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) (Result, error) {
 	passed := dropped
-	if passed.PassOnGroups(); len(passed.Kubelet.CurvePreferences) == 0 {
+	passed.PassOnGroups()
+	if len(passed.Kubelet.CurvePreferences) == 0 {
 		return dropped, nil
 	}
 	pools := slices.DeleteFunc(c.selected(&policy.Spec.MachineConfigPoolSelector), func(pool *Pool) bool {
@@ -169,7 +173,8 @@ func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) 
 	})
 	var holding []string
 	for _, pool := range pools {
-		switch ours := c.oursOn(pool); {
+		ours := c.oursOn(pool)
+		switch {
 		case len(ours) == 0:
 		case last(ours).Labels[groupsLabel] == groupsWritten:
 			return passed, nil
@@ -180,7 +185,8 @@ func (c *Cluster) withGroups(policy *v1alpha1.TLSProfilePolicy, dropped Result) 
 	if c.NodesErr != nil {
 		return Result{}, c.NodesErr
 	}
-	nodes := slices.DeleteFunc(slices.Clone(c.Nodes), func(n Node) bool { return !slices.Contains(pools, c.pool(c.PoolOfNode(n))) })
+	isElsewhere := func(n Node) bool { return !slices.Contains(pools, c.pool(c.PoolOfNode(n))) }
+	nodes := slices.DeleteFunc(slices.Clone(c.Nodes), isElsewhere)
 	if len(nodes) == 0 {
 		nodes = c.Nodes
 	}

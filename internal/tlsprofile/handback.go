@@ -151,7 +151,8 @@ func (p *poolPlanner) observeHandedBack() {
 	if p.current != nil {
 		p.Message += fmt.Sprintf(" KubeletConfig %s stays, for the settings of others that it holds.", p.current.Name)
 	}
-	if worker := p.cluster.pool(workerPool); worker != nil && p.pool.inheritsFrom(worker) {
+	worker := p.cluster.pool(workerPool)
+	if worker != nil && p.pool.inheritsFrom(worker) {
 		p.Message += " It takes the kubelet.conf of pool worker, with whatever TLS settings that has."
 	}
 	p.Message += p.describeNextPolicy()

@@ -46,7 +46,8 @@ func (c *Cluster) LeftBehind() []LeftBehind {
 			all = append(all, left)
 			continue
 		}
-		if policy := c.ActingPolicy(pool); policy == nil || policy.Spec.HandBack && k.handedBack() {
+		policy := c.ActingPolicy(pool)
+		if policy == nil || policy.Spec.HandBack && k.handedBack() {
 			p := poolPlanner{cluster: c, pool: pool}
 			p.survey()
 			all = append(all, p.judgeLeftBehind(k, left))

@@ -37,7 +37,11 @@ type Override struct {
 
 func overridden(s Settings, overrides []Override) Settings {
 	for _, o := range overrides {
-		s = Settings{*cmp.Or(o.MinVersion, &s.MinVersion), *cmp.Or(o.CipherSuites, &s.CipherSuites), *cmp.Or(o.CurvePreferences, &s.CurvePreferences)}
+		s = Settings{
+			MinVersion:       *cmp.Or(o.MinVersion, &s.MinVersion),
+			CipherSuites:     *cmp.Or(o.CipherSuites, &s.CipherSuites),
+			CurvePreferences: *cmp.Or(o.CurvePreferences, &s.CurvePreferences),
+		}
 	}
 	return s
 }
@@ -51,7 +55,8 @@ func sameOnTheWire(a, b Settings) bool {
 		if read.MinVersion == configv1.VersionTLS13 {
 			below13, goDefaults = nil, false
 		}
-		return fmt.Sprint(err, read.MinVersion, goDefaults, slices.Sorted(slices.Values(below13)), slices.Sorted(slices.Values(read.CurvePreferences)))
+		return fmt.Sprint(err, read.MinVersion, goDefaults,
+			slices.Sorted(slices.Values(below13)), slices.Sorted(slices.Values(read.CurvePreferences)))
 	}
 	return describe(a) == describe(b)
 }

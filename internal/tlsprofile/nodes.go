@@ -25,7 +25,8 @@ type Node struct {
 
 // NewNode takes what is needed of a Node. It keeps every one, and so can be the trim of a feed.
 func NewNode(object *corev1.Node) (Node, bool) {
-	n := Node{Name: object.Name, Labels: object.Labels, BootID: object.Status.NodeInfo.BootID, KubeletVersion: object.Status.NodeInfo.KubeletVersion}
+	info := object.Status.NodeInfo
+	n := Node{Name: object.Name, Labels: object.Labels, BootID: info.BootID, KubeletVersion: info.KubeletVersion}
 	port := cmp.Or(int(object.Status.DaemonEndpoints.KubeletEndpoint.Port), KubeletPort)
 	for _, kind := range []corev1.NodeAddressType{
 		corev1.NodeInternalIP, corev1.NodeExternalIP, corev1.NodeInternalDNS, corev1.NodeExternalDNS, corev1.NodeHostName,

@@ -104,10 +104,12 @@ func (c *Cluster) Plan(policy *v1alpha1.TLSProfilePolicy, now time.Time) Plan {
 	if plan.Refusal != nil || plan.Err != nil {
 		return plan
 	}
-	if plan.Refusal = checkSelector(&policy.Spec.MachineConfigPoolSelector); plan.Refusal != nil {
+	plan.Refusal = checkSelector(&policy.Spec.MachineConfigPoolSelector)
+	if plan.Refusal != nil {
 		return plan
 	}
-	if plan.Err = c.Err; plan.Err != nil {
+	plan.Err = c.Err
+	if plan.Err != nil {
 		return plan
 	}
 	pools := c.selected(&policy.Spec.MachineConfigPoolSelector)
@@ -141,7 +143,8 @@ func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
 		return
 	}
 	var err error
-	if p.Profile, p.Source, err = request.Resolve(c.APIServer); err == nil {
+	p.Profile, p.Source, err = request.Resolve(c.APIServer)
+	if err == nil {
 		p.Profile, p.Err = c.withGroups(policy, p.Profile)
 		return
 	}
@@ -152,7 +155,8 @@ func (p *Plan) resolveProfile(c *Cluster, policy *v1alpha1.TLSProfilePolicy) {
 	if p.Source == v1alpha1.ProfileFromAPIServer {
 		where += " of APIServer cluster"
 	}
-	p.Refusal = &Refusal{reason, fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)}
+	message := fmt.Sprintf("In %s, %v. Every KubeletConfig stays as it is until that is corrected.", where, err)
+	p.Refusal = &Refusal{reason, message}
 }
 
 // checkSelector refuses an empty or broken selector.
@@ -163,8 +167,8 @@ func checkSelector(selector *metav1.LabelSelector) *Refusal {
 	case err != nil:
 		return &Refusal{v1alpha1.ReasonInvalidSpec, fmt.Sprintf("In spec.machineConfigPoolSelector, %v. %s", err, stays)}
 	case parsed.Empty():
-		return &Refusal{v1alpha1.ReasonInvalidSpec, "spec.machineConfigPoolSelector is empty, which selects no pool, as in a " +
-			"KubeletConfig. Select the pools by a label, such as " + poolLabelPrefix + workerPool + ". " + stays}
+		return &Refusal{v1alpha1.ReasonInvalidSpec, "spec.machineConfigPoolSelector is empty, which selects no pool, " +
+			"as in a KubeletConfig. Select the pools by a label, such as " + poolLabelPrefix + workerPool + ". " + stays}
 	}
 	return nil
 }
@@ -187,7 +191,8 @@ func (c *Cluster) deselected(policy *v1alpha1.TLSProfilePolicy) []string {
 // WorstPools returns the pools that share the state which most needs attention.
 func (p *Plan) WorstPools() []PoolPlan {
 	for _, state := range v1alpha1.PoolStates {
-		if pools := slices.DeleteFunc(slices.Clone(p.Pools), func(pool PoolPlan) bool { return pool.State != state }); len(pools) > 0 {
+		pools := slices.DeleteFunc(slices.Clone(p.Pools), func(pool PoolPlan) bool { return pool.State != state })
+		if len(pools) > 0 {
 			return pools
 		}
 	}

@@ -61,7 +61,8 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 		}
 	case yields:
 		p.Record, p.KubeletConfig = v1alpha1.PoolRecord{Pool: pool.Name, Repairs: p.Record.Repairs, Yielded: true}, ""
-		p.setState(v1alpha1.PoolOverlap, "%s Raise spec.priority, or narrow the selector of either.", whyItActs(acting, policy))
+		p.setState(v1alpha1.PoolOverlap, "%s Raise spec.priority, or narrow the selector of either.",
+			whyItActs(acting, policy))
 	case policy.Spec.Paused:
 		p.decideWhilePaused()
 		p.recordAdditions()
@@ -71,7 +72,8 @@ func planPool(c *Cluster, policy *v1alpha1.TLSProfilePolicy, profile Result, poo
 		p.recordAdditions()
 	}
 	// While another writer's addition awaits acceptance, the machines still have all that is ours.
-	stillDelivered := slices.Contains([]v1alpha1.PoolState{v1alpha1.PoolDone, v1alpha1.PoolNoMachines, v1alpha1.PoolDegraded}, p.State) ||
+	settled := []v1alpha1.PoolState{v1alpha1.PoolDone, v1alpha1.PoolNoMachines, v1alpha1.PoolDegraded}
+	stillDelivered := slices.Contains(settled, p.State) ||
 		p.Err != nil || p.current != nil && p.current.lastResult() == nil
 	p.Record.Delivered = p.Record.Delivered && stillDelivered
 	if p.KubeletConfig == "" {
@@ -102,20 +104,23 @@ func (p *poolPlanner) decide() {
 		if other == nil {
 			other = &p.others[0]
 		}
-		p.setState(v1alpha1.PoolHeld, "Nothing is written, because KubeletConfig %s applies to this pool and spec.otherConfigs "+
-			"is Hold. Set that to Merge, or delete the other object.", other.Name)
+		p.setState(v1alpha1.PoolHeld,
+			"Nothing is written, because KubeletConfig %s applies to this pool and spec.otherConfigs "+
+				"is Hold. Set that to Merge, or delete the other object.", other.Name)
 		return
 	}
 	wanted := p.wantedContent()
 	switch {
 	case wanted.spec.MachineConfigPoolSelector == nil:
-		p.setState(v1alpha1.PoolAmbiguous, "No label tells this pool from all others, and a KubeletConfig must select one pool. Run: %s",
+		p.setState(v1alpha1.PoolAmbiguous,
+			"No label tells this pool from all others, and a KubeletConfig must select one pool. Run: %s",
 			labelCommand(p.pool))
 	case !p.groupsAreSafe():
 	case p.current == nil, p.cluster.sharesWith(*p.current) != nil:
 		p.create(wanted)
 	case p.winner != nil && p.outranks(*p.winner):
-		if p.create(wanted); len(p.Writes) == 0 && p.State != v1alpha1.PoolWouldReboot {
+		p.create(wanted)
+		if len(p.Writes) == 0 && p.State != v1alpha1.PoolWouldReboot {
 			p.updateShadowed()
 		}
 	default:
@@ -128,15 +133,18 @@ func (p *poolPlanner) decide() {
 
 // groupsAreSafe is false, and sets the pool's state, if a kubelet in FIPS mode could be left with no group at all.
 func (p *poolPlanner) groupsAreSafe() bool {
-	switch kubelet := p.profile.Kubelet; {
+	kubelet := p.profile.Kubelet
+	switch {
 	case len(kubelet.CurvePreferences) == 0 || kubelet.hasGroup(Group.inFIPS):
 		return true
 	case p.pool.Err != nil:
 		p.Err = p.pool.Err
-		p.setState(v1alpha1.PoolPending, "The profile's groups do not work in FIPS mode, and whether the pool is in it cannot be seen: %v.", p.Err)
+		p.setState(v1alpha1.PoolPending,
+			"The profile's groups do not work in FIPS mode, and whether the pool is in it cannot be seen: %v.", p.Err)
 	case slices.ContainsFunc(p.cluster.Pools, func(pool Pool) bool { return pool.FIPS }):
-		p.setState(v1alpha1.PoolHeld, "Nothing is written, because the cluster is in FIPS mode, where a kubelet may be able to use "+
-			"none of the profile's groups. Add %s to them.", p256.Name)
+		p.setState(v1alpha1.PoolHeld,
+			"Nothing is written, because the cluster is in FIPS mode, where a kubelet may be able to use "+
+				"none of the profile's groups. Add %s to them.", p256.Name)
 	default:
 		return true
 	}
@@ -148,7 +156,8 @@ func (p *poolPlanner) groupsAreSafe() bool {
 func (p *poolPlanner) updateShadowed() {
 	p.pickMergeSource(slices.DeleteFunc(p.others, p.outranks))
 	wanted := p.wantedContent()
-	if state, message := p.State, p.Message; state != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
+	state, message := p.State, p.Message
+	if state != v1alpha1.PoolContested && !p.policy.Spec.DryRun {
 		p.update(wanted)
 		p.State, p.Message = state, message
 	}
@@ -202,7 +211,9 @@ func (p *poolPlanner) mayCreate() bool {
 		if p.current != nil {
 			state = v1alpha1.PoolShadowed
 		}
-		p.setState(state, "KubeletConfig %s is in force with settings that cannot be merged, since its last edit was refused (%s). Correct it.",
+		p.setState(state,
+			"KubeletConfig %s is in force with settings that cannot be merged, "+
+				"since its last edit was refused (%s). Correct it.",
 			p.winner.Name, p.winner.lastResult().Message)
 	case p.winner != nil && !p.winner.accepted():
 		p.awaitAcceptanceOf(*p.winner)
@@ -214,8 +225,9 @@ func (p *poolPlanner) mayCreate() bool {
 		if p.winner != nil {
 			highest = "KubeletConfig " + p.winner.Name
 		}
-		p.setState(v1alpha1.PoolShadowed, "%s decides this pool's kubelet.conf. To outrank it would take suffix %d, which is left to you, "+
-			"or more. Fold the pool's KubeletConfigs into one with a low suffix and delete the rest.", highest, adminSuffix)
+		p.setState(v1alpha1.PoolShadowed,
+			"%s decides this pool's kubelet.conf. To outrank it would take suffix %d, which is left to you, "+
+				"or more. Fold the pool's KubeletConfigs into one with a low suffix and delete the rest.", highest, adminSuffix)
 	default:
 		return true
 	}
@@ -228,7 +240,8 @@ func (p *poolPlanner) awaitDeletionOf(ours config) {
 }
 
 func (p *poolPlanner) awaitAcceptanceOf(other config) {
-	p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
+	p.setState(v1alpha1.PoolPending,
+		"Waiting for the Machine Config Operator to accept KubeletConfig %s, to merge its settings.", other.Name)
 }
 
 // update brings the current object to some content, and reports whether it had other content.
@@ -237,7 +250,8 @@ func (p *poolPlanner) update(wanted content) bool {
 	markAsOurs(object, p.policy, p.pool.Name)
 	wanted.applyLabels(object)
 	sameContent := contentDigest(object.Spec) == contentDigest(wanted.spec)
-	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector, wanted.spec.MachineConfigPoolSelector)
+	sameSelector := equality.Semantic.DeepEqual(object.Spec.MachineConfigPoolSelector,
+		wanted.spec.MachineConfigPoolSelector)
 	if p.policy.Spec.DryRun && sameSelector && sameOnNodes(object.Spec, wanted.spec) {
 		return false
 	}

@@ -38,7 +38,9 @@ func (p *poolPlanner) loadRecord() {
 // forgetLastWrite is for while the policy does not act on the pool. What others change meanwhile must not count as
 // a repair when it acts again.
 func (p *poolPlanner) forgetLastWrite() {
-	p.Record = v1alpha1.PoolRecord{Pool: p.pool.Name, Repairs: p.Record.Repairs, Kept: p.Record.Kept, Yielded: p.Record.Yielded}
+	p.Record = v1alpha1.PoolRecord{
+		Pool: p.pool.Name, Repairs: p.Record.Repairs, Kept: p.Record.Kept, Yielded: p.Record.Yielded,
+	}
 }
 
 func (p *poolPlanner) repairsUsedUp() bool {
@@ -55,14 +57,16 @@ func (p *poolPlanner) repair(action Action, object *mcfgv1.KubeletConfig, wanted
 		}
 		resumes := p.Record.Repairs[0].Time.Add(repairWindow)
 		p.Recheck = resumes.Sub(p.now)
-		p.setState(v1alpha1.PoolContested, "Now %s, after %d repairs in a day (%s). Each can reboot the pool, so there is none until %s. "+
-			"Stop the other writer. To go on sooner, run: kubectl patch tlsprofilepolicy %s --subresource=status --type=merge "+
-			`-p '{"status":{"records":null}}'`,
+		p.setState(v1alpha1.PoolContested,
+			"Now %s, after %d repairs in a day (%s). Each can reboot the pool, so there is none until %s. "+
+				"Stop the other writer. To go on sooner, run: kubectl patch tlsprofilepolicy %s --subresource=status --type=merge "+
+				`-p '{"status":{"records":null}}'`,
 			cause, maxRepairs, strings.Join(earlier, "; "), resumes.UTC().Format(time.RFC3339), p.policy.Name)
 		return
 	}
 	if !p.Record.Repairing && !p.policy.Spec.DryRun {
-		p.Record.Repairs = append(p.Record.Repairs, v1alpha1.PoolRepair{Time: metav1.NewTime(p.now.Truncate(time.Second)), Cause: cause})
+		repair := v1alpha1.PoolRepair{Time: metav1.NewTime(p.now.Truncate(time.Second)), Cause: cause}
+		p.Record.Repairs = append(p.Record.Repairs, repair)
 		p.Record.Repairing = true
 	}
 	p.write(action, object, wanted)

@@ -25,7 +25,9 @@ type PoolReport struct {
 // Report describes a pool whose machines have a rendered configuration. It fails if a read has failed that the
 // pool's state depends on.
 func (c *Cluster) Report(pool *Pool, present MachineConfig, now time.Time) (PoolReport, error) {
-	report := PoolReport{Name: pool.Name, Machines: pool.Status.MachineCount, Present: present.Settings(), State: "NoPolicy"}
+	report := PoolReport{
+		Name: pool.Name, Machines: pool.Status.MachineCount, Present: present.Settings(), State: "NoPolicy",
+	}
 	policy := c.ActingPolicy(pool)
 	if policy == nil {
 		return report, pool.Err

@@ -90,5 +90,6 @@ func (s Settings) AsRead() (Settings, error) {
 }
 
 func (r *Result) dropAdjustment(reason string) {
-	r.Adjustments = slices.DeleteFunc(slices.Clone(r.Adjustments), func(a v1alpha1.TLSAdjustment) bool { return a.Reason == reason })
+	hasReason := func(a v1alpha1.TLSAdjustment) bool { return a.Reason == reason }
+	r.Adjustments = slices.DeleteFunc(slices.Clone(r.Adjustments), hasReason)
 }

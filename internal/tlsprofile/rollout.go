@@ -19,7 +19,8 @@ const machineConfigRecheck = 10 * time.Second
 func (p *poolPlanner) observe() {
 	switch {
 	case p.current.failed():
-		p.setState(v1alpha1.PoolFailed, "The Machine Config Operator refused KubeletConfig %s: %s", p.current.Name, p.current.lastResult().Message)
+		p.setState(v1alpha1.PoolFailed, "The Machine Config Operator refused KubeletConfig %s: %s",
+			p.current.Name, p.current.lastResult().Message)
 		if p.KeptSettings != "" {
 			p.Message += ". Other writers have added " + p.KeptSettings + " to it: remove what is wrong there."
 		}
@@ -27,7 +28,8 @@ func (p *poolPlanner) observe() {
 		p.observeUnaccepted(p.current.Name)
 	case p.pool.Err != nil:
 		p.Err = p.pool.Err
-		p.setState(v1alpha1.PoolPending, "KubeletConfig %s is accepted, but its progress cannot be seen: %v.", p.current.Name, p.Err)
+		p.setState(v1alpha1.PoolPending, "KubeletConfig %s is accepted, but its progress cannot be seen: %v.",
+			p.current.Name, p.Err)
 	default:
 		p.observeRollout()
 	}
@@ -53,25 +55,30 @@ func (p *poolPlanner) observeRollout() {
 	case p.degraded():
 	case override != "":
 		p.UpdatedMachines = 0
-		p.setState(v1alpha1.PoolShadowed, "%s overrules the TLS settings of KubeletConfig %s. Remove the TLS settings from it.",
+		p.setState(v1alpha1.PoolShadowed,
+			"%s overrules the TLS settings of KubeletConfig %s. Remove the TLS settings from it.",
 			override, p.current.Name)
 	case p.Record.Delivered:
 		p.observeDelivered()
 	case laterWriter != "":
-		p.setState(v1alpha1.PoolShadowed, "MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
-			"KubeletConfig, and delete it.", laterWriter, p.current.Name)
+		p.setState(v1alpha1.PoolShadowed,
+			"MachineConfig %s writes kubelet.conf after KubeletConfig %s does. Move its settings into a "+
+				"KubeletConfig, and delete it.", laterWriter, p.current.Name)
 	case pool.Generated != nil && !p.hasProfile(pool.Generated):
 		// The Machine Config Operator has reported success for a new generation after rendering an old one. It does not
 		// notice that by itself.
 		p.Recheck = machineConfigRecheck
-		p.setState(v1alpha1.PoolPending, "The Machine Config Operator has accepted KubeletConfig %s, but MachineConfig %s has other TLS "+
-			"settings. If that lasts, see the log of machine-config-controller.", p.current.Name, p.current.machineConfigName(pool.Name))
+		p.setState(v1alpha1.PoolPending,
+			"The Machine Config Operator has accepted KubeletConfig %s, but MachineConfig %s has other TLS "+
+				"settings. If that lasts, see the log of machine-config-controller.",
+			p.current.Name, p.current.machineConfigName(pool.Name))
 	case p.paused():
 	case hasAll:
 		p.observeRebooting()
 	default:
 		p.Recheck = machineConfigRecheck
-		p.setState(v1alpha1.PoolPending, "Waiting for the Machine Config Operator to render KubeletConfig %s into the pool's configuration.",
+		p.setState(v1alpha1.PoolPending,
+			"Waiting for the Machine Config Operator to render KubeletConfig %s into the pool's configuration.",
 			p.current.Name)
 	}
 }
@@ -84,7 +91,8 @@ func (p *poolPlanner) observeRebooting() {
 func (p *poolPlanner) observeDelivered() {
 	p.UpdatedMachines = p.Machines
 	if p.Machines == 0 {
-		p.setState(v1alpha1.PoolNoMachines, "The pool has no machines. Any that joins it gets %s.", describe(p.profile.Effective))
+		p.setState(v1alpha1.PoolNoMachines, "The pool has no machines. Any that joins it gets %s.",
+			describe(p.profile.Effective))
 	} else {
 		p.setState(v1alpha1.PoolDone, "Every machine has %s.", describe(p.profile.Effective))
 	}
@@ -102,31 +110,36 @@ func (p *poolPlanner) expectedSettings() Settings {
 	return settings
 }
 
-// renderedHasOurs reports whether the configuration that the pool is moving to has our TLS settings, and all our content.
-// For some seconds after an edit, all else about the pool says that it has. We compare with the generated file, since
-// which suites a named profile has depends on the cluster's release.
+// renderedHasOurs reports whether the configuration that the pool is moving to has our TLS settings, and all our
+// content. For some seconds after an edit, all else about the pool says that it has. We compare with the generated
+// file, since which suites a named profile has depends on the cluster's release.
 func (p *poolPlanner) renderedHasOurs() (hasTLS, hasAll bool) {
 	var has bool
-	switch rendered, generated := p.pool.Rendered, p.pool.Generated; {
+	rendered, generated := p.pool.Rendered, p.pool.Generated
+	switch {
 	case rendered == nil:
 		has = p.isLastSource() && p.pool.Spec.Configuration.Name != p.Record.Outdated
 	case generated == nil:
-		has = rendered.MinVersion == p.profile.Kubelet.MinVersion && sameSuites(rendered.CipherSuites, p.profile.Kubelet.CipherSuites)
+		has = rendered.MinVersion == p.profile.Kubelet.MinVersion &&
+			sameSuites(rendered.CipherSuites, p.profile.Kubelet.CipherSuites)
 	case p.hasProfile(generated):
 		return rendered.Equal(generated.Settings), rendered.Digest == generated.Digest
 	}
 	return has, has
 }
 
-// isLastSource reports whether, of the MachineConfigs made from the pool's KubeletConfigs, ours is the last in its sources.
+// isLastSource reports whether, of the MachineConfigs made from the pool's KubeletConfigs, ours is the last in its
+// sources.
 func (p *poolPlanner) isLastSource() bool {
 	return p.pool.lastGenerated() == p.current.machineConfigName(p.pool.Name)
 }
 
 func (p *poolPlanner) hasProfile(file *KubeletFile) bool {
 	groups := p.profile.Kubelet.CurvePreferences
-	return file.MinVersion == p.profile.Kubelet.MinVersion && (len(groups) == 0 || slices.Equal(file.CurvePreferences, groups)) &&
-		(p.profile.Effective.Type != configv1.TLSProfileCustomType || sameSuites(file.CipherSuites, p.profile.Kubelet.CipherSuites))
+	hasGroups := len(groups) == 0 || slices.Equal(file.CurvePreferences, groups)
+	hasSuites := p.profile.Effective.Type != configv1.TLSProfileCustomType ||
+		sameSuites(file.CipherSuites, p.profile.Kubelet.CipherSuites)
+	return file.MinVersion == p.profile.Kubelet.MinVersion && hasGroups && hasSuites
 }
 
 // sameSuites compares two lists in kubelet.conf, but for the suites that older releases do not pass on.
@@ -160,7 +173,8 @@ func (p *poolPlanner) degraded() bool {
 
 func (p *poolPlanner) paused() bool {
 	if p.pool.Spec.Paused {
-		p.setState(v1alpha1.PoolPaused, "The pool is paused, with the change on %d of %d machines. It goes on when spec.paused is false.",
+		p.setState(v1alpha1.PoolPaused,
+			"The pool is paused, with the change on %d of %d machines. It goes on when spec.paused is false.",
 			p.UpdatedMachines, p.Machines)
 	}
 	return p.pool.Spec.Paused

@@ -47,7 +47,8 @@ func (p *Plan) SetPoolStatus(s *v1alpha1.TLSProfilePolicyStatus) {
 			s.PoolCounts.Done++
 		}
 	}
-	s.Pools, s.OmittedPools = pools[:min(len(pools), v1alpha1.MaxListed)], max(0, s.PoolCounts.Selected-v1alpha1.MaxListed)
+	s.Pools = pools[:min(len(pools), v1alpha1.MaxListed)]
+	s.OmittedPools = max(0, s.PoolCounts.Selected-v1alpha1.MaxListed)
 	s.UnreachedPools = p.Unreached[:min(len(p.Unreached), v1alpha1.MaxListed)]
 }
 
@@ -85,7 +86,8 @@ func (p *Plan) Outcome(policy *v1alpha1.TLSProfilePolicy) status.Outcome {
 	case state == v1alpha1.PoolDone && policy.Spec.HandBack && !policy.Spec.Paused:
 		return status.Ready(v1alpha1.ReasonHandedBack, "The policy can be deleted. "+message)
 	case state == v1alpha1.PoolDone && policy.Spec.Paused:
-		return status.Ready(string(v1alpha1.PoolPaused), "The policy is paused, and has nothing to write. "+message+p.describeEmpty()+p.describeUnreached())
+		return status.Ready(string(v1alpha1.PoolPaused),
+			"The policy is paused, and has nothing to write. "+message+p.describeEmpty()+p.describeUnreached())
 	case state == v1alpha1.PoolDone:
 		return status.Ready(v1alpha1.ReasonSynced, message+p.describeEmpty()+p.describeUnreached())
 	case state == v1alpha1.PoolPending, state == v1alpha1.PoolRollingOut:

@@ -106,7 +106,8 @@ func ParseCiphers(entries []string) (Ciphers, error) {
 		unknown UnknownCipherError
 	)
 	for _, name := range splitCipherNames(entries) {
-		switch suite, found := LookUpSuite(name); {
+		suite, found := LookUpSuite(name)
+		switch {
 		case !found:
 			unknown.add(name)
 		case !suite.Usable:
@@ -127,7 +128,8 @@ func ParseCiphers(entries []string) (Ciphers, error) {
 }
 
 func splitCipherNames(entries []string) []string {
-	return strings.FieldsFunc(strings.Join(entries, " "), func(r rune) bool { return r == ':' || r == ',' || unicode.IsSpace(r) })
+	isSeparator := func(r rune) bool { return r == ':' || r == ',' || unicode.IsSpace(r) }
+	return strings.FieldsFunc(strings.Join(entries, " "), isSeparator)
 }
 
 // These bound the work and the message for a list that is mostly noise.
@@ -176,7 +178,8 @@ func nearest(name string) string {
 	name = strings.ToUpper(name)
 	best, least := "", 0
 	for _, candidate := range suites().names {
-		if d := editDistance(name, strings.ToUpper(candidate)); best == "" || d < least {
+		d := editDistance(name, strings.ToUpper(candidate))
+		if best == "" || d < least {
 			best, least = candidate, d
 		}
 	}

@@ -54,8 +54,9 @@ func (p *poolPlanner) awaitTakeover() bool {
 		return false
 	}
 	p.Recheck = left
-	p.setState(v1alpha1.PoolPending, "The pool was another policy's. This one takes it over at %s, in case more policies are "+
-		"being deleted or restored.", p.Record.TakeoverTime.UTC().Format(time.RFC3339))
+	p.setState(v1alpha1.PoolPending,
+		"The pool was another policy's. This one takes it over at %s, in case more policies are "+
+			"being deleted or restored.", p.Record.TakeoverTime.UTC().Format(time.RFC3339))
 	return true
 }
 
@@ -84,8 +85,9 @@ func (p *poolPlanner) decideWhilePaused() {
 		if write.changesContent() || write.Action == ActionRemove {
 			p.Record.Repairs, p.KubeletConfig = repairs, name
 			p.forgetLastWrite()
-			p.setState(v1alpha1.PoolPaused, "The policy is paused, so KubeletConfig %s is not written. With spec.paused false, the "+
-				"pool's machines (%d) would reboot to %s.", write.Object.Name, p.Machines, p.describeChange())
+			p.setState(v1alpha1.PoolPaused,
+				"The policy is paused, so KubeletConfig %s is not written. With spec.paused false, the "+
+					"pool's machines (%d) would reboot to %s.", write.Object.Name, p.Machines, p.describeChange())
 		}
 	}
 	p.Writes = nil

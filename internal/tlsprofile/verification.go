@@ -51,7 +51,8 @@ func (c *Cluster) Checks(policy *v1alpha1.TLSProfilePolicy, plan *Plan) []Check 
 
 // question is equal for checks that one answer serves. After a reboot or a rollout, a kubelet may answer otherwise.
 func (c Check) question() [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendln(nil, c.Node.Address, c.Node.BootID, c.Pool, c.State, c.Expected.Settings, c.Expected.FIPS))
+	return sha256.Sum256(fmt.Appendln(nil,
+		c.Node.Address, c.Node.BootID, c.Pool, c.State, c.Expected.Settings, c.Expected.FIPS))
 }
 
 // Answer is the result of one check.
@@ -82,7 +83,8 @@ func (c Check) Answer(server Server, err error, now time.Time) Answer {
 	return answer
 }
 
-// problemRecheck is how soon a kubelet that did not match is asked again, so that a fix shows before a long interval ends.
+// problemRecheck is how soon a kubelet that did not match is asked again, so that a fix shows before a long interval
+// ends.
 const problemRecheck = 5 * time.Minute
 
 // Answers are the latest of one policy's kubelets, by node.
@@ -123,7 +125,8 @@ func (a Answers) Due(checks []Check, interval time.Duration, now time.Time) (due
 	if wait > 0 {
 		return nil, wait
 	}
-	due = slices.DeleteFunc(slices.Clone(checks), func(check Check) bool { return left(check) > min(interval, problemRecheck)/5 })
+	soon := min(interval, problemRecheck) / 5
+	due = slices.DeleteFunc(slices.Clone(checks), func(check Check) bool { return left(check) > soon })
 	slices.SortStableFunc(due, func(x, y Check) int { return cmp.Compare(left(x), left(y)) })
 	return due, 0
 }
@@ -146,7 +149,8 @@ func CannotVerify(reason, message string) Verdict {
 // Verdict sums up the answers to some checks.
 func (a Answers) Verdict(checks []Check) Verdict {
 	if len(checks) == 0 {
-		return CannotVerify(v1alpha1.ReasonNoNodes, "The pools that the policy acts on have no node, so nothing was verified.")
+		return CannotVerify(v1alpha1.ReasonNoNodes,
+			"The pools that the policy acts on have no node, so nothing was verified.")
 	}
 	details, rollingOut := a.count(checks)
 	asked := details.Matching + details.Differing + details.Unreachable
@@ -161,18 +165,22 @@ func (a Answers) Verdict(checks []Check) Verdict {
 	default:
 		verdict.Status, verdict.Reason = metav1.ConditionTrue, v1alpha1.ReasonKubeletsMatch
 	}
-	verdict.Message = fmt.Sprintf("Kubelets that accept just what the profile allows: %d of %d.", details.Matching, details.Nodes)
+	verdict.Message = fmt.Sprintf("Kubelets that accept just what the profile allows: %d of %d.",
+		details.Matching, details.Nodes)
 	if verdict.Partial {
 		verdict.Message += fmt.Sprintf(" Yet to be asked: %d.", details.Nodes-asked)
 	}
 	if rollingOut {
-		verdict.Reason, verdict.Message = string(v1alpha1.PoolRollingOut), verdict.Message+" The profile is still rolling out."
+		verdict.Reason = string(v1alpha1.PoolRollingOut)
+		verdict.Message += " The profile is still rolling out."
 	}
 	if nodes := details.UnreachableNodes; len(nodes) > 0 {
-		verdict.Message += fmt.Sprintf(" Not reached: %d, such as %s (%s).", details.Unreachable, nodes[0].Name, words.Shorten(nodes[0].Message, 256))
+		verdict.Message += fmt.Sprintf(" Not reached: %d, such as %s (%s).",
+			details.Unreachable, nodes[0].Name, words.Shorten(nodes[0].Message, 256))
 	}
 	if nodes := details.DifferingNodes; len(nodes) > 0 {
-		verdict.Message += fmt.Sprintf(" Different: %d, such as %s, which %s.", details.Differing, nodes[0].Name, words.Shorten(nodes[0].Message, 512))
+		verdict.Message += fmt.Sprintf(" Different: %d, such as %s, which %s.",
+			details.Differing, nodes[0].Name, words.Shorten(nodes[0].Message, 512))
 	}
 	if asked == 0 {
 		verdict.Details = nil
@@ -201,7 +209,8 @@ func (a Answers) count(checks []Check) (details *v1alpha1.TLSVerification, rolli
 		if answer.Unreachable {
 			count, list = &details.Unreachable, &details.UnreachableNodes
 		}
-		if *count++; len(*list) < v1alpha1.MaxListed {
+		*count++
+		if len(*list) < v1alpha1.MaxListed {
 			*list = append(*list, v1alpha1.UnverifiedNode{Name: check.Node.Name, Pool: check.Pool, Message: answer.Problem})
 		}
 	}

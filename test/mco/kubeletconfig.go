@@ -58,7 +58,8 @@ func (s *StandIn) syncKubeletConfigs(ctx context.Context, pools []mcfgv1.Machine
 // finalize deletes the MachineConfigs that the finalizers name.
 func (s *StandIn) finalize(ctx context.Context, config *mcfgv1.KubeletConfig) error {
 	for _, name := range config.Finalizers {
-		if err := s.client.Delete(ctx, &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreNotFound(err) != nil {
+		err := s.client.Delete(ctx, &mcfgv1.MachineConfig{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
@@ -192,7 +193,8 @@ func KubeletConf(spec mcfgv1.KubeletConfigSpec, apiServer *configv1.TLSSecurityP
 	if spec.TLSSecurityProfile == nil {
 		spec.TLSSecurityProfile = apiServer
 	}
-	switch given := spec.TLSSecurityProfile; {
+	given := spec.TLSSecurityProfile
+	switch {
 	case given == nil:
 	case given.Type == configv1.TLSProfileCustomType && given.Custom != nil:
 		profile = &given.Custom.TLSProfileSpec

@@ -57,7 +57,9 @@ type ignitionUnit struct {
 
 // ParseMachineConfig finds what a MachineConfig says about the kubelet.
 func ParseMachineConfig(object *mcfgv1.MachineConfig) (tlsprofile.MachineConfig, error) {
-	parsed := tlsprofile.MachineConfig{Name: object.Name, Role: object.Labels[tlsprofile.RoleLabel], FIPS: object.Spec.FIPS}
+	parsed := tlsprofile.MachineConfig{
+		Name: object.Name, Role: object.Labels[tlsprofile.RoleLabel], FIPS: object.Spec.FIPS,
+	}
 	if len(object.Spec.Config.Raw) == 0 {
 		return parsed, nil
 	}
@@ -92,7 +94,8 @@ func ParseMachineConfig(object *mcfgv1.MachineConfig) (tlsprofile.MachineConfig,
 	for _, unit := range units {
 		parsed.Overrides = append(parsed.Overrides, unit.tlsFlags())
 	}
-	parsed.Overrides = slices.DeleteFunc(parsed.Overrides, func(o tlsprofile.Override) bool { return o == tlsprofile.Override{File: o.File} })
+	setsNothing := func(o tlsprofile.Override) bool { return o == tlsprofile.Override{File: o.File} }
+	parsed.Overrides = slices.DeleteFunc(parsed.Overrides, setsNothing)
 	return parsed, nil
 }
 
@@ -164,8 +167,10 @@ func (f ignitionFile) dropIn() (tlsprofile.Override, error) {
 	if err == nil {
 		err = json.Unmarshal(canonical, &keys)
 	}
-	return override, errors.Join(err, decodeIfSet(keys["tlsMinVersion"], &override.MinVersion),
-		decodeIfSet(keys["tlsCipherSuites"], &override.CipherSuites), decodeIfSet(keys["tlsCurvePreferences"], &override.CurvePreferences))
+	return override, errors.Join(err,
+		decodeIfSet(keys["tlsMinVersion"], &override.MinVersion),
+		decodeIfSet(keys["tlsCipherSuites"], &override.CipherSuites),
+		decodeIfSet(keys["tlsCurvePreferences"], &override.CurvePreferences))
 }
 
 // decodeIfSet makes null an empty value, and leaves the pointer nil only for a key that is absent.

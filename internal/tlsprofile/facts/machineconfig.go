@@ -22,7 +22,8 @@ func readMachineConfigs(ctx context.Context, reader client.Reader, pool *tlsprof
 	if err != nil {
 		return err
 	}
-	pool.Generated, pool.Rendered, pool.Overrides, pool.FIPS = generated.KubeletFile, rendered.KubeletFile, rendered.Overrides, rendered.FIPS
+	pool.Generated, pool.Rendered = generated.KubeletFile, rendered.KubeletFile
+	pool.Overrides, pool.FIPS = rendered.Overrides, rendered.FIPS
 	if generatedName == "" || !pool.NeedsSources() {
 		return nil
 	}
@@ -43,9 +44,11 @@ func ReadMachineConfig(ctx context.Context, reader client.Reader, name string) (
 		return tlsprofile.MachineConfig{}, nil
 	}
 	var object mcfgv1.MachineConfig
-	if err := reader.Get(ctx, client.ObjectKey{Name: name}, &object); apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+	err := reader.Get(ctx, client.ObjectKey{Name: name}, &object)
+	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return tlsprofile.MachineConfig{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return tlsprofile.MachineConfig{}, kube.ListError(machineConfigsResource, err)
 	}
 	config, err := ParseMachineConfig(&object)

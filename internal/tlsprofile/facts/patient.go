@@ -11,7 +11,9 @@ import (
 // patientReader makes every read with feed.Patiently.
 type patientReader struct{ reader client.Reader }
 
-func (r patientReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+func (r patientReader) Get(
+	ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption,
+) error {
 	return kube.RetryIfOverloaded(func() error { return r.reader.Get(ctx, key, object, options...) })
 }
 

@@ -12,7 +12,6 @@ import (
 	mcfgv1 "github.com/openshift/api/machineconfiguration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -41,7 +40,10 @@ func Policies(c client.WithWatch) feed.Source {
 
 // APIServer is the source of the APIServer named cluster.
 func APIServer(c client.WithWatch) feed.Source {
-	return feed.Source{Client: c, Resource: APIServersResource, List: &configv1.APIServerList{}, Options: []client.ListOption{clusterAPIServer}}
+	return feed.Source{
+		Client: c, Resource: APIServersResource, List: &configv1.APIServerList{},
+		Options: []client.ListOption{clusterAPIServer},
+	}
 }
 
 // KubeletConfigs is the source of KubeletConfigs.
@@ -56,7 +58,9 @@ func Nodes(c client.WithWatch, options ...client.ListOption) feed.Source {
 
 // ReadPolicy returns a policy as it is now, or nil if it is gone or has been replaced by another of its name. It needs
 // only the permission to list.
-func ReadPolicy(ctx context.Context, reader client.Reader, known *v1alpha1.TLSProfilePolicy) (*v1alpha1.TLSProfilePolicy, error) {
+func ReadPolicy(
+	ctx context.Context, reader client.Reader, known *v1alpha1.TLSProfilePolicy,
+) (*v1alpha1.TLSProfilePolicy, error) {
 	var list v1alpha1.TLSProfilePolicyList
 	if err := (patientReader{reader}).List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
 		return nil, kube.ListError(tlsPoliciesResource, err)
@@ -67,9 +71,9 @@ func ReadPolicy(ctx context.Context, reader client.Reader, known *v1alpha1.TLSPr
 	return &list.Items[0], nil
 }
 
-// Read reads all that TLS plans are made from, but for the nodes. Give it a reader with no cache: a write decided on an old copy can
-// reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none. Other
-// failures are in the result, since they stop only the plans that depend on them.
+// Read reads all that TLS plans are made from, but for the nodes. Give it a reader with no cache: a write decided on an
+// old copy can reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none.
+// Other failures are in the result, since they stop only the plans that depend on them.
 func Read(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
 	return read(ctx, patientReader{reader}, false)
 }
@@ -82,14 +86,16 @@ func read(ctx context.Context, reader client.Reader, everyPool bool) (*tlsprofil
 	// The policies come after the KubeletConfigs. So where an admin deletes a policy and then its object, the policy is
 	// seen to be gone, and does not undo that.
 	var policies v1alpha1.TLSProfilePolicyList
-	if err := kube.ListError(tlsPoliciesResource, reader.List(ctx, &policies)); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
+	err := kube.ListError(tlsPoliciesResource, reader.List(ctx, &policies))
+	if err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 		return nil, err
 	}
 	cluster.Policies = policies.Items
 
 	// A list tells a missing object from a missing API, which a get does not.
 	var servers configv1.APIServerList
-	if cluster.APIServerErr = kube.ListError(APIServersResource, reader.List(ctx, &servers, clusterAPIServer)); len(servers.Items) > 0 {
+	cluster.APIServerErr = kube.ListError(APIServersResource, reader.List(ctx, &servers, clusterAPIServer))
+	if len(servers.Items) > 0 {
 		cluster.APIServer = &servers.Items[0]
 	}
 
@@ -126,7 +132,7 @@ func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tls
 // and a list of them looks just as if users had deleted some.
 func CheckCRD(ctx context.Context, reader client.Reader, name string) error {
 	var crd metav1.PartialObjectMetadata
-	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
+	crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 	err := patientReader{reader}.Get(ctx, client.ObjectKey{Name: name}, &crd)
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading the CRD %s: %w", name, err)

@@ -29,7 +29,8 @@ func newCSV(config source, r release) (*operatorsv1alpha1.ClusterServiceVersion,
 	if len(config.history) > 0 {
 		csv.Spec.Replaces = config.history[len(config.history)-1].entry.Name
 	}
-	csv.Spec.Icon = []operatorsv1alpha1.Icon{{Data: base64.StdEncoding.EncodeToString(config.icon), MediaType: "image/svg+xml"}}
+	icon := base64.StdEncoding.EncodeToString(config.icon)
+	csv.Spec.Icon = []operatorsv1alpha1.Icon{{Data: icon, MediaType: "image/svg+xml"}}
 	csv.Spec.RelatedImages = []operatorsv1alpha1.RelatedImage{{Name: "operator", Image: r.image}}
 	csv.Spec.InstallStrategy = installStrategy(config, r.image)
 

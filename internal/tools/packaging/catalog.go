@@ -24,8 +24,9 @@ func addCatalog(out *output, history []pastRelease, csv *operatorsv1alpha1.Clust
 	})
 	bundles = append(bundles, fields{
 		"schema": "olm.bundle", "name": csv.Name, "package": packageName, "image": r.bundleImage,
-		"properties":    bundleProperties(csv),
-		"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: r.bundleImage}}, csv.Spec.RelatedImages...),
+		"properties": bundleProperties(csv),
+		"relatedImages": append([]operatorsv1alpha1.RelatedImage{{Name: "bundle", Image: r.bundleImage}},
+			csv.Spec.RelatedImages...),
 	})
 	out.generatedDirs = append(out.generatedDirs, "config/catalog/index")
 	out.addYAML("config/catalog/index/"+packageName+"/catalog.yaml", append([]any{

@@ -57,7 +57,8 @@ func readHistory(before semver.Version) ([]pastRelease, error) {
 	for _, entry := range entries {
 		version, err := semver.Parse(strings.TrimPrefix(entry.Name, packageName+".v"))
 		if err != nil || bundles[entry.Name] == nil {
-			return nil, fmt.Errorf("%s lists %q, which is not among its bundles or has no version in its name", releasedCatalog, entry.Name)
+			return nil, fmt.Errorf("%s lists %q, which is not among its bundles or has no version in its name",
+				releasedCatalog, entry.Name)
 		}
 		if version.LT(before) {
 			history = append(history, pastRelease{version, entry, bundles[entry.Name]})

@@ -1,5 +1,6 @@
-// Command packaging derives the OLM bundle, the catalog, the generated parts of the chart, the PrometheusRule and Argo CD's
-// health checks from config/. The same input gives the same bytes. `make bundle` runs it at the top of the source tree.
+// Command packaging derives the OLM bundle, the catalog, the generated parts of the chart, the PrometheusRule and Argo
+// CD's health checks from config/. The same input gives the same bytes. `make bundle` runs it at the top of the source
+// tree.
 package main
 
 import (

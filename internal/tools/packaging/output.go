@@ -114,7 +114,8 @@ func (o *output) write() error {
 		o.check(dir, os.RemoveAll(dir))
 	}
 	for path, text := range o.files {
-		o.check(path, os.MkdirAll(filepath.Dir(path), 0o755))  //nolint:gosec // Any user in an image must be able to read these.
+		//nolint:gosec // Any user in an image must be able to read these.
+		o.check(path, os.MkdirAll(filepath.Dir(path), 0o755))
 		o.check(path, os.WriteFile(path, []byte(text), 0o644)) //nolint:gosec // Likewise.
 	}
 	return o.err

@@ -56,7 +56,8 @@ func fields(page *strings.Builder, prefix string, object schema) {
 		} else if slices.Contains(object.Required, name) {
 			value = "required"
 		}
-		row(page, code(prefix+name), typeOf(field), value, strings.Join(append([]string{cell(field.Description)}, limits(field)...), " "))
+		meaning := append([]string{cell(field.Description)}, limits(field)...)
+		row(page, code(prefix+name), typeOf(field), value, strings.Join(meaning, " "))
 		if field.Items != nil {
 			field, name = *field.Items.Schema, name+"[]"
 		}

@@ -15,7 +15,8 @@ import (
 func commandReference() string {
 	var page strings.Builder
 	commands := documented(cli.NewRoot(cli.Streams{}))
-	page.WriteString("# Command reference\n\n[Commands](commands.md) covers exit codes, output formats and permissions, and [judging files](files.md) what `-f` reads.\n")
+	page.WriteString("# Command reference\n\n[Commands](commands.md) covers exit codes, output formats and permissions, " +
+		"and [judging files](files.md) what `-f` reads.\n")
 	header(&page, "Command", "Purpose")
 	for _, command := range commands {
 		row(&page, link(command.CommandPath()), cell(command.Short))

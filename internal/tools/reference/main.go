@@ -22,7 +22,8 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	for path, text := range map[string]string{"docs/command-reference.md": commandReference(), "docs/api-reference.md": api} {
+	pages := map[string]string{"docs/command-reference.md": commandReference(), "docs/api-reference.md": api}
+	for path, text := range pages {
 		if err := os.WriteFile(path, []byte(notice+text), 0o644); err != nil { //nolint:gosec // They are public pages.
 			return err
 		}

@@ -78,7 +78,7 @@ var _ = Describe("A feed", func() {
 		allow("list")
 		f := startFeed(feed.Source{Client: reader.Client, Resource: "namespaces", List: &corev1.NamespaceList{}})
 		Eventually(f.Err).Should(Satisfy(apierrors.IsForbidden))
-		Consistently(f.Err).ShouldNot(Succeed())
+		Consistently(f.Err, pastRetry).ShouldNot(Succeed())
 		allow("watch")
 		Eventually(f.Err).Should(Succeed())
 		Expect(f.In("")).To(ContainElement("default"))

@@ -38,7 +38,7 @@ var _ = Describe("posture run", func() {
 		Eventually(operator.Log).Should(ContainSubstring("Starting workers"))
 		Eventually(func(g Gomega) {
 			log := operator.Log()
-			g.Consistently(operator.Log, "2500ms").Should(Equal(log))
+			g.Consistently(operator.Log, pastRetry).Should(Equal(log))
 		}).Should(Succeed())
 
 		const writes = "^(POST|PUT|PATCH|DELETE) "
@@ -117,7 +117,7 @@ var _ = Describe("posture run", func() {
 		defer operator.Stop()
 		Eventually(operator.Probe).WithArguments("/healthz").Should(BeTrue())
 		Eventually(refused.Load).Should(BeNumerically(">", 0))
-		Consistently(operator.Probe).WithArguments("/readyz").Should(BeFalse())
+		Consistently(operator.Probe, pastRetry).WithArguments("/readyz").Should(BeFalse())
 		network.Inject(nil)
 		Expect(operator.WaitUntilReady(ctx)).To(Succeed())
 	},

@@ -10,6 +10,9 @@ import (
 	"github.com/posture-operator/posture/test/suite"
 )
 
+// pastRetry outlasts the longest wait of a feed between two tries.
+const pastRetry = "4s"
+
 var cluster *controlplane.ControlPlane
 
 func TestOperator(t *testing.T) { suite.Run(t, "Operator") }

@@ -179,7 +179,8 @@ func pool(name string) *mcfgv1.MachineConfigPool { return named[mcfgv1.MachineCo
 // summary is "name version tuning".
 func summary(config *mcfgv1.KubeletConfig) string {
 	text := config.Name + " "
-	switch profile := config.Spec.TLSSecurityProfile; {
+	profile := config.Spec.TLSSecurityProfile
+	switch {
 	case profile == nil:
 		text += "none"
 	case profile.Custom != nil:

@@ -56,7 +56,9 @@ var _ = Describe("Another writer's KubeletConfig", func() {
 		startOperator()
 
 		p.becomes("Reconciling Pending", "posture-worker.2")
-		Consistently(func() any { return get[mcfgv1.KubeletConfig]("posture-worker").DeletionTimestamp }).Should(BeNil())
+		p.set("priority: 1") // Its status then comes from a pass that has seen both objects.
+		p.becomes("Reconciling Pending", "posture-worker.2")
+		Expect(get[mcfgv1.KubeletConfig]("posture-worker").DeletionTimestamp).To(BeNil())
 		standIn.Release(mco.Accept)
 		p.becomesReady()
 		Expect(onMachines("worker")()).To(haveSettings("maxPods: 500", "tlsMinVersion: VersionTLS11"))

@@ -103,7 +103,8 @@ var _ = Describe("An admin's KubeletConfig for two pools, which comes to share o
 		Eventually(func() []string { return get[mcfgv1.KubeletConfig]("posture-worker").Finalizers }).Should(BeEmpty())
 		remove(kubeletConfig("posture-worker"))
 		Expect(ours()).To(BeEmpty())
-		Consistently(func() any { return get[mcfgv1.MachineConfig]("99-worker-generated-kubelet").UID }).Should(Equal(sharedUID))
+		uid := func() any { return get[mcfgv1.MachineConfig]("99-worker-generated-kubelet").UID }
+		Consistently(uid, "4s").Should(Equal(sharedUID))
 	})
 
 	It("is not overwritten when our object is handed back with what others added", func() {
@@ -159,7 +160,8 @@ var _ = Describe("Of two policies on a pool", func() {
 		remove(first.object())
 		second.becomes("Reconciling Pending", "takes it over")
 		remove(second.object())
-		Consistently(writes).Should(BeEmpty())
+		Eventually(metrics).Should(ContainSubstring(`posture_tls_left_behind{kubeletconfig="posture-worker"`))
+		Expect(writes()).To(BeEmpty())
 		Expect(ours()).To(ConsistOf("posture-worker Intermediate"))
 	})
 

@@ -89,7 +89,7 @@ func (w *walk) expect(what, want string, read func() (string, error)) {
 // expectStill is expect for something that must not change: it first gives the operator time to get it wrong.
 func (w *walk) expectStill(what, want string, read func() (string, error)) {
 	if w.err == nil {
-		time.Sleep(1500 * time.Millisecond)
+		time.Sleep(4 * time.Second) // Its loops retry after three.
 	}
 	w.expect(what, want, read)
 }

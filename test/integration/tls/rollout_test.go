@@ -1,11 +1,7 @@
 package tls_test
 
 import (
-	"crypto/tls"
-	"io"
-	"net/http"
 	"strings"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -13,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/posture-operator/posture/test/mco"
+	"github.com/posture-operator/posture/test/suite"
 )
 
 var metricsToken string
@@ -28,19 +25,8 @@ func metrics() (string, error) {
 		Expect(err).NotTo(HaveOccurred())
 		metricsToken = strings.TrimSpace(token)
 	}
-	request, err := http.NewRequest(http.MethodGet, "https://"+metricsAddress+"/metrics", nil)
-	if err != nil {
-		return "", err
-	}
-	request.Header.Set("Authorization", "Bearer "+metricsToken)
-	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
-	response, err := (&http.Client{Transport: transport, Timeout: 30 * time.Second}).Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	return string(text), err
+	_, text, err := suite.Scrape(metricsAddress, metricsToken)
+	return text, err
 }
 
 var _ = Describe("A rollout", func() {

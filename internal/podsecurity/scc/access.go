@@ -1,4 +1,5 @@
-// Package scc says who may use which SecurityContextConstraints, and which Pod Security level their pods need.
+// Package scc says who may use which SecurityContextConstraints, what admission makes of a pod under them, and which
+// Pod Security level such pods need.
 package scc
 
 import (
@@ -10,7 +11,6 @@ import (
 
 	securityv1 "github.com/openshift/api/security/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/access"
@@ -60,9 +60,6 @@ type Grant struct {
 	Binding *access.Binding
 	SCC     string
 	Need    Need
-
-	// priority is the SCC's.
-	priority int32
 }
 
 // String gives the chain on one line, down to the first of its causes.
@@ -86,12 +83,18 @@ func (g Grant) String() string {
 // the size of the cluster. It is safe for concurrent use.
 type Access struct {
 	sccs         []*SCC
+	byName       map[string]indexedSCC
 	clusterRoles map[string]Role
 	// grants are by the namespace of the accounts; those under "" reach every namespace.
 	grants map[string][]Grant
 
 	mu    sync.Mutex
 	needs map[needKey]Need
+}
+
+type indexedSCC struct {
+	constraint *constraint
+	digest     uint64
 }
 
 type needKey struct {
@@ -103,13 +106,19 @@ type needKey struct {
 // NewAccess indexes the SCCs, ClusterRoles and ClusterRoleBindings. An aggregated role is taken as the controller
 // manager has filled it in, as the authorizer takes it.
 func NewAccess(sccs []*SCC, clusterRoles []Role, clusterBindings []access.Binding) *Access {
-	a := &Access{sccs: sccs, clusterRoles: map[string]Role{}, grants: map[string][]Grant{}, needs: map[needKey]Need{}}
+	a := &Access{
+		sccs: sccs, byName: map[string]indexedSCC{}, clusterRoles: map[string]Role{},
+		grants: map[string][]Grant{}, needs: map[needKey]Need{},
+	}
 	add := func(namespace string, grant Grant) { a.grants[namespace] = append(a.grants[namespace], grant) }
 	for _, role := range clusterRoles {
 		a.clusterRoles[role.Name] = role
 	}
 	for _, scc := range sccs {
 		eachGrant(scc, Subjects(scc), nil, add)
+		if _, repeated := a.byName[scc.Name]; !repeated {
+			a.byName[scc.Name] = indexedSCC{newConstraint(scc), digestOf(scc)}
+		}
 	}
 	for i := range clusterBindings {
 		a.eachBound(&clusterBindings[i], nil, add)
@@ -117,21 +126,29 @@ func NewAccess(sccs []*SCC, clusterRoles []Role, clusterBindings []access.Bindin
 	return a
 }
 
-func eachGrant(scc *SCC, subjects []access.Subject, binding *access.Binding, yield func(namespace string, grant Grant)) {
+// eachGrant yields each grant with the namespace of its accounts.
+func eachGrant(scc *SCC, subjects []access.Subject, binding *access.Binding, yield func(string, Grant)) {
 	for _, subject := range subjects {
 		if accounts, ok := subject.Accounts(); ok {
-			yield(accounts.Namespace, Grant{Account: accounts.Name, Subject: subject, Binding: binding, SCC: scc.Name, priority: ptr.Deref(scc.Priority, 0)})
+			yield(accounts.Namespace, Grant{Account: accounts.Name, Subject: subject, Binding: binding, SCC: scc.Name})
 		}
 	}
 }
 
-func (a *Access) eachBound(binding *access.Binding, roles []Role, yield func(namespace string, grant Grant)) {
-	var role Role
+// roleOf returns the zero value for a role that allows the use of no SCC.
+func (a *Access) roleOf(binding *access.Binding, roles []Role) Role {
 	if binding.Role.IsCluster() {
-		role = a.clusterRoles[binding.Role.Name]
-	} else if i := slices.IndexFunc(roles, func(r Role) bool { return r.Name == binding.Role.Name }); i >= 0 {
-		role = roles[i]
+		return a.clusterRoles[binding.Role.Name]
 	}
+	at := slices.IndexFunc(roles, func(r Role) bool { return r.Name == binding.Role.Name })
+	if at < 0 {
+		return Role{}
+	}
+	return roles[at]
+}
+
+func (a *Access) eachBound(binding *access.Binding, roles []Role, yield func(namespace string, grant Grant)) {
+	role := a.roleOf(binding, roles)
 	for _, scc := range a.sccs {
 		if role.Allows(scc.Name) {
 			eachGrant(scc, binding.Subjects, binding, yield)
@@ -160,7 +177,8 @@ func (a *Access) Grants(namespace string, local LocalAccess) []Grant {
 	}
 	// The default account counts even if it is missing: the controller manager is about to make it.
 	return slices.DeleteFunc(grants, func(grant Grant) bool {
-		return !local.AnyAccount && grant.Account != "" && grant.Account != podsecurity.DefaultAccount && !slices.Contains(local.Accounts, grant.Account)
+		named := grant.Account != "" && grant.Account != podsecurity.DefaultAccount
+		return named && !local.AnyAccount && !slices.Contains(local.Accounts, grant.Account)
 	})
 }
 
@@ -170,7 +188,8 @@ func (a *Access) Verdict(judge podsecurity.Judge, namespace Namespace, local Loc
 		return Verdict{Waiting: v1alpha1.ReasonNoSCCs}
 	}
 	verdict := Verdict{
-		Level: podsecurity.Restricted, Grants: a.Grants(namespace.Name, local), access: a, RootInRange: namespace.UIDRange == RangeWithRoot,
+		Level: podsecurity.Restricted, Grants: a.Grants(namespace.Name, local),
+		RootInRange: namespace.UIDRange == RangeWithRoot, access: a, namespace: namespace,
 	}
 	ifRoot := podsecurity.Restricted
 	for i, grant := range verdict.Grants {
@@ -193,8 +212,7 @@ func (a *Access) need(key needKey) Need {
 	defer a.mu.Unlock()
 	need, known := a.needs[key]
 	if !known {
-		scc := a.sccs[slices.IndexFunc(a.sccs, func(scc *SCC) bool { return scc.Name == key.scc })]
-		need = NeedOf(key.judge, scc, key.rootInRange)
+		need = NeedOf(key.judge, a.byName[key.scc].constraint.SCC, key.rootInRange)
 		a.needs[key] = need
 	}
 	return need

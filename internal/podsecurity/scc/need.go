@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -160,11 +159,9 @@ func seccompFreedoms(scc *SCC) []freedom {
 		freedoms = append(freedoms, freedom{"seccompProfiles", profile, func(p *probe, c *container) {
 			// The standards read the annotation up to v1.18, and the field after.
 			p.Annotations = map[string]string{corev1.SeccompPodAnnotationKey: profile}
-			switch {
-			case profile == "*", profile == "unconfined":
-				c.SeccompProfile.Type = corev1.SeccompProfileTypeUnconfined
-			case profile != "runtime/default" && profile != "docker/default" && !strings.HasPrefix(profile, "localhost/"):
-				c.SeccompProfile = nil // Admission has no field value for it.
+			c.SeccompProfile = profileField(profile)
+			if profile == anyProfile {
+				c.SeccompProfile = profileField(unconfined)
 			}
 		}})
 	}
@@ -176,11 +173,7 @@ func seccompFreedoms(scc *SCC) []freedom {
 func sysctlFreedoms(scc *SCC) []freedom {
 	var freedoms []freedom
 	for _, allowed := range scc.AllowedUnsafeSysctls {
-		forbidden := slices.ContainsFunc(scc.ForbiddenSysctls, func(pattern string) bool {
-			prefix, wildcard := strings.CutSuffix(pattern, "*")
-			return pattern == allowed || wildcard && strings.HasPrefix(allowed, prefix)
-		})
-		if !forbidden {
+		if !matchesSysctl(scc.ForbiddenSysctls, allowed) {
 			freedoms = append(freedoms, freedom{"allowedUnsafeSysctls", allowed, func(p *probe, _ *container) {
 				p.Spec.SecurityContext.Sysctls = []corev1.Sysctl{{Name: allowed}}
 			}})

@@ -38,6 +38,7 @@ func TestNeed(t *testing.T) {
 		{"no seccomp profile", "seccompProfiles: []", "latest", podsecurity.Baseline, "seccompProfiles: (not set)"},
 		{"any seccomp profile", `seccompProfiles: ["*"]`, "latest", podsecurity.Privileged, "seccompProfiles: *"},
 		{"a local seccomp profile", "seccompProfiles: [localhost/mine.json]", "latest", podsecurity.Restricted, ""},
+		{"a local seccomp profile with no name", "seccompProfiles: [localhost/]", "latest", podsecurity.Baseline, "seccompProfiles: localhost/"},
 		{"an unsafe sysctl", `allowedUnsafeSysctls: ["kernel.msg*"]`, "latest", podsecurity.Privileged, "allowedUnsafeSysctls: kernel.msg*"},
 		{"that is forbidden again", `{allowedUnsafeSysctls: ["kernel.msg*"], forbiddenSysctls: ["kernel.*"]}`, "latest", podsecurity.Restricted, ""},
 		{"a sysctl before it became safe", "allowedUnsafeSysctls: [net.ipv4.tcp_rmem]", "v1.31", podsecurity.Privileged, "allowedUnsafeSysctls: net.ipv4.tcp_rmem"},

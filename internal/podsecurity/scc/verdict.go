@@ -16,7 +16,8 @@ type Verdict struct {
 	// RootInRange says that the namespace's UID range starts at 0.
 	RootInRange bool
 
-	access *Access
+	access    *Access
+	namespace Namespace
 }
 
 // LevelAt is the level that the grants need at some version, leaving the namespace's UID range aside.
@@ -34,5 +35,6 @@ func (v Verdict) LevelAt(judge podsecurity.Judge) podsecurity.Level {
 // GrantsAbove returns the grants that need a looser level than the one given. To revoke them, or to change the SCC
 // fields that they name, is the smallest change that allows it.
 func (v Verdict) GrantsAbove(level podsecurity.Level) []Grant {
-	return slices.DeleteFunc(slices.Clone(v.Grants), func(grant Grant) bool { return !podsecurity.Looser(grant.Need.Level, level) })
+	within := func(grant Grant) bool { return !podsecurity.Looser(grant.Need.Level, level) }
+	return slices.DeleteFunc(slices.Clone(v.Grants), within)
 }

@@ -126,7 +126,8 @@ func mismatch(value any, t reflect.Type) string {
 		if f, ok := value.(float64); ok && f == math.Trunc(f) && math.Abs(f) < 1<<53 {
 			whole, isWhole = int64(f), true
 		}
-		expected, fits = fmt.Sprintf("a whole number of up to %d bits", t.Bits()), isWhole && (zero.CanUint() || !zero.OverflowInt(whole))
+		expected = fmt.Sprintf("a whole number of up to %d bits", t.Bits())
+		fits = isWhole && (zero.CanUint() || !zero.OverflowInt(whole))
 		if !isWhole {
 			expected = "a whole number"
 		}
@@ -144,7 +145,8 @@ var hugeExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{3}`)
 func customProblem(value any, t reflect.Type) string {
 	text, err := json.Marshal(value)
 	if t == reflect.TypeFor[resource.Quantity]() {
-		if err != nil || len(text) > 100 || hugeExponent.Match(text) || json.Unmarshal(text, new(resource.Quantity)) != nil {
+		isHuge := len(text) > 100 || hugeExponent.Match(text)
+		if err != nil || isHuge || json.Unmarshal(text, new(resource.Quantity)) != nil {
 			return fmt.Sprintf("expected a quantity such as 500m, 2G or 2Gi, found %s", describe(value))
 		}
 		return ""

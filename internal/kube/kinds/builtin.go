@@ -29,51 +29,58 @@ var usualPath = fieldpath.New("spec", "template", "spec")
 // BuiltIn are the table's rows for Kubernetes's own kinds, in the order in which they are shown: pods, then what people
 // edit, then what is made from that.
 var BuiltIn = []Kind{
-	{GroupKind: Pod, Pods: Templates, Resource: "pods", SpecPath: fieldpath.New("spec"), pod: podItself},
 	{
-		GroupKind: Deployment, Pods: Templates, Resource: "deployments",
+		GroupKind: Pod, Pods: Templates, Resource: "pods", Writable: PodAndContainers,
+		SpecPath: fieldpath.New("spec"),
+		pod:      podItself,
+	},
+	{
+		GroupKind: Deployment, Pods: Templates, Resource: "deployments", Writable: PodAndContainers,
 		Controller: "deployment-controller", Child: ReplicaSet,
 		SpecPath: usualPath,
 		pod:      template(func(o *appsv1.Deployment) *corev1.PodTemplateSpec { return &o.Spec.Template }),
 	},
 	{
-		GroupKind: StatefulSet, Pods: Templates, Resource: "statefulsets",
+		GroupKind: StatefulSet, Pods: Templates, Resource: "statefulsets", Writable: PodAndContainers,
 		Controller: "statefulset-controller", Child: Pod,
 		SpecPath: usualPath,
 		pod:      template(func(o *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &o.Spec.Template }),
 	},
 	{
-		GroupKind: DaemonSet, Pods: Templates, Resource: "daemonsets",
+		GroupKind: DaemonSet, Pods: Templates, Resource: "daemonsets", Writable: PodAndContainers,
 		Controller: "daemon-set-controller", Child: Pod,
 		SpecPath: usualPath,
 		pod:      template(func(o *appsv1.DaemonSet) *corev1.PodTemplateSpec { return &o.Spec.Template }),
 	},
 	{
-		GroupKind: CronJob, Pods: Templates, Resource: "cronjobs",
+		GroupKind: CronJob, Pods: Templates, Resource: "cronjobs", Writable: PodAndContainers,
 		Controller: "cronjob-controller", Child: Job,
 		SpecPath: fieldpath.New("spec", "jobTemplate") + usualPath,
-		pod:      template(func(o *batchv1.CronJob) *corev1.PodTemplateSpec { return &o.Spec.JobTemplate.Spec.Template }),
+		pod: template(func(o *batchv1.CronJob) *corev1.PodTemplateSpec {
+			return &o.Spec.JobTemplate.Spec.Template
+		}),
 	},
 	{
-		GroupKind: Job, Pods: Templates, Resource: "jobs",
+		GroupKind: Job, Pods: Templates, Resource: "jobs", Writable: PodAndContainers,
 		Controller: "job-controller", Child: Pod,
 		SpecPath: usualPath,
 		pod:      template(func(o *batchv1.Job) *corev1.PodTemplateSpec { return &o.Spec.Template }),
 	},
 	{
-		GroupKind: ReplicaSet, Pods: Templates, Resource: "replicasets",
+		GroupKind: ReplicaSet, Pods: Templates, Resource: "replicasets", Writable: PodAndContainers,
 		Controller: "replicaset-controller", Child: Pod,
 		SpecPath: usualPath,
 		pod:      template(func(o *appsv1.ReplicaSet) *corev1.PodTemplateSpec { return &o.Spec.Template }),
 	},
 	{
 		GroupKind: ReplicationController, Pods: Templates, Resource: "replicationcontrollers",
+		Writable:   PodAndContainers,
 		Controller: "replication-controller", Child: Pod,
 		SpecPath: usualPath,
 		pod:      template(func(o *corev1.ReplicationController) *corev1.PodTemplateSpec { return o.Spec.Template }),
 	},
 	{
-		GroupKind: PodTemplate, Pods: Templates, Resource: "podtemplates",
+		GroupKind: PodTemplate, Pods: Templates, Resource: "podtemplates", Writable: PodAndContainers,
 		SpecPath: fieldpath.New("template", "spec"),
 		pod:      template(func(o *corev1.PodTemplate) *corev1.PodTemplateSpec { return &o.Template }),
 	},

@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,13 +18,13 @@ import (
 type Pods int
 
 const (
-	// Unlisted is for a kind that is not in the table.
+	// Unlisted is for a kind that is not in the table. It may make any pod, so it is treated as Opaque is.
 	Unlisted Pods = iota
 	// NoPods may speak of containers or images, but makes no pod that Pod Security would see.
 	NoPods
-	// Templates is a pod, or holds the templates of its pods.
+	// Templates is a pod, or holds templates to which its controller adds nothing that would fail a level.
 	Templates
-	// Opaque makes pods, whose spec its controller decides.
+	// Opaque makes pods, whose spec its controller decides. What it states can fail a level, and cannot pass one.
 	Opaque
 	// PolicyRules holds patterns of pods, and may have rules that create workloads.
 	PolicyRules
@@ -40,6 +41,18 @@ func (p Pods) InstallsMore() bool {
 	return p == InstallsChart || p == AppliesManifests || p == InstallsOperator
 }
 
+// Writable is where fix may add to the security contexts of a kind's pod specs.
+type Writable int
+
+const (
+	// Nowhere is for a kind whose API is not known to take a security context.
+	Nowhere Writable = iota
+	// Containers is for a kind that refuses a security context on the pod, or makes other pods if it has one.
+	Containers
+	// PodAndContainers is for a kind that takes both, as a Deployment does.
+	PodAndContainers
+)
+
 // Kind is one row of the table. A row with no kind's name stands for all kinds of its group and of the groups below it.
 type Kind struct {
 	schema.GroupKind
@@ -49,6 +62,17 @@ type Kind struct {
 	Resource string
 	// OneRun says that an object is made for one run, as a Job is, and is often deleted after it.
 	OneRun bool
+	// RunByOthers says that an object never owns a pod: other objects refer to it, and the pods are theirs.
+	RunByOthers bool
+	// Writable is where fix may write.
+	Writable Writable
+
+	// TemplateOptional says that an object with no pod spec is sound, and adds no pod to those of other objects.
+	TemplateOptional bool
+	// OpaqueWith is a field of a Templates kind with which its controller adds to the pods.
+	OpaqueWith fieldpath.Path
+	// HostPorts is a list of ports, each of which gets a host port from the controller unless its portPolicy is None.
+	HostPorts fieldpath.Path
 
 	// The rest is set only for Kubernetes's own kinds, which are all at version v1.
 
@@ -74,8 +98,25 @@ func (k Kind) GroupResource() schema.GroupResource {
 	return schema.GroupResource{Group: k.Group, Resource: k.Resource}
 }
 
-// WellKnown are the kinds of other projects that are read wherever they are served.
-var WellKnown = slices.DeleteFunc(slices.Clone(others), func(kind Kind) bool { return kind.Resource == "" })
+// Watched are the kinds of other projects that are read wherever they are served: those that hold templates, and those
+// that may be stored while none of their pods runs.
+var Watched = withResource(others)
+
+// WellKnown are those of Watched whose objects spell out the specs of their pods.
+var WellKnown = withResource(slices.Concat(templates, amendedTemplates))
+
+// others are the table's rows for all but Kubernetes's own kinds of workload.
+var others = slices.Concat(
+	templates, revisions, amendedTemplates, mayBeIdle, opaque, installers, policies, platformWithoutPods, withoutPods,
+)
+
+func withResource(rows []Kind) []Kind {
+	read := slices.DeleteFunc(slices.Clone(rows), func(kind Kind) bool { return kind.Resource == "" })
+	slices.SortFunc(read, func(a, b Kind) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
+	})
+	return read
+}
 
 var byName = func() map[schema.GroupKind]Kind {
 	rows := map[schema.GroupKind]Kind{}

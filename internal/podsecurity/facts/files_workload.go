@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -30,6 +31,24 @@ func (f *Files) addWorkloads(object files.Object, namespace string) error {
 		return err
 	}
 	found, unknown := podspecs.Search(content)
+	errs := f.notJudged(object, unknown)
+	for _, one := range found {
+		f.addWorkload(object, content, one, cmp.Or(one.Namespace, namespace))
+	}
+	whole := slices.DeleteFunc(found, func(one podspecs.Found) bool { return one.Partial })
+	if len(whole) == 0 {
+		return errors.Join(append(errs, f.decoder.CheckRepeats(object, nil))...)
+	}
+	f.checkFields(object, content, whole)
+	matters := func(field fieldpath.Path) bool {
+		dependsOnIt := func(one podspecs.Found) bool { return one.DependsOn(field) }
+		return field == fieldpath.New("metadata", "namespace") || slices.ContainsFunc(whole, dependsOnIt)
+	}
+	return errors.Join(append(errs, f.decoder.CheckRepeats(object, matters))...)
+}
+
+// notJudged returns an error for each part of an object that has no answer.
+func (f *Files) notJudged(object files.Object, unknown []podspecs.Unknown) []error {
 	var errs []error
 	for _, u := range unknown[:min(len(unknown), maxUnknown)] {
 		if u.Invalid {
@@ -38,29 +57,29 @@ func (f *Files) addWorkloads(object files.Object, namespace string) error {
 			errs = append(errs, object.NotJudged(u.Path, u.Reason))
 		}
 	}
-	if len(found) == 0 {
-		return errors.Join(append(errs, f.decoder.CheckRepeats(object, nil))...)
-	}
-	matters := func(field fieldpath.Path) bool {
-		return field == fieldpath.New("metadata", "namespace") || slices.ContainsFunc(found, func(one podspecs.Found) bool { return one.DependsOn(field) })
-	}
-	f.checkFields(object, content, found)
+	return errs
+}
+
+// addWorkload takes in one pod spec, for the namespace that its pods go to.
+func (f *Files) addWorkload(
+	object files.Object, content *unstructured.Unstructured, found podspecs.Found, namespace string,
+) {
 	f.ensure(namespace)
+	kind := object.GroupVersionKind()
 	named := podsecurity.ObjectOf(kind, content)
 	named.Namespace, named.Name, named.Source = namespace, object.Name, object.Locator()
 	list := f.workloads
 	if builtIn, ok := podspecs.BuiltIn(kind.GroupKind()); ok {
-		if named.Kind = builtIn.Kind; builtIn.GroupKind == kinds.ReplicaSet && isAtZero(content) {
+		named.Kind = builtIn.Kind
+		if builtIn.GroupKind == kinds.ReplicaSet && isAtZero(content) {
 			list = f.oldRevisions
 		}
 	}
-	for _, one := range found {
-		list[namespace] = append(list[namespace], podsecurity.NewWorkloadAt(named, one.Path, one.Template))
-		if account := one.Template.Spec.ServiceAccountName; account != "" {
-			f.access.accounts[namespace] = append(f.access.accounts[namespace], account)
-		}
+	workload := podsecurity.NewWorkloadAt(named, found.Path, found.Template)
+	list[namespace] = append(list[namespace], workload)
+	if account := found.Template.Spec.ServiceAccountName; account != "" {
+		f.access.accounts[namespace] = append(f.access.accounts[namespace], account)
 	}
-	return errors.Join(append(errs, f.decoder.CheckRepeats(object, matters))...)
 }
 
 // checkFields warns of blemishes. The fields that matter have been read already.
@@ -88,8 +107,8 @@ func (f *Files) addOrphanedRevisions() {
 		for _, workload := range f.workloads[namespace] {
 			deployments[workload.Ref()] = workload.Ref().GroupKind == kinds.Deployment
 		}
-		f.workloads[namespace] = append(f.workloads[namespace],
-			slices.DeleteFunc(revisions, func(revision podsecurity.Workload) bool { return deployments[revision.Owner] })...)
+		hasDeployment := func(revision podsecurity.Workload) bool { return deployments[revision.Owner] }
+		f.workloads[namespace] = append(f.workloads[namespace], slices.DeleteFunc(revisions, hasDeployment)...)
 	}
 	clear(f.oldRevisions)
 }

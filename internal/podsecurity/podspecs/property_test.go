@@ -22,7 +22,10 @@ func TestWhatIsReadOfAPodIsJudgedLikeAllOfIt(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	// These types have forms that random fields do not add up to.
 	filler := randfill.NewWithSeed(1).NilChance(0.4).NumElements(1, 2).Funcs(
-		func(*resource.Quantity, randfill.Continue) {}, func(*intstr.IntOrString, randfill.Continue) {}, func(*corev1.EphemeralVolumeSource, randfill.Continue) {})
+		func(*resource.Quantity, randfill.Continue) {},
+		func(*intstr.IntOrString, randfill.Continue) {},
+		func(*corev1.EphemeralVolumeSource, randfill.Continue) {},
+	)
 	for range 200 {
 		var pod corev1.Pod
 		filler.Fill(&pod.Spec)

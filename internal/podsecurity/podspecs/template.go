@@ -103,14 +103,15 @@ func readTemplate(spec, metadata any, at fieldpath.Path) (*corev1.PodTemplateSpe
 	if err != nil {
 		for _, fault := range fieldpath.Check(picked, &template.Spec, at) {
 			if !fault.Unknown {
-				return nil, &Unknown{fault.Path, fault.String(), true}
+				return nil, &Unknown{Path: fault.Path, Reason: fault.String(), Invalid: true}
 			}
 		}
-		return nil, &Unknown{at, fmt.Sprintf("%s: %v", at, err), true}
+		return nil, &Unknown{Path: at, Reason: fmt.Sprintf("%s: %v", at, err), Invalid: true}
 	}
 	// With nothing to check, a file that was cut short or wrongly indented would pass every level.
 	if len(template.Spec.Containers) == 0 {
-		return nil, &Unknown{at, "it has no containers: check the indentation, or judge its kustomization if it is a patch", true}
+		const reason = "it has no containers: check the indentation, or judge its kustomization if it is a patch"
+		return nil, &Unknown{Path: at, Reason: reason, Invalid: true}
 	}
 	setDefaults(&template.Spec)
 	if fields, ok := metadata.(map[string]any); ok {

@@ -25,6 +25,8 @@ const UIDRangeGrace = 5 * time.Second
 type Role struct {
 	Name  string
 	Rules []rbacv1.PolicyRule
+	// OtherRights says that the whole role is about more than SCCs.
+	OtherRights bool
 }
 
 func use(scc string) access.Request {
@@ -37,6 +39,9 @@ func NewRole(name string, rules []rbacv1.PolicyRule) (Role, bool) {
 	for _, rule := range rules {
 		if access.AllowsSomeName(rule, use("")) {
 			role.Rules = append(role.Rules, rule)
+		}
+		if !slices.Equal(rule.Resources, []string{use("").Resource}) {
+			role.OtherRights = true
 		}
 	}
 	return role, len(role.Rules) > 0

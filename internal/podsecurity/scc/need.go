@@ -72,7 +72,8 @@ func hostFreedoms(scc *SCC) []freedom {
 			freedoms = append(freedoms, freedom{field, "true", use})
 		}
 	}
-	add("allowPrivilegedContainer", scc.AllowPrivilegedContainer, func(_ *probe, c *container) { c.Privileged = new(true) })
+	add("allowPrivilegedContainer", scc.AllowPrivilegedContainer,
+		func(_ *probe, c *container) { c.Privileged = new(true) })
 	add("allowHostNetwork", scc.AllowHostNetwork, func(p *probe, _ *container) { p.Spec.HostNetwork = true })
 	add("allowHostPID", scc.AllowHostPID, func(p *probe, _ *container) { p.Spec.HostPID = true })
 	add("allowHostIPC", scc.AllowHostIPC, func(p *probe, _ *container) { p.Spec.HostIPC = true })
@@ -117,7 +118,8 @@ func userFreedoms(scc *SCC, rootInRange bool) []freedom {
 		if !allowed {
 			return nil
 		}
-		return []freedom{{field, value, func(_ *probe, c *container) { c.RunAsUser, c.RunAsNonRoot = new(int64(0)), nil }}}
+		asRoot := func(_ *probe, c *container) { c.RunAsUser, c.RunAsNonRoot = new(int64(0)), nil }
+		return []freedom{{field, value, asRoot}}
 	}
 	switch user := scc.RunAsUser; {
 	case takesNamespaceRange(scc):
@@ -128,7 +130,8 @@ func userFreedoms(scc *SCC, rootInRange bool) []freedom {
 		return root("runAsUser.uid", "0", user.UID != nil && *user.UID == 0)
 	default:
 		// A strategy that we do not know may allow anything.
-		return root("runAsUser.type", cmp.Or(string(user.Type), unset), user.Type != securityv1.RunAsUserStrategyMustRunAsNonRoot)
+		allowed := user.Type != securityv1.RunAsUserStrategyMustRunAsNonRoot
+		return root("runAsUser.type", cmp.Or(string(user.Type), unset), allowed)
 	}
 }
 
@@ -201,7 +204,8 @@ func mount(volume securityv1.FSType) func(*probe, *container) {
 			securityv1.FSTypePersistentVolumeClaim, securityv1.FSTypeSecret, securityv1.FSTypeServiceAccountToken:
 			// Every version of restricted allows these.
 		case securityv1.FSTypeHostPath, securityv1.FSTypeAll:
-			p.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{}}}}
+			source := corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{}}
+			p.Spec.Volumes = []corev1.Volume{{VolumeSource: source}}
 		default:
 			// A volume with no source that the checks know stands for every other type, future ones included.
 			p.Spec.Volumes = []corev1.Volume{{Name: string(volume)}}

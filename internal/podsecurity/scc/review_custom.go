@@ -31,13 +31,26 @@ func (r *reviewer) customChange(changes changes, a *account) *Change {
 			r.widen(custom, j.under(c).Pod)
 		}
 	}
-	set := union(slices.DeleteFunc(slices.Clone(a.needed), allowsPrivileged), newConstraint(custom))
-	if !r.serves(a, set, onlyKnown) {
+	added := newConstraint(custom)
+	set := union(slices.DeleteFunc(slices.Clone(a.needed), allowsPrivileged), added)
+	if !r.serves(a, set, onlyKnown) || r.harmsByExisting(added) {
 		return nil
 	}
 	change := changes.to(a, set)
 	change.SCC = custom
 	return &change
+}
+
+// harmsByExisting reports whether a new SCC could take a job from an account of the namespace that may use every SCC,
+// as one bound to cluster-admin may.
+func (r *reviewer) harmsByExisting(added *constraint) bool {
+	reaches := func(grant Grant) bool {
+		return grant.Binding != nil && r.access.roleOf(grant.Binding, r.Local.Roles).Allows(added.Name)
+	}
+	harmed := func(j *job) bool { return j.now.Admitted() && j.endsAt(added) && !j.runsUnder(added, onlyKnown) }
+	return slices.ContainsFunc(r.accounts, func(a *account) bool {
+		return slices.ContainsFunc(a.grants, reaches) && slices.ContainsFunc(a.jobs, harmed)
+	})
 }
 
 // strictSCC allows as little as restricted-v2, and no capability.

@@ -26,7 +26,8 @@ import (
 	"github.com/posture-operator/posture/internal/kube/feed"
 )
 
-// The guards. Each is created by an apply (patch), for which RBAC can limit create by name. Setting an owner needs delete:
+// The guards. Each is created by an apply (patch), for which RBAC can limit create by name. Setting an owner needs
+// delete:
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,resourceNames=posture-dry-runs-only;posture-policy-authors,verbs=get;list;watch;create;patch;update;delete
 // Their owners:
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=podsecuritypolicysyncs.posture-operator.io;tlsprofilepolicies.posture-operator.io;usergroupresolutions.posture-operator.io,verbs=get
@@ -42,8 +43,8 @@ type guard struct {
 
 // reconciler creates each guard, and puts it back when it is edited or deleted.
 //
-// The guards belong to posture's CRDs, and not to the operator. OLM v0 leaves the CRDs and their rules in `edit` behind,
-// and a policy that someone wrote then would be acted on by the next install.
+// The guards belong to posture's CRDs, and not to the operator. OLM v0 leaves the CRDs and their rules in `edit`
+// behind, and a policy that someone wrote then would be acted on by the next install.
 type reconciler struct {
 	live      client.Client
 	guards    []guard
@@ -96,7 +97,8 @@ func readGuards(namespace string) ([]guard, error) {
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	if wait := time.Until(r.lastWrite.Add(repairInterval)); wait > 0 {
+	wait := time.Until(r.lastWrite.Add(repairInterval))
+	if wait > 0 {
 		return ctrl.Result{RequeueAfter: wait}, nil
 	}
 	owners, err := r.owners(ctx)
@@ -121,7 +123,12 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 }
 
 // keep creates wanted, or reads it into stored and updates that if setSpec or the owners change it.
-func (r *reconciler) keep(ctx context.Context, wanted, stored client.Object, owners []metav1.OwnerReference, setSpec func()) error {
+func (r *reconciler) keep(
+	ctx context.Context,
+	wanted, stored client.Object,
+	owners []metav1.OwnerReference,
+	setSpec func(),
+) error {
 	kind := wanted.GetObjectKind().GroupVersionKind().Kind
 	err := r.live.Get(ctx, client.ObjectKeyFromObject(wanted), stored)
 	switch {
@@ -158,7 +165,10 @@ func (r *reconciler) owners(ctx context.Context) ([]metav1.OwnerReference, error
 			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 		}
 		if err == nil && crd.DeletionTimestamp == nil {
-			owners = append(owners, metav1.OwnerReference{APIVersion: crdType.APIVersion, Kind: crdType.Kind, Name: name, UID: crd.UID})
+			owners = append(
+				owners,
+				metav1.OwnerReference{APIVersion: crdType.APIVersion, Kind: crdType.Kind, Name: name, UID: crd.UID},
+			)
 		}
 	}
 	return owners, nil

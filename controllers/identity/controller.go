@@ -102,12 +102,18 @@ func Setup(env controllers.Env, settings Options) (Shared, error) {
 		Env: env, Shared: shared, endpoint: endpoint, keeper: keeper, prober: &prober{live: env.Live, paths: shared.Paths},
 		yuniKorn: newYuniKornCheck(env, known), labels: &labelAudit{env: env, keyring: shared.Keyring},
 	}
+	return shared, errors.Join(env.Manager.Add(keeper), policies.addLoop(configuration))
+}
+
+// addLoop has the policies reconciled whenever something that they depend on changes.
+func (r *reconciler) addLoop(configuration *feed.Feed[string]) error {
+	known := r.Facts
 	// All policies share one configuration, so they are reconciled together.
 	all := loop.Request(identity.ConfigurationName)
-	return shared, errors.Join(env.Manager.Add(keeper), ctrl.NewControllerManagedBy(env.Manager).Named("usergroupresolution").WithOptions(loop.Options()).
+	return ctrl.NewControllerManagedBy(r.Manager).Named("usergroupresolution").WithOptions(loop.Options()).
 		WatchesRawSource(loop.WhenChanged(known.Resolutions, all)).
 		WatchesRawSource(loop.WhenChanged(configuration, all)).
-		WatchesRawSource(loop.WhenChanged(policies.yuniKorn.mutators, all)).
+		WatchesRawSource(loop.WhenChanged(r.yuniKorn.mutators, all)).
 		WatchesRawSource(source.Func(func(_ context.Context, q loop.Queue) error {
 			wake := func() { q.Add(all) }
 			// Namespaces change only the counts in status, and may change by the thousand.
@@ -115,11 +121,11 @@ func Setup(env controllers.Env, settings Options) (Shared, error) {
 			known.Namespaces.OnRefresh(wake)
 			known.Groups.OnRefresh(wake)
 			known.Critical.Notify(wake)
-			policies.labels.wake = func() { q.AddAfter(all, 100*time.Millisecond) }
+			r.labels.wake = func() { q.AddAfter(all, 100*time.Millisecond) }
 			known.OwnerRoles.Notify(wake)
 			return nil
 		})).
-		Complete(policies))
+		Complete(r)
 }
 
 // bindCredentials reads a Secret that the operator has no right to until an admin gives it.
@@ -127,18 +133,28 @@ func bindCredentials(env controllers.Env) ldap.ReadCredentials {
 	return func(ctx context.Context, name string) (ldap.Credentials, error) {
 		key := client.ObjectKey{Namespace: env.Namespace, Name: name}
 		var secret corev1.Secret
-		switch err := env.Live.Get(ctx, key, &secret); {
+		err := env.Live.Get(ctx, key, &secret)
+		switch {
 		case apierrors.IsForbidden(err):
-			return ldap.Credentials{}, missingRuleError{fmt.Errorf("the operator may not read the Secret %s. Bind a Role in %s to it with the rule "+
-				`{apiGroups: [""], resources: [secrets], resourceNames: [%s], verbs: [get]}`, key, key.Namespace, name)}
+			return ldap.Credentials{}, missingRuleError{
+				fmt.Errorf("the operator may not read the Secret %s. Bind a Role in %s to it with the rule "+
+					`{apiGroups: [""], resources: [secrets], resourceNames: [%s], verbs: [get]}`, key, key.Namespace, name),
+			}
 		case err != nil:
 			return ldap.Credentials{}, fmt.Errorf("reading the Secret %s: %w", key, err)
 		}
 		// A Secret that is made from a file usually ends in a line break.
 		value := func(key string) string { return strings.TrimRight(string(secret.Data[key]), "\r\n") }
-		credentials := ldap.Credentials{DN: value(corev1.BasicAuthUsernameKey), Password: value(corev1.BasicAuthPasswordKey), Version: secret.ResourceVersion}
+		credentials := ldap.Credentials{
+			DN:       value(corev1.BasicAuthUsernameKey),
+			Password: value(corev1.BasicAuthPasswordKey),
+			Version:  secret.ResourceVersion,
+		}
 		if credentials.DN == "" || credentials.Password == "" {
-			return ldap.Credentials{}, fmt.Errorf("the Secret %s needs the keys username and password, neither of them empty", key)
+			return ldap.Credentials{}, fmt.Errorf(
+				"the Secret %s needs the keys username and password, neither of them empty",
+				key,
+			)
 		}
 		return credentials, nil
 	}

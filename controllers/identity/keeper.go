@@ -32,12 +32,15 @@ import (
 // server may honor them for a moment longer, and a configuration created then would be left behind for good.
 const uninstallGrace = 10 * time.Second
 
-var errBeingRemoved = errors.New("the operator's ClusterRole is being deleted, so the webhook configuration is not created")
+var errBeingRemoved = errors.New(
+	"the operator's ClusterRole is being deleted, so the webhook configuration is not created",
+)
 
 type webhookConfiguration = admissionregistrationv1.MutatingWebhookConfiguration
 
 // webhookKeeper keeps the keys and the webhook configuration in step. Only the leader decides which webhooks there are.
-// The CA bundle, the path's secret, the seal keys and the owners cannot wait for an election, so every replica keeps those.
+// The CA bundle, the path's secret, the seal keys and the owners cannot wait for an election, so every replica keeps
+// those.
 type webhookKeeper struct {
 	live    client.Client
 	keyring *Keyring
@@ -73,7 +76,8 @@ func (k *webhookKeeper) Start(ctx context.Context) error {
 	reported := ""
 	for {
 		wait := k.keyring.settings.Poll()
-		switch err := k.sync(ctx, nil); {
+		err := k.sync(ctx, nil)
+		switch {
 		case err == nil, ctx.Err() != nil, errors.Is(err, identityfacts.ErrServiceGone):
 			reported = ""
 		case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
@@ -128,7 +132,8 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 		if choose != nil && len(webhooks) == 0 {
 			return k.remove(ctx, stored, "no policy needs it")
 		}
-		if serviceOwners, serviceErr = k.serviceOwners(ctx, webhooks); errors.Is(serviceErr, identityfacts.ErrServiceGone) {
+		serviceOwners, serviceErr = k.serviceOwners(ctx, webhooks)
+		if errors.Is(serviceErr, identityfacts.ErrServiceGone) {
 			return cmp.Or(k.remove(ctx, stored, serviceErr.Error()), serviceErr)
 		}
 	}
@@ -149,7 +154,8 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 	}
 	updated := configurationWith(stored, webhooks, keys)
 	// Never remove the last owner: the garbage collector deletes the configuration only if it names one that is gone.
-	switch owners, err := k.owners(ctx, serviceOwners); {
+	owners, err := k.owners(ctx, serviceOwners)
+	switch {
 	case stored == nil && err != nil:
 		return err
 	case len(owners) > 0 && serviceErr == nil:
@@ -167,7 +173,10 @@ func (k *webhookKeeper) sync(ctx context.Context, choose choice) error {
 }
 
 // serviceOwners returns the owners of the Service that some webhooks need, if they need one.
-func (k *webhookKeeper) serviceOwners(ctx context.Context, webhooks []identity.Webhook) ([]metav1.OwnerReference, error) {
+func (k *webhookKeeper) serviceOwners(
+	ctx context.Context,
+	webhooks []identity.Webhook,
+) ([]metav1.OwnerReference, error) {
 	if !k.behindService || len(webhooks) == 0 {
 		return nil, nil
 	}
@@ -186,8 +195,14 @@ func bundlesOf(webhooks []identity.Webhook) [][]byte {
 	return bundles
 }
 
-func configurationWith(stored *webhookConfiguration, webhooks []identity.Webhook, keys identity.KeyList) *webhookConfiguration {
-	updated := &webhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: identity.ConfigurationName, Labels: loop.RuntimeLabels()}}
+func configurationWith(
+	stored *webhookConfiguration,
+	webhooks []identity.Webhook,
+	keys identity.KeyList,
+) *webhookConfiguration {
+	updated := &webhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: identity.ConfigurationName, Labels: loop.RuntimeLabels()},
+	}
 	if stored != nil {
 		updated = stored.DeepCopy()
 	}
@@ -199,7 +214,10 @@ func configurationWith(stored *webhookConfiguration, webhooks []identity.Webhook
 }
 
 // owners returns none, and no error, for an operator that runs with an admin's rights.
-func (k *webhookKeeper) owners(ctx context.Context, serviceOwners []metav1.OwnerReference) ([]metav1.OwnerReference, error) {
+func (k *webhookKeeper) owners(
+	ctx context.Context,
+	serviceOwners []metav1.OwnerReference,
+) ([]metav1.OwnerReference, error) {
 	ownerRoles, err := k.facts.OwnerRoles.List(ctx)
 	if len(ownerRoles) > 0 {
 		k.lastOwned = time.Now()
@@ -225,7 +243,8 @@ func (k *webhookKeeper) remove(ctx context.Context, stored *webhookConfiguration
 	if stored == nil {
 		return nil
 	}
-	if err := k.live.Delete(ctx, stored, client.Preconditions{UID: &stored.UID}); client.IgnoreNotFound(err) != nil {
+	err := k.live.Delete(ctx, stored, client.Preconditions{UID: &stored.UID})
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting the MutatingWebhookConfiguration %s: %w", stored.Name, err)
 	}
 	ctrl.LoggerFrom(ctx).Info("Deleted the webhook configuration", "reason", reason)
@@ -235,7 +254,8 @@ func (k *webhookKeeper) remove(ctx context.Context, stored *webhookConfiguration
 // readConfiguration returns nil if there is none.
 func readConfiguration(ctx context.Context, live client.Reader) (*webhookConfiguration, error) {
 	var configuration webhookConfiguration
-	switch err := live.Get(ctx, client.ObjectKey{Name: identity.ConfigurationName}, &configuration); {
+	err := live.Get(ctx, client.ObjectKey{Name: identity.ConfigurationName}, &configuration)
+	switch {
 	case err == nil:
 		return &configuration, nil
 	case apierrors.IsNotFound(err):

@@ -58,7 +58,11 @@ type Keyring struct {
 func newKeyring(env controllers.Env, settings pki.Settings) *Keyring {
 	certificateLifetime.WithLabelValues("serving").Set(settings.CertValidity.Seconds())
 	certificateLifetime.WithLabelValues("ca").Set(settings.CAValidity.Seconds())
-	return &Keyring{live: env.Live, secret: client.ObjectKey{Namespace: env.Namespace, Name: keyringSecret}, settings: settings}
+	return &Keyring{
+		live:     env.Live,
+		secret:   client.ObjectKey{Namespace: env.Namespace, Name: keyringSecret},
+		settings: settings,
+	}
 }
 
 // Certificate returns the certificate to serve.
@@ -113,14 +117,22 @@ func (k *Keyring) learn(stored ...identity.KeyList) identity.KeyList {
 	return k.keys
 }
 
-// renew takes the steps that are due, and returns the state and the seal keys once the Secret holds them. inConfiguration
-// is the webhook configuration's list of keys, and published says whether its bundle has a CA.
-func (k *Keyring) renew(ctx context.Context, inConfiguration identity.KeyList, published func([]byte) bool) (pki.State, identity.KeyList, error) {
+// renew takes the steps that are due, and returns the state and the seal keys once the Secret holds them.
+// inConfiguration is the webhook configuration's list of keys, and published says whether its bundle has a CA.
+func (k *Keyring) renew(
+	ctx context.Context,
+	inConfiguration identity.KeyList,
+	published func([]byte) bool,
+) (pki.State, identity.KeyList, error) {
 	secret := &corev1.Secret{}
 	err := k.live.Get(ctx, k.secret, secret)
 	if apierrors.IsNotFound(err) {
 		// It is created empty: an apply cannot fail because another replica came first, but the update below can.
-		secret.ObjectMeta = metav1.ObjectMeta{Namespace: k.secret.Namespace, Name: k.secret.Name, Labels: loop.RuntimeLabels()}
+		secret.ObjectMeta = metav1.ObjectMeta{
+			Namespace: k.secret.Namespace,
+			Name:      k.secret.Name,
+			Labels:    loop.RuntimeLabels(),
+		}
 		err = loop.CreateByName(ctx, k.live, secret)
 	}
 	if err != nil {
@@ -149,8 +161,21 @@ func (k *Keyring) renew(ctx context.Context, inConfiguration identity.KeyList, p
 		if err := k.live.Update(ctx, updated); err != nil {
 			return pki.State{}, identity.KeyList{}, fmt.Errorf("writing the Secret %s: %w", k.secret, err)
 		}
-		ctrl.LoggerFrom(ctx).Info("Updated the webhook's keys", "secret", k.secret.String(), "steps", steps, "sealKeys", keys.Trusted.IDs(),
-			"certificateExpires", state.Serving.Certificate.NotAfter, "caExpires", state.CA.Certificate.NotAfter)
+		ctrl.LoggerFrom(
+			ctx,
+		).Info(
+			"Updated the webhook's keys",
+			"secret",
+			k.secret.String(),
+			"steps",
+			steps,
+			"sealKeys",
+			keys.Trusted.IDs(),
+			"certificateExpires",
+			state.Serving.Certificate.NotAfter,
+			"caExpires",
+			state.CA.Certificate.NotAfter,
+		)
 	}
 	return state, k.learn(keys), nil
 }

@@ -73,7 +73,11 @@ func (a *labelAudit) unverifiedLabel(policy *identity.Policy, pod identity.Label
 }
 
 // describe names one such pod in each of a policy's namespaces that has any.
-func (a *labelAudit) describe(policy *identity.Policy, namespaces []string, report *v1alpha1.UserGroupResolutionStatus) error {
+func (a *labelAudit) describe(
+	policy *identity.Policy,
+	namespaces []string,
+	report *v1alpha1.UserGroupResolutionStatus,
+) error {
 	if len(policy.LabelKeys()) == 0 {
 		report.UnverifiedLabels = nil
 		return nil
@@ -97,6 +101,9 @@ func (a *labelAudit) describe(policy *identity.Policy, namespaces []string, repo
 			break
 		}
 	}
-	report.UnverifiedLabels = findings(found, func(finding v1alpha1.NamespaceFinding) v1alpha1.NamespaceFinding { return finding })
+	report.UnverifiedLabels = findings(
+		found,
+		func(finding v1alpha1.NamespaceFinding) v1alpha1.NamespaceFinding { return finding },
+	)
 	return nil
 }

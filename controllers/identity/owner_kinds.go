@@ -33,11 +33,17 @@ func (r *reconciler) findOwnerKinds(ctx context.Context, policy *identity.Policy
 		case meta.IsNoMatchError(err):
 			err = nil
 			entry.Reason = v1alpha1.ReasonAPIMissing
-			entry.Message = fmt.Sprintf("spec.controllers names %s, which this cluster does not serve. It is stamped once that API appears.", kind)
+			entry.Message = fmt.Sprintf(
+				"spec.controllers names %s, which this cluster does not serve. It is stamped once that API appears.",
+				kind,
+			)
 		case err != nil:
 		case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
 			entry.Reason = v1alpha1.ReasonInvalidSpec
-			entry.Message = fmt.Sprintf("spec.controllers names %s, which is in no namespace and so cannot be stamped. Take it out.", kind)
+			entry.Message = fmt.Sprintf(
+				"spec.controllers names %s, which is in no namespace and so cannot be stamped. Take it out.",
+				kind,
+			)
 		default:
 			resource := mapping.Resource.GroupResource()
 			if _, builtIn := identity.KindOf(kind); !builtIn {
@@ -54,15 +60,28 @@ func (r *reconciler) findOwnerKinds(ctx context.Context, policy *identity.Policy
 	return found
 }
 
-func (r *reconciler) checkReadable(ctx context.Context, resource schema.GroupResource, entry *v1alpha1.ControllerStatus) error {
+func (r *reconciler) checkReadable(
+	ctx context.Context,
+	resource schema.GroupResource,
+	entry *v1alpha1.ControllerStatus,
+) error {
 	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Group: resource.Group, Resource: resource.Resource},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb:     "get",
+			Group:    resource.Group,
+			Resource: resource.Resource,
+		},
 	}}
 	if err := r.Live.Create(ctx, review); err != nil || review.Status.Allowed {
 		return err
 	}
 	entry.Reason = v1alpha1.ReasonPermissionDenied
-	entry.Message = fmt.Sprintf("The operator may not read %s, so their children cannot inherit. Bind a ClusterRole to it with the rule "+
-		"{apiGroups: [%s], resources: [%s], verbs: [get]}.", resource, resource.Group, resource.Resource)
+	entry.Message = fmt.Sprintf(
+		"The operator may not read %s, so their children cannot inherit. Bind a ClusterRole to it with the rule "+
+			"{apiGroups: [%s], resources: [%s], verbs: [get]}.",
+		resource,
+		resource.Group,
+		resource.Resource,
+	)
 	return nil
 }

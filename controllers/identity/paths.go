@@ -67,7 +67,8 @@ func (p *Paths) Ready() error {
 // Accepts reports whether a request's secret is one that the API server sends.
 func (p *Paths) Accepts(ctx context.Context, secret string) bool {
 	arrived := time.Now()
-	if accepted, started := p.accepts(secret); accepted || !started {
+	accepted, started := p.accepts(secret)
+	if accepted || !started {
 		return accepted
 	}
 	// The API server may have heard of a new secret before this replica's watch has.
@@ -79,14 +80,15 @@ func (p *Paths) Accepts(ctx context.Context, secret string) bool {
 		// Others wait for this read too, so a caller that hangs up must not end it.
 		reading, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
 		defer cancel()
-		if stored, _ := readConfiguration(reading, p.live); stored != nil && len(stored.Webhooks) > 0 {
+		stored, _ := readConfiguration(reading, p.live)
+		if stored != nil && len(stored.Webhooks) > 0 {
 			p.mu.Lock()
 			p.record(identity.PathSecretOf(stored.Webhooks[0]))
 			p.mu.Unlock()
 		}
 		p.lastRead = began
 	}
-	accepted, _ := p.accepts(secret)
+	accepted, _ = p.accepts(secret)
 	return accepted
 }
 
@@ -117,7 +119,8 @@ func (p *Paths) watched(webhooks []identity.Webhook) {
 	if len(webhooks) == 0 || p.readyAt.IsZero() {
 		return
 	}
-	if secret := identity.PathSecretOf(webhooks[0]); secret != p.exposed {
+	secret := identity.PathSecretOf(webhooks[0])
+	if secret != p.exposed {
 		p.record(secret)
 	}
 }

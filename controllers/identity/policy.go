@@ -62,8 +62,8 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	policies := identity.NewPolicies(stored)
 	plans := make([]*plan, len(policies))
 	for i, policy := range policies {
-		object := stored[slices.IndexFunc(stored, func(o v1alpha1.UserGroupResolution) bool { return o.Name == policy.Name })]
-		plans[i] = &plan{object: object, policy: policy, kinds: r.findOwnerKinds(ctx, policy)}
+		at := slices.IndexFunc(stored, func(o v1alpha1.UserGroupResolution) bool { return o.Name == policy.Name })
+		plans[i] = &plan{object: stored[at], policy: policy, kinds: r.findOwnerKinds(ctx, policy)}
 	}
 	r.yuniKorn.checkAll(ctx, plans)
 	syncErr := r.register(ctx, plans)
@@ -111,7 +111,8 @@ func (r *reconciler) register(ctx context.Context, plans []*plan) error {
 	}
 }
 
-// choose keeps the stored webhook of a policy that it cannot make one for: a typing error must not let forged stamps through.
+// choose keeps the stored webhook of a policy that it cannot make one for: a typing error must not let forged stamps
+// through.
 func (r *reconciler) choose(plans []*plan) choice {
 	return func(present []identity.Webhook) (webhooks []identity.Webhook, goal string) {
 		for _, plan := range plans {
@@ -123,7 +124,8 @@ func (r *reconciler) choose(plans []*plan) choice {
 			case plan.policy.Invalid == nil:
 				registration := r.endpoint.Register(plan.policy, plan.kinds.resources)
 				goal += registration.Version
-				if plan.onTrial = !identity.InForce(stored) && !plan.passedTrial; plan.onTrial {
+				plan.onTrial = !identity.InForce(stored) && !plan.passedTrial
+				if plan.onTrial {
 					registration = r.endpoint.Trial(plan.policy)
 				}
 				var webhook identity.Webhook

@@ -89,7 +89,8 @@ func (p *prober) probeIfDue(ctx context.Context, plan *plan, last probeResult) (
 		}
 		return probeResult{version: plan.version, answered: began}, nil
 	case errors.As(err, &unreachable):
-		if unreachable.since = last.failingSince; unreachable.since.IsZero() {
+		unreachable.since = last.failingSince
+		if unreachable.since.IsZero() {
 			unreachable.since = began
 		}
 		return probeResult{failingSince: unreachable.since}, unreachable
@@ -107,7 +108,9 @@ func (p *prober) probe(ctx context.Context, policy *v1alpha1.UserGroupResolution
 		metav1.SetMetaDataAnnotation(&sent.ObjectMeta, identity.ProbeKey, version)
 		err := p.live.Status().Update(ctx, sent, client.DryRunAll)
 		// Other webhooks may be called for the same request, and their failures say nothing about this one.
-		if _, cause, found := strings.Cut(fmt.Sprint(err), fmt.Sprintf("failed calling webhook %q: ", identity.WebhookName(policy.Name))); found {
+		ownFailure := fmt.Sprintf("failed calling webhook %q: ", identity.WebhookName(policy.Name))
+		_, cause, found := strings.Cut(fmt.Sprint(err), ownFailure)
+		if found {
 			failure.cause = identity.HidePathSecret(cause)
 			return false, nil
 		}

@@ -30,11 +30,20 @@ func (r *reconciler) report(ctx context.Context, policies identity.Policies, pla
 }
 
 // assess fills in a policy's status, and returns its most serious problem, if it has one.
-func (r *reconciler) assess(ctx context.Context, policies identity.Policies, plan *plan, syncErr error, report *v1alpha1.UserGroupResolutionStatus) status.Outcome {
+func (r *reconciler) assess(
+	ctx context.Context,
+	policies identity.Policies,
+	plan *plan,
+	syncErr error,
+	report *v1alpha1.UserGroupResolutionStatus,
+) status.Outcome {
 	policy := plan.policy
 	if policy.Invalid != nil {
 		*report = v1alpha1.UserGroupResolutionStatus{PolicyStatus: report.PolicyStatus}
-		return status.Stalled(v1alpha1.ReasonInvalidSpec, policy.Invalid.Error()+". Correct it: until then no new stamp is sealed.")
+		return status.Stalled(
+			v1alpha1.ReasonInvalidSpec,
+			policy.Invalid.Error()+". Correct it: until then no new stamp is sealed.",
+		)
 	}
 	if err := cmp.Or(syncErr, plan.kinds.err, r.Facts.Namespaces.Err()); err != nil {
 		return outcomeOf(err, plan)
@@ -51,7 +60,8 @@ func (r *reconciler) assess(ctx context.Context, policies identity.Policies, pla
 	if err := cmp.Or(plan.probeErr, plan.yuniKorn.err, r.Facts.Unhealthy(policy), coverageErr, labelsErr); err != nil {
 		return outcomeOf(err, plan)
 	}
-	if outcome, failed := r.checkDirectory(ctx, policy); failed {
+	outcome, failed := r.checkDirectory(ctx, policy)
+	if failed {
 		return outcome
 	}
 	for _, entry := range report.Controllers {
@@ -64,7 +74,7 @@ func (r *reconciler) assess(ctx context.Context, policies identity.Policies, pla
 			"New pods are stamped. Namespaces with an older pod whose label is not verified: %d. %s",
 			unverified.Count, unverified.Items[0].Message))
 	}
-	outcome := coverageOutcome(report)
+	outcome = coverageOutcome(report)
 	outcome.Message += plan.yuniKorn.advice()
 	return outcome
 }
@@ -90,27 +100,28 @@ func outcomeOf(err error, plan *plan) status.Outcome {
 		consequence = "Pods are created without a stamp."
 	}
 	if stillStarting(err) {
-		return status.Reconciling(v1alpha1.ReasonRetrying, fmt.Sprintf("%v. Trying again until it does. %s", err, consequence))
+		return status.Reconciling(
+			v1alpha1.ReasonRetrying,
+			fmt.Sprintf("%v. Trying again until it does. %s", err, consequence),
+		)
 	}
-	return status.Stalled(v1alpha1.ReasonWebhookUnreachable, fmt.Sprintf("%v. Give the Service %s ready endpoints, and let the API server "+
-		"through any NetworkPolicy or firewall to the webhook's port. %s", err, identity.ServiceName, consequence))
+	return status.Stalled(
+		v1alpha1.ReasonWebhookUnreachable,
+		fmt.Sprintf("%v. Give the Service %s ready endpoints, and let the API server "+
+			"through any NetworkPolicy or firewall to the webhook's port. %s", err, identity.ServiceName, consequence),
+	)
 }
 
-func (r *reconciler) describeCoverage(coverage identity.Coverage, policy *identity.Policy, report *v1alpha1.UserGroupResolutionStatus) error {
+func (r *reconciler) describeCoverage(
+	coverage identity.Coverage,
+	policy *identity.Policy,
+	report *v1alpha1.UserGroupResolutionStatus,
+) error {
 	report.CoveredNamespaces = new(int32(len(coverage.Covered))) //nolint:gosec // No cluster has 2^31 namespaces.
 	report.Overlapping = findings(coverage.Overlapping, func(overlap identity.Overlap) v1alpha1.NamespaceFinding {
-		why := "it has the same priority and is older, or as old and first by name"
-		if higher := overlap.Acting.Spec.Priority; higher > policy.Spec.Priority {
-			why = fmt.Sprintf("its priority, %d, is higher than %d", higher, policy.Spec.Priority)
-		}
-		return v1alpha1.NamespaceFinding{Namespace: overlap.Namespace, Reason: v1alpha1.ReasonOverlap, Message: fmt.Sprintf(
-			"The policy %s covers %s, since %s. Narrow one of the selectors, or raise spec.priority.", overlap.Acting.Name, overlap.Namespace, why)}
+		return overlapFinding(overlap, policy)
 	})
-	report.Excluded = findings(coverage.Excluded, func(exclusion identity.Exclusion) v1alpha1.NamespaceFinding {
-		return v1alpha1.NamespaceFinding{Namespace: exclusion.Namespace, Reason: v1alpha1.ReasonExcluded, Message: fmt.Sprintf(
-			"%s is not stamped, since someone added the term %q to the selector in the MutatingWebhookConfiguration %s. "+
-				"Change the namespace's labels, or take the term out.", exclusion.Namespace, words.Shorten(exclusion.Term.String(), 500), identity.ConfigurationName)}
-	})
+	report.Excluded = findings(coverage.Excluded, exclusionFinding)
 	if !policy.FailsClosed() {
 		report.Critical = nil
 		return nil
@@ -118,29 +129,58 @@ func (r *reconciler) describeCoverage(coverage identity.Coverage, policy *identi
 	critical, err := r.Facts.Critical.Claiming(policy, coverage.Called)
 	if err == nil {
 		report.Critical = findings(critical, func(workload identity.CriticalWorkload) v1alpha1.NamespaceFinding {
-			return v1alpha1.NamespaceFinding{Namespace: workload.Namespace, Reason: v1alpha1.ReasonCriticalWorkload, Message: fmt.Sprintf(
-				"%s %s has %s, but its template has %s, so its pods wait while the webhook is down. Take that out of the template.",
-				workload.Kind, workload.Name, workload.Field, policy.Claim(workload))}
+			return criticalFinding(workload, policy)
 		})
 	}
 	return err
 }
 
+func overlapFinding(overlap identity.Overlap, policy *identity.Policy) v1alpha1.NamespaceFinding {
+	why := "it has the same priority and is older, or as old and first by name"
+	if higher := overlap.Acting.Spec.Priority; higher > policy.Spec.Priority {
+		why = fmt.Sprintf("its priority, %d, is higher than %d", higher, policy.Spec.Priority)
+	}
+	message := fmt.Sprintf("The policy %s covers %s, since %s. Narrow one of the selectors, or raise spec.priority.",
+		overlap.Acting.Name, overlap.Namespace, why)
+	return v1alpha1.NamespaceFinding{Namespace: overlap.Namespace, Reason: v1alpha1.ReasonOverlap, Message: message}
+}
+
+func exclusionFinding(exclusion identity.Exclusion) v1alpha1.NamespaceFinding {
+	message := fmt.Sprintf("%s is not stamped, since someone added the term %q to the selector in the "+
+		"MutatingWebhookConfiguration %s. Change the namespace's labels, or take the term out.",
+		exclusion.Namespace, words.Shorten(exclusion.Term.String(), 500), identity.ConfigurationName)
+	return v1alpha1.NamespaceFinding{Namespace: exclusion.Namespace, Reason: v1alpha1.ReasonExcluded, Message: message}
+}
+
+func criticalFinding(workload identity.CriticalWorkload, policy *identity.Policy) v1alpha1.NamespaceFinding {
+	message := fmt.Sprintf("%s %s has %s, but its template has %s, so its pods wait while the webhook is down. "+
+		"Take that out of the template.", workload.Kind, workload.Name, workload.Field, policy.Claim(workload))
+	return v1alpha1.NamespaceFinding{
+		Namespace: workload.Namespace, Reason: v1alpha1.ReasonCriticalWorkload, Message: message,
+	}
+}
+
 // coverageOutcome is the outcome of a policy that works.
 func coverageOutcome(report *v1alpha1.UserGroupResolutionStatus) status.Outcome {
-	reason, message := v1alpha1.ReasonSynced, fmt.Sprintf("Namespaces in which new pods and workloads are stamped: %d.", *report.CoveredNamespaces)
+	reason := v1alpha1.ReasonSynced
+	message := fmt.Sprintf("Namespaces in which new pods and workloads are stamped: %d.", *report.CoveredNamespaces)
 	if overlap := report.Overlapping; overlap != nil {
-		reason, message = v1alpha1.ReasonOverlap, fmt.Sprintf("%s Left to another policy: %d. %s", message, overlap.Count, overlap.Items[0].Message)
+		reason = v1alpha1.ReasonOverlap
+		message += fmt.Sprintf(" Left to another policy: %d. %s", overlap.Count, overlap.Items[0].Message)
 	}
 	if excluded := report.Excluded; excluded != nil {
-		reason, message = v1alpha1.ReasonExcluded, fmt.Sprintf("%s Excluded by another writer: %d. %s", message, excluded.Count, excluded.Items[0].Message)
+		reason = v1alpha1.ReasonExcluded
+		message += fmt.Sprintf(" Excluded by another writer: %d. %s", excluded.Count, excluded.Items[0].Message)
 	}
 	if critical := report.Critical; critical != nil {
 		names := make([]string, critical.Count) // Those that are not listed are only counted.
 		for i, item := range critical.Items {
 			names[i] = item.Namespace
 		}
-		message += fmt.Sprintf(" While the webhook is down, pods that the cluster may need cannot start in %s: see status.critical.", words.Some(names, 5))
+		message += fmt.Sprintf(
+			" While the webhook is down, pods that the cluster may need cannot start in %s: see status.critical.",
+			words.Some(names, 5),
+		)
 	}
 	if *report.CoveredNamespaces == 0 && reason != v1alpha1.ReasonSynced {
 		return status.Stalled(reason, message)
@@ -162,15 +202,22 @@ func findings[T any](items []T, describe func(T) v1alpha1.NamespaceFinding) *v1a
 	return result
 }
 
-func (r *reconciler) checkDirectory(ctx context.Context, policy *identity.Policy) (outcome status.Outcome, failed bool) {
+func (r *reconciler) checkDirectory(
+	ctx context.Context,
+	policy *identity.Policy,
+) (outcome status.Outcome, failed bool) {
 	if !policy.Uses(v1alpha1.GroupsFromLDAP) {
 		return status.Outcome{}, false
 	}
 	directory, err := r.Directories.For(policy.Name, policy.Spec.Groups.LDAP)
 	if err != nil {
-		return status.Stalled(v1alpha1.ReasonInvalidSpec, err.Error()+". Correct it: until then no LDAP group is found."), true
+		return status.Stalled(
+			v1alpha1.ReasonInvalidSpec,
+			err.Error()+". Correct it: until then no LDAP group is found.",
+		), true
 	}
-	switch err := directory.Check(ctx); {
+	err = directory.Check(ctx)
+	switch {
 	case err == nil:
 		return status.Outcome{}, false
 	case errors.As(err, new(missingRuleError)):
@@ -180,6 +227,7 @@ func (r *reconciler) checkDirectory(ctx context.Context, policy *identity.Policy
 			". Users who are not cached are stamped without their LDAP groups. Fix the directory or spec.groups.ldap."), true
 	default:
 		return status.Stalled(v1alpha1.ReasonDirectoryUnavailable, err.Error()+
-			". Users who are not cached are refused. Fix the directory or spec.groups.ldap, or set spec.failurePolicy to Ignore."), true
+			". Users who are not cached are refused. Fix the directory or spec.groups.ldap, "+
+			"or set spec.failurePolicy to Ignore."), true
 	}
 }

@@ -19,16 +19,22 @@ import (
 type contestedError struct{ writer string }
 
 func (e contestedError) Error() string {
-	return fmt.Sprintf("%s keeps changing or deleting the MutatingWebhookConfiguration %s, so it is repaired only every %s",
-		cmp.Or(e.writer, "someone"), identity.ConfigurationName, identity.ContestedRepairInterval)
+	return fmt.Sprintf(
+		"%s keeps changing or deleting the MutatingWebhookConfiguration %s, so it is repaired only every %s",
+		cmp.Or(e.writer, "someone"),
+		identity.ConfigurationName,
+		identity.ContestedRepairInterval,
+	)
 }
 
 // write stores the configuration, unless that would only carry on a fight with another writer.
 func (k *webhookKeeper) write(ctx context.Context, stored, updated *webhookConfiguration, isNewSecret bool) error {
-	k.repairs.AimAt(fmt.Sprint(k.wanted, string(updated.Webhooks[0].ClientConfig.CABundle), updated.Annotations[identity.KeysKey], updated.OwnerReferences))
+	bundle := string(updated.Webhooks[0].ClientConfig.CABundle)
+	k.repairs.AimAt(fmt.Sprint(k.wanted, bundle, updated.Annotations[identity.KeysKey], updated.OwnerReferences))
 	var found string
 	if stored != nil {
-		found = fmt.Sprint(stored.Labels, stored.Annotations, stored.OwnerReferences, (&webhookConfiguration{Webhooks: stored.Webhooks}).String())
+		webhooks := &webhookConfiguration{Webhooks: stored.Webhooks}
+		found = fmt.Sprint(stored.Labels, stored.Annotations, stored.OwnerReferences, webhooks.String())
 	}
 	var err error
 	isRepair := !isNewSecret && !endsTrial(stored, updated)

@@ -116,7 +116,8 @@ func (c *yuniKornCheck) check(ctx context.Context, policy *identity.Policy) yuni
 			continue
 		}
 		tried++
-		if finding := c.checkIn(ctx, namespace.Name, "default"); finding.refusal == "" {
+		finding := c.checkIn(ctx, namespace.Name, "default")
+		if finding.refusal == "" {
 			return finding
 		}
 	}
@@ -148,15 +149,21 @@ func findingOf(err error) yuniKornFinding {
 	switch {
 	case identity.IsYuniKornRefusal(err.Error()):
 		return yuniKornFinding{err: errYuniKornChecksStamps}
-	case !errors.As(err, &answer), apierrors.IsTooManyRequests(err), isRBACDenial(err):
-		return yuniKornFinding{err: fmt.Errorf("creating a pod in a dry run, to see what other webhooks do to a stamp: %w", err)}
+	case !errors.As(err, &answer), apierrors.IsTooManyRequests(err), isRBACDenial(answer):
+		return yuniKornFinding{
+			err: fmt.Errorf("creating a pod in a dry run, to see what other webhooks do to a stamp: %w", err),
+		}
 	default:
 		return yuniKornFinding{refusal: identity.HidePathSecret(err.Error())}
 	}
 }
 
-// isRBACDenial reports whether the operator may create no pod. Admission answers Forbidden too, but never starts so.
-func isRBACDenial(err error) bool { return strings.HasPrefix(err.Error(), "pods is forbidden: User ") }
+// isRBACDenial reports whether the operator may create no pod. Admission answers Forbidden too, but names the pod,
+// which the authorizer has not read.
+func isRBACDenial(answer *apierrors.StatusError) bool {
+	details := answer.Status().Details
+	return apierrors.IsForbidden(answer) && details != nil && details.Kind == "pods" && details.Name == ""
+}
 
 func yuniKornConflictMessage(onTrial bool) string {
 	consequence := "so it refuses every pod that a user creates directly"

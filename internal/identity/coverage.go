@@ -40,18 +40,26 @@ type Exclusion struct {
 
 // CoverageOf sorts the namespaces that a policy selects, and keeps their order. exclusions are from Registration.Merge.
 // It leaves Exempt to the caller.
-func (ps Policies) CoverageOf(policy *Policy, namespaces []Namespace, exclusions []metav1.LabelSelectorRequirement) Coverage {
+func (ps Policies) CoverageOf(
+	policy *Policy,
+	namespaces []Namespace,
+	exclusions []metav1.LabelSelectorRequirement,
+) Coverage {
 	var coverage Coverage
 	terms := Terms(&metav1.LabelSelector{MatchExpressions: exclusions})
 	for _, namespace := range namespaces {
 		if !policy.Selects(namespace.Labels) {
 			continue
 		}
-		excludedBy := slices.IndexFunc(terms, func(term labels.Requirement) bool { return !term.Matches(labels.Set(namespace.Labels)) })
+		excludedBy := slices.IndexFunc(
+			terms,
+			func(term labels.Requirement) bool { return !term.Matches(labels.Set(namespace.Labels)) },
+		)
 		if excludedBy < 0 {
 			coverage.Called = append(coverage.Called, namespace.Name)
 		}
-		switch acting := ps.Acting(namespace.Labels); {
+		acting := ps.Acting(namespace.Labels)
+		switch {
 		case acting != policy:
 			coverage.Overlapping = append(coverage.Overlapping, Overlap{namespace.Name, acting})
 		case excludedBy >= 0:

@@ -108,12 +108,14 @@ func (p *Policy) actsFor(r Request, owner metav1.OwnerReference) bool {
 		// A pod passes its stamp only to what it creates, or its token could take over any object by adopting it.
 		return r.Old == nil && owner.UID != "" && owner.UID == r.Requester.PodUID && !p.claimedByDelegate(r)
 	}
-	if builtIn, found := KindOf(kind); found && builtIn.Child == r.Object.Kind && controls(owner) &&
-		(user == sharedControllerUser || user == accountName("kube-system", builtIn.Controller)) {
+	builtIn, found := KindOf(kind)
+	isItsController := user == sharedControllerUser || user == accountName(metav1.NamespaceSystem, builtIn.Controller)
+	if found && isItsController && builtIn.Child == r.Object.Kind && controls(owner) {
 		return true
 	}
 	return slices.ContainsFunc(p.Spec.Controllers, func(c v1alpha1.OwnerController) bool {
-		return c.Group == kind.Group && c.Kind == kind.Kind && user == accountName(c.ServiceAccount.Namespace, c.ServiceAccount.Name)
+		account := accountName(c.ServiceAccount.Namespace, c.ServiceAccount.Name)
+		return c.Group == kind.Group && c.Kind == kind.Kind && user == account
 	})
 }
 
@@ -146,8 +148,12 @@ func withGroup(text string) string {
 
 func (p *Policy) decideCreate(r Request, owner *Owner) Verdict {
 	if p.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny && p.carriesLabel(r) {
-		return denial("the label %s no longer names a user here. Remove it from the %s and any pod template: the creator is recorded without it",
-			p.Spec.LegacyLabel.Key, r.Object.Kind.Kind)
+		return denial(
+			"the label %s no longer names a user here. Remove it from the %s and any pod template: "+
+				"the creator is recorded without it",
+			p.Spec.LegacyLabel.Key,
+			r.Object.Kind.Kind,
+		)
 	}
 	_, isChild := p.Parent(r)
 	switch {
@@ -200,7 +206,8 @@ func (p *Policy) Restores(r Request) bool { return r.Old == nil && p.restorers.i
 // decideRestore never denies a bad stamp, since a restore must not fail because of what a tenant once wrote.
 func (p *Policy) decideRestore(r Request) Verdict {
 	verdict := Verdict{Outcome: Unverified}
-	switch labeled := p.requesterVerdict(r); {
+	labeled := p.requesterVerdict(r)
+	switch {
 	case r.BackupTrust == Verified:
 		return Verdict{Outcome: FromBackup, Stamp: r.Object.Stamp, Sign: true}
 	case labeled.Outcome == Labeled:
@@ -240,11 +247,20 @@ func (p *Policy) judgeClaim(r Request, rightful Verdict) Verdict {
 		what = fmt.Sprintf("names %.64q", claim.User)
 	}
 	if p.Spec.OnForgery == v1alpha1.ForgeryDeny {
-		return denial("the annotation %s %s, but the request is from %.128q. Remove the annotation, or ask to be added to spec.delegates",
-			StampKey, what, r.Requester.User)
+		return denial(
+			"the annotation %s %s, but the request is from %.128q. Remove the annotation, or ask to be added to spec.delegates",
+			StampKey,
+			what,
+			r.Requester.User,
+		)
 	}
 	rightful.Outcome = Replaced
-	rightful.Message = fmt.Sprintf("the annotation %s %s; it was replaced with %.128q", StampKey, what, rightful.Subject.User)
+	rightful.Message = fmt.Sprintf(
+		"the annotation %s %s; it was replaced with %.128q",
+		StampKey,
+		what,
+		rightful.Subject.User,
+	)
 	return rightful
 }
 
@@ -273,7 +289,8 @@ func (p *Policy) isHandover(r Request) bool {
 }
 
 // confirms reports whether an update asks for the stamp to be sealed as it is. The word must be new, since a tenant may
-// have left it on an object that the webhook never saw. When the API server asks again, a good seal has replaced the word.
+// have left it on an object that the webhook never saw. When the API server asks again, a good seal has replaced the
+// word.
 func (r Request) confirms() bool {
 	return r.Resealed || r.Object.Seal == Confirm && r.Old.Seal != Confirm
 }

@@ -39,7 +39,8 @@ type Keys []Key
 func ParseKeys(text string) Keys {
 	var keys Keys
 	for _, field := range splitList(text) {
-		if raw, err := encoding.DecodeString(field); err == nil && len(raw) == len(Key{}) {
+		raw, err := encoding.DecodeString(field)
+		if err == nil && len(raw) == len(Key{}) {
 			keys = append(keys, Key(raw))
 		}
 	}

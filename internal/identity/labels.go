@@ -37,7 +37,8 @@ func LabelValue(name string) string {
 		return name
 	}
 	readable := strings.TrimLeft(notLabelValue.ReplaceAllString(name, "-"), "-_.")
-	if readable = strings.TrimRight(readable[:min(len(readable), readableLength)], "-_."); readable == "" {
+	readable = strings.TrimRight(readable[:min(len(readable), readableLength)], "-_.")
+	if readable == "" {
 		readable = "x"
 	}
 	sum := sha256.Sum256([]byte(name))
@@ -45,7 +46,8 @@ func LabelValue(name string) string {
 }
 
 func checkLabelKey(key string) error {
-	if problems := validation.IsQualifiedName(key); key != "" && len(problems) > 0 {
+	problems := validation.IsQualifiedName(key)
+	if key != "" && len(problems) > 0 {
 		return errors.New(problems[0])
 	}
 	return nil
@@ -72,7 +74,8 @@ func (p *Policy) labelsFor(stampText string) []Entry {
 	}
 	if label := p.Spec.GroupLabel; label != nil {
 		entry := Entry{Key: label.Key}
-		if i := slices.IndexFunc(label.Groups, func(group string) bool { return slices.Contains(stamp.Groups, group) }); i >= 0 {
+		i := slices.IndexFunc(label.Groups, func(group string) bool { return slices.Contains(stamp.Groups, group) })
+		if i >= 0 {
 			entry.Value = LabelValue(label.Groups[i])
 		}
 		entries = append(entries, entry)
@@ -88,8 +91,8 @@ type LabelVerdict struct {
 	Denied  bool
 }
 
-// SelectingOwner returns the workload whose selector a pod must go on matching, if a verdict may change the pod's labels.
-// stamp is as for DecideLabels.
+// SelectingOwner returns the workload whose selector a pod must go on matching, if a verdict may change the pod's
+// labels. stamp is as for DecideLabels.
 func (p *Policy) SelectingOwner(r Request, stamp string) (metav1.OwnerReference, bool) {
 	if r.Object.Kind != kinds.Pod || len(p.LabelKeys()) == 0 || r.Old != nil && !handsOver(r, stamp) {
 		return metav1.OwnerReference{}, false
@@ -127,7 +130,8 @@ func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requireme
 		return LabelVerdict{}
 	}
 	for _, label := range p.labelsFor(stamp) {
-		if _, fits := fitTo(selector, label); r.Old != nil && fits {
+		_, fits := fitTo(selector, label)
+		if r.Old != nil && fits {
 			continue
 		}
 		if contradicts(selector, label) {
@@ -137,8 +141,12 @@ func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requireme
 		}
 		if allowsOtherValues(selector, label.Key) {
 			return LabelVerdict{Denied: true, Message: fmt.Sprintf(
-				"the selector of this %s allows other values than the verified one for %s. Its pods get %s: select just that, or take the label out of spec.selector",
-				r.Object.Kind.Kind, label.Key, describeLabel(label))}
+				"the selector of this %s allows other values than the verified one for %s. "+
+					"Its pods get %s: select just that, or take the label out of spec.selector",
+				r.Object.Kind.Kind,
+				label.Key,
+				describeLabel(label),
+			)}
 		}
 	}
 	return LabelVerdict{}
@@ -214,8 +222,11 @@ func (p *Policy) labelNewPod(r Request, stamp string, selector labels.Requiremen
 		case isChild, p.Restores(r), p.claimedByDelegate(r):
 			// The label came from a template or a backup, and is not the requester's claim.
 		case deny:
-			return LabelVerdict{Denied: true, Message: fmt.Sprintf("the label %s names %.64q, but the request is from %.128q. Remove the label",
-				label.Key, claim, r.Requester.User)}
+			return LabelVerdict{
+				Denied: true,
+				Message: fmt.Sprintf("the label %s names %.64q, but the request is from %.128q. Remove the label",
+					label.Key, claim, r.Requester.User),
+			}
 		default:
 			verdict.Message = fmt.Sprintf("the label %s names %.64q; it was replaced with %q", label.Key, claim, label.Value)
 		}
@@ -238,11 +249,15 @@ func contradicts(selector labels.Requirements, label Entry) bool {
 	if label.Value != "" {
 		set[label.Key] = label.Value
 	}
-	return slices.ContainsFunc(selector, func(term labels.Requirement) bool { return term.Key() == label.Key && !term.Matches(set) })
+	return slices.ContainsFunc(
+		selector,
+		func(term labels.Requirement) bool { return term.Key() == label.Key && !term.Matches(set) },
+	)
 }
 
 // allowsOtherValues reports whether a selector has a term for a label that more than one value meets. Once the workload
-// changed hands, as a ReplicaSet does when a Deployment adopts it, its pods could keep any of those from their template.
+// changed hands, as a ReplicaSet does when a Deployment adopts it, its pods could keep any of those from their
+// template.
 func allowsOtherValues(selector labels.Requirements, key string) bool {
 	return slices.ContainsFunc(selector, func(term labels.Requirement) bool {
 		isOpen := slices.Contains([]selection.Operator{selection.Exists, selection.NotIn}, term.Operator())

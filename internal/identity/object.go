@@ -16,7 +16,10 @@ var Binding = schema.GroupKind{Kind: "Binding"}
 
 // Kinds are stamped under every policy, and sorted by group and resource. No controller makes pods of a PodTemplate.
 var Kinds = func() []kinds.Kind {
-	stamped := slices.DeleteFunc(slices.Clone(kinds.BuiltIn), func(kind kinds.Kind) bool { return kind.GroupKind == kinds.PodTemplate })
+	stamped := slices.DeleteFunc(
+		slices.Clone(kinds.BuiltIn),
+		func(kind kinds.Kind) bool { return kind.GroupKind == kinds.PodTemplate },
+	)
 	slices.SortFunc(stamped, func(a, b kinds.Kind) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Resource, b.Resource))
 	})
@@ -69,7 +72,8 @@ func (o Object) Annotations() []Entry {
 	case Binding:
 		return []Entry{{Key: StampKey}, {Key: SealKey(kinds.Pod)}}
 	case kinds.Deployment:
-		// `kubectl rollout undo` copies a ReplicaSet's seal to the Deployment. Left there, it would be copied to every later ReplicaSet.
+		// `kubectl rollout undo` copies a ReplicaSet's seal to the Deployment. Left there, it would be copied to every later
+		// ReplicaSet.
 		return []Entry{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}, {Key: SealKey(kinds.ReplicaSet)}}
 	default:
 		return []Entry{{StampKey, o.Stamp}, {SealKey(o.Kind), o.Seal}}

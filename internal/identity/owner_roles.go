@@ -32,8 +32,15 @@ type OwnerRole struct {
 // NewOwnerRole returns false for a role that can be no owner.
 func NewOwnerRole(role *rbacv1.ClusterRole) (OwnerRole, bool) {
 	ownerRole := OwnerRole{
-		Name: role.Name, UID: role.UID, Deleting: role.DeletionTimestamp != nil,
-		grants: slices.ContainsFunc(role.Rules, grantsConfiguration), extension: role.Labels[extensionLabel], csv: role.Labels[csvLabel],
+		Name:     role.Name,
+		UID:      role.UID,
+		Deleting: role.DeletionTimestamp != nil,
+		grants: slices.ContainsFunc(
+			role.Rules,
+			grantsConfiguration,
+		),
+		extension: role.Labels[extensionLabel],
+		csv:       role.Labels[csvLabel],
 	}
 	return ownerRole, ownerRole.grants || ownerRole.extension != ""
 }
@@ -67,9 +74,9 @@ func NewBoundUsers(binding *rbacv1.ClusterRoleBinding) (BoundUsers, bool) {
 
 // OwnerRolesOf returns the roles through which the operator's user was given the webhook configuration.
 //
-// Under OLM v1, the other ClusterRoles of such a role's ClusterExtension count too. An upgrade there deletes the old role
-// without waiting for a replica to see the new one, while the bundle's own ClusterRole keeps its name and goes only with
-// the extension. Under OLM v0 that one can outlive the operator, so it must not count.
+// Under OLM v1, the other ClusterRoles of such a role's ClusterExtension count too. An upgrade there deletes the old
+// role without waiting for a replica to see the new one, while the bundle's own ClusterRole keeps its name and goes
+// only with the extension. Under OLM v0 that one can outlive the operator, so it must not count.
 func OwnerRolesOf(user string, roles []OwnerRole, bindings []BoundUsers) []OwnerRole {
 	ours := func(role OwnerRole) bool {
 		return role.grants && slices.ContainsFunc(bindings, func(bound BoundUsers) bool {
@@ -82,13 +89,17 @@ func OwnerRolesOf(user string, roles []OwnerRole, bindings []BoundUsers) []Owner
 			extensions[role.extension] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(roles), func(role OwnerRole) bool { return !ours(role) && !extensions[role.extension] })
+	return slices.DeleteFunc(
+		slices.Clone(roles),
+		func(role OwnerRole) bool { return !ours(role) && !extensions[role.extension] },
+	)
 }
 
 // DeletedWithService keeps the roles that go when the webhook's Service does. serviceOwners are that Service's.
 //
-// As an upgrade by OLM v0 begins, the Service passes to the new CSV, while the old CSV keeps its roles. Deleting the new
-// CSV then deletes the Service, and perhaps the operator too. If the old roles were still owners, the webhook would stay.
+// As an upgrade by OLM v0 begins, the Service passes to the new CSV, while the old CSV keeps its roles. Deleting the
+// new CSV then deletes the Service, and perhaps the operator too. If the old roles were still owners, the webhook would
+// stay.
 func DeletedWithService(roles []OwnerRole, serviceOwners []metav1.OwnerReference) []OwnerRole {
 	var csvs []string
 	for _, owner := range serviceOwners {

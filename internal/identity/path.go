@@ -67,8 +67,8 @@ func HidePathSecret(message string) string {
 	return secretInURL.ReplaceAllString(message, "/..."+pathPrefix)
 }
 
-// PathSecrets are those that the API server may be sending: the stored one, and the ones before it for as long as an API
-// server may take to load a new configuration. The zero value accepts none.
+// PathSecrets are those that the API server may be sending: the stored one, and the ones before it for as long as an
+// API server may take to load a new configuration. The zero value accepts none.
 type PathSecrets struct {
 	// LoadTime is how long a secret is accepted after it was replaced.
 	LoadTime time.Duration

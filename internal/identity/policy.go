@@ -69,7 +69,8 @@ func (ps Policies) Acting(namespaceLabels map[string]string) *Policy {
 }
 
 func (ps Policies) first(matches func(*Policy) bool) *Policy {
-	if i := slices.IndexFunc(ps, matches); i >= 0 {
+	i := slices.IndexFunc(ps, matches)
+	if i >= 0 {
 		return ps[i]
 	}
 	return nil
@@ -88,8 +89,14 @@ func NewPolicy(name string, spec v1alpha1.UserGroupResolutionSpec) *Policy {
 		note(field, err)
 		return compiled
 	}
-	p.delegates = requesters{compile("spec.delegates.users", spec.Delegates.Users), compile("spec.delegates.groups", spec.Delegates.Groups)}
-	p.restorers = requesters{compile("spec.restorers.users", spec.Restorers.Users), compile("spec.restorers.groups", spec.Restorers.Groups)}
+	p.delegates = requesters{
+		compile("spec.delegates.users", spec.Delegates.Users),
+		compile("spec.delegates.groups", spec.Delegates.Groups),
+	}
+	p.restorers = requesters{
+		compile("spec.restorers.users", spec.Restorers.Users),
+		compile("spec.restorers.groups", spec.Restorers.Groups),
+	}
 	// The webhook of an invalid policy stays. If it wrote a label with a bad key, the API server would refuse every pod.
 	if err := checkLabelKey(spec.UserLabel); err != nil {
 		note("spec.userLabel", err)

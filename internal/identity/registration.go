@@ -49,7 +49,8 @@ func (e Endpoint) Trial(policy *Policy) Registration {
 
 // InForce reports whether a stored webhook is past its Trial. It may be nil.
 func InForce(stored *Webhook) bool {
-	return stored != nil && !equality.Semantic.DeepEqual(stored.Rules, []admissionregistrationv1.RuleWithOperations{probeRule()})
+	return stored != nil &&
+		!equality.Semantic.DeepEqual(stored.Rules, []admissionregistrationv1.RuleWithOperations{probeRule()})
 }
 
 func probeRule() admissionregistrationv1.RuleWithOperations {
@@ -68,9 +69,18 @@ func withProbe(webhook Webhook) Registration {
 	for i, condition := range webhook.MatchConditions {
 		forProbe := "true"
 		if i == 0 {
-			forProbe = fmt.Sprintf("request.dryRun && object.metadata.?annotations[?'%s'].orValue('') == '%s'", ProbeKey, version)
+			forProbe = fmt.Sprintf(
+				"request.dryRun && object.metadata.?annotations[?'%s'].orValue('') == '%s'",
+				ProbeKey,
+				version,
+			)
 		}
-		webhook.MatchConditions[i].Expression = fmt.Sprintf("request.kind.group == '%s' ? %s : (%s)", ProbeKind.Group, forProbe, condition.Expression)
+		webhook.MatchConditions[i].Expression = fmt.Sprintf(
+			"request.kind.group == '%s' ? %s : (%s)",
+			ProbeKind.Group,
+			forProbe,
+			condition.Expression,
+		)
 	}
 	return Registration{webhook, version}
 }
@@ -82,7 +92,8 @@ func withProbe(webhook Webhook) Registration {
 // terms, and are left for their writer to add again.
 func (r Registration) Merge(stored *Webhook) (merged Webhook, exclusions []metav1.LabelSelectorRequirement) {
 	merged = *r.Webhook.DeepCopy()
-	if stored == nil || stored.NamespaceSelector == nil || !slices.Contains(stored.MatchConditions, merged.MatchConditions[0]) {
+	if stored == nil || stored.NamespaceSelector == nil ||
+		!slices.Contains(stored.MatchConditions, merged.MatchConditions[0]) {
 		return merged, nil
 	}
 	ours := r.Webhook.NamespaceSelector.MatchExpressions

@@ -59,7 +59,8 @@ func (l *RepairLimit) fighting(found string, now time.Time) bool {
 	l.recent = slices.DeleteFunc(l.recent, func(r repair) bool { return now.Sub(r.at) >= repairWindow })
 	same, contested := 0, false
 	for _, r := range l.recent {
-		if contested = contested || r.contested; r.found == found {
+		contested = contested || r.contested
+		if r.found == found {
 			same++
 		}
 	}

@@ -60,7 +60,10 @@ func DefaultRequests(spec *corev1.PodSpec) {
 		return
 	}
 	// A limit of the whole pod stands in only for what neither the pod nor any of its containers requests.
-	requested := resourcehelpers.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelpers.PodResourcesOptions{ExcludeOverhead: true})
+	requested := resourcehelpers.PodRequests(
+		&corev1.Pod{Spec: *spec},
+		resourcehelpers.PodResourcesOptions{ExcludeOverhead: true},
+	)
 	for name, limit := range spec.Resources.Limits {
 		if _, found := requested[name]; !found {
 			if spec.Resources.Requests == nil {
@@ -151,7 +154,8 @@ func (r Resources) Whole(name corev1.ResourceName, shift resource.Scale) json.Nu
 func (r Resources) MarshalJSON() ([]byte, error) {
 	texts := map[corev1.ResourceName]string{}
 	for name, amount := range r {
-		if texts[name] = amount.String(); amount.CmpInt64(math.MaxInt64) > 0 {
+		texts[name] = amount.String()
+		if amount.CmpInt64(math.MaxInt64) > 0 {
 			texts[name] = r.Decimal(name, 0)
 		}
 	}
@@ -159,8 +163,14 @@ func (r Resources) MarshalJSON() ([]byte, error) {
 }
 
 func newUsageRow(name string) *UsageRow {
-	row := &UsageRow{Name: name, Resources: Resources{}, Scheduled: Share{Resources: Resources{}}, Pending: Share{Resources: Resources{}}}
-	if value := LabelValue(name); value != name {
+	row := &UsageRow{
+		Name:      name,
+		Resources: Resources{},
+		Scheduled: Share{Resources: Resources{}},
+		Pending:   Share{Resources: Resources{}},
+	}
+	value := LabelValue(name)
+	if value != name {
 		row.LabelValue = value
 	}
 	return row
@@ -194,7 +204,8 @@ func SumUsage(pods []PodUsage, keys Keys, by, yuniKornAccount string) Usage {
 		trust := keys.Check(pod.Object)
 		unverified := trust != Verified && trust != Unstamped
 		charged := pod.Stamp
-		if payer := applications.payerFor(pod); payer != nil {
+		payer := applications.payerFor(pod)
+		if payer != nil {
 			charged = payer.Stamp
 			unverified = charged != "" && (trust != Verified || keys.Check(payer.Object) != Verified)
 		}

@@ -39,7 +39,8 @@ func WebhooksOf(webhooks []Webhook, policy string) []Webhook {
 
 // WebhookOf returns a policy's entry, or nil.
 func WebhookOf(webhooks []Webhook, policy string) *Webhook {
-	if i := slices.IndexFunc(webhooks, func(w Webhook) bool { return w.Name == WebhookName(policy) }); i >= 0 {
+	i := slices.IndexFunc(webhooks, func(w Webhook) bool { return w.Name == WebhookName(policy) })
+	if i >= 0 {
 		return &webhooks[i]
 	}
 	return nil
@@ -76,7 +77,9 @@ func (e Endpoint) clientConfig(policy string) admissionregistrationv1.WebhookCli
 func (e Endpoint) webhookFor(policy *Policy, more []schema.GroupResource) Webhook {
 	selector := policy.Spec.NamespaceSelector.DeepCopy()
 	selector.MatchExpressions = append(selector.MatchExpressions, metav1.LabelSelectorRequirement{
-		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.Namespace, metav1.NamespaceSystem},
+		Key:      corev1.LabelMetadataName,
+		Operator: metav1.LabelSelectorOpNotIn,
+		Values:   []string{e.Namespace, metav1.NamespaceSystem},
 	})
 	return Webhook{
 		Name:                    WebhookName(policy.Name),
@@ -98,7 +101,8 @@ func (e Endpoint) webhookFor(policy *Policy, more []schema.GroupResource) Webhoo
 func stampRules(more []schema.GroupResource) []admissionregistrationv1.RuleWithOperations {
 	var rules []admissionregistrationv1.RuleWithOperations
 	add := func(group, version string, resources ...string) {
-		if last := len(rules) - 1; last >= 0 && rules[last].APIGroups[0] == group && rules[last].APIVersions[0] == version {
+		last := len(rules) - 1
+		if last >= 0 && rules[last].APIGroups[0] == group && rules[last].APIVersions[0] == version {
 			rules[last].Resources = append(rules[last].Resources, resources...)
 			return
 		}
@@ -159,7 +163,11 @@ func stampConditions(policy *Policy) []admissionregistrationv1.MatchCondition {
 
 // anyChanged is CEL for whether an update changes any of some annotations or labels.
 func anyChanged(field, keys string) string {
-	return fmt.Sprintf("[%s].exists(key, object.metadata.?%s[?key].orValue('') != oldObject.metadata.?%[2]s[?key].orValue(''))", keys, field)
+	return fmt.Sprintf(
+		"[%s].exists(key, object.metadata.?%s[?key].orValue('') != oldObject.metadata.?%[2]s[?key].orValue(''))",
+		keys,
+		field,
+	)
 }
 
 // anyPresent is CEL for whether an object has any of some annotations or labels.

@@ -16,7 +16,8 @@ import (
 // that already has one. Its webhook is called after posture's, so the two together refuse every user's bare pod. No API
 // shows that setting, and so the operator creates a pod in a dry run and looks at what becomes of it.
 
-// MutatesNewPods reports whether another webhook configuration is called for new pods. If none is, there is no need to ask.
+// MutatesNewPods reports whether another webhook configuration is called for new pods. If none is, there is no need to
+// ask.
 func MutatesNewPods(configuration *admissionregistrationv1.MutatingWebhookConfiguration) bool {
 	if configuration.Name == ConfigurationName {
 		return false

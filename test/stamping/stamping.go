@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -32,6 +33,12 @@ import (
 
 // SceneLabel selects a Scene's namespace by name.
 const SceneLabel = "stamp"
+
+// AliceStamp is what alice of the group dev gets under a Scene's policy.
+const AliceStamp = `{"user":"alice","groups":["dev"]}`
+
+// PastRetry is how long to watch for something that must not happen. The operator's loops retry after three seconds.
+const PastRetry = 3500 * time.Millisecond
 
 // Testers is a group of every Person. The operator is not in it, and so has only its own rules.
 const Testers = "system:testers"

@@ -48,7 +48,8 @@ func (c CriticalWorkloads) Claiming(policy *identity.Policy, namespaces []string
 		for _, one := range c {
 			workloads = append(workloads, one.In(namespace)...)
 		}
-		if i := slices.IndexFunc(workloads, claims); i >= 0 {
+		i := slices.IndexFunc(workloads, claims)
+		if i >= 0 {
 			found = append(found, workloads[i])
 		}
 	}

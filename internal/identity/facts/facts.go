@@ -52,7 +52,13 @@ func New(live client.WithWatch, namespace string) *Facts {
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
 	f.Namespaces = feed.New(namespaces(live),
 		func(object client.Object) (identity.Namespace, bool) {
-			return identity.Namespace{Name: object.GetName(), Labels: object.GetLabels()}, !identity.Exempt(object.GetName(), namespace)
+			return identity.Namespace{
+					Name:   object.GetName(),
+					Labels: object.GetLabels(),
+				}, !identity.Exempt(
+					object.GetName(),
+					namespace,
+				)
 		})
 	f.policies.Store(&identity.Policies{})
 	f.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { f.policiesChanged() })
@@ -143,19 +149,26 @@ func (f *Facts) Known() identity.Policies { return *f.policies.Load() }
 // Policies returns every policy. It asks the API server if it has not heard of the one that is expected.
 func (f *Facts) Policies(ctx context.Context, expected string) (identity.Policies, error) {
 	if f.Resolutions.Err() == nil {
-		if policies := f.Known(); policies.Named(expected) != nil {
+		policies := f.Known()
+		if policies.Named(expected) != nil {
 			return policies, nil
 		}
 	}
 	var list v1alpha1.UserGroupResolutionList
-	if err := kube.ListError(resolutionsResource, f.live.List(ctx, &list)); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
+	err := kube.ListError(resolutionsResource, f.live.List(ctx, &list))
+	if err != nil && !errors.Is(err, kube.ErrAPIMissing) {
 		return nil, err
 	}
 	return identity.NewPolicies(list.Items), nil
 }
 
 // Acting returns the policy that covers a namespace, or nil. expected is one that the API server says selects it.
-func (f *Facts) Acting(ctx context.Context, policies identity.Policies, expected *identity.Policy, name string) (*identity.Policy, error) {
+func (f *Facts) Acting(
+	ctx context.Context,
+	policies identity.Policies,
+	expected *identity.Policy,
+	name string,
+) (*identity.Policy, error) {
 	if identity.Exempt(name, f.namespace) {
 		return nil, nil
 	}
@@ -172,10 +185,15 @@ func (f *Facts) Acting(ctx context.Context, policies identity.Policies, expected
 }
 
 // getMetadata returns nil for an object that does not exist.
-func (f *Facts) getMetadata(ctx context.Context, kind schema.GroupVersionKind, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+func (f *Facts) getMetadata(
+	ctx context.Context,
+	kind schema.GroupVersionKind,
+	key client.ObjectKey,
+) (*metav1.PartialObjectMetadata, error) {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(kind)
-	switch err := f.live.Get(ctx, key, object); {
+	err := f.live.Get(ctx, key, object)
+	switch {
 	case err == nil:
 		return object, nil
 	case client.IgnoreNotFound(err) == nil:

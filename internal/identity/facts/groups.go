@@ -31,8 +31,10 @@ type openShiftGroup struct {
 }
 
 func newOpenShiftGroups(live client.WithWatch) *OpenShiftGroups {
-	g := &OpenShiftGroups{Feed: feed.New(feed.Source{Client: live, Resource: "groups.user.openshift.io", List: &userv1.GroupList{}},
-		func(group *userv1.Group) (openShiftGroup, bool) { return openShiftGroup{group.Name, group.Users}, true })}
+	g := &OpenShiftGroups{
+		Feed: feed.New(feed.Source{Client: live, Resource: "groups.user.openshift.io", List: &userv1.GroupList{}},
+			func(group *userv1.Group) (openShiftGroup, bool) { return openShiftGroup{group.Name, group.Users}, true }),
+	}
 	forget := func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()

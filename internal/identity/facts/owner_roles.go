@@ -26,10 +26,18 @@ type OwnerRoles struct {
 func newOwnerRoles(live client.WithWatch) *OwnerRoles {
 	return &OwnerRoles{
 		live: live,
-		roles: feed.New(feed.Source{Client: live, Resource: "clusterroles." + rbacv1.GroupName, List: &rbacv1.ClusterRoleList{}},
-			identity.NewOwnerRole),
-		bindings: feed.New(feed.Source{Client: live, Resource: "clusterrolebindings." + rbacv1.GroupName, List: &rbacv1.ClusterRoleBindingList{}},
-			identity.NewBoundUsers),
+		roles: feed.New(
+			feed.Source{Client: live, Resource: "clusterroles." + rbacv1.GroupName, List: &rbacv1.ClusterRoleList{}},
+			identity.NewOwnerRole,
+		),
+		bindings: feed.New(
+			feed.Source{
+				Client:   live,
+				Resource: "clusterrolebindings." + rbacv1.GroupName,
+				List:     &rbacv1.ClusterRoleBindingList{},
+			},
+			identity.NewBoundUsers,
+		),
 	}
 }
 

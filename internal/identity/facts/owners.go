@@ -14,8 +14,8 @@ import (
 	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
-// maxCachedStamp is about 150 groups. An owner with a longer stamp is read for each of its pods, so that memory does not
-// grow with the groups of every user.
+// maxCachedStamp is about 150 groups. An owner with a longer stamp is read for each of its pods, so that memory does
+// not grow with the groups of every user.
 const maxCachedStamp = 4 << 10
 
 // storedOwner is an identity.Object without what its feed and key already say.
@@ -35,7 +35,12 @@ func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*feed
 		if kind.Child != kinds.Pod {
 			continue
 		}
-		source := feed.Source{Client: live, Resource: kind.GroupResource().String(), List: feed.MetadataList(kind.Group, "v1", kind.Kind), Large: true}
+		source := feed.Source{
+			Client:   live,
+			Resource: kind.GroupResource().String(),
+			List:     feed.MetadataList(kind.Group, "v1", kind.Kind),
+			Large:    true,
+		}
 		feeds[kind.GroupKind] = feed.New(source, func(meta client.Object) (storedOwner, bool) {
 			o := identity.ObjectOf(kind.GroupKind, meta)
 			if len(o.Stamp) > maxCachedStamp || identity.Exempt(o.Namespace, own) {
@@ -49,7 +54,12 @@ func newOwnerFeeds(live client.WithWatch, own string) map[schema.GroupKind]*feed
 
 // Owner returns the object that a reference names, or nil if none has that UID. With fresh it skips the cache, which
 // may not have seen a handover yet.
-func (f *Facts) Owner(ctx context.Context, namespace string, reference metav1.OwnerReference, fresh bool) (*identity.Object, error) {
+func (f *Facts) Owner(
+	ctx context.Context,
+	namespace string,
+	reference metav1.OwnerReference,
+	fresh bool,
+) (*identity.Object, error) {
 	kind := identity.OwnerKind(reference)
 	if one := f.owners[kind]; one != nil && !fresh && one.Err() == nil {
 		if stored, found := one.Get(namespace, reference.Name); found && stored.uid == reference.UID {

@@ -19,13 +19,18 @@ import (
 const cachedSelectors = 1024
 
 // SelectorOf returns the terms of the selector of a built-in workload that makes pods, and none if it is gone.
-func (f *Facts) SelectorOf(ctx context.Context, namespace string, owner metav1.OwnerReference) (labels.Requirements, error) {
+func (f *Facts) SelectorOf(
+	ctx context.Context,
+	namespace string,
+	owner metav1.OwnerReference,
+) (labels.Requirements, error) {
 	cached, _ := f.selectors.Get(owner.UID)
 	if terms, found := cached.(labels.Requirements); found {
 		return terms, nil
 	}
 	workload, selector := emptyWorkload(owner)
-	if err := f.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: owner.Name}, workload); client.IgnoreNotFound(err) != nil {
+	err := f.live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: owner.Name}, workload)
+	if client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading the selector of %s %s: %w", owner.Kind, owner.Name, err)
 	}
 	if workload.GetUID() != owner.UID {

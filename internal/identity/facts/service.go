@@ -34,12 +34,17 @@ func (f *Facts) Service(ctx context.Context) (*metav1.PartialObjectMetadata, err
 	return service, namespaceErr
 }
 
-// WatchService calls a listener, which must not block, whenever Service may have a new answer. It returns feeds that are
-// yet to be added to a hub, and that run while a policy exists.
+// WatchService calls a listener, which must not block, whenever Service may have a new answer. It returns feeds that
+// are yet to be added to a hub, and that run while a policy exists.
 func (f *Facts) WatchService(listener func()) feed.Group {
 	service := feed.New(feed.Source{
-		Client: f.live, Resource: "services", List: feed.MetadataList("", "v1", "Service"),
-		Options: []client.ListOption{client.InNamespace(f.namespace), client.MatchingFields{"metadata.name": identity.ServiceName}},
+		Client:   f.live,
+		Resource: "services",
+		List:     feed.MetadataList("", "v1", "Service"),
+		Options: []client.ListOption{
+			client.InNamespace(f.namespace),
+			client.MatchingFields{"metadata.name": identity.ServiceName},
+		},
 	}, func(object client.Object) (string, bool) { return object.GetResourceVersion(), true })
 	namespace := feed.New(namespaces(f.live),
 		func(object client.Object) (string, bool) {

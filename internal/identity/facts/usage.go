@@ -13,6 +13,7 @@ import (
 // LoadPodUsage reads the pods that have not finished.
 func LoadPodUsage(ctx context.Context, c client.WithWatch, options ...client.ListOption) ([]identity.PodUsage, error) {
 	var pods []identity.PodUsage
-	err := feed.ListInto(&pods, feed.Source{Client: c, Resource: "pods", List: &corev1.PodList{}, Options: options}, identity.NewPodUsage)(ctx)
+	source := feed.Source{Client: c, Resource: "pods", List: &corev1.PodList{}, Options: options}
+	err := feed.ListInto(&pods, source, identity.NewPodUsage)(ctx)
 	return pods, err
 }

@@ -87,7 +87,8 @@ func (a *account) record(credentials Credentials, err error) error {
 	if credentials != a.credentials || err == nil {
 		a.credentials, a.accepted, a.refusal, a.retry, a.pause = credentials, time.Time{}, nil, time.Time{}, 0
 	}
-	switch now := time.Now(); {
+	now := time.Now()
+	switch {
 	case err == nil:
 		a.accepted = now
 	case !now.Before(a.retry):

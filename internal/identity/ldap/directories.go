@@ -25,7 +25,8 @@ func NewDirectories(credentials ReadCredentials) *Directories {
 	return &Directories{credentials: credentials, byPolicy: map[string]*Directory{}, accounts: map[accountKey]*account{}}
 }
 
-// For takes a policy's settings, with the API server's defaults, and returns its directory. An error names the field at fault.
+// For takes a policy's settings, with the API server's defaults, and returns its directory. An error names the field at
+// fault.
 func (ds *Directories) For(policy string, spec *v1alpha1.LDAPDirectory) (*Directory, error) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()

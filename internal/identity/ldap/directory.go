@@ -60,8 +60,18 @@ type health struct {
 func (h health) hung() bool    { return h.timedOut && time.Since(h.ended) < hungFor }
 func (h health) failing() bool { return h.failure != nil && time.Since(h.ended) < retryAfter }
 
-func newDirectory(spec v1alpha1.LDAPDirectory, search func(context.Context, string) ([]string, error), probe func(context.Context) error) *Directory {
-	return &Directory{spec: spec, search: search, probe: probe, slots: make(chan struct{}, maxConnections), answers: newAnswers()}
+func newDirectory(
+	spec v1alpha1.LDAPDirectory,
+	search func(context.Context, string) ([]string, error),
+	probe func(context.Context) error,
+) *Directory {
+	return &Directory{
+		spec:    spec,
+		search:  search,
+		probe:   probe,
+		slots:   make(chan struct{}, maxConnections),
+		answers: newAnswers(),
+	}
 }
 
 func (d *Directory) lastQuery() health {
@@ -153,7 +163,8 @@ func (d *Directory) lookUp(ctx context.Context, user string) (groups []string, e
 
 // Check says why the directory cannot be searched, or is nil. It asks the server only now and then.
 func (d *Directory) Check(ctx context.Context) error {
-	if last := d.lastQuery(); last.failing() || last.failure == nil && time.Since(last.ended) < recheckAfter {
+	last := d.lastQuery()
+	if last.failing() || last.failure == nil && time.Since(last.ended) < recheckAfter {
 		return last.failure
 	}
 	return d.ask(ctx, d.probe)
@@ -168,7 +179,8 @@ func (d *Directory) ask(ctx context.Context, query func(context.Context) error) 
 	case <-time.After(maxQueueTime):
 		return fmt.Errorf("the directory %s: all %d connections stayed busy for %s", d.spec.URL, maxConnections, maxQueueTime)
 	}
-	if last := d.lastQuery(); last.hung() && last.ended.After(queued) {
+	last := d.lastQuery()
+	if last.hung() && last.ended.After(queued) {
 		return last.failure // The query ahead of this one has just timed out.
 	}
 
@@ -186,10 +198,16 @@ func (d *Directory) ask(ctx context.Context, query func(context.Context) error) 
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if now, lastAnswered := time.Now(), d.health.lastAnswered; answered {
+	now, lastAnswered := time.Now(), d.health.lastAnswered
+	if answered {
 		d.health = health{ended: now, lastAnswered: now}
 	} else {
-		d.health = health{failure: err, ended: now, timedOut: timedOut && !lastAnswered.After(began), lastAnswered: lastAnswered}
+		d.health = health{
+			failure:      err,
+			ended:        now,
+			timedOut:     timedOut && !lastAnswered.After(began),
+			lastAnswered: lastAnswered,
+		}
 	}
 	return err
 }

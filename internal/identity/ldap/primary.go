@@ -34,7 +34,9 @@ func (s search) primaryGroups(user *ldap.Entry) ([]group, error) {
 		BaseDN: within.BaseDN, Scope: ldap.ScopeWholeSubtree, Filter: fmt.Sprintf("(&%s(|%s))", within.Filter, pointers),
 		Attributes: []string{string(within.NameAttribute)},
 	})
-	if s.spec.GroupSearch == nil && ldap.IsErrorAnyOf(err, ldap.LDAPResultNoSuchObject, ldap.LDAPResultInsufficientAccessRights, ldap.LDAPResultReferral) {
+	cannotSearch := ldap.IsErrorAnyOf(err,
+		ldap.LDAPResultNoSuchObject, ldap.LDAPResultInsufficientAccessRights, ldap.LDAPResultReferral)
+	if s.spec.GroupSearch == nil && cannotSearch {
 		return nil, nil // The policy names no place for groups, and the account need not be allowed to search the domain.
 	}
 	if err != nil {
@@ -50,13 +52,15 @@ func (s search) primaryGroups(user *ldap.Entry) ([]group, error) {
 // primaryGroupFilter returns a filter for each pointer that a user's entry has.
 func primaryGroupFilter(user *ldap.Entry) string {
 	var filters string
-	if gid := user.GetEqualFoldAttributeValue(gidNumber); gid != "" {
+	gid := user.GetEqualFoldAttributeValue(gidNumber)
+	if gid != "" {
 		// Other users have the same gidNumber.
 		filters = fmt.Sprintf("(&(|(objectClass=posixGroup)(objectClass=group))(%s=%s))", gidNumber, ldap.EscapeFilter(gid))
 	}
 	const partLength = 4
 	sid := user.GetEqualFoldRawAttributeValue(objectSID)
-	if id, err := strconv.ParseUint(user.GetEqualFoldAttributeValue(primaryGroupID), 10, 32); err == nil && len(sid) > partLength {
+	id, err := strconv.ParseUint(user.GetEqualFoldAttributeValue(primaryGroupID), 10, 32)
+	if err == nil && len(sid) > partLength {
 		groupSID := binary.LittleEndian.AppendUint32(slices.Clone(sid[:len(sid)-partLength]), uint32(id))
 		filters += fmt.Sprintf("(%s=%s)", objectSID, ldap.EscapeFilter(string(groupSID)))
 	}

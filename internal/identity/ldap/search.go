@@ -49,7 +49,8 @@ func (s *server) groupsOf(ctx context.Context, user string) (names []string, err
 		for depth := int32(0); err == nil; depth++ {
 			var unseen []string
 			for _, found := range level {
-				if key := strings.ToLower(found.dn); !seen[key] {
+				key := strings.ToLower(found.dn)
+				if !seen[key] {
 					seen[key] = true
 					names, unseen = append(names, found.nameIn(s.spec.GroupNames)), append(unseen, found.dn)
 				}
@@ -108,7 +109,9 @@ func (s search) findUser(user string) (*ldap.Entry, string, error) {
 	result, err := s.conn.Search(request)
 	switch {
 	case ldap.IsErrorWithCode(err, ldap.LDAPResultSizeLimitExceeded), err == nil && len(result.Entries) > 1:
-		return nil, "", entryError{fmt.Errorf("more than one entry has the %s %.128q: narrow spec.groups.ldap.userSearch", spec.NameAttribute, user)}
+		return nil, "", entryError{
+			fmt.Errorf("more than one entry has the %s %.128q: narrow spec.groups.ldap.userSearch", spec.NameAttribute, user),
+		}
 	case err != nil:
 		return nil, "", withoutLocalPort("searching "+spec.BaseDN, err)
 	case len(result.Entries) == 0:
@@ -117,12 +120,19 @@ func (s search) findUser(user string) (*ldap.Entry, string, error) {
 	entry := result.Entries[0]
 	spellings := entry.GetEqualFoldAttributeValues(string(spec.NameAttribute))
 	if len(spellings) == 0 {
-		return nil, "", entryError{fmt.Errorf("the entry of %.128q came without its %s: it must be readable, and not an alias", user, spec.NameAttribute)}
+		return nil, "", entryError{
+			fmt.Errorf(
+				"the entry of %.128q came without its %s: it must be readable, and not an alias",
+				user,
+				spec.NameAttribute,
+			),
+		}
 	}
 	// A directory also ignores spaces and folds look-alike letters, which would give one user another's groups.
 	// EqualFold alone would take the Kelvin sign for a k.
 	sameButForCase := func(name string) bool { return len(name) == len(user) && strings.EqualFold(name, user) }
-	if i := slices.IndexFunc(spellings, sameButForCase); i >= 0 {
+	i := slices.IndexFunc(spellings, sameButForCase)
+	if i >= 0 {
 		return entry, spellings[i], nil
 	}
 	return nil, "", errNoEntry
@@ -159,7 +169,9 @@ func (s search) memberOf(entry *ldap.Entry) ([]group, error) {
 	for _, sent := range entry.Attributes {
 		// Active Directory sends a long list in parts, under another name.
 		if strings.HasPrefix(strings.ToLower(sent.Name), strings.ToLower(attribute)+";range=") {
-			return nil, entryError{fmt.Errorf("the %s of %s came in part only: set spec.groups.ldap.groupSearch", attribute, entry.DN)}
+			return nil, entryError{
+				fmt.Errorf("the %s of %s came in part only: set spec.groups.ldap.groupSearch", attribute, entry.DN),
+			}
 		}
 	}
 	var found []group
@@ -185,7 +197,9 @@ func (s search) groupsListing(members []string) ([]group, error) {
 		request := subtreeRequest(spec.BaseDN, spec.Filter, cmp.Or(spec.MemberAttribute, attribute), some, spec.NameAttribute)
 		result, err := s.conn.SearchWithPaging(request, pageSize)
 		if ldap.IsErrorWithCode(err, ldap.LDAPResultSizeLimitExceeded) {
-			return nil, entryError{fmt.Errorf("the server's size limit cut the search of %s short: raise it for paged searches", spec.BaseDN)}
+			return nil, entryError{
+				fmt.Errorf("the server's size limit cut the search of %s short: raise it for paged searches", spec.BaseDN),
+			}
 		}
 		if err != nil {
 			return nil, withoutLocalPort("searching "+spec.BaseDN, err)
@@ -202,10 +216,12 @@ func nameOf(entry *ldap.Entry, attribute string) string {
 	if strings.EqualFold(attribute, "dn") {
 		return entry.DN // OpenShift's group sync spells it so. No server has such an attribute.
 	}
-	if first := firstValue(entry.DN); first != nil && strings.EqualFold(first.Type, attribute) {
+	first := firstValue(entry.DN)
+	if first != nil && strings.EqualFold(first.Type, attribute) {
 		return first.Value
 	}
-	if names := entry.GetEqualFoldAttributeValues(attribute); len(names) > 0 {
+	names := entry.GetEqualFoldAttributeValues(attribute)
+	if len(names) > 0 {
 		return slices.Min(names)
 	}
 	return ""
@@ -220,7 +236,13 @@ func firstValue(dn string) *ldap.AttributeTypeAndValue {
 }
 
 // subtreeRequest asks for one attribute of the entries that pass a filter and hold any of some values.
-func subtreeRequest(base string, filter v1alpha1.LDAPFilter, key v1alpha1.LDAPAttribute, values []string, wanted v1alpha1.LDAPAttribute) *ldap.SearchRequest {
+func subtreeRequest(
+	base string,
+	filter v1alpha1.LDAPFilter,
+	key v1alpha1.LDAPAttribute,
+	values []string,
+	wanted v1alpha1.LDAPAttribute,
+) *ldap.SearchRequest {
 	var anyOf strings.Builder
 	for _, value := range values {
 		fmt.Fprintf(&anyOf, "(%s=%s)", key, ldap.EscapeFilter(value))
@@ -232,5 +254,10 @@ func subtreeRequest(base string, filter v1alpha1.LDAPFilter, key v1alpha1.LDAPAt
 }
 
 func entryRequest(dn string, wanted v1alpha1.LDAPAttribute) *ldap.SearchRequest {
-	return &ldap.SearchRequest{BaseDN: dn, Scope: ldap.ScopeBaseObject, Filter: "(objectClass=*)", Attributes: []string{string(wanted)}}
+	return &ldap.SearchRequest{
+		BaseDN:     dn,
+		Scope:      ldap.ScopeBaseObject,
+		Filter:     "(objectClass=*)",
+		Attributes: []string{string(wanted)},
+	}
 }

@@ -82,7 +82,8 @@ func (s *server) withConnection(ctx context.Context, use func(*ldap.Conn) error)
 		if credentials, err = s.credentials(ctx, s.spec.BindSecretName); err != nil {
 			return err
 		}
-		if _, refusal := s.account.state(credentials); refusal != nil {
+		_, refusal := s.account.state(credentials)
+		if refusal != nil {
 			return withoutLocalPort(binding, refusal)
 		}
 	}
@@ -100,7 +101,8 @@ func (s *server) withConnection(ctx context.Context, use func(*ldap.Conn) error)
 	}
 	defer conn.Close()
 	if credentials.DN != "" {
-		if err := s.account.bind(ctx, credentials, func() error { return conn.Bind(credentials.DN, credentials.Password) }); err != nil {
+		bind := func() error { return conn.Bind(credentials.DN, credentials.Password) }
+		if err := s.account.bind(ctx, credentials, bind); err != nil {
 			return withoutLocalPort(binding, err)
 		}
 	}
@@ -128,9 +130,10 @@ func (s *server) encrypt(ctx context.Context, socket net.Conn) (*ldap.Conn, erro
 
 // withoutLocalPort words an error without the local port, which would make the same failure news each time.
 func withoutLocalPort(doing string, err error) error {
-	if network := (*net.OpError)(nil); errors.As(err, &network) {
-		err = network.Err
-	} else if result := (*ldap.Error)(nil); errors.As(err, &result) {
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return fmt.Errorf("%s: %w", doing, network.Err)
+	}
+	if result, ok := errors.AsType[*ldap.Error](err); ok {
 		return fmt.Errorf("%s: %s", doing, describe(result))
 	}
 	return fmt.Errorf("%s: %w", doing, err)
@@ -151,7 +154,8 @@ func (s *server) probe(ctx context.Context) error {
 				return withoutLocalPort("reading "+base, err)
 			}
 		}
-		if _, _, err := (search{conn, &s.spec}).findUser("posture-probe"); !errors.As(err, new(entryError)) {
+		_, _, err := (search{conn, &s.spec}).findUser("posture-probe")
+		if !errors.As(err, new(entryError)) {
 			return err
 		}
 		return nil

@@ -130,7 +130,8 @@ func encodeKey[K *ecdsa.PrivateKey | ~[]byte](key K) ([]byte, error) {
 
 // derOf returns the content of the first PEM block, or nil.
 func derOf(text []byte) []byte {
-	if block, _ := pem.Decode(text); block != nil {
+	block, _ := pem.Decode(text)
+	if block != nil {
 		return block.Bytes
 	}
 	return nil

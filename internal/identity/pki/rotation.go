@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// The shortest validities that may be set. With shorter ones, the bundle would change faster than an API server loads it.
+// The shortest validities that may be set. With shorter ones, the bundle would change faster than an API server loads
+// it.
 const (
 	MinCertValidity = 20 * time.Second
 	MinCAValidity   = time.Minute
@@ -52,7 +53,11 @@ const (
 
 // Advance takes every step that is due, and returns a state that can be served. trusted reports whether the API
 // server has been given an authority's certificate.
-func (s State) Advance(now time.Time, settings Settings, trusted func(certificatePEM []byte) bool) (State, []Step, error) {
+func (s State) Advance(
+	now time.Time,
+	settings Settings,
+	trusted func(certificatePEM []byte) bool,
+) (State, []Step, error) {
 	r := rotation{State: s, now: now, settings: settings, trusted: trusted}
 	for _, stage := range []func() error{r.ensureSealKey, r.advanceTurnover, r.ensureCA, r.prepareNext, r.ensureServing} {
 		if err := stage(); err != nil {

@@ -42,7 +42,8 @@ type State struct {
 func Parse(data map[string][]byte) State {
 	pair := func(name string) *Pair { return parsePair(data[name+".crt"], data[name+".key"]) }
 	authority := func(name string) *Pair {
-		if p := pair(name); p != nil && p.Certificate.IsCA {
+		p := pair(name)
+		if p != nil && p.Certificate.IsCA {
 			return p
 		}
 		return nil

@@ -24,7 +24,8 @@ func patchMetadata(field string, current map[string]string, wanted []identity.En
 	for _, entry := range wanted {
 		path := "/metadata/" + field + "/" + strings.ReplaceAll(entry.Key, "/", "~1")
 		// An empty value goes too: on a binding it would blank the pod's own.
-		switch value, present := current[entry.Key]; {
+		value, present := current[entry.Key]
+		switch {
 		case entry.Value == "" && present:
 			operations = append(operations, operation{Op: "remove", Path: path})
 		case entry.Value != value:

@@ -24,7 +24,11 @@ type Server struct {
 // Listen opens the address. certificate is asked at each handshake, so a renewal needs no restart. configure sets the
 // versions, suites and groups.
 func Listen(
-	address string, handler http.Handler, certificate func() (*tls.Certificate, error), log logr.Logger, configure ...func(*tls.Config),
+	address string,
+	handler http.Handler,
+	certificate func() (*tls.Certificate, error),
+	log logr.Logger,
+	configure ...func(*tls.Config),
 ) (*Server, error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {

@@ -156,13 +156,19 @@ func (s *Stamper) stamp(ctx context.Context, policy *identity.Policy, a *admissi
 	}
 	result.warn(labeling.Message)
 	meta := a.Object.Metadata
-	result.patch = append(patchMetadata("annotations", meta.Annotations, object.Annotations()), patchMetadata("labels", meta.Labels, labeling.Labels)...)
+	result.patch = patchMetadata("annotations", meta.Annotations, object.Annotations())
+	result.patch = append(result.patch, patchMetadata("labels", meta.Labels, labeling.Labels)...)
 	return result, nil
 }
 
 // decide fills in what a request needs to be judged. With an error, it returns the verdict that is safe without what
 // could not be read: no stamp, or the one there was.
-func (s *Stamper) decide(ctx context.Context, policy *identity.Policy, a *admission, r *identity.Request) (identity.Verdict, error) {
+func (s *Stamper) decide(
+	ctx context.Context,
+	policy *identity.Policy,
+	a *admission,
+	r *identity.Request,
+) (identity.Verdict, error) {
 	if r.Object.Kind == identity.Binding {
 		return identity.Verdict{Outcome: identity.Restored}, nil
 	}
@@ -186,7 +192,13 @@ func (s *Stamper) decide(ctx context.Context, policy *identity.Policy, a *admiss
 	return policy.Decide(*r, owner), err
 }
 
-func (s *Stamper) decideLabels(ctx context.Context, policy *identity.Policy, a *admission, r identity.Request, stamp string) (identity.LabelVerdict, error) {
+func (s *Stamper) decideLabels(
+	ctx context.Context,
+	policy *identity.Policy,
+	a *admission,
+	r identity.Request,
+	stamp string,
+) (identity.LabelVerdict, error) {
 	var (
 		selector labels.Requirements
 		err      error
@@ -233,7 +245,11 @@ func (s *Stamper) verify(ctx context.Context, owner identity.Object) (bool, erro
 }
 
 // check checks a seal, and once more with fresh keys if its key is not known.
-func (s *Stamper) check(ctx context.Context, object identity.Object, how func(identity.Keys, identity.Object) identity.Trust) (identity.Trust, error) {
+func (s *Stamper) check(
+	ctx context.Context,
+	object identity.Object,
+	how func(identity.Keys, identity.Object) identity.Trust,
+) (identity.Trust, error) {
 	_, keys, err := s.keyring.SealKeys()
 	trust := how(keys, object)
 	if err == nil && trust == identity.UnknownKey {
@@ -264,7 +280,12 @@ func (s *Stamper) resolve(ctx context.Context, policy *identity.Policy, subject 
 	return text, errors.Join(failure, err)
 }
 
-func (s *Stamper) groupsFrom(ctx context.Context, policy *identity.Policy, source v1alpha1.GroupSource, subject identity.Stamp) ([]string, error) {
+func (s *Stamper) groupsFrom(
+	ctx context.Context,
+	policy *identity.Policy,
+	source v1alpha1.GroupSource,
+	subject identity.Stamp,
+) ([]string, error) {
 	switch source {
 	case v1alpha1.GroupsFromOpenShift:
 		return s.facts.Groups.Of(ctx, subject.User)

@@ -80,7 +80,7 @@ func argoRoute() {
 	It("makes nothing that Argo CD would take for its own", func(ctx context.Context) {
 		made := kubectl(ctx, "-n", argoNamespace, "get", "secret/posture-webhook-cert", "lease/posture-operator",
 			"mutatingwebhookconfiguration/posture", "namespace/"+workNamespace, "-o", "jsonpath={.items[*].metadata}")
-		made += kubectl(ctx, "get", "kubeletconfigs", "-o", "jsonpath={.items[?(@.metadata.ownerReferences)].metadata}")
+		made += kubectl(ctx, "get", "kubeletconfigs", "-l", "posture-operator.io/pool", "-o", "jsonpath={.items[*].metadata}")
 		Expect(made).NotTo(Or(ContainSubstring(argoLabel), ContainSubstring(argoAnnotation)))
 	})
 

@@ -17,6 +17,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube/status"
 	"github.com/posture-operator/posture/test/controlplane"
 	. "github.com/posture-operator/posture/test/manifests"
+	"github.com/posture-operator/posture/test/mco"
 	"github.com/posture-operator/posture/test/olm"
 	"github.com/posture-operator/posture/test/prometheus"
 	"github.com/posture-operator/posture/test/stamping"
@@ -53,6 +54,21 @@ func olmRoute() {
 
 		apply(ctx, install.Condition)
 		Eventually(upgradeable).WithContext(ctx).WithArguments(first).Should(Equal("True"))
+	})
+
+	It("holds an upgrade while a pool reboots, and no longer", func(ctx context.Context) {
+		if standIn == nil {
+			Skip("A real Machine Config Operator would reboot the nodes.")
+		}
+		standIn.Hold(mco.Reboot)
+		DeferCleanup(standIn.Release, mco.Reboot)
+		kubectl(ctx, "patch", "tlsprofilepolicy", "e2e", "--type=merge", "-p", `{"spec":{"clamp":{"minVersion":"VersionTLS12"}}}`)
+		Eventually(upgradeable).WithContext(ctx).WithArguments(first).Should(Equal("False"))
+
+		standIn.Release(mco.Reboot)
+		Eventually(upgradeable).WithContext(ctx).WithArguments(first).Should(Equal("True"))
+		Expect(mco.OnMachines(ctx, cluster.Client, "worker")).To(ContainSubstring("tlsMinVersion: VersionTLS12"))
+		kubeletConfigs = kubeletConfigVersions(ctx)
 	})
 
 	It("is scraped by Prometheus once config/monitoring is applied", func(ctx context.Context) {
@@ -165,7 +181,7 @@ func olmRoute() {
 
 	It("reboots nothing when OLM v1 deletes its CRDs", func(ctx context.Context) {
 		send(ctx, plan(second).CRDs, "delete", "--timeout=3m")
-		Consistently(kubeletConfigVersions).WithContext(ctx).Should(Equal(kubeletConfigs))
+		Consistently(kubeletConfigVersions).WithContext(ctx).WithTimeout(stamping.PastRetry).Should(Equal(kubeletConfigs))
 	})
 }
 

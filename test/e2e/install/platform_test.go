@@ -22,7 +22,7 @@ var (
 	// standIn is nil on a cluster with a real Machine Config Operator. There the TLS policy stays a dry run, since it
 	// would reboot the nodes.
 	standIn *mco.StandIn
-	// kubeletConfigs is what expectClamp first saw.
+	// kubeletConfigs is their UIDs and generations after the last change that a spec asked for.
 	kubeletConfigs string
 )
 

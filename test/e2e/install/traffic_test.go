@@ -19,12 +19,13 @@ import (
 	"github.com/posture-operator/posture/internal/identity"
 	"github.com/posture-operator/posture/internal/kube"
 	. "github.com/posture-operator/posture/test/manifests"
+	"github.com/posture-operator/posture/test/stamping"
 )
 
 // workNamespace is the only namespace that the tests' policies select.
 const workNamespace = "posture-e2e-work"
 
-const aliceStamp = `{"user":"alice","groups":["dev"]}`
+const aliceStamp = stamping.AliceStamp
 
 var alice client.Client
 
@@ -74,7 +75,8 @@ func underTraffic(ctx context.Context, action func()) {
 	for i := range failures {
 		workers.Go(func() {
 			for ; !stopped.Load(); time.Sleep(100 * time.Millisecond) {
-				if stamp, err := createPod(ctx); err != nil || stamp != aliceStamp {
+				stamp, err := createPod(ctx)
+				if err != nil || stamp != aliceStamp {
 					failures[i] = append(failures[i], fmt.Sprintf("%s: stamp %q, error %v", time.Now().Format(time.StampMilli), stamp, err))
 				}
 				requests.Add(1)

@@ -17,6 +17,7 @@ import (
 	"github.com/posture-operator/posture/internal/identity/ldap"
 	"github.com/posture-operator/posture/internal/identity/pki"
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/manifests"
 )
 
 // The three ways to find groups.
@@ -30,7 +31,7 @@ func duration(d time.Duration) *metav1.Duration { return &metav1.Duration{Durati
 
 // stallAfter relays to an address, but passes on only so many bytes of what comes back.
 func stallAfter(address string, bytes int64) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := manifests.Must(net.Listen("tcp", "127.0.0.1:0"))
 	DeferCleanup(listener.Close)
 	go func() {
 		defer GinkgoRecover()
@@ -39,7 +40,7 @@ func stallAfter(address string, bytes int64) string {
 			return
 		}
 		defer front.Close()
-		back := must(net.Dial("tcp", address))
+		back := manifests.Must(net.Dial("tcp", address))
 		defer back.Close()
 		go func() { _, _ = io.CopyN(front, back, bytes) }()
 		_, _ = io.Copy(back, front)
@@ -61,7 +62,7 @@ var _ = Describe("A search", func() {
 		}
 	})
 	directory := func() *ldap.Directory {
-		return must(ldap.NewDirectories(func(context.Context, string) (ldap.Credentials, error) { return bind, nil }).For("policy", &spec))
+		return manifests.Must(ldap.NewDirectories(func(context.Context, string) (ldap.Credentials, error) { return bind, nil }).For("policy", &spec))
 	}
 	groupsOf := func(user string) ([]string, error) { return directory().Groups(ctx, user) }
 
@@ -183,10 +184,10 @@ var _ = Describe("A search", func() {
 		Entry("with a wrong base", "ou=nobody", func() { spec.UserSearch.BaseDN = "ou=nobody," + suffix }),
 		Entry("with no CA", "unknown authority", func() { spec.CA = "" }),
 		Entry("with another CA under StartTLS", "unknown authority", func() {
-			spec.URL, spec.CA = "ldap://"+server.plain, string(must(pki.NewCA(time.Now(), time.Hour)).CertificatePEM())
+			spec.URL, spec.CA = "ldap://"+server.plain, string(manifests.Must(pki.NewCA(time.Now(), time.Hour)).CertificatePEM())
 		}),
 		Entry("with ldaps on the plain port", "starting TLS", func() { spec.URL = "ldaps://" + server.plain }),
-		Entry("with a server that is down", "connection refused", func() { spec.URL = "ldaps://" + must(controlplane.FreeAddress()) }),
+		Entry("with a server that is down", "connection refused", func() { spec.URL = "ldaps://" + manifests.Must(controlplane.FreeAddress()) }),
 	)
 
 	It("ends at the timeout wherever in the conversation the server falls silent", func() {

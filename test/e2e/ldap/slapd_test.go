@@ -19,6 +19,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/identity/pki"
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/manifests"
 )
 
 const (
@@ -68,22 +69,16 @@ type slapd struct {
 	root          *ldap.Conn
 }
 
-func must[T any](value T, err error) T {
-	GinkgoHelper()
-	Expect(err).NotTo(HaveOccurred())
-	return value
-}
-
 func startSlapd() *slapd {
 	dir := GinkgoT().TempDir()
-	ca := must(pki.NewCA(time.Now(), time.Hour))
-	pair := must(ca.Issue(time.Now(), time.Hour, []string{"127.0.0.1"}))
+	ca := manifests.Must(pki.NewCA(time.Now(), time.Hour))
+	pair := manifests.Must(ca.Issue(time.Now(), time.Hour, []string{"127.0.0.1"}))
 	for name, content := range map[string][]byte{
-		"slapd.conf": []byte(strings.ReplaceAll(slapdConf, "DIR", dir)), "tls.crt": pair.CertificatePEM(), "tls.key": must(pair.KeyPEM()),
+		"slapd.conf": []byte(strings.ReplaceAll(slapdConf, "DIR", dir)), "tls.crt": pair.CertificatePEM(), "tls.key": manifests.Must(pair.KeyPEM()),
 	} {
 		Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
-	s := &slapd{plain: must(controlplane.FreeAddress()), secure: must(controlplane.FreeAddress()), ca: string(ca.CertificatePEM())}
+	s := &slapd{plain: manifests.Must(controlplane.FreeAddress()), secure: manifests.Must(controlplane.FreeAddress()), ca: string(ca.CertificatePEM())}
 	var err error
 	s.Process, err = controlplane.StartProcess(dir, exec.Command("/usr/sbin/slapd", "-d", "stats",
 		"-f", filepath.Join(dir, "slapd.conf"), "-h", "ldap://"+s.plain+" ldaps://"+s.secure))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/controlplane"
+	"github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/stamping"
 	"github.com/posture-operator/posture/test/suite"
 )
@@ -31,7 +32,7 @@ var _ = Describe("A stamp with groups from LDAP", Ordered, ContinueOnFailure, fu
 	)
 	kubectl := func(args ...string) string {
 		GinkgoHelper()
-		return must(cluster.Kubectl(ctx, append([]string{"-n", controlplane.Namespace}, args...)...))
+		return manifests.Must(cluster.Kubectl(ctx, append([]string{"-n", controlplane.Namespace}, args...)...))
 	}
 	storeSecret := func(dn, password string) {
 		GinkgoHelper()
@@ -53,7 +54,7 @@ var _ = Describe("A stamp with groups from LDAP", Ordered, ContinueOnFailure, fu
 	}
 
 	BeforeAll(func() {
-		cluster, metrics = suite.StartControlPlane(controlplane.Options{}), must(controlplane.FreeAddress())
+		cluster, metrics = suite.StartControlPlane(controlplane.Options{}), manifests.Must(controlplane.FreeAddress())
 		operator = suite.StartOperator(cluster, controlplane.OperatorOptions{Args: []string{"--metrics-bind-address", metrics, "-v=4"}})
 	})
 	BeforeEach(func() {
@@ -184,7 +185,7 @@ var _ = Describe("A stamp with groups from LDAP", Ordered, ContinueOnFailure, fu
 		Expect(newcomer.TryPod(ctx)).Error().To(MatchError(ContainSubstring("denied the request: the creator cannot be recorded: " + cause)))
 		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonDirectoryUnavailable, cause))
 
-		must(cluster.Kubectl(ctx, "patch", "ugr", scene.Policy.Name, "--type=merge", "-p", `{"spec":{"failurePolicy":"Ignore"}}`))
+		manifests.Must(cluster.Kubectl(ctx, "patch", "ugr", scene.Policy.Name, "--type=merge", "-p", `{"spec":{"failurePolicy":"Ignore"}}`))
 		Eventually(newcomer.TryPod).WithContext(ctx).Should(Equal(`{"user":"newcomer","groups":["dev"]}`))
 		Expect(newcomer.Warnings()).To(ConsistOf("the stamp lacks groups: " + cause))
 

@@ -18,7 +18,7 @@ import (
 	"github.com/posture-operator/posture/test/suite"
 )
 
-const aliceStamp = `{"user":"alice","groups":["dev"]}`
+const aliceStamp = stamping.AliceStamp
 
 var (
 	ctx     = context.Background()

@@ -75,7 +75,9 @@ func describeChange(recorded manifests.Objects, event watch.Event) string {
 func guardedParts(object *unstructured.Unstructured) any {
 	switch object.GetKind() {
 	case "Namespace":
-		return object.GetLabels()
+		labels := object.GetLabels()
+		delete(labels, "posture-operator.io/receipt") // The first pass adds it, to say which of the others are posture's.
+		return labels
 	case "KubeletConfig":
 		return object.Object["spec"]
 	default:

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	aliceStamp = `{"user":"alice","groups":["dev"]}`
+	aliceStamp = stamping.AliceStamp
 	// recordedValidity is that of the recorded certificates, which are valid from 2000 and not due for 125 years.
 	recordedValidity = "2190000h"
 )
@@ -81,7 +81,7 @@ func upgradedOperator() {
 		for _, policy := range policies {
 			Eventually(statusDifferences).WithArguments(policy).Should(BeEmpty())
 		}
-		Consistently(changes).Should(BeEmpty())
+		Consistently(changes).WithTimeout(stamping.PastRetry).Should(BeEmpty())
 	})
 
 	It("takes the KubeletConfigs from the garbage collector, at the same generation", func() {

@@ -2,7 +2,6 @@ package identity_test
 
 import (
 	"encoding/json"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -104,7 +103,7 @@ var _ = Describe("The webhook configuration", func() {
 		}
 		younger.Store(ctx)
 		Eventually(younger.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonOverlap, "The policy "+scene.Namespace+" covers "+scene.Namespace+", since it has the same priority and is older"))
-		Consistently(alice.Try).WithArguments(ctx, scene.Pod(ceoStamp)).WithTimeout(300 * time.Millisecond).Should(Equal(aliceStamp))
+		Consistently(alice.Try).WithArguments(ctx, scene.Pod(ceoStamp)).WithTimeout(stamping.PastRetry).Should(Equal(aliceStamp))
 
 		younger.Policy.Spec.Priority = 5
 		younger.Cover(ctx)

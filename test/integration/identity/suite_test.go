@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	aliceStamp = `{"user":"alice","groups":["dev"]}`
+	aliceStamp = stamping.AliceStamp
 	bobStamp   = `{"user":"bob","groups":["ops"]}`
 	ceoStamp   = `{"user":"ceo","groups":["board"]}`
 )

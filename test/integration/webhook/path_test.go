@@ -93,7 +93,7 @@ var _ = Describe("The secret in the webhook's path", func() {
 
 		By("a replica that does not lead answers on whichever path the leader stores")
 		storePlainPath()
-		Consistently(alice.TryPod).WithContext(ctx).Should(Equal(aliceStamp))
+		Consistently(alice.TryPod).WithContext(ctx).WithTimeout(stamping.PastRetry).Should(Equal(aliceStamp))
 		Expect(scene.URL(ctx)).To(Equal(plain))
 
 		kubectl("delete", "lease", "posture-operator", "-n", controlplane.Namespace)

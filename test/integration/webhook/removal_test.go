@@ -10,6 +10,7 @@ import (
 
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/manifests"
+	"github.com/posture-operator/posture/test/stamping"
 	"github.com/posture-operator/posture/test/suite"
 )
 
@@ -20,7 +21,7 @@ func expectWebhookGone() {
 		return apierrors.IsNotFound(err)
 	}
 	Eventually(gone).Should(BeTrue())
-	Consistently(gone).Should(BeTrue())
+	Consistently(gone).WithTimeout(stamping.PastRetry).Should(BeTrue())
 	Eventually(alice.TryPod).WithContext(ctx).Should(BeEmpty())
 }
 

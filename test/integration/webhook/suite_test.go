@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	aliceStamp  = `{"user":"alice","groups":["dev"]}`
+	aliceStamp  = stamping.AliceStamp
 	shippedRole = "posture-operator"
 )
 

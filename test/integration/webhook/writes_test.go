@@ -106,7 +106,7 @@ var _ = Describe("Beside another writer of its configuration, the operator", fun
 		scene.Store(ctx)
 		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonWebhookContested, "pruner keeps changing"))
 		Eventually(scene.Configuration).WithContext(ctx).Should(HaveField("Webhooks", HaveEach(HaveField("Rules", Not(HaveLen(1))))), "it is past its trial")
-		Consistently(requests.Count).WithArguments(writes).Should(BeNumerically("<", 15))
+		Consistently(requests.Count).WithArguments(writes).WithTimeout(stamping.PastRetry).Should(BeNumerically("<", 15))
 
 		By("a change of policy does not wait for the next repair")
 		stop()

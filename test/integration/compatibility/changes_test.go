@@ -29,6 +29,9 @@ func watchForChanges(stored manifests.Objects) func() []string {
 	DeferCleanup(stop)
 	for _, kind := range []string{"Namespace", "KubeletConfig", "Deployment", "ReplicaSet", "Pod"} {
 		recorded := stored.OfKind(kind)
+		if len(recorded) == 0 {
+			continue
+		}
 		list := &unstructured.UnstructuredList{}
 		list.SetGroupVersionKind(recorded[0].GroupVersionKind())
 		watcher, err := cluster.Client.Watch(watching, list, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})

@@ -10,7 +10,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -38,11 +37,7 @@ func upgradedOperator() {
 	BeforeAll(func() {
 		stored = readObjects("stored.yaml")
 		changes = watchForChanges(stored)
-		// The stored status already says Ready. When this one field is back, today's operator has made a pass of its own.
-		policies = stored.OfKind("PodSecurityPolicySync", "TLSProfilePolicy", "UserGroupResolution")
-		for _, name := range policies.Names() {
-			kubectl("patch " + name + ` --subresource status --type merge -p {"status":{"observedGeneration":null}}`)
-		}
+		policies = clearObservedGenerations(stored)
 		address, err := controlplane.FreeAddress()
 		Expect(err).NotTo(HaveOccurred())
 		operator = suite.StartOperator(cluster, controlplane.OperatorOptions{Args: []string{
@@ -56,9 +51,7 @@ func upgradedOperator() {
 
 	It("stamps as before, and hands an old stamp down to new pods", func() {
 		Eventually(scene.As("alice", "dev").TryPod).WithContext(ctx).Should(Equal(aliceStamp))
-		set := manifests.Must(manifests.Get[appsv1.ReplicaSet](stored, "ReplicaSet/train"))
-		controller := scene.As("system:serviceaccount:kube-system:replicaset-controller")
-		Expect(controller.Try(ctx, scene.PodOf("apps/v1", "ReplicaSet", set))).To(Equal(aliceStamp))
+		Expect(stampOfNewPod(stored, "ReplicaSet/train")).To(Equal(aliceStamp))
 	})
 
 	It("serves the stored certificate, under the stored bundle", func() {
@@ -112,6 +105,16 @@ func upgradedOperator() {
 			return missingLines("metrics.txt", metricLines(text)), err
 		}).Should(BeEmpty())
 	})
+}
+
+// clearObservedGenerations returns the policies. Their stored status already says Ready, so only when this field is back
+// has today's operator made a pass of its own.
+func clearObservedGenerations(stored manifests.Objects) manifests.Objects {
+	policies := stored.OfKind("PodSecurityPolicySync", "TLSProfilePolicy", "UserGroupResolution")
+	for _, name := range policies.Names() {
+		kubectl("patch " + name + ` --subresource status --type merge -p {"status":{"observedGeneration":null}}`)
+	}
+	return policies
 }
 
 // statusDifferences is empty once a policy is Ready, with the results that the release had stored.

@@ -1,4 +1,5 @@
-// Package compatibility_test holds today's code to what release 0.1.0 accepted, answered and stored.
+// Package compatibility_test holds today's code to what release 0.1.0 accepted, answered and stored, and to what
+// 0.2.0 stored.
 // testdata/README.md says how that was recorded.
 package compatibility_test
 
@@ -38,6 +39,8 @@ var _ = Describe("A cluster that the release left behind", Ordered, ContinueOnFa
 	Describe("under today's CRDs", releasedManifests)
 	Describe("under today's commands", releasedCommands)
 	Describe("under today's operator", upgradedOperator)
+	Describe("at the default validities", renewedCertificate)
+	Describe("with what 0.2.0 stored", secondRelease)
 })
 
 func readFile(name string) string {

@@ -165,10 +165,9 @@ func (r *reconciler) owners(ctx context.Context) ([]metav1.OwnerReference, error
 			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 		}
 		if err == nil && crd.DeletionTimestamp == nil {
-			owners = append(
-				owners,
-				metav1.OwnerReference{APIVersion: crdType.APIVersion, Kind: crdType.Kind, Name: name, UID: crd.UID},
-			)
+			owners = append(owners, metav1.OwnerReference{
+				APIVersion: crdType.APIVersion, Kind: crdType.Kind, Name: name, UID: crd.UID,
+			})
 		}
 	}
 	return owners, nil

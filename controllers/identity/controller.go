@@ -153,8 +153,7 @@ func bindCredentials(env controllers.Env) ldap.ReadCredentials {
 		if credentials.DN == "" || credentials.Password == "" {
 			return ldap.Credentials{}, fmt.Errorf(
 				"the Secret %s needs the keys username and password, neither of them empty",
-				key,
-			)
+				key)
 		}
 		return credentials, nil
 	}

@@ -161,21 +161,9 @@ func (k *Keyring) renew(
 		if err := k.live.Update(ctx, updated); err != nil {
 			return pki.State{}, identity.KeyList{}, fmt.Errorf("writing the Secret %s: %w", k.secret, err)
 		}
-		ctrl.LoggerFrom(
-			ctx,
-		).Info(
-			"Updated the webhook's keys",
-			"secret",
-			k.secret.String(),
-			"steps",
-			steps,
-			"sealKeys",
-			keys.Trusted.IDs(),
-			"certificateExpires",
-			state.Serving.Certificate.NotAfter,
-			"caExpires",
-			state.CA.Certificate.NotAfter,
-		)
+		ctrl.LoggerFrom(ctx).Info("Updated the webhook's keys",
+			"secret", k.secret.String(), "steps", steps, "sealKeys", keys.Trusted.IDs(),
+			"certificateExpires", state.Serving.Certificate.NotAfter, "caExpires", state.CA.Certificate.NotAfter)
 	}
 	return state, k.learn(keys), nil
 }

@@ -101,9 +101,8 @@ func (a *labelAudit) describe(
 			break
 		}
 	}
-	report.UnverifiedLabels = findings(
-		found,
-		func(finding v1alpha1.NamespaceFinding) v1alpha1.NamespaceFinding { return finding },
-	)
+	report.UnverifiedLabels = findings(found, func(finding v1alpha1.NamespaceFinding) v1alpha1.NamespaceFinding {
+		return finding
+	})
 	return nil
 }

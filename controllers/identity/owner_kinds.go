@@ -35,15 +35,13 @@ func (r *reconciler) findOwnerKinds(ctx context.Context, policy *identity.Policy
 			entry.Reason = v1alpha1.ReasonAPIMissing
 			entry.Message = fmt.Sprintf(
 				"spec.controllers names %s, which this cluster does not serve. It is stamped once that API appears.",
-				kind,
-			)
+				kind)
 		case err != nil:
 		case mapping.Scope.Name() != meta.RESTScopeNameNamespace:
 			entry.Reason = v1alpha1.ReasonInvalidSpec
 			entry.Message = fmt.Sprintf(
 				"spec.controllers names %s, which is in no namespace and so cannot be stamped. Take it out.",
-				kind,
-			)
+				kind)
 		default:
 			resource := mapping.Resource.GroupResource()
 			if _, builtIn := identity.KindOf(kind); !builtIn {
@@ -78,10 +76,6 @@ func (r *reconciler) checkReadable(
 	entry.Reason = v1alpha1.ReasonPermissionDenied
 	entry.Message = fmt.Sprintf(
 		"The operator may not read %s, so their children cannot inherit. Bind a ClusterRole to it with the rule "+
-			"{apiGroups: [%s], resources: [%s], verbs: [get]}.",
-		resource,
-		resource.Group,
-		resource.Resource,
-	)
+			"{apiGroups: [%s], resources: [%s], verbs: [get]}.", resource, resource.Group, resource.Resource)
 	return nil
 }

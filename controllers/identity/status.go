@@ -40,10 +40,8 @@ func (r *reconciler) assess(
 	policy := plan.policy
 	if policy.Invalid != nil {
 		*report = v1alpha1.UserGroupResolutionStatus{PolicyStatus: report.PolicyStatus}
-		return status.Stalled(
-			v1alpha1.ReasonInvalidSpec,
-			policy.Invalid.Error()+". Correct it: until then no new stamp is sealed.",
-		)
+		return status.Stalled(v1alpha1.ReasonInvalidSpec,
+			policy.Invalid.Error()+". Correct it: until then no new stamp is sealed.")
 	}
 	if err := cmp.Or(syncErr, plan.kinds.err, r.Facts.Namespaces.Err()); err != nil {
 		return outcomeOf(err, plan)
@@ -100,16 +98,12 @@ func outcomeOf(err error, plan *plan) status.Outcome {
 		consequence = "Pods are created without a stamp."
 	}
 	if stillStarting(err) {
-		return status.Reconciling(
-			v1alpha1.ReasonRetrying,
-			fmt.Sprintf("%v. Trying again until it does. %s", err, consequence),
-		)
+		return status.Reconciling(v1alpha1.ReasonRetrying,
+			fmt.Sprintf("%v. Trying again until it does. %s", err, consequence))
 	}
-	return status.Stalled(
-		v1alpha1.ReasonWebhookUnreachable,
+	return status.Stalled(v1alpha1.ReasonWebhookUnreachable,
 		fmt.Sprintf("%v. Give the Service %s ready endpoints, and let the API server "+
-			"through any NetworkPolicy or firewall to the webhook's port. %s", err, identity.ServiceName, consequence),
-	)
+			"through any NetworkPolicy or firewall to the webhook's port. %s", err, identity.ServiceName, consequence))
 }
 
 func (r *reconciler) describeCoverage(
@@ -179,8 +173,7 @@ func coverageOutcome(report *v1alpha1.UserGroupResolutionStatus) status.Outcome 
 		}
 		message += fmt.Sprintf(
 			" While the webhook is down, pods that the cluster may need cannot start in %s: see status.critical.",
-			words.Some(names, 5),
-		)
+			words.Some(names, 5))
 	}
 	if *report.CoveredNamespaces == 0 && reason != v1alpha1.ReasonSynced {
 		return status.Stalled(reason, message)
@@ -211,10 +204,8 @@ func (r *reconciler) checkDirectory(
 	}
 	directory, err := r.Directories.For(policy.Name, policy.Spec.Groups.LDAP)
 	if err != nil {
-		return status.Stalled(
-			v1alpha1.ReasonInvalidSpec,
-			err.Error()+". Correct it: until then no LDAP group is found.",
-		), true
+		return status.Stalled(v1alpha1.ReasonInvalidSpec,
+			err.Error()+". Correct it: until then no LDAP group is found."), true
 	}
 	err = directory.Check(ctx)
 	switch {

@@ -21,10 +21,7 @@ type contestedError struct{ writer string }
 func (e contestedError) Error() string {
 	return fmt.Sprintf(
 		"%s keeps changing or deleting the MutatingWebhookConfiguration %s, so it is repaired only every %s",
-		cmp.Or(e.writer, "someone"),
-		identity.ConfigurationName,
-		identity.ContestedRepairInterval,
-	)
+		cmp.Or(e.writer, "someone"), identity.ConfigurationName, identity.ContestedRepairInterval)
 }
 
 // write stores the configuration, unless that would only carry on a fight with another writer.

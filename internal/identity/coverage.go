@@ -51,10 +51,9 @@ func (ps Policies) CoverageOf(
 		if !policy.Selects(namespace.Labels) {
 			continue
 		}
-		excludedBy := slices.IndexFunc(
-			terms,
-			func(term labels.Requirement) bool { return !term.Matches(labels.Set(namespace.Labels)) },
-		)
+		excludedBy := slices.IndexFunc(terms, func(term labels.Requirement) bool {
+			return !term.Matches(labels.Set(namespace.Labels))
+		})
 		if excludedBy < 0 {
 			coverage.Called = append(coverage.Called, namespace.Name)
 		}

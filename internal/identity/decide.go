@@ -148,12 +148,8 @@ func withGroup(text string) string {
 
 func (p *Policy) decideCreate(r Request, owner *Owner) Verdict {
 	if p.Spec.LegacyLabel.Policy == v1alpha1.LegacyLabelDeny && p.carriesLabel(r) {
-		return denial(
-			"the label %s no longer names a user here. Remove it from the %s and any pod template: "+
-				"the creator is recorded without it",
-			p.Spec.LegacyLabel.Key,
-			r.Object.Kind.Kind,
-		)
+		return denial("the label %s no longer names a user here. Remove it from the %s and any pod template: "+
+			"the creator is recorded without it", p.Spec.LegacyLabel.Key, r.Object.Kind.Kind)
 	}
 	_, isChild := p.Parent(r)
 	switch {
@@ -249,18 +245,11 @@ func (p *Policy) judgeClaim(r Request, rightful Verdict) Verdict {
 	if p.Spec.OnForgery == v1alpha1.ForgeryDeny {
 		return denial(
 			"the annotation %s %s, but the request is from %.128q. Remove the annotation, or ask to be added to spec.delegates",
-			StampKey,
-			what,
-			r.Requester.User,
-		)
+			StampKey, what, r.Requester.User)
 	}
 	rightful.Outcome = Replaced
-	rightful.Message = fmt.Sprintf(
-		"the annotation %s %s; it was replaced with %.128q",
-		StampKey,
-		what,
-		rightful.Subject.User,
-	)
+	rightful.Message = fmt.Sprintf("the annotation %s %s; it was replaced with %.128q",
+		StampKey, what, rightful.Subject.User)
 	return rightful
 }
 

@@ -143,10 +143,7 @@ func (p *Policy) DecideLabels(r Request, stamp string, selector labels.Requireme
 			return LabelVerdict{Denied: true, Message: fmt.Sprintf(
 				"the selector of this %s allows other values than the verified one for %s. "+
 					"Its pods get %s: select just that, or take the label out of spec.selector",
-				r.Object.Kind.Kind,
-				label.Key,
-				describeLabel(label),
-			)}
+				r.Object.Kind.Kind, label.Key, describeLabel(label))}
 		}
 	}
 	return LabelVerdict{}
@@ -249,10 +246,9 @@ func contradicts(selector labels.Requirements, label Entry) bool {
 	if label.Value != "" {
 		set[label.Key] = label.Value
 	}
-	return slices.ContainsFunc(
-		selector,
-		func(term labels.Requirement) bool { return term.Key() == label.Key && !term.Matches(set) },
-	)
+	return slices.ContainsFunc(selector, func(term labels.Requirement) bool {
+		return term.Key() == label.Key && !term.Matches(set)
+	})
 }
 
 // allowsOtherValues reports whether a selector has a term for a label that more than one value meets. Once the workload

@@ -32,13 +32,10 @@ type OwnerRole struct {
 // NewOwnerRole returns false for a role that can be no owner.
 func NewOwnerRole(role *rbacv1.ClusterRole) (OwnerRole, bool) {
 	ownerRole := OwnerRole{
-		Name:     role.Name,
-		UID:      role.UID,
-		Deleting: role.DeletionTimestamp != nil,
-		grants: slices.ContainsFunc(
-			role.Rules,
-			grantsConfiguration,
-		),
+		Name:      role.Name,
+		UID:       role.UID,
+		Deleting:  role.DeletionTimestamp != nil,
+		grants:    slices.ContainsFunc(role.Rules, grantsConfiguration),
 		extension: role.Labels[extensionLabel],
 		csv:       role.Labels[csvLabel],
 	}
@@ -89,10 +86,9 @@ func OwnerRolesOf(user string, roles []OwnerRole, bindings []BoundUsers) []Owner
 			extensions[role.extension] = true
 		}
 	}
-	return slices.DeleteFunc(
-		slices.Clone(roles),
-		func(role OwnerRole) bool { return !ours(role) && !extensions[role.extension] },
-	)
+	return slices.DeleteFunc(slices.Clone(roles), func(role OwnerRole) bool {
+		return !ours(role) && !extensions[role.extension]
+	})
 }
 
 // DeletedWithService keeps the roles that go when the webhook's Service does. serviceOwners are that Service's.

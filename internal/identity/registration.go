@@ -69,18 +69,11 @@ func withProbe(webhook Webhook) Registration {
 	for i, condition := range webhook.MatchConditions {
 		forProbe := "true"
 		if i == 0 {
-			forProbe = fmt.Sprintf(
-				"request.dryRun && object.metadata.?annotations[?'%s'].orValue('') == '%s'",
-				ProbeKey,
-				version,
-			)
+			forProbe = fmt.Sprintf("request.dryRun && object.metadata.?annotations[?'%s'].orValue('') == '%s'",
+				ProbeKey, version)
 		}
-		webhook.MatchConditions[i].Expression = fmt.Sprintf(
-			"request.kind.group == '%s' ? %s : (%s)",
-			ProbeKind.Group,
-			forProbe,
-			condition.Expression,
-		)
+		webhook.MatchConditions[i].Expression = fmt.Sprintf("request.kind.group == '%s' ? %s : (%s)",
+			ProbeKind.Group, forProbe, condition.Expression)
 	}
 	return Registration{webhook, version}
 }

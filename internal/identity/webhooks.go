@@ -165,9 +165,7 @@ func stampConditions(policy *Policy) []admissionregistrationv1.MatchCondition {
 func anyChanged(field, keys string) string {
 	return fmt.Sprintf(
 		"[%s].exists(key, object.metadata.?%s[?key].orValue('') != oldObject.metadata.?%[2]s[?key].orValue(''))",
-		keys,
-		field,
-	)
+		keys, field)
 }
 
 // anyPresent is CEL for whether an object has any of some annotations or labels.

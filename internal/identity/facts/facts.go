@@ -52,13 +52,8 @@ func New(live client.WithWatch, namespace string) *Facts {
 		func(policy *v1alpha1.UserGroupResolution) (v1alpha1.UserGroupResolution, bool) { return *policy, true })
 	f.Namespaces = feed.New(namespaces(live),
 		func(object client.Object) (identity.Namespace, bool) {
-			return identity.Namespace{
-					Name:   object.GetName(),
-					Labels: object.GetLabels(),
-				}, !identity.Exempt(
-					object.GetName(),
-					namespace,
-				)
+			trimmed := identity.Namespace{Name: object.GetName(), Labels: object.GetLabels()}
+			return trimmed, !identity.Exempt(trimmed.Name, namespace)
 		})
 	f.policies.Store(&identity.Policies{})
 	f.Resolutions.OnChange(func(feed.Change[v1alpha1.UserGroupResolution]) { f.policiesChanged() })

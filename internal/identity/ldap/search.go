@@ -121,11 +121,8 @@ func (s search) findUser(user string) (*ldap.Entry, string, error) {
 	spellings := entry.GetEqualFoldAttributeValues(string(spec.NameAttribute))
 	if len(spellings) == 0 {
 		return nil, "", entryError{
-			fmt.Errorf(
-				"the entry of %.128q came without its %s: it must be readable, and not an alias",
-				user,
-				spec.NameAttribute,
-			),
+			fmt.Errorf("the entry of %.128q came without its %s: it must be readable, and not an alias",
+				user, spec.NameAttribute),
 		}
 	}
 	// A directory also ignores spaces and folds look-alike letters, which would give one user another's groups.

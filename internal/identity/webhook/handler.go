@@ -98,23 +98,9 @@ func (s *Stamper) serve(w http.ResponseWriter, request *http.Request) identity.O
 	}
 	if result.outcome == identity.Replaced || result.refusal != "" && a.Object != nil {
 		// The requester has been told, and a log line for each try would let anyone fill the log.
-		logr.FromContextOrDiscard(
-			ctx,
-		).V(
-			1,
-		).Info(
-			"Replaced a claimed name, or refused a request",
-			"outcome",
-			result.outcome,
-			"user",
-			a.UserInfo.Username,
-			"kind",
-			a.Kind.Kind,
-			"namespace",
-			a.Namespace,
-			"name",
-			a.Object.Metadata.Name,
-		)
+		logr.FromContextOrDiscard(ctx).V(1).Info("Replaced a claimed name, or refused a request",
+			"outcome", result.outcome, "user", a.UserInfo.Username,
+			"kind", a.Kind.Kind, "namespace", a.Namespace, "name", a.Object.Metadata.Name)
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(body) //nolint:gosec // It is JSON, for no browser. It fails only if the caller has gone.

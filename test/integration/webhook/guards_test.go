@@ -7,10 +7,13 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/olm"
+	"github.com/posture-operator/posture/test/stamping"
 	"github.com/posture-operator/posture/test/suite"
+	"github.com/posture-operator/posture/test/yunikorn"
 )
 
 var _ = Describe("Under OLM v0, a cluster-wide edit or admin", func() {
@@ -57,6 +60,21 @@ var _ = Describe("Under OLM v0, a cluster-wide edit or admin", func() {
 })
 
 var _ = Describe("The operator's account", func() {
+	It("begins no stamping while it may not ask what another webhook does to a stamp", func() {
+		yunikorn.Start(ctx, cluster.Client, yunikorn.Settings{BypassAuth: true, GenerateUniqueAppID: true})
+		withdraw("pods", "get", "list", "watch")
+		account := manifests.Must(cluster.OperatorAccount())
+		Eventually(func() error { return account.Client.Create(ctx, scene.Pod(""), client.DryRunAll) }).
+			Should(MatchError(ContainSubstring("cannot create resource")))
+		suite.StartOperator(cluster, controlplane.OperatorOptions{})
+		scene.Store(ctx)
+		Eventually(scene.Outcome).WithContext(ctx).Should(stamping.BeStalled(v1alpha1.ReasonPermissionDenied, "pods"))
+		Expect(alice.TryPod(ctx)).To(BeEmpty())
+
+		install()
+		scene.Cover(ctx)
+	})
+
 	It("can create a pod only in a dry run, under a guard that is put back when it is weakened", func() {
 		account := manifests.Must(cluster.OperatorAccount())
 		create := func() error { return account.Client.Create(ctx, scene.Pod("")) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"io"
 	"strings"
 	"sync"
 	"time"
@@ -157,16 +156,9 @@ func (s *Scene) Metrics(ctx context.Context, address string) func() (string, err
 		Error().To(Succeed())
 	token, err := s.Cluster.Kubectl(ctx, "create", "token", "default", "-n", s.Namespace)
 	Expect(err).NotTo(HaveOccurred())
-	scraper, err := rest.HTTPClientFor(&rest.Config{BearerToken: strings.TrimSpace(token), TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
-	Expect(err).NotTo(HaveOccurred())
 	return func() (string, error) {
-		response, err := scraper.Get("https://" + address + "/metrics")
-		if err != nil {
-			return "", err
-		}
-		defer response.Body.Close()
-		text, err := io.ReadAll(response.Body)
-		return string(text), err
+		_, text, err := suite.Scrape(address, strings.TrimSpace(token))
+		return text, err
 	}
 }
 

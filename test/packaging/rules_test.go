@@ -76,11 +76,15 @@ var _ = Describe("The operator's rules", func() {
 		Expect(secrets).To(HaveEach(And(HaveField("Role", "Role"), HaveField("Name", "posture-webhook-cert"))))
 	})
 
-	It("write no webhook configuration but the operator's own", func() {
+	It("write no webhook configuration or admission policy but the operator's own", func() {
 		var writes []Grant
 		Expect(shippedGrants()).To(ContainElement(And(
 			HaveField("Group", "admissionregistration.k8s.io"), HaveField("Verb", Not(BeElementOf("get", "list", "watch")))), &writes))
-		Expect(writes).To(HaveEach(HaveField("Name", "posture")))
+		Expect(writes).To(HaveEach(Or(
+			And(HaveField("Resource", "mutatingwebhookconfigurations"), HaveField("Name", "posture")),
+			And(HaveField("Resource", HavePrefix("validatingadmissionpolic")),
+				HaveField("Name", BeElementOf("posture-dry-runs-only", "posture-policy-authors"))),
+		)))
 	})
 
 	It("each have their reason in docs/permissions.md", func() {

@@ -32,7 +32,7 @@ var _ = Describe("posture run", func() {
 		DeferCleanup(network.Close)
 	})
 
-	It("with no policy writes only in its own namespace, falls silent, and gives up the lease when it stops", func(ctx context.Context) {
+	It("with no policy writes only its guards and in its own namespace, falls silent, and frees the lease", func(ctx context.Context) {
 		operator := start()
 		Expect(operator.WaitUntilReady(ctx)).To(Succeed())
 		Eventually(operator.Log).Should(ContainSubstring("Starting workers"))
@@ -42,8 +42,8 @@ var _ = Describe("posture run", func() {
 		}).Should(Succeed())
 
 		const writes = "^(POST|PUT|PATCH|DELETE) "
-		own := network.Count(writes + ".*/namespaces/" + controlplane.Namespace + "/")
-		Expect(own).To(BeNumerically(">", 0))
+		own := writes + ".*/(namespaces/" + controlplane.Namespace + "/|validatingadmissionpolic(ies|ybindings)/posture-)"
+		Expect(network.Count(own)).To(BeNumerically(">", 0))
 
 		By("the stop cuts a renewal of the lease short")
 		var renewing atomic.Bool
@@ -58,7 +58,7 @@ var _ = Describe("posture run", func() {
 		Eventually(renewing.Load).Should(BeTrue())
 		operator.Stop()
 		Expect(operator.ExitCode()).To(BeZero())
-		Expect(network.Count(writes)).To(Equal(network.Count(writes + ".*/namespaces/" + controlplane.Namespace + "/")))
+		Expect(network.Count(writes)).To(Equal(network.Count(own)))
 		Expect(cluster.Kubectl(ctx, "get", "lease", "posture-operator", "-n", controlplane.Namespace, "-o", "jsonpath={.spec.holderIdentity}")).To(BeEmpty())
 
 		for line := range strings.Lines(operator.Log()) {

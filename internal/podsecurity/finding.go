@@ -45,9 +45,21 @@ func (b Blocker) Findings() []Finding {
 	}
 	var findings []Finding
 	for _, field := range Once(b.shape, fieldSearch{b.standard, b.SpecPath}, b.failingFields) {
-		findings = append(findings, Finding{b.Object, field.failure, field.container, field.path})
+		findings = append(findings, Finding{b.Object, field.failure, field.container, b.inObject(field.path)})
 	}
 	return findings
+}
+
+// inObject returns where the object has a field of the workload's pod spec.
+func (w Workload) inObject(field fieldpath.Path) fieldpath.Path {
+	if w.Part == "" {
+		return field
+	}
+	part := w.SpecPath + w.Part
+	if !part.Holds(field) {
+		return w.SpecPath
+	}
+	return w.SpecPath + field[len(part):]
 }
 
 // failingFields finds the fields by trial, since the checks name none, and no table of the standards is kept here. Each

@@ -34,6 +34,8 @@ type Workload struct {
 
 	// SpecPath is where the pod spec is in the object.
 	SpecPath fieldpath.Path `json:"-"`
+	// Part is set if SpecPath leads to one field of a pod, outside any pod spec. See podspecs.Found.
+	Part fieldpath.Path `json:"-"`
 
 	// Ended is when a pod or Job finished or was deleted, in Unix seconds. It is 0 for one that has not.
 	Ended int64 `json:"-"`

@@ -58,7 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			strings.Repeat("x", 1<<20) + "}}\n" + item,
 		"template.yaml": "apiVersion: template.openshift.io/v1\nkind: Template\n" +
 			"parameters: [{name: V, value: '2'}]\nobjects:\n" + strings.Replace(item, ":1", ":${V}", 1),
-		"custom.yaml": "apiVersion: example.com/v1\nkind: Furnace\nmetadata: {name: f}\nspec:\n  pools:\n" +
+		"custom.yaml": "apiVersion: batch.volcano.sh/v1alpha1\nkind: Job\nmetadata: {name: f}\nspec:\n  tasks:\n" +
 			"  - template:\n      spec: {containers: [{name: a, image: a}]}\n",
 	} {
 		t.Run(name, func(t *testing.T) {

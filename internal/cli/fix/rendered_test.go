@@ -85,7 +85,7 @@ func TestKustomizations(t *testing.T) {
 		"and one that is excluded": {overlay("prod", ""), "-f . --exclude prod", "dev/kustomization.yaml", "", true},
 		"a custom kind gets a JSON patch": {
 			tree{
-				"base/web.yaml": strings.NewReplacer("apps/v1", "example.com/v1", "Deployment", "Furnace").Replace(
+				"base/web.yaml": strings.NewReplacer("apps/v1", "apps.kruise.io/v1", "Deployment", "CloneSet").Replace(
 					base["base/web.yaml"],
 				),
 			},

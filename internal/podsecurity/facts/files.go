@@ -29,6 +29,8 @@ var ErrNothingToJudge = errors.New("the files hold no namespace and no workload"
 type Files struct {
 	scope   Scope
 	decoder files.Decoder
+	// unseen are the objects whose pods a controller decides.
+	unseen []files.NotJudged
 
 	namespaces map[string]*plan.Namespace
 	// declared holds the names of the namespaces that have a manifest.
@@ -163,6 +165,7 @@ func (f *Files) Inventory(coverage *files.Coverage) (*assess.Inventory, error) {
 		}
 	}
 	inventory.SetPolicies(f.policies)
+	f.listUnseen(coverage)
 	if access != nil {
 		for _, namespace := range grants.namespaces() {
 			f.ensure(namespace)

@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,17 +48,50 @@ func (f *Files) addWorkloads(object files.Object, namespace string) error {
 	return errors.Join(append(errs, f.decoder.CheckRepeats(object, matters))...)
 }
 
-// notJudged returns an error for each part of an object that has no answer.
+// notJudged returns an error for each part of an object that has no answer, but keeps those for listUnseen.
 func (f *Files) notJudged(object files.Object, unknown []podspecs.Unknown) []error {
 	var errs []error
 	for _, u := range unknown[:min(len(unknown), maxUnknown)] {
-		if u.Invalid {
+		switch {
+		case u.Invalid:
 			errs = append(errs, object.Invalid(u.Path, u.Reason))
-		} else {
+		case u.Unseen:
+			f.unseen = append(f.unseen, object.NotJudged(u.Path, u.Reason))
+		default:
 			errs = append(errs, object.NotJudged(u.Path, u.Reason))
 		}
 	}
 	return errs
+}
+
+// listUnseen adds one entry for each kind whose pods cannot be seen, at the first of its objects that is not excluded.
+func (f *Files) listUnseen(coverage *files.Coverage) {
+	type group struct{ kind, reason string }
+	groups := map[group][]files.NotJudged{}
+	slices.SortFunc(f.unseen, byPlace)
+	// What several overlays share counts once.
+	for _, entry := range slices.Compact(f.unseen) {
+		if !coverage.Excludes(entry.File) {
+			key := group{entry.Kind, entry.Reason}
+			groups[key] = append(groups[key], entry)
+		}
+	}
+	f.unseen = nil
+	for _, entries := range groups {
+		first := entries[0]
+		if len(entries) > 1 {
+			first.Reason += fmt.Sprintf(" (this is the first of %d)", len(entries))
+		}
+		coverage.Add(first)
+	}
+	slices.SortStableFunc(coverage.NotJudged, byPlace)
+}
+
+func byPlace(a, b files.NotJudged) int {
+	return cmp.Or(
+		cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Name, b.Name), cmp.Compare(a.Reason, b.Reason),
+	)
 }
 
 // addWorkload takes in one pod spec, for the namespace that its pods go to.
@@ -76,6 +110,7 @@ func (f *Files) addWorkload(
 		}
 	}
 	workload := podsecurity.NewWorkloadAt(named, found.Path, found.Template)
+	workload.Part = found.Part
 	list[namespace] = append(list[namespace], workload)
 	if account := found.Template.Spec.ServiceAccountName; account != "" {
 		f.access.accounts[namespace] = append(f.access.accounts[namespace], account)

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
@@ -183,7 +184,7 @@ func (p *Plan) Edits(made []Edit) []Edit {
 	var edits []Edit
 	for _, setting := range Settings() {
 		own := p.Wanted(setting, made)
-		if len(own) > 0 && setting.Inherited() {
+		if len(own) > 0 && setting.Inherited() && !p.refusesPodContext() {
 			shared := Edit{Setting: setting, Value: own[0].Value}
 			if p.servesAll(shared, made, own) {
 				own = []Edit{shared}
@@ -192,6 +193,11 @@ func (p *Plan) Edits(made []Edit) []Edit {
 		edits = append(edits, own...)
 	}
 	return edits
+}
+
+// refusesPodContext reports whether the workload's kind lets only its containers be edited.
+func (w Workload) refusesPodContext() bool {
+	return kinds.Lookup(w.Ref().GroupKind).Writable == kinds.Containers
 }
 
 // Wanted returns an edit for each container that still lacks a setting after some edits have been made.

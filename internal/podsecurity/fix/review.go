@@ -93,6 +93,9 @@ func (p *Plan) Review(edits []Edit) error {
 		if isWindows(pod) && edit.Setting != RunAsNonRoot {
 			return p.errorf("%s would be set for a Windows pod", edit.Path())
 		}
+		if edit.Holder.IsPod() && p.refusesPodContext() {
+			return p.errorf("%s would be set on the pod, which is not safe for this kind", edit.Path())
+		}
 		own := podAsContainer(pod).own(edit.Setting)
 		if edit.Holder.IsPod() && own != "" && own != edit.Value {
 			return p.errorf("%s is %s already", edit.Path(), own)

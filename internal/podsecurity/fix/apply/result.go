@@ -137,6 +137,7 @@ func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 	}
 	template := cmp.Or(w.template, w.plan.Template)
 	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, template)}
+	now[0].Part = w.judged.Part
 	blockers := w.judge.Blockers(w.level, now)
 	r.Failing++
 	if len(blockers) == 0 {

@@ -150,7 +150,8 @@ func (w *workload) describe() (fix.Workload, error) {
 
 // templateAt returns one of an object's pod specs, with the fields that say which nodes it is for.
 func templateAt(content *unstructured.Unstructured, specPath fieldpath.Path) (*corev1.PodTemplateSpec, error) {
-	found, err := podspecs.Find(content)
+	stated := podspecs.Of(content)
+	found, err := stated.Specs, stated.Err
 	at := slices.IndexFunc(found, func(f podspecs.Found) bool { return f.Path == specPath })
 	if at < 0 && err != nil {
 		return nil, err

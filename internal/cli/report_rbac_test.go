@@ -54,7 +54,7 @@ func TestTheGateFollowsRBACInFiles(t *testing.T) {
 		"cluster-admin, with no SCC":         {bindInShop("cluster-admin", webAccount), 0, ""},
 		"cluster-admin, with only a vendor's SCC": {
 			"{apiVersion: security.openshift.io/v1, kind: SecurityContextConstraints, metadata: {name: vendor}, volumes: [secret], seLinuxContext: {type: MustRunAs}, seccompProfiles: [runtime/default]}\n---\n" +
-				bindInShop("cluster-admin", webAccount), 4, "it grants SCC privileged, which the files do not hold",
+				bindInShop("cluster-admin", webAccount), 3, "privileged in shop",
 		},
 		"a binding that the server would refuse": {rbacSCC + refused, 4, "the API server would refuse it"},
 		"that binding, with no SCC":              {refused, 0, ""},

@@ -172,7 +172,7 @@ func (i *Inventory) sourceOf(policy *plan.Policy, namespace string, facts plan.F
 		return i.Source
 	case policy != nil:
 		return policy.Source
-	case facts.Access != nil && len(facts.Access.Grants(namespace, facts.Local)) > 0:
+	case facts.Access != nil && facts.Access.Reaches(namespace, facts.Local):
 		return v1alpha1.SourceSCC
 	default:
 		return v1alpha1.SourceWorkloads

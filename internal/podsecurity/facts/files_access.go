@@ -16,9 +16,6 @@ import (
 	"github.com/posture-operator/posture/internal/words"
 )
 
-// privilegedSCC is in every OpenShift cluster, so a rule for all SCCs allows it.
-const privilegedSCC = "privileged"
-
 // fileAccess is what manifests say of who may use which SCC.
 type fileAccess struct {
 	sccs []*scc.SCC
@@ -63,6 +60,8 @@ func mentionsSCCs(object files.Object) bool {
 type fileGrants struct {
 	*fileAccess
 
+	// known are the files' SCCs and the defaults that are assumed, by name. There are none without a sign of OpenShift.
+	known    []*scc.SCC
 	snapshot access.Snapshot
 	warnings []string
 	// roles has those that allow the use of an SCC.
@@ -75,9 +74,8 @@ func (a *fileAccess) resolve() (*fileGrants, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(a.sccs, func(a, b *scc.SCC) int { return cmp.Compare(a.Name, b.Name) })
 	g := &fileGrants{
-		fileAccess: a, snapshot: snapshot, warnings: warnings,
+		fileAccess: a, known: slices.Clone(a.sccs), snapshot: snapshot, warnings: warnings,
 		roles: map[string][]scc.Role{}, bindings: map[string][]access.Binding{},
 	}
 	for key, rules := range snapshot.Rules {
@@ -88,19 +86,53 @@ func (a *fileAccess) resolve() (*fileGrants, error) {
 	for _, binding := range snapshot.Bindings {
 		g.bindings[binding.Namespace] = append(g.bindings[binding.Namespace], binding)
 	}
+	g.assumeDefaults()
+	slices.SortStableFunc(g.known, func(a, b *scc.SCC) int { return cmp.Compare(a.Name, b.Name) })
 	return g, nil
 }
 
+// assumeDefaults adds what every OpenShift cluster has to files that hold an SCC or grant a default one. Files with
+// both the usual and the loosest default are taken to hold all of their cluster's.
+func (g *fileGrants) assumeDefaults() {
+	defaults := scc.Defaults()
+	grantsDefault := func(binding access.Binding) bool {
+		isDefault := func(name string) bool { return hasSCC(defaults, name) }
+		return reachesPods(binding, func(string) bool { return true }) && slices.ContainsFunc(g.namedSCCs(binding), isDefault)
+	}
+	if len(g.sccs) == 0 && !slices.ContainsFunc(g.snapshot.Bindings, grantsDefault) {
+		return
+	}
+	holdsAll := hasSCC(g.sccs, scc.EveryonesDefault) && hasSCC(g.sccs, scc.AllowsEverything)
+	for _, assumed := range defaults {
+		if !holdsAll && !hasSCC(g.sccs, assumed.Name) {
+			g.known = append(g.known, assumed)
+		}
+		role := scc.DefaultRole(assumed.Name)
+		if _, found := g.snapshot.Rules[access.RoleKey{Name: role.Name}]; !found {
+			g.roles[""] = append(g.roles[""], role)
+		}
+	}
+}
+
+func hasSCC(sccs []*scc.SCC, name string) bool {
+	return slices.ContainsFunc(sccs, func(scc *scc.SCC) bool { return scc.Name == name })
+}
+
+// local counts an account that has no manifest, since it may be made elsewhere.
 func (g *fileGrants) local(namespace string) scc.LocalAccess {
-	return scc.LocalAccess{Accounts: g.accounts[namespace], Roles: g.roles[namespace], Bindings: g.bindings[namespace]}
+	return scc.LocalAccess{
+		Accounts: g.accounts[namespace], AnyAccount: true, Roles: g.roles[namespace], Bindings: g.bindings[namespace],
+	}
 }
 
 // cluster is nil if there is no SCC.
 func (g *fileGrants) cluster() *scc.Access {
-	if len(g.sccs) == 0 {
+	if len(g.known) == 0 {
 		return nil
 	}
-	return scc.NewAccess(g.sccs, g.roles[""], g.bindings[""])
+	index := scc.NewAccess(g.known, g.roles[""], g.bindings[""])
+	index.AssumeEveryonesDefault()
+	return index
 }
 
 func (g *fileGrants) namespaces() []string {
@@ -114,7 +146,7 @@ func (g *fileGrants) namespaces() []string {
 func (g *fileGrants) unknown(inScope func(namespace string) bool) []files.NotJudged {
 	const lacksSCC = "it grants SCC %s, which the files do not hold: " +
 		"add the cluster's SCCs with another -f, or use --source Workloads"
-	hasSCCs := len(g.sccs) > 0
+	hasSCCs := len(g.known) > 0
 	var unknown []files.NotJudged
 	if hasSCCs {
 		unknown = slices.Clone(g.unread)
@@ -147,8 +179,13 @@ func reachesPods(binding access.Binding, inScope func(namespace string) bool) bo
 	})
 }
 
-// missingSCCs returns those that a binding grants and no manifest has.
+// missingSCCs returns those that a binding grants, and that are neither in the files nor assumed.
 func (g *fileGrants) missingSCCs(binding access.Binding) []string {
+	return slices.DeleteFunc(g.namedSCCs(binding), func(name string) bool { return hasSCC(g.known, name) })
+}
+
+// namedSCCs returns those that a binding grants by name. A rule for everything is no sign of OpenShift.
+func (g *fileGrants) namedSCCs(binding access.Binding) []string {
 	role, _ := scc.NewRole(binding.Role.Name, g.snapshot.Rules[binding.RoleKey()])
 	var granted []string
 	for _, rule := range role.Rules {
@@ -157,11 +194,5 @@ func (g *fileGrants) missingSCCs(binding access.Binding) []string {
 			granted = append(granted, rule.ResourceNames...)
 		}
 	}
-	// With no SCC in the files, a rule for everything is no sign of OpenShift.
-	if len(g.sccs) > 0 && role.Allows(privilegedSCC) {
-		granted = append(granted, privilegedSCC)
-	}
-	return slices.DeleteFunc(words.SortedSet(granted), func(name string) bool {
-		return slices.ContainsFunc(g.sccs, func(scc *scc.SCC) bool { return scc.Name == name })
-	})
+	return words.SortedSet(granted)
 }

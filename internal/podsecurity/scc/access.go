@@ -65,6 +65,8 @@ type Grant struct {
 	Binding *access.Binding
 	SCC     string
 	Need    Need
+
+	assumed bool
 }
 
 // String gives the chain on one line, down to the first of its causes.

@@ -64,20 +64,29 @@ var checkHelp = []CheckHelp{
 		"A pod must have its system calls filtered.",
 		"Set securityContext.seccompProfile.type to RuntimeDefault on the pod."},
 	{"restrictedVolumes", Restricted, "Volume type not allowed",
-		"A pod may use only the volume types configMap, csi, downwardAPI, emptyDir, ephemeral, image, persistentVolumeClaim, projected and secret.",
+		"A pod may use only the volume types configMap, csi, downwardAPI, emptyDir, ephemeral, image, " +
+			"persistentVolumeClaim, projected and secret.",
 		"Put the storage behind a PersistentVolumeClaim, or use another of these types."},
 	{"procMount_restricted", Restricted, "Unmasked /proc in any pod",
 		"A container must keep the masks that hide parts of /proc, even in a user namespace.",
 		"Remove securityContext.procMount, or set it to Default."},
 }
 
+var sccHelp = CheckHelp{NoSCCAdmits, Baseline, "No SCC admits it",
+	"OpenShift creates a pod only if an SCC that its service account may use admits it.",
+	"Change the fields that are named, or bind the account to an SCC that allows them."}
+
 // AllCheckHelp returns the help for every check. A test fails when Kubernetes adds one that is not there.
 func AllCheckHelp() []CheckHelp { return slices.Clone(checkHelp) }
 
 // HelpFor returns the help for a check, or else a bare one.
 func HelpFor(id CheckID) CheckHelp {
+	if id == NoSCCAdmits {
+		return sccHelp
+	}
 	if i := slices.IndexFunc(checkHelp, func(help CheckHelp) bool { return help.ID == id }); i >= 0 {
 		return checkHelp[i]
 	}
-	return CheckHelp{id, Baseline, string(id), "A pod must pass the check " + string(id) + ".", "See the Pod Security Standards."}
+	rule := "A pod must pass the check " + string(id) + "."
+	return CheckHelp{id, Baseline, string(id), rule, "See the Pod Security Standards."}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
@@ -53,7 +54,7 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 				scope.Namespace = path.Base(args[0]) // kubectl get -o name prints namespace/NAME.
 			}
 			progress.Set("Reading namespace %s", scope.Namespace)
-			return cluster.Inventory(ctx, scope)
+			return readNamespace(ctx, cluster, scope)
 		}
 		inventory, err := target.ReadClusters(command.Context(), source, read).Only()
 		if err != nil {
@@ -64,6 +65,17 @@ With no policy, the level comes from the SCCs if the cluster has any, and else f
 		return output.Write(streams.Out, *format, namespaceAnswer{explanation})
 	}
 	return command
+}
+
+// readNamespace also reads what running pods show, on which the advice about SCCs rests.
+func readNamespace(ctx context.Context, cluster *target.Cluster, scope podfacts.Scope) (*assess.Inventory, error) {
+	inventory, err := cluster.Inventory(ctx, scope)
+	if err != nil || len(inventory.Unread) > 0 || inventory.Facts(scope.Namespace).Access == nil {
+		return inventory, err
+	}
+	sightings := podfacts.Sightings{}
+	inventory.Evidence.Sightings = sightings
+	return inventory, sightings.ReadCluster(ctx, cluster.Client, scope.Namespace)
 }
 
 type namespaceAnswer struct{ assess.Explanation }

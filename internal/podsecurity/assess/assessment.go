@@ -48,7 +48,7 @@ type Assessment struct {
 	Cause   string               `json:"cause"`
 	// Target is the previewed level. With none, it is the strictest of Present, Needed and the policy's cap.
 	Target podsecurity.Level `json:"target"`
-	// Blockers are the workloads that fail Target.
+	// Blockers are the workloads that fail Target, and the templates that no SCC admits.
 	Blockers []podsecurity.Blocker `json:"blockers"`
 
 	// Labels are its Pod Security labels and its sync label.
@@ -67,6 +67,8 @@ type Assessment struct {
 	// policy is nil if none applies. That of the situation is never nil: it holds the source and version in use.
 	policy    *plan.Policy
 	situation plan.Situation
+	// unadmitted has the templates that no SCC admits.
+	unadmitted map[templateKey][]scc.Refusal
 }
 
 // Assess judges one of the inventory's namespaces.
@@ -86,10 +88,12 @@ func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.
 	a := Assessment{
 		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce), Needed: s.Verdict.Level,
 		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict, s.Granted),
-		Labels: labelsOf(*namespace), Exception: s.Exception, Refusals: s.Refusals, Unread: slices.Concat(i.Unread, facts.Unread),
+		Labels: labelsOf(*namespace), Exception: s.Exception, Refusals: s.Refusals,
+		Unread:         slices.Concat(i.Unread, facts.Unread),
 		RefusesOwnWork: len(s.Refusals) > 0 || len(s.FailingPresent()) > 0,
 		policy:         policy, situation: s,
 	}
+	a.unadmitted = unadmitted(s.Granted, facts.Workloads)
 	changed, written := s.Record.Changed, podsecurity.Level(s.Record.Labels[string(v1alpha1.ModeEnforce)])
 	if changed != nil && written != "" && changed.To == a.Present && written == a.Present {
 		a.Changed = changed
@@ -132,28 +136,33 @@ func (a Assessment) blockers(level podsecurity.Level) []podsecurity.Blocker {
 	if level == "" {
 		return []podsecurity.Blocker{}
 	}
-	return append([]podsecurity.Blocker{}, a.situation.Policy.Judge(a.situation.Server).Blockers(level, a.situation.Workloads)...)
+	return append([]podsecurity.Blocker{}, a.withUnadmitted(level, a.judge().Blockers(level, a.situation.Workloads))...)
 }
+
+func (a Assessment) judge() podsecurity.Judge { return a.situation.Policy.Judge(a.situation.Server) }
 
 // syncOf also returns the policy that acts on the namespace, or previews it.
 func (i *Inventory) syncOf(namespace plan.Namespace) (*plan.Policy, Sync) {
-	if acting := i.Policies.Acting(namespace); acting != nil && acting.OptInOperatorNamespaces && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
-		return acting, Sync{false, acting.Name, string(plan.ExemptNotOptedIn), "it holds an operator, and PodSecurityPolicySync " + acting.Name + " has not opted it in yet"}
+	acting := i.Policies.Acting(namespace)
+	if acting != nil && acting.OptInOperatorNamespaces && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
+		message := "it holds an operator, and PodSecurityPolicySync " + acting.Name + " has not opted it in yet"
+		return acting, Sync{false, acting.Name, string(plan.ExemptNotOptedIn), message}
 	}
 	if exemption := namespace.Exemption(); exemption != "" {
 		return nil, Sync{Reason: string(exemption), Message: map[plan.Exemption]string{
 			plan.ExemptPayload:     "it is one of the platform's own",
 			plan.ExemptTerminating: "it is being deleted",
 			plan.ExemptOptedOut:    fmt.Sprintf(`its label %s is "false"`, v1alpha1.SyncLabel),
-			plan.ExemptNotOptedIn:  fmt.Sprintf(`its name starts with openshift-, and its label %s is not "true"`, v1alpha1.SyncLabel),
+			plan.ExemptNotOptedIn:  "its name starts with openshift-, and its label " + v1alpha1.SyncLabel + ` is not "true"`,
 		}[exemption]}
 	}
-	if policy := i.Policies.Acting(namespace); policy != nil {
-		return policy, Sync{true, policy.Name, "Selected", "PodSecurityPolicySync " + policy.Name + " selects it"}
+	if acting != nil {
+		return acting, Sync{true, acting.Name, "Selected", "PodSecurityPolicySync " + acting.Name + " selects it"}
 	}
 	for _, policy := range i.Policies {
 		if policy.Selects(namespace) {
-			return policy, Sync{false, policy.Name, v1alpha1.ReasonDryRun, "PodSecurityPolicySync " + policy.Name + " selects it, but is a dry run"}
+			message := "PodSecurityPolicySync " + policy.Name + " selects it, but is a dry run"
+			return policy, Sync{false, policy.Name, v1alpha1.ReasonDryRun, message}
 		}
 	}
 	if i.PoliciesUnread {

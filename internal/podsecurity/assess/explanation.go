@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -19,6 +18,8 @@ type Explanation struct {
 
 	// Grants are all the ways in which the namespace's accounts may use an SCC, the loosest first.
 	Grants []GrantChain `json:"grants"`
+	// Accounts are those that may use more SCCs than everyone, each with the least that it needs.
+	Accounts []AccountReview `json:"accounts,omitempty"`
 	// Labels are the assessment's, but are always there.
 	Labels []Label `json:"labels"`
 	// Remedy is there if the namespace refuses its own work.
@@ -58,26 +59,12 @@ type Label struct {
 	Owners []string `json:"owners"`
 }
 
-// Step is what stands between a namespace and a stricter level.
-type Step struct {
-	Level    podsecurity.Level     `json:"level"`
-	Blockers []podsecurity.Blocker `json:"blockers"`
-	// Changes are all needed, and together enough.
-	Changes []string `json:"changes"`
-}
-
 // Explain is Assess with the reasons. A previewed level takes the place of the next stricter one.
 func (i *Inventory) Explain(namespace *plan.Namespace, preview Preview, now time.Time) Explanation {
-	e := Explanation{Assessment: i.Assess(namespace, Preview{Version: preview.Version}, now), Grants: []GrantChain{}, Labels: labelsOf(*namespace), Notes: []string{}}
-	for _, grant := range e.situation.Granted.Grants {
-		shown := GrantChain{Account: grant.Account, SCC: grant.SCC, Need: grant.Need}
-		if grant.Subject.IsGroup {
-			shown.Group = grant.Subject.Name
-		}
-		if b := grant.Binding; b != nil {
-			shown.Binding, shown.Role = b.Kind()+" "+b.Name, b.Role.Kind+" "+b.Role.Name
-		}
-		e.Grants = append(e.Grants, shown)
+	e := Explanation{Assessment: i.Assess(namespace, Preview{Version: preview.Version}, now), Notes: []string{}}
+	e.Grants, e.Labels = chainsOf(e.situation.Granted.Grants), labelsOf(*namespace)
+	if len(e.Grants) > 0 {
+		e.Accounts = i.ReviewSCCs([]*plan.Namespace{namespace}, now)[0].Accounts
 	}
 	// The plan of a policy means nothing beside a verdict that the policy would not have reached.
 	if e.policy != nil && preview.Version == "" && e.Source == e.policy.Source {
@@ -87,7 +74,7 @@ func (i *Inventory) Explain(namespace *plan.Namespace, preview Preview, now time
 		e.Remedy = e.remedy()
 	}
 	if e.Needed != "" {
-		step := e.stepTo(cmp.Or(preview.Level, podsecurity.Stricter(e.Needed)))
+		step := e.stepTo(cmp.Or(preview.Level, podsecurity.Stricter(e.Needed)), i.Facts(namespace.Name).Workloads)
 		if len(step.Changes) > 0 || preview.Level != "" {
 			e.Stricter = &step
 		}
@@ -139,8 +126,8 @@ func (a Assessment) notes() []string {
 }
 
 var reasonsOnlyOperatorKnows = []string{
-	v1alpha1.ReasonContested, v1alpha1.ReasonRefused, v1alpha1.ReasonRetrying, v1alpha1.ReasonUnreadable, v1alpha1.ReasonTakingOver,
-	v1alpha1.ReasonOftenRemoved,
+	v1alpha1.ReasonContested, v1alpha1.ReasonRefused, v1alpha1.ReasonRetrying, v1alpha1.ReasonUnreadable,
+	v1alpha1.ReasonTakingOver, v1alpha1.ReasonOftenRemoved,
 }
 
 // remedy says how to admit the work that the enforce label refuses.
@@ -148,8 +135,9 @@ func (a Assessment) remedy() *Remedy {
 	s := a.situation
 	key, _ := plan.LabelKeys(v1alpha1.ModeEnforce)
 	remedy := &Remedy{Level: podsecurity.Baseline}
-	if a.Present == podsecurity.Baseline || len(s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(podsecurity.Baseline, s.Workloads)) > 0 ||
-		slices.ContainsFunc(s.Refusals, func(r plan.Refusal) bool { return r.Level == podsecurity.Baseline || len(s.FailingPresent()) == 0 }) {
+	failBaseline := s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(podsecurity.Baseline, s.Workloads)
+	mayNeedMore := func(r plan.Refusal) bool { return r.Level == podsecurity.Baseline || len(s.FailingPresent()) == 0 }
+	if a.Present == podsecurity.Baseline || len(failBaseline) > 0 || slices.ContainsFunc(s.Refusals, mayNeedMore) {
 		remedy.Level = podsecurity.Privileged // Also where no template shows what the refused pods need.
 	}
 	if a.Sync.Synced && s.ExceptionWouldWork() {
@@ -158,48 +146,4 @@ func (a Assessment) remedy() *Remedy {
 		remedy.Command = fmt.Sprintf("kubectl label --overwrite namespace %s %s=%s", a.Name, key, remedy.Level)
 	}
 	return remedy
-}
-
-// stepTo takes away grants rather than edit SCCs, which other namespaces share.
-func (a Assessment) stepTo(level podsecurity.Level) Step {
-	step := Step{Level: level, Blockers: a.blockers(level), Changes: []string{}}
-	var places []string
-	subjects := map[string][]string{}
-	for _, grant := range a.situation.Granted.GrantsAbove(level) {
-		place, subject := placeOf(grant), accountOf(grant)
-		if grant.Subject.IsGroup {
-			subject = "group " + grant.Subject.Name
-		}
-		if subjects[place] == nil {
-			places = append(places, place)
-		}
-		if !slices.Contains(subjects[place], subject) {
-			subjects[place] = append(subjects[place], subject)
-		}
-	}
-	for _, place := range places {
-		step.Changes = append(step.Changes, fmt.Sprintf("remove %s from %s", strings.Join(subjects[place], " and "), place))
-	}
-	stored := slices.DeleteFunc(slices.Clone(step.Blockers), func(b podsecurity.Blocker) bool { return b.Remembered() != nil })
-	for _, group := range podsecurity.GroupBlockers(stored) {
-		step.Changes = append(step.Changes, fmt.Sprintf("fix %s (%s)", group.Name, strings.Join(group.Checks(), ", ")))
-	}
-	if len(stored) < len(step.Blockers) {
-		step.Changes = append(step.Changes, "forget the work that has ended: "+a.situation.ForgetCommand())
-	}
-	return step
-}
-
-// placeOf names where a grant is written down, with a warning if taking it away reaches beyond the namespace.
-func placeOf(grant scc.Grant) string {
-	place := "the users of SCC " + grant.SCC
-	if grant.Binding != nil {
-		place = grant.Binding.Kind() + " " + grant.Binding.Name
-	} else if grant.Subject.IsGroup {
-		place = "the groups of SCC " + grant.SCC
-	}
-	if accounts, _ := grant.Subject.Accounts(); accounts.Namespace == "" && (grant.Binding == nil || grant.Binding.Namespace == "") {
-		place += ", which affects every namespace"
-	}
-	return place
 }

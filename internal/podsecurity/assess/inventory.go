@@ -22,6 +22,8 @@ type Inventory struct {
 	HoldsOperator map[string]bool
 	// Facts gives what was read of a namespace.
 	Facts func(namespace string) plan.Facts
+	// Evidence is for the review of SCCs.
+	Evidence SCCEvidence
 
 	Server   podsecurity.Server
 	Policies plan.Policies

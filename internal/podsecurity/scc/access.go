@@ -25,7 +25,7 @@ const UIDRangeGrace = 5 * time.Second
 type Role struct {
 	Name  string
 	Rules []rbacv1.PolicyRule
-	// OtherRights says that the whole role is about more than SCCs.
+	// OtherRights says that the whole role is about more than the use of SCCs.
 	OtherRights bool
 }
 
@@ -40,7 +40,7 @@ func NewRole(name string, rules []rbacv1.PolicyRule) (Role, bool) {
 		if access.AllowsSomeName(rule, use("")) {
 			role.Rules = append(role.Rules, rule)
 		}
-		if !slices.Equal(rule.Resources, []string{use("").Resource}) {
+		if !slices.Equal(rule.Resources, []string{use("").Resource}) || !slices.Equal(rule.Verbs, []string{"use"}) {
 			role.OtherRights = true
 		}
 	}

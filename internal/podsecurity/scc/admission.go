@@ -1,6 +1,7 @@
 package scc
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -38,6 +39,15 @@ func (r Refusal) String() string {
 		faults[i] = fault.String()
 	}
 	return r.SCC + ": " + strings.Join(faults, ", ")
+}
+
+// Distance is the number of faults. A refusal for the lack of a user namespace is the farthest: restricted-v3 has that
+// against nearly every pod, and it says nothing of what the pod needs.
+func (r Refusal) Distance() int {
+	if slices.ContainsFunc(r.Faults, func(fault Fault) bool { return fault.Rule == "userNamespaceLevel" }) {
+		return math.MaxInt
+	}
+	return len(r.Faults)
 }
 
 // Fault is one thing that keeps an SCC from admitting a pod. It holds nothing of the namespace's ranges.

@@ -25,6 +25,8 @@ type Evidence struct {
 	AdmittedBy map[string]string
 	// Images has no entry for a container whose image has not been seen.
 	Images map[ContainerRef]Image
+	// Elsewhere is the ByCreator of other namespaces' reviews.
+	Elsewhere map[string]podsecurity.Workload
 }
 
 // ContainerRef names a container of a workload. What holds for the topmost owner holds for all that it owns.
@@ -47,6 +49,10 @@ type Review struct {
 	Accounts []Advice
 	// Level is what the namespace's SCCs need now, and LevelAfter once every account's Change is made.
 	Level, LevelAfter podsecurity.Level
+	// Everyone is what every account of the cluster may use.
+	Everyone []Grant
+	// ByCreator has a pod for each SCC that admitted one whose own account may not use it.
+	ByCreator map[string]podsecurity.Workload
 }
 
 // Use says how much of what an account is granted it needs.
@@ -73,6 +79,8 @@ type Advice struct {
 	Granted []string
 	// Needed are the least SCCs that are known to admit all its workloads with the users that they have now.
 	Needed []string
+	// After is those and what everyone has, for Admit.
+	After []*SCC
 	// NeededIfAnyUID is what would serve if the images of the UnseenImage reasons run under an assigned UID. It is
 	// nil if there is no such reason.
 	NeededIfAnyUID []string
@@ -90,7 +98,8 @@ type Reason struct {
 	Kind ReasonKind
 	// Workload is the zero value for UnreadWorkloads.
 	Workload podsecurity.Workload
-	SCC      string
+	// SCC is the one that is needed. For UnseenImage, it is the one that would serve.
+	SCC string
 	// Faults are for StatedFields and NotAdmitted.
 	Faults []Fault
 	// Container is for ImageUser and UnseenImage, and UID for ImageUser if the user is a number.
@@ -157,7 +166,11 @@ func (a *Access) Review(judge podsecurity.Judge, tenant Tenant) Review {
 	}
 	r := &reviewer{Tenant: tenant, access: a, judge: judge, byCreator: map[string]podsecurity.Workload{}}
 	r.findAccounts()
-	review.LevelAfter = r.levelOf(r.everyone)
+	review.LevelAfter, review.ByCreator = r.levelOf(r.everyone), r.byCreator
+	for _, grant := range a.grants[""] {
+		grant.Need = r.needOf(r.constraintOf(grant))
+		review.Everyone = append(review.Everyone, grant)
+	}
 	for _, account := range r.accounts {
 		review.Accounts = append(review.Accounts, r.advise(account))
 		review.LevelAfter = podsecurity.Loosest(review.LevelAfter, r.levelOf(account.needed))
@@ -241,6 +254,9 @@ func (r *reviewer) advise(a *account) Advice {
 		doubts = r.unseenImages(a, hoped)
 	}
 	advice.Needed = namesOf(a.needed)
+	for _, c := range union(r.everyone, a.needed...) {
+		advice.After = append(advice.After, c.SCC)
+	}
 	advice.Reasons = append(r.needs(a), doubts...)
 	switch {
 	case len(a.needed) == 0:

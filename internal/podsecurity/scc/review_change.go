@@ -32,8 +32,6 @@ type Revocation struct {
 	Binding *access.Binding
 	// SCCs are those that go with it, beyond what everyone has.
 	SCCs []string
-	// Whole says that the binding has no other subject, and can be deleted.
-	Whole bool
 	// OtherRights says that the binding's role gives more than the use of SCCs, as cluster-admin does. The subject
 	// must first be bound to a role that gives the rest.
 	OtherRights bool
@@ -112,8 +110,6 @@ func (c changes) revocation(a *account, from source) Revocation {
 		}
 	}
 	if from.binding != nil {
-		isOther := func(subject access.Subject) bool { return subject != from.subject }
-		revocation.Whole = !slices.ContainsFunc(from.binding.Subjects, isOther)
 		revocation.OtherRights = c.access.roleOf(from.binding, c.Local.Roles).OtherRights
 	}
 	return revocation

@@ -19,7 +19,7 @@ func (r *reviewer) customChange(changes changes, a *account) *Change {
 		return nil
 	}
 	for _, c := range a.needed {
-		_, createsPods := r.byCreator[c.Name]
+		_, createsPods := r.mayHaveCreated(a, c)
 		if createsPods {
 			return nil
 		}
@@ -71,7 +71,12 @@ func strictSCC(name string) *SCC {
 			securityv1.FSTypeEphemeral, securityv1.FSTypePersistentVolumeClaim, securityv1.FSProjected,
 			securityv1.FSTypeSecret,
 		},
-		Users: []string{}, Groups: []string{},
+		// The schema requires these, and kubectl apply drops a null.
+		Priority:               new(int32(0)),
+		AllowedCapabilities:    []corev1.Capability{},
+		DefaultAddCapabilities: []corev1.Capability{},
+		Users:                  []string{},
+		Groups:                 []string{},
 	}
 }
 
@@ -84,7 +89,7 @@ func (r *reviewer) widen(scc *SCC, pod *corev1.PodTemplateSpec) {
 			scc.RunAsUser.Type = runAsAny
 			dropped := container.context().Capabilities
 			if dropped == nil || !slices.Contains(dropped.Drop, podsecurity.DropAll) {
-				scc.RequiredDropCapabilities = nil
+				scc.RequiredDropCapabilities = []corev1.Capability{}
 			}
 		}
 		if mustEscalate(container) {

@@ -1,7 +1,6 @@
 package scc
 
 import (
-	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -162,19 +161,12 @@ func (j *job) image(container string) (Image, bool) {
 	return image, seen
 }
 
-// nearestRefusal is the one with the fewest faults among the SCCs of a set. One for the lack of a user namespace comes
-// last: restricted-v3 has that against nearly every pod, and it says nothing of what the pod needs.
+// nearestRefusal is the one at the least Distance among the SCCs of a set.
 func (j *job) nearestRefusal(set []*constraint) Refusal {
-	distance := func(refusal Refusal) int {
-		if slices.ContainsFunc(refusal.Faults, func(fault Fault) bool { return fault.Rule == "userNamespaceLevel" }) {
-			return math.MaxInt
-		}
-		return len(refusal.Faults)
-	}
 	var nearest Refusal
 	for _, c := range set {
 		for _, refusal := range j.under(c).Refusals {
-			if nearest.SCC == "" || distance(refusal) < distance(nearest) {
+			if nearest.SCC == "" || refusal.Distance() < nearest.Distance() {
 				nearest = refusal
 			}
 		}

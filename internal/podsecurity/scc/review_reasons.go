@@ -46,7 +46,7 @@ func (r *reviewer) doubts(a *account, candidates []*constraint) []Reason {
 		doubts = append(doubts, Reason{Kind: UnreadWorkloads})
 	}
 	for _, c := range a.granted {
-		pod, found := r.byCreator[c.Name]
+		pod, found := r.mayHaveCreated(a, c)
 		if found && !slices.Contains(a.needed, c) {
 			doubts = append(doubts, Reason{Kind: CreatorsSCC, Workload: pod, SCC: c.Name})
 		}
@@ -63,6 +63,18 @@ func (r *reviewer) doubts(a *account, candidates []*constraint) []Reason {
 	return oncePerOwner(doubts)
 }
 
+// mayHaveCreated returns a pod that runs under an SCC of its creator's, where the account may use that SCC.
+func (r *reviewer) mayHaveCreated(a *account, c *constraint) (podsecurity.Workload, bool) {
+	pod, found := r.byCreator[c.Name]
+	holdsEverywhere := func(grant Grant) bool {
+		return grant.SCC == c.Name && (grant.Binding == nil || grant.Binding.Namespace == "")
+	}
+	if !found && slices.ContainsFunc(a.grants, holdsEverywhere) {
+		pod, found = r.Evidence.Elsewhere[c.Name]
+	}
+	return pod, found
+}
+
 // unseenImages returns the containers that would get another user under a set that is hoped for.
 func (r *reviewer) unseenImages(a *account, hoped []*constraint) []Reason {
 	var reasons []Reason
@@ -74,7 +86,7 @@ func (r *reviewer) unseenImages(a *account, hoped []*constraint) []Reason {
 				continue
 			}
 			for _, user := range j.otherUsers(j.under(c), onlyKnown) {
-				reason := Reason{Kind: UnseenImage, Workload: j.workload, SCC: j.now.SCC, Container: user.Container}
+				reason := Reason{Kind: UnseenImage, Workload: j.workload, SCC: last.Name, Container: user.Container}
 				reasons = append(reasons, reason)
 			}
 		}

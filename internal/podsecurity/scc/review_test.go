@@ -92,8 +92,8 @@ func TestASharedGrantIsNarrowedWithoutHarmToTheOthers(t *testing.T) {
 	g.Expect(old.Account + " " + summary(old)).To(Equal("old Unused []"))
 	g.Expect(old.Change.Bindings).To(ConsistOf(HaveField("Name", "scc:anyuid:legacy")))
 	g.Expect(old.Change.Revoke).To(ConsistOf(
-		And(HaveField("Binding.Name", "anyuid-*"), HaveField("Whole", true), HaveField("OtherRights", false)),
-		And(HaveField("Binding.Name", "cluster-admin-old-other"), HaveField("Whole", false), HaveField("OtherRights", true)),
+		And(HaveField("Binding.Name", "anyuid-*"), HaveField("OtherRights", false)),
+		And(HaveField("Binding.Name", "cluster-admin-old-other"), HaveField("OtherRights", true)),
 	))
 }
 

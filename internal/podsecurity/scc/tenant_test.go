@@ -168,7 +168,7 @@ func (c *cluster) revoke(revocation Revocation) {
 		binding := &c.Local.Bindings[i]
 		if binding.Name == revocation.Binding.Name {
 			binding.Subjects = slices.DeleteFunc(binding.Subjects, func(subject access.Subject) bool {
-				return revocation.Whole || subject == revocation.Subject
+				return subject == revocation.Subject
 			})
 		}
 	}

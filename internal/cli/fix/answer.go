@@ -57,7 +57,7 @@ func exceptionsFor(left []apply.Left, now time.Time) []v1alpha1.PodSecurityExcep
 	needs, workloads := map[string]podsecurity.Level{}, map[string][]string{}
 	var namespaces []string
 	for _, l := range left {
-		if l.Cause != fix.Decision && l.Cause != fix.RunsAsRoot {
+		if !slices.Contains([]fix.Cause{fix.Decision, fix.RunsAsRoot, fix.Command, fix.SCC}, l.Cause) {
 			continue
 		}
 		if podsecurity.Looser(l.Needs, needs[l.Namespace]) {

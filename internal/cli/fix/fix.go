@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"runtime/debug"
 	"slices"
@@ -36,15 +37,15 @@ type run struct {
 	streams  output.Streams
 	source   *target.Source
 	selector string
-	options  apply.Options
+	evidence fix.Evidence
 
-	inspectImages, inspectCluster bool
+	willWrite, inspectImages, inspectCluster bool
 }
 
 const description = "" +
 	`Print a diff that adds the fields which workloads lack for a Pod Security level, and a summary on standard error.
 It reads what "report -f" reads. It edits a kustomization in its sources or by a patch, and a chart by its values.
-Each edit is first tried in memory, and is made only if nothing else changes.
+Each edit is first tried in memory, and is made only if nothing else changes and the workload gains a level.
 
 runAsNonRoot, dropped capabilities and allowPrivilegeEscalation: false can stop a process that runs as root. They are
 added only with evidence of another user: a runAsUser or an SCC in the files, or one of the flags below. Evidence of
@@ -83,13 +84,13 @@ func New(streams output.Streams) *cobra.Command {
 	set.Lookup("output").Usage = "The format. " +
 		"One of table (the diff and its summary), json, yaml, sarif (what is left)."
 	set.StringVarP(&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.")
-	set.BoolVar(&r.options.WillWrite, "write", false, "Edit the files in place, and print no diff.")
+	set.BoolVar(&r.willWrite, "write", false, "Edit the files in place, and print no diff.")
 	set.BoolVar(
-		&r.options.Evidence.AssumeNonRoot, "assume-non-root", false,
+		&r.evidence.AssumeNonRoot, "assume-non-root", false,
 		"Take every image to have a numeric user other than root, unless there is evidence against it.",
 	)
 	set.Int64Var(
-		&r.options.Evidence.RunAsUser, "run-as-user", 0,
+		&r.evidence.RunAsUser, "run-as-user", 0,
 		"Set this `UID` as runAsUser where nothing else tells a container's user.",
 	)
 	set.BoolVar(
@@ -100,13 +101,13 @@ func New(streams output.Streams) *cobra.Command {
 		&r.inspectCluster, "inspect-cluster", false, "Read the UIDs that the workloads' pods report in the cluster.",
 	)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		uid := r.options.Evidence.RunAsUser
+		uid := r.evidence.RunAsUser
 		if set.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
 			return exit.Errorf(
 				exit.Usage, "--run-as-user %d: give a UID from 1 to %d, since 0 is root", uid, math.MaxInt32,
 			)
 		}
-		if r.options.WillWrite && slices.Contains(r.source.Files.Paths, "-") {
+		if r.willWrite && slices.Contains(r.source.Files.Paths, "-") {
 			return exit.Errorf(exit.Usage, "--write cannot edit standard input: give the file's name")
 		}
 		r.Scope.Namespace = r.source.NamespaceFlag()
@@ -151,19 +152,22 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 		return err
 	}
 	progress := output.StartProgress(r.streams.ErrOut, "Trying the edits")
-	result, err := f.Run(ctx, r.options)
+	result, err := f.Run(ctx, r.evidence)
 	progress.Stop()
 	if err != nil {
 		return err
 	}
 	output.Warn(r.streams, result.Warnings...)
-	if r.options.WillWrite {
-		if err := result.Write(); err != nil {
+	if r.willWrite {
+		if err := result.Write(ctx); err != nil {
 			return err
 		}
 	}
-	a := newAnswer(result, coverage.NotJudged, r.options.WillWrite, now)
+	a := newAnswer(result, coverage.NotJudged, r.willWrite, now)
 	if err := a.write(r.streams, format); err != nil {
+		if a.Written {
+			return result.Undo(err) // Exit code 1 says that no file was written.
+		}
 		return err
 	}
 	return a.check()
@@ -177,7 +181,7 @@ type reading struct {
 }
 
 func (r *run) newFileReader() target.FileReader[reading] {
-	fixer := apply.New(r.source.Input())
+	fixer := apply.New(r.source.Input(), r.willWrite)
 	facts := podfacts.NewFiles(r.Scope)
 	add := func(object files.Object) error {
 		fixer.Add(object)
@@ -208,19 +212,19 @@ func (r *run) inspect(ctx context.Context, f *apply.Fixer) error {
 			progress.Set("Reading the pods")
 			return inspect.FromPods(ctx, cluster.Client, namespaces)
 		}
-		r.options.Evidence.Pods, err = target.ReadClusters(ctx, r.source, read).Only()
+		r.evidence.Pods, err = target.ReadClusters(ctx, r.source, read).Only()
 	}
 	if err != nil || !r.inspectImages {
 		return err
 	}
 	progress := output.StartProgress(r.streams.ErrOut, "Reading the images' users")
-	r.options.Evidence.Images = inspect.FromRegistries(ctx, images)
+	r.evidence.Images = inspect.ForPlatforms(ctx, images)
 	progress.Stop()
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	for _, image := range images {
-		if err := r.options.Evidence.Images[image].Err; err != nil {
+	for _, image := range slices.Sorted(maps.Keys(images)) {
+		if err := r.evidence.Images[image].Err; err != nil {
 			output.Warn(r.streams, fmt.Sprintf("image %s could not be read, so its user is not known: %v", image, err))
 		}
 	}

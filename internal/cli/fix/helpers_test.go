@@ -76,6 +76,7 @@ func posture(t *testing.T, line string) result { return postureWithInput(t, "", 
 
 type entry struct {
 	File, Name, Container, Field, Cause, Reason, ChartValue string
+	Notes                                                   []string
 	Line                                                    int
 }
 

@@ -71,9 +71,9 @@ func TestKustomizations(t *testing.T) {
 			inlinePatch("- op: add\n  path: " + pod + "/containers/0/securityContext\n  value: {runAsUser: 5}"),
 			"-f .", "base/web.yaml prod/kustomization.yaml", "", false,
 		},
-		"an overlay that is privileged keeps its container as it was": {
+		"an overlay that is privileged keeps the base as it was": {
 			overlay("prod", inApp+"securityContext: {privileged: true}"), "-f .",
-			"base/web.yaml dev/kustomization.yaml", "prod-web", true,
+			"dev/kustomization.yaml", "prod-web", true,
 		},
 		"an overlay that runs as root keeps the base as it was": {
 			overlay("prod", "securityContext: {runAsUser: 0}"), "-f .", "dev/kustomization.yaml", "prod-web", true,
@@ -197,15 +197,46 @@ func TestCharts(t *testing.T) {
 			"all[0]", "",
 		},
 		"one value for pod and container": {
-			chart("c", "both: {}\n", fromValue("both")+"\n"+bare+"\n  "+fromValue("both")), "", "c/values.yaml",
-			"both", "no field there",
+			chart("c", "both: {}\n", fromValue("both")+"\n"+bare+"\n  "+fromValue("both")), "", "", "",
+			"no field there",
 		},
 		"a default that the value replaces": {
 			chart(
 				"c", "own: {}\n",
 				bare+"\n  securityContext: {{ .Values.own | default (dict \"runAsUser\" 5) | toJson }}",
 			),
-			"", "c/values.yaml", "own", "",
+			"", "", "", "the chart's own default, which gives Deployment web its runAsUser",
+		},
+		"a computed default stays alive": {
+			chart("c", "uid: 5\n"+empty,
+				`securityContext: {{ .Values.podSecurityContext | default (dict "runAsUser" .Values.uid) | toJson }}`+
+					"\n"+bare+"\n  "+fromValue("securityContext")),
+			"", "c/values.yaml", "securityContext", "",
+		},
+		"the value that a default comes from is set": {
+			chart("c", "securityContext: {}\nglobal:\n  securityContext: {runAsUser: 5}\n",
+				bare+"\n  securityContext: {{ .Values.securityContext | default .Values.global.securityContext | toJson }}"),
+			"", "c/values.yaml", "global", "",
+		},
+		"a checksum of the values is no obstacle": {
+			with(chart("c", empty, usual), tree{"c/templates/web.yaml": strings.Replace(
+				deployment("web", usual+"\n  env: [{name: V, value: v-{{ toJson .Values | sha1sum | trunc 8 }} }]"),
+				"      labels:", "      annotations: {checksum/all: '{{ toJson .Values | adler32sum }}'}\n      labels:", 1,
+			)}),
+			"", "c/values.yaml", "podSecurityContext securityContext", "",
+		},
+		"a workload that lacks one value gets none": {
+			chart("c", empty, usual+"\n- {name: fixed, image: f}"), "", "", "", "offers no value",
+		},
+		"nor does one that shares a value with a workload that gains nothing": {
+			with(chart("c", empty, usual), tree{"c/templates/agent.yaml": deployment("agent", "hostPID: true\n"+usual)}),
+			"", "", "", "and gain no level by it",
+		},
+		"a value that fails its trial takes the others back": {
+			with(chart("c", empty, usual), tree{
+				"c/values.schema.json": `{"properties": {"securityContext": {"properties": {"capabilities": false}}}}`,
+			}),
+			"", "", "", "do not meet the schema",
 		},
 		"a context behind a switch": {
 			chart(
@@ -249,7 +280,7 @@ func TestCharts(t *testing.T) {
 					fromValue("securityContext")+"\n"+bare+
 					"\n  securityContext: {{ merge (dict \"runAsUser\" 5) .Values.securityContext | toJson }}",
 			),
-			"", "", "", `container "i" would get`,
+			"", "", "", "it has runAsUser: 0",
 		},
 		"a value that another object uses": {
 			with(
@@ -259,7 +290,7 @@ func TestCharts(t *testing.T) {
 						"data: {a: {{ toJson .Values.securityContext | quote }} }}",
 				},
 			),
-			"", "c/values.yaml", "podSecurityContext", "would also change data.a of ConfigMap m",
+			"", "", "", "would also change data.a of ConfigMap m",
 		},
 		"a value that the schema forbids": {
 			with(
@@ -282,7 +313,7 @@ func TestCharts(t *testing.T) {
 				g.Expect(a.Left).To(BeEmpty())
 			} else {
 				g.Expect(a.Left).To(
-					ContainElement(And(HaveField("Cause", "NoValue"), HaveField("Reason", ContainSubstring(c.left)))),
+					ContainElement(HaveField("Reason", ContainSubstring(c.left))),
 				)
 			}
 			g.Expect(strings.Count(onDisk(t)[c.changed], "#")).To(Equal(strings.Count(c.files[c.changed], "#")))

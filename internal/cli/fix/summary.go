@@ -61,20 +61,28 @@ func (a answer) describeChanges(text *output.Text) {
 	}
 	fileAndWorkload := func(c apply.Change) string { return c.File + " " + workloadOf(c.Subject) }
 	for _, changes := range runs(a.Changes, fileAndWorkload) {
-		var fields, evidence []string
+		var fields, evidence, notes []string
 		for _, setting := range fix.Settings() {
 			for _, change := range changes {
 				if change.Setting == setting {
 					fields = words.AppendNew(fields, fieldpath.Path(setting).String())
-					if change.Evidence != "" {
-						evidence = words.AppendNew(evidence, change.Evidence)
-					}
 				}
+			}
+		}
+		for _, change := range changes {
+			if change.Evidence != "" {
+				evidence = words.AppendNew(evidence, change.Evidence)
+			}
+			for _, note := range change.Notes {
+				notes = words.AppendNew(notes, note)
 			}
 		}
 		text.Line("  %s: %s: %s", changes[0].File, workloadOf(changes[0].Subject), strings.Join(fields, ", "))
 		if len(evidence) > 0 {
 			text.Line("    not root: %s", strings.Join(evidence, "; "))
+		}
+		for _, note := range notes {
+			text.Line("    note: %s", note)
 		}
 	}
 }
@@ -86,6 +94,11 @@ func (a answer) describeLeft(text *output.Text) {
 	}
 	for _, left := range runs(a.Left, func(l apply.Left) string { return workloadOf(l.Subject) }) {
 		text.Line("  %s still fails %s:", workloadOf(left[0].Subject), left[0].Level)
+		// What only waits for the rest comes last.
+		left = slices.Concat(
+			slices.DeleteFunc(slices.Clone(left), onlyWaits),
+			slices.DeleteFunc(slices.Clone(left), func(l apply.Left) bool { return !onlyWaits(l) }),
+		)
 		for len(left) > 0 {
 			first := left[0]
 			var fields []string
@@ -107,6 +120,8 @@ func (a answer) describeLeft(text *output.Text) {
 		}
 	}
 }
+
+func onlyWaits(l apply.Left) bool { return l.Cause == fix.NoGain }
 
 // shortField leaves out the way to the pod, the container or its security context.
 func shortField(field string) string {

@@ -3,12 +3,10 @@ package splice
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"sort"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
@@ -23,22 +21,21 @@ type document struct {
 
 // locate returns the whole document that a place is in, and the path from its root.
 func (f *File) locate(place Document, path fieldpath.Path) (*document, fieldpath.Path, error) {
-	at, err := f.offsetOf(place)
+	around, at, err := f.stretchAt(place)
 	if err != nil {
 		return nil, "", err
 	}
-	values, err := f.parse(f.partAt(at))
+	values, err := f.parse(around)
 	if err != nil {
 		return nil, "", err
 	}
-	at = f.skipSpace(at)
 	d := values[max(sort.Search(len(values), func(i int) bool { return values[i].root.start > at })-1, 0)]
 	var outer fieldpath.Path
 	for n := d.root; at > n.content && !d.isEmpty; {
 		i := sort.Search(len(n.children), func(i int) bool { return n.children[i].end > at })
 		switch {
 		case n.kind == scalar && f.byteAt(n.content) == '|':
-			values, err = f.parse(f.lines[f.lineOf(n.content)], f.lineEnd(n.end))
+			values, err = f.parse(stretch{f.lines[f.lineOf(n.content)], f.lineEnd(n.end)})
 			if err != nil {
 				return nil, "", err
 			}
@@ -68,21 +65,6 @@ func shifted(path fieldpath.Path, by int) fieldpath.Path {
 	return fieldpath.New(steps...)
 }
 
-func (f *File) offsetOf(place Document) (int, error) {
-	if place.Line > len(f.lines) {
-		return 0, fmt.Errorf("the file has no line %d", place.Line)
-	}
-	if place.Line < 1 {
-		return f.firstContent(), nil
-	}
-	at := f.afterMark(f.lines[place.Line-1])
-	for column := 1; column < place.Column && at < len(f.text) && f.text[at] != '\n' && f.text[at] != '\r'; column++ {
-		_, size := utf8.DecodeRuneInString(f.text[at:])
-		at += size
-	}
-	return at, nil
-}
-
 // firstContent passes over the comments, directives and markers that a file starts with.
 func (f *File) firstContent() int {
 	for at := f.afterMark(0); ; {
@@ -99,16 +81,12 @@ func (f *File) firstContent() int {
 }
 
 // parse returns the JSON values of a stretch of the file, or else its one YAML document.
-func (f *File) parse(start, end int) ([]*document, error) {
-	if parsed, known := f.parsed[start]; known {
+func (f *File) parse(s stretch) ([]*document, error) {
+	if parsed, known := f.parsed[s]; known {
 		return parsed, nil
 	}
-	content := start
-	if isMarker(f.text[start:end]) {
-		content += len("---")
-	}
 	var documents []*document
-	content = f.skipSpace(content)
+	content, end := f.contentOf(s), s.end
 	switch {
 	case content >= end:
 		documents = []*document{{root: &node{tag: nullTag, start: end, content: end, end: end}, isEmpty: true}}
@@ -120,13 +98,14 @@ func (f *File) parse(start, end int) ([]*document, error) {
 		}
 	}
 	if documents == nil {
-		parsed, err := f.parseYAML(start, end)
+		parsed, err := f.parseYAML(s.start, end)
 		if err != nil {
 			return nil, err
 		}
 		documents = []*document{parsed}
 	}
-	f.parsed[start] = documents
+	f.parsed[s] = documents
+	f.parsedSize += end - s.start
 	return documents, nil
 }
 

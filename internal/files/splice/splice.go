@@ -31,12 +31,21 @@ type Edit struct {
 type File struct {
 	source
 
-	// parsed is by the offset at which a part of the file starts.
-	parsed map[int][]*document
+	// parsedSize is the length of the text that parsed has the trees of.
+	parsed     map[stretch][]*document
+	parsedSize int
+	// items are the stretches of long lists, by the offset of their content.
+	items map[int]stretch
+	// steps are by line. See columnsPerStep.
+	steps map[int][]int
 }
 
 // New takes a file's bytes: UTF-8, or UTF-16 with a byte-order mark.
-func New(raw []byte) *File { return &File{newSource(raw), map[int][]*document{}} }
+func New(raw []byte) *File {
+	return &File{
+		source: newSource(raw), parsed: map[stretch][]*document{}, items: map[int]stretch{}, steps: map[int][]int{},
+	}
+}
 
 // Result is a file with edits made.
 type Result struct {
@@ -53,31 +62,24 @@ type change struct {
 
 // Apply makes edits to the original content, in order.
 func (f *File) Apply(edits []Edit) (Result, error) {
-	var documents []*document
-	wanted := map[*document]*node{}
+	var stretches []stretch
+	within := map[stretch][]Edit{}
 	for _, edit := range edits {
-		d, path, err := f.locate(edit.Document, edit.Path)
+		s, _, err := f.stretchAt(edit.Document)
 		if err != nil {
 			return Result{}, err
 		}
-		value, err := parseValue(edit.Value)
-		if err != nil {
-			return Result{}, fmt.Errorf("the value for %s: %w", edit.Path, err)
+		if within[s] == nil {
+			stretches = append(stretches, s)
 		}
-		if wanted[d] == nil {
-			documents = append(documents, d)
-			wanted[d] = d.root
-		}
-		wanted[d], err = set(wanted[d], path.Steps(), value)
-		if err != nil {
-			return Result{}, fmt.Errorf("setting %s: %w", edit.Path, err)
-		}
+		within[s] = append(within[s], edit)
 	}
-	// An embedded document starts later than the one around it, and what is added at its end has to come first.
-	slices.SortFunc(documents, func(a, b *document) int { return cmp.Compare(b.root.start, a.root.start) })
+	// What is added at the end of an item has to come before what is added to the document around it.
+	slices.SortFunc(stretches, func(a, b stretch) int { return cmp.Compare(b.start, a.start) })
 	var changes []change
-	for _, d := range documents {
-		more, err := f.edit(d, wanted[d])
+	for _, s := range stretches {
+		f.makeRoomFor(s)
+		more, err := f.changesFor(within[s])
 		if err != nil {
 			return Result{}, err
 		}
@@ -92,6 +94,41 @@ func (f *File) Apply(edits []Edit) (Result, error) {
 	return Result{f.raw, f.encode(changes)}, nil
 }
 
+// changesFor takes the edits of one stretch.
+func (f *File) changesFor(edits []Edit) ([]change, error) {
+	var documents []*document
+	wanted := map[*document]*node{}
+	for _, edit := range edits {
+		d, path, err := f.locate(edit.Document, edit.Path)
+		if err != nil {
+			return nil, err
+		}
+		value, err := parseValue(edit.Value)
+		if err != nil {
+			return nil, fmt.Errorf("the value for %s: %w", edit.Path, err)
+		}
+		if wanted[d] == nil {
+			documents = append(documents, d)
+			wanted[d] = d.root
+		}
+		wanted[d], err = set(wanted[d], path.Steps(), value)
+		if err != nil {
+			return nil, fmt.Errorf("setting %s: %w", edit.Path, err)
+		}
+	}
+	// An embedded document starts later than the one around it, and what is added at its end has to come first.
+	slices.SortFunc(documents, func(a, b *document) int { return cmp.Compare(b.root.start, a.root.start) })
+	var changes []change
+	for _, d := range documents {
+		more, err := f.edit(d, wanted[d])
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, more...)
+	}
+	return changes, nil
+}
+
 // Bytes returns the new content.
 func (r Result) Bytes() []byte { return spliced(r.original, 0, len(r.original), r.changes) }
 
@@ -100,7 +137,11 @@ func (r Result) Changed() bool { return len(r.changes) > 0 }
 
 // spliced returns a stretch of the original, with the changes that lie in it.
 func spliced(original []byte, from, to int, changes []change) []byte {
-	result := make([]byte, 0, to-from)
+	size := to - from
+	for _, c := range changes {
+		size += len(c.text) - (c.end - c.start)
+	}
+	result := make([]byte, 0, size)
 	for _, c := range changes {
 		result = append(append(result, original[from:c.start]...), c.text...)
 		from = c.end
@@ -121,6 +162,11 @@ type Field struct {
 
 // Lookup finds a field in the original content, through aliases and merge keys.
 func (f *File) Lookup(in Document, path fieldpath.Path) (Field, error) {
+	around, _, err := f.stretchAt(in)
+	if err != nil {
+		return Field{}, err
+	}
+	f.makeRoomFor(around)
 	d, path, err := f.locate(in, path)
 	if err != nil {
 		return Field{}, err

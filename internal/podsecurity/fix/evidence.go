@@ -22,7 +22,7 @@ type Evidence struct {
 
 // Image is what a registry says of an image.
 type Image struct {
-	// Variants has one entry for each platform that the image is built for.
+	// Variants has one entry for each platform that was asked for, and that the registry has the image for.
 	Variants []ImageVariant
 	// Err says why it could not be read.
 	Err error
@@ -30,9 +30,11 @@ type Image struct {
 
 // ImageVariant is an image for one platform.
 type ImageVariant struct {
-	OS string
+	OS, Architecture string
 	// User is the image's USER, such as "1000:1000" or "nginx". It is empty if the image sets none.
 	User string
+	// Ports are those that it exposes, such as "53/udp".
+	Ports, Entrypoint, Cmd []string
 }
 
 // A user is the conclusion about one container's user.
@@ -42,6 +44,8 @@ type user struct {
 	why string
 	// uid has to be written as runAsUser, if it is not 0. A kubelet might otherwise refuse runAsNonRoot.
 	uid int64
+	// gid has to be written beside it, if it is not empty. With only a UID, a runtime passes over the image's group.
+	gid string
 }
 
 type userState int
@@ -49,6 +53,8 @@ type userState int
 const (
 	unknownUser userState = iota
 	rootUser
+	// likelyRoot runs a command that needs root, and only the user's word speaks against that.
+	likelyRoot
 	// namedUser is not root by name, but a kubelet accepts only a number.
 	namedUser
 	nonRootUser
@@ -59,16 +65,27 @@ const windowsAdministrator = "ContainerAdministrator"
 
 // userOf weighs the evidence. What the manifest sets is what will run, so it comes first. After that, any evidence of
 // root outranks all evidence against it.
-func (e Evidence) userOf(w Workload, c container) user {
-	declared := declaredUser(&w.Template.Spec, c)
+func (e Evidence) userOf(w Workload, c containerPlan, admitted user) user {
+	pod := &w.Template.Spec
+	declared := declaredUser(pod, c.container)
 	if declared.state != unknownUser {
 		return declared
 	}
-	if w.SCCs.AssignUser {
-		return user{state: nonRootUser, why: "every SCC that its account may use assigns a user other than root"}
+	if admitted.state != unknownUser {
+		return admitted
 	}
-	image, running := e.imageUser(w, c), e.runningUser(w, c)
-	nonRoot := effective(&w.Template.Spec, c, RunAsNonRoot)
+	found := e.weigh(w, c)
+	if effective(pod, c.container, RunAsGroup) != "" {
+		found.gid = ""
+	}
+	return found
+}
+
+// weigh is for a container whose user its image decides.
+func (e Evidence) weigh(w Workload, c containerPlan) user {
+	image, running := e.imageUser(w, c.container), e.runningUser(w, c.container)
+	nonRoot := effective(&w.Template.Spec, c.container, RunAsNonRoot)
+	rootCommand := c.program.rootCommand(c.Holder)
 	switch {
 	case image.state == rootUser:
 		return image
@@ -82,8 +99,10 @@ func (e Evidence) userOf(w Workload, c container) user {
 		return running
 	case nonRoot == "false":
 		return user{state: rootUser, why: "it has runAsNonRoot: false and no runAsUser"}
+	case rootCommand != "" && image.state != namedUser:
+		return user{state: likelyRoot, why: "it runs " + rootCommand + ", which usually needs root"}
 	case e.RunAsUser != 0 && !isWindows(&w.Template.Spec):
-		return user{nonRootUser, "--run-as-user", e.RunAsUser}
+		return user{nonRootUser, "--run-as-user", e.RunAsUser, image.gid}
 	case image.state == namedUser:
 		return image
 	case e.AssumeNonRoot:
@@ -119,7 +138,25 @@ func declaredUser(pod *corev1.PodSpec, c container) user {
 	}
 }
 
-// imageUser is the worst of the users that the image has on the pod's operating system.
+// variantsOf returns those of a container's image that the pod can run. An image with none for the usual architectures
+// is for a cluster that has others.
+func (e Evidence) variantsOf(w Workload, c container) []ImageVariant {
+	platforms := platformsOf(&w.Template.Spec)
+	var fitting, ofSystem []ImageVariant
+	for _, variant := range e.Images[c.image].Variants {
+		if platforms.Include(variant.OS, variant.Architecture) {
+			fitting = append(fitting, variant)
+		} else if platforms.Include(variant.OS, "") {
+			ofSystem = append(ofSystem, variant)
+		}
+	}
+	if len(fitting) == 0 && platforms.AreUsual() {
+		return ofSystem
+	}
+	return fitting
+}
+
+// imageUser is the worst of the users that the image has on the pod's platforms.
 func (e Evidence) imageUser(w Workload, c container) user {
 	image, asked := e.Images[c.image]
 	switch {
@@ -128,15 +165,8 @@ func (e Evidence) imageUser(w Workload, c container) user {
 	case image.Err != nil:
 		return user{why: fmt.Sprintf("image %s could not be read: %v", c.image, image.Err)}
 	}
-	system := corev1.Linux
-	if isWindows(&w.Template.Spec) {
-		system = corev1.Windows
-	}
-	worst := user{why: fmt.Sprintf("image %s is not built for %s", c.image, system)}
-	for _, variant := range image.Variants {
-		if variant.OS != string(system) && variant.OS != "" {
-			continue
-		}
+	worst := user{why: fmt.Sprintf("its registry has image %s for none of the pod's platforms", c.image)}
+	for _, variant := range e.variantsOf(w, c) {
 		found := variantUser(c.image, variant)
 		if worst.state == unknownUser || found.state < worst.state {
 			worst = found
@@ -147,7 +177,7 @@ func (e Evidence) imageUser(w Workload, c container) user {
 
 // variantUser reads an image's USER as a kubelet does.
 func variantUser(image string, variant ImageVariant) user {
-	name, _, _ := strings.Cut(variant.User, ":")
+	name, group, _ := strings.Cut(variant.User, ":")
 	uid, notNumber := strconv.ParseInt(name, 10, 64)
 	windows := variant.OS == string(corev1.Windows)
 	switch {
@@ -159,6 +189,10 @@ func variantUser(image string, variant ImageVariant) user {
 		return user{state: nonRootUser, why: "image " + image + " runs as user " + name}
 	default:
 		const why = "image %s runs as the named user %q, and a kubelet refuses runAsNonRoot without a number"
-		return user{state: namedUser, why: fmt.Sprintf(why, image, name)}
+		named := user{state: namedUser, why: fmt.Sprintf(why, image, name)}
+		if gid, err := strconv.ParseUint(group, 10, 31); err == nil {
+			named.gid = strconv.FormatUint(gid, 10)
+		}
+		return named
 	}
 }

@@ -2,7 +2,7 @@
 // other findings are left to a person.
 //
 // It only adds. A value that someone wrote stays, and what could stop a process that runs as root needs evidence that
-// the process does not.
+// the process does not. Any edit restarts a workload and may stop it, so one that would gain no level gets none.
 package fix
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // Workload is one pod template, and the checks that it fails.
@@ -24,7 +25,11 @@ type Workload struct {
 	// SpecPath is where the pod spec is in the object.
 	SpecPath fieldpath.Path
 	Template *corev1.PodTemplateSpec
+	// Written is the pod spec as it was parsed, with the commands and ports that Template leaves out.
+	Written  any
+	Judge    podsecurity.Judge
 	Failures []podsecurity.Failure
+	API      API
 	SCCs     SCCs
 }
 
@@ -33,41 +38,149 @@ type Plan struct {
 	Workload
 
 	containers []containerPlan
+	// admission is that of the template as it is.
+	admission scc.Admission
 }
 
 type containerPlan struct {
 	container
 
-	user user
+	program program
+	user    user
 	// wanted has the value, as JSON, that each setting should come to have.
 	wanted map[Setting]string
-	// withheld has the settings that the level needs and that are not safe to add.
+	// withheld has the settings that the level needs and that are not to be added.
 	withheld map[Setting]Reason
 }
 
 const (
 	dropAll        = "ALL"
+	bindService    = "NET_BIND_SERVICE"
 	runtimeDefault = `"` + string(corev1.SeccompProfileTypeRuntimeDefault) + `"`
 )
 
 // NewPlan decides on each setting that a container lacks.
 func NewPlan(w Workload, evidence Evidence) *Plan {
-	p := &Plan{Workload: w}
-	for _, c := range containersOf(&w.Template.Spec) {
-		plan := containerPlan{c, evidence.userOf(w, c), map[Setting]string{}, map[Setting]Reason{}}
+	p := &Plan{Workload: w, admission: w.SCCs.admit(w.Template)}
+	p.Written = nil // It is many times larger than the plan.
+	for i, c := range containersOf(&w.Template.Spec) {
+		plan := containerPlan{container: c, wanted: map[Setting]string{}, withheld: map[Setting]Reason{}}
+		plan.program = programOf(c.Path().In(w.Written), evidence.variantsOf(w, c))
+		plan.user = evidence.userOf(w, plan, w.admittedUser(p.admission, i))
 		for _, setting := range w.missingSettings(c) {
 			if reason, unsafe := p.objection(plan, setting); unsafe {
 				plan.withheld[setting] = reason
 				continue
 			}
-			plan.wanted[setting] = wantedValue(c, setting)
-			if plan.user.uid != 0 && needsEvidence(c, setting) {
-				plan.wanted[RunAsUser] = strconv.FormatInt(plan.user.uid, 10)
+			for _, part := range append(plan.reliesOn(setting), setting) {
+				plan.wanted[part] = plan.valueOf(part)
 			}
 		}
 		p.containers = append(p.containers, plan)
 	}
+	p.keepAdmitted()
+	if p.Gains(p.Edits(nil)) {
+		return p
+	}
+	p.Withdraw(nil, func(Edit) Reason { return gainsNothing })
+	if !w.mayGain() {
+		p.askForNoEvidence()
+	}
 	return p
+}
+
+// Gains reports whether some edits bring the workload to a stricter level, as it is written or as an SCC admits it.
+func (p *Plan) Gains(edits []Edit) bool {
+	if len(edits) == 0 {
+		return false
+	}
+	edited := p.With(edits)
+	if p.isStricter(edited, p.Template) {
+		return true
+	}
+	after := p.SCCs.admit(edited)
+	return p.admission.Admitted() && after.Admitted() && p.isStricter(after.Pod, p.admission.Pod)
+}
+
+func (w Workload) isStricter(pod, than *corev1.PodTemplateSpec) bool {
+	return podsecurity.Looser(w.Judge.LevelOf(podsecurity.ShapeOf(than)), w.Judge.LevelOf(podsecurity.ShapeOf(pod)))
+}
+
+// mayGain reports whether it would gain a level if every missing setting were safe.
+func (w Workload) mayGain() bool {
+	var edits []Edit
+	for _, c := range containersOf(&w.Template.Spec) {
+		for _, setting := range w.missingSettings(c) {
+			edits = append(edits, Edit{c.Holder, setting, containerPlan{container: c}.valueOf(setting)})
+		}
+	}
+	return w.isStricter(w.With(edits), w.Template)
+}
+
+// askForNoEvidence spares a person the search for evidence that would change nothing.
+func (p *Plan) askForNoEvidence() {
+	for _, c := range p.containers {
+		for setting, reason := range c.withheld {
+			if reason.Cause == NoEvidence {
+				c.withheld[setting] = gainsNothing
+			}
+		}
+	}
+}
+
+// Withdraw gives up all that the plan wants, since the edits that are possible gain no level. whyNot explains each of
+// the others.
+func (p *Plan) Withdraw(possible []Edit, whyNot func(Edit) Reason) {
+	for _, c := range p.containers {
+		for _, setting := range levelSettings() {
+			value, wanted := c.wanted[setting]
+			switch {
+			case !wanted:
+			case p.after(c, setting, possible) == value:
+				c.withheld[setting] = gainsNothing
+			default:
+				c.withheld[setting] = whyNot(Edit{c.Holder, setting, value})
+			}
+		}
+		clear(c.wanted)
+	}
+}
+
+// withhold also gives up what only that setting relied on.
+func (c containerPlan) withhold(setting Setting, reason Reason) {
+	c.withheld[setting] = reason
+	delete(c.wanted, setting)
+	for _, part := range c.reliesOn(setting) {
+		needsIt := func(other Setting) bool { return c.wanted[other] != "" && slices.Contains(c.reliesOn(other), part) }
+		if !slices.ContainsFunc(levelSettings(), needsIt) {
+			delete(c.wanted, part)
+		}
+	}
+}
+
+// reliesOn returns the settings without which another is not safe for the container.
+func (c containerPlan) reliesOn(setting Setting) []Setting {
+	var parts []Setting
+	if c.user.uid != 0 && needsEvidence(c.container, setting) {
+		parts = append(parts, RunAsUser)
+		if c.user.gid != "" {
+			parts = append(parts, RunAsGroup)
+		}
+	}
+	// A program with this file capability cannot even be executed without it, whatever ports the node leaves open.
+	if setting == Drop && c.program.hasLowPort && c.wouldLoseBindService() {
+		parts = append(parts, Add)
+	}
+	return parts
+}
+
+// wouldLoseBindService reports whether it has that capability only because a runtime gives it by default.
+func (c container) wouldLoseBindService() bool {
+	takesIt := func(dropped corev1.Capability) bool {
+		return meansAll(dropped) || strings.HasSuffix(strings.ToUpper(string(dropped)), bindService)
+	}
+	own := c.capabilities()
+	return !slices.Contains(own.Add, bindService) && !slices.ContainsFunc(own.Drop, takesIt)
 }
 
 // settingFor has the checks that a field's absence can fail, and that field.
@@ -103,8 +216,14 @@ func (w Workload) missingSettings(c container) []Setting {
 	return missing
 }
 
-func wantedValue(c container, setting Setting) string {
+func (c containerPlan) valueOf(setting Setting) string {
 	switch setting {
+	case RunAsUser:
+		return strconv.FormatInt(c.user.uid, 10)
+	case RunAsGroup:
+		return c.user.gid
+	case Add:
+		return asJSON(append(slices.Clone(c.capabilities().Add), bindService))
 	case Seccomp:
 		return runtimeDefault
 	case Escalation:
@@ -128,39 +247,34 @@ func meansAll(capability corev1.Capability) bool {
 }
 
 // isBeyondRestricted is false for the one capability that a restricted pod may add.
-func isBeyondRestricted(added corev1.Capability) bool { return added != "NET_BIND_SERVICE" }
+func isBeyondRestricted(added corev1.Capability) bool { return added != bindService }
 
 // needsEvidence reports whether a setting could stop a process that runs as root.
 func needsEvidence(c container, setting Setting) bool {
-	return setting != Seccomp && (setting != Drop || !slices.ContainsFunc(c.capabilities().Drop, meansAll))
+	return setting != Seccomp && setting != Add && (setting != Drop || !slices.ContainsFunc(c.capabilities().Drop, meansAll))
 }
 
 // objection says why a setting that a container lacks must not be added.
 func (p *Plan) objection(c containerPlan, setting Setting) (reason Reason, unsafe bool) {
 	pod := &p.Template.Spec
+	setuid := c.program.firstOf(setuidCommands)
+	stopsSetuid := setting == Escalation || setting == Drop && needsEvidence(c.container, Drop)
 	switch {
+	case p.API.Writable == kinds.Nowhere:
+		return notWritable, true
 	case isPrivileged(pod, c.container):
 		return besidePrivileged, true
 	case isWindows(pod) && setting != RunAsNonRoot:
 		return linuxOnly(pod), true
+	case setuid != "" && stopsSetuid && c.user.state != rootUser:
+		return needsSetuid(setuid), true
 	case c.user.state == rootUser, c.user.state != nonRootUser && needsEvidence(c.container, setting):
 		return c.user.reason(isWindows(pod)), true
 	case setting == Escalation && slices.ContainsFunc(c.capabilities().Add, isBeyondRestricted):
 		return besideCapabilities, true
-	case setting == Seccomp:
-		return p.objectionToSeccomp(c)
-	default:
-		return Reason{}, false
-	}
-}
-
-func (p *Plan) objectionToSeccomp(c containerPlan) (reason Reason, unsafe bool) {
-	reliesOnItsUser := c.user.state != nonRootUser || c.user.uid != 0 ||
-		effective(&p.Template.Spec, c.container, RunAsUser) != ""
-	switch {
-	case p.SCCs.RefuseSeccomp, p.SCCs.SeccompChangesUser && reliesOnItsUser:
-		return refusedBySCCs, true
-	case p.annotatesSeccomp(c.Name):
+	case p.API.RefusesAdded && slices.Contains(c.reliesOn(setting), Add):
+		return cannotKeepBindService, true
+	case setting == Seccomp && p.annotatesSeccomp(c.Name):
 		return besideSeccompAnnotation, true
 	default:
 		return Reason{}, false
@@ -178,90 +292,18 @@ func (p *Plan) annotatesSeccomp(container string) bool {
 	})
 }
 
-// Edits returns the fewest edits that are still wanted after some have been made. A setting goes on the pod if every
-// container that would inherit it wants the same value.
-func (p *Plan) Edits(made []Edit) []Edit {
-	var edits []Edit
-	for _, setting := range Settings() {
-		own := p.Wanted(setting, made)
-		if len(own) > 0 && setting.Inherited() && !p.refusesPodContext() {
-			shared := Edit{Setting: setting, Value: own[0].Value}
-			if p.servesAll(shared, made, own) {
-				own = []Edit{shared}
-			}
-		}
-		edits = append(edits, own...)
-	}
-	return edits
-}
-
-// refusesPodContext reports whether the workload's kind lets only its containers be edited.
-func (w Workload) refusesPodContext() bool {
-	return kinds.Lookup(w.Ref().GroupKind).Writable == kinds.Containers
-}
-
-// Wanted returns an edit for each container that still lacks a setting after some edits have been made.
-func (p *Plan) Wanted(setting Setting, made []Edit) []Edit {
-	var edits []Edit
-	for _, c := range p.containers {
-		value, wanted := c.wanted[setting]
-		if wanted && p.after(c, setting, made) != value {
-			edits = append(edits, Edit{c.Holder, setting, value})
-		}
-	}
-	return edits
-}
-
-func (p *Plan) servesAll(shared Edit, made, own []Edit) bool {
-	with := append(slices.Clone(made), shared)
-	for _, c := range p.containers {
-		before, after := p.after(c, shared.Setting, made), p.after(c, shared.Setting, with)
-		if before != after && !slices.Contains(own, Edit{c.Holder, shared.Setting, after}) {
-			return false
-		}
-	}
-	return true
-}
-
-// after is the value that a container runs with once some edits are made.
-func (p *Plan) after(c containerPlan, setting Setting, edits []Edit) string {
-	for _, holder := range []container{c.container, podAsContainer(&p.Template.Spec)} {
-		for _, edit := range edits {
-			if edit.Holder == holder.Holder && edit.Setting == setting {
-				return edit.Value
-			}
-		}
-		own := holder.own(setting)
-		if own != "" {
-			return own
-		}
-	}
-	return ""
-}
-
-// EvidenceFor says why the containers that an edit reaches are taken not to run as root. It is empty for an edit that
-// needs no evidence.
-func (p *Plan) EvidenceFor(edit Edit) string {
-	var all []string
-	for _, c := range p.containers {
-		_, wanted := c.wanted[edit.Setting]
-		reached := edit.Holder.IsPod() || edit.Holder == c.Holder
-		if wanted && reached && needsEvidence(c.container, edit.Setting) && !slices.Contains(all, c.user.why) {
-			all = append(all, c.user.why)
-		}
-	}
-	return strings.Join(all, "; ")
-}
-
-// ImagesToInspect returns the images whose users could change the plan for a workload.
-func (w Workload) ImagesToInspect() []string {
+// ImagesToInspect returns the images whose users could change the plan for a workload, and the platforms that count.
+func (w Workload) ImagesToInspect() ([]string, Platforms) {
 	var images []string
-	for _, c := range containersOf(&w.Template.Spec) {
-		mayGetEdits := len(w.missingSettings(c)) > 0 && !isPrivileged(&w.Template.Spec, c)
-		imageDecides := !w.SCCs.AssignUser && declaredUser(&w.Template.Spec, c).state == unknownUser
-		if mayGetEdits && imageDecides && c.image != "" {
+	pod, admission := &w.Template.Spec, w.SCCs.admit(w.Template)
+	for i, c := range containersOf(pod) {
+		imageDecides := declaredUser(pod, c).state == unknownUser && w.admittedUser(admission, i).state == unknownUser
+		if len(w.missingSettings(c)) > 0 && imageDecides && c.image != "" {
 			images = append(images, c.image)
 		}
 	}
-	return images
+	if !w.mayGain() {
+		images = nil
+	}
+	return images, platformsOf(pod)
 }

@@ -17,6 +17,12 @@ const (
 	RunsAsRoot Cause = "RunsAsRoot"
 	NamedUser  Cause = "NamedUser"
 	NoEvidence Cause = "NoEvidence"
+	// Command is a command that the field would stop, such as sudo.
+	Command Cause = "Command"
+	// SCC is a field with which OpenShift would refuse the pod, or run it as another user.
+	SCC Cause = "SCC"
+	// NoGain is a field that would be safe to add, in a workload that would still fail the level for another.
+	NoGain Cause = "NoGain"
 	// Windows is a field that only a Linux pod may have.
 	Windows Cause = "Windows"
 	// NoValue is a field that no value of its chart reaches safely.
@@ -41,9 +47,24 @@ var (
 	besideSeccompAnnotation = Reason{Decision,
 		"a deprecated seccomp annotation chooses another profile, and the two must agree",
 		"Replace the annotation with a seccompProfile of type RuntimeDefault or Localhost."}
-	refusedBySCCs = Reason{Decision, "the SCC that it relies on admits no seccomp profile",
-		"Let the account use an SCC such as restricted-v2 or nonroot-v2 in its place, and run fix again."}
+	gainsNothing = Reason{NoGain, "the workload would gain no level by this, so it is not put at risk",
+		"Settle what else it fails, and run fix again."}
+	notWritable = Reason{NotEditable, "its kind is not known to take a security context there",
+		"Add the field by hand, where the kind's API has a place for it."}
+	cannotKeepBindService = Reason{Decision,
+		"it has a port below 1024, and by default Knative refuses to add NET_BIND_SERVICE",
+		"Move it to a port from 1024 on, and run fix again."}
 )
+
+func refusedBySCCs(harm error) Reason {
+	return Reason{SCC, "with this field, " + harm.Error(),
+		"Run posture report scc for an SCC that can take its place, such as nonroot-v2. Then run fix again."}
+}
+
+func needsSetuid(command string) Reason {
+	return Reason{Command, "it runs " + command + ", which this field would stop",
+		"Have it do without " + command + ", and run fix again."}
+}
 
 func linuxOnly(pod *corev1.PodSpec) Reason {
 	remedy := "Judge by v1.25 or later, which does not ask this of Windows pods."
@@ -67,6 +88,11 @@ func (u user) reason(windows bool) Reason {
 		return Reason{
 			RunsAsRoot, u.why,
 			"Use an image that runs as another user, or set a runAsUser that this one works with, and run fix again.",
+		}
+	case u.state == likelyRoot:
+		return Reason{
+			Command, u.why,
+			"If it works as another user, set that runAsUser and run fix again. fsGroup can take the place of chown.",
 		}
 	case u.state == namedUser:
 		return Reason{

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/kube/kinds"
 )
 
 // Difference is one field that two versions of an object disagree on.
@@ -14,6 +16,8 @@ type Difference struct {
 	Path fieldpath.Path
 	// After is JSON, and empty if the field is gone.
 	After string
+	// before is the earlier value if that was a string.
+	before string
 }
 
 // Differences compares two decoded objects. As for the API server, null is the same as no field.
@@ -52,7 +56,8 @@ func appendDifferences(found []Difference, path fieldpath.Path, before, after an
 		return append(found, Difference{Path: path})
 	}
 	encoded, _ := json.Marshal(after) // It was decoded from JSON.
-	return append(found, Difference{path, string(encoded)})
+	text, _ := before.(string)
+	return append(found, Difference{path, string(encoded), text})
 }
 
 // isSame compares decoded JSON, several times as fast as reflect.DeepEqual does.
@@ -67,6 +72,26 @@ func isSame(a, b any) bool {
 	default:
 		return a == b
 	}
+}
+
+var (
+	checksumName = regexp.MustCompile(`(?i)/annotations/[^/]*(checksum|hash|digest|sha\d)[^/]*$`)
+	// checksumPlace matches the fields in which charts put a checksum, so that a change of it replaces the pods.
+	checksumPlace = regexp.MustCompile(`/metadata/(annotations|labels)/[^/]+$|/env/\d+/value$`)
+	hexDigits     = regexp.MustCompile(`\b[0-9a-f]{6,}\b`)
+)
+
+// IsChecksum reports whether only a checksum differs, in an object of some kind. A Job may have one in its name.
+func (d Difference) IsChecksum(kind string) bool {
+	var after string
+	if d.before == "" || json.Unmarshal([]byte(d.After), &after) != nil {
+		return false
+	}
+	if checksumName.MatchString(string(d.Path)) {
+		return true
+	}
+	isPlace := checksumPlace.MatchString(string(d.Path)) || kind == kinds.Job.Kind && d.Path == "/metadata/name"
+	return isPlace && hexDigits.ReplaceAllString(d.before, "#") == hexDigits.ReplaceAllString(after, "#")
 }
 
 // EditOf reads a difference in the workload's object as an edit. It returns false for any other change.
@@ -93,8 +118,8 @@ func (p *Plan) Review(edits []Edit) error {
 		if isWindows(pod) && edit.Setting != RunAsNonRoot {
 			return p.errorf("%s would be set for a Windows pod", edit.Path())
 		}
-		if edit.Holder.IsPod() && p.refusesPodContext() {
-			return p.errorf("%s would be set on the pod, which is not safe for this kind", edit.Path())
+		if !p.API.takes(edit) {
+			return p.errorf("%s would be set, which is not safe for this kind", edit.Path())
 		}
 		own := podAsContainer(pod).own(edit.Setting)
 		if edit.Holder.IsPod() && own != "" && own != edit.Value {
@@ -102,23 +127,39 @@ func (p *Plan) Review(edits []Edit) error {
 		}
 	}
 	for _, c := range p.containers {
-		needsUser := false
-		for _, setting := range Settings() {
-			after := p.after(c, setting, edits)
-			if after == effective(pod, c.container, setting) {
-				continue
-			}
-			if after != c.wanted[setting] {
-				return p.errorf(
-					"container %q would get %s: %s, which is not known to be safe for it", c.Name,
-					fieldpath.Path(setting), after,
-				)
-			}
-			needsUser = needsUser || needsEvidence(c.container, setting)
+		if err := p.reviewContainer(c, edits); err != nil {
+			return err
 		}
-		uid, wanted := c.wanted[RunAsUser]
-		if needsUser && wanted && p.after(c, RunAsUser, edits) != uid {
-			return p.errorf("container %q would not get runAsUser: %s, which the other fields rely on", c.Name, uid)
+	}
+	if err := p.checkAdmission(edits); err != nil {
+		return p.errorf("%v", err)
+	}
+	return nil
+}
+
+func (p *Plan) reviewContainer(c containerPlan, edits []Edit) error {
+	for _, setting := range Settings() {
+		after := p.after(c, setting, edits)
+		// A container that shares its capabilities with one that has a low port keeps what it has today.
+		keepsBindService := setting == Add && c.wanted[Drop] != "" && c.wouldLoseBindService() && after == c.valueOf(Add)
+		switch {
+		case after == effective(&p.Template.Spec, c.container, setting), keepsBindService:
+			continue
+		case after == c.wanted[setting]:
+		case c.withheld[setting].Cause == NoGain:
+			return p.errorf("container %q would get %s: %s, and gain no level by it", c.Name, setting.name(), after)
+		default:
+			const harm = "container %q would get %s: %s, which is not known to be safe for it"
+			return p.errorf(harm, c.Name, setting.name(), after)
+		}
+		if !slices.Contains(levelSettings(), setting) {
+			continue
+		}
+		for _, part := range c.reliesOn(setting) {
+			if p.after(c, part, edits) != c.wanted[part] {
+				const harm = "container %q would not get %s: %s, which %s relies on"
+				return p.errorf(harm, c.Name, part.name(), c.wanted[part], setting.name())
+			}
 		}
 	}
 	return nil

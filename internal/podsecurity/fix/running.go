@@ -25,6 +25,8 @@ type RunningPod struct {
 type runningContainer struct {
 	image string
 	uid   int64
+	// gid is empty if it is not known.
+	gid string
 	// assigned says that an SCC chose the UID, and will choose again for the next pod.
 	assigned bool
 }
@@ -45,10 +47,11 @@ func NewRunningPod(pod *corev1.Pod) RunningPod {
 		switch {
 		case at < 0:
 		case statuses[at].User != nil && statuses[at].User.Linux != nil:
-			uid := statuses[at].User.Linux.UID
-			running.containers[c.Name] = runningContainer{c.image, uid, hasSCC && notDeclared == nil}
+			reported := statuses[at].User.Linux
+			gid := strconv.FormatInt(reported.GID, 10)
+			running.containers[c.Name] = runningContainer{c.image, reported.UID, gid, hasSCC && notDeclared == nil}
 		case notDeclared == nil && hasWorked(statuses[at].State):
-			running.containers[c.Name] = runningContainer{c.image, declared, hasSCC}
+			running.containers[c.Name] = runningContainer{c.image, declared, effective(&pod.Spec, c, RunAsGroup), hasSCC}
 		}
 	}
 	return running
@@ -96,17 +99,18 @@ func (e Evidence) runningUser(w Workload, c container) user {
 			continue
 		}
 		// The image may name its user, which a kubelet refuses under runAsNonRoot, so the UID is written down.
-		seen := user{nonRootUser, fmt.Sprintf("pod %s runs it as UID %d", pod.name, running.uid), running.uid}
-		if running.assigned {
-			seen.uid = 0
+		seen := user{state: nonRootUser, why: fmt.Sprintf("pod %s runs it as UID %d", pod.name, running.uid)}
+		if !running.assigned {
+			seen.uid = running.uid
+			seen.gid = running.gid
 		}
 		if found.state == unknownUser {
 			found = seen
 		}
-		differ = differ || seen.uid != found.uid
+		differ = differ || seen.uid != found.uid || seen.gid != found.gid
 	}
 	if differ {
-		return user{why: "its pods in the cluster run it as different UIDs"}
+		return user{why: "its pods in the cluster run it as different users or groups"}
 	}
 	return found
 }

@@ -18,16 +18,29 @@ type Setting fieldpath.Path
 const (
 	RunAsNonRoot Setting = "/runAsNonRoot"
 	RunAsUser    Setting = "/runAsUser"
+	RunAsGroup   Setting = "/runAsGroup"
 	Seccomp      Setting = "/seccompProfile/type"
 	Escalation   Setting = "/allowPrivilegeEscalation"
 	Drop         Setting = "/capabilities/drop"
+	Add          Setting = "/capabilities/add"
 )
 
 // Settings lists them in the order in which they are written.
-func Settings() []Setting { return []Setting{RunAsNonRoot, RunAsUser, Seccomp, Escalation, Drop} }
+func Settings() []Setting {
+	return []Setting{RunAsNonRoot, RunAsUser, RunAsGroup, Seccomp, Escalation, Drop, Add}
+}
+
+// levelSettings are those that a level asks for. The others only keep a container working beside these.
+func levelSettings() []Setting { return []Setting{RunAsNonRoot, Escalation, Drop, Seccomp} }
 
 // Inherited reports whether a pod has the setting too, for the containers that leave it out.
-func (s Setting) Inherited() bool { return s != Escalation && s != Drop }
+func (s Setting) Inherited() bool { return s == Seccomp || s.choosesUser() }
+
+func (s Setting) choosesUser() bool { return s == RunAsNonRoot || s == RunAsUser || s == RunAsGroup }
+
+func (s Setting) name() string { return fieldpath.Path(s).String() }
+
+const initContainers = "initContainers"
 
 // Holder is what has a security context: one container, or as the zero value the pod.
 type Holder struct {
@@ -78,7 +91,7 @@ func containersOf(pod *corev1.PodSpec) []container {
 	}
 	for i := range pod.InitContainers {
 		c := &pod.InitContainers[i]
-		add("initContainers", i, c.Name, c.Image, c.SecurityContext)
+		add(initContainers, i, c.Name, c.Image, c.SecurityContext)
 	}
 	for i := range pod.Containers {
 		add("containers", i, pod.Containers[i].Name, pod.Containers[i].Image, pod.Containers[i].SecurityContext)
@@ -105,6 +118,7 @@ func podAsContainer(pod *corev1.PodSpec) container {
 	return container{context: &corev1.SecurityContext{
 		RunAsNonRoot:   from.RunAsNonRoot,
 		RunAsUser:      from.RunAsUser,
+		RunAsGroup:     from.RunAsGroup,
 		SeccompProfile: from.SeccompProfile,
 		WindowsOptions: from.WindowsOptions,
 	}}
@@ -118,6 +132,10 @@ func (c container) own(setting Setting) string {
 		return strconv.FormatBool(*has.RunAsNonRoot)
 	case setting == RunAsUser && has.RunAsUser != nil:
 		return strconv.FormatInt(*has.RunAsUser, 10)
+	case setting == RunAsGroup && has.RunAsGroup != nil:
+		return strconv.FormatInt(*has.RunAsGroup, 10)
+	case setting == Add && len(c.capabilities().Add) > 0:
+		return asJSON(has.Capabilities.Add)
 	case setting == Seccomp && has.SeccompProfile != nil:
 		return strconv.Quote(string(has.SeccompProfile.Type))
 	case setting == Escalation && has.AllowPrivilegeEscalation != nil:
@@ -146,27 +164,30 @@ func asJSON(capabilities []corev1.Capability) string {
 	return string(encoded)
 }
 
-// isWindows also takes in a pod that only asks for a Windows node, as pods did before spec.os existed.
-func isWindows(pod *corev1.PodSpec) bool {
-	const windows = string(corev1.Windows)
-	if pod.OS != nil {
-		return pod.OS.Name == corev1.Windows
+// With returns a copy of the workload's template with some edits made.
+func (w Workload) With(edits []Edit) *corev1.PodTemplateSpec {
+	template := w.Template.DeepCopy()
+	pod := &template.Spec
+	for _, edit := range edits {
+		text := edit.Value
+		for _, key := range slices.Backward(fieldpath.Path(edit.Setting).Steps()) {
+			text = `{"` + key + `":` + text + "}"
+		}
+		var context any
+		switch edit.Holder.List {
+		case "":
+			context = &pod.SecurityContext
+		case initContainers:
+			context = &pod.InitContainers[edit.Holder.Index].SecurityContext
+		case "containers":
+			context = &pod.Containers[edit.Holder.Index].SecurityContext
+		default:
+			context = &pod.EphemeralContainers[edit.Holder.Index].SecurityContext
+		}
+		// Decoding keeps the fields that the text leaves out. Review passes no value of the wrong type.
+		_ = json.Unmarshal([]byte(text), context)
 	}
-	if pod.NodeSelector[corev1.LabelOSStable] == windows || pod.NodeSelector["beta.kubernetes.io/os"] == windows {
-		return true
-	}
-	if pod.Affinity == nil || pod.Affinity.NodeAffinity == nil ||
-		pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return false
-	}
-	terms := pod.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-	allowsOthers := func(term corev1.NodeSelectorTerm) bool {
-		return !slices.ContainsFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
-			return r.Key == corev1.LabelOSStable && r.Operator == corev1.NodeSelectorOpIn &&
-				slices.Equal(r.Values, []string{windows})
-		})
-	}
-	return len(terms) > 0 && !slices.ContainsFunc(terms, allowsOthers)
+	return template
 }
 
 func windowsUserName(pod *corev1.PodSpec, c container) string {

@@ -1,7 +1,6 @@
 package fix
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -22,7 +21,7 @@ type ChartTemplate struct {
 var (
 	aboutContext = regexp.MustCompile(`(?i)security_?context|seccomp|capabilities`)
 	contextWords = regexp.MustCompile(`[sS]ecurityContext`)
-	settingWords = regexp.MustCompile(`runAsNonRoot|runAsUser|seccompProfile|allowPrivilegeEscalation|drop:`)
+	settingWords = regexp.MustCompile(`runAs(NonRoot|User|Group)|seccompProfile|allowPrivilegeEscalation|drop:|add:`)
 	// valueReference matches .Values.a.b, and contextField the end of a reference such as $app.podSecurityContext.
 	valueReference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
 	contextField   = regexp.MustCompile(`\.(\w*[sS]ecurityContext\w*)`)
@@ -150,94 +149,4 @@ func eachMap(value any, at fieldpath.Path, visit func(fieldpath.Path, map[string
 			eachMap(element, at.Index(i), visit)
 		}
 	}
-}
-
-// Route is one of a chart's values, and the places in pod specs that the templates copy it to.
-type Route struct {
-	Value fieldpath.Path
-	Ends  []RouteEnd
-}
-
-// RouteEnd is one of those places.
-type RouteEnd struct {
-	Plan *Plan
-	// Path leads from the pod spec. It is most often that of a security context.
-	Path fieldpath.Path
-}
-
-// SortRoutes puts first the routes to pods, since one value there serves all of a pod's containers.
-func SortRoutes(routes []Route) {
-	depth := func(route Route) int { return strings.Count(string(route.Ends[0].Path), "/") }
-	slices.SortFunc(routes, func(a, b Route) int {
-		return cmp.Or(cmp.Compare(depth(a), depth(b)), cmp.Compare(a.Value, b.Value))
-	})
-}
-
-// ValueEdit sets one of a chart's values, and so makes an edit in each workload that the value reaches.
-type ValueEdit struct {
-	Path    fieldpath.Path
-	Setting Setting
-	Value   string
-	// Edits are by workload. Refusal is set if any of them is not safe.
-	Edits   map[*Plan][]Edit
-	Refusal error
-}
-
-// Edits returns the values to set for the edits that are still wanted, after those that have been made.
-func (r Route) Edits(made func(*Plan) []Edit) []ValueEdit {
-	var all []ValueEdit
-	accepted := map[*Plan][]Edit{}
-	soFar := func(plan *Plan) []Edit { return slices.Concat(made(plan), accepted[plan]) }
-	// The user goes first, since the other settings may be safe only with it.
-	for _, setting := range []Setting{RunAsUser, RunAsNonRoot, Seccomp, Escalation, Drop} {
-		for _, end := range r.Ends {
-			field, value, wanted := end.wants(setting, soFar(end.Plan))
-			if !wanted || slices.ContainsFunc(all, func(edit ValueEdit) bool { return edit.Path == r.Value+field }) {
-				continue
-			}
-			edit := r.valueEdit(field, setting, value, soFar)
-			all = append(all, edit)
-			if edit.Refusal == nil {
-				for plan, edits := range edit.Edits {
-					accepted[plan] = append(accepted[plan], edits...)
-				}
-			}
-		}
-	}
-	return all
-}
-
-// wants returns the field below the route's end that would give a container a setting which it still lacks.
-func (e RouteEnd) wants(setting Setting, made []Edit) (field fieldpath.Path, value string, wanted bool) {
-	for _, own := range e.Plan.Wanted(setting, made) {
-		edits := []Edit{own}
-		if setting.Inherited() {
-			edits = append(edits, Edit{Setting: setting, Value: own.Value})
-		}
-		for _, edit := range edits {
-			// A list cannot be entered by setting a value: it would be replaced.
-			path := edit.Path()
-			if e.Path.Holds(path) && len(e.Path) >= len(edit.Holder.Path()) {
-				return path[len(e.Path):], own.Value, true
-			}
-		}
-	}
-	return "", "", false
-}
-
-func (r Route) valueEdit(field fieldpath.Path, setting Setting, value string, made func(*Plan) []Edit) ValueEdit {
-	result := ValueEdit{Path: r.Value + field, Setting: setting, Value: value, Edits: map[*Plan][]Edit{}}
-	for _, end := range r.Ends {
-		edit, isEdit := end.Plan.EditOf(Difference{end.Plan.SpecPath + end.Path + field, value})
-		if !isEdit {
-			refusal := end.Plan.errorf("%s would be set, which is no field there", end.Path+field)
-			result.Refusal = cmp.Or(result.Refusal, refusal)
-			continue
-		}
-		result.Edits[end.Plan] = append(result.Edits[end.Plan], edit)
-	}
-	for _, end := range r.Ends {
-		result.Refusal = cmp.Or(result.Refusal, end.Plan.Review(slices.Concat(made(end.Plan), result.Edits[end.Plan])))
-	}
-	return result
 }

@@ -33,11 +33,14 @@ import (
 
 var (
 	admin controlplane.User
-	// images is the registry's address. It has three images: with a numeric user, a named one and none.
+	// images is the registry's address. It has images with a numeric user, a named one and none, and those of ./needy.
 	images string
 )
 
 func TestMain(m *testing.M) {
+	if err := buildNeedy(); err != nil {
+		log.Fatal(err)
+	}
 	if err := node.Enter(); err != nil {
 		log.Fatal(err)
 	}
@@ -62,6 +65,14 @@ var _ = BeforeSuite(func(ctx context.Context) {
 		made := Must(mutate.Config(Must(mutate.AppendLayers(pause, passwd)), config))
 		Expect(remote.Write(Must(name.ParseReference(images+"/"+image+":1")), made)).To(Succeed())
 	}
+
+	withPasswd := Must(mutate.AppendLayers(pause, passwd))
+	pushNeedy(withPasswd, "dns", "101", "dns")
+	pushNeedy(withPasswd, "sudo", "101", "sudo")
+	pushNeedy(withPasswd, "builder", "101", "builder", "helper")
+	pushNeedy(withPasswd, "as", "app:202", "as")
+	pushNeedy(withPasswd, "chown", "", "chown")
+	pushNeedy(withPasswd, "plain", "101", "plain")
 
 	admin.Kubeconfig = Must(node.StartCluster(ctx, GinkgoT().TempDir(), archive))
 	Must(admin.Kubectl(ctx, "create", "namespace", "strict"))

@@ -26,6 +26,8 @@ func (f *Fixer) FindBystanders(ctx context.Context, coverage *files.Coverage) er
 		for _, file := range u.files {
 			if coverage.Excludes(file.name) {
 				file.refusal = fmt.Errorf("%s is excluded", file.Name)
+			} else if u.Kind != files.Chart && u.fails() {
+				f.files.refuseIfIgnored(file.File)
 			}
 		}
 	}
@@ -137,7 +139,7 @@ func (f *Fixer) judgeBystander(u *unit) {
 		}
 		named := podsecurity.ObjectOf(kind, content)
 		named.Namespace = cmp.Or(object.Namespace, f.namespace)
-		strictest := &standard{judge: f.judge, level: podsecurity.Restricted, grants: f.grants[named.Namespace]}
+		strictest := &standard{judge: f.judge, level: podsecurity.Restricted, sccs: f.sccs[named.Namespace]}
 		found, _ := podspecs.Search(content)
 		for _, spec := range found {
 			judged := podsecurity.NewWorkloadAt(named, spec.Path, spec.Template)

@@ -3,10 +3,8 @@ package apply
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -23,7 +21,11 @@ type valuesSearch struct {
 	// file is the values file to edit, and values are all of the chart's.
 	file   layer
 	values map[string]any
+	// rounds are the markers that have not been tried, the likeliest first. probes counts the renders for one round.
+	rounds [][]marker
 	probes int
+	routes []*fix.Route
+	byPlan map[*fix.Plan]*workload
 }
 
 // setValues fixes a chart by its values alone.
@@ -42,26 +44,92 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 		}
 		return nil
 	}
-	rendering, err := u.RenderChart(ctx, u.workers)
-	if err != nil {
-		return fmt.Errorf("%s: %w", u.Path, err)
-	}
-	for _, w := range u.workloads {
-		w.giveUp(w.wanted(), w.lacksValue())
-	}
-	search := valuesSearch{group: g, unit: u, file: layer{file: file}, values: rendering.Values()}
-	templates := templatesOf(rendering)
-	likely, unlikely := fix.ValuesToProbe(search.values, templates)
-	referred, inContexts := fix.FieldsToProbe(search.values, templates, likely)
-	rounds := [][]marker{
-		search.inMaps(likely), search.inMaps(unlikely), search.inFields(referred), search.inFields(inContexts),
-	}
-	for _, markers := range rounds {
-		if err := search.follow(ctx, markers); err != nil {
+	if u.search == nil {
+		u.search, err = g.newSearch(ctx, u, layer{file: file})
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return u.search.run(ctx)
+}
+
+func (g *group) newSearch(ctx context.Context, u *unit, file layer) (*valuesSearch, error) {
+	rendering, err := u.RenderChart(ctx, u.workers)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", u.Path, err)
+	}
+	s := &valuesSearch{group: g, unit: u, file: file, values: rendering.Values(), byPlan: map[*fix.Plan]*workload{}}
+	for _, w := range u.workloads {
+		w.giveUp(w.wanted(), w.lacksValue())
+		s.byPlan[w.plan] = w
+	}
+	templates := templatesOf(rendering)
+	likely, unlikely := fix.ValuesToProbe(s.values, templates)
+	referred, inContexts := fix.FieldsToProbe(s.values, templates, likely)
+	s.rounds = [][]marker{s.inMaps(likely), s.inMaps(unlikely), s.inFields(referred), s.inFields(inContexts)}
+	return s, nil
+}
+
+// run chooses all the values first, and then tries them in one render. Each that fails is refused from then on.
+func (s *valuesSearch) run(ctx context.Context) error {
+	for {
+		for len(s.rounds) > 0 && !s.isEnough(s.choose(false)) {
+			if err := s.probeNextRound(ctx); err != nil {
+				return err
+			}
+		}
+		choice, err := s.chooseForGain()
+		if err != nil {
+			return err
+		}
+		proposals := s.propose(choice.Safe)
+		if err := s.settle(ctx, proposals); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(proposals, func(p *proposal) bool { return p.route.Refusal != nil }) {
+			return nil
+		}
+	}
+}
+
+func (s *valuesSearch) choose(userOnPod bool) *fix.Choice {
+	made := map[*fix.Plan][]fix.Edit{}
+	for _, w := range s.unit.workloads {
+		made[w.plan] = w.made
+	}
+	return fix.Choose(s.routes, made, userOnPod)
+}
+
+func (s *valuesSearch) isEnough(choice *fix.Choice) bool {
+	lacksSome := func(w *workload) bool { return len(w.plan.Edits(choice.Made[w.plan])) > 0 }
+	return !slices.ContainsFunc(s.unit.workloads, lacksSome)
+}
+
+// chooseForGain gives up the workloads that the values cannot bring to a level. That may cost others a value which they
+// share with those.
+func (s *valuesSearch) chooseForGain() (*fix.Choice, error) {
+	for {
+		choice := s.choose(true)
+		for _, value := range choice.Refused {
+			reason := unusable(value.Path, value.Refusal)
+			for plan, edits := range value.Edits {
+				s.byPlan[plan].giveUp(edits, reason)
+			}
+		}
+		isSettled := true
+		for _, w := range s.unit.workloads {
+			if !w.withdrawIfNoGain(choice.Made[w.plan]) {
+				continue
+			}
+			if len(w.made) > 0 {
+				return nil, errStartOver
+			}
+			isSettled = false
+		}
+		if isSettled {
+			return choice, nil
+		}
+	}
 }
 
 func (u *unit) wantsMore() bool {
@@ -87,25 +155,6 @@ func templatesOf(rendering *helm.Rendering) []fix.ChartTemplate {
 	return all
 }
 
-// follow finds where some values lead, and sets those that lead to a field that is wanted.
-func (s *valuesSearch) follow(ctx context.Context, markers []marker) error {
-	if !s.unit.wantsMore() {
-		return nil
-	}
-	s.probes = 0
-	routes, err := s.probe(ctx, markers)
-	if err != nil {
-		return err
-	}
-	fix.SortRoutes(routes)
-	for _, route := range routes {
-		if err := s.set(ctx, route); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // switchesFor turns on a security context that its chart has behind "enabled: false".
 func (s *valuesSearch) switchesFor(value fieldpath.Path) []fileEdit {
 	enabled := value.Child("enabled")
@@ -116,62 +165,34 @@ func (s *valuesSearch) switchesFor(value fieldpath.Path) []fileEdit {
 	return []fileEdit{s.file.edit(enabled, "true")}
 }
 
-func (s *valuesSearch) workloadOf(plan *fix.Plan) *workload {
-	return s.unit.workloads[slices.IndexFunc(s.unit.workloads, func(w *workload) bool { return w.plan == plan })]
-}
-
-// set tries all that a route can carry at once, and failing that each value alone.
-func (s *valuesSearch) set(ctx context.Context, route fix.Route) error {
-	var safe []fix.ValueEdit
-	for _, value := range route.Edits(func(plan *fix.Plan) []fix.Edit { return s.workloadOf(plan).made }) {
-		if value.Refusal == nil {
-			safe = append(safe, value)
-		} else {
-			s.propose(route, value).giveUp(unusable(value, value.Refusal))
-		}
-	}
-	if len(safe) == 0 {
-		return nil
-	}
-	all := s.propose(route, safe...)
-	err := s.try(ctx, all)
-	defaults := s.defaultsOf(route)
-	if isRejection(err) && len(defaults.edits) > 0 {
-		err = s.try(ctx, defaults, all)
-	}
-	if !isRejection(err) {
-		return err
-	}
-	for _, value := range safe {
-		one := s.propose(route, value)
-		err := s.try(ctx, one)
-		if isRejection(err) {
-			one.giveUp(unusable(value, err))
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func unusable(value fix.ValueEdit, err error) fix.Reason {
+func unusable(value fieldpath.Path, err error) fix.Reason {
 	return fix.Reason{
-		Cause: fix.NoValue, Reason: fmt.Sprintf("the value %s cannot be set: %v", value.Path, err),
+		Cause: fix.NoValue, Reason: fmt.Sprintf("the value %s cannot be set: %v", value, err),
 		Remedy: "Set the value yourself if that is acceptable, or give the container a value of its own in " +
 			"the template.",
 	}
 }
 
-func (s *valuesSearch) propose(route fix.Route, values ...fix.ValueEdit) proposal {
-	p := proposal{edits: s.switchesFor(route.Value)}
+// propose makes one proposal of the values of each route.
+func (s *valuesSearch) propose(values []fix.ValueEdit) []*proposal {
+	var proposals []*proposal
+	byRoute := map[*fix.Route]*proposal{}
+	for _, value := range values {
+		if byRoute[value.Route] == nil {
+			byRoute[value.Route] = &proposal{edits: s.switchesFor(value.Route.Value), route: value.Route}
+			proposals = append(proposals, byRoute[value.Route])
+		}
+	}
 	slices.SortStableFunc(values, func(a, b fix.ValueEdit) int {
 		return slices.Index(fix.Settings(), a.Setting) - slices.Index(fix.Settings(), b.Setting)
 	})
 	for _, value := range values {
+		p := byRoute[value.Route]
 		through := s.file.edit(value.Path, value.Value)
 		p.edits = append(p.edits, through)
-		for _, w := range s.unit.workloads {
-			for _, edit := range value.Edits[w.plan] {
+		for _, end := range value.Route.Ends {
+			w := s.byPlan[end.Plan]
+			for _, edit := range value.Edits[end.Plan] {
 				// A workload that has the field already shows no difference.
 				isAbsent := w.original(w.plan.SpecPath+edit.Path()) == nil
 				if isAbsent || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
@@ -180,20 +201,5 @@ func (s *valuesSearch) propose(route fix.Route, values ...fix.ValueEdit) proposa
 			}
 		}
 	}
-	return p
-}
-
-// defaultsOf repeats in a value what a template writes only while that value is empty.
-func (s *valuesSearch) defaultsOf(route fix.Route) (p proposal) {
-	end := route.Ends[0]
-	own, _ := route.Value.In(s.values).(map[string]any)
-	rendered, _ := s.workloadOf(end.Plan).original(end.Plan.SpecPath + end.Path).(map[string]any)
-	if len(own) > 0 || !strings.HasSuffix(string(end.Path), "/securityContext") {
-		return p
-	}
-	for _, key := range slices.Sorted(maps.Keys(rendered)) {
-		encoded, _ := json.Marshal(rendered[key]) // It was decoded from JSON.
-		p.edits = append(p.edits, s.file.edit(route.Value.Child(key), string(encoded)))
-	}
-	return p
+	return proposals
 }

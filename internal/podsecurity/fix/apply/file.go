@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 
+	"helm.sh/helm/v4/pkg/ignore"
+
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/splice"
@@ -80,10 +82,18 @@ type fileSet struct {
 	byName, byPath map[string]*File
 	// realDirs spares most of the work of resolving links.
 	realDirs map[string]string
+	// ignoreRules are by the directory of their chart.
+	ignoreRules map[string]*ignore.Rules
+	// willWrite makes one file of its hard links, in byInode. A diff has to name each, since git apply parts them.
+	willWrite bool
+	byInode   map[string]*File
 }
 
-func newFileSet(input files.Input) *fileSet {
-	s := &fileSet{byName: map[string]*File{}, byPath: map[string]*File{}, realDirs: map[string]string{}}
+func newFileSet(input files.Input, willWrite bool) *fileSet {
+	s := &fileSet{
+		byName: map[string]*File{}, byPath: map[string]*File{}, byInode: map[string]*File{},
+		realDirs: map[string]string{}, ignoreRules: map[string]*ignore.Rules{}, willWrite: willWrite,
+	}
 	for _, name := range slices.Concat(input.Paths, input.Values) {
 		path, _ := s.resolve(name)
 		// To name a Chart.yaml or a kustomization.yaml is to name what it stands for.
@@ -128,7 +138,8 @@ func (s *fileSet) get(name string) *File {
 		return file
 	}
 	path, mode := s.resolve(name)
-	file = s.byPath[path]
+	inode := s.inodeOf(path)
+	file = cmp.Or(s.byPath[path], s.byInode[inode])
 	if file == nil {
 		file = &File{Name: s.withoutLinks(name, path), path: path}
 		switch {
@@ -139,7 +150,22 @@ func (s *fileSet) get(name string) *File {
 		}
 	}
 	s.byName[name], s.byPath[path] = file, file
+	if inode != "" {
+		s.byInode[inode] = file
+	}
 	return file
+}
+
+// inodeOf is empty unless a write would reach the file under other names too.
+func (s *fileSet) inodeOf(path string) string {
+	if !s.willWrite {
+		return ""
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return sharedInode(info)
 }
 
 // withoutLinks returns the name of the file that an edit would change.

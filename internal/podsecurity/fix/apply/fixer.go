@@ -12,12 +12,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
-	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
 // Fixer is one run over some files.
@@ -34,17 +34,17 @@ type Fixer struct {
 	// files grant in each namespace.
 	namespace string
 	judge     podsecurity.Judge
-	grants    map[string][]scc.Grant
+	sccs      map[string]namespaceSCCs
 }
 
 // New takes what is about to be read, with workers that stay open until Run has returned. Only the files under its
-// paths, and its --values files, are ever edited.
-func New(input files.Input) *Fixer {
+// paths, and its --values files, are ever edited. With willWrite, what is left is placed in the edited files.
+func New(input files.Input, willWrite bool) *Fixer {
 	return &Fixer{
-		files:     newFileSet(input),
+		files:     newFileSet(input, willWrite),
 		workers:   input.Workers,
 		namespace: cmp.Or(input.Namespace, "default"),
-		grants:    map[string][]scc.Grant{},
+		sccs:      map[string]namespaceSCCs{},
 		byUnit:    map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
 	}
 }
@@ -85,9 +85,12 @@ func (f *Fixer) Judge(inventory *assess.Inventory, preview assess.Preview, now t
 			w.failures = blocker.Failures
 			w.isBlocker = true
 		})
-		if facts.Access != nil && assessment.Target != "" {
-			standard.grants = facts.Access.Verdict(judge, namespace.ForSCCs(), facts.Local, now).Grants
-			f.grants[namespace.Name] = standard.grants
+		standard.asAdmitted = assessment.Source == v1alpha1.SourceSCC
+		hasSCCs := facts.Access != nil && (standard.asAdmitted || facts.Access.Reaches(namespace.Name, facts.Local))
+		if hasSCCs && assessment.Target != "" {
+			verdict := facts.Access.Verdict(judge, namespace.ForSCCs(), facts.Local, now)
+			standard.sccs = namespaceSCCs{verdict, namespace.ForSCCs()}
+			f.sccs[namespace.Name] = standard.sccs
 			// What an SCC would fill in blocks nothing, and is still added: the manifest then passes on any cluster.
 			f.eachOf(judge.Blockers(standard.level, facts.Workloads), func(w *workload, blocker podsecurity.Blocker) {
 				w.failures = blocker.Failures
@@ -118,8 +121,10 @@ func (f *Fixer) eachOf(blockers []podsecurity.Blocker, visit func(*workload, pod
 	}
 }
 
-// ToInspect returns the images and the namespaces in which evidence could make a difference.
-func (f *Fixer) ToInspect() (images, namespaces []string, err error) {
+// ToInspect returns the images and the namespaces in which evidence could make a difference. Each image comes with the
+// platforms of the pods that use it.
+func (f *Fixer) ToInspect() (images map[string][]fix.Platforms, namespaces []string, err error) {
+	images = map[string][]fix.Platforms{}
 	for _, u := range f.units {
 		for _, w := range u.workloads {
 			if w.failures == nil {
@@ -129,35 +134,29 @@ func (f *Fixer) ToInspect() (images, namespaces []string, err error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			more := described.ImagesToInspect()
-			images = append(images, more...)
+			more, platforms := described.ImagesToInspect()
+			for _, image := range more {
+				images[image] = append(images[image], platforms)
+			}
 			// The user may have no right to read the namespace of a bystander.
 			if len(more) > 0 && !u.isBystander {
 				namespaces = append(namespaces, described.Namespace)
 			}
 		}
 	}
-	slices.Sort(images)
 	slices.Sort(namespaces)
-	return slices.Compact(images), slices.Compact(namespaces), nil
-}
-
-// Options are the rest of what a run depends on.
-type Options struct {
-	Evidence fix.Evidence
-	// WillWrite makes the places of what is left those in the edited files.
-	WillWrite bool
+	return images, slices.Compact(namespaces), nil
 }
 
 // Run finds the edits. It writes nothing.
-func (f *Fixer) Run(ctx context.Context, options Options) (*Result, error) {
+func (f *Fixer) Run(ctx context.Context, evidence fix.Evidence) (*Result, error) {
 	groups := f.groups()
 	results := make([]Result, len(groups))
 	running, ctx := errgroup.WithContext(ctx)
 	running.SetLimit(f.workers.Size())
 	for i, g := range groups {
 		running.Go(func() (err error) {
-			results[i], err = g.run(ctx, options)
+			results[i], err = g.run(ctx, evidence, f.files.willWrite)
 			g.release()
 			return err
 		})

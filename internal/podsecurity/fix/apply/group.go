@@ -1,13 +1,13 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/splice"
@@ -28,10 +28,12 @@ type proposal struct {
 	edits []fileEdit
 	// claims are what it must bring about.
 	claims []claim
+	// route is the chart's value that it sets, if any.
+	route *fix.Route
 }
 
 type fileEdit struct {
-	file *File
+	in layer
 	splice.Edit
 }
 
@@ -44,53 +46,88 @@ type claim struct {
 	value fieldpath.Path
 }
 
-// A rejection is why a proposal failed its trial. Any other error ends the run.
-type rejection struct{ error }
+// errStartOver says that a workload has been given up after it got some of its edits.
+var errStartOver = errors.New("edits have to be taken back")
 
-func rejectf(format string, args ...any) error { return rejection{fmt.Errorf(format, args...)} }
-
-func isRejection(err error) bool {
-	_, ok := errors.AsType[rejection](err)
-	return ok
-}
-
-func (g *group) run(ctx context.Context, options Options) (Result, error) {
-	var inSources []proposal
+func (g *group) run(ctx context.Context, evidence fix.Evidence, willWrite bool) (Result, error) {
 	for _, u := range g.units {
 		for _, w := range u.workloads {
 			described, err := w.describe()
 			if err != nil {
 				return Result{}, err
 			}
-			w.plan = fix.NewPlan(described, options.Evidence)
-			if u.Kind != files.Chart && !u.isBystander {
+			w.plan = fix.NewPlan(described, evidence)
+		}
+	}
+	// Each round gives up at least one more workload, so this ends.
+	err := g.edit(ctx)
+	for errors.Is(err, errStartOver) {
+		g.takeBack()
+		err = g.edit(ctx)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return g.result(willWrite), nil
+}
+
+// edit tries the sources first, and then each overlay's patches and each chart's values.
+func (g *group) edit(ctx context.Context) error {
+	given := slices.DeleteFunc(slices.Clone(g.units), func(u *unit) bool { return u.isBystander })
+	var inSources []*proposal
+	for _, u := range given {
+		for _, w := range u.workloads {
+			if u.Kind != files.Chart {
 				inSources = append(inSources, w.proposeInSources())
 			}
 		}
 	}
-	if err := g.settle(ctx, inSources); err != nil {
-		return Result{}, err
+	if len(g.units) > 1 {
+		inSources = joinEqual(inSources)
 	}
-	for _, u := range g.units {
+	if err := g.settle(ctx, inSources); err != nil {
+		return err
+	}
+	for _, u := range given {
 		var err error
-		switch {
-		case u.isBystander:
-		case u.Kind == files.Kustomization:
+		switch u.Kind {
+		case files.Kustomization:
 			err = g.patchOverlay(ctx, u)
-		case u.Kind == files.Chart:
+		case files.Chart:
 			err = g.setValues(ctx, u)
+		default:
 		}
 		if err != nil {
-			return Result{}, err
+			return err
 		}
 	}
-	return g.result(options.WillWrite), nil
+	var err error
+	for _, u := range given {
+		for _, w := range u.workloads {
+			if w.withdrawIfNoGain(w.made) && len(w.made) > 0 {
+				err = errStartOver
+			}
+		}
+	}
+	return err
+}
+
+// takeBack forgets all edits. The plans stay as they have become.
+func (g *group) takeBack() {
+	for _, u := range g.units {
+		for _, w := range u.workloads {
+			w.reading, w.claims = reading{}, nil
+		}
+	}
+	for _, file := range g.files {
+		file.edits, file.edited = nil, splice.Result{}
+	}
 }
 
 // release drops what only the trials needed, so that memory does not grow with the number of files.
 func (g *group) release() {
 	for _, u := range g.units {
-		u.contents, u.objects = nil, nil
+		u.contents, u.objects, u.search = nil, nil, nil
 		for _, w := range u.workloads {
 			w.plan, w.reading, w.claims = nil, reading{}, nil
 		}
@@ -100,32 +137,17 @@ func (g *group) release() {
 	}
 }
 
-// settle accepts as many proposals as pass. Most do, so they are tried all at once, and halved if that fails.
-func (g *group) settle(ctx context.Context, proposals []proposal) error {
-	proposals = slices.DeleteFunc(slices.Clone(proposals), proposal.isNeedless)
-	if len(proposals) == 0 {
-		return nil
-	}
-	err := g.try(ctx, proposals...)
-	switch {
-	case !isRejection(err):
-		return err
-	case len(proposals) == 1:
-		proposals[0].giveUp(notEditable(err))
-		return nil
-	}
-	if err := g.settle(ctx, proposals[:len(proposals)/2]); err != nil {
-		return err
-	}
-	return g.settle(ctx, proposals[len(proposals)/2:])
-}
-
 // isNeedless is true if its workloads want nothing more, as when another overlay has had their base edited.
-func (p proposal) isNeedless() bool {
+func (p *proposal) isNeedless() bool {
 	return !slices.ContainsFunc(p.claims, func(c claim) bool { return len(c.workload.wanted()) > 0 })
 }
 
-func (p proposal) giveUp(reason fix.Reason) {
+func (p *proposal) giveUp(cause error) {
+	reason := notEditable(cause)
+	if p.route != nil {
+		p.route.Refusal = cause
+		reason = unusable(p.route.Value, cause)
+	}
 	for _, c := range p.claims {
 		c.workload.giveUp([]fix.Edit{c.edit}, reason)
 	}
@@ -136,7 +158,7 @@ func notEditable(err error) fix.Reason {
 }
 
 // try makes some proposals in memory, beside those that were accepted before, and accepts them if they pass.
-func (g *group) try(ctx context.Context, proposals ...proposal) error {
+func (g *group) try(ctx context.Context, proposals []*proposal) error {
 	t, err := newTrial(proposals)
 	if err != nil {
 		return err
@@ -145,12 +167,17 @@ func (g *group) try(ctx context.Context, proposals ...proposal) error {
 	if err != nil {
 		return err
 	}
+	var unmet []fault
 	for _, p := range proposals {
 		for _, c := range p.claims {
 			if !slices.Contains(readings[c.workload].made, c.edit) {
-				return rejectf("an edit to %s would not reach %s", c.through.file.Name, c.edit.Path())
+				err := fmt.Errorf("an edit to %s would not reach %s", c.through.in.file.Name, c.edit.Path())
+				unmet = append(unmet, fault{err, c.workload.unit, c.workload.index})
 			}
 		}
+	}
+	if len(unmet) > 0 {
+		return rejectFor(unmet)
 	}
 	for _, file := range t.files {
 		file.edits, file.edited = t.edits[file], t.results[file]
@@ -166,27 +193,35 @@ func (g *group) try(ctx context.Context, proposals ...proposal) error {
 	return nil
 }
 
-// verify reads the units that a trial reaches, as many at once as there are workers. The error is that of the first
-// unit that has one, whichever ends first.
+// verify reads the units that a trial reaches, as many at once as there are workers. Their faults come in the order of
+// the units, whichever ends first.
 func (g *group) verify(ctx context.Context, t *trial) (map[*workload]reading, error) {
-	all := map[*workload]reading{}
-	for batch := range slices.Chunk(t.readers(), g.workers.Size()) {
-		readings := make([]map[*workload]reading, len(batch))
-		errs := make([]error, len(batch))
-		var running sync.WaitGroup
-		for i, u := range batch {
+	units := t.readers()
+	readings := make([]map[*workload]reading, len(units))
+	errs := make([]error, len(units))
+	var running errgroup.Group
+	running.SetLimit(g.workers.Size())
+	for i, u := range units {
+		running.Go(func() error {
 			readings[i] = map[*workload]reading{}
-			running.Go(func() { errs[i] = u.verify(ctx, t.editedFilesOf(u), readings[i]) })
-		}
-		running.Wait()
-		if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+			errs[i] = u.verify(ctx, t.editedFilesOf(u), readings[i])
+			return ctx.Err()
+		})
+	}
+	if err := running.Wait(); err != nil {
+		return nil, err
+	}
+	all := map[*workload]reading{}
+	var faults []fault
+	for i, err := range errs {
+		rejected, _ := errors.AsType[rejection](err)
+		if err != nil && len(rejected.faults) == 0 {
 			return nil, err
 		}
-		for _, some := range readings {
-			maps.Copy(all, some)
-		}
+		faults = append(faults, rejected.faults...)
+		maps.Copy(all, readings[i])
 	}
-	return all, nil
+	return all, rejectFor(faults)
 }
 
 // A trial is files as they would be with more edits.
@@ -196,21 +231,22 @@ type trial struct {
 	results map[*File]splice.Result
 }
 
-func newTrial(proposals []proposal) (*trial, error) {
+func newTrial(proposals []*proposal) (*trial, error) {
 	t := &trial{edits: map[*File][]splice.Edit{}, results: map[*File]splice.Result{}}
 	for _, p := range proposals {
 		for _, edit := range p.edits {
-			if t.edits[edit.file] == nil {
-				t.files = append(t.files, edit.file)
-				t.edits[edit.file] = slices.Clone(edit.file.edits)
+			file := edit.in.file
+			if t.edits[file] == nil {
+				t.files = append(t.files, file)
+				t.edits[file] = slices.Clone(file.edits)
 			}
-			t.edits[edit.file] = append(t.edits[edit.file], edit.Edit)
+			t.edits[file] = append(t.edits[file], edit.Edit)
 		}
 	}
 	for _, file := range t.files {
 		source, err := file.open()
 		if err != nil {
-			return nil, rejection{err}
+			return nil, reject(err)
 		}
 		t.results[file], err = source.Apply(t.edits[file])
 		if err != nil {

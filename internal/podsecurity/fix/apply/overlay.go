@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -29,11 +30,17 @@ var patchStyles = []patchStyle{{true, false}, {true, true}, {false, false}, {fal
 
 // patchOverlay adds a patch to a kustomization for each workload whose sources could not take its edits.
 func (g *group) patchOverlay(ctx context.Context, u *unit) error {
+	mayMerge := u.canAffordMerges()
+	if !mayMerge {
+		if err := g.settle(ctx, []*proposal{u.proposeJointPatch()}); err != nil {
+			return err
+		}
+	}
 	for _, style := range patchStyles {
-		var proposals []proposal
+		var proposals []*proposal
 		for _, w := range u.workloads {
 			edits := w.wanted()
-			if len(edits) == 0 || style.merges && !w.isBuiltIn() {
+			if len(edits) == 0 || style.merges && (!mayMerge || !w.isBuiltIn()) {
 				continue
 			}
 			p, err := w.proposePatch(edits, style)
@@ -48,6 +55,76 @@ func (g *group) patchOverlay(ctx context.Context, u *unit) error {
 		}
 	}
 	return nil
+}
+
+// canAffordMerges keeps an overlay quick to build. For each strategic merge patch with a target, kustomize compares
+// every object with every other, so that sixty of them take fifty times as long as the rest of a build.
+func (u *unit) canAffordMerges() bool {
+	const comparisons = 2000
+	patches := 0
+	for _, w := range u.workloads {
+		if len(w.wanted()) > 0 {
+			patches++
+		}
+	}
+	return patches <= 1 || patches*len(u.objects)*len(u.objects) <= comparisons
+}
+
+// proposeJointPatch is one patch with a document for each workload, which costs a build little. It has no target, so
+// each document names its object as the object's own file does. That leaves out an object which is taken in twice.
+func (u *unit) proposeJointPatch() *proposal {
+	p := &proposal{}
+	overlay, err := u.kustomization()
+	if err != nil {
+		return p
+	}
+	names, count := map[*workload]target{}, map[target]int{}
+	sources := map[string]*splice.File{}
+	for _, w := range u.workloads {
+		names[w] = w.originalName(sources)
+		count[names[w]]++
+	}
+	var documents []string
+	for _, w := range u.workloads {
+		edits, name := w.wanted(), names[w]
+		if len(edits) == 0 || !w.isBuiltIn() || name.name == "" || count[name] > 1 {
+			continue
+		}
+		fields := w.mergePatch(name.name, edits)
+		if name.namespace != "" {
+			fields = append(fields, splice.Edit{Path: "/metadata/namespace", Value: strconv.Quote(name.namespace)})
+		}
+		text, err := splice.New(nil).Apply(fields)
+		if err != nil {
+			continue
+		}
+		documents = append(documents, strings.TrimSpace(string(text.Bytes())))
+		for _, edit := range edits {
+			p.claims = append(p.claims, claim{workload: w, edit: edit})
+		}
+	}
+	encoded, _ := json.Marshal(map[string]string{"patch": strings.Join(documents, "\n---\n")}) // Strings always encode.
+	p.edits = []fileEdit{overlay.edit("/patches/-", string(encoded))}
+	for i := range p.claims {
+		p.claims[i].through = p.edits[0]
+	}
+	return p
+}
+
+// originalName has no name if the object's file cannot be read. That may be a file which must not be edited, so sources
+// keeps them apart from those.
+func (w *workload) originalName(sources map[string]*splice.File) target {
+	origin := w.unit.objects[w.index].Source.Origin()
+	at := origin.Document
+	if sources[at.File] == nil {
+		text, _ := os.ReadFile(at.File) // The overlay has just been built from it.
+		sources[at.File] = splice.New(text)
+	}
+	textOf := func(field fieldpath.Path) string {
+		found, _ := sources[at.File].Lookup(splice.Document{Line: at.Line, Column: at.Column}, origin.Path+field)
+		return found.Text
+	}
+	return target{kind: w.plan.Kind, namespace: textOf("/metadata/namespace"), name: textOf("/metadata/name")}
 }
 
 func (w *workload) isBuiltIn() bool {
@@ -75,10 +152,10 @@ type patchEntry struct {
 	Patch string `json:"patch"`
 }
 
-func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (proposal, error) {
+func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (*proposal, error) {
 	overlay, err := w.unit.kustomization()
 	if err != nil {
-		return proposal{}, err
+		return nil, err
 	}
 	object := w.unit.objects[w.index]
 	// A kustomization applies its patches before its own prefix and suffix.
@@ -98,11 +175,11 @@ func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (proposal, e
 	}
 	text, err := splice.New(nil).Apply(fields)
 	if err != nil {
-		return proposal{}, err
+		return nil, err
 	}
 	entry.Patch = strings.TrimSpace(string(text.Bytes()))
 	encoded, err := json.Marshal(entry)
-	p := proposal{edits: []fileEdit{overlay.edit("/patches/-", string(encoded))}}
+	p := &proposal{edits: []fileEdit{overlay.edit("/patches/-", string(encoded))}}
 	for _, edit := range edits {
 		p.claims = append(p.claims, claim{workload: w, edit: edit, through: p.edits[0]})
 	}

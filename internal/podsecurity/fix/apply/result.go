@@ -1,9 +1,7 @@
 package apply
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/files"
@@ -27,6 +25,8 @@ type Result struct {
 
 	assessments []assess.Assessment
 	blockers    []podsecurity.Blocker
+	// written are the files that Undo would put back.
+	written []*File
 }
 
 // Subject is a field of a workload, and a place in a file.
@@ -51,6 +51,8 @@ type Change struct {
 	ChartValue string `json:"chartValue,omitempty"`
 	// Evidence says why its containers are taken not to run as root, if the field depends on that.
 	Evidence string `json:"evidence,omitempty"`
+	// Notes are what a person has to know before deploying it.
+	Notes []string `json:"notes,omitempty"`
 
 	Setting fix.Setting `json:"-"`
 }
@@ -112,12 +114,13 @@ func (w *workload) changes() []Change {
 	for _, edit := range w.made {
 		field := w.plan.SpecPath + edit.Path()
 		change := Change{Value: json.RawMessage(edit.Value), Evidence: w.plan.EvidenceFor(edit), Setting: edit.Setting}
+		change.Notes = w.plan.Notes(edit)
 		var at fieldpath.Position
 		i := slices.IndexFunc(w.claims, func(c claim) bool { return c.edit == edit })
 		if i >= 0 {
 			through := w.claims[i].through
-			edited := layer{file: through.file, document: through.Document}
-			at = fieldpath.Position{File: through.file.Name, Line: max(edited.lookup(through.Path).Line, 1)}
+			line := through.in.lookup(through.Path[len(through.in.root):]).Line
+			at = fieldpath.Position{File: through.in.file.Name, Line: max(line, 1)}
 			change.ChartValue = w.claims[i].value.String()
 		} else {
 			// It comes from an edit that was made for another workload.
@@ -135,12 +138,12 @@ func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 	if inEditedFiles && w.source != nil {
 		object.Source = w.source
 	}
-	template := cmp.Or(w.template, w.plan.Template)
+	template := w.plan.With(w.made)
 	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, template)}
 	now[0].Part = w.judged.Part
 	blockers := w.judge.Blockers(w.level, now)
 	r.Failing++
-	if len(blockers) == 0 {
+	if len(blockers) == 0 || w.asAdmitted && len(w.judge.Blockers(w.level, w.sccs.verdict.AsAdmitted(now))) == 0 {
 		r.Fixed++
 		return
 	}
@@ -170,10 +173,5 @@ func (w *workload) whyLeft(finding podsecurity.Finding) fix.Reason {
 	if wanted == "" {
 		return reason
 	}
-	// The reason may be on the UID, without which the other settings are not safe.
-	return cmp.Or(
-		w.obstacles[obstacle{finding.Container, wanted}],
-		w.obstacles[obstacle{finding.Container, fix.RunAsUser}],
-		notEditable(errors.New("no edit was found that has just this effect")),
-	)
+	return w.obstacleTo(finding.Container, wanted)
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // proposeInSources puts a workload's edits into the text that it was read from: its own, or that of a patch.
-func (w *workload) proposeInSources() proposal {
-	var p proposal
+func (w *workload) proposeInSources() *proposal {
+	p := &proposal{}
 	for _, edit := range w.wanted() {
 		through, err := w.placeInSources(edit)
 		if err != nil {
@@ -52,7 +52,7 @@ func (l layer) lookup(path fieldpath.Path) splice.Field {
 }
 
 func (l layer) edit(path fieldpath.Path, value string) fileEdit {
-	return fileEdit{l.file, splice.Edit{Document: l.document, Path: l.root + path, Value: value}}
+	return fileEdit{l, splice.Edit{Document: l.document, Path: l.root + path, Value: value}}
 }
 
 // placeInSources picks the layer that has the most of the field's path. Of equals that is the earliest, since all
@@ -80,14 +80,14 @@ func (w *workload) placeInSources(edit fix.Edit) (fileEdit, error) {
 		if path, found := patch.findInOperations(w.plan.SpecPath, edit, field); found {
 			best, missing = patch.edit(path, edit.Value), patch.lookup(path).Missing
 		} else if holder, found := patch.findHolder(w.plan.SpecPath, edit.Holder); found {
-			definesIt := best.file == nil && refusal == nil
+			definesIt := best.in.file == nil && refusal == nil
 			lacks := patch.lookup(holder + field).Missing
 			if lacks < missing || lacks == 0 || definesIt {
 				best, missing = patch.edit(holder+field, edit.Value), lacks
 			}
 		}
 	}
-	if best.file == nil {
+	if best.in.file == nil {
 		return best, cmp.Or(refusal, errors.New("no file that may be edited holds the container"))
 	}
 	return best, nil

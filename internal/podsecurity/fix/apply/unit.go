@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -29,7 +31,10 @@ type unit struct {
 	// contents has the objects that have been decoded, by index.
 	contents map[int]*unstructured.Unstructured
 	// unstable has the fields that differ from one render to the next, such as a chart's random passwords.
-	unstable map[objectField]bool
+	unstable      map[objectField]bool
+	stableRenders int
+	// search is what has been learned of a chart's values.
+	search *valuesSearch
 	// isBystander means that edits are only checked against it. See FindBystanders.
 	isBystander bool
 	// uncheckedValues are the files beside a chart's values.yaml with which it does not render.
@@ -43,9 +48,17 @@ type objectField struct {
 
 // standard is what the workloads of one namespace are held to.
 type standard struct {
-	judge  podsecurity.Judge
-	level  podsecurity.Level
-	grants []scc.Grant
+	judge podsecurity.Judge
+	level podsecurity.Level
+	sccs  namespaceSCCs
+	// asAdmitted says that report judges the namespace's templates as its SCCs fill them in.
+	asAdmitted bool
+}
+
+// namespaceSCCs are who may use which SCC in one namespace. The zero value is for files that show no SCC.
+type namespaceSCCs struct {
+	verdict   scc.Verdict
+	namespace scc.Namespace
 }
 
 // A workload is one pod spec of a unit, and how far its plan has been carried out.
@@ -70,9 +83,8 @@ type workload struct {
 
 // reading is what a workload has become in the edited files. The zero value is for one that has not changed.
 type reading struct {
-	made     []fix.Edit
-	template *corev1.PodTemplateSpec
-	source   *files.Source
+	made   []fix.Edit
+	source *files.Source
 }
 
 type obstacle struct {
@@ -120,23 +132,31 @@ func (u *unit) file(name string) (*File, error) {
 	return nil, fmt.Errorf("%s is not among the files of %s", name, u.Path)
 }
 
+// manyObjects is from how many on a plain file's objects are decoded again rather than kept. Each is needed only twice,
+// and takes ten times the memory of its text.
+const manyObjects = 500
+
 func (u *unit) content(index int) (*unstructured.Unstructured, error) {
-	if u.contents[index] == nil {
-		content, err := u.objects[index].Content()
-		if err != nil {
-			return nil, err
-		}
-		if u.contents == nil {
-			u.contents = map[int]*unstructured.Unstructured{}
-		}
-		u.contents[index] = content
+	if known := u.contents[index]; known != nil {
+		return known, nil
 	}
-	return u.contents[index], nil
+	content, err := u.objects[index].Content()
+	if err != nil || u.Kind == files.PlainFile && len(u.objects) >= manyObjects {
+		return content, err
+	}
+	if u.contents == nil {
+		u.contents = map[int]*unstructured.Unstructured{}
+	}
+	u.contents[index] = content
+	return content, nil
 }
 
 // describe returns what a plan is made from.
 func (w *workload) describe() (fix.Workload, error) {
-	described := fix.Workload{Object: w.judged.Object, SpecPath: w.judged.SpecPath, Failures: w.failures}
+	described := fix.Workload{
+		Object: w.judged.Object, SpecPath: w.judged.SpecPath, Judge: w.judge, Failures: w.failures,
+		SCCs: fix.SCCs{Usable: w.sccs.verdict.Usable(w.judged.Account()), Namespace: w.sccs.namespace},
+	}
 	content, err := w.unit.content(w.index)
 	if err == nil {
 		described.Template, err = templateAt(content, described.SpecPath)
@@ -144,7 +164,8 @@ func (w *workload) describe() (fix.Workload, error) {
 	if err != nil {
 		return described, fmt.Errorf("%s: %s %s: %w", w.unit.Path, described.Kind, described.Name, err)
 	}
-	described.SCCs = fix.SCCsOf(&described.Template.Spec, w.grants)
+	described.Written = described.SpecPath.In(content.Object)
+	described.API = fix.APIOf(content.Object, described.SpecPath)
 	return described, nil
 }
 
@@ -182,6 +203,20 @@ func (w *workload) original(field fieldpath.Path) any {
 
 // wanted returns the edits that are still to be made.
 func (w *workload) wanted() []fix.Edit { return w.plan.Edits(w.made) }
+
+// withdrawIfNoGain gives up a workload that wants more than some edits, and gains no level by them.
+func (w *workload) withdrawIfNoGain(possible []fix.Edit) (isWithdrawn bool) {
+	if len(w.plan.Edits(possible)) == 0 || w.plan.Gains(possible) {
+		return false
+	}
+	w.plan.Withdraw(possible, func(edit fix.Edit) fix.Reason { return w.obstacleTo(edit.Holder.Name, edit.Setting) })
+	return true
+}
+
+func (w *workload) obstacleTo(container string, setting fix.Setting) fix.Reason {
+	unexplained := notEditable(errors.New("no edit was found that has just this effect"))
+	return cmp.Or(w.obstacles[obstacle{container, setting}], unexplained)
+}
 
 // giveUp notes why some edits were not made, for the containers that they would have served.
 func (w *workload) giveUp(edits []fix.Edit, reason fix.Reason) {

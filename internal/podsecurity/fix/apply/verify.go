@@ -3,13 +3,16 @@ package apply
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 )
+
+// enoughStableRenders is after how many renders that showed nothing new a chart's random fields count as known.
+const enoughStableRenders = 2
 
 // verify reads a unit with some files changed, and notes what has become of its workloads. It rejects the changes if
 // any object differs in a way that no plan allows.
@@ -19,7 +22,7 @@ func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings ma
 		return err
 	}
 	err = u.compare(objects, readings)
-	if !isRejection(err) || u.Kind != files.Chart {
+	if !isRejection(err) || u.Kind != files.Chart || u.stableRenders >= enoughStableRenders {
 		return err
 	}
 	// A chart may make up passwords and names. What differs without any edit is not the edit's doing.
@@ -28,6 +31,7 @@ func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings ma
 		return err
 	}
 	if len(u.unstable) == known {
+		u.stableRenders++
 		return err
 	}
 	return u.compare(objects, readings)
@@ -57,7 +61,7 @@ func (u *unit) findUnstable(ctx context.Context) error {
 		u.unstable = map[objectField]bool{}
 	}
 	for i, object := range objects {
-		differences, _, err := u.differences(i, object)
+		differences, err := u.differences(i, object)
 		if err != nil {
 			return err
 		}
@@ -68,20 +72,20 @@ func (u *unit) findUnstable(ctx context.Context) error {
 	return nil
 }
 
-// differences compares one of the unit's objects with another version, whose content it also returns if they differ.
-func (u *unit) differences(index int, now files.Object) ([]fix.Difference, *unstructured.Unstructured, error) {
+// differences compares one of the unit's objects with another version.
+func (u *unit) differences(index int, now files.Object) ([]fix.Difference, error) {
 	if bytes.Equal(u.objects[index].JSON(), now.JSON()) {
-		return nil, nil, nil
+		return nil, nil
 	}
 	before, err := u.content(index)
 	if err != nil {
-		return nil, nil, rejection{err}
+		return nil, reject(err)
 	}
 	after, err := now.Content()
 	if err != nil {
-		return nil, nil, rejection{err}
+		return nil, reject(err)
 	}
-	return fix.Differences(before.Object, after.Object), after, nil
+	return fix.Differences(before.Object, after.Object), nil
 }
 
 // workloadsOf returns those of one object. The unit has them in the order of its objects.
@@ -93,52 +97,58 @@ func (u *unit) workloadsOf(index int) []*workload {
 }
 
 func (u *unit) compare(objects []files.Object, readings map[*workload]reading) error {
+	var faults []fault
 	for i, object := range objects {
-		differences, content, err := u.differences(i, object)
-		if err != nil {
+		if err := u.compareObject(i, object, readings); err != nil {
+			faults = append(faults, fault{errors.New(u.prefix() + err.Error()), u, i})
+		}
+	}
+	return rejectFor(faults)
+}
+
+func (u *unit) compareObject(index int, object files.Object, readings map[*workload]reading) error {
+	differences, err := u.differences(index, object)
+	if err != nil {
+		return err
+	}
+	differences = slices.DeleteFunc(differences, func(d fix.Difference) bool {
+		return u.unstable[objectField{index, d.Path}] || u.Kind == files.Chart && d.IsChecksum(object.Kind)
+	})
+	for _, w := range u.workloadsOf(index) {
+		now := reading{source: object.Source}
+		differences = slices.DeleteFunc(differences, func(difference fix.Difference) bool {
+			edit, isEdit := w.plan.EditOf(difference)
+			if isEdit {
+				now.made = append(now.made, edit)
+			}
+			return isEdit
+		})
+		if err := w.check(now); err != nil {
 			return err
 		}
-		differences = slices.DeleteFunc(differences, func(d fix.Difference) bool {
-			return u.unstable[objectField{i, d.Path}]
-		})
-		for _, w := range u.workloadsOf(i) {
-			now := reading{source: object.Source}
-			differences = slices.DeleteFunc(differences, func(difference fix.Difference) bool {
-				edit, isEdit := w.plan.EditOf(difference)
-				if isEdit {
-					now.made = append(now.made, edit)
-				}
-				return isEdit
-			})
-			if err := w.check(&now, content); err != nil {
-				return rejectf("%s%w", u.prefix(), err)
-			}
-			readings[w] = now
-		}
-		if len(differences) > 0 {
-			return rejectf(
-				"%sthe edit would also change %s of %s %s", u.prefix(), differences[0].Path, object.Kind, object.Name,
-			)
-		}
+		readings[w] = now
+	}
+	if len(differences) > 0 {
+		return alsoChanges(object, differences[0])
 	}
 	return nil
 }
 
-// check holds a reading against the plan, and decodes the new pod spec.
-func (w *workload) check(now *reading, content *unstructured.Unstructured) (err error) {
+func alsoChanges(object files.Object, difference fix.Difference) error {
+	return fmt.Errorf("the edit would also change %s of %s %s", difference.Path, object.Kind, object.Name)
+}
+
+// check holds a reading against the plan.
+func (w *workload) check(now reading) error {
 	for _, earlier := range w.made {
 		if !slices.Contains(now.made, earlier) {
-			return rejectf("the edit would undo that of %s in %s %s", earlier.Path(), w.plan.Kind, w.plan.Name)
+			return fmt.Errorf("the edit would undo that of %s in %s %s", earlier.Path(), w.plan.Kind, w.plan.Name)
 		}
 	}
 	if len(now.made) == 0 {
 		return nil
 	}
-	if err := w.plan.Review(now.made); err != nil {
-		return err
-	}
-	now.template, err = templateAt(content, w.plan.SpecPath)
-	return err
+	return w.plan.Review(now.made)
 }
 
 // prefix says which overlay or values a rejection comes from, since that may not be what the edit was for.

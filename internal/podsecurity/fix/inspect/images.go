@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"golang.org/x/sync/errgroup"
@@ -20,101 +23,148 @@ import (
 )
 
 const (
-	imageTimeout  = 30 * time.Second
-	imagesAtATime = 8
+	imageTimeout = 30 * time.Second
+	// imagesAtATime is for each registry.
+	imagesAtATime = 4
 )
 
-// FromRegistries reads each image's configuration, and none of its layers. It logs in as docker or podman would. An
-// image that cannot be read has its error in the answer, and stops no other.
+var errRateLimit = errors.New("its registry's limit on pulls is reached (429), so nothing more was asked of it: " +
+	"log in, or try later")
+
+// FromRegistries is ForPlatforms for Linux pods that do not choose their nodes.
 func FromRegistries(ctx context.Context, images []string) map[string]fix.Image {
-	found := make([]fix.Image, len(images))
+	wanted := map[string][]fix.Platforms{}
+	for _, image := range images {
+		wanted[image] = []fix.Platforms{fix.UsualPlatforms()}
+	}
+	return ForPlatforms(ctx, wanted)
+}
+
+// ForPlatforms reads each image's configuration for some platforms, and none of its layers. It logs in as docker or
+// podman would. An image that cannot be read has its error in the answer, and stops no other.
+func ForPlatforms(ctx context.Context, images map[string][]fix.Platforms) map[string]fix.Image {
+	found := make(map[string]fix.Image, len(images))
+	byRegistry := map[string][]*request{}
+	for _, image := range slices.Sorted(maps.Keys(images)) {
+		reference, err := name.ParseReference(image)
+		if err != nil {
+			found[image] = fix.Image{Err: errors.New("that is not the name of an image")}
+			continue
+		}
+		host := reference.Context().RegistryStr()
+		byRegistry[host] = append(byRegistry[host], &request{image: image, reference: reference, wanted: images[image]})
+	}
+	var running sync.WaitGroup
+	for _, requests := range byRegistry {
+		running.Go(func() { new(registry).readAll(ctx, requests) })
+	}
+	running.Wait()
+	for _, requests := range byRegistry {
+		for _, r := range requests {
+			found[r.image] = r.answer
+		}
+	}
+	return found
+}
+
+// A request is one image to read, and then its answer.
+type request struct {
+	image     string
+	reference name.Reference
+	wanted    []fix.Platforms
+	answer    fix.Image
+}
+
+// A registry is the way to one host. It lets no request out once the host has said that there were too many.
+type registry struct{ isLimited atomic.Bool }
+
+// RoundTrip turns a 429 into an error, which the client does not retry.
+func (r *registry) RoundTrip(request *http.Request) (*http.Response, error) {
+	if r.isLimited.Load() {
+		return nil, errRateLimit
+	}
+	response, err := remote.DefaultTransport.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusTooManyRequests {
+		r.isLimited.Store(true)
+		return nil, errors.Join(errRateLimit, response.Body.Close())
+	}
+	return response, err
+}
+
+// readAll reads the first image alone, so that a limit which is used up already is met only once.
+func (r *registry) readAll(ctx context.Context, requests []*request) {
+	requests[0].answer = r.read(ctx, requests[0])
 	var group errgroup.Group
 	group.SetLimit(imagesAtATime)
-	for i, image := range images {
+	for _, next := range requests[1:] {
 		group.Go(func() error {
-			variants, err := readImage(ctx, image)
-			found[i] = fix.Image{Variants: variants, Err: plainly(err)}
+			next.answer = r.read(ctx, next)
 			return nil
 		})
 	}
 	_ = group.Wait() // Each error is kept with its image.
-	byName := make(map[string]fix.Image, len(images))
-	for i, image := range images {
-		byName[image] = found[i]
-	}
-	return byName
 }
 
-func readImage(ctx context.Context, image string) ([]fix.ImageVariant, error) {
+// read tries each login until one is let in.
+func (r *registry) read(ctx context.Context, image *request) fix.Image {
 	ctx, cancel := context.WithTimeout(ctx, imageTimeout)
 	defer cancel()
-	reference, err := name.ParseReference(image)
-	if err != nil {
-		return nil, errors.New("that is not the name of an image")
+	logins, unreadable := loginsFor(ctx, image.reference.Context())
+	var err error
+	for _, login := range logins {
+		var variants []fix.ImageVariant
+		variants, err = r.readAs(ctx, login, image)
+		if err == nil {
+			return fix.Image{Variants: variants}
+		}
+		if !isDenied(err) {
+			break
+		}
 	}
-	descriptor, err := remote.Get(reference, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
-		remote.WithUserAgent("posture/"+version.String()))
-	if err != nil {
-		return nil, err
+	if isDenied(err) && unreadable != nil {
+		return fix.Image{Err: fmt.Errorf("its registry denies access, and a login cannot be read: %w", unreadable)}
 	}
-	if !descriptor.MediaType.IsIndex() {
-		variant, err := variantOf(descriptor.Image())
-		return []fix.ImageVariant{variant}, err
-	}
-	index, err := descriptor.ImageIndex()
-	if err != nil {
-		return nil, err
-	}
-	return variantsOf(index)
+	return fix.Image{Err: r.plainly(err)}
 }
 
-// variantsOf reads every platform, since a manifest does not say which of them the nodes have.
-func variantsOf(index v1.ImageIndex) ([]fix.ImageVariant, error) {
-	listed, err := index.IndexManifest()
+func (r *registry) readAs(ctx context.Context, login authn.Authenticator, image *request) ([]fix.ImageVariant, error) {
+	puller, err := remote.NewPuller(
+		remote.WithAuth(login), remote.WithTransport(r), remote.WithUserAgent("posture/"+version.String()),
+	)
 	if err != nil {
 		return nil, err
 	}
-	var variants []fix.ImageVariant
-	for _, entry := range listed.Manifests {
-		// Builders list their attestations as images for the platform unknown/unknown.
-		if entry.Platform != nil && entry.Platform.OS == "unknown" {
-			continue
-		}
-		if entry.MediaType.IsIndex() {
-			return nil, errors.New("its index holds another index")
-		}
-		variant, err := variantOf(index.Image(entry.Digest))
-		if err != nil {
-			return nil, err
-		}
-		variants = append(variants, variant)
+	reader := manifestReader{puller: puller, repository: image.reference.Context(), wanted: image.wanted}
+	variants, err := reader.read(ctx, image.reference)
+	if err == nil && len(variants) == 0 {
+		err = errors.New("its registry has no image of that name for a platform that the pod can run on")
 	}
-	return variants, nil
+	return variants, err
 }
 
-func variantOf(image v1.Image, err error) (fix.ImageVariant, error) {
-	if err != nil {
-		return fix.ImageVariant{}, err
+func statusOf(err error) int {
+	if refusal, ok := errors.AsType[*transport.Error](err); ok {
+		return refusal.StatusCode
 	}
-	config, err := image.ConfigFile()
-	if err != nil {
-		return fix.ImageVariant{}, err
-	}
-	return fix.ImageVariant{OS: config.OS, User: config.Config.User}, nil
+	return 0
+}
+
+func isDenied(err error) bool {
+	return statusOf(err) == http.StatusUnauthorized || statusOf(err) == http.StatusForbidden
 }
 
 // plainly words the failures that a user can act on.
-func plainly(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
+func (r *registry) plainly(err error) error {
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("its registry did not answer within %s", imageTimeout)
+	case isDenied(err):
+		return errors.New("its registry denies access: check the name, or log in with docker login or podman login")
+	case statusOf(err) == http.StatusNotFound:
+		return errors.New("its registry does not have it")
+	case r.isLimited.Load():
+		return errRateLimit
+	default:
+		return err
 	}
-	if refusal, ok := errors.AsType[*transport.Error](err); ok {
-		switch refusal.StatusCode {
-		case http.StatusUnauthorized, http.StatusForbidden:
-			return errors.New("its registry denies access: check the name, or log in with docker login or podman login")
-		case http.StatusNotFound:
-			return errors.New("its registry does not have it")
-		}
-	}
-	return err
 }

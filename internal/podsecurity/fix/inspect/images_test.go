@@ -64,7 +64,7 @@ func TestImagesAreReadWithTheUsersCredentials(t *testing.T) {
 	g.Expect(os.WriteFile(filepath.Join(home, "config.json"), []byte(config), 0o600)).To(Succeed())
 	found := inspect.FromRegistries(t.Context(), names)
 	g.Expect(found[names[0]]).To(Equal(fix.Image{Variants: []fix.ImageVariant{{OS: "linux", User: "101"}}}))
-	g.Expect(found[names[1]]).To(Equal(fix.Image{Variants: []fix.ImageVariant{{OS: "linux", User: "nginx"}, {OS: "windows", User: "ContainerUser"}}}))
+	g.Expect(found[names[1]]).To(Equal(fix.Image{Variants: []fix.ImageVariant{{OS: "linux", User: "nginx"}}}))
 	g.Expect(found[names[2]].Err).To(MatchError("its registry does not have it"))
 	g.Expect(found[names[3]].Err).To(MatchError("that is not the name of an image"))
 }

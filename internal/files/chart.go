@@ -44,8 +44,8 @@ func isChartSettings(name string) bool {
 	return slices.Contains(settings, path.Base(name))
 }
 
-// readCharts renders each chart that is not a subchart of another.
-func (r *reader) readCharts(ctx context.Context, files []file) error {
+// planCharts returns each chart that is neither a subchart nor a dependency of another.
+func (r *reader) planCharts(ctx context.Context, files []file) []*standalone {
 	var found []file
 	for _, f := range files {
 		if isChartFile(f.name) || isChartArchive(f) {
@@ -53,11 +53,13 @@ func (r *reader) readCharts(ctx context.Context, files []file) error {
 		}
 	}
 	if len(found) == 0 && len(r.values) > 0 {
-		r.coverage.Warnings = append(r.coverage.Warnings, "--values has no effect, since the files hold no chart")
+		r.coverage.Warnings = append(r.coverage.Warnings, r.valuesFlag()+" has no effect, since the files hold no chart")
 	}
 	// A chart comes before those inside it.
 	depth := func(f file) int { return strings.Count(f.real, string(filepath.Separator)) }
 	slices.SortStableFunc(found, func(a, b file) int { return cmp.Compare(depth(a), depth(b)) })
+	var charts []*standalone
+	isDependency := map[string]bool{}
 	for _, main := range found {
 		_, isSubchart := r.claimed[main.real]
 		if isSubchart && !main.isTop {
@@ -66,21 +68,32 @@ func (r *reader) readCharts(ctx context.Context, files []file) error {
 		unit := r.newChart(main)
 		r.charts = append(r.charts, unit.real)
 		r.claim(main.real, !main.isExcluded)
-		parts, err := unit.chartFiles()
+		chart := &standalone{Unit: unit, file: main, isOpaque: unit.IsArchive()}
+		parts, _ := unit.chartFiles(ctx) // Its render reports a failure.
 		for _, part := range parts {
+			chart.isOpaque = chart.isOpaque || strings.HasSuffix(part.Name, ".tgz")
 			resolved, err := RealPath(unit.nameInChart(part.Name))
-			if err == nil && partOfChart.MatchString(part.Name) {
+			if err == nil && partOfChart.MatchString(part.Name) && !unit.IsArchive() {
+				chart.texts = append(chart.texts, resolved)
 				r.claim(resolved, !main.isExcluded)
 			}
 		}
 		if main.isExcluded {
 			continue
 		}
-		if err := r.renders.add(ctx, unit.prepareChart(parts, err)); err != nil {
-			return err
+		charts = append(charts, chart)
+		for _, path := range unit.uses {
+			isDependency[path] = isDependency[path] || path != main.real
 		}
 	}
-	return nil
+	return slices.DeleteFunc(charts, func(s *standalone) bool { return isDependency[s.file.real] && !s.file.isTop })
+}
+
+func (r *reader) valuesFlag() string {
+	if r.values[0].File == "" {
+		return "--set"
+	}
+	return "--values"
 }
 
 // newChart returns the unit of a chart that nothing deploys. Its release has the name that `helm template` gives.
@@ -103,6 +116,11 @@ func (u *Unit) nameInChart(name string) string {
 	if name == "" || u.IsArchive() {
 		return u.main
 	}
+	for mount := name; mount != "." && mount != "/"; mount = path.Dir(mount) {
+		if dir, isMounted := u.mounts[mount]; isMounted {
+			return filepath.Join(dir, filepath.FromSlash(name[len(mount):]))
+		}
+	}
 	return filepath.Join(u.Path, filepath.FromSlash(name))
 }
 
@@ -118,17 +136,28 @@ func (u *Unit) chartRequest(files []*helm.File) (*helm.Request, error) {
 	}
 	values := slices.Clone(u.Values)
 	for i, layer := range values {
-		if text, isEdited := u.Edited[layer.File]; isEdited {
+		if text, isEdited := u.Edited[layer.File]; isEdited && layer.Find == nil {
 			values[i].Text = text
 		}
 	}
-	return &helm.Request{Files: files, Release: u.Release, Values: values, Keys: u.keys}, nil
+	if u.release.DropsDefaults {
+		files = slices.DeleteFunc(slices.Clone(files), func(f *helm.File) bool { return f.Name == "values.yaml" })
+	}
+	capabilities := u.release.Capabilities
+	capabilities.KubeVersion = cmp.Or(capabilities.KubeVersion, u.run.capabilities.KubeVersion)
+	if len(capabilities.APIVersions) == 0 {
+		capabilities.APIVersions = u.run.capabilities.APIVersions
+	}
+	return &helm.Request{
+		Files: files, Release: u.Release, Values: values, Keys: u.keys,
+		Capabilities: capabilities, SkipsSchema: u.release.SkipsSchema,
+	}, nil
 }
 
 // RenderChart returns a chart's values and templates, and its output as text.
 func (u *Unit) RenderChart(ctx context.Context, workers *worker.Pool) (*helm.Rendering, error) {
 	again := *u // Reading notes the files.
-	files, err := again.chartFiles()
+	files, err := again.chartFiles(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -149,19 +178,16 @@ func (u *Unit) prepareChart(files []*helm.File, err error) render {
 		return finished(failure(u.describeFailedChart(files, err)))
 	}
 	return func(ctx context.Context, workers *worker.Pool) (results, error) {
-		rendering, err := workers.RenderChart(ctx, request, worker.ChartLimits(request))
+		all, err := u.renderRelease(ctx, workers, request)
+		for _, renderer := range u.release.PostRenderers {
+			if err == nil {
+				all, err = u.postRender(ctx, workers, renderer, all)
+			}
+		}
 		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
 			return failure(u.describeFailedChart(files, fault)), nil
 		}
-		if err != nil {
-			return nil, err
-		}
-		u.keys = rendering.Keys
-		rendering.Outputs = slices.DeleteFunc(rendering.Outputs, func(output *helm.Output) bool {
-			return output.Template != "" && u.filter.exclusions.cover(u.nameInChart(output.Template))
-		})
-		origin := helm.Origin{NameOf: u.nameInChart, IsArchive: u.IsArchive(), Values: request.Values}
-		return rendering.Objects(u.objectReader(), origin), nil
+		return replay(all), err
 	}
 }
 
@@ -175,7 +201,7 @@ func (u *Unit) describeFailedChart(files []*helm.File, err error) NotJudged {
 			err = cmp.Or(object.FindSyntaxError(u.nameInChart(f.Name), f.Data), err)
 		}
 	}
-	return u.notJudged(oneLine(err.Error()))
+	return u.notJudged(oneLine(err.Error())).Because(err)
 }
 
 func isRunaway(err error) bool {

@@ -1,5 +1,12 @@
 package files
 
+import (
+	"cmp"
+	"slices"
+
+	"github.com/posture-operator/posture/internal/files/fetch"
+)
+
 // Coverage says how much of the input has an answer.
 type Coverage struct {
 	NotJudged []NotJudged
@@ -7,10 +14,15 @@ type Coverage struct {
 	Objects  int
 	Files    FileCounts
 	Warnings []string
+	// Resolved says which versions the ranges and branches of fetched sources came to.
+	Resolved []Resolved
 
 	exclusions *exclusions
 	listed     map[NotJudged]bool
 }
+
+// Resolved says which version a range, a branch or a tag came to.
+type Resolved = fetch.Resolved
 
 // FileCounts accounts for every file under the given paths.
 type FileCounts struct {
@@ -32,3 +44,22 @@ func (c *Coverage) Add(n NotJudged) {
 
 // Excludes reports whether a file, or a directory above it, is left out by a pattern.
 func (c *Coverage) Excludes(name string) bool { return c.exclusions.cover(name) }
+
+// Sort puts what is not judged in the order of its places.
+func (c *Coverage) Sort() {
+	slices.SortStableFunc(c.NotJudged, func(a, b NotJudged) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+}
+
+// Of returns a copy that lists only what is not judged in one destination.
+func (c *Coverage) Of(destination string) *Coverage {
+	own := *c
+	own.NotJudged, own.listed = []NotJudged{}, map[NotJudged]bool{}
+	for _, n := range c.NotJudged {
+		if n.Destination == destination {
+			own.Add(n)
+		}
+	}
+	return &own
+}

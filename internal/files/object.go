@@ -14,6 +14,8 @@ type (
 	Place = object.Place
 	// NotJudged is a file, an object or a part of one that has no answer.
 	NotJudged = object.NotJudged
+	// Deployment says where objects go, and what takes them there.
+	Deployment = object.Deployment
 	// Decoder decodes objects, and keeps warnings about their blemishes.
 	Decoder = object.Decoder
 )

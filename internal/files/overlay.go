@@ -54,8 +54,12 @@ func (r *overlayReader) read(path string) ([]byte, error) {
 	return raw, err
 }
 
-func (r *overlayReader) load(unit *Unit) *kustomize.Kustomization {
+func (r *overlayReader) load(ctx context.Context, unit *Unit) *kustomize.Kustomization {
 	r.unit = unit
+	r.graph.Remote = func(url string) (string, error) { return unit.run.sources.Remote(ctx, url) }
+	if unit.plan != nil {
+		return r.graph.LoadAmended(unit.real, unit.plan.Overlay)
+	}
 	return r.graph.Load(unit.real)
 }
 
@@ -67,21 +71,22 @@ func (r *overlayReader) text(unit *Unit, path string) object.Span {
 	return text
 }
 
-// readOverlays builds each kustomization that no other builds on.
-func (r *reader) readOverlays(ctx context.Context, files []file) error {
+// planOverlays returns each kustomization that no other builds on, or that the user has named.
+func (r *reader) planOverlays(ctx context.Context, files []file) []*standalone {
 	type overlay struct {
 		*kustomize.Kustomization
 
 		unit *Unit
+		file file
 	}
 	var found []overlay
-	source, isUsed := newOverlayReader(), map[*kustomize.Kustomization]bool{}
+	isUsed := map[*kustomize.Kustomization]bool{}
 	for _, f := range files {
 		if !isKustomizationFile(f.name) || r.claimed[f.real] {
 			continue
 		}
 		unit := r.newUnit(Kustomization, f)
-		k := source.load(unit)
+		k := r.overlays.load(ctx, unit)
 		r.claim(f.real, !f.isExcluded)
 		if f.isExcluded {
 			for _, path := range k.Files {
@@ -89,72 +94,104 @@ func (r *reader) readOverlays(ctx context.Context, files []file) error {
 			}
 			continue
 		}
-		found = append(found, overlay{k, unit})
+		found = append(found, overlay{k, unit, f})
 		for _, used := range k.All()[1:] {
 			isUsed[used] = true
 		}
 	}
 	// The outermost come first. What none of them reaches is in a cycle, and building it says so.
-	outermost := slices.DeleteFunc(slices.Clone(found), func(o overlay) bool { return isUsed[o.Kustomization] })
+	isNamed := func(o overlay) bool { return o.file.isTop && !o.IsComponent() }
+	outermost := slices.DeleteFunc(slices.Clone(found), func(o overlay) bool {
+		return isUsed[o.Kustomization] && !isNamed(o)
+	})
+	var overlays []*standalone
 	isReached := map[*kustomize.Kustomization]bool{}
-	for _, o := range slices.Concat(outermost, found) {
-		if isReached[o.Kustomization] {
+	for i, o := range slices.Concat(outermost, found) {
+		if i >= len(outermost) && isReached[o.Kustomization] {
 			continue
 		}
+		s := &standalone{Unit: o.unit, file: o.file}
+		s.file.real = o.File
 		for _, part := range o.All() {
 			isReached[part] = true
-			for _, path := range part.Files {
-				r.claim(path, true)
+			s.texts = append(s.texts, part.Files...)
+			for _, chart := range part.Charts {
+				s.isOpaque = true
+				r.isInflated[filepath.Join(chart.Dir, "Chart.yaml")] = true
 			}
 		}
-		if err := r.renders.add(ctx, o.unit.prepareOverlay(source)); err != nil {
-			return err
+		for _, path := range s.texts {
+			r.claim(path, true)
 		}
+		overlays = append(overlays, s)
 	}
-	return nil
+	return overlays
 }
 
-func (u *Unit) prepareOverlay(source *overlayReader) render {
-	k := source.load(u)
-	u.Files = nil
+func (u *Unit) prepareOverlay(ctx context.Context, source *overlayReader) render {
+	k := source.load(ctx, u)
+	u.Files, u.uses = nil, nil
 	for _, part := range k.All() {
-		for _, path := range part.Files {
-			u.Files = append(u.Files, u.nameOf(path))
-		}
+		u.uses = append(u.uses, part.Files...)
 	}
+	for _, path := range u.uses {
+		if err := u.checkInTree(path); err != nil {
+			return finished(failure(u.notJudged(err.Error())))
+		}
+		u.Files = append(u.Files, u.nameOf(path))
+	}
+	charts, err := u.prepareCharts(ctx, source, k)
 	u.Files = words.SortedSet(u.Files)
-
+	if err != nil {
+		return finished(failure(u.notJudged(oneLine(err.Error())).Because(err)))
+	}
 	request, err := source.graph.Request(k)
 	if err != nil {
 		return finished(failure(u.describeFailedBuild(source, k, err)))
 	}
 	return func(ctx context.Context, workers *worker.Pool) (results, error) {
-		built, err := workers.BuildOverlay(ctx, request, worker.OverlayLimits(request))
-		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
-			return failure(u.describeFailedBuild(source, k, fault)), nil
-		}
+		supplied, faults, err := u.inflate(ctx, workers, charts)
 		if err != nil {
 			return nil, err
 		}
-		return u.overlayObjects(source, k, built), nil
+		for path, objects := range supplied {
+			request.Supply(path, objects)
+		}
+		origin := kustomize.Origin{
+			File:     u.main,
+			NameOf:   u.nameOf,
+			Text:     func(path string) object.Span { return source.text(u, path) },
+			Parsed:   &source.parsed,
+			Supplied: supplied,
+		}
+		built, err := u.build(ctx, workers, k, request, origin)
+		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
+			return replay(append(faults, result{fault: unitFault{u.describeFailedBuild(source, k, fault)}})), nil
+		}
+		if k.IsComponent() && slices.ContainsFunc(k.All(), (*kustomize.Kustomization).Transforms) {
+			const reason = "it is a component that no overlay here uses, so what its patches do is not known"
+			faults = append(faults, result{fault: u.notJudged(reason)})
+		}
+		return replay(append(faults, built...)), err
 	}
 }
 
-func (u *Unit) overlayObjects(source *overlayReader, k *kustomize.Kustomization, built []kustomize.Built) results {
-	origin := kustomize.Origin{
-		File:   u.main,
-		NameOf: u.nameOf,
-		Text:   func(path string) object.Span { return source.text(u, path) },
-		Parsed: &source.parsed,
-	}
-	return func(yield func(Object, error) bool) {
-		const reason = "it is a component that no overlay here uses, so what its patches do is not known"
-		isUnused := k.IsComponent() && slices.ContainsFunc(k.All(), (*kustomize.Kustomization).Transforms)
-		if isUnused && !yield(Object{}, u.notJudged(reason)) {
-			return
+// build returns the objects of a kustomization. A fault of the build is a *worker.Failure.
+func (u *Unit) build(
+	ctx context.Context, workers *worker.Pool, k *kustomize.Kustomization, request *kustomize.Request,
+	origin kustomize.Origin,
+) ([]result, error) {
+	built, err := workers.BuildOverlay(ctx, request, worker.OverlayLimits(request))
+	if err == nil && !k.Attribute(built, u, origin) {
+		request, err = request.Traced(k)
+		if err == nil {
+			built, err = workers.BuildOverlay(ctx, request, worker.OverlayLimits(request))
 		}
-		k.Objects(built, u.objectReader(), origin)(yield)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return collect(k.Objects(built, u.objectReader(), origin)), nil
 }
 
 // describeFailedBuild prefers a syntax error with its line to kustomize's own message.
@@ -178,9 +215,9 @@ func (u *Unit) describeFailedBuild(source *overlayReader, k *kustomize.Kustomiza
 		return u.notJudged("kustomize cannot build it: " + oneLine(u.withNames(err.Error())))
 	}
 	if problem.File != k.File {
-		return u.notJudged("in " + u.nameOf(problem.File) + ": " + oneLine(problem.Reason))
+		return u.notJudged("in " + u.nameOf(problem.File) + ": " + oneLine(problem.Reason)).Because(err)
 	}
-	fault := u.notJudged(oneLine(problem.Reason))
+	fault := u.notJudged(oneLine(problem.Reason)).Because(err)
 	fault.Line, fault.Column = findEntry(source.text(u, k.File), problem.Entry)
 	return fault
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/posture-operator/posture/internal/files/object"
 )
 
+const noJsonnet = "posture does not run Jsonnet: judge what it prints"
+
 // maxFaults is how many broken documents of one file are listed before the rest of it is given up.
 const maxFaults = 20
 
@@ -55,10 +57,9 @@ func opensAsManifest(name string) bool {
 }
 
 // readPlain reads a file that belongs to no chart and no kustomization.
-func (r *reader) readPlain(f file, stdin io.Reader) error {
-	unit := &Unit{Kind: PlainFile, Path: f.name, Files: []string{f.name}, filter: r.filter, real: f.real, main: f.name}
+func (r *reader) readPlain(unit *Unit, f file) error {
 	if f.isNamed {
-		return r.readNamed(unit, stdin)
+		return r.readNamed(unit)
 	}
 	reason := whyUnreadable(f)
 	if reason != "" {
@@ -90,7 +91,7 @@ func whyUnreadable(f file) string {
 	case f.problem != nil:
 		return f.problem.Error()
 	case filepath.Ext(base) == ".jsonnet":
-		return "posture does not run Jsonnet: judge what it prints"
+		return noJsonnet
 	case helmfileName.MatchString(base):
 		return "posture does not run Helmfile: judge what helmfile template prints"
 	case !hasManifestName(base) && templateName.MatchString(base) && filepath.Ext(base) != ".md":
@@ -103,32 +104,20 @@ func whyUnreadable(f file) string {
 }
 
 // readNamed reads a file that the user named, which has to be a manifest.
-func (r *reader) readNamed(unit *Unit, stdin io.Reader) error {
-	var (
-		raw  []byte
-		text object.Span
-		err  error
-	)
-	if unit.real == "-" {
-		raw, err = readAll(stdin)
-	} else {
-		raw, err = readFile(unit.Path)
-	}
+func (r *reader) readNamed(unit *Unit) error {
+	var text object.Span
+	raw, err := unit.readFile(unit.Path)
 	if err == nil {
 		text, err = object.ToText(unit.Path, raw)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", unit.Path, err)
 	}
-	info, err := os.Stat(unit.real)
-	if unit.real == "-" || err != nil || !info.Mode().IsRegular() {
-		unit.piped = text.Text
-	}
 	r.coverage.Files.Read++
 	for one, err := range unit.parse(text) {
 		if err == nil {
 			r.coverage.Objects++
-			err = r.visit(one)
+			err = r.offer(one)
 		}
 		if err := r.list(err, true); err != nil {
 			return err
@@ -152,7 +141,7 @@ func (r *reader) readFound(unit *Unit, text object.Span) error {
 			}
 		} else if err == nil {
 			objects++
-			if err := r.list(r.visit(one), false); err != nil {
+			if err := r.list(r.offer(one), false); err != nil {
 				return err
 			}
 		} else {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/worker"
 )
@@ -21,8 +22,18 @@ type Input struct {
 	// Paths are files, directories, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
-	// Values are files that override the values of every chart, the last one most.
+	// Values are files that override the values of every chart that nothing deploys, the last one most.
 	Values []string
+	// Set are values as Helm's --set takes them. They are stronger than the files.
+	Set []string
+	// Capabilities are those of every chart whose deployer names none.
+	Capabilities helm.Capabilities
+	// FollowsDeployers puts what the objects of Flux and Argo CD deploy in their place.
+	FollowsDeployers bool
+	// Repositories say where a Git repository is checked out: URL for the work tree of the first path, or URL=DIR.
+	Repositories []string
+	// Fetch allows the network for the sources that are not checked out.
+	Fetch bool
 	// Exclude are patterns of paths that are neither read on their own nor listed as not judged.
 	Exclude []string
 	// Namespace is the one that charts are rendered for. It is "default" if empty.
@@ -35,67 +46,116 @@ type Input struct {
 
 // reader is one run of Read.
 type reader struct {
-	filter filter
+	*run
+
 	// namespace and values are those of every chart.
 	namespace string
 	values    []ValuesLayer
 
-	renders  renderQueue
+	workers  *worker.Pool
+	overlays *overlayReader
 	visit    func(Object) error
 	coverage *Coverage
 	// claimed holds the real paths of the files that belong to a chart or a kustomization, and whether that was read.
 	claimed map[string]bool
 	// charts are the real paths of their directories.
 	charts []string
+	// isInflated holds the Chart.yaml of each one that a kustomization renders.
+	isInflated map[string]bool
+	// isFollowed is true while the objects in hand have been searched for deployers.
+	isFollowed bool
 }
 
-// Read calls visit with each object: those of charts, then those of kustomizations, then those of the other files in
-// the order given. The items of a List and the objects of a Template count as objects.
+// Read calls visit with each object: those that are deployed, those of charts, those of kustomizations, and then those
+// of the other files in the order given. The items of a List and the objects of a Template count as objects.
 //
 // If visit returns a NotJudged, that is listed in the coverage. So is an error from one of Object's methods, and any
 // fault in the files, but in a plain file that Paths names these end the read. Any other error does too.
 func Read(ctx context.Context, in Input, visit func(Object) error) (*Coverage, error) {
-	excluded := &exclusions{patterns: in.Exclude, roots: in.Paths}
-	r := reader{
-		filter:    filter{withoutKind: in.WithoutKind, exclusions: excluded},
-		namespace: cmp.Or(in.Namespace, "default"),
-		visit:     visit,
-		coverage:  &Coverage{NotJudged: []NotJudged{}, exclusions: excluded, listed: map[NotJudged]bool{}},
-		claimed:   map[string]bool{},
+	shared, err := newRun(in)
+	if err != nil {
+		return nil, err
 	}
-	if err := r.readValues(in.Values); err != nil {
+	r := reader{
+		run:        shared,
+		namespace:  cmp.Or(in.Namespace, "default"),
+		workers:    in.Workers,
+		overlays:   newOverlayReader(),
+		visit:      visit,
+		coverage:   &Coverage{NotJudged: []NotJudged{}, exclusions: shared.exclusions, listed: map[NotJudged]bool{}},
+		claimed:    map[string]bool{},
+		isInflated: map[string]bool{},
+	}
+	if r.workers == nil {
+		r.workers = worker.NewPool()
+		defer r.workers.Close()
+	}
+	if err := r.readValues(in.Values, in.Set); err != nil {
 		return nil, err
 	}
 	files, err := walk(in.Paths, r.coverage)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readRendered(ctx, in.Workers, files); err != nil {
+	if err := r.readFiles(ctx, files, in.Stdin); err != nil {
 		return nil, err
 	}
-	for _, f := range files {
-		wasRead, isClaimed := r.claimed[f.real]
-		switch {
-		case f.isExcluded || isClaimed && !wasRead:
-			r.coverage.Files.Excluded++
-		case isClaimed:
-			r.coverage.Files.Read++
-		default:
-			if err := r.readPlain(f, in.Stdin); err != nil {
-				return nil, err
-			}
+	r.coverage.Sort()
+	r.coverage.Resolved = r.sources.Cache.Resolved()
+	r.coverage.Warnings = append(r.coverage.Warnings, r.exclusions.warnings()...)
+	return r.coverage, nil
+}
+
+func (r *reader) readFiles(ctx context.Context, files []file, stdin io.Reader) error {
+	charts := r.planCharts(ctx, files)
+	overlays := r.planOverlays(ctx, files)
+	charts = slices.DeleteFunc(charts, func(s *standalone) bool { return r.isInflated[s.file.real] && !s.file.isTop })
+	plain, err := r.planPlain(files, stdin)
+	if err != nil {
+		return err
+	}
+	followed, err := r.follow(ctx, slices.Concat(charts, overlays, plain))
+	if err != nil {
+		return err
+	}
+	for _, d := range followed.deployed {
+		if err := r.visitAll(d.deployment(), d.results); err != nil {
+			return err
 		}
 	}
-	slices.SortStableFunc(r.coverage.NotJudged, func(a, b NotJudged) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
-	r.coverage.Warnings = append(r.coverage.Warnings, excluded.warnings()...)
-	return r.coverage, nil
+	isDeployed := func(s *standalone) bool { return len(followed.users[s.file.real]) > 0 }
+	if err := r.readRendered(ctx, slices.DeleteFunc(slices.Concat(charts, overlays), isDeployed)); err != nil {
+		return err
+	}
+	for _, s := range plain {
+		if isDeployed(s) {
+			r.claim(s.file.real, true)
+			continue
+		}
+		r.isFollowed = s.isRead
+		if err := r.readPlain(s.Unit, s.file); err != nil {
+			return err
+		}
+	}
+	r.countClaimed(files)
+	return nil
+}
+
+// countClaimed counts the files that were not read on their own.
+func (r *reader) countClaimed(files []file) {
+	for _, f := range files {
+		wasRead, isClaimed := r.claimed[f.real]
+		if f.isExcluded || isClaimed && !wasRead {
+			r.coverage.Files.Excluded++
+		} else if isClaimed {
+			r.coverage.Files.Read++
+		}
+	}
 }
 
 // ReadText visits the objects in a text, such as a value of a ConfigMap. Any fault in it is an error.
 func ReadText(name, text string, visit func(Object) error) error {
-	unit := &Unit{Kind: PlainFile, Path: name, main: name, piped: []byte(text)}
+	unit := &Unit{Kind: PlainFile, Path: name, run: &run{}, main: name, piped: []byte(text)}
 	for one, err := range unit.plainObjects() {
 		if err == nil {
 			err = visit(one)
@@ -113,39 +173,66 @@ func (r *reader) claim(resolved string, wasRead bool) {
 
 // newUnit returns the chart or the kustomization that a file stands for.
 func (r *reader) newUnit(kind UnitKind, main file) *Unit {
-	unit := &Unit{Kind: kind, Path: filepath.Dir(main.name), filter: r.filter, main: main.name}
+	unit := &Unit{Kind: kind, Path: filepath.Dir(main.name), run: r.run, main: main.name}
 	unit.real, _ = RealPath(unit.Path) // The directory was read a moment ago.
 	return unit
 }
 
-// readRendered visits the objects of the charts and the kustomizations. No render outlives it.
-func (r *reader) readRendered(ctx context.Context, workers *worker.Pool, files []file) error {
-	if workers == nil {
-		workers = worker.NewPool()
-		defer workers.Close()
+// readRendered visits the objects of charts and kustomizations.
+func (r *reader) readRendered(ctx context.Context, all []*standalone) error {
+	var unread []*Unit
+	for _, s := range all {
+		if !s.isRead {
+			unread = append(unread, s.Unit)
+		} else if err := r.visitAll(s.Deployment, s.results); err != nil {
+			return err
+		}
 	}
-	r.renders.workers = workers
-	r.renders.visit = r.visitRendered
-	defer r.renders.running.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	if err := r.readCharts(ctx, files); err != nil {
-		return err
-	}
-	if err := r.readOverlays(ctx, files); err != nil {
-		return err
-	}
-	return r.renders.visitUntil(0)
+	r.isFollowed = false
+	return r.renderEach(ctx, unread, func(unit *Unit, one result) error {
+		return r.visitResult(unit.Deployment, unit.deliver(one))
+	})
 }
 
-// visitRendered takes an object of a chart or a kustomization, or a fault in one.
-func (r *reader) visitRendered(one Object, err error) error {
-	if err == nil {
-		r.coverage.Objects++
-		err = r.visit(one)
+// visitAll takes results whose deployers have been followed.
+func (r *reader) visitAll(deployment Deployment, results []result) error {
+	r.isFollowed = true
+	for _, one := range results {
+		if err := r.visitResult(deployment, one); err != nil {
+			return err
+		}
 	}
-	return r.list(err, false)
+	return nil
+}
+
+// visitResult takes an object of a unit, or a fault in it.
+func (r *reader) visitResult(deployment Deployment, one result) error {
+	if one.fault == nil {
+		r.coverage.Objects++
+		return r.list(r.offer(one.object), false)
+	}
+	fault, isFault := object.AsNotJudged(one.fault)
+	if !isFault {
+		return r.list(one.fault, false)
+	}
+	// The render may have been made for another deployment, or before the destination was known.
+	if deployment != (Deployment{}) {
+		fault.Deployment = deployment
+	}
+	r.coverage.Add(fault)
+	return nil
+}
+
+// offer visits an object, unless what it deploys stands in its place.
+func (r *reader) offer(one Object) error {
+	switch {
+	case !r.follows(one):
+		return r.visit(one)
+	case r.isFollowed:
+		return nil
+	default:
+		return one.NotJudged("", "its text does not show that it deploys something, so it was not followed")
+	}
 }
 
 // list adds what an error says to the coverage, or returns it if it ends the read.
@@ -167,8 +254,8 @@ func (r *reader) list(err error, isNamed bool) error {
 	return nil
 }
 
-// readValues reads the files of --values, in which a fault is an error.
-func (r *reader) readValues(names []string) error {
+// readValues reads --values and --set, in which a fault is an error.
+func (r *reader) readValues(names, assignments []string) error {
 	for _, name := range names {
 		raw, err := readFile(name)
 		if err != nil {
@@ -182,6 +269,13 @@ func (r *reader) readValues(names []string) error {
 		if resolved, err := RealPath(name); err == nil {
 			r.claim(resolved, true)
 		}
+	}
+	for _, assignment := range assignments {
+		layer := ValuesLayer{Text: []byte(assignment), Syntax: helm.Set}
+		if _, err := layer.Parse(); err != nil {
+			return fmt.Errorf("--set %s: %w", assignment, err)
+		}
+		r.values = append(r.values, layer)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"path/filepath"
 
+	"github.com/posture-operator/posture/internal/files/gitops"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/worker"
@@ -33,27 +34,36 @@ type Unit struct {
 	// Edited takes the place of the disk for some files, which need not exist there. It holds them by name.
 	Edited map[string][]byte
 
+	// Deployment says where its objects go. A unit that nothing deploys may have a destination too.
+	Deployment
+	// plan is set for a unit that is deployed, and tree if its files must stay in one.
+	plan *gitops.Deployment
+	tree string
+	// place is where a person would change what comes from files that they cannot edit. It may be nil.
+	place func() Place
+
 	// Release is the name and the namespace that a chart is rendered for.
 	Release helm.Release
 	// Values override a chart's own, the last one most.
 	Values []ValuesLayer
 	// keys are those that a chart generated when it was first rendered. Each later render gets the same.
 	keys helm.Keys
+	// release has the rest of a chart's settings.
+	release gitops.Release
+	// mounts holds the names of the dependencies that are not in a chart's charts/, by the paths that they get there.
+	mounts map[string]string
 
 	// Files are all that it read.
 	Files []string
 
-	filter filter
+	// uses are the real paths of those which are not to be judged on their own because of it.
+	uses []string
+
+	run *run
 	// real is Path without links, and main is the file that stands for the unit, such as Chart.yaml.
 	real, main string
 	// piped is the content of a file that cannot be read twice.
 	piped []byte
-}
-
-// filter says which parts of a unit are wanted.
-type filter struct {
-	withoutKind bool
-	exclusions  *exclusions
 }
 
 // results yields objects, and faults that object.AsNotJudged understands.
@@ -73,7 +83,7 @@ func (u *Unit) WithEdits(edited map[string][]byte) *Unit {
 // Read reads or renders the unit afresh. An error is never a fault of the input.
 func (u *Unit) Read(ctx context.Context, workers *worker.Pool) ([]Object, []NotJudged, error) {
 	again := *u // Reading notes the files and the keys.
-	all, err := again.prepare()(ctx, workers)
+	all, err := again.prepare(ctx, newOverlayReader())(ctx, workers)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,27 +92,31 @@ func (u *Unit) Read(ctx context.Context, workers *worker.Pool) ([]Object, []NotJ
 		faults  []NotJudged
 	)
 	for one, err := range all {
-		if err == nil {
-			objects = append(objects, one)
+		r := again.deliver(result{one, err})
+		if r.fault == nil {
+			if !u.run.follows(r.object) {
+				objects = append(objects, r.object)
+			}
 			continue
 		}
-		fault, isFault := object.AsNotJudged(err)
+		fault, isFault := object.AsNotJudged(r.fault)
 		if !isFault {
-			return nil, nil, err
+			return nil, nil, r.fault
 		}
 		faults = append(faults, fault)
 	}
 	return objects, faults, nil
 }
 
-func (u *Unit) prepare() render {
+func (u *Unit) prepare(ctx context.Context, overlays *overlayReader) render {
 	switch u.Kind {
 	case Chart:
-		return u.prepareChart(u.chartFiles())
+		return u.prepareChart(u.chartFiles(ctx))
 	case Kustomization:
-		return u.prepareOverlay(newOverlayReader())
+		return u.prepareOverlay(ctx, overlays)
 	default:
-		return finished(u.plainObjects())
+		u.uses = []string{u.real}
+		return func(context.Context, *worker.Pool) (results, error) { return u.plainObjects(), nil }
 	}
 }
 
@@ -112,10 +126,13 @@ func finished(all results) render {
 }
 
 func failure(fault NotJudged) results {
-	return func(yield func(Object, error) bool) { yield(Object{}, fault) }
+	return func(yield func(Object, error) bool) { yield(Object{}, unitFault{fault}) }
 }
 
 func (u *Unit) plainObjects() results {
+	if u.plan != nil && filepath.Ext(u.Path) == ".jsonnet" {
+		return failure(u.notJudged(noJsonnet))
+	}
 	raw, err := u.readFile(u.Path)
 	if err != nil {
 		return failure(u.notJudged(err.Error()))
@@ -139,7 +156,7 @@ func (u *Unit) readFile(name string) ([]byte, error) {
 }
 
 func (u *Unit) objectReader() object.Reader {
-	return object.Reader{Unit: u, WithoutKind: u.filter.withoutKind}
+	return object.Reader{Unit: u, WithoutKind: u.run.withoutKind}
 }
 
 func (u *Unit) parse(text object.Span) results {
@@ -158,6 +175,7 @@ func UnitOf(source *Source) *Unit {
 // notJudged speaks of the unit as a whole.
 func (u *Unit) notJudged(reason string) NotJudged {
 	n := object.NotJudgedAt(fieldpath.Position{File: u.main}, reason)
+	n.Deployment = u.Deployment
 	if u.Kind != PlainFile {
 		n.Kind, n.Name = string(u.Kind), u.Path
 	}
@@ -166,6 +184,9 @@ func (u *Unit) notJudged(reason string) NotJudged {
 
 // nameOf returns the name in answers of a file that the unit leads to.
 func (u *Unit) nameOf(resolved string) string {
+	if u.plan != nil || u.run.sources.Cache.Holds(resolved) {
+		return u.run.nameOf(resolved)
+	}
 	relative, err := filepath.Rel(u.real, resolved)
 	if err != nil {
 		return resolved

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ const inOneCell = 100
 func (a answer) csv() [][]string {
 	header := []string{
 		"kind", "name", "policy", "state", "present", "needed", "cause", "target", "version",
-		"blocker_count", "blockers", "places", "exception",
+		"blocker_count", "blockers", "places", "exception", "destination",
 	}
 	rows := [][]string{header}
 	add := func(cells map[string]string) {
@@ -38,6 +39,7 @@ func (a answer) csv() [][]string {
 		cells := map[string]string{
 			"kind":          "Namespace",
 			"name":          n.Name,
+			"destination":   n.Destination,
 			"policy":        n.Sync.Policy,
 			"state":         n.Sync.Reason,
 			"present":       string(n.Present),
@@ -65,10 +67,19 @@ func (a answer) csv() [][]string {
 	}
 	for _, n := range a.NotJudged {
 		at := fieldpath.Position{File: n.File, Line: n.Line, Column: n.Column}
-		add(map[string]string{"kind": "NotJudged", "name": n.Subject(), "cause": n.Reason, "places": overview.Describe(at)})
+		add(map[string]string{
+			"kind": "NotJudged", "name": n.Subject(), "cause": n.Reason, "places": overview.Describe(at),
+			"destination": n.Destination,
+		})
 	}
 	for _, unread := range a.Unread() {
 		add(map[string]string{"kind": "NotJudged", "name": unread, "cause": "it could not be read"})
+	}
+	hasDestination := func(row []string) bool { return row[len(header)-1] != "" }
+	if !slices.ContainsFunc(rows[1:], hasDestination) {
+		for i := range rows {
+			rows[i] = rows[i][:len(header)-1]
+		}
 	}
 	return rows
 }

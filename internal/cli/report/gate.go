@@ -32,19 +32,22 @@ func gates() []gate { return []gate{gateBlockers, gateDrift, gateBaseline, gateP
 // gatekeeper holds an answer against gates. A gate passes only if it had something to check, and could check all of it.
 type gatekeeper struct {
 	answer
-	inventory *assess.Inventory
-	now       time.Time
+	// inventories holds that of each destination.
+	inventories map[string]*assess.Inventory
+	now         time.Time
 
 	// failed, unknown and warnings are sentences.
 	failed, unknown, warnings []string
 }
 
 // check returns what the gates found as an error, and what to warn of.
-func (a answer) check(gates []gate, inventory *assess.Inventory, now time.Time) (warnings []string, err error) {
+func (a answer) check(
+	gates []gate, inventories map[string]*assess.Inventory, now time.Time,
+) (warnings []string, err error) {
 	if len(gates) == 0 {
 		return nil, nil
 	}
-	k := gatekeeper{answer: a, inventory: inventory, now: now}
+	k := gatekeeper{answer: a, inventories: inventories, now: now}
 	namespaces := a.Where(func(n overview.Namespace) bool { return !n.IsPlatform })
 	for _, g := range gates {
 		if g == gateTLS {
@@ -108,12 +111,12 @@ func (k *gatekeeper) checkNamespaces(g gate, namespaces []overview.Namespace) {
 	for _, n := range namespaces {
 		switch {
 		case k.fails(g, n):
-			failing = append(failing, n.Name)
+			failing = append(failing, n.Title())
 		case n.Needed == "" && n.Source == v1alpha1.SourceSCC && (g != gateBlockers || n.Target == ""):
-			undecided = append(undecided, n.Name)
+			undecided = append(undecided, n.Title())
 		case g == gateBlockers && k.About.Filter.Level == "" && !n.HasOutsideTarget():
 			if n.Needed != "" && k.hasAnythingFor(g, n) {
-				untargeted = append(untargeted, n.Name)
+				untargeted = append(untargeted, n.Title())
 			}
 		case k.hasAnythingFor(g, n):
 			checked++
@@ -154,7 +157,8 @@ func (k *gatekeeper) whyNoneWasChecked(namespaces []overview.Namespace) string {
 // hasAnythingFor is false for a namespace of which files hold too little. In a cluster, an empty one is known to be
 // empty.
 func (k *gatekeeper) hasAnythingFor(g gate, n overview.Namespace) bool {
-	return k.Files == nil || len(k.inventory.Facts(n.Name).Workloads) > 0 || g != gateBlockers && n.Needed != ""
+	inventory := k.inventories[n.Destination]
+	return k.Files == nil || len(inventory.Facts(n.Name).Workloads) > 0 || g != gateBlockers && n.Needed != ""
 }
 
 func (k *gatekeeper) fails(g gate, n overview.Namespace) bool {
@@ -174,14 +178,15 @@ func (k *gatekeeper) workloadsNeed(level podsecurity.Level, n overview.Namespace
 	if k.Files == nil || n.Source != v1alpha1.SourceSCC || k.About.Filter.Source != "" {
 		return false
 	}
-	i, _ := slices.BinarySearchFunc(k.inventory.Namespaces, n.Name, func(namespace *plan.Namespace, name string) int {
+	inventory := k.inventories[n.Destination]
+	i, _ := slices.BinarySearchFunc(inventory.Namespaces, n.Name, func(namespace *plan.Namespace, name string) int {
 		return strings.Compare(namespace.Name, name)
 	})
 	stricter := assess.Preview{
 		Level:   podsecurity.Levels()[podsecurity.Looseness(level)-1],
 		Version: k.About.Filter.Version,
 	}
-	return len(k.inventory.Assess(k.inventory.Namespaces[i], stricter, k.now).Blockers) > 0
+	return len(inventory.Assess(inventory.Namespaces[i], stricter, k.now).Blockers) > 0
 }
 
 // nameExceptions leaves a trace in a job's log of what the gates let through.
@@ -193,7 +198,7 @@ func (k *gatekeeper) nameExceptions(namespaces []overview.Namespace) {
 		}
 		count++
 		if count <= exceptionsShown {
-			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Name, n.Exception))
+			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Title(), n.Exception))
 		}
 	}
 	if count > exceptionsShown {

@@ -25,6 +25,7 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/version"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // formatSARIF is a value of -o that only this command has.
@@ -58,7 +59,8 @@ levels and the policy's cap. An exception loosens it. Then show each MachineConf
 the KubeletConfigs of posture's that no policy keeps.
 
 With -f, it judges files and needs no cluster: plain manifests, kustomizations, charts and OpenShift Templates.
-Namespaces, SCCs, RBAC and policies among them count too. It uses no network, and lists what it could not judge.
+Namespaces, SCCs, RBAC and policies among them count too. What Flux or Argo CD deploys is judged as it is deployed,
+each cluster apart. It uses no network without --fetch, and lists what it could not judge.
 
 --fail-on makes the exit code 3 if any of these is found:
   blockers    a workload would fail the target
@@ -89,6 +91,7 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
 	flags.AddAllNamespaces(command)
 	r.AddFlags(command, "The level to preview.")
 	r.source.Files.AddFlags(command, "Judge these files, and not a cluster.")
+	r.source.Files.AddDestinationFlag(command)
 	command.Flags().StringVarP(
 		&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.",
 	)
@@ -114,50 +117,89 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if format == formatSARIF && !r.source.IsFiles() {
 		return exit.Errorf(exit.Usage, "-o sarif points into files, so it needs -f")
 	}
-	read, err := target.Read(ctx, r.source, r.readCluster, r.newFileReader).Only()
+	worlds, err := r.read(ctx)
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	a, err := r.assess(read, selector, now)
+	a, err := r.assess(worlds, selector, now)
 	if err != nil {
 		return err
 	}
-	warnings, verdict := a.check(gates, read.inventory, now)
-	output.Warn(r.streams, slices.Concat(read.inventory.Warnings, warnings)...)
+	inventories := map[string]*assess.Inventory{}
+	var warnings []string
+	for _, world := range worlds {
+		inventories[world.Name] = world.Facts.inventory
+		for _, warning := range world.Facts.inventory.Warnings {
+			warnings = words.AppendNew(warnings, warning)
+		}
+	}
+	more, verdict := a.check(gates, inventories, now)
+	output.Warn(r.streams, slices.Concat(warnings, more)...)
 	return cmp.Or(r.write(a, format), verdict)
 }
 
-func (r *report) assess(read reading, selector labels.Selector, now time.Time) (answer, error) {
-	var assessments []assess.Assessment
-	judged := 0
-	for _, namespace := range read.inventory.Namespaces {
-		if selector.Matches(labels.Set(namespace.Labels)) {
-			assessments = append(assessments, read.inventory.Assess(namespace, r.Preview, now))
+// read returns the cluster, or each destination of the files.
+func (r *report) read(ctx context.Context) (target.Targets[reading], error) {
+	if !r.source.IsFiles() {
+		read, err := target.ReadClusters(ctx, r.source, r.readCluster).Only()
+		return target.Targets[reading]{{Facts: read}}, err
+	}
+	worlds := target.ReadDestinations(ctx, r.source, r.newFileReader)
+	hasAnswer := false
+	for _, world := range worlds {
+		if world.Err != nil && !errors.Is(world.Err, podfacts.ErrNothingToJudge) {
+			return nil, world.Err
+		}
+		hasAnswer = hasAnswer || world.Err == nil
+	}
+	if !hasAnswer {
+		return nil, worlds[0].Err
+	}
+	return worlds, nil
+}
+
+func (r *report) assess(worlds target.Targets[reading], selector labels.Selector, now time.Time) (answer, error) {
+	var assessed []overview.World
+	judged, selected := 0, 0
+	for _, world := range worlds {
+		read := world.Facts
+		one := overview.World{Destination: world.Name, Coverage: read.coverage}
+		for _, namespace := range read.inventory.Namespaces {
+			if !selector.Matches(labels.Set(namespace.Labels)) {
+				continue
+			}
+			selected++
+			one.Assessments = append(one.Assessments, read.inventory.Assess(namespace, r.Preview, now))
 			if read.coverage != nil {
 				judged += len(read.inventory.Facts(namespace.Name).Workloads)
 			}
 		}
+		assessed = append(assessed, one)
 	}
-	if len(assessments) == 0 && !selector.Empty() {
+	if selected == 0 && !selector.Empty() {
 		return answer{}, fmt.Errorf("no namespace has the labels %s", selector)
 	}
+	read := worlds[0].Facts
 	about := overview.About{
 		Time:           now.UTC().Truncate(time.Second),
 		PostureVersion: version.String(),
 		Cluster:        read.cluster,
 		Paths:          r.source.Files.Paths,
 		Filter: overview.Filter{
-			Namespace: r.Scope.Namespace,
-			Selector:  r.selector,
-			Level:     r.Preview.Level,
-			Version:   r.Preview.Version,
-			Source:    r.Scope.Source,
-			Values:    r.source.Files.Values,
-			Exclude:   r.source.Files.Exclude,
+			Namespace:   r.Scope.Namespace,
+			Selector:    r.selector,
+			Level:       r.Preview.Level,
+			Version:     r.Preview.Version,
+			Source:      r.Scope.Source,
+			Values:      r.source.Files.Values,
+			Exclude:     r.source.Files.Exclude,
+			Destination: r.source.Files.Destination(),
+			KubeVersion: r.source.Files.Capabilities.KubeVersion,
+			APIVersions: r.source.Files.Capabilities.APIVersions,
 		},
 	}
-	a := answer{overview.New(about, assessments, read.coverage), read.tls}
+	a := answer{overview.OfWorlds(about, assessed), read.tls}
 	a.Pools = append([]poolReport{}, a.Pools...)
 	a.Judged = judged
 	return a, nil

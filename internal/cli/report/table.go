@@ -19,6 +19,7 @@ const (
 	blockersShown   = 5
 	causesShown     = 5
 	exceptionsShown = 20
+	resolvedShown   = 10
 )
 
 func (a answer) Describe(text *output.Text) {
@@ -33,7 +34,7 @@ func (a answer) Describe(text *output.Text) {
 		}
 		groups[i] = n.Groups()
 		rows = append(
-			rows, []string{n.Name, synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause},
+			rows, []string{n.Title(), synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause},
 		)
 	}
 	if len(a.Namespaces) > 0 {
@@ -48,6 +49,7 @@ func (a answer) Describe(text *output.Text) {
 	}
 	a.describeCauses(text)
 	a.describeExceptions(text)
+	a.describeResolved(text)
 	output.DescribeNotJudged(text, a.NotJudged)
 	unread := a.Unread()
 	if len(unread) > 0 {
@@ -72,7 +74,7 @@ func (a answer) Describe(text *output.Text) {
 
 func describeBlockers(text *output.Text, n overview.Namespace, groups []overview.Group) {
 	if len(groups) > 0 {
-		text.Section("In %s, these would fail %s (%s):", n.Name, n.Target, n.Version)
+		text.Section("In %s, these would fail %s (%s):", n.Title(), n.Target, n.Version)
 	}
 	for _, group := range groups[:min(len(groups), blockersShown)] {
 		text.Line("  %s: %s", output.DescribeGroup(group.BlockerGroup), strings.Join(group.Checks(), ", "))
@@ -106,10 +108,22 @@ func (a answer) describeExceptions(text *output.Text) {
 		text.Section("Exceptions:")
 	}
 	for _, n := range excepted[:min(len(excepted), exceptionsShown)] {
-		text.Line("  %s: %s", n.Name, n.Exception)
+		text.Line("  %s: %s", n.Title(), n.Exception)
 	}
 	if len(excepted) > exceptionsShown {
 		text.Line("  and %d more; -o json lists them all", len(excepted)-exceptionsShown)
+	}
+}
+
+func (a answer) describeResolved(text *output.Text) {
+	if len(a.Resolved) > 0 {
+		text.Section("Versions that were judged:")
+	}
+	for _, r := range a.Resolved[:min(len(a.Resolved), resolvedShown)] {
+		text.Line("  %s: %s", strings.TrimSpace(r.Source+" "+r.Wanted), r.Version)
+	}
+	if len(a.Resolved) > resolvedShown {
+		text.Line("  and %d more; -o json lists them all", len(a.Resolved)-resolvedShown)
 	}
 }
 

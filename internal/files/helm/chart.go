@@ -36,17 +36,18 @@ type loadedChart struct {
 	// context is what templates see as $.
 	context common.Values
 	// names finds a file's name by its first byte, which the loader does not copy.
-	names map[*byte]string
+	names     map[*byte]string
+	isLenient bool
 }
 
 func load(request *Request) (*loadedChart, error) {
-	overrides := map[string]any{}
-	for _, layer := range request.Values {
-		more, err := layer.Parse()
-		if err != nil {
-			return nil, err
-		}
-		overrides = loader.MergeMaps(overrides, more)
+	overrides, err := Merge(request.Values)
+	if err != nil {
+		return nil, err
+	}
+	capabilities, err := request.Capabilities.forHelm()
+	if err != nil {
+		return nil, err
 	}
 	top, err := loader.LoadFiles(request.Files)
 	if err != nil {
@@ -61,17 +62,23 @@ func load(request *Request) (*loadedChart, error) {
 	release := common.ReleaseOptions{
 		Name: request.Release.Name, Namespace: request.Release.Namespace, Revision: 1, IsInstall: true,
 	}
+	if request.IsUpgrade {
+		release.Revision, release.IsInstall, release.IsUpgrade = 2, false, true
+	}
 	// Helm's own check of the values fetches what a schema refers to.
-	context, err := commonutil.ToRenderValuesWithSchemaValidation(top, overrides, release, nil, true)
+	context, err := commonutil.ToRenderValuesWithSchemaValidation(top, overrides, release, capabilities, true)
 	if err != nil {
 		return nil, err
 	}
-	c := &loadedChart{top: top, context: context, names: map[*byte]string{}}
+	c := &loadedChart{top: top, context: context, names: map[*byte]string{}, isLenient: request.IsVariant}
 	c.values, _ = context["Values"].(common.Values)
 	for _, file := range request.Files {
 		if len(file.Data) > 0 {
 			c.names[&file.Data[0]] = file.Name
 		}
+	}
+	if request.SkipsSchema {
+		return c, nil
 	}
 	return c, checkValues(top, c.values)
 }
@@ -85,8 +92,7 @@ func checkDependencies(c *chart.Chart) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("a dependency is missing from charts/ (%s), and posture fetches nothing: "+
-			"run helm dependency build", strings.Join(missing, ", "))
+		return fmt.Errorf("a dependency is missing from charts/ (%s): run helm dependency build", strings.Join(missing, ", "))
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ type Origin struct {
 	IsArchive bool
 	// Values are those of the Request.
 	Values []ValuesLayer
+	// IsDeployed means that the last of the values are where a person adds a field, and not the chart's own.
+	IsDeployed bool
 }
 
 // Objects yields the objects in the outputs, and the faults in them.
@@ -115,8 +117,13 @@ func (o renderedObject) Origin() object.Origin {
 func (o renderedObject) Find(field fieldpath.Path) object.Place {
 	m := o.Document.Find(o.Path + field)
 	file, path := o.valueOf(m, field)
+	isAbsent := m.Depth < len((o.Path + field).Steps())
+	if file != nil && file.isDefault && o.text.origin.IsDeployed && (isAbsent || o.text.origin.IsArchive) {
+		strongest := o.text.values.files[0]
+		return strongest.place(slices.Concat(file.prefix, path))
+	}
 	if file != nil {
-		return file.document.Place(file.document.Top().Follow(path))
+		return file.place(path)
 	}
 	at := o.Document.Place(m)
 	return o.text.place(o.trace(m.Key), at.EndColumn-at.Column)

@@ -1,21 +1,16 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/engine"
-
-	"github.com/posture-operator/posture/internal/files/object"
 )
 
 // Request is one release of a chart, with the content of every file that it needs.
@@ -25,35 +20,18 @@ type Request struct {
 	// Values override the chart's own, the last one most.
 	Values []ValuesLayer
 	// Keys are those of an earlier Rendering, if there was one.
-	Keys Keys
+	Keys         Keys
+	Capabilities Capabilities
+	// SkipsSchema leaves the values unchecked.
+	SkipsSchema bool
+	// IsVariant is for a render that only looks for more workloads. "required" and "fail" do not end it, since they
+	// mostly ask for what an earlier install has left in the cluster.
+	IsVariant, IsUpgrade bool
 }
 
 // Release is what templates see as .Release.
 type Release struct {
 	Name, Namespace string
-}
-
-// ValuesLayer is some values as a person wrote them.
-type ValuesLayer struct {
-	// File is where they are, as answers name it.
-	File string
-	Text []byte
-}
-
-// Parse returns the values. An error starts with the file's name.
-func (l ValuesLayer) Parse() (map[string]any, error) {
-	text, err := object.ToText(l.File, l.Text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", l.File, err)
-	}
-	if err := object.CheckAliases(l.File, l.Text); err != nil {
-		return nil, err
-	}
-	values, err := loader.LoadValues(bytes.NewReader(text.Text))
-	if err != nil {
-		return nil, cmp.Or(object.FindSyntaxError(l.File, l.Text), fmt.Errorf("%s: %w", l.File, err))
-	}
-	return values, nil
 }
 
 // Size is how many bytes of input it is, with a guess at what archives unpack to.
@@ -173,13 +151,13 @@ func (c *loadedChart) render(run *run) ([]*Output, error) {
 			sub.Templates = append(sub.Templates, rewritten)
 		}
 	})
-	texts, err := c.execute(engine.Engine{CustomTemplateFuncs: run.funcs()})
+	texts, err := c.execute(engine.Engine{CustomTemplateFuncs: run.funcs(), LintMode: c.isLenient})
 	if err != nil {
 		// Helm's message about the original templates has the right lines.
 		for sub, templates := range originals {
 			sub.Templates = templates
 		}
-		_, original := c.execute(engine.Engine{CustomTemplateFuncs: run.keys.funcs()})
+		_, original := c.execute(engine.Engine{CustomTemplateFuncs: run.keys.funcs(), LintMode: c.isLenient})
 		return nil, cmp.Or(original, err)
 	}
 	var outputs []*Output

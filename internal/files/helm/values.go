@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,26 +25,44 @@ type valuesFile struct {
 	// prefix is the keys under which its values are merged.
 	prefix  []string
 	repeats func() []object.Repeat
+	// find is set if the document is not the text of a file.
+	find func(path []string) object.Place
+	// isDefault means that it is a chart's own.
+	isDefault bool
+}
+
+func (f *valuesFile) place(path []string) object.Place {
+	if f.find != nil {
+		return f.find(path)
+	}
+	return f.document.Place(f.document.Top().Follow(path))
 }
 
 func (r *Rendering) newChartValues(origin Origin) *chartValues {
 	values := &chartValues{merged: r.Values()}
-	add := func(name string, raw []byte, prefix []string) {
+	add := func(name string, raw []byte, about valuesFile) {
 		text, _ := object.ToText(name, raw)
 		for _, source := range slices.Backward(slices.Collect(object.Documents(text))) {
-			parsed := &object.Document{Span: source}
-			values.files = append(values.files, &valuesFile{parsed, prefix, sync.OnceValue(func() []object.Repeat {
-				repeats, _ := object.FindRepeats(source, parsed.Top().Value)
+			file := about
+			file.document = &object.Document{Span: source}
+			file.repeats = sync.OnceValue(func() []object.Repeat {
+				repeats, _ := object.FindRepeats(source, file.document.Top().Value)
 				return repeats
-			})})
+			})
+			values.files = append(values.files, &file)
 		}
 	}
 	for _, layer := range slices.Backward(origin.Values) {
-		add(layer.File, layer.Text, nil)
+		text := layer.Text
+		if layer.Syntax != YAML {
+			parsed, _ := layer.Parse() // The chart has been rendered with it.
+			text, _ = json.Marshal(parsed)
+		}
+		add(layer.File, text, valuesFile{find: layer.Find})
 	}
 	for _, file := range r.Defaults {
-		if !origin.IsArchive {
-			add(origin.NameOf(file.Name), file.Data, file.Prefix)
+		if !origin.IsArchive || origin.IsDeployed {
+			add(origin.NameOf(file.Name), file.Data, valuesFile{prefix: file.Prefix, isDefault: true})
 		}
 	}
 	return values
@@ -87,6 +106,9 @@ func (v *chartValues) fileWith(path []string) (*valuesFile, []string) {
 		if len(path) > len(file.prefix) && slices.Equal(path[:len(file.prefix)], file.prefix) {
 			own := path[len(file.prefix):]
 			if file.document.Top().Follow(own).Depth == len(own) {
+				if file.document.File == "" {
+					break // A flag gives it.
+				}
 				return file, own
 			}
 		}

@@ -21,7 +21,7 @@ func init() { jsonpatch.AccumulatedCopySizeLimit = 1 << 20 }
 // Request is one build, with the content of every file that it may read.
 type Request struct {
 	Dir string
-	// Files are by their real paths. The outermost kustomization has a request for origins added.
+	// Files are by their real paths.
 	Files map[string][]byte
 	// Size is how many bytes the build reads, where a base counts each time that it is taken in.
 	Size int
@@ -29,6 +29,8 @@ type Request struct {
 	HasSchema bool
 	// KeepsOrigins means that the kustomization itself asks for the annotations that name each object's file.
 	KeepsOrigins bool
+	// ReadsAnywhere lets a kustomization name files outside its directory, as Flux does.
+	ReadsAnywhere bool
 }
 
 // Request returns what Build needs, or a *Problem if the kustomization must not be built.
@@ -46,17 +48,25 @@ func (g *Graph) Request(k *Kustomization) (*Request, error) {
 		for _, path := range part.Files {
 			request.Files[path] = g.files[path].raw
 		}
+		request.ReadsAnywhere = request.ReadsAnywhere || part.readsAnywhere
 	}
-	traced := k.fields
-	traced.BuildMetadata = append(slices.Clone(traced.BuildMetadata), types.OriginAnnotations)
-	request.Files[k.File], err = json.Marshal(traced)
-	return request, err
+	for _, part := range k.All() {
+		if !part.isChanged {
+			continue
+		}
+		request.Files[part.File], err = json.Marshal(part.fields)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return request, nil
 }
 
 // Built is one object of a build.
 type Built struct {
-	JSON []byte
-	// File is the one that it came from. It is empty for a generated object.
+	JSON                  []byte
+	Kind, Namespace, Name string
+	// File is the one that it came from. It is empty for a generated object, and until it is attributed or traced.
 	File string
 }
 
@@ -75,19 +85,23 @@ func Build(request *Request) ([]Built, error) {
 		defer openapi.ResetOpenAPI()
 	}
 	// These options allow only built-in plugins, and no helm.
-	kustomizer := krusty.MakeKustomizer(krusty.MakeDefaultOptions())
+	options := krusty.MakeDefaultOptions()
+	if request.ReadsAnywhere {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	kustomizer := krusty.MakeKustomizer(options)
 	resources, err := kustomizer.Run(disk{filesys.MakeFsInMemory(), request.Files}, request.Dir)
 	if err != nil {
 		return nil, errors.New(wrapping.ReplaceAllString(err.Error(), ""))
 	}
 	var all []Built
 	for _, resource := range resources.Resources() {
-		var built Built
+		built := Built{Kind: resource.GetKind(), Namespace: resource.GetNamespace(), Name: resource.GetName()}
 		origin, _ := resource.GetOrigin()
 		if origin != nil && origin.Path != "" {
 			built.File, _ = resolve(filepath.Join(request.Dir, origin.Path))
 		}
-		if !request.KeepsOrigins {
+		if origin != nil && !request.KeepsOrigins {
 			err = resource.SetOrigin(nil)
 		}
 		if err == nil {
@@ -110,7 +124,7 @@ type disk struct {
 
 func (d disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	path, isDir := resolve(path)
-	if isDir {
+	if isDir || path == postRendererDir {
 		return filesys.ConfirmedDir(path), "", nil
 	}
 	return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/realpath"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
@@ -34,9 +35,14 @@ type Kustomization struct {
 	Bases, Components, Settings []*Kustomization
 	// Patches are in the order in which they are applied.
 	Patches []Patch
+	Charts  []Chart
 
-	fields       types.Kustomization
-	replacements []types.Replacement
+	// isChanged means that the fields are no longer those of its file.
+	isChanged bool
+	// readsAnywhere lets it name files outside its directory.
+	readsAnywhere bool
+	fields        types.Kustomization
+	replacements  []types.Replacement
 	// size is that of its files.
 	size int
 	// problem is why it cannot be built, apart from what it builds on.
@@ -50,6 +56,8 @@ type Patch struct {
 	Inline fieldpath.Path
 	// Target is nil for a patch that names its object itself.
 	Target *types.Selector
+	// added takes the place of File for a patch of an Amendment.
+	added func() object.Span
 }
 
 // Problem is a reason not to build.
@@ -57,7 +65,11 @@ type Problem struct {
 	// File is a kustomization's, and Entry is the text in it that is at fault, if any is.
 	File, Entry string
 	Reason      string
+	// Err is what the reason tells of, if that is an error.
+	Err error
 }
+
+func (p *Problem) Unwrap() error { return p.Err }
 
 func (p *Problem) Error() string { return p.Reason }
 
@@ -90,6 +102,9 @@ func (k *Kustomization) All() []*Kustomization {
 
 // Graph holds kustomizations and their files, each read once.
 type Graph struct {
+	// Remote returns the directory or the file on the disk for a resource that is a URL. With nil, those are refused.
+	Remote func(url string) (string, error)
+
 	read  func(path string) ([]byte, error)
 	files map[string]content
 	byDir map[string]*Kustomization
@@ -131,8 +146,14 @@ func (g *Graph) Load(dir string) *Kustomization {
 	}
 	k := &Kustomization{Dir: dir}
 	g.byDir[dir] = k
+	g.readFields(k)
+	g.link(k)
+	return k
+}
+
+func (g *Graph) readFields(k *Kustomization) {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		path, _ := resolve(filepath.Join(dir, name))
+		path, _ := resolve(filepath.Join(k.Dir, name))
 		raw, err := g.content(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -153,13 +174,11 @@ func (g *Graph) Load(dir string) *Kustomization {
 			_ = yaml.Unmarshal(raw, &k.fields)
 		}
 	}
-	g.link(k)
-	return k
 }
 
 func (k *Kustomization) refuse(entry, reason string) {
 	if k.problem == nil {
-		k.problem = &Problem{k.File, entry, reason}
+		k.problem = &Problem{File: k.File, Entry: entry, Reason: reason}
 	}
 }
 
@@ -169,7 +188,7 @@ var remote = regexp.MustCompile(`(?i)^(git::|https?:|[a-z][a-z0-9+.-]*://|[a-z][
 // entry follows one of a kustomization's paths. It returns a file or a kustomization, or neither if it is refused.
 func (g *Graph) entry(k *Kustomization, entry string) (string, *Kustomization) {
 	if remote.MatchString(entry) {
-		k.refuse(entry, entry+" is remote, and posture fetches nothing: keep a copy in the repository")
+		k.refuse(entry, entry+" is remote, and is neither a resource nor a component: keep a copy in the repository")
 		return "", nil
 	}
 	path := entry
@@ -197,6 +216,10 @@ func (g *Graph) entry(k *Kustomization, entry string) (string, *Kustomization) {
 func (g *Graph) link(k *Kustomization) {
 	f := &k.fields
 	//nolint:staticcheck // People still use the older field.
+	for _, entries := range [][]string{f.Resources, f.Bases, f.Components} {
+		g.replaceRemote(k, entries)
+	}
+	//nolint:staticcheck // People still use the older field.
 	for _, entry := range slices.Concat(f.Resources, f.Bases) {
 		file, base := g.entry(k, entry)
 		if base != nil {
@@ -211,6 +234,7 @@ func (g *Graph) link(k *Kustomization) {
 			k.Components = append(k.Components, component)
 		}
 	}
+	g.linkCharts(k)
 	g.linkPatches(k)
 	g.linkReplacements(k)
 	for _, entry := range otherFiles(f) {
@@ -221,11 +245,22 @@ func (g *Graph) link(k *Kustomization) {
 	for _, entry := range slices.Concat(f.Generators, f.Transformers, f.Validators) {
 		g.linkPlugin(k, entry)
 	}
-	if len(f.HelmCharts)+len(f.HelmChartInflationGenerator) > 0 {
-		k.refuse(
-			"helmCharts",
-			"helmCharts needs the helm program, and posture runs none: judge what kustomize build --enable-helm prints",
-		)
+}
+
+// replaceRemote puts the paths of their copies in the place of URLs.
+func (g *Graph) replaceRemote(k *Kustomization, entries []string) {
+	for i, entry := range entries {
+		if g.Remote == nil || !remote.MatchString(entry) {
+			continue
+		}
+		path, err := g.Remote(entry)
+		if err == nil {
+			entries[i], err = filepath.Rel(k.Dir, path)
+		}
+		if err != nil && k.problem == nil {
+			k.problem = &Problem{File: k.File, Entry: entry, Reason: err.Error(), Err: err}
+		}
+		k.isChanged, k.readsAnywhere = true, true
 	}
 }
 

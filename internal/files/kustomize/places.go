@@ -7,6 +7,7 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -28,6 +29,8 @@ type Origin struct {
 	Text   func(path string) object.Span
 	// Parsed may be shared by all the builds that read the same files.
 	Parsed *Parsed
+	// Supplied holds what the Request was supplied with.
+	Supplied map[string][]object.Object
 }
 
 // Parsed keeps the resources and the patches of each file that has been looked into. The zero value is ready for use.
@@ -37,7 +40,7 @@ type Parsed struct {
 
 // Objects yields the objects of the kustomization's build, and the faults in them.
 func (k *Kustomization) Objects(built []Built, reader object.Reader, origin Origin) iter.Seq2[object.Object, error] {
-	b := &build{Origin: origin, unit: reader.Unit, routes: sync.OnceValue(k.Routes)}
+	b := &build{Origin: origin, unit: reader.Unit, routes: sync.OnceValue(k.Routes), top: k}
 	return reader.ParseBuilt(origin.File, func(yield func([]byte, object.Origins) bool) {
 		for _, one := range built {
 			if !yield(one.JSON, b.newObject(one)) {
@@ -52,14 +55,14 @@ func (k *Kustomization) Objects(built []Built, reader object.Reader, origin Orig
 type build struct {
 	Origin
 
+	top    *Kustomization
 	unit   object.Unit
 	routes func() map[string][]Route
 }
 
 type builtObject struct {
-	// kustomization is the name of its file.
-	kustomization string
-	history       func() history
+	build   *build
+	history func() history
 }
 
 // history is what an object was made of.
@@ -67,13 +70,15 @@ type history struct {
 	built unstructured.Unstructured
 	// resource has no document for a generated object.
 	resource object.Written
+	// rendered is set if the resource is the output of a chart.
+	rendered *object.Source
 	patches  []object.Written
 	// repeats are those in the resource and in its merge patches.
 	repeats []object.Repeat
 }
 
 func (b *build) newObject(built Built) *builtObject {
-	return &builtObject{kustomization: b.File, history: sync.OnceValue(func() history { return b.historyOf(built) })}
+	return &builtObject{build: b, history: sync.OnceValue(func() history { return b.historyOf(built) })}
 }
 
 // resource is an object of a file, before any change.
@@ -82,9 +87,19 @@ type resource struct {
 
 	kind, namespace, name string
 	repeats               []object.Repeat
+	rendered              *object.Source
 }
 
 func (b *build) resourcesIn(path string) []resource {
+	if objects, isSupplied := b.Supplied[path]; isSupplied {
+		var all []resource
+		for _, one := range objects {
+			repeats, _ := one.Repeats()
+			text := object.Written{Document: &object.Document{Span: object.Span{Line: 1, Text: one.JSON()}}}
+			all = append(all, resource{text, one.Kind, one.Namespace, one.Name, repeats, one.Source})
+		}
+		return all
+	}
 	name := b.NameOf(path)
 	cached, _ := b.Parsed.resources.Load(name)
 	all, isKnown := cached.([]resource)
@@ -95,7 +110,7 @@ func (b *build) resourcesIn(path string) []resource {
 	for one, err := range reader.Parse(object.Documents(b.Text(path))) {
 		if err == nil {
 			repeats, _ := one.Repeats()
-			all = append(all, resource{one.Written(), one.Kind, one.Namespace, one.Name, repeats})
+			all = append(all, resource{one.Written(), one.Kind, one.Namespace, one.Name, repeats, nil})
 		}
 	}
 	b.Parsed.resources.Store(name, all)
@@ -127,7 +142,7 @@ func (b *build) historyOf(built Built) history {
 			}
 		}
 	}
-	h.resource, h.repeats = original.Written, original.repeats
+	h.resource, h.repeats, h.rendered = original.Written, original.repeats, original.rendered
 	for _, patch := range route.Patches {
 		for _, text := range b.patchDocuments(patch) {
 			top := text.Top()
@@ -160,6 +175,9 @@ func (r resource) likeness(via Route, kind, namespace, name string) int {
 
 // patchDocuments returns the patches of one entry, placed in their file.
 func (b *build) patchDocuments(patch Patch) []*object.Document {
+	if patch.added != nil {
+		return documentsOf(patch.added(), true)
+	}
 	key := b.NameOf(patch.File) + "\x00" + string(patch.Inline)
 	cached, _ := b.Parsed.patches.Load(key)
 	all, isKnown := cached.([]*object.Document)
@@ -170,12 +188,20 @@ func (b *build) patchDocuments(patch Patch) []*object.Document {
 	if patch.Inline != "" {
 		text = inlineText(text, patch.Inline)
 	}
-	if object.CheckAliases(text.File, text.Text) == nil {
-		for source := range object.Documents(text) {
-			all = append(all, &object.Document{Span: source, IsInline: patch.Inline != "" && text.Indent > 0})
-		}
-	}
+	all = documentsOf(text, patch.Inline != "")
 	b.Parsed.patches.Store(key, all)
+	return all
+}
+
+// documentsOf splits a patch, which may be the text of a field.
+func documentsOf(text object.Span, isField bool) []*object.Document {
+	if object.CheckAliases(text.File, text.Text) != nil {
+		return nil
+	}
+	var all []*object.Document
+	for source := range object.Documents(text) {
+		all = append(all, &object.Document{Span: source, IsInline: isField && text.Indent > 0})
+	}
 	return all
 }
 
@@ -220,7 +246,7 @@ func (h *history) isTarget(patch Patch, top object.Match, original resource) boo
 
 func (o *builtObject) Origin() object.Origin {
 	h := o.history()
-	if h.resource.Document != nil {
+	if h.resource.Document != nil && h.rendered == nil {
 		return h.resource.Origin()
 	}
 	return object.Origin{}
@@ -245,7 +271,7 @@ func (o *builtObject) Repeats([]object.Repeat, func(fieldpath.Path) bool) []obje
 func (o *builtObject) Find(field fieldpath.Path) object.Place {
 	h := o.history()
 	if h.resource.Document == nil {
-		return object.Place{Position: fieldpath.Position{File: o.kustomization, Line: 1, Column: 1}, EndColumn: 2}
+		return object.PlaceAt(fieldpath.Position{File: o.build.fileWith(field.In(h.built.Object)), Line: 1, Column: 1})
 	}
 	steps := field.Steps()
 	_, isPresent := fieldpath.ValueAt(h.built.Object, steps)
@@ -263,7 +289,39 @@ func (o *builtObject) Find(field fieldpath.Path) object.Place {
 			}
 		}
 	}
+	if in == h.resource.Document && h.rendered != nil {
+		return h.rendered.Find(h.pathBeforePatches(start, steps))
+	}
 	return in.Place(nearest)
+}
+
+// fileWith returns the name of the file from which a generator took a value, or else that of the kustomization.
+func (b *build) fileWith(value any) string {
+	text, _ := value.(string)
+	for _, part := range b.top.All() {
+		for _, path := range part.Files {
+			if text != "" && string(b.Text(path).Text) == text {
+				return b.NameOf(path)
+			}
+		}
+	}
+	return b.File
+}
+
+// pathBeforePatches returns the path that a field has in the resource, whose lists may be in another order.
+func (h *history) pathBeforePatches(m object.Match, steps []string) fieldpath.Path {
+	original := slices.Clone(steps)
+	for i := range steps {
+		next := h.follow(m, steps[:i+1])
+		if next.Depth == m.Depth {
+			break
+		}
+		if m.Value.Kind == yamlv3.SequenceNode {
+			original[i] = strconv.Itoa(slices.Index(m.Value.Content, next.Value))
+		}
+		m = next
+	}
+	return fieldpath.New(original...)
 }
 
 // decides reports whether a place in a patch is what set a field that is present, or what removed one that is not.

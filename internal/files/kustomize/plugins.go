@@ -64,7 +64,7 @@ func (g *Graph) checkSettings(k *Kustomization, entry string, raw []byte) {
 		kind, _ := settings["kind"].(string)
 		switch {
 		case settings == nil:
-		case settings["apiVersion"] != konfig.BuiltinPluginApiVersion || kind == "HelmChartInflationGenerator":
+		case settings["apiVersion"] != konfig.BuiltinPluginApiVersion || kind == helmGenerator:
 			k.refuse(
 				entry,
 				fmt.Sprintf(

@@ -17,11 +17,30 @@ type NotJudged struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
+	// Cause is the end of the reason, if it shares that with others and says what to do about them all.
+	Cause string `json:"-"`
+	Deployment
 }
 
 // NotJudgedAt says that what is at a position has no answer.
 func NotJudgedAt(at fieldpath.Position, reason string) NotJudged {
 	return NotJudged{File: at.File, Line: max(at.Line, 1), Column: max(at.Column, 1), Reason: reason}
+}
+
+// Gap is something that the files lack. Its cause is the same words for every gap of its kind, so that they can be
+// listed together.
+type Gap struct {
+	What, Cause string
+}
+
+func (g *Gap) Error() string { return g.What + ": " + g.Cause }
+
+// Because returns the entry with the cause of an error, if that is a Gap.
+func (n NotJudged) Because(err error) NotJudged {
+	if gap, ok := errors.AsType[*Gap](err); ok {
+		n.Cause = gap.Cause
+	}
+	return n
 }
 
 // Subject is the kind and the name.

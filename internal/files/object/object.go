@@ -139,6 +139,7 @@ func (o Object) JSON() []byte { return o.value.json }
 func (o Object) NotJudged(field fieldpath.Path, reason string) NotJudged {
 	n := NotJudgedAt(o.Source.Locate(field), reason)
 	n.Kind, n.Name = o.Kind, o.Name
+	n.Deployment = o.Source.Deployed()
 	return n
 }
 

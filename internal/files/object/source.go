@@ -15,6 +15,8 @@ type Source struct {
 	InTemplate bool
 
 	origins Origins
+	// move takes a place that nobody can edit, such as one in a fetched chart, to one that somebody can. It may be nil.
+	move func(Place) Place
 }
 
 // Origin is where the text of an object or of a patch is.
@@ -43,7 +45,13 @@ type rendered interface {
 }
 
 // Find returns the place of a field. For one that is absent, it is that of the nearest parent which is there.
-func (s *Source) Find(field fieldpath.Path) Place { return s.origins.Find(field) }
+func (s *Source) Find(field fieldpath.Path) Place {
+	place := s.origins.Find(field)
+	if s.move != nil {
+		return s.move(place)
+	}
+	return place
+}
 
 // Locate makes a Source a fieldpath.Locator.
 func (s *Source) Locate(field fieldpath.Path) fieldpath.Position { return s.Find(field).Position }

@@ -10,6 +10,7 @@ import (
 	"runtime/metrics"
 	"time"
 
+	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 )
@@ -76,6 +77,13 @@ func (j job) do() reply {
 			return reply{Failure: &Failure{Reason: err.Error()}}
 		}
 		return reply{Overlay: built}
+	}
+	if j.Texts != nil {
+		texts, err := gotemplate.Fill(j.Texts)
+		if err != nil {
+			return reply{Failure: &Failure{Reason: err.Error()}}
+		}
+		return reply{Texts: texts}
 	}
 	rendering, err := helm.Render(j.Chart)
 	if err != nil {

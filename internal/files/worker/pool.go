@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"time"
 
+	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 )
@@ -51,6 +53,12 @@ func (p *Pool) RenderChart(ctx context.Context, request *helm.Request, limits Li
 func (p *Pool) BuildOverlay(ctx context.Context, request *kustomize.Request, limits Limits) ([]kustomize.Built, error) {
 	result, err := p.do(ctx, job{Overlay: request, Limits: limits})
 	return result.Overlay, err
+}
+
+// FillTemplates is gotemplate.Fill within limits. A fault of a template is a *Failure.
+func (p *Pool) FillTemplates(ctx context.Context, request *gotemplate.Request) ([]string, error) {
+	result, err := p.do(ctx, job{Texts: request, Limits: Limits{Time: 20 * time.Second, Memory: memoryFor(0)}})
+	return result.Texts, err
 }
 
 func (p *Pool) do(ctx context.Context, j job) (reply, error) {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 )
@@ -20,6 +21,7 @@ import (
 type job struct {
 	Chart   *helm.Request
 	Overlay *kustomize.Request
+	Texts   *gotemplate.Request
 	Limits  Limits
 }
 
@@ -27,6 +29,7 @@ type job struct {
 type reply struct {
 	Chart   *helm.Rendering
 	Overlay []kustomize.Built
+	Texts   []string
 	Failure *Failure
 }
 

@@ -1,21 +1,72 @@
 package output
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
 	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/words"
 )
 
-// notJudgedShown bounds the list in a table. The other formats hold them all.
-const notJudgedShown = 20
+// These bound the list in a table. The other formats hold all of it.
+const (
+	causesShown   = 20
+	shownPerCause = 3
+)
 
-// DescribeNotJudged adds the section of a table that lists what has no answer.
+// DescribeNotJudged adds the section of a table that lists what has no answer. A cause that several share is said once.
 func DescribeNotJudged(text *Text, all []files.NotJudged) {
 	if len(all) > 0 {
 		text.Section("Not judged:")
 	}
-	for _, n := range all[:min(len(all), notJudgedShown)] {
-		text.Line("  %s", n.Error())
+	groups := groupByCause(all)
+	for _, group := range groups[:min(len(groups), causesShown)] {
+		describeCause(text, group)
 	}
-	if len(all) > notJudgedShown {
-		text.Line("  and %d more; -o json lists them all", len(all)-notJudgedShown)
+	if len(groups) > causesShown {
+		text.Line("  and %d more; -o json lists them all", len(slices.Concat(groups[causesShown:]...)))
 	}
+}
+
+func causeOf(n files.NotJudged) string { return cmp.Or(n.Cause, n.Reason) }
+
+// groupByCause puts the largest group first.
+func groupByCause(all []files.NotJudged) [][]files.NotJudged {
+	var groups [][]files.NotJudged
+	places := map[string]int{}
+	for _, n := range all {
+		at, isKnown := places[causeOf(n)]
+		if !isKnown {
+			at, groups = len(groups), append(groups, nil)
+			places[causeOf(n)] = at
+		}
+		groups[at] = append(groups[at], n)
+	}
+	slices.SortStableFunc(groups, func(a, b []files.NotJudged) int { return len(b) - len(a) })
+	return groups
+}
+
+func describeCause(text *Text, group []files.NotJudged) {
+	if len(group) == 1 {
+		text.Line("  %s%s", group[0].Error(), describeDestination(group[0]))
+		return
+	}
+	cause := causeOf(group[0])
+	text.Line("  %s: %s", words.Count(len(group), "time"), cause)
+	for _, n := range group[:min(len(group), shownPerCause)] {
+		n.Reason = strings.TrimSuffix(n.Reason, cause)
+		text.Line("    %s%s", strings.TrimRight(n.Error(), ": "), describeDestination(n))
+	}
+	if len(group) > shownPerCause {
+		text.Line("    and %d more; -o json lists them all", len(group)-shownPerCause)
+	}
+}
+
+func describeDestination(n files.NotJudged) string {
+	if n.Destination == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%s)", n.Destination)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
@@ -14,24 +15,60 @@ import (
 )
 
 // Files is the flags that say which files to read, and how.
-type Files struct{ files.Input }
+type Files struct {
+	files.Input
 
-// AddFlags adds -f, --values and --exclude.
+	// destination is the only one to judge, unless it is empty.
+	destination string
+}
+
+// AddFlags adds -f, and the flags that say how to render and follow what it names.
 func (f *Files) AddFlags(command *cobra.Command, usage string) {
+	f.FollowsDeployers = true
 	flags.AddFiles(command, &f.Paths, usage)
-	command.Flags().StringArrayVar(
-		&f.Values, "values", nil, "With -f, a file of values for every chart; may be repeated, and the last one wins.",
-	)
-	command.Flags().Var((*patterns)(&f.Exclude), "exclude",
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.StringArrayVar(&f.Values, "values", nil,
+		"With -f, a file of values for every chart that nothing deploys; may be repeated, and the last one wins.")
+	set.StringArrayVar(&f.Set, "set", nil, "With -f, values for those charts, as in Helm: a.b=1,c=2; may be repeated.")
+	set.StringVar(&f.Capabilities.KubeVersion, "kube-version", "", "With -f, the Kubernetes version that charts see.")
+	set.StringSliceVar(&f.Capabilities.APIVersions, "api-versions", nil,
+		"With -f, the APIs that charts see beside those of Kubernetes, such as security.openshift.io/v1.")
+	set.StringArrayVar(&f.Repositories, "repo", nil,
+		"With -f, the URL by which Flux or Argo CD knows this work tree, or URL=DIR for another checkout; may be repeated.")
+	set.BoolVar(&f.Fetch, "fetch", false, "With -f, bring remote charts and Git sources into the cache.")
+	set.Var((*patterns)(&f.Exclude), "exclude",
 		"With -f, leave out the files and directories that match, "+
 			"such as vendor or 'charts/**/tests'; may be repeated.")
+	command.Flags().AddFlagSet(set)
 	command.PreRunE = func(*cobra.Command, []string) error {
-		if len(f.Paths) == 0 && len(f.Values)+len(f.Exclude) > 0 {
-			return exit.Errorf(exit.Usage, "--values and --exclude need -f")
+		var given []string
+		set.VisitAll(func(flag *pflag.Flag) {
+			if flag.Changed {
+				given = append(given, "--"+flag.Name)
+			}
+		})
+		if f.destination != "" {
+			given = append(given, "--destination")
+		}
+		if len(f.Paths) == 0 && len(given) > 0 {
+			return exit.Errorf(exit.Usage, "the flags for files need -f: %s", strings.Join(given, ", "))
+		}
+		if err := f.Capabilities.Check(); err != nil {
+			return exit.Errorf(exit.Usage, "--kube-version %s: give one such as 1.34", f.Capabilities.KubeVersion)
 		}
 		return nil
 	}
 }
+
+// AddDestinationFlag adds --destination. A command that edits files must not have it, since an edit has to be checked
+// against every deployment of its file.
+func (f *Files) AddDestinationFlag(command *cobra.Command) {
+	command.Flags().StringVar(&f.destination, "destination", "",
+		"With -f, only what Flux or Argo CD deploys to this cluster, as a report names it.")
+}
+
+// Destination is the value of --destination.
+func (f *Files) Destination() string { return f.destination }
 
 // patterns is the flag --exclude.
 type patterns []string

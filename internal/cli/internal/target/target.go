@@ -101,8 +101,12 @@ func readCluster[T any](
 	return Target[T]{Name: name, Facts: facts, Err: err}
 }
 
-// ReadFiles reads the files of -f, which together are one target.
+// ReadFiles reads the files of -f as one target: that of --destination, or else all destinations merged. Each object's
+// source still tells its own. ReadDestinations keeps them apart.
 func ReadFiles[T any](ctx context.Context, s *Source, newReader func() FileReader[T]) Targets[T] {
+	if s.Files.destination != "" {
+		return ReadDestinations(ctx, s, newReader)
+	}
 	name := strings.Join(s.Files.Paths, ", ")
 	reader := newReader()
 	coverage, err := readObjects(ctx, s.Streams, s.Input(), reader.Add)

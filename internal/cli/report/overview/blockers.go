@@ -76,12 +76,22 @@ func (b Blocker) Position() fieldpath.Position {
 	return fieldpath.Position{}
 }
 
-// RenderedFrom is the directory of its chart or its outermost kustomization, or empty.
+// RenderedFrom is the directory of its chart or its outermost kustomization, or empty. A fetched one has none.
 func (b Blocker) RenderedFrom() string {
-	if b.source == nil || files.UnitOf(b.source).Kind == files.PlainFile {
+	if b.source == nil || files.UnitOf(b.source).Kind == files.PlainFile || files.UnitOf(b.source).IsFetched() {
 		return ""
 	}
 	return b.source.Unit.Location()
+}
+
+// Deployment says where it goes, and what takes it there. It is zero in a cluster.
+func (b Blocker) Deployment() files.Deployment {
+	if b.source == nil {
+		return files.Deployment{}
+	}
+	deployment := b.source.Deployed()
+	deployment.Destination = files.Cluster(deployment)
+	return deployment
 }
 
 // Where names its place in words. It is empty in a cluster.
@@ -89,6 +99,8 @@ func (b Blocker) Where() string {
 	switch {
 	case b.source == nil:
 		return ""
+	case b.Deployment().DeployedBy != nil:
+		return fmt.Sprintf("%s, as deployed by %s", Describe(b.Position()), b.Deployment().DeployedBy)
 	case b.RenderedFrom() == "":
 		return Describe(b.Position())
 	default:
@@ -106,10 +118,11 @@ func (b Blocker) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		podsecurity.Blocker
 		fieldpath.Position
+		files.Deployment
 
 		RenderedFrom string    `json:"renderedFrom,omitempty"`
 		Findings     []Finding `json:"findings,omitempty"`
-	}{b.Blocker, b.Position(), b.RenderedFrom(), b.Findings()})
+	}{b.Blocker, b.Position(), b.Deployment(), b.RenderedFrom(), b.Findings()})
 }
 
 // Group is the blockers that one edit fixes.

@@ -31,6 +31,8 @@ type Overview struct {
 	Files     *files.FileCounts `json:"files,omitempty"`
 	// Judged is the number of pod specs in the files.
 	Judged int `json:"judged,omitempty"`
+	// Resolved says which versions the ranges and branches of fetched sources came to.
+	Resolved []files.Resolved `json:"resolved,omitempty"`
 }
 
 // About says how a report was made.
@@ -59,6 +61,10 @@ type Filter struct {
 	Source    v1alpha1.LevelSource `json:"source,omitempty"`
 	Values    []string             `json:"values,omitempty"`
 	Exclude   []string             `json:"exclude,omitempty"`
+
+	Destination string   `json:"destination,omitempty"`
+	KubeVersion string   `json:"kubeVersion,omitempty"`
+	APIVersions []string `json:"apiVersions,omitempty"`
 }
 
 // String returns the flags as they would be typed.
@@ -78,6 +84,9 @@ func (f Filter) String() string {
 	add("--source", string(f.Source))
 	add("--values", f.Values...)
 	add("--exclude", f.Exclude...)
+	add("--destination", f.Destination)
+	add("--kube-version", f.KubeVersion)
+	add("--api-versions", f.APIVersions...)
 	return strings.Join(flags, " ")
 }
 
@@ -93,10 +102,20 @@ func (a About) Subject() string {
 type Namespace struct {
 	assess.Assessment
 
-	Blockers []Blocker `json:"blockers"`
+	// Destination is the cluster that Flux or Argo CD deploys to, if that is not the one that the files are applied to.
+	Destination string    `json:"destination,omitempty"`
+	Blockers    []Blocker `json:"blockers"`
 	// IsPlatform marks the namespaces of Kubernetes and OpenShift themselves, in a report on all of a cluster. Their
 	// pods are privileged and nobody here can fix that, so they fail no gate and count for no cause.
 	IsPlatform bool `json:"platform,omitempty"`
+}
+
+// Title is its name, with its destination if it has one.
+func (n Namespace) Title() string {
+	if n.Destination == "" {
+		return n.Name
+	}
+	return fmt.Sprintf("%s (%s)", n.Name, n.Destination)
 }
 
 // Counts holds the number of namespaces at each level.
@@ -148,22 +167,36 @@ type Cause struct {
 	Namespaces []string `json:"namespaces"`
 }
 
-// New sums up some assessments. The coverage is nil for a cluster.
+// World is what was found of a cluster, or of one destination of the files.
+type World struct {
+	Destination string
+	Assessments []assess.Assessment
+	// Coverage is nil for a cluster.
+	Coverage *files.Coverage
+}
+
+// New sums up the assessments of one world.
 func New(about About, assessments []assess.Assessment, coverage *files.Coverage) Overview {
+	return OfWorlds(about, []World{{Assessments: assessments, Coverage: coverage}})
+}
+
+// OfWorlds sums up some worlds.
+func OfWorlds(about About, worlds []World) Overview {
 	o := Overview{About: about, Namespaces: []Namespace{}, Causes: []Cause{}}
-	if coverage != nil {
-		o.NotJudged, o.Files = coverage.NotJudged, &coverage.Files
-	}
+	o.addCoverage(worlds)
 	heldBack := map[assess.Obstacle][]string{}
-	for _, a := range assessments {
-		namespace := Namespace{Assessment: a, Blockers: newBlockers(a.Blockers)}
-		namespace.IsPlatform = about.Cluster != nil && about.Filter.Namespace == "" && isPlatform(a)
-		o.Namespaces = append(o.Namespaces, namespace)
-		*o.Counts.Present.Of(a.Present)++
-		*o.Counts.Needed.Of(a.Needed)++
-		if !namespace.IsPlatform {
+	for _, world := range worlds {
+		for _, a := range world.Assessments {
+			namespace := Namespace{Assessment: a, Destination: world.Destination, Blockers: newBlockers(a.Blockers)}
+			namespace.IsPlatform = about.Cluster != nil && about.Filter.Namespace == "" && isPlatform(a)
+			o.Namespaces = append(o.Namespaces, namespace)
+			*o.Counts.Present.Of(a.Present)++
+			*o.Counts.Needed.Of(a.Needed)++
+			if namespace.IsPlatform {
+				continue
+			}
 			for _, obstacle := range a.Obstacles(about.Filter.Level == "") {
-				heldBack[obstacle] = append(heldBack[obstacle], a.Name)
+				heldBack[obstacle] = append(heldBack[obstacle], namespace.Title())
 			}
 		}
 	}
@@ -174,6 +207,20 @@ func New(about About, assessments []assess.Assessment, coverage *files.Coverage)
 		o.Causes, func(a, b Cause) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Title, b.Title)) },
 	)
 	return o
+}
+
+func (o *Overview) addCoverage(worlds []World) {
+	if worlds[0].Coverage == nil {
+		return
+	}
+	all := worlds[0].Coverage
+	for _, world := range worlds[1:] {
+		for _, n := range world.Coverage.NotJudged {
+			all.Add(n)
+		}
+	}
+	all.Sort()
+	o.NotJudged, o.Files, o.Resolved = all.NotJudged, &all.Files, all.Resolved
 }
 
 // isPlatform takes in every namespace with OpenShift's reserved prefix, unless someone has opted it in to being synced:
@@ -203,7 +250,7 @@ func (o Overview) Where(isTrue func(Namespace) bool) []Namespace {
 func Names(namespaces []Namespace) []string {
 	names := make([]string, len(namespaces))
 	for i, namespace := range namespaces {
-		names[i] = namespace.Name
+		names[i] = namespace.Title()
 	}
 	return names
 }

@@ -68,7 +68,7 @@ func Write(w io.Writer, report overview.Overview) (warnings []string, err error)
 	done := invocation{ExecutionSuccessful: true}
 	for _, namespace := range report.Excepted() {
 		done.Notifications = append(
-			done.Notifications, notification{"note", plain(fmt.Sprintf("In %s, %s.", namespace.Name, namespace.Exception))},
+			done.Notifications, notification{"note", plain(fmt.Sprintf("In %s, %s.", namespace.Title(), namespace.Exception))},
 		)
 	}
 	if len(s.Results) > maxResults {
@@ -132,12 +132,15 @@ func (s *writer) addBlocker(namespace overview.Namespace, blocker overview.Block
 		if origin != "" {
 			rendered = ", as rendered from " + origin + ","
 		}
+		if by := blocker.Deployment().DeployedBy; by != nil {
+			rendered = ", as deployed by " + by.String() + ","
+		}
 		message := fmt.Sprintf(
-			"%s %s in namespace %s%s would fail %s: %s.", blocker.Kind, blocker.Name, namespace.Name, rendered, namespace.Target,
+			"%s %s in namespace %s%s would fail %s: %s.", blocker.Kind, blocker.Name, namespace.Title(), rendered, namespace.Target,
 			finding.Failure,
 		)
 		s.add(i, finding.Place, message,
-			origin, namespace.Name, blocker.Kind, blocker.Name, finding.Container, index.ReplaceAllString(finding.Field, ""))
+			origin, namespace.Title(), blocker.Kind, blocker.Name, finding.Container, index.ReplaceAllString(finding.Field, ""))
 	}
 }
 

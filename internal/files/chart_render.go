@@ -1,0 +1,182 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/posture-operator/posture/internal/files/gitops"
+	"github.com/posture-operator/posture/internal/files/helm"
+	"github.com/posture-operator/posture/internal/files/kustomize"
+	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/files/worker"
+)
+
+// renderRelease renders an install, and adds the workloads that only an upgrade or some API would bring. A fault of the
+// install is a *worker.Failure.
+func (u *Unit) renderRelease(ctx context.Context, workers *worker.Pool, request *helm.Request) ([]result, error) {
+	first, err := workers.RenderChart(ctx, request, worker.ChartLimits(request))
+	if err != nil {
+		return nil, err
+	}
+	u.keys = first.Keys
+	all := u.chartObjects(request, first)
+	for _, variant := range []*helm.Request{request.Upgrade(first), request.WithEveryAPI(first)} {
+		if variant == nil {
+			continue
+		}
+		rendering, err := workers.RenderChart(ctx, variant, worker.ChartLimits(variant))
+		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
+			all = append(all, result{fault: u.notJudged(describeVariant(variant) + oneLine(fault.Reason))})
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, newWorkloads(all, u.chartObjects(variant, rendering), variant.IsUpgrade)...)
+	}
+	return all, nil
+}
+
+func describeVariant(variant *helm.Request) string {
+	if variant.IsUpgrade {
+		return "it does not render for an upgrade: "
+	}
+	return "give --api-versions, since it does not render where every API that it asks for is served: "
+}
+
+func (u *Unit) chartObjects(request *helm.Request, rendering *helm.Rendering) []result {
+	rendering.Outputs = slices.DeleteFunc(rendering.Outputs, func(output *helm.Output) bool {
+		return output.Template != "" && u.run.exclusions.cover(u.nameInChart(output.Template))
+	})
+	origin := helm.Origin{
+		NameOf: u.nameInChart, IsArchive: u.IsArchive(), Values: request.Values,
+		IsDeployed: u.plan != nil && !u.release.HasNoValues,
+	}
+	all := collect(rendering.Objects(u.objectReader(), origin))
+	return slices.DeleteFunc(all, func(r result) bool {
+		return u.release.SkipsTests && r.fault == nil && strings.HasPrefix(gitops.HookOf(r.object), "test")
+	})
+}
+
+// identity tells the objects of one cluster apart.
+type identity struct{ kind, namespace, name string }
+
+func identityOf(o Object) identity { return identity{o.Type(), o.Namespace, o.Name} }
+
+func mayHoldPod(o Object) bool {
+	hasSign := bytes.Contains(o.JSON(), []byte(`"containers"`)) || bytes.Contains(o.JSON(), []byte(`"image"`))
+	return hasSign && !slices.Contains([]string{"CustomResourceDefinition", "ConfigMap", "Secret"}, o.Kind)
+}
+
+// newWorkloads returns those of a second render that the first lacks, and if asked those that it has in another form.
+func newWorkloads(first, second []result, orChanged bool) []result {
+	known := map[identity]Object{}
+	for _, r := range first {
+		if r.fault == nil {
+			known[identityOf(r.object)] = r.object
+		}
+	}
+	return slices.DeleteFunc(second, func(r result) bool {
+		if r.fault != nil || !mayHoldPod(r.object) {
+			return true
+		}
+		earlier, isKnown := known[identityOf(r.object)]
+		return isKnown && (!orChanged || steadyPart(earlier) == steadyPart(r.object))
+	})
+}
+
+// steadyPart leaves out the fields that hold random passwords, checksums and revisions.
+func steadyPart(o Object) string {
+	var strip func(value any)
+	strip = func(value any) {
+		list, _ := value.([]any)
+		for _, element := range list {
+			strip(element)
+		}
+		fields, _ := value.(map[string]any)
+		for _, key := range []string{"metadata", "env", "args", "command"} {
+			delete(fields, key)
+		}
+		for _, inner := range fields {
+			strip(inner)
+		}
+	}
+	var content any
+	_ = json.Unmarshal(o.JSON(), &content) // The parser has checked it.
+	strip(content)
+	text, _ := json.Marshal(content)
+	return string(text)
+}
+
+// inBatches parts objects so that no batch has two of one identity, which kustomize would refuse.
+func inBatches(objects []Object) [][]Object {
+	var batches [][]Object
+	seen := map[identity]int{}
+	for _, one := range objects {
+		at := seen[identityOf(one)]
+		seen[identityOf(one)]++
+		if at == len(batches) {
+			batches = append(batches, nil)
+		}
+		batches[at] = append(batches[at], one)
+	}
+	return batches
+}
+
+// postRender passes a release through one of Flux's post-renderers.
+func (u *Unit) postRender(
+	ctx context.Context, workers *worker.Pool, amendment *kustomize.Amendment, all []result,
+) ([]result, error) {
+	var (
+		done    []result
+		objects []Object
+	)
+	for _, r := range all {
+		if r.fault != nil || !u.release.PostRendersHooks && gitops.HookOf(r.object) != "" {
+			done = append(done, r)
+		} else {
+			objects = append(objects, r.object)
+		}
+	}
+	batches := inBatches(objects)
+	if len(batches) == 0 {
+		return done, nil
+	}
+	k, output := kustomize.PostRenderer(amendment)
+	for i, batch := range batches {
+		request, err := kustomize.NewGraph(nil).Request(k)
+		if err != nil {
+			return nil, err
+		}
+		// A patch with no target needs its object, which a later batch may lack.
+		whole := withOthersOf(batches[0], batch)
+		request.Supply(output, whole)
+		origin := kustomize.Origin{
+			File: u.main, NameOf: u.nameOf, Text: func(string) object.Span { return object.Span{} },
+			Supplied: map[string][]Object{output: whole},
+		}
+		built, err := u.build(ctx, workers, k, request, origin)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			built = newWorkloads(done, built, true)
+		}
+		done = append(done, built...)
+	}
+	return done, nil
+}
+
+// withOthersOf returns all objects, with some in another form.
+func withOthersOf(all, changed []Object) []Object {
+	isChanged := map[identity]bool{}
+	for _, one := range changed {
+		isChanged[identityOf(one)] = true
+	}
+	others := slices.DeleteFunc(slices.Clone(all), func(one Object) bool { return isChanged[identityOf(one)] })
+	return append(others, changed...)
+}

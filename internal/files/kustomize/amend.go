@@ -1,0 +1,98 @@
+package kustomize
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/posture-operator/posture/internal/files/object"
+)
+
+// Amendment is what a controller writes into a kustomization before it builds it.
+type Amendment struct {
+	// IsWhole means that the directory's own kustomization, if it has one, is not read.
+	IsWhole               bool
+	Resources, Components []string
+	// These three replace the kustomization's own, unless they are empty.
+	Namespace, NamePrefix, NameSuffix string
+	Labels, Annotations               map[string]string
+	Images                            []types.Image
+	Patches                           []AddedPatch
+}
+
+// AddedPatch is a patch that stands in some other object than a kustomization.
+type AddedPatch struct {
+	Text   string
+	Target *types.Selector
+	// Span returns the text as it stands in a file. If only the place of the whole is known, it has an indent.
+	Span func() object.Span `json:"-"`
+}
+
+// LoadAmended is Load for a kustomization as a controller builds it.
+func (g *Graph) LoadAmended(dir string, a *Amendment) *Kustomization {
+	k := &Kustomization{Dir: dir, isChanged: true, readsAnywhere: true}
+	if a.IsWhole {
+		k.File = filepath.Join(dir, konfig.DefaultKustomizationFileName())
+		// With no field at all, as for an empty directory, kustomize would refuse it.
+		k.fields.MetaData = &types.ObjectMeta{Name: "generated"}
+	} else {
+		g.readFields(k)
+	}
+	f := &k.fields
+	f.Resources = append(f.Resources, a.Resources...)
+	f.Components = append(f.Components, a.Components...)
+	f.Namespace = cmp.Or(a.Namespace, f.Namespace)
+	f.NamePrefix = cmp.Or(a.NamePrefix, f.NamePrefix)
+	f.NameSuffix = cmp.Or(a.NameSuffix, f.NameSuffix)
+	f.Images = append(f.Images, a.Images...)
+	if len(a.Labels) > 0 {
+		f.Labels = append(f.Labels, types.Label{Pairs: a.Labels})
+	}
+	if f.CommonAnnotations == nil {
+		f.CommonAnnotations = map[string]string{}
+	}
+	maps.Copy(f.CommonAnnotations, a.Annotations)
+	g.link(k)
+	k.addPatches(a.Patches)
+	return k
+}
+
+// addPatches puts them after the kustomization's own list of patches.
+//
+//nolint:staticcheck // People still use the older field.
+func (k *Kustomization) addPatches(patches []AddedPatch) {
+	for _, patch := range patches {
+		k.fields.Patches = append(k.fields.Patches, types.Patch{Patch: patch.Text, Target: patch.Target})
+		at := len(k.Patches) - len(k.fields.PatchesJson6902)
+		k.Patches = slices.Insert(k.Patches, at, Patch{Target: patch.Target, added: patch.Span})
+		k.size += len(patch.Text)
+	}
+}
+
+var postRendererDir = filepath.FromSlash("/posture post-renderer")
+
+// PostRenderer returns the kustomization that Flux makes around the output of a chart, and the file that stands for
+// that output. Neither is on the disk.
+func PostRenderer(a *Amendment) (k *Kustomization, output string) {
+	dir := postRendererDir
+	output = filepath.Join(dir, "chart.yaml")
+	k = &Kustomization{
+		Dir: dir, File: filepath.Join(dir, konfig.DefaultKustomizationFileName()),
+		Resources: []string{output}, isChanged: true,
+	}
+	k.fields.Resources = []string{filepath.Base(output)}
+	k.fields.Images = a.Images
+	k.addPatches(a.Patches)
+	return k, output
+}
+
+// HasFile reports whether a directory holds a kustomization.
+func HasFile(dir string) bool {
+	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+		return exists(filepath.Join(dir, name))
+	})
+}

@@ -70,7 +70,8 @@ func TestAGateOnFiles(t *testing.T) {
 		says               string
 	}{
 		"what passes":                       {good, "", restrictedGate, 0, ""},
-		"a HelmRelease is not judged":       {good, release, restrictedGate, 4, "b.yaml:1: HelmRelease web: it installs a chart"},
+		"a HelmRelease is not judged":       {good, release, restrictedGate, 4, "b.yaml:1: HelmRelease web: it names no source"},
+		"standards that are not known yet":  {good, "", restrictedGate + " --version v1.99", 4, "not those of v1.99"},
 		"a blocker outranks that":           {bad, release, restrictedGate, 3, "HelmRelease web"},
 		"excluding it accepts that":         {good, release, restrictedGate + " --exclude b.yaml", 0, "1 excluded"},
 		"with no gate it is only listed":    {"", release, "", 0, "1 not judged"},
@@ -158,7 +159,7 @@ func TestEveryWordOfAPolicyIsCheckedAsTheServerWould(t *testing.T) {
 func TestEveryFormatSaysWhatWasNotJudged(t *testing.T) {
 	for _, format := range []string{"table", "json", "yaml", "csv", "html", "sarif"} {
 		r := run(t, "", "posture report -f ../../docs/examples/repository -o "+format)
-		NewWithT(t).Expect(r.out).To(And(ContainSubstring("repository/flux.yaml"), ContainSubstring("it installs a chart")), format)
+		NewWithT(t).Expect(r.out).To(And(ContainSubstring("repository/flux.yaml"), ContainSubstring("HelmRepository shop: the files lack it")), format)
 	}
 }
 

@@ -136,8 +136,10 @@ func (u *Unit) chartRequest(files []*helm.File) (*helm.Request, error) {
 	}
 	values := slices.Clone(u.Values)
 	for i, layer := range values {
-		if text, isEdited := u.Edited[layer.File]; isEdited && layer.Find == nil {
-			values[i].Text = text
+		var err error
+		values[i], err = u.editedLayer(layer)
+		if err != nil {
+			return nil, err
 		}
 	}
 	if u.release.DropsDefaults {

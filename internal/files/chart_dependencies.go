@@ -66,7 +66,7 @@ func (w *chartWalker) addDependencies(ctx context.Context, dir string, parents [
 	}
 	locked := w.dependenciesIn(dir, "Chart.lock", "requirements.lock")
 	for i, one := range wanted {
-		if one.Repository == "" || w.has(dir, one) {
+		if one.Repository == "" || strings.HasPrefix(one.Repository, "file://") || w.has(dir, one) {
 			continue
 		}
 		if len(locked) == len(wanted) && locked[i].Name == one.Name && satisfies(locked[i].Version, one.Version) {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // chartFiles reads what Helm's loader would. With an error, it returns what it has read so far.
@@ -59,6 +60,9 @@ func (u *Unit) noteOwnFiles() {
 		u.uses = append(u.uses, filepath.Join(u.real, "Chart.yaml"))
 	}
 	for _, layer := range u.Values {
+		if written := layer.Origin.Document.File; written != "" {
+			u.Files = words.AppendNew(u.Files, written)
+		}
 		if layer.File == "" || slices.Contains(u.Files, layer.File) {
 			continue
 		}

@@ -26,6 +26,9 @@ func (u *Unit) prepareCharts(
 	var all []inflation
 	for _, part := range k.All() {
 		for _, chart := range part.Charts {
+			if chart.Dir == "" && chart.Repo == "" {
+				continue // The request is refused for it.
+			}
 			unit, err := u.newInflatedChart(ctx, source, chart)
 			if err != nil {
 				return nil, err

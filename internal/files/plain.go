@@ -22,6 +22,8 @@ const maxFaults = 20
 var (
 	// typeKey finds a sign of a manifest in a text that cannot be parsed.
 	typeKey = regexp.MustCompile(`\bapiVersion["']?\s*:|\bkind["']?\s*:\s*["']?[A-Z]`)
+	// objectBody tells an object from the settings of other programs that have a kind too.
+	objectBody = regexp.MustCompile(`\b(metadata|spec|containers)["']?\s*:`)
 	// templateName matches files that some other program turns into manifests, and copies such as web.yaml.orig.
 	templateName = regexp.MustCompile(`(?i)\.(ya?ml\.\w+|tpl|tmpl|gotmpl|template|j2|jinja2?|erb)$`)
 	helmfileName = regexp.MustCompile(`^helmfile\.ya?ml(\.gotmpl)?$`)
@@ -96,7 +98,7 @@ func whyUnreadable(f file) string {
 		return "posture does not run Helmfile: judge what helmfile template prints"
 	case !hasManifestName(base) && templateName.MatchString(base) && filepath.Ext(base) != ".md":
 		raw, _ := readRegularFile(f.name)
-		if typeKey.Match(raw) {
+		if typeKey.Match(raw) && objectBody.Match(raw) {
 			return "it seems to be a template of a manifest, or a copy of one: judge what is made from it"
 		}
 	}
@@ -174,10 +176,10 @@ func (r *reader) isNoManifest(unit *Unit, text []byte, faults []error) bool {
 	case typeKey.Match(text):
 		return false
 	default:
-		// The settings of editors and compilers are JSON with comments.
-		hasComments := strings.EqualFold(filepath.Ext(unit.Path), ".json") && jsonComment.Match(text)
-		return !isBroken || hasComments
+		// Test data, templates and the settings of editors are often broken on purpose.
+		isJSON := strings.EqualFold(filepath.Ext(unit.Path), ".json")
+		return !isBroken || (isJSON || templateSign.Match(text)) && !objectBody.Match(text)
 	}
 }
 
-var jsonComment = regexp.MustCompile(`(?m)(^|\s)(//|/\*)`)
+var templateSign = regexp.MustCompile(`\{[{%]`)

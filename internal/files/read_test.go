@@ -260,7 +260,7 @@ func TestWhatARepositoryYields(t *testing.T) {
 				"a/kustomization.yaml:3: Kustomization a: none.yaml: no such file",
 				"b/kustomization.yaml:1: Kustomization b: it builds on itself",
 				"d/kustomization.yaml:1: Kustomization d: it needs the plugin ksops",
-				"e/kustomization.yaml:1: Kustomization e: helmCharts needs",
+				"e/kustomization.yaml:1: Kustomization e: the chart x is not in chartHome",
 				"f/kustomization.yaml:1: Kustomization f: it is a component",
 				"g/kustomization.yaml:1: Kustomization g: kustomize cannot build it: no resource matches",
 				"h/kustomization.yaml:1: Kustomization h: h/p.yaml:9: invalid YAML",
@@ -381,7 +381,7 @@ func TestRenderingAsksNoServer(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(names(objects)).To(Equal("p"))
 	g.Expect(coverage.NotJudged).To(
-		And(HaveLen(len(fields)), HaveEach(HaveField("Reason", ContainSubstring("is remote")))),
+		And(HaveLen(len(fields)), HaveEach(HaveField("Reason", MatchRegexp("is remote|run with --fetch")))),
 	)
 	g.Expect(requests.Load()).To(BeZero())
 }

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	kubeversion "k8s.io/apimachinery/pkg/util/version"
+	componentversion "k8s.io/component-base/version"
+
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
@@ -58,6 +61,7 @@ func (a answer) check(
 	}
 	if slices.ContainsFunc(gates, func(g gate) bool { return g != gateTLS }) {
 		k.nameExceptions(namespaces)
+		k.checkVersion()
 		unread := a.Unread()
 		if len(unread) > 0 {
 			k.unknown = append(k.unknown, "not everything could be read: "+words.Some(unread, 5))
@@ -72,6 +76,16 @@ func (a answer) check(
 		err = exit.Errorf(exit.Unknown, "unknown: %s", strings.Join(slices.Compact(k.unknown), "; "))
 	}
 	return k.warnings, err
+}
+
+// checkVersion keeps a gate from vouching for standards that are newer than this build.
+func (k *gatekeeper) checkVersion() {
+	newest := kubeversion.MustParse(componentversion.DefaultKubeBinaryVersion)
+	asked, err := kubeversion.ParseGeneric(k.About.Filter.Version)
+	if err == nil && asked.GreaterThan(newest) {
+		const message = "this posture knows the standards up to v%s, and not those of %s: use a newer one"
+		k.unknown = append(k.unknown, fmt.Sprintf(message, newest, k.About.Filter.Version))
+	}
 }
 
 func (k *gatekeeper) fail(g gate, names []string) {

@@ -67,6 +67,7 @@ func (s applicationSet) generate(ctx context.Context, written fields) ([]fields,
 		sets, err = s.fromMatrix(ctx, g.Matrix.Generators)
 	case g.Merge != nil:
 		sets, err = s.fromMerge(ctx, g.Merge)
+	case len(written) == 0:
 	default:
 		what := "the generator " + strings.Join(slices.Sorted(maps.Keys(written)), ", ")
 		err = &object.Gap{What: what, Cause: "it needs a live service: give the Applications that it makes with -f"}

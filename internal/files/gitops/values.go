@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	lacksObject = "the files lack it: give a manifest of it with another -f"
+	lacksObject = "the files lack it, so give its manifest with another -f"
 	isEncrypted = "SOPS has encrypted it: give a decrypted copy with another -f, and --exclude this one"
 )
 

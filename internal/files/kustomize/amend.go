@@ -37,12 +37,12 @@ func (g *Graph) LoadAmended(dir string, a *Amendment) *Kustomization {
 	k := &Kustomization{Dir: dir, isChanged: true, readsAnywhere: true}
 	if a.IsWhole {
 		k.File = filepath.Join(dir, konfig.DefaultKustomizationFileName())
-		// With no field at all, as for an empty directory, kustomize would refuse it.
-		k.fields.MetaData = &types.ObjectMeta{Name: "generated"}
 	} else {
 		g.readFields(k)
 	}
 	f := &k.fields
+	// With no field at all, as for an empty directory, kustomize would refuse it.
+	f.MetaData = cmp.Or(f.MetaData, &types.ObjectMeta{Name: "amended"})
 	f.Resources = append(f.Resources, a.Resources...)
 	f.Components = append(f.Components, a.Components...)
 	f.Namespace = cmp.Or(a.Namespace, f.Namespace)

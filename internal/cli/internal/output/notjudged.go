@@ -16,7 +16,7 @@ const (
 	shownPerCause = 3
 )
 
-// DescribeNotJudged adds the section of a table that lists what has no answer. A cause that several share is said once.
+// DescribeNotJudged adds the section of a table that lists what has no answer. A cause that many share is said once.
 func DescribeNotJudged(text *Text, all []files.NotJudged) {
 	if len(all) > 0 {
 		text.Section("Not judged:")
@@ -32,13 +32,17 @@ func DescribeNotJudged(text *Text, all []files.NotJudged) {
 
 func causeOf(n files.NotJudged) string { return cmp.Or(n.Cause, n.Reason) }
 
-// groupByCause puts the largest group first.
+// groupByCause puts the largest group first. Two alone are shorter apart.
 func groupByCause(all []files.NotJudged) [][]files.NotJudged {
+	counts := map[string]int{}
+	for _, n := range all {
+		counts[causeOf(n)]++
+	}
 	var groups [][]files.NotJudged
 	places := map[string]int{}
 	for _, n := range all {
 		at, isKnown := places[causeOf(n)]
-		if !isKnown {
+		if !isKnown || counts[causeOf(n)] <= 2 {
 			at, groups = len(groups), append(groups, nil)
 			places[causeOf(n)] = at
 		}

@@ -3,6 +3,7 @@ package access
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 )
@@ -20,6 +21,12 @@ type index struct {
 	byNamespace map[string][]*Binding
 	// listedIn has, for each user, the Group objects that list them.
 	listedIn map[string][]string
+	// controllers has the accounts of the controller manager.
+	controllers map[Ref]bool
+
+	// groupsOf and takeovers keep what has been worked out once.
+	groupsOf  map[Subject][]Subject
+	takeovers func() takeovers
 }
 
 type boundRole struct {
@@ -32,11 +39,16 @@ func newIndex(s Snapshot) *index {
 	x := &index{
 		Snapshot: s, byRole: map[RoleKey][]*Binding{}, bySubject: map[Subject]map[string][]*Binding{},
 		byNamespace: map[string][]*Binding{}, listedIn: s.groupsByMember(),
+		controllers: map[Ref]bool{}, groupsOf: map[Subject][]Subject{},
 	}
+	x.takeovers = sync.OnceValue(x.findTakeovers)
 	for i := range s.Bindings {
 		binding := &s.Bindings[i]
 		if len(binding.Subjects) == 0 {
 			continue
+		}
+		if account, isController := binding.controllerAccount(); isController {
+			x.controllers[account] = true
 		}
 		if x.byRole[binding.RoleKey()] == nil {
 			x.roles = append(x.roles, boundRole{key: binding.RoleKey(), rules: s.Rules[binding.RoleKey()]})
@@ -93,6 +105,14 @@ func (x *index) matching(checks ...Question) []Grant {
 		}
 	}
 	return grants
+}
+
+// allowed returns who passes one of the checks. A single one is followed along each of its routes.
+func (x *index) allowed(checks []Question) []Grant {
+	if len(checks) == 1 {
+		return x.grants(checks[0])
+	}
+	return x.matching(checks...)
 }
 
 // sortLarge sorts values that are too large to be moved about many times. Equal ones keep their order.
@@ -201,6 +221,9 @@ func (x *index) knownIn(group Subject, namespace string) []Subject {
 
 // withGroups returns a subject and the groups that it is known to be in.
 func (x *index) withGroups(subject Subject) []Subject {
+	if all, found := x.groupsOf[subject]; found {
+		return all
+	}
 	names := x.impliedGroups(subject)
 	if !subject.IsGroup {
 		names = append(names, x.listedIn[subject.Name]...)
@@ -209,5 +232,6 @@ func (x *index) withGroups(subject Subject) []Subject {
 	for _, name := range names {
 		all = append(all, Subject{name, true})
 	}
+	x.groupsOf[subject] = all
 	return all
 }

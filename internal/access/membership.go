@@ -16,6 +16,8 @@ const (
 	allOAuth           = "system:authenticated:oauth"
 )
 
+var masters = Subject{Masters, true}
+
 // impliedGroups returns the groups that authentication adds for a user, or for every member of a group.
 func (s Snapshot) impliedGroups(subject Subject) []string {
 	account, isAccount := subject.Accounts()

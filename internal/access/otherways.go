@@ -26,13 +26,15 @@ const (
 	ThroughWorkloads Reason = "ThroughWorkload"
 	MountInPod       Reason = "MountInPod"
 	ExecInPod        Reason = "ExecInPod"
+	ChangeImage      Reason = "ChangeImage"
+	EditSCC          Reason = "EditSCC"
 )
 
 // Ref names a role or an identity that an other way goes through. A service account with no name is any of its
 // namespace, and with no namespace either, any at all.
 type Ref struct{ Kind, Namespace, Name string }
 
-// OtherWay is a permit that does not allow a request, but gets its one subject the same in one step.
+// OtherWay is a permit that does not allow a request, but leads its one subject to the same.
 type OtherWay struct {
 	Permit
 
@@ -42,6 +44,8 @@ type OtherWay struct {
 	Via  []Ref
 	// Namespaces and Names limit what it gets them, as in a Limit. Both are empty where that is all that was asked.
 	Namespaces, Names []string
+	// Chain is set where the permit is only the start of a longer way. It has every step, this one included.
+	Chain *Path
 }
 
 // wayFinder gathers the other ways to one request.
@@ -49,15 +53,11 @@ type wayFinder struct {
 	*index
 
 	question Question
-	grants   []Grant
-	// granted has the limits of the grants, so that whoever has one is not listed again.
-	granted map[grantee][]Limit
+	// granted has the grants, so that whoever has one is not listed again.
+	granted coverage
 	found   map[wayKey]*foundWay
-}
-
-type grantee struct {
-	subject   Subject
-	namespace string
+	// holdings has the ways that were added, from which chains may start.
+	holdings []holding
 }
 
 type wayKey struct {
@@ -75,12 +75,24 @@ type foundWay struct {
 	via        map[Ref]bool
 }
 
-func (x *index) otherWays(q Question, grants []Grant) []OtherWay {
-	f := &wayFinder{index: x, question: q, grants: grants, granted: map[grantee][]Limit{}, found: map[wayKey]*foundWay{}}
+func (x *index) newWayFinder(q Question, grants []Grant) *wayFinder {
+	f := &wayFinder{index: x, question: q, granted: x.newCoverage(), found: map[wayKey]*foundWay{}}
 	for _, grant := range grants {
 		for _, subject := range grant.Binding.Subjects {
-			key := grantee{subject, grant.Limit.Namespace}
-			f.granted[key] = append(f.granted[key], grant.Limit)
+			f.granted.add(subject, grant.Limit)
+		}
+	}
+	return f
+}
+
+// otherWays returns every way of one step, and a shortest chain for whoever gains more by a longer one.
+func (x *index) otherWays(q Question, grants []Grant) []OtherWay {
+	f := x.newWayFinder(q, grants)
+	direct := make([]holding, 0, len(grants))
+	for _, grant := range grants {
+		for _, h := range grant.holdings(Ref{}) {
+			h.isGrant = true
+			direct = append(direct, h)
 		}
 	}
 	if q.Path == "" {
@@ -88,31 +100,50 @@ func (x *index) otherWays(q Question, grants []Grant) []OtherWay {
 		f.otherAPIs()
 		f.throughPods()
 	}
-	f.becomeSomeoneElse()
+	f.editSCC()
 	f.bind()
 	f.escalate()
-	return f.sorted()
-}
-
-// hasAlready reports whether a subject's grants cover that much of the question.
-func (f *wayFinder) hasAlready(subject Subject, wanted Limit) bool {
-	covers := func(have Limit) bool {
-		return have.Names == nil ||
-			wanted.Names != nil && !slices.ContainsFunc(wanted.Names, func(name string) bool { return !have.hasName(name) })
+	f.impersonateConstrained(direct)
+	f.listTakeovers(direct)
+	ways := f.sorted()
+	for _, h := range x.withChains(x.newCoverage(), direct, f.holdings) {
+		if !h.isListed && h.path.Next != nil {
+			ways = append(ways, h.asChain())
+		}
 	}
-	return subject == Subject{Masters, true} || slices.ContainsFunc(f.withGroups(subject), func(as Subject) bool {
-		return slices.ContainsFunc(f.granted[grantee{as, ""}], covers) ||
-			slices.ContainsFunc(f.granted[grantee{as, wanted.Namespace}], covers)
-	})
+	return ways
 }
 
-// add records a way for each of a grant's subjects that it is news to.
-func (f *wayFinder) add(reason Reason, grant Grant, via ...Ref) {
+func (h holding) asChain() OtherWay {
+	first := h.path
+	way := OtherWay{
+		Permit: first.Permit, Reason: first.Reason, Also: first.Also, Names: h.limit.Names, Chain: first,
+	}
+	if first.Via != (Ref{}) {
+		way.Via = []Ref{first.Via}
+	}
+	if h.limit.Namespace != "" {
+		way.Namespaces = []string{h.limit.Namespace}
+	}
+	return way
+}
+
+// add lists a way, and keeps it for chains to start from. via is the zero Ref for one that goes through nothing.
+func (f *wayFinder) add(reason Reason, grant Grant, via Ref) {
+	grant.Reason = reason
+	if f.list(reason, grant, via) {
+		f.holdings = append(f.holdings, grant.holdings(via)...)
+	}
+}
+
+// list records a way for each of a grant's subjects that gains by it, and reports whether any does.
+func (f *wayFinder) list(reason Reason, grant Grant, via Ref) (gains bool) {
 	namespace := grant.Limit.Namespace
 	for _, subject := range grant.Binding.Subjects {
-		if f.hasAlready(subject, grant.Limit) {
+		if f.granted.has(subject, grant.Limit) {
 			continue
 		}
+		gains = true
 		key := wayKey{grant.keyFor(subject), reason, strings.Join(grant.Limit.Names, "\x00")}
 		way := f.found[key]
 		if way == nil || namespace == "" && !way.namespaces[""] {
@@ -123,13 +154,15 @@ func (f *wayFinder) add(reason Reason, grant Grant, via ...Ref) {
 			}
 			f.found[key] = way
 		}
-		if namespace == "" || !way.namespaces[""] {
-			way.namespaces[namespace] = true
-			for _, ref := range via {
-				way.via[ref] = true
-			}
+		if namespace != "" && way.namespaces[""] {
+			continue
+		}
+		way.namespaces[namespace] = true
+		if via != (Ref{}) {
+			way.via[via] = true
 		}
 	}
+	return gains
 }
 
 func (f *wayFinder) sorted() []OtherWay {
@@ -159,8 +192,8 @@ func (f *wayFinder) addAllowed(reason Reason, others ...Question) {
 		if other.Request == f.question.Request || !f.Server.serves(other.Request) {
 			continue
 		}
-		for _, grant := range f.index.grants(other) {
-			f.add(reason, grant)
+		for _, grant := range f.grants(other) {
+			f.add(reason, grant, Ref{})
 		}
 	}
 }
@@ -169,7 +202,7 @@ func (f *wayFinder) addAllowed(reason Reason, others ...Question) {
 func (f *wayFinder) addOnAnyObject(reason Reason, grants []Grant) {
 	for _, grant := range grants {
 		grant.Limit.Names = nil
-		f.add(reason, grant)
+		f.add(reason, grant, Ref{})
 	}
 }
 
@@ -228,49 +261,74 @@ func (f *wayFinder) otherAPIs() {
 // throughPods finds who gets there by running a pod, by entering one, or by going to its node.
 func (f *wayFinder) throughPods() {
 	q := f.question
-	debugging := []Question{q.about("update", pods, "ephemeralcontainers"), q.about("patch", pods, "ephemeralcontainers")}
 	target := q.Target()
 	switch {
 	case q.isRead() && (target == "secrets" || target == "configmaps"):
-		f.addOnAnyObject(MountInPod, f.index.grants(q.about("create", pods, "")))
-		f.addOnAnyObject(MountInPod, f.writingWorkloads(q))
-		f.addOnAnyObject(MountInPod, f.matching(debugging...))
-		f.addOnAnyObject(ExecInPod, f.index.grants(q.about("create", pods, "exec")))
+		for _, grant := range f.readingMounts(q) {
+			f.add(grant.Reason, grant, Ref{})
+		}
 	case q.Verb == "create" && target == "pods":
-		f.addOnAnyObject(ThroughWorkloads, f.writingWorkloads(q))
+		f.addOnAnyObject(ThroughWorkloads, f.matching(f.workloadWrites(q)...))
 	case q.isStream(), target == "pods/log":
 		f.addOnAnyObject(NodeProxy, f.matching(q.about("get", nodes, "proxy")))
 		if target != "pods/log" {
 			f.addOnAnyObject(NodeProxy, f.matching(q.about("create", nodes, "proxy")))
 		}
 		if target == "pods/exec" {
-			f.addAllowed(DebugContainer, debugging[0].named(q.Name), debugging[1].named(q.Name))
+			f.addAllowed(DebugContainer, q.with("update", "ephemeralcontainers"), q.with("patch", "ephemeralcontainers"))
+			f.addAllowed(ChangeImage, q.with("update", ""), q.with("patch", ""))
 		}
 	case target == "nodes/log", target == "nodes/metrics", target == "nodes/stats":
 		f.addAllowed(NodeProxy, q.with(q.Verb, "proxy"))
 	}
 }
 
-// writingWorkloads returns who may write a pod template that a controller runs.
-func (x *index) writingWorkloads(q Question) []Grant {
-	resources := []schema.GroupResource{{Group: "apps.openshift.io", Resource: "deploymentconfigs"}}
+// readingMounts returns who may read a Secret or ConfigMap from inside a pod, each grant with its reason.
+func (x *index) readingMounts(q Question) []Grant {
+	grants := slices.Concat(
+		withReason(MountInPod, x.grants(q.about("create", pods, ""))),
+		withReason(MountInPod, x.matching(x.workloadWrites(q)...)),
+		withReason(MountInPod, x.matching(q.debugging()...)),
+		withReason(ExecInPod, x.grants(q.about("create", pods, "exec"))),
+		withReason(ChangeImage, x.matching(q.each(pods, "", "update", "patch")...)),
+		withReason(NodeProxy, x.matching(q.each(nodes, "proxy", "get", "create")...)),
+	)
+	for i := range grants {
+		grants[i].Limit.Names = nil // They are the names of pods and nodes.
+	}
+	return grants
+}
+
+func withReason(reason Reason, grants []Grant) []Grant {
+	for i := range grants {
+		grants[i].Reason = reason
+	}
+	return grants
+}
+
+// debugging returns the requests that add a container to a running pod.
+func (q Question) debugging() []Question {
+	return q.each(pods, "ephemeralcontainers", "update", "patch")
+}
+
+// workloadWrites returns the requests that write a pod template which a controller runs.
+func (x *index) workloadWrites(q Question) []Question {
+	var resources []schema.GroupResource
 	for _, kind := range kinds.BuiltIn {
 		if kind.Controller != "" {
 			resources = append(resources, kind.GroupResource())
 		}
 	}
+	resources = append(resources, schema.GroupResource{Group: "apps.openshift.io", Resource: "deploymentconfigs"})
 	var checks []Question
 	for _, resource := range resources {
 		verbs := []string{"create", "update", "patch"}
 		if resource.Resource == "jobs" {
 			verbs = verbs[:1] // A Job's containers and volumes cannot be changed.
 		}
-		for _, verb := range verbs {
-			check := q.about(verb, resource, "")
-			if x.Server.serves(check.Request) {
-				checks = append(checks, check)
-			}
+		if x.Server.serves(Request{Group: resource.Group, Resource: resource.Resource}) {
+			checks = append(checks, q.each(resource, "", verbs...)...)
 		}
 	}
-	return x.matching(checks...)
+	return checks
 }

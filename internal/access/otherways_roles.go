@@ -35,6 +35,16 @@ func (f *wayFinder) aboutRBAC(verb string, resource schema.GroupResource) Questi
 	return f.question.in(f.question.CheckedIn()).about(verb, resource, "")
 }
 
+// selfGranted returns who may give themselves a grant, by binding a role or by writing rules into one.
+func (x *index) selfGranted(q Question) []holding {
+	clusterWide := q
+	clusterWide.Namespace, clusterWide.AllNamespaces = "", false
+	f := x.newWayFinder(q, x.matching(clusterWide))
+	f.bind()
+	f.escalate()
+	return f.holdings
+}
+
 // usefulRole is a role that would allow the request if it were bound.
 type usefulRole struct {
 	RoleKey
@@ -63,6 +73,10 @@ func (f *wayFinder) usefulRoles() map[string][]usefulRole {
 
 // bind finds who may bind a role that allows the request, and may write a binding for it.
 func (f *wayFinder) bind() {
+	// In most clusters only those may bind who have everything, and then no role needs a look.
+	if !f.mayGainByBinding() {
+		return
+	}
 	useful := f.usefulRoles()
 	var usefulAnywhere []usefulRole
 	for namespace, inNamespace := range useful {
@@ -81,10 +95,23 @@ func (f *wayFinder) bind() {
 				}
 			}
 			f.eachHolder(grant.Permit, func(subject Subject) bool {
-				return f.hasAlready(subject, Limit{Namespace: grant.Limit.Namespace}) || f.bindAs(subject, grant, candidates)
+				return f.granted.has(subject, Limit{Namespace: grant.Limit.Namespace}) || f.bindAs(subject, grant, candidates)
 			})
 		}
 	}
+}
+
+func (f *wayFinder) mayGainByBinding() bool {
+	for _, resource := range []schema.GroupResource{clusterRoles, roles} {
+		for _, grant := range f.matching(f.aboutRBAC("bind", resource)) {
+			for _, subject := range grant.Binding.Subjects {
+				if !f.granted.has(subject, Limit{Namespace: grant.Limit.Namespace}) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 func (f *wayFinder) bindAs(subject Subject, grant Grant, candidates []usefulRole) (found bool) {
@@ -166,7 +193,7 @@ func (f *wayFinder) escalate() {
 		}
 		for _, grant := range f.matching(f.aboutRBAC("escalate", resource)) {
 			f.eachHolder(grant.Permit, func(subject Subject) bool {
-				return f.hasAlready(subject, Limit{Namespace: grant.Limit.Namespace}) ||
+				return f.granted.has(subject, Limit{Namespace: grant.Limit.Namespace}) ||
 					f.widenOwnRole(subject, grant, resource) || f.bindNewRole(subject, grant, resource)
 			})
 		}
@@ -217,6 +244,7 @@ func (f *wayFinder) bindNewRole(subject Subject, grant Grant, resource schema.Gr
 			f.add(
 				Escalate,
 				Grant{Permit: grant.to(subject), Limit: limit, Also: []Permit{creates[0].Permit, binds[0].Permit, writer.Permit}},
+				Ref{},
 			)
 			found = true
 		}

@@ -21,6 +21,13 @@ var (
 	projects   = schema.GroupResource{Group: "project.openshift.io", Resource: "projects"}
 	sccs       = schema.GroupResource{Group: "security.openshift.io", Resource: "securitycontextconstraints"}
 
+	secrets           = schema.GroupResource{Resource: "secrets"}
+	persistentVolumes = schema.GroupResource{Resource: "persistentvolumes"}
+	groupObjects      = schema.GroupResource{Group: "user.openshift.io", Resource: "groups"}
+	mutatingWebhooks  = schema.GroupResource{
+		Group: "admissionregistration.k8s.io", Resource: "mutatingwebhookconfigurations",
+	}
+
 	roles               = rbacv1.Resource("roles")
 	roleBindings        = rbacv1.Resource("rolebindings")
 	clusterRoles        = rbacv1.Resource("clusterroles")
@@ -166,11 +173,21 @@ func (q Question) looksAt(namespace string) bool {
 func (q Question) about(verb string, resource schema.GroupResource, subresource string) Question {
 	clusterScoped := []schema.GroupResource{
 		nodes, namespaces, users, groups, signers, projects, sccs, clusterRoles, clusterRoleBindings,
+		csrs, persistentVolumes, groupObjects, mutatingWebhooks,
 	}
 	return Question{
 		Request:   Request{Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: subresource},
 		Namespace: q.Namespace, AllNamespaces: q.AllNamespaces, ClusterScoped: slices.Contains(clusterScoped, resource),
 	}.with(verb, subresource)
+}
+
+// each returns a question about another resource for each verb.
+func (q Question) each(resource schema.GroupResource, subresource string, verbs ...string) []Question {
+	questions := make([]Question, len(verbs))
+	for i, verb := range verbs {
+		questions[i] = q.about(verb, resource, subresource)
+	}
+	return questions
 }
 
 // with returns a question about another request on the same objects.

@@ -157,8 +157,8 @@ func TestOtherWays(t *testing.T) {
 			snapshotOf(34, "@system:serviceaccounts:lab - delete services", "ann lab impersonate serviceaccounts agent", "bob shop impersonate serviceaccounts"),
 			inShop("delete services"), []string{"ann Impersonate lab/agent"},
 		},
-		"it is one step, not two": {
-			snapshotOf(34, agent+" shop list secrets", "ann lab impersonate serviceaccounts"), inShop("get secrets"), []string{agent + " ListOrWatch"},
+		"a chain may end in another way": {
+			snapshotOf(34, agent+" shop list secrets", "ann lab impersonate serviceaccounts"), inShop("get secrets"), []string{agent + " ListOrWatch", "ann Impersonate lab/agent"},
 		},
 		"constrained impersonation counts from 1.36": {snapshotOf(36, constrained...), everywhere("get secrets"), []string{"proxy Impersonate shop /ann"}},
 		"and not before": {snapshotOf(35, constrained...), everywhere("get secrets"), nil},

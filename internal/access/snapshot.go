@@ -28,19 +28,26 @@ type Snapshot struct {
 	// HasOAuth says that people log in through OpenShift's OAuth server.
 	HasOAuth bool
 	Server   Server
+	// Existing is nil where it was not read.
+	Existing *Existing
+	// IsFromFiles says that a role which is not here may exist all the same.
+	IsFromFiles bool
 }
 
 // Server is what is known of the API server.
 type Server struct {
 	// Minor is 35 for Kubernetes 1.35. It is 0 for files, which may go to any version.
 	Minor int
-	// Resources has each resource that it serves, with its subresources.
+	// Resources has each resource that it serves, with its subresources. If it is nil, any may be served.
 	Resources map[schema.GroupResource][]string
 }
 
 func (s Server) isBefore(minor int) bool { return s.Minor > 0 && s.Minor < minor }
 
 func (s Server) serves(request Request) bool {
+	if s.Resources == nil {
+		return true
+	}
 	subresources, found := s.Resources[request.GroupResource()]
 	return found && (request.Subresource == "" || slices.Contains(subresources, request.Subresource))
 }
@@ -144,7 +151,9 @@ func (p Permit) only(keep func(Subject) bool) Permit {
 
 // to returns the permit for one subject.
 func (p Permit) to(subject Subject) Permit {
-	p.Binding.Subjects = []Subject{subject}
+	if len(p.Binding.Subjects) != 1 || p.Binding.Subjects[0] != subject {
+		p.Binding.Subjects = []Subject{subject}
+	}
 	return p
 }
 

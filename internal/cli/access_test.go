@@ -2,6 +2,9 @@ package cli_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -11,22 +14,76 @@ import (
 
 const (
 	shopAccess = " -f ../../docs/examples/access.yaml"
+	quarter    = " -f ../../docs/examples/review"
 	labAccess  = " -f testdata/access.yaml"
 )
 
 func TestAccessReviewOfFiles(t *testing.T) {
 	for name, line := range map[string]string{
-		"who-can":         "posture who-can get secret db-password" + shopAccess,
-		"who-can-json":    "posture who-can get secrets -A -o json" + shopAccess,
-		"who-can-csv":     "posture who-can get secrets -A -o csv" + shopAccess + labAccess,
-		"who-can-missing": "posture who-can get kilns.example.com -n lab" + labAccess,
-		"can":             "posture can alice --group developers" + shopAccess + labAccess,
-		"can-json":        "posture can sa/backup -o json" + shopAccess,
-		"can-csv":         "posture can group/dba -A -o csv" + shopAccess + labAccess,
+		"who-can":           "posture who-can get secret db-password" + shopAccess,
+		"who-can-json":      "posture who-can get secrets -A -o json" + shopAccess,
+		"who-can-csv":       "posture who-can get secrets -A -o csv" + shopAccess + labAccess,
+		"who-can-missing":   "posture who-can get kilns.example.com -n lab" + labAccess,
+		"who-can-chains":    "posture who-can delete nodes" + quarter,
+		"report-access":     "posture report access" + quarter,
+		"report-access-csv": "posture report access -n search -o csv" + quarter,
+		"can":               "posture can alice --group developers" + shopAccess + labAccess,
+		"can-json":          "posture can sa/backup -o json" + shopAccess,
+		"can-csv":           "posture can group/dba -A -o csv" + shopAccess + labAccess,
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := run(t, "", line)
 			NewWithT(t).Expect(golden.Compare(name, fmt.Sprintf("$ %s\n%s--- standard error\n%s--- exit %d\n", line, r.out, r.err, r.code))).To(Succeed())
+		})
+	}
+}
+
+func TestTheGateOnAccessFailsOnlyForWhatIsNew(t *testing.T) {
+	grant := func(binding, subject, namespace, rule string) string {
+		return fmt.Sprintf(`---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: %[1]s, namespace: %[3]s}, rules: [{apiGroups: [""], %[4]s}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: %[1]s, namespace: %[3]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [%[2]s]}
+`, binding, subject, namespace, rule)
+	}
+	group := func(users string) string {
+		return "---\n{apiVersion: user.openshift.io/v1, kind: Group, metadata: {name: dba}, users: [" + users + "]}\n"
+	}
+	const (
+		dba, ann   = "{kind: Group, name: dba}", "{kind: User, name: ann}"
+		two, one   = "verbs: [get], resources: [secrets], resourceNames: [a, b]", "verbs: [get], resources: [secrets], resourceNames: [a]"
+		all        = "verbs: [list], resources: [secrets]"
+		toEditRole = "---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: e}, roleRef: {kind: ClusterRole, name: edit}, subjects: [" + ann + "]}\n"
+	)
+	accepted := grant("db", dba, "shop", two)
+	earlier := filepath.Join(t.TempDir(), "earlier.json")
+	// As PowerShell's > would end its lines, and with a byte-order mark.
+	saved := "\ufeff" + strings.ReplaceAll(run(t, accepted+group("bob"), "posture report access -f - -o json").out, "\n", "\r\n")
+	NewWithT(t).Expect(os.WriteFile(earlier, []byte(saved), 0o600)).To(Succeed())
+	for name, c := range map[string]struct {
+		files, flags string
+		code         int
+		says         string
+	}{
+		"the same":                     {accepted + group("bob"), "", 0, "Nothing has changed"},
+		"a renamed binding":            {grant("other", dba, "shop", two) + group("bob"), "", 0, "Nothing has changed"},
+		"fewer names":                  {grant("db", dba, "shop", one) + group("bob"), "", 0, "Gone: Group dba"},
+		"a harmless grant":             {accepted + grant("pods", ann, "shop", "verbs: [get], resources: [pods]") + group("bob"), "", 0, "Nothing has changed"},
+		"a member less":                {accepted + group(""), "", 0, "Left Group dba: bob"},
+		"all names":                    {grant("db", dba, "shop", all) + group("bob"), "", 3, "New: Group dba"},
+		"another namespace":            {accepted + grant("db", dba, "lab", one), "", 3, "Reads Secrets named a in lab"},
+		"another subject":              {accepted + grant("ann", ann, "shop", one), "", 3, "failed: new risks for User ann"},
+		"a member more":                {accepted + group("bob, eve"), "", 3, "Joined Group dba: eve"},
+		"a role that is not known":     {accepted + toEditRole, "", 3, "New: User ann"},
+		"a file that cannot be judged": {accepted + "---\n{apiVersion: argoproj.io/v1alpha1, kind: Bundle, metadata: {name: a}, spec: {roleRef: {}}}\n", "", 4, "Not judged"},
+		"another scope":                {accepted, " -n shop", 2, "is a review of all namespaces"},
+		"a sheet marks it":             {accepted + grant("ann", ann, "shop", one), " -o csv", 3, ",new\n"},
+		"a page keeps a name as text":  {accepted + grant("x", "{kind: User, name: '<script>'}", "shop", one), " -o html", 3, "<h3>User &lt;script&gt;</h3>"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, r := NewWithT(t), run(t, c.files, "posture report access -f - --fail-on new --since "+earlier+c.flags)
+			g.Expect(r.code).To(Equal(c.code), r.err)
+			g.Expect(r.out + r.err).To(ContainSubstring(c.says))
 		})
 	}
 }
@@ -44,7 +101,15 @@ func TestAccessReviewSaysWhatIsWrong(t *testing.T) {
 		code        int
 		says        string
 	}{
-		{"can", "", 2, "give one subject"},
+		{"can" + shopAccess, "", 2, "give one subject"},
+		{"can", "", 1, "no cluster is configured"},
+		{"report access --fail-on new" + quarter, "", 2, "needs --since"},
+		{"report access --fail-on old" + quarter, "", 2, "use one of new"},
+		{"report access --since nowhere.json" + quarter, "", 1, "nowhere.json"},
+		{"report access --since testdata/pods.json" + quarter, "", 1, "is not the output of posture report access -o json: it has no subjects"},
+		{"report access --since testdata/access.yaml" + quarter, "", 1, "is not the output of posture report access -o json"},
+		{"report access -f -", fmt.Sprintf(toDefault, "edit"), 4, "Has a role that the files lack in default"},
+		{"report access -f -", fmt.Sprintf(toDefault, "cluster-admin"), 0, "Reads Secrets in default"},
 		{"can ann bob", "", 2, "give one subject"},
 		{"can group/", "", 2, "no name after the slash"},
 		{"can sa/a/b/c", "", 2, "is no service account"},

@@ -149,12 +149,20 @@ func (f *Files) Source(binding access.Binding) files.Object {
 	return sources[at].object
 }
 
+// Position returns where a binding is written, or the zero position for one that is not from the files.
+func (f *Files) Position(binding access.Binding) fieldpath.Position {
+	if len(f.sources[[2]string{binding.Namespace, binding.Name}]) == 0 {
+		return fieldpath.Position{}
+	}
+	return f.Source(binding).Locator().Locate(fieldpath.New("roleRef"))
+}
+
 // Snapshot returns what was added, with aggregation resolved, and warnings about it.
 func (f *Files) Snapshot() (access.Snapshot, []string, error) {
 	snapshot := access.Snapshot{
 		Rules: map[access.RoleKey][]rbacv1.PolicyRule{}, Bindings: f.bindings,
 		Aggregated: map[string]bool{}, Incomplete: map[access.RoleKey]bool{},
-		SCCs: f.sccs, Members: f.members, HasOAuth: len(f.members) > 0,
+		SCCs: f.sccs, Members: f.members, HasOAuth: len(f.members) > 0, IsFromFiles: true,
 	}
 	slices.SortStableFunc(snapshot.Bindings, func(a, b access.Binding) int {
 		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))

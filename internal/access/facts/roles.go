@@ -26,6 +26,8 @@ type Wanted struct {
 	// OtherNamespaces are read too, if that is allowed.
 	OtherNamespaces bool
 	SCCs            bool
+	// Existing asks for the names of all namespaces and service accounts.
+	Existing bool
 }
 
 // Facts is a snapshot, and what is missing from it.
@@ -33,7 +35,7 @@ type Facts struct {
 	access.Snapshot
 
 	// Each of these says why something was not read, or is nil.
-	OtherNamespacesErr, GroupsErr, SCCsErr error
+	OtherNamespacesErr, GroupsErr, SCCsErr, ExistingErr error
 }
 
 // Load reads a cluster. It fails if it cannot read the roles and bindings that are needed.
@@ -61,6 +63,12 @@ func Load(ctx context.Context, c client.WithWatch, wanted Wanted) (Facts, error)
 			facts.GroupsErr = facts.readGroups(ctx, c)
 			if wanted.SCCs {
 				facts.SCCsErr = facts.readSCCs(ctx, c)
+			}
+			return ctx.Err()
+		},
+		func(ctx context.Context) error {
+			if wanted.Existing {
+				facts.Existing, facts.ExistingErr = readExisting(ctx, c)
 			}
 			return ctx.Err()
 		},
@@ -159,6 +167,23 @@ func (f *Facts) readSCCs(ctx context.Context, c client.WithWatch) error {
 		return nil
 	}
 	return err
+}
+
+func readExisting(ctx context.Context, c client.WithWatch) (*access.Existing, error) {
+	existing := &access.Existing{Namespaces: map[string]bool{}, Accounts: map[access.Accounts]bool{}}
+	namespaces := feed.Source{Client: c, Resource: "namespaces", List: feed.MetadataList("", "v1", "Namespace")}
+	err := each(ctx, namespaces, func(namespace client.Object) { existing.Namespaces[namespace.GetName()] = true })
+	if err != nil {
+		return nil, err
+	}
+	accounts := feed.Source{Client: c, Resource: "serviceaccounts", List: feed.MetadataList("", "v1", "ServiceAccount")}
+	err = each(ctx, accounts, func(account client.Object) {
+		existing.Accounts[access.Accounts{Namespace: account.GetNamespace(), Name: account.GetName()}] = true
+	})
+	if err != nil {
+		return nil, err
+	}
+	return existing, nil
 }
 
 func each[O client.Object](ctx context.Context, source feed.Source, visit func(O)) error {

@@ -190,13 +190,17 @@ func (r *heldRole) describe(text *output.Text) {
 			"  %s, through %s %s, as %s", where, bound.Binding.Kind, bound.Binding.Name, strings.Join(bound.Names(), ", "),
 		)
 	}
+	text.Table("    ", ruleRows(r.rules))
+}
+
+func ruleRows(rules []rbacv1.PolicyRule) [][]string {
 	rows := [][]string{{"VERBS", "RESOURCES"}}
-	for _, rule := range r.rules {
+	for _, rule := range rules {
 		targets := output.SortedWords(output.RuleTargets(rule))
 		if len(rule.ResourceNames) > 0 {
 			targets += ", named " + output.SortedWords(rule.ResourceNames)
 		}
 		rows = append(rows, []string{output.SortedWords(rule.Verbs), targets})
 	}
-	text.Table("    ", rows)
+	return rows
 }

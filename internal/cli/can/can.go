@@ -2,7 +2,6 @@
 package can
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,11 +26,12 @@ import (
 // New returns the command.
 func New(streams output.Streams) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "can SUBJECT",
+		Use:   "can [SUBJECT]",
 		Short: "List what a user, group or service account may do",
 		Long: `List the rules that apply to a user, group or service account, each with its binding and role.
 
 SUBJECT is a user's name, user/NAME, group/NAME, sa/NAMESPACE/NAME, or sa/NAME in the current namespace.
+Without one it is you. If you may not list roles, the API server's own review answers about you.
 
 The groups that authentication adds count, such as system:authenticated, and so do OpenShift's Group objects.
 The cluster does not know which groups a certificate or an identity provider gives a user: add those with --group.`,
@@ -54,7 +54,7 @@ The cluster does not know which groups a certificate or an identity provider giv
 		}
 		const wanted = "one subject, as in: can alice, can group/developers or can sa/shop/deployer"
 		least := 1
-		if len(*groups) > 0 {
+		if len(*groups) > 0 || !source.IsFiles() {
 			least = 0
 		}
 		return source.Takes(least, 1, wanted)(command, args)
@@ -67,6 +67,9 @@ The cluster does not know which groups a certificate or an identity provider giv
 	command.RunE = func(command *cobra.Command, args []string) error {
 		given := *groups
 		args = source.Operands(args)
+		if len(args)+len(given) == 0 {
+			return source.Review(command.Context(), answerAboutSelf)
+		}
 		if len(args) == 0 {
 			args, given = []string{"group/" + given[0]}, given[1:]
 		}
@@ -75,7 +78,7 @@ The cluster does not know which groups a certificate or an identity provider giv
 			return err
 		}
 		return source.Review(command.Context(), func(ctx context.Context, world *review.Access) (review.Answer, error) {
-			return answer(ctx, world, subject, given)
+			return answerAbout(ctx, world, subject, given)
 		})
 	}
 	return command
@@ -116,7 +119,6 @@ func answer(ctx context.Context, world *review.Access, subject output.ObjectRef,
 	case "Group":
 		user, groups = "", append([]string{subject.Name}, groups...)
 	case "ServiceAccount":
-		subject.Namespace = cmp.Or(subject.Namespace, world.Home)
 		if subject.Namespace == "" {
 			return nil, exit.Errorf(
 				exit.Usage, "the files have several namespaces: say which has the account, as in sa/NAMESPACE/%s", subject.Name,

@@ -1,6 +1,9 @@
 package whocan
 
 import (
+	"slices"
+	"strings"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/posture-operator/posture/internal/access"
@@ -50,6 +53,8 @@ type boundRule struct {
 
 	// check is the request that the rule covers.
 	check access.Request
+	// isPlatforms says that it is a controller's own role.
+	isPlatforms bool
 }
 
 type explanation struct {
@@ -78,6 +83,8 @@ type otherWay struct {
 	// Namespaces and Names are set where it leads to only a part of what was asked.
 	Namespaces []string `json:"namespaces,omitempty"`
 	Names      []string `json:"names,omitempty"`
+	// Path is set for a chain. It has every step, this one included.
+	Path []review.Step `json:"path,omitempty"`
 }
 
 type nearMiss struct {
@@ -133,6 +140,10 @@ func newAnswer(
 			newBoundRules(way.Also),
 			way.Namespaces,
 			way.Names,
+			review.NewSteps(way.Chain),
+		}
+		if way.Chain != nil {
+			shown.Message = "They get there in several steps."
 		}
 		for _, via := range way.Via {
 			shown.Via = append(shown.Via, output.ObjectRef(via))
@@ -175,6 +186,7 @@ func newBoundRule(permit access.Permit) boundRule {
 		permit.Index,
 		permit.Rule,
 		permit.Check,
+		permit.IsPlatforms(),
 	}
 }
 
@@ -186,17 +198,35 @@ func newBoundRules(permits []access.Permit) []boundRule {
 	return rules
 }
 
-// Rows has the grants, limited ones included. Other ways and near misses are no grants.
+// Rows has the grants, limited ones included, and the other ways. Only those have a way, and near misses have no row.
 func (a *whoCanAnswer) Rows() [][]string {
-	sheet := output.GrantSheet{Members: a.Members}
-	for _, grants := range [][]whoCanGrant{a.Grants, a.LimitedGrants} {
-		for _, grant := range grants {
-			if grant.Names != nil {
-				grant.Rule.ResourceNames = grant.Names
-			}
-			sheet.Add(grant.Subjects, grant.BoundRole, grant.Rule)
+	grants := output.GrantSheet{Members: a.Members}
+	for _, grant := range slices.Concat(a.Grants, a.LimitedGrants) {
+		if grant.Names != nil {
+			grant.Rule.ResourceNames = grant.Names
 		}
+		grants.Add(grant.Subjects, grant.BoundRole, grant.Rule)
 	}
-	sheet.AddUnknown(a.MissingRoles)
-	return sheet.Rows()
+	grants.AddUnknown(a.MissingRoles)
+	sheet := grants.Rows()
+	header := append(sheet[0], "way", "via", "limit")
+	var rows [][]string
+	for _, row := range sheet[1:] {
+		rows = append(rows, append(row, "", "", ""))
+	}
+	for _, way := range a.OtherWays {
+		one := output.GrantSheet{Members: a.Members}
+		one.Add(way.Subjects, way.BoundRole, way.Rule)
+		rows = append(rows, append(one.Rows()[1], way.Reason, way.viaCell(), way.describeLimit(len(way.Namespaces))))
+	}
+	slices.SortFunc(rows, slices.Compare)
+	return append([][]string{header}, rows...)
+}
+
+// viaCell has all that the way goes through, and for a chain each step.
+func (w otherWay) viaCell() string {
+	if w.Path != nil {
+		return strings.Join(review.Lines(w.Path), " | ")
+	}
+	return strings.Join(w.viaNames(), ", ")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/review"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -127,58 +128,65 @@ func (a *whoCanAnswer) describeNotes(text *output.Text) {
 }
 
 func (a *whoCanAnswer) describeOtherWays(text *output.Text) {
-	hasBuiltIn := false
+	var chains []otherWay
+	hasPlatforms := false
 	byMessage := map[string]*subjectTable{}
 	for _, way := range a.OtherWays {
-		if way.isBuiltIn() {
-			hasBuiltIn = true
-			continue
+		switch {
+		case way.isPlatforms:
+			hasPlatforms = true
+		case way.Path != nil:
+			chains = append(chains, way)
+		default:
+			if byMessage[way.Message] == nil {
+				byMessage[way.Message] = &subjectTable{}
+			}
+			may, via := a.describeRules(way.boundRule, way.Also), words.Some(way.viaNames(), 2)
+			byMessage[way.Message].add(way.Subjects, may, way.route(), via, way.describeLimit(3))
 		}
-		if byMessage[way.Message] == nil {
-			byMessage[way.Message] = &subjectTable{}
-		}
-		byMessage[way.Message].add(
-			way.Subjects, a.describeRules(way.boundRule, way.Also), way.route(), way.describeVia(), way.describeLimit(),
-		)
 	}
-	if len(byMessage) > 0 {
+	if len(byMessage)+len(chains) > 0 {
 		text.Section("Other ways in, which are no grants:")
 	}
 	for _, message := range slices.Sorted(maps.Keys(byMessage)) {
 		text.Section("%s", message)
 		byMessage[message].write(text, "  ", "SUBJECT", "MAY", "THROUGH", "VIA", "LIMIT")
 	}
-	if hasBuiltIn {
-		text.Section("Kubernetes's own controllers have other ways in too; -o json lists them.")
+	describeChains(text, chains)
+	if hasPlatforms {
+		text.Section("The platform's own controllers have other ways in too; -o json lists them.")
 	}
 }
 
-// isBuiltIn picks the controllers that every cluster has. They are the same everywhere, and would bury the rest.
-func (w otherWay) isBuiltIn() bool {
-	subject := w.Refs()[0]
-	return subject.Namespace == "kube-system" && w.Binding.Name == "system:controller:"+subject.Name ||
-		subject.Name == "system:kube-controller-manager" && w.Binding.Name == subject.Name
-}
-
-func (w otherWay) describeVia() string {
-	var names []string
-	for _, via := range w.Via {
-		switch {
-		case via.Name != "":
-			names = append(names, via.String())
-		case via.Namespace != "":
-			names = append(names, "any "+via.Kind+" in "+via.Namespace)
-		default:
-			names = append(names, "any "+via.Kind)
+func describeChains(text *output.Text, chains []otherWay) {
+	if len(chains) > 0 {
+		text.Section("%s", chains[0].Message)
+	}
+	for _, chain := range chains {
+		heading := chain.Path[0].Subject.String()
+		if limit := chain.describeLimit(3); limit != "" {
+			heading += ", " + limit
+		}
+		text.Line("  %s", heading)
+		for i, step := range chain.Path {
+			text.Line("    %d. %s", i+1, step)
 		}
 	}
-	return words.Some(names, 2)
 }
 
-func (w otherWay) describeLimit() string {
+func (w otherWay) viaNames() []string {
+	names := make([]string, len(w.Via))
+	for i, via := range w.Via {
+		names[i] = review.DescribeVia(via)
+	}
+	return names
+}
+
+// describeLimit names at most so many namespaces.
+func (w otherWay) describeLimit(most int) string {
 	var parts []string
 	if len(w.Namespaces) > 0 {
-		parts = append(parts, "only in "+words.Some(w.Namespaces, 3))
+		parts = append(parts, "only in "+words.Some(w.Namespaces, most))
 	}
 	if len(w.Names) > 0 {
 		parts = append(parts, "only "+quoted(w.Names))
@@ -204,6 +212,8 @@ func (a *whoCanAnswer) describeNearMisses(text *output.Text) {
 		return len(miss.Problems) == 1 &&
 			(miss.Problems[0].Reason == access.OneNamespace || miss.Problems[0].Reason == access.NamedObjects)
 	})
+	all := len(misses)
+	misses = slices.DeleteFunc(misses, func(miss nearMiss) bool { return miss.isPlatforms })
 	if len(misses) > 0 {
 		text.Section("Near misses, which do not allow it:")
 	}
@@ -222,6 +232,9 @@ func (a *whoCanAnswer) describeNearMisses(text *output.Text) {
 	}
 	if len(misses) > nearMissesShown {
 		text.Section("And %d more near misses; -o json lists them all.", len(misses)-nearMissesShown)
+	}
+	if all > len(misses) {
+		text.Section("The platform's own controllers have near misses too; -o json lists them.")
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/review"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
-	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // whoCan is one run of the command.
@@ -34,8 +33,8 @@ func New(streams output.Streams) *cobra.Command {
 		Long: `List the users, groups and service accounts that may make a request, each with the binding and rule
 that allow it. Where the platform checks something else than was typed, the answer follows the platform.
 
-Other ways in follow: who gets the same in one step, as by listing, impersonating or running a pod. Last come
-near misses: rules that look as if they allowed it and do not, with the fix.
+Other ways in follow: who gets the same by listing, impersonating or running a pod, or by a chain of such steps.
+Last come near misses: rules that look as if they allowed it and do not, with the fix.
 
 Resources resolve as in kubectl: plural, singular, kind or short name. A URL such as /healthz works too.
 
@@ -138,7 +137,7 @@ func readServer(ctx context.Context, world *review.Access) (*catalog, access.Ser
 		catalog := offlineCatalog(world.Files.Resources())
 		return catalog, access.Server{Resources: catalog.subresources()}, nil
 	}
-	version, err := podfacts.ReadServer(world.Cluster)
+	minor, err := world.ServerMinor()
 	if err != nil {
 		return nil, access.Server{}, err
 	}
@@ -146,7 +145,7 @@ func readServer(ctx context.Context, world *review.Access) (*catalog, access.Ser
 	if err != nil {
 		return nil, access.Server{}, err
 	}
-	return catalog, access.Server{Minor: version.Minor, Resources: catalog.subresources()}, nil
+	return catalog, access.Server{Minor: minor, Resources: catalog.subresources()}, nil
 }
 
 // leaveNamespace drops the default namespace from a request that is not checked in one. A namespace that was typed

@@ -40,8 +40,18 @@ func accessReview() {
 		By("differing in one line after one more grant, though a role's rules have moved")
 		kubectl(ctx, s.fill(`patch role many-0 -n NS --type json -p [{"op":"add","path":"/rules/0","value":{"apiGroups":[""],"resources":["pods"],"verbs":["get"]}}]`))
 		s.give(rbacv1.Subject{Kind: "User", Name: "late;=1+1"}, "late", "watch leases.coordination.k8s.io")
-		added := s.fill("User,late;'=1+1,NS,watch,leases.coordination.k8s.io,,RoleBinding late,Role late,\n")
+		added := s.fill("User,late;'=1+1,NS,watch,leases.coordination.k8s.io,,RoleBinding late,Role late,,,,\n")
 		after := answer("who-can watch leases -A -o csv")
+		Expect(after).To(ContainSubstring(added))
+		Expect(strings.Replace(after, added, "", 1)).To(Equal(before))
+	})
+
+	It("has the other ways in the sheet", func(ctx SpecContext) {
+		s := newScene(ctx, nil)
+		before := answer("who-can get secrets -A -o csv")
+		s.give(rbacv1.Subject{Kind: "User", Name: "contractor"}, "contractor", "cluster list secrets")
+		added := s.fill("User,contractor,,list,secrets,,ClusterRoleBinding NS-contractor,ClusterRole NS-contractor,,ListOrWatch,,\n")
+		after := answer("who-can get secrets -A -o csv")
 		Expect(after).To(ContainSubstring(added))
 		Expect(strings.Replace(after, added, "", 1)).To(Equal(before))
 	})
@@ -103,7 +113,7 @@ func accessOnOpenShift() {
 		Expect(ask(s.fill("use scc privileged -n NS")).Users).NotTo(ContainElement("listed"))
 		Expect(ask("use scc -A").LimitedGrants).To(ContainElement(And(HaveField("Users", ConsistOf("listed")), HaveField("Names", ConsistOf("anyuid")))))
 		Expect(answer("who-can use scc anyuid -A -o csv")).To(ContainSubstring(
-			"\nGroup,legacy,,use,securitycontextconstraints.security.openshift.io,anyuid,,SecurityContextConstraints anyuid,bob carol\n"))
+			"\nGroup,legacy,,use,securitycontextconstraints.security.openshift.io,anyuid,,SecurityContextConstraints anyuid,bob carol,,,\n"))
 	})
 
 	It("gives a user what their Group objects have", func(ctx SpecContext) {

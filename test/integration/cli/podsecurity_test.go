@@ -101,6 +101,8 @@ func podSecurityByWorkloads() {
 }
 
 func beforeInstalling() {
+	BeforeAll(func(ctx SpecContext) { applyFile(ctx, "rbac.yaml") })
+
 	It("explains a namespace by its SCCs", func() {
 		Expect(explain("shop")).To(And(HaveField("Source", "SCC"), HaveField("Needed", "baseline"), HaveField("Sync.Reason", "NoPolicy")))
 		Expect(explain("shop --source workloads").Source).To(Equal("Workloads"))

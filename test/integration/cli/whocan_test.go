@@ -24,6 +24,7 @@ type whoCanJSON struct {
 	OtherWays []struct {
 		Users  []string
 		Reason string
+		Path   []stepJSON
 	}
 	NearMisses []struct {
 		Users    []string
@@ -91,7 +92,10 @@ func whoCan() {
 
 	Describe("beside real requests", whoCanBesideRealRequests)
 	Describe("other ways in", otherWaysIn)
+	Describe("ways to become an account", waysToAnAccount)
 	Describe("in a review", accessReview)
+	Describe("report access", reportAccess)
+	Describe("can, about oneself", canAboutOneself)
 	Describe("with SCCs and Groups", accessOnOpenShift)
 }
 

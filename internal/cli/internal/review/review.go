@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -36,6 +38,16 @@ func AddFlags(command *cobra.Command, streams output.Streams, allUsage string) *
 		"with -f, the one that the files' RoleBindings are in, or all if they are in several.")
 	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, allUsage)
 	command.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
+	s.Files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
+	return s
+}
+
+// AddReportFlags is AddFlags for a review that covers all namespaces by default, and can be a page.
+func AddReportFlags(command *cobra.Command, streams output.Streams) *Source {
+	s := &Source{format: flags.AddFormat(command, output.CSV, output.HTML)}
+	s.Source = target.NewSource(command, streams,
+		"Only the risks that reach this namespace. With -f, also that of objects which name none. By default, all.")
+	flags.AddAllNamespaces(command)
 	s.Files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
 	return s
 }
@@ -70,6 +82,14 @@ type Answer interface {
 	output.Answer
 	// Rows is its CSV.
 	Rows() [][]string
+}
+
+// A Report is the Answer of a command with AddReportFlags.
+type Report interface {
+	Answer
+	WritePage(io.Writer) error
+	// Verdict is the error of a gate that failed, or nil.
+	Verdict() error
 }
 
 // A Query answers the command's question about one target.
@@ -114,6 +134,11 @@ func (s *Source) Review(ctx context.Context, query Query) error {
 	if err := s.write(result.answer); err != nil {
 		return err
 	}
+	if report, isReport := result.answer.(Report); isReport {
+		if err := report.Verdict(); err != nil {
+			return err
+		}
+	}
 	if len(result.lacks) > 0 {
 		return exit.Errorf(exit.Unknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(result.lacks), 5))
 	}
@@ -125,6 +150,9 @@ func (s *Source) newAccess() *Access {
 }
 
 func (s *Source) write(answer Answer) error {
+	if report, isReport := answer.(Report); isReport && *s.format == output.HTML {
+		return report.WritePage(s.Streams.Out)
+	}
 	if *s.format == output.CSV {
 		return output.WriteCSV(s.Streams.Out, answer.Rows())
 	}
@@ -190,6 +218,12 @@ func (a *Access) Load(ctx context.Context, wanted accessfacts.Wanted) (accessfac
 		a.Warn(fmt.Sprintf("there is no namespace %s, so only cluster-wide grants count", wanted.Namespace))
 	}
 	return facts, err
+}
+
+// ServerMinor is 35 for a cluster of Kubernetes 1.35.
+func (a *Access) ServerMinor() (int, error) {
+	server, err := podfacts.ReadServer(a.Cluster)
+	return server.Minor, err
 }
 
 // Warn keeps lines for standard error until the answer is ready.

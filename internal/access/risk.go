@@ -54,8 +54,10 @@ type power struct {
 func (x *index) powers() []power {
 	all := Question{AllNamespaces: true}
 	writes := []string{"update", "patch", "create", "delete", "deletecollection"}
-	readSecret := all.about("get", secrets, "")
-	returningSecrets := withReason(WriteReturns, x.matching(all.each(secrets, "", "patch", "deletecollection")...))
+	toSecrets := slices.Concat(
+		withReason(WriteReturns, x.matching(all.each(secrets, "", "patch", "deletecollection")...)),
+		x.readingMounts(all),
+	)
 	var labelling []Question
 	for _, subresource := range []string{"", "status", "finalize"} { // Each of them takes a change of labels.
 		labelling = append(labelling, all.each(namespaces, subresource, "update", "patch")...)
@@ -75,7 +77,7 @@ func (x *index) powers() []power {
 		{risk: EntersNodes, checks: []Question{all.about("use", sccs, "").named("privileged")}},
 		{risk: ChangesSCCs, checks: all.each(sccs, "", writes...)},
 		{risk: ChangesPodSecurity, checks: labelling},
-		{ReadsSecrets, all.each(secrets, "", "get", "list", "watch"), append(returningSecrets, x.readingMounts(readSecret)...)},
+		{ReadsSecrets, all.each(secrets, "", "get", "list", "watch"), toSecrets},
 		{risk: Impersonates, checks: all.each(users, "", "impersonate")},
 		{risk: Impersonates, checks: all.each(groups, "", "impersonate")},
 		{risk: Impersonates, checks: asAccount},

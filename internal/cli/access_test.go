@@ -108,7 +108,7 @@ func TestAccessReviewSaysWhatIsWrong(t *testing.T) {
 		{"report access --since nowhere.json" + quarter, "", 1, "nowhere.json"},
 		{"report access --since testdata/pods.json" + quarter, "", 1, "is not the output of posture report access -o json: it has no subjects"},
 		{"report access --since testdata/access.yaml" + quarter, "", 1, "is not the output of posture report access -o json"},
-		{"report access -f -", fmt.Sprintf(toDefault, "edit"), 4, "Has a role that the files lack in default"},
+		{"report access -f -", fmt.Sprintf(toDefault, "edit"), 4, "Has a role that the files lack: ClusterRole edit in default"},
 		{"report access -f -", fmt.Sprintf(toDefault, "cluster-admin"), 0, "Reads Secrets in default"},
 		{"can ann bob", "", 2, "give one subject"},
 		{"can group/", "", 2, "no name after the slash"},

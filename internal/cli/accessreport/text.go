@@ -85,6 +85,10 @@ func (e *entry) Title() string {
 	switch r.Risk {
 	case access.Escalates, access.Binds, access.Impersonates:
 		title += " " + resource
+	case access.ChangesAdmission, access.ChangesPosture:
+		title += ": " + resource
+	case access.UnknownRole:
+		title += ": " + r.On
 	case access.DoesNotExist:
 		title += ", so whoever creates it gets " + r.On
 	case access.Everyone:

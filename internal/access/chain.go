@@ -3,6 +3,7 @@ package access
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Path is a step that one subject takes, and those that follow. Paths share their ends.
@@ -29,6 +30,8 @@ type holding struct {
 	isGrant bool
 	// isListed marks a single takeover of someone with a grant. who-can lists all of those, and not just the first.
 	isListed bool
+	// isDetour marks a path that gains its subject nothing, but that serves someone who impersonates them.
+	isDetour bool
 }
 
 // holdings returns one for each subject of a grant.
@@ -48,20 +51,62 @@ func sortWidestFirst(all []holding) {
 	slices.SortStableFunc(all, func(a, b holding) int { return cmp.Compare(a.limit.width(), b.limit.width()) })
 }
 
-// chains returns who else gets there by acting as one of the holders, through any number of identities.
+// impersonates reports whether the first step is to impersonate. That takes the subject's own credentials: whoever only
+// impersonates them cannot take it.
+func (h holding) impersonates() bool {
+	return h.path != nil && strings.HasPrefix(h.path.Check.Verb, "impersonate")
+}
+
+// A search finds who has a part of one question, through any number of identities.
+type search struct {
+	*index
+
+	// known has what each subject has been found to have. passedOn has the part that one gets by impersonating them.
+	known, passedOn coverage
+}
+
+func (x *index) newSearch() search { return search{x, x.newCoverage(), x.newCoverage()} }
+
+// record notes a holding, and returns it if it adds anything.
+func (s search) record(h holding) (holding, bool) {
+	isNew := s.known.addIfNew(h.subject, h.limit)
+	passesOnMore := !h.impersonates() && s.passedOn.addIfNew(h.subject, h.limit)
+	h.isDetour = !isNew
+	return h, isNew || passesOnMore
+}
+
+// isDone reports whether a takeover can add nothing to that much of the question.
+func (s search) isDone(t takeover, limit Limit) bool {
+	if t.reason == Impersonate && t.preparation == nil {
+		return s.known.has(t.subject(), limit)
+	}
+	return s.passedOn.has(t.subject(), limit)
+}
+
+// run returns the direct holdings, those of the indirect that add to them, and the chains that lead to either.
 //
-// It searches breadth first, backwards from the holders, so each path is a shortest one. A subject is kept only for what
-// known lacks, and is then added to it. That also ends the search where identities lead to each other.
-func (x *index) chains(known coverage, holders []holding) []holding {
-	all := x.takeovers()
-	var found, previous []holding
-	current := append([]holding{{subject: masters, isGrant: true}}, holders...)
+// It goes breadth first, backwards from the holders, so each path is a shortest one. A subject is kept only for what it
+// gains, which also ends the search where identities lead to each other.
+func (s search) run(direct, indirect []holding) []holding {
+	found := slices.Clone(direct)
+	for _, h := range direct {
+		s.record(h)
+	}
+	sortWidestFirst(indirect)
+	for _, candidate := range indirect {
+		if h, adds := s.record(candidate); adds {
+			found = append(found, h)
+		}
+	}
+	all := s.takeovers()
+	var previous []holding
+	current := append([]holding{{subject: masters, isGrant: true}}, found...)
 	for len(current)+len(previous) > 0 {
 		sortWidestFirst(current)
-		next := x.stepBack(known, current, all.sure)
-		next = append(next, x.stepBack(known, current, all.throughPod)...)
+		next := s.stepBack(current, all.sure)
+		next = append(next, s.stepBack(current, all.throughPod)...)
 		// These take two steps, so they start from one round earlier.
-		next = append(next, x.stepBack(known, previous, all.prepared)...)
+		next = append(next, s.stepBack(previous, all.prepared)...)
 		found = append(found, next...)
 		previous, current = current, next
 	}
@@ -69,17 +114,19 @@ func (x *index) chains(known coverage, holders []holding) []holding {
 }
 
 // stepBack returns who gains something by taking over one of the holders, which must be sorted widest first.
-func (x *index) stepBack(known coverage, holders []holding, set takeoverSet) []holding {
+func (s search) stepBack(holders []holding, set takeoverSet) []holding {
 	var found []holding
 	for i, holder := range holders {
 		if i == 0 || holder.limit.width() != holders[i-1].limit.width() {
-			set = set.neededBy(known)
+			set = set.without(func(t takeover) bool { return s.isDone(t, Limit{}) })
 		}
-		x.eachTakeoverOf(holder.subject, set, func(t takeover, identity Ref) {
-			if !known.addIfNew(t.subject(), holder.limit) {
+		s.eachTakeoverOf(holder, set, func(t takeover, identity Ref) {
+			if s.isDone(t, holder.limit) {
 				return
 			}
-			found = append(found, t.gain(identity, holder))
+			if h, adds := s.record(t.gain(identity, holder)); adds {
+				found = append(found, h)
+			}
 		})
 	}
 	return found

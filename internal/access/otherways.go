@@ -106,8 +106,8 @@ func (x *index) otherWays(q Question, grants []Grant) []OtherWay {
 	f.impersonateConstrained(direct)
 	f.listTakeovers(direct)
 	ways := f.sorted()
-	for _, h := range x.withChains(x.newCoverage(), direct, f.holdings) {
-		if !h.isListed && h.path.Next != nil {
+	for _, h := range x.newSearch().run(direct, f.holdings) {
+		if !h.isListed && !h.isDetour && h.path.Next != nil {
 			ways = append(ways, h.asChain())
 		}
 	}

@@ -20,10 +20,10 @@ func (f *wayFinder) listTakeovers(holders []holding) {
 func (f *wayFinder) eachGain(holders []holding, set takeoverSet, visit func(takeover, Limit, Ref)) {
 	holders = append(slices.Clip(holders), holding{subject: masters})
 	sortWidestFirst(holders)
-	set = set.neededBy(f.granted)
+	set = set.without(func(t takeover) bool { return f.granted.has(t.subject(), Limit{}) })
 	gainsAll := map[*Grant]bool{}
 	for _, holder := range holders {
-		f.eachTakeoverOf(holder.subject, set, func(t takeover, identity Ref) {
+		f.eachTakeoverOf(holder, set, func(t takeover, identity Ref) {
 			if holder.limit.IsZero() {
 				gainsAll[t.grant] = true
 			} else if gainsAll[t.grant] {

@@ -47,21 +47,22 @@ func (e *Existing) lacks(subject Subject) bool {
 
 // Review returns every risk of every subject. Those of one subject are together, and the worst come first.
 //
-// A direct grant, and a way to become cluster admin, is listed for each binding that gives it. Any other indirect risk is
-// listed once, by a shortest path. A cluster admin has no lesser risk, and whoever can become one has only direct ones.
+// A direct grant, and a way to become cluster admin, is listed for each binding that gives it. Any other indirect risk
+// is listed once, by a shortest path. A cluster admin has no lesser risk, and whoever can become one has only direct
+// ones.
 func (s Snapshot) Review() []Finding {
 	x := newIndex(s)
-	findings := x.clusterAdmins()
+	findings, admins := x.clusterAdmins()
 	isAdmin := map[Subject]bool{}
-	for _, finding := range findings {
-		isAdmin[finding.Subject] = isAdmin[finding.Subject] || finding.Risk == ClusterAdmin
+	for _, h := range admins {
+		isAdmin[h.subject] = isAdmin[h.subject] || h.isGrant
 	}
 	for _, power := range x.powers() {
-		known := x.newCoverage()
-		for subject := range isAdmin {
-			known.add(subject, Limit{})
+		search := x.newSearch()
+		for _, h := range admins {
+			search.record(h)
 		}
-		for _, finding := range x.holdersOf(power, known) {
+		for _, finding := range search.holdersOf(power) {
 			if !isAdmin[finding.Subject] {
 				findings = append(findings, finding)
 			}
@@ -70,21 +71,24 @@ func (s Snapshot) Review() []Finding {
 	return sortWorstFirst(append(findings, x.unsafeBindings()...))
 }
 
-func (x *index) clusterAdmins() []Finding {
+// clusterAdmins finds who is one or can become one.
+func (x *index) clusterAdmins() (findings []Finding, holders []holding) {
 	anything := Question{Request: Request{Verb: "*", Group: "*", Resource: "*"}, ClusterScoped: true}
 	grants := slices.DeleteFunc(x.matching(anything), func(grant Grant) bool { return !grant.Limit.IsZero() })
 	direct := oneForEachBinding(grants)
 	indirect := slices.DeleteFunc(x.selfGranted(anything), func(h holding) bool { return !h.limit.IsZero() })
-	var findings []Finding
-	holders := x.withChains(x.newCoverage(), direct, indirect)
-	for _, h := range append(holders, x.throughOtherBindings(holders, indirect)...) {
+	holders = x.newSearch().run(direct, indirect)
+	for _, h := range slices.Concat(holders, x.throughOtherBindings(holders, indirect)) {
+		if h.isDetour {
+			continue
+		}
 		risk := BecomesClusterAdmin
 		if h.isGrant {
 			risk = ClusterAdmin
 		}
 		findings = append(findings, h.finding(risk, ""))
 	}
-	return findings
+	return findings, holders
 }
 
 // throughOtherBindings returns a path for each further binding by which one of the holders gets there. Changing the
@@ -92,8 +96,10 @@ func (x *index) clusterAdmins() []Finding {
 func (x *index) throughOtherBindings(holders, selfGranted []holding) []holding {
 	isIndirect, seen := map[Subject]bool{}, map[permitKey]bool{}
 	for _, h := range holders {
-		seen[h.path.bindingKey()] = true
-		isIndirect[h.subject] = !h.isGrant // A subject with a grant has no other holding.
+		if !h.isDetour {
+			seen[h.path.bindingKey()] = true
+			isIndirect[h.subject] = !h.isGrant // A subject with a grant has no other holding.
+		}
 	}
 	var found []holding
 	add := func(h holding) {
@@ -109,7 +115,7 @@ func (x *index) throughOtherBindings(holders, selfGranted []holding) []holding {
 	all := x.takeovers()
 	for _, holder := range append([]holding{{subject: masters}}, holders...) {
 		for _, set := range []takeoverSet{all.sure, all.throughPod, all.prepared} {
-			x.eachTakeoverOf(holder.subject, set, func(t takeover, identity Ref) {
+			x.eachTakeoverOf(holder, set, func(t takeover, identity Ref) {
 				if isIndirect[t.subject()] && !holder.path.passes(t.subject()) {
 					add(t.gain(identity, holder))
 				}
@@ -126,14 +132,17 @@ func (p *Path) bindingKey() permitKey {
 	return key
 }
 
-func (x *index) holdersOf(p power, known coverage) []Finding {
+func (s search) holdersOf(p power) []Finding {
 	var indirect []holding
 	for _, grant := range p.indirect {
 		indirect = append(indirect, grant.holdings(Ref{})...)
 	}
-	indirect = append(indirect, x.selfGranted(p.checks[0])...)
+	indirect = append(indirect, s.selfGranted(p.checks[0])...)
 	var findings []Finding
-	for _, h := range x.withChains(known, oneForEachBinding(x.allowed(p.checks)), indirect) {
+	for _, h := range s.run(oneForEachBinding(s.allowed(p.checks)), indirect) {
+		if h.isDetour {
+			continue
+		}
 		finding := h.finding(p.risk, p.checks[0].GroupResource().String())
 		if p.risk != ChangesPodSecurity || h.limit.Names == nil {
 			findings = append(findings, finding)
@@ -149,21 +158,6 @@ func (x *index) holdersOf(p power, known coverage) []Finding {
 
 func (h holding) finding(risk Risk, on string) Finding {
 	return Finding{Exposure{h.subject, risk, on, h.limit, !h.isGrant}, h.path}
-}
-
-// withChains returns the direct holdings, those of the indirect that add to them, and the chains that lead to either.
-func (x *index) withChains(known coverage, direct, indirect []holding) []holding {
-	for _, h := range direct {
-		known.add(h.subject, h.limit)
-	}
-	holders := slices.Clone(direct)
-	sortWidestFirst(indirect)
-	for _, h := range indirect {
-		if known.addIfNew(h.subject, h.limit) {
-			holders = append(holders, h)
-		}
-	}
-	return append(holders, x.chains(known, holders)...)
 }
 
 // oneForEachBinding joins the rules by which one binding gives one subject the same power.

@@ -71,6 +71,17 @@ func TestReview(t *testing.T) {
 			[]string{sa + "lab:ci shop list secrets", "ann lab create serviceaccounts/token ci"},
 			[]string{"ann ReadsSecrets shop: RequestToken", "ann Impersonates lab ci", "lab:ci ReadsSecrets shop"},
 		},
+		"one cannot impersonate while impersonating": {
+			[]string{root + admin, sa + "lab:ci ops impersonate serviceaccounts", "ann lab impersonate serviceaccounts"},
+			[]string{"ops:root ClusterAdmin", "lab:ci BecomesClusterAdmin: Impersonate", "lab:ci Impersonates ops", "ann Impersonates lab"},
+		},
+		"unless one gets the account's token first": {
+			[]string{root + admin, sa + "lab:ci ops impersonate serviceaccounts", sa + "lab:ci lab create pods", "ann lab impersonate serviceaccounts"},
+			[]string{
+				"ops:root ClusterAdmin", "ann BecomesClusterAdmin: Impersonate RunAsAccount Impersonate", "ann Impersonates lab",
+				"lab:ci BecomesClusterAdmin: Impersonate", "lab:ci Impersonates ops",
+			},
+		},
 		"system:masters needs no binding": {
 			[]string{"ann - impersonate groups", "ann - impersonate users nobody"},
 			[]string{"ann BecomesClusterAdmin: Impersonate", "ann Impersonates", "ann Impersonates nobody"},
@@ -123,18 +134,30 @@ func TestChainsAreCompleteAndShortest(t *testing.T) {
 	longest := 0
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 32))
-		grants, edges := []string{account(0) + admin}, [][2]int{}
-		for range 22 {
-			from, to := 1+random.IntN(accounts-1), random.IntN(accounts)
-			edges = append(edges, [2]int{from, to})
-			grants = append(grants, fmt.Sprintf("%s n%d %s", account(from), to, ways[random.IntN(len(ways))]))
+		type edge struct {
+			from, to     string
+			impersonates bool
 		}
-		want := map[string]int{account(0): 1}
-		for range accounts {
-			for _, edge := range edges {
-				from, rest := account(edge[0]), want[account(edge[1])]
-				if rest > 0 && (want[from] == 0 || rest+1 < want[from]) {
-					want[from] = rest + 1
+		grants, edges := []string{account(0) + admin}, []edge{}
+		for range 22 {
+			from, to, way := 1+random.IntN(accounts-1), random.IntN(accounts), ways[random.IntN(len(ways))]
+			edges = append(edges, edge{account(from), account(to), way == ways[0]})
+			grants = append(grants, fmt.Sprintf("%s n%d %s", account(from), to, way))
+		}
+		// Whoever impersonates an account has only those of its paths that do not start with impersonating.
+		want, impersonated := map[string]int{account(0): 1}, map[string]int{account(0): 1}
+		shorten := func(lengths map[string]int, from string, rest int) {
+			if rest > 0 && (lengths[from] == 0 || rest+1 < lengths[from]) {
+				lengths[from] = rest + 1
+			}
+		}
+		for range 2 * accounts {
+			for _, e := range edges {
+				if e.impersonates {
+					shorten(want, e.from, impersonated[e.to])
+				} else {
+					shorten(want, e.from, want[e.to])
+					shorten(impersonated, e.from, want[e.to])
 				}
 			}
 		}

@@ -146,20 +146,20 @@ func (s takeoverSet) add(t takeover) {
 	}
 }
 
-// neededBy leaves out the cluster-wide takeovers of those who have everything already. Otherwise each would be tried on
-// the accounts of every namespace.
-func (s takeoverSet) neededBy(known coverage) takeoverSet {
-	hasAll := func(t takeover) bool { return known.has(t.subject(), Limit{}) }
+// without leaves out the cluster-wide takeovers that can gain nothing more. Otherwise each would be tried on the
+// accounts of every namespace.
+func (s takeoverSet) without(isDone func(takeover) bool) takeoverSet {
 	needed := takeoverSet{map[string][]takeover{}, s.local}
 	for kind, all := range s.everywhere {
-		needed.everywhere[kind] = slices.DeleteFunc(slices.Clone(all), hasAll)
+		needed.everywhere[kind] = slices.DeleteFunc(slices.Clone(all), isDone)
 	}
 	return needed
 }
 
-// eachTakeoverOf visits the takeovers that lead to a subject, each with the identity that it gives.
-func (x *index) eachTakeoverOf(subject Subject, set takeoverSet, visit func(takeover, Ref)) {
-	for _, target := range subject.identities() {
+// eachTakeoverOf visits the takeovers that lead to a holding, each with the identity that it gives.
+func (x *index) eachTakeoverOf(holder holding, set takeoverSet, visit func(takeover, Ref)) {
+	needsCredentials := holder.impersonates()
+	for _, target := range holder.subject.identities() {
 		lists := [][]takeover{set.local[target.Namespace], set.everywhere[target.Kind]}
 		if target.Kind == rbacv1.ServiceAccountKind && target.Namespace == "" {
 			for _, namespace := range slices.Sorted(maps.Keys(set.local)) {
@@ -168,7 +168,8 @@ func (x *index) eachTakeoverOf(subject Subject, set takeoverSet, visit func(take
 		}
 		for _, list := range lists {
 			for _, t := range list {
-				if identity, reached := x.reaches(t, target); reached {
+				identity, reached := x.reaches(t, target)
+				if reached && (t.reason != Impersonate || !needsCredentials) {
 					visit(t, identity)
 				}
 			}

@@ -211,7 +211,7 @@ func waysToAnAccount() {
 	)
 
 	It("join into a chain, which works as it is shown", func(ctx SpecContext) {
-		s := newScene(ctx, people{"walker": "impersonate serviceaccounts first", "stray": "impersonate serviceaccounts idle"})
+		s := newScene(ctx, people{"walker": "impersonate serviceaccounts first", "stray": "impersonate serviceaccounts idle", "nested": "impersonate serviceaccounts third"})
 		for account, rules := range map[string]string{
 			"first": "create serviceaccounts/token second", "second": "create serviceaccounts/token first third",
 			"third": "impersonate serviceaccounts last", "last": "get secrets db", "idle": "create serviceaccounts/token idle",
@@ -222,6 +222,9 @@ func waysToAnAccount() {
 		s.awaitAuthorizer()
 		found := ask(s.fill("get secret db -n NS"))
 		Expect(s.withWay(found, "Impersonate")).To(ConsistOf("walker"))
+		By("leaving out a second impersonation, which the server checks against the first user")
+		asLast := reading(http.MethodGet, "/secrets/db", "", "Impersonate-User: system:serviceaccount:NS:last")
+		Expect(s.succeeding(asLast)).To(BeEmpty())
 		var path []stepJSON
 		for _, way := range found.OtherWays {
 			if len(way.Users) == 1 && way.Users[0] == "walker" {

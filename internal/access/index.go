@@ -82,6 +82,10 @@ func (x *index) matching(checks ...Question) []Grant {
 	for _, role := range x.roles {
 		for index, rule := range role.rules {
 			for i := range checks {
+				// Most rules fail here, which spares copying the question.
+				if !slices.Contains(rule.Verbs, checks[i].Verb) && !slices.Contains(rule.Verbs, rbacv1.VerbAll) {
+					continue
+				}
 				if limit, covers := checks[i].coveredBy(rule); covers {
 					permit := Permit{Role: role.key, Index: index, Rule: rule, Check: checks[i].Request}
 					matches = append(matches, match{Grant{Permit: permit, Limit: limit}, role.bindings})

@@ -193,7 +193,12 @@ func (x *index) findTakeovers() takeovers {
 		if technique.needsPod {
 			set = found.throughPod
 		}
-		for _, grant := range x.allowed(technique.checks) {
+		grants := x.allowed(technique.checks)
+		for i, grant := range grants {
+			if technique.also == nil && len(grant.Binding.Subjects) == 1 { // The usual case needs no copy.
+				set.add(takeover{technique: &technique, grant: &grants[i]})
+				continue
+			}
 			x.eachHolder(grant.Permit, func(subject Subject) bool {
 				passed := x.passAll(grant, subject, technique.also)
 				for i := range passed {

@@ -26,7 +26,8 @@ func Aggregate(given []rbacv1.ClusterRole) (map[string]Aggregation, error) {
 	absent := map[string]bool{}
 	for name, gatheredBy := range map[string]string{"admin": "", "edit": "admin", "view": "edit"} {
 		if !slices.ContainsFunc(given, func(role rbacv1.ClusterRole) bool { return role.Name == name }) {
-			all, absent[name] = append(all, defaultAggregate(name, gatheredBy)), true
+			all = append(all, defaultAggregate(name, gatheredBy))
+			absent[name] = true
 		}
 	}
 	slices.SortFunc(all, func(a, b rbacv1.ClusterRole) int { return cmp.Compare(a.Name, b.Name) })
@@ -115,7 +116,8 @@ func (a aggregator) gather(role *rbacv1.ClusterRole, g *gathering) {
 	for _, rule := range role.Rules {
 		key := ruleKey(rule)
 		if !g.has[key] {
-			g.has[key], g.Rules = true, append(g.Rules, rule)
+			g.has[key] = true
+			g.Rules = append(g.Rules, rule)
 		}
 	}
 }

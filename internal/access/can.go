@@ -24,7 +24,8 @@ func (s Snapshot) Can(identity Identity, namespace string) Abilities {
 			continue
 		}
 		permit := Permit{Binding: binding, Role: binding.RoleKey()}.only(identity.Includes)
-		for permit.Index, permit.Rule = range s.Rules[permit.Role] {
+		for index, rule := range s.Rules[permit.Role] {
+			permit.Index, permit.Rule = index, rule
 			found.Permits = append(found.Permits, permit)
 		}
 		if s.LacksRoleOf(binding) {

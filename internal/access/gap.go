@@ -78,7 +78,8 @@ func (q Question) verbGap(rule rbacv1.PolicyRule) (Gap, bool) {
 }
 
 func (q Question) groupGap(rule rbacv1.PolicyRule) (Gap, bool) {
-	if gap, found := typingGap("apiGroups", rule.APIGroups, q.Group); found {
+	gap, found := typingGap("apiGroups", rule.APIGroups, q.Group)
+	if found {
 		return gap, true
 	}
 	namesResource := slices.Contains(rule.Resources, q.path(q.Resource))
@@ -87,7 +88,8 @@ func (q Question) groupGap(rule rbacv1.PolicyRule) (Gap, bool) {
 
 func (q Question) resourceGap(rule rbacv1.PolicyRule) (Gap, bool) {
 	meant := []string{q.path(q.Resource)}
-	if gap, found := typingGap("resources", rule.Resources, meant[0]); found {
+	gap, found := typingGap("resources", rule.Resources, meant[0])
+	if found {
 		return gap, true
 	}
 	for _, written := range rule.Resources {
@@ -126,9 +128,7 @@ func (q Question) path(resource string) string {
 // typingGap finds an entry that a person reads as holding the wanted value, and RBAC does not.
 func typingGap(field string, entries []string, wanted string) (Gap, bool) {
 	for _, entry := range entries {
-		parts := strings.FieldsFunc(
-			entry, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|[]"'`, r) },
-		)
+		parts := strings.FieldsFunc(entry, isSeparator)
 		at := slices.IndexFunc(parts, func(part string) bool { return strings.EqualFold(part, wanted) })
 		if at < 0 {
 			continue
@@ -141,3 +141,5 @@ func typingGap(field string, entries []string, wanted string) (Gap, bool) {
 	}
 	return Gap{}, false
 }
+
+func isSeparator(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|[]"'`, r) }

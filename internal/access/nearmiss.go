@@ -50,15 +50,14 @@ func (x *index) nearMisses(q Question, grants []Grant) []NearMiss {
 		}
 		for index, rule := range rules {
 			if gaps, isNear := q.gaps(rule); isNear {
-				misses = append(
-					misses,
-					x.missesOfRule(q, first, NearMiss{Permit{Role: role, Index: index, Rule: rule}, gaps}, granted)...)
+				near := NearMiss{Permit{Role: role, Index: index, Rule: rule}, gaps}
+				misses = append(misses, x.missesOfRule(q, first, near, granted)...)
 			}
 		}
 	}
 	kept := misses[:0]
 	for _, miss := range misses {
-		// Whoever is allowed by another rule hears only of mistakes.
+		// For a subject that another rule allows, only mistakes are listed.
 		if !miss.hasMistake() {
 			miss.Permit = miss.only(func(subject Subject) bool { return !allowed[subject] })
 		}
@@ -66,9 +65,9 @@ func (x *index) nearMisses(q Question, grants []Grant) []NearMiss {
 			kept = append(kept, miss)
 		}
 	}
-	return sortLarge(
-		kept, func(a, b *NearMiss) int { return cmp.Or(a.rank()-b.rank(), comparePermits(&a.Permit, &b.Permit)) },
-	)
+	return sortLarge(kept, func(a, b *NearMiss) int {
+		return cmp.Or(a.rank()-b.rank(), comparePermits(&a.Permit, &b.Permit))
+	})
 }
 
 // grantedBy says which rules allow the request to which subjects, in whole or in part.
@@ -95,7 +94,7 @@ func (x *index) missesOfRule(q Question, first route, near NearMiss, granted gra
 	return misses
 }
 
-// asBound says what a bound rule lacks, if that is worth telling.
+// asBound returns the near misses of a rule under one binding.
 func (m *NearMiss) asBound(q Question, first route, granted grantedBy) []NearMiss {
 	namespace := m.Binding.Namespace
 	applies := namespace == "" || namespace == q.CheckedIn()

@@ -147,11 +147,8 @@ func (f *wayFinder) list(reason Reason, grant Grant, via Ref) (gains bool) {
 		key := wayKey{grant.keyFor(subject), reason, strings.Join(grant.Limit.Names, "\x00")}
 		way := f.found[key]
 		if way == nil || namespace == "" && !way.namespaces[""] {
-			way = &foundWay{
-				OtherWay{Permit: grant.to(subject), Reason: reason, Also: grant.Also, Names: grant.Limit.Names},
-				map[string]bool{},
-				map[Ref]bool{},
-			}
+			way = &foundWay{namespaces: map[string]bool{}, via: map[Ref]bool{}}
+			way.OtherWay = OtherWay{Permit: grant.to(subject), Reason: reason, Also: grant.Also, Names: grant.Limit.Names}
 			f.found[key] = way
 		}
 		if namespace != "" && way.namespaces[""] {

@@ -241,11 +241,8 @@ func (f *wayFinder) bindNewRole(subject Subject, grant Grant, resource schema.Gr
 		creates, binds := f.heldBy(subject, f.aboutRBAC("create", resource).in(namespace)), f.heldBy(subject, bind)
 		limit, counts := f.question.boundIn(namespace, Limit{})
 		if counts && len(creates) > 0 && creates[0].Limit.IsZero() && len(binds) > 0 && binds[0].Limit.IsZero() {
-			f.add(
-				Escalate,
-				Grant{Permit: grant.to(subject), Limit: limit, Also: []Permit{creates[0].Permit, binds[0].Permit, writer.Permit}},
-				Ref{},
-			)
+			also := []Permit{creates[0].Permit, binds[0].Permit, writer.Permit}
+			f.add(Escalate, Grant{Permit: grant.to(subject), Limit: limit, Also: also}, Ref{})
 			found = true
 		}
 	}

@@ -233,9 +233,7 @@ func (l Limit) and(other Limit) (Limit, bool) {
 	if l.Names == nil {
 		l.Names = other.Names
 	} else if other.Names != nil {
-		l.Names = slices.DeleteFunc(
-			slices.Clone(l.Names), func(name string) bool { return !slices.Contains(other.Names, name) },
-		)
+		l.Names = slices.DeleteFunc(slices.Clone(l.Names), func(name string) bool { return !other.hasName(name) })
 		return l, len(l.Names) > 0
 	}
 	return l, true

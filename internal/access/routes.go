@@ -125,10 +125,9 @@ func (q Question) isStream() bool {
 func (q Question) isChange() bool { return q.Verb == "update" || q.Verb == "patch" }
 
 func (q Question) isOpenShiftRBAC() bool {
+	resources := []string{roles.Resource, roleBindings.Resource, clusterRoles.Resource, clusterRoleBindings.Resource}
 	return q.Group == "authorization.openshift.io" && slices.Contains(RequestVerbs, q.Verb) &&
-		slices.Contains(
-			[]string{roles.Resource, roleBindings.Resource, clusterRoles.Resource, clusterRoleBindings.Resource}, q.Resource,
-		)
+		slices.Contains(resources, q.Resource)
 }
 
 // signerPattern is the name that stands for every signer of the domain that the question names, or empty.
@@ -164,13 +163,8 @@ var caveatsByTarget = []struct {
 	caveat         Caveat
 	verbs, targets string
 }{
-	{
-		NoEscalation,
-		"create update patch",
-		strings.Join(
-			[]string{roles.String(), roleBindings.String(), clusterRoles.String(), clusterRoleBindings.String()}, " ",
-		),
-	},
+	{NoEscalation, "create update patch", roles.String() + " " + clusterRoles.String()},
+	{NoEscalation, "create update patch", roleBindings.String() + " " + clusterRoleBindings.String()},
 	{NeedsWrite, "bind escalate", roles.String() + " " + clusterRoles.String()},
 	{NeedsWrite, "approve sign attest", signers.String()},
 	{NeedsUser, "impersonate", "groups uids.authentication.k8s.io userextras.authentication.k8s.io"},

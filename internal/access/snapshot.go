@@ -84,7 +84,8 @@ func (r RoleRef) IsAssumed() bool {
 func (s Snapshot) AssumeDefaultRoles() {
 	assume := func(name string, rules ...rbacv1.PolicyRule) {
 		if _, found := s.Rules[RoleKey{Name: name}]; !found {
-			s.Rules[RoleKey{Name: name}], s.Incomplete[RoleKey{Name: name}] = rules, true
+			s.Rules[RoleKey{Name: name}] = rules
+			s.Incomplete[RoleKey{Name: name}] = true
 		}
 	}
 	all := []string{"*"}
@@ -143,9 +144,8 @@ func sccPermit(name string, subjects []Subject) Permit {
 
 // only returns the permit for those of its subjects that keep accepts.
 func (p Permit) only(keep func(Subject) bool) Permit {
-	p.Binding.Subjects = slices.DeleteFunc(
-		slices.Clone(p.Binding.Subjects), func(subject Subject) bool { return !keep(subject) },
-	)
+	drop := func(subject Subject) bool { return !keep(subject) }
+	p.Binding.Subjects = slices.DeleteFunc(slices.Clone(p.Binding.Subjects), drop)
 	return p
 }
 

@@ -52,7 +52,8 @@ func (x *index) grants(q Question) []Grant {
 	mayRepeat := len(routes[0].second) > 0
 	for _, route := range routes[1:] {
 		more := x.follow(route)
-		grants, mayRepeat = append(grants, more...), mayRepeat || len(more) > 0
+		grants = append(grants, more...)
+		mayRepeat = mayRepeat || len(more) > 0
 	}
 	if mayRepeat {
 		grants = withoutRepeats(grants)

@@ -64,21 +64,21 @@ func (f *Files) addRBAC(object files.Object) error {
 	}
 }
 
-// decodeThen decodes an object and adds it. A blemish that cannot change who may do what, such as a repeated label,
+// decodeThen decodes an object and adds it. A fault that cannot change who may do what, such as a repeated label,
 // earns only a warning. With a repeated field that can, the last one counts, and the object is listed as not judged.
 func decodeThen[T any](f *Files, object files.Object, add func(*T) error) error {
-	// Nearly every object is sound, and the strict decoder is much the faster.
-	sound := new(T)
-	if err := f.decoder.Decode(object, sound); err == nil {
-		return add(sound)
+	// Nearly every object is valid, and the strict decoder is much the faster.
+	strict := new(T)
+	if err := f.decoder.Decode(object, strict); err == nil {
+		return add(strict)
 	}
-	blemished := new(T)
-	err := f.decoder.DecodeWhatMatters(object, blemished, decidesAccess)
-	_, isFilled := errors.AsType[files.NotJudged](err)
-	if err != nil && !isFilled {
+	lenient := new(T)
+	err := f.decoder.DecodeWhatMatters(object, lenient, decidesAccess)
+	_, isUsable := errors.AsType[files.NotJudged](err)
+	if err != nil && !isUsable {
 		return err
 	}
-	return cmp.Or(add(blemished), err)
+	return cmp.Or(add(lenient), err)
 }
 
 func decidesAccess(field fieldpath.Path) bool {

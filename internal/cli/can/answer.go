@@ -160,7 +160,8 @@ func (a *canAnswer) byRole() []*heldRole {
 		role := byName[rule.Role]
 		if role == nil {
 			role = &heldRole{isEveryones: true}
-			all, byName[rule.Role] = append(all, role), role
+			all = append(all, role)
+			byName[rule.Role] = role
 		}
 		if rule.RuleIndex == 0 {
 			role.bindings = append(role.bindings, rule)

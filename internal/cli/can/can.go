@@ -145,17 +145,14 @@ func answer(ctx context.Context, world *review.Access, subject output.ObjectRef,
 		world.NotRead("Group", "the members of groups are left out", facts.GroupsErr, review.Extra)
 	}
 	if subject.Kind == "ServiceAccount" && world.Cluster != nil && lacksAccount(ctx, world.Cluster, subject) {
-		world.Warn(
-			fmt.Sprintf(
-				"there is no service account %s/%s: this is what one of that name would get", subject.Namespace, subject.Name,
-			),
-		)
+		const warning = "there is no service account %s/%s: this is what one of that name would get"
+		world.Warn(fmt.Sprintf(warning, subject.Namespace, subject.Name))
 	}
 	world.LacksRoles(found.MissingRoles)
 	return newAnswer(subject, identity, world, facts.Members, found), nil
 }
 
-// lacksAccount tells a mistyped account from one with few rules. Whoever may not look gets no for an answer.
+// lacksAccount tells a mistyped account from one with few rules. It is false for a user who may not look.
 func lacksAccount(ctx context.Context, cluster *target.Cluster, account output.ObjectRef) bool {
 	key := client.ObjectKey{Namespace: account.Namespace, Name: account.Name}
 	return apierrors.IsNotFound(cluster.Client.Get(ctx, key, &corev1.ServiceAccount{}))

@@ -125,7 +125,8 @@ func newAnswer(
 			newBoundRules(grant.Also),
 		}
 		if grant.Limit.IsZero() {
-			a.Grants, allowed = append(a.Grants, shown), append(allowed, grant.Binding.Subjects...)
+			a.Grants = append(a.Grants, shown)
+			allowed = append(allowed, grant.Binding.Subjects...)
 		} else {
 			a.LimitedGrants = append(a.LimitedGrants, shown)
 		}

@@ -1,5 +1,5 @@
-// Package controllers holds one small loop for each job, in the packages below it. Each reads facts, asks a pure package
-// what to do, writes, and reports.
+// Package controllers holds one small loop for each job, in the packages below it. Each reads facts, asks a pure
+// package what to do, writes, and reports.
 //
 // No kind has a finalizer, so a removed operator blocks no deletion. No write is sent that changes nothing, and each
 // is on condition that its object is still the one that was judged. All that must outlive a process is in the cluster.

@@ -1,32 +1,30 @@
-// Package podsecurity keeps the Pod Security labels of PodSecurityPolicySyncs.
+// Package podsecurity keeps the Pod Security labels of PodSecurityPolicySyncs, with four loops over one copy of the
+// cluster:
+//
+//   - one puts the policies in force;
+//   - one, keyed by namespace, takes a pure step and sends its write;
+//   - one, keyed by policy, sums up the steps' results in status;
+//   - one, keyed by namespace, keeps the teams' reports.
 package podsecurity
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/controllers"
 	"github.com/posture-operator/posture/controllers/internal/loop"
+	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
-	"github.com/posture-operator/posture/internal/podsecurity"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
-	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
 // The policies:
@@ -44,98 +42,104 @@ import (
 // Whose pods are being refused:
 // +kubebuilder:rbac:groups="",resources=events,verbs=list;watch
 
+// The API server's default level, and that the pod by which a runtime class was found to be exempt is still there:
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;create
+
 const (
-	// labelWorkers keeps the API server busy in a first sync without crowding out its other clients.
-	labelWorkers = 16
+	// namespaceWorkers keep the API server busy in a first sync without crowding out its other clients.
+	namespaceWorkers = 16
+	reportWorkers    = 4
 	// statusPause gathers the changes of many namespaces into one status write.
 	statusPause = time.Second
-	// discoveryPause is how often the server's version and kinds are read. An upgrade changes what latest means, and a
-	// new CRD may hold pod templates.
-	discoveryPause = 15 * time.Second
+	// refreshPause is how often the server's version and kinds are read.
+	refreshPause = 15 * time.Second
+	// rulesKey is the one key of the loop that puts the policies in force.
+	rulesKey = "rules"
 )
 
-// podSecurity is two loops and what they share. One is keyed by namespace: it writes labels, and notes each result in
-// the ledger. The other is keyed by policy: it says which policies are in force, and sums the ledger up in status.
-type podSecurity struct {
+type reconciler struct {
 	controllers.Env
 
-	discovery  discovery.DiscoveryInterface
-	policies   *feed.Feed[v1alpha1.PodSecurityPolicySync]
-	namespaces *feed.Feed[*plan.Namespace]
-	access     *podfacts.LiveSCCAccess
-	operators  *feed.Feed[string]
-	refusals   *feed.Feed[plan.Refusal]
-	workloads  atomic.Pointer[podfacts.Workloads]
-	reports    reportFeeds
+	cluster *podfacts.Cluster
+	memory  memoryStore
+	events  *eventSender
+	reports *reportWriter
+	// refreshErr is why the policies could not be put in force when that was last tried.
+	refreshErr lastError
 
-	inForce    atomic.Pointer[labelRules]
-	serverRead time.Time // Only the policy loop, which has one worker, touches it.
-	ledger     labelLedger
-	served     servedKinds
-	deleted    deletedRuns
-	heard      lastChanges
-	confirmed  confirmations
-	events     chan *loop.NamespaceEvent
-	admission  admissionProbe
-
-	mu                          sync.RWMutex
-	namespaceQueue, policyQueue loop.Queue
-}
-
-// labelRules are what every namespace is judged by. They are replaced whole, never changed.
-type labelRules struct {
-	policies plan.Policies
-	invalid  map[string]error
-	server   podsecurity.Server
-	// generations has every stored policy, valid or not. It is nil until the policies have been read.
-	generations map[types.UID]int64
-}
-
-func (r *labelRules) anyPolicy(is func(*plan.Policy) bool) bool {
-	return slices.ContainsFunc(r.policies, is)
+	rulesQueue, namespaceQueue, statusQueue, reportQueue queue
 }
 
 // Setup adds the controllers of PodSecurityPolicySync.
 func Setup(env controllers.Env) error {
-	config := rest.CopyConfig(env.Manager.GetConfig())
+	config := kube.RetryingReads(env.Manager.GetConfig())
 	config.Timeout, config.WarningHandlerWithContext = 30*time.Second, rest.NoWarnings{}
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return fmt.Errorf("making a client for discovery and dry runs: %w", err)
 	}
-	r := &podSecurity{
-		Env: env, discovery: api.Discovery(), admission: admissionProbe{core: api.CoreV1().RESTClient(), classes: map[string]time.Time{}},
-		policies:   feed.New(podfacts.Policies(env.Live), func(p *v1alpha1.PodSecurityPolicySync) (v1alpha1.PodSecurityPolicySync, bool) { return *p, true }),
-		namespaces: podfacts.NewNamespaces(env.Live),
-		operators:  podfacts.NewOperatorNamespaces(env.Live),
-		refusals:   podfacts.NewRefusals(env.Live),
-		reports:    newReportFeeds(env.Live),
-		confirmed:  confirmations{slots: semaphore.NewWeighted(maxConfirming)},
-		events:     make(chan *loop.NamespaceEvent, maxWaitingEvents),
-	}
-	r.access = podfacts.NewLiveSCCAccess(env.Live, r.grantsChanged)
-	r.workloads.Store(podfacts.NewWorkloads(env.Live))
-	r.inForce.Store(&labelRules{})
-	r.listen()
+	r := &reconciler{Env: env, events: newEventSender(env.Reporter)}
+	r.cluster = podfacts.NewCluster(env.Live, api, env.Feeds, podfacts.Listener{Namespace: r.wake, Health: r.wakeStatus})
+	r.reports = newReportWriter(env.Live, env.Feeds, r.wakeReport, r.wakeStatus)
+	r.cluster.Policies().OnChange(r.policyChanged)
+	r.cluster.Policies().OnRefresh(func() { r.rulesQueue.add(rulesKey) })
 
-	byNamespace := loop.Options()
-	byNamespace.MaxConcurrentReconciles = labelWorkers
-	byNamespace.ReconciliationTimeout = time.Minute
 	return errors.Join(
-		metrics.Registry.Register(labelMetrics{&r.ledger}),
-		env.Manager.Add(manager.RunnableFunc(r.sendEvents)),
-		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-namespace").WithOptions(byNamespace).
-			WatchesRawSource(r.keepQueue(&r.namespaceQueue)).
-			Complete(reconcileByName(r.reconcileNamespace)),
-		ctrl.NewControllerManagedBy(env.Manager).Named("podsecurity-policy").WithOptions(loop.Options()).
-			WatchesRawSource(source.Func(r.listenToPolicies)).
-			WatchesRawSource(r.keepQueue(&r.policyQueue)).
-			Complete(reconcileByName(r.reconcilePolicy)),
+		metrics.Registry.Register(labelMetrics{&r.memory}),
+		env.Manager.Add(manager.RunnableFunc(r.cluster.Start)),
+		env.Manager.Add(manager.RunnableFunc(r.events.run)),
+		r.rulesQueue.start(env.Manager, "podsecurity-rules", 1, r.refreshRules, func() { r.rulesQueue.add(rulesKey) }),
+		r.namespaceQueue.start(env.Manager, "podsecurity-namespace", namespaceWorkers, r.sync, func() { r.wake("") }),
+		r.statusQueue.start(env.Manager, "podsecurity-policy", 1, r.writeStatus, r.wakeStatus),
+		r.reportQueue.start(env.Manager, "podsecurity-report", reportWorkers, r.writeReport, func() { r.wakeReport("") }),
 	)
 }
 
-type reconcileByName func(ctx context.Context, name string) (ctrl.Result, error)
+func (r *reconciler) policyChanged(change feed.Change[*v1alpha1.PodSecurityPolicySync]) {
+	if change.Old == nil || change.New == nil || (*change.Old).Generation != (*change.New).Generation {
+		r.rulesQueue.add(rulesKey)
+	}
+	r.statusQueue.addAfter(change.Key.Name, statusPause)
+}
 
-func (f reconcileByName) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	return f(ctx, request.Name)
+// refreshRules puts the stored policies in force.
+func (r *reconciler) refreshRules(ctx context.Context, _ string) (ctrl.Result, error) {
+	policies, err := loop.Policies(r.cluster.Policies())
+	if err != nil {
+		return loop.Result(err)
+	}
+	err = r.cluster.Refresh(ctx, policies)
+	r.reports.follow(r.cluster.Served())
+	if r.refreshErr.set(err) {
+		r.wakeStatus()
+	}
+	if err != nil {
+		return loop.Result(err)
+	}
+	return ctrl.Result{RequeueAfter: refreshPause}, nil
+}
+
+// wake queues one namespace, or with "" all of them. All go behind any one, so that a new grant is not kept waiting
+// by a first sync.
+func (r *reconciler) wake(namespace string) {
+	if namespace != "" {
+		r.namespaceQueue.add(namespace)
+		return
+	}
+	// The memory also has namespaces that went while nothing watched.
+	r.namespaceQueue.addLast(append(r.memory.names(), r.cluster.Names()...))
+}
+
+func (r *reconciler) wakeReport(namespace string) {
+	if namespace != "" {
+		r.reportQueue.addAfter(namespace, reportPause)
+		return
+	}
+	r.reportQueue.addLast(r.cluster.Names())
+}
+
+func (r *reconciler) wakeStatus() {
+	for policy := range r.cluster.Policies().Each("") {
+		r.statusQueue.addAfter(policy.Name, statusPause)
+	}
 }

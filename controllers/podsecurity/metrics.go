@@ -15,12 +15,16 @@ var (
 		"Synced namespaces, by their enforce label.", []string{"level"}, nil)
 	namespacesByFinding = prometheus.NewDesc("posture_podsecurity_findings",
 		"Namespaces in each list of the policies' status.", []string{"finding"}, nil)
-	exceptionsByState = prometheus.NewDesc("posture_podsecurity_exceptions",
-		"Exceptions that are active, that end within a week, or that have ended while the label is held.", []string{"state"}, nil)
+	exceptionsByState = prometheus.NewDesc(
+		"posture_podsecurity_exceptions",
+		"Exceptions that are active, that end within a week, or that have ended while the label is held.",
+		[]string{"state"},
+		nil,
+	)
 )
 
-// labelMetrics counts the ledger when it is scraped. Dry runs are left out.
-type labelMetrics struct{ ledger *labelLedger }
+// labelMetrics counts the results when it is scraped. Dry runs are left out.
+type labelMetrics struct{ memory *memoryStore }
 
 func (m labelMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 	for _, description := range []*prometheus.Desc{namespacesByLevel, namespacesByEnforced, namespacesByFinding, exceptionsByState} {
@@ -30,9 +34,9 @@ func (m labelMetrics) Describe(descriptions chan<- *prometheus.Desc) {
 
 func (m labelMetrics) Collect(samples chan<- prometheus.Metric) {
 	all := newSummary()
-	for _, namespace := range m.ledger.names() {
-		for _, result := range m.ledger.get(namespace).results {
-			if !result.policy.DryRun {
+	for _, namespace := range m.memory.names() {
+		for _, result := range m.memory.get(namespace).Results {
+			if !result.Policy.DryRun {
 				all.add(namespace, result)
 			}
 		}

@@ -29,43 +29,58 @@ func newSummary() *labelSummary {
 }
 
 // summarize returns false while a namespace has no result for the policy as it now is.
-func (r *podSecurity) summarize(policy *plan.Policy) (*labelSummary, bool) {
-	summary, synced := newSummary(), map[string]bool{}
-	for _, namespace := range r.namespaces.In("") {
-		if !r.concerns(policy, namespace) {
-			continue
-		}
-		result, _ := r.ledger.get(namespace.Name).resultOf(policy)
-		if result.policy != policy {
-			return summary, false
-		}
-		summary.add(namespace.Name, result)
-		synced[namespace.Name] = result.synced
-	}
+func (r *reconciler) summarize(policy *plan.Policy) (*labelSummary, bool) {
+	summary := newSummary()
+	unused := map[string]bool{}
 	for _, exception := range policy.Exceptions {
-		if !synced[exception.Namespace] {
-			summary.add(exception.Namespace, labelResult{notes: []plan.Note{{
-				List: plan.ListExceptions, Reason: v1alpha1.ReasonExceptionUnused, Message: "The policy syncs no such namespace, so its exception has no effect.",
-			}}})
+		unused[exception.Namespace] = true
+	}
+	for namespace := range r.cluster.Concerned(policy) {
+		result := r.memory.get(namespace).ResultOf(policy)
+		if result.Policy != policy {
+			return nil, false
 		}
+		summary.add(namespace, result)
+		if result.Synced {
+			delete(unused, namespace)
+		}
+	}
+	for namespace := range unused {
+		summary.add(namespace, plan.Result{Notes: []plan.Note{{
+			List:    plan.ListExceptions,
+			Reason:  v1alpha1.ReasonExceptionUnused,
+			Message: "The policy syncs no such namespace, so its exception has no effect.",
+		}}})
 	}
 	return summary, true
 }
 
-func (s *labelSummary) add(namespace string, result labelResult) {
-	for _, note := range result.notes {
-		s.findings[note.List] = append(s.findings[note.List],
-			v1alpha1.NamespaceFinding{Namespace: namespace, Reason: note.Reason, Message: words.Shorten(note.Message, status.MaxMessage)})
+func (s *labelSummary) add(namespace string, result plan.Result) {
+	for _, note := range result.Notes {
+		s.findings[note.List] = append(
+			s.findings[note.List],
+			v1alpha1.NamespaceFinding{
+				Namespace: namespace,
+				Reason:    note.Reason,
+				Message:   words.Shorten(note.Message, status.MaxMessage),
+			},
+		)
 	}
-	if result.synced {
+	if result.Synced {
 		s.synced++
-		s.byLevel[result.level]++
-		s.byEnforced[result.enforced]++
+		s.byLevel[result.Level]++
+		s.byEnforced[result.Enforced]++
 	}
 }
 
-// urgent are the reasons that go first in their list, the last of them foremost, so that status's cut does not hide them.
-var urgent = []string{v1alpha1.ReasonContested, v1alpha1.ReasonExceptionUnused, v1alpha1.ReasonExceptionEnding, v1alpha1.ReasonExceptionOverdue}
+// urgent are the reasons that go first in their list, the last of them foremost, so that status's cut does not hide
+// them.
+var urgent = []string{
+	v1alpha1.ReasonContested,
+	v1alpha1.ReasonExceptionUnused,
+	v1alpha1.ReasonExceptionEnding,
+	v1alpha1.ReasonExceptionOverdue,
+}
 
 func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
 	const restricted, baseline, privileged = podsecurity.Restricted, podsecurity.Baseline, podsecurity.Privileged
@@ -73,15 +88,23 @@ func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
 		Synced: s.synced, Restricted: s.byLevel[restricted], Baseline: s.byLevel[baseline], Privileged: s.byLevel[privileged],
 	}
 	target.Enforced = &v1alpha1.EnforcedCounts{
-		Restricted: s.byEnforced[restricted], Baseline: s.byEnforced[baseline], Privileged: s.byEnforced[privileged], Unset: s.byEnforced[""],
+		Restricted: s.byEnforced[restricted],
+		Baseline:   s.byEnforced[baseline],
+		Privileged: s.byEnforced[privileged],
+		Unset:      s.byEnforced[""],
 	}
 	for name, list := range plan.Lists(target) {
 		slices.SortFunc(s.findings[name], func(a, b v1alpha1.NamespaceFinding) int {
-			return cmp.Or(cmp.Compare(slices.Index(urgent, b.Reason), slices.Index(urgent, a.Reason)), cmp.Compare(a.Namespace, b.Namespace))
+			return cmp.Or(cmp.Compare(slices.Index(urgent, b.Reason), slices.Index(urgent, a.Reason)),
+				cmp.Compare(a.Namespace, b.Namespace))
 		})
 		*list = nil
 		if items, omitted := status.Cap(s.findings[name]); len(items) > 0 {
-			*list = &v1alpha1.NamespaceFindings{Count: int32(len(items)) + omitted, Items: items, Omitted: omitted} //nolint:gosec // At most MaxListed.
+			*list = &v1alpha1.NamespaceFindings{
+				Count:   int32(len(items)) + omitted,
+				Items:   items,
+				Omitted: omitted,
+			} //nolint:gosec // At most MaxListed.
 		}
 	}
 }
@@ -104,7 +127,8 @@ func (s *labelSummary) outcome(policy *plan.Policy) status.Outcome {
 		for _, finding := range s.findings[trouble.list] {
 			// A dry run has refused nothing.
 			if finding.Reason == trouble.reason && (!policy.DryRun || trouble.list != plan.ListRefusing) {
-				return trouble.outcome(trouble.reason, fmt.Sprintf("See status.%s. Namespace %s: %s", trouble.list, finding.Namespace, finding.Message))
+				return trouble.outcome(trouble.reason,
+					fmt.Sprintf("See status.%s. Namespace %s: %s", trouble.list, finding.Namespace, finding.Message))
 			}
 		}
 	}

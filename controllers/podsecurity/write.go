@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
@@ -16,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
@@ -25,142 +22,138 @@ var errAltered = errors.New("a mutating admission webhook or policy changed the 
 
 // write sends a plan on condition that the namespace is still the one it was made for. That condition is what makes
 // force safe: the plan has already weighed every owner, and an opt-out that we have not seen yet fails the write.
-func (p *labelPass) write(ctx context.Context, d decision) error {
-	if p.inForce.Load() != p.rules {
-		return errNotNow // The new rules have woken every namespace.
-	}
-	// A policy that only loosens what it wrote itself does no harm, and should not wait for another request.
-	if d.Tightens || !d.Situation.Record.WrittenBy(d.Policy) {
-		if err := p.confirmPolicies(ctx); err != nil {
-			return err
+func (r *reconciler) write(ctx context.Context, d *plan.Decision) (*plan.Namespace, error) {
+	name := d.Namespace.Name
+	stored, err := r.cluster.WriteNamespace(name, func() (client.Object, error) {
+		written, err := r.send(ctx, d.Namespace, d.Plan)
+		if err != nil {
+			return nil, err
 		}
-	}
-	written := p.reference()
-	err := p.unlessStale(p.send(ctx, written, d.Plan))
-	if written.ResourceVersion != p.namespace.ResourceVersion {
-		p.entry.wroteOver = p.namespace
-	}
-	if err == nil {
-		err = checkStored(written, d.Plan)
-		d.Changes = slices.DeleteFunc(slices.Clone(d.Changes), func(c plan.Change) bool { return written.Labels[c.Key] != c.New })
-		p.announce(ctx, d)
-	}
+		r.events.announce(ctx, d, written.Labels)
+		return written, checkStored(written, d.Plan)
+	})
 	if err != nil {
-		return fmt.Errorf("labelling namespace %s: %w", p.namespace.Name, err)
+		return nil, fmt.Errorf("labelling namespace %s: %w", name, err)
 	}
-	p.entry.contest.Wrote(d.Namespace, d.Plan, plan.NewNamespace(written), p.now)
-	return nil
+	return stored, nil
 }
 
-// unlessStale turns the failure of a write to a namespace that has changed or gone meanwhile into errNotNow.
-func (p *labelPass) unlessStale(err error) error {
-	if (apierrors.IsConflict(err) || apierrors.IsNotFound(err)) && !loop.Refused(err) {
-		p.lookAgain(p.ledger.pollPause()) // The feed will be sooner.
-		return errNotNow
-	}
-	return err
-}
-
-// reference is the namespace as it was judged, with nothing in it.
-func (p *labelPass) reference() *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace.Name, UID: p.namespace.UID, ResourceVersion: p.namespace.ResourceVersion}}
-}
-
-// send leaves the stored namespace in written.
-func (p *labelPass) send(ctx context.Context, written *corev1.Namespace, plan plan.Plan) error {
-	if p.namespace.MayOptIn() {
-		// Not an apply: the next apply, which does not name this label, would remove it.
-		return p.merge(ctx, written, func() { written.Labels = map[string]string{v1alpha1.SyncLabel: "true"} })
-	}
-	if p.namespace.NeedsPreparing(plan) {
-		if err := p.prepare(ctx, written, plan); err != nil {
-			return err
+func (r *reconciler) send(ctx context.Context, namespace plan.Namespace, p plan.Plan) (*corev1.Namespace, error) {
+	// The sync label is never applied: the next apply, which does not name it, would remove it.
+	if namespace.MayOptIn() || namespace.CanPatch(p) {
+		body, err := mergePatch(namespace, p)
+		if err != nil {
+			return nil, err
 		}
+		return r.patch(ctx, namespace.Name, client.RawPatch(types.MergePatchType, body))
 	}
-	return p.apply(ctx, written, plan)
+	wanted := corev1ac.Namespace(namespace.Name).WithUID(namespace.UID).WithResourceVersion(namespace.ResourceVersion)
+	wanted.WithLabels(p.Labels)
+	if p.Receipt != "" {
+		wanted.WithLabels(map[string]string{v1alpha1.ReceiptLabel: p.Receipt})
+	}
+	if p.Record != "" {
+		wanted.WithAnnotations(map[string]string{v1alpha1.RecordAnnotation: p.Record})
+	}
+	if namespace.NeedsPreparing(p) {
+		// This puts managedFields right, so that the apply does what the plan says and no more.
+		prepared, err := r.editMetadata(ctx, &namespace, func(stored metav1.ObjectMeta) (metav1.ObjectMeta, error) {
+			return namespace.Prepare(stored, p)
+		})
+		if err != nil {
+			return nil, err
+		}
+		wanted.WithResourceVersion(prepared.ResourceVersion)
+	}
+	body, err := json.Marshal(wanted)
+	if err != nil {
+		return nil, err
+	}
+	return r.patch(ctx, namespace.Name, client.RawPatch(types.ApplyPatchType, body), client.ForceOwnership)
 }
 
-func checkStored(written *corev1.Namespace, plan plan.Plan) error {
-	for _, change := range plan.Changes {
+func mergePatch(namespace plan.Namespace, p plan.Plan) ([]byte, error) {
+	var patch struct {
+		Metadata struct {
+			UID             types.UID `json:"uid"`
+			ResourceVersion string    `json:"resourceVersion"`
+			// A nil value removes its key.
+			Labels      map[string]*string `json:"labels"`
+			Annotations map[string]*string `json:"annotations,omitempty"`
+		} `json:"metadata"`
+	}
+	orNil := func(value string) *string {
+		if value == "" {
+			return nil
+		}
+		return &value
+	}
+	metadata := &patch.Metadata
+	metadata.UID, metadata.ResourceVersion = namespace.UID, namespace.ResourceVersion
+	metadata.Labels = map[string]*string{}
+	for _, change := range p.Changes {
+		metadata.Labels[change.Key] = orNil(change.New)
+	}
+	if !namespace.MayOptIn() {
+		metadata.Labels[v1alpha1.ReceiptLabel] = orNil(p.Receipt)
+		metadata.Annotations = map[string]*string{v1alpha1.RecordAnnotation: orNil(p.Record)}
+	}
+	return json.Marshal(patch)
+}
+
+// patch returns the namespace as it is stored. Client.Apply would merge the answer into what it sent, which would hide
+// a label that was not stored.
+func (r *reconciler) patch(
+	ctx context.Context, name string, patch client.Patch, options ...client.PatchOption,
+) (*corev1.Namespace, error) {
+	stored := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	// The body is our own, and a check for unknown fields would have the server parse it twice.
+	options = append(options, client.FieldOwner(plan.Manager), client.FieldValidation(metav1.FieldValidationIgnore))
+	return stored, r.Live.Patch(ctx, stored, patch, options...)
+}
+
+// editMetadata changes a namespace as it is stored, on condition that it is still the one that was judged.
+func (r *reconciler) editMetadata(
+	ctx context.Context, judged *plan.Namespace, edit func(metav1.ObjectMeta) (metav1.ObjectMeta, error),
+) (*corev1.Namespace, error) {
+	stored := &corev1.Namespace{}
+	if err := r.Live.Get(ctx, client.ObjectKey{Name: judged.Name}, stored); err != nil {
+		return nil, err
+	}
+	stored.ResourceVersion = judged.ResourceVersion
+	patch := client.MergeFromWithOptions(stored.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	var err error
+	if stored.ObjectMeta, err = edit(stored.ObjectMeta); err != nil {
+		return nil, err
+	}
+	return stored, r.Live.Patch(ctx, stored, patch, client.FieldOwner(plan.Manager))
+}
+
+func checkStored(written *corev1.Namespace, p plan.Plan) error {
+	for _, change := range p.Changes {
 		if stored := written.Labels[change.Key]; stored != change.New {
 			return fmt.Errorf("%w: %s=%s was stored as %q", errAltered, change.Key, change.New, stored)
 		}
 	}
-	if plan.Receipt != "" && written.Labels[v1alpha1.ReceiptLabel] != plan.Receipt {
+	if p.Receipt != "" && written.Labels[v1alpha1.ReceiptLabel] != p.Receipt {
 		return fmt.Errorf("%w: the label %s was not stored", errAltered, v1alpha1.ReceiptLabel)
 	}
-	if plan.Record != "" && written.Annotations[v1alpha1.RecordAnnotation] != plan.Record {
+	if p.Record != "" && written.Annotations[v1alpha1.RecordAnnotation] != p.Record {
 		return fmt.Errorf("%w: the annotation %s was not stored", errAltered, v1alpha1.RecordAnnotation)
 	}
 	return nil
 }
 
-// merge sends what edit changes in a namespace, on condition that it is still at its resource version.
-func (p *labelPass) merge(ctx context.Context, namespace *corev1.Namespace, edit func()) error {
-	patch := client.MergeFromWithOptions(namespace.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	edit()
-	return p.Live.Patch(ctx, namespace, patch, client.FieldOwner(plan.Manager))
-}
-
-// prepare puts managedFields right, so that the apply which follows does what the plan says and no more.
-func (p *labelPass) prepare(ctx context.Context, namespace *corev1.Namespace, plan plan.Plan) error {
-	var stored corev1.Namespace
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(namespace), &stored); err != nil {
-		return err
-	}
-	prepared, err := p.namespace.Prepare(stored.ObjectMeta, plan)
+// returnToSyncer lets go of labels so that OpenShift's syncer can move them again. An apply without them would remove
+// them, so they are only taken out of posture's managedFields.
+func (r *reconciler) returnToSyncer(ctx context.Context, namespace *plan.Namespace, keys []string) error {
+	_, err := r.editMetadata(ctx, namespace, func(stored metav1.ObjectMeta) (metav1.ObjectMeta, error) {
+		var err error
+		stored.ManagedFields, err = plan.Disown(stored.ManagedFields, keys)
+		return stored, err
+	})
 	if err != nil {
-		return err
-	}
-	// The patch must fail unless the namespace is still the one that was judged.
-	stored.ResourceVersion, prepared.ResourceVersion = namespace.ResourceVersion, namespace.ResourceVersion
-	if err := p.merge(ctx, &stored, func() { stored.ObjectMeta = prepared }); err != nil {
-		return err
-	}
-	namespace.ResourceVersion = stored.ResourceVersion
-	return nil
-}
-
-// apply leaves the stored namespace in the one given. Client.Apply would merge the answer into what it sent, which
-// would hide a label that was not stored.
-func (p *labelPass) apply(ctx context.Context, namespace *corev1.Namespace, plan plan.Plan) error {
-	wanted := corev1ac.Namespace(namespace.Name).WithUID(namespace.UID).WithResourceVersion(namespace.ResourceVersion).WithLabels(plan.Labels)
-	if plan.Receipt != "" {
-		wanted.WithLabels(map[string]string{v1alpha1.ReceiptLabel: plan.Receipt})
-	}
-	if plan.Record != "" {
-		wanted.WithAnnotations(map[string]string{v1alpha1.RecordAnnotation: plan.Record})
-	}
-	body, err := json.Marshal(wanted)
-	if err != nil {
-		return err
-	}
-	namespace.Labels, namespace.Annotations, namespace.ManagedFields = nil, nil, nil
-	// The body comes from the API's own types, and a check for unknown fields would have the server parse it twice.
-	return p.Live.Patch(ctx, namespace, client.RawPatch(types.ApplyPatchType, body),
-		client.FieldOwner(loop.FieldManager), client.ForceOwnership, client.FieldValidation(metav1.FieldValidationIgnore))
-}
-
-// returnToSyncer lets go of audit and warn in a namespace that no policy syncs any more, so that OpenShift's syncer can
-// move them again. An apply without them would remove them, so they are only taken out of posture's managedFields.
-func (p *labelPass) returnToSyncer(ctx context.Context) error {
-	keys := p.namespace.OwedToSyncer()
-	if len(keys) == 0 {
-		return nil
-	}
-	if err := p.confirmPolicies(ctx); err != nil {
-		return err
-	}
-	var stored corev1.Namespace
-	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.namespace.Name}, &stored); err != nil || stored.ResourceVersion != p.namespace.ResourceVersion {
-		return client.IgnoreNotFound(err) // The feed will bring what has changed.
-	}
-	entries, err := plan.Disown(stored.ManagedFields, keys)
-	if err == nil {
-		err = p.unlessStale(p.merge(ctx, &stored, func() { stored.ManagedFields = entries }))
-	}
-	if err != nil {
-		return fmt.Errorf("returning the labels of namespace %s to OpenShift's syncer: %w", stored.Name, err)
+		return fmt.Errorf("returning the labels of namespace %s to OpenShift's syncer: %w", namespace.Name, err)
 	}
 	ctrl.LoggerFrom(ctx).Info("Returned audit and warn to OpenShift's syncer")
 	return nil

@@ -27,7 +27,7 @@ func NewScheme() *runtime.Scheme {
 
 // NewClient returns a client that always asks the API server. It leaves rate limiting to the server's own fairness.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
-	config = rest.CopyConfig(config)
+	config = RetryingReads(config)
 	config.QPS = -1
 	return client.NewWithWatch(config, client.Options{Scheme: NewScheme()})
 }

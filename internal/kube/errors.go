@@ -6,7 +6,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/util/retry"
 )
 
 // ErrAPIMissing means that the cluster does not serve a resource.
@@ -22,12 +21,4 @@ func ListError(resource string, err error) error {
 	default:
 		return fmt.Errorf("reading %s: %w", resource, err)
 	}
-}
-
-// RetryIfOverloaded makes a read up to four times, within a third of a second, while the API server is overloaded. A decision
-// needs ten reads or more that all succeed, so to start again at each failure would seldom get through.
-func RetryIfOverloaded(read func() error) error {
-	return retry.OnError(retry.DefaultBackoff, func(err error) bool {
-		return apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) || apierrors.IsServiceUnavailable(err)
-	}, read)
 }

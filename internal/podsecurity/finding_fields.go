@@ -30,7 +30,10 @@ func checkedFields(pod *corev1.PodTemplateSpec, spec fieldpath.Path) []checkedFi
 		fields = append(fields, containerFields(c, inherited, spec.Child("containers").Index(i))...)
 	}
 	for i, c := range pod.Spec.EphemeralContainers {
-		fields = append(fields, containerFields(corev1.Container(c.EphemeralContainerCommon), inherited, spec.Child("ephemeralContainers").Index(i))...)
+		fields = append(
+			fields,
+			containerFields(corev1.Container(c.EphemeralContainerCommon), inherited,
+				spec.Child("ephemeralContainers").Index(i))...)
 	}
 	return fields
 }
@@ -62,7 +65,8 @@ func podFields(pod *corev1.PodTemplateSpec, spec fieldpath.Path) []checkedField 
 	addContext(context.Child("seccompProfile"), corev1.PodSecurityContext{SeccompProfile: from.SeccompProfile})
 	addContext(context.Child("appArmorProfile"), corev1.PodSecurityContext{AppArmorProfile: from.AppArmorProfile})
 	addContext(context.Child("seLinuxOptions"), corev1.PodSecurityContext{SELinuxOptions: from.SELinuxOptions})
-	addContext(context.Child("windowsOptions", "hostProcess"), corev1.PodSecurityContext{WindowsOptions: from.WindowsOptions})
+	addContext(context.Child("windowsOptions", "hostProcess"),
+		corev1.PodSecurityContext{WindowsOptions: from.WindowsOptions})
 	for i := range from.Sysctls {
 		addContext(context.Child("sysctls").Index(i), corev1.PodSecurityContext{Sysctls: from.Sysctls[i : i+1]})
 	}
@@ -72,7 +76,8 @@ func podFields(pod *corev1.PodTemplateSpec, spec fieldpath.Path) []checkedField 
 func containerFields(c corev1.Container, pod *corev1.PodSecurityContext, at fieldpath.Path) []checkedField {
 	var fields []checkedField
 	add := func(path fieldpath.Path, copyTo func(*corev1.Container)) {
-		fields = append(fields, checkedField{path, c.Name, func(_ *corev1.PodTemplateSpec, to *corev1.Container) { copyTo(to) }})
+		fields = append(fields,
+			checkedField{path, c.Name, func(_ *corev1.PodTemplateSpec, to *corev1.Container) { copyTo(to) }})
 	}
 	for i := range c.Ports {
 		add(at.Child("ports").Index(i).Child("hostPort"), func(to *corev1.Container) { to.Ports = c.Ports[i : i+1] })
@@ -88,19 +93,25 @@ func containerFields(c corev1.Container, pod *corev1.PodSecurityContext, at fiel
 	add(context.Child("allowPrivilegeEscalation"), func(to *corev1.Container) {
 		to.SecurityContext.AllowPrivilegeEscalation = from.AllowPrivilegeEscalation
 	})
-	add(context.Child("capabilities", "drop"), func(to *corev1.Container) { to.SecurityContext.Capabilities.Drop = capabilities.Drop })
-	add(context.Child("capabilities", "add"), func(to *corev1.Container) { to.SecurityContext.Capabilities.Add = capabilities.Add })
+	add(context.Child("capabilities", "drop"),
+		func(to *corev1.Container) { to.SecurityContext.Capabilities.Drop = capabilities.Drop })
+	add(context.Child("capabilities", "add"),
+		func(to *corev1.Container) { to.SecurityContext.Capabilities.Add = capabilities.Add })
 	add(context.Child("procMount"), func(to *corev1.Container) { to.SecurityContext.ProcMount = from.ProcMount })
 	add(context.Child("runAsUser"), func(to *corev1.Container) { to.SecurityContext.RunAsUser = from.RunAsUser })
-	add(context.Child("appArmorProfile"), func(to *corev1.Container) { to.SecurityContext.AppArmorProfile = from.AppArmorProfile })
-	add(context.Child("seLinuxOptions"), func(to *corev1.Container) { to.SecurityContext.SELinuxOptions = from.SELinuxOptions })
-	add(context.Child("windowsOptions", "hostProcess"), func(to *corev1.Container) { to.SecurityContext.WindowsOptions = from.WindowsOptions })
+	add(context.Child("appArmorProfile"),
+		func(to *corev1.Container) { to.SecurityContext.AppArmorProfile = from.AppArmorProfile })
+	add(context.Child("seLinuxOptions"),
+		func(to *corev1.Container) { to.SecurityContext.SELinuxOptions = from.SELinuxOptions })
+	add(context.Child("windowsOptions", "hostProcess"),
+		func(to *corev1.Container) { to.SecurityContext.WindowsOptions = from.WindowsOptions })
 	// A container that leaves these two to its pod is not at fault for the pod's value.
 	if from.RunAsNonRoot != nil || pod.RunAsNonRoot == nil {
 		add(context.Child("runAsNonRoot"), func(to *corev1.Container) { to.SecurityContext.RunAsNonRoot = from.RunAsNonRoot })
 	}
 	if from.SeccompProfile != nil || pod.SeccompProfile == nil {
-		add(context.Child("seccompProfile"), func(to *corev1.Container) { to.SecurityContext.SeccompProfile = from.SeccompProfile })
+		add(context.Child("seccompProfile"),
+			func(to *corev1.Container) { to.SecurityContext.SeccompProfile = from.SeccompProfile })
 	}
 	return fields
 }

@@ -2,8 +2,8 @@ package podsecurity
 
 import "time"
 
-// RecentWork is a pod or Job that leaves no stored template behind, such as a Helm hook or a pipeline's step. It is likely
-// to run again, so it counts for the policy's lookback. A record holds only the latest for each level.
+// RecentWork is a pod or Job that leaves no stored template behind, such as a Helm hook or a pipeline's step. It is
+// likely to run again, so it counts for the policy's lookback. A record holds only the latest for each level.
 type RecentWork struct {
 	Kind string `json:"kind"`
 	Name string `json:"name"`

@@ -43,8 +43,6 @@ type Workload struct {
 	created               int64
 	account, runtimeClass string
 	shape                 *Shape
-	// alike is how many more pods it stands for. See FoldPods.
-	alike int
 	// remembered is set in the place of a shape, for work that is known only from a record.
 	remembered *RecentWork
 }
@@ -86,20 +84,24 @@ func (w Workload) Gone(now time.Time) Workload {
 func NewWorkloadAt(object Object, specPath fieldpath.Path, template *corev1.PodTemplateSpec) Workload {
 	spec := &template.Spec
 	return Workload{
-		Object: object, SpecPath: specPath, shape: ShapeOf(template),
-		account: Intern(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, DefaultAccount)), runtimeClass: Intern(ptr.Deref(spec.RuntimeClassName, "")),
+		Object:   object,
+		SpecPath: specPath,
+		shape:    ShapeOf(template),
+		account: Intern(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, DefaultAccount)),
+		runtimeClass: Intern(ptr.Deref(spec.RuntimeClassName, "")),
 	}
 }
 
-// NewWorkload takes an object of one of Kubernetes's own kinds, also a pod or Job that has finished. It returns false for
-// one that is no workload, and for one that will make no pod.
+// NewWorkload takes an object of one of Kubernetes's own kinds, also a pod or Job that has finished. It returns false
+// for one that is no workload, and for one that will make no pod.
 func NewWorkload(object metav1.Object) (Workload, bool) {
 	kind, metadata, spec := kinds.PodOf(object)
 	_, isBuild := object.GetLabels()[buildLabel]
 	if spec == nil || isBuild && kind.GroupKind == kinds.Pod || isOldRevision(object) {
 		return Workload{}, false
 	}
-	workload := NewWorkloadAt(ObjectOf(kind.GroupVersionKind(), object), kind.SpecPath, &corev1.PodTemplateSpec{ObjectMeta: *metadata, Spec: *spec})
+	workload := NewWorkloadAt(ObjectOf(kind.GroupVersionKind(), object), kind.SpecPath,
+		&corev1.PodTemplateSpec{ObjectMeta: *metadata, Spec: *spec})
 	workload.created = object.GetCreationTimestamp().Unix()
 	if at, ended := endOf(object); ended {
 		workload.Ended = max(at.Unix(), workload.created, 1)
@@ -119,7 +121,8 @@ func isOldRevision(object metav1.Object) bool {
 	case *corev1.ReplicationController:
 		return owner != nil && ptr.Deref(o.Spec.Replicas, 1) == 0
 	case *appsv1.Deployment: // Knative makes one for each Revision.
-		return owner != nil && NewRef(owner.APIVersion, owner.Kind, "").GroupKind == knativeRevision && ptr.Deref(o.Spec.Replicas, 1) == 0
+		return owner != nil && NewRef(owner.APIVersion, owner.Kind, "").GroupKind == knativeRevision &&
+			ptr.Deref(o.Spec.Replicas, 1) == 0
 	default:
 		return false
 	}
@@ -137,7 +140,8 @@ func endOf(object metav1.Object) (at time.Time, ended bool) {
 		return at, o.Status.Phase == corev1.PodSucceeded || o.Status.Phase == corev1.PodFailed
 	case *batchv1.Job:
 		for _, condition := range o.Status.Conditions {
-			if condition.Status == corev1.ConditionTrue && (condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) {
+			if condition.Status == corev1.ConditionTrue &&
+				(condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobFailed) {
 				return condition.LastTransitionTime.Time, true
 			}
 		}
@@ -171,7 +175,8 @@ func (b Blocker) Describe() string {
 	for i, failure := range b.Failures {
 		failures[i] = failure.String()
 	}
-	return fmt.Sprintf("%s %s/%s%s would fail %s (%s)", kind, b.Namespace, b.Name, owner, b.standard.level, strings.Join(failures, "; "))
+	return fmt.Sprintf("%s %s/%s%s would fail %s (%s)", kind, b.Namespace, b.Name, owner, b.standard.level,
+		strings.Join(failures, "; "))
 }
 
 // Blockers returns the workloads that fail a level, in the order given.

@@ -46,11 +46,12 @@ func (b *bench) tighten() {
 	report("full lists of the cluster's RBAC", b.requests("clusterrolebindings", "LIST")-lists, "", b.target(5))
 }
 
-// crowd adds pods one at a time to a small namespace and to large ones. All fail restricted, so each changes status.
+// crowd adds pods one at a time to a small namespace and to large ones. All fail restricted. The first are replicas of a
+// workload that is there, and the others have no owner, so that each is a workload of its own and changes status.
 func (b *bench) crowd() {
-	const added = 100
+	const added = 50
 	many := b.scaled(1500)
-	crowds := []struct{ sets, replicas int }{{1, 150}, {1, many}, {15, podsPerSet}, {many / podsPerSet, podsPerSet}}
+	crowds := []struct{ sets, replicas int }{{15, podsPerSet}, {many, podsPerSet}}
 	fmt.Printf("\nOne new pod, mean of %d\n", added)
 	b.createTenants(len(crowds))
 	firstSets := make([]*appsv1.ReplicaSet, len(crowds))
@@ -73,20 +74,23 @@ func (b *bench) crowd() {
 		operator := b.startOperator()
 		b.awaitReady(policy)
 		b.awaitIdle(operator)
-		for i, crowd := range crowds {
-			profiled := func() {}
-			if i == len(crowds)-1 && !reports {
-				profiled = b.profileCPU()
+		for _, replicas := range []bool{true, false} {
+			var costs []float64
+			for i, crowd := range crowds {
+				owner := firstSets[i]
+				if !replicas {
+					owner = nil
+				}
+				before := cpuSeconds(operator)
+				for k := range added {
+					check(b.create(blockingPod(tenant(i), fmt.Sprintf("new-%d-%t-%t", k, replicas, reports), owner)))
+					time.Sleep(100 * time.Millisecond) // So that each has a step of its own.
+				}
+				costs = append(costs, 1000*(cpuSeconds(operator)-before)/added)
+				b.awaitIdle(operator)
+				report(fmt.Sprintf("CPU among %d workloads, replica %t, reports %t", crowd.sets, replicas, reports), costs[i], "ms", noTarget)
 			}
-			before := cpuSeconds(operator)
-			for k := range added {
-				check(b.create(blockingPod(tenant(i), fmt.Sprintf("new-%d-%t", k, reports), firstSets[i])))
-				time.Sleep(100 * time.Millisecond) // So that each has a pass of its own.
-			}
-			profiled()
-			b.awaitIdle(operator)
-			report(fmt.Sprintf("CPU among %d times %d replicas, reports %t", crowd.sets, crowd.replicas, reports),
-				1000*(cpuSeconds(operator)-before)/added, "ms", noTarget)
+			report("  the one against the other", costs[1]/costs[0], "x", b.target(2))
 		}
 		operator.Stop()
 		check(b.cluster.Client.Delete(b.ctx, policy))

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/test/scenery"
@@ -30,6 +34,22 @@ func (t *tenants) unlabel(manager string) {
 	t.each(8, 0, t.size, func(i int) error { return t.apply(manager, i, "") })
 	t.awaitEnforced(0)
 }
+
+// wipe leaves every namespace as it was before the operator came.
+func (t *tenants) wipe() {
+	t.each(8, 0, t.size, func(i int) error { return t.account.Client.Patch(t.ctx, scenery.Namespace(tenant(i), nil), wiping) })
+	t.awaitEnforced(0)
+}
+
+var wiping = func() client.Patch {
+	labels := map[string]*string{v1alpha1.ReceiptLabel: nil}
+	for _, mode := range plan.Modes() {
+		levelKey, versionKey := plan.LabelKeys(mode)
+		labels[levelKey], labels[versionKey] = nil, nil
+	}
+	metadata := map[string]map[string]*string{"labels": labels, "annotations": {v1alpha1.RecordAnnotation: nil}}
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":%s}`, must(json.Marshal(metadata))))
+}()
 
 // floor is how long four clients take to label every namespace.
 func (t *tenants) floor() time.Duration {

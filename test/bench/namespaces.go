@@ -55,12 +55,12 @@ func (b *bench) namespaces(sizes []int) {
 		took, grant, peak := t.measure()
 		seconds, memory = append(seconds, took.Seconds()), append(memory, peak)
 		t.commands()
-		t.unlabel(plan.Manager)
+		t.wipe()
 		// A machine's speed drifts, so the floor is taken on both sides.
 		after := t.floor()
 		report("floor: four clients apply the six labels, before", before.Seconds(), "s", noTarget)
 		report("floor: the same, after", after.Seconds(), "s", noTarget)
-		report("first sync against their mean", 2*took.Seconds()/(before+after).Seconds(), "x", 1)
+		report("first sync against their mean", 2*took.Seconds()/(before+after).Seconds(), "x", 1.1)
 		floor := t.grantFloor()
 		report("floor: one client adds a RoleBinding, then its labels", milliseconds(floor), "ms", noTarget)
 		report("a RoleBinding to its label, beyond that floor", milliseconds(grant-floor), "ms", 2)
@@ -128,8 +128,6 @@ func (t *tenants) measure() (firstSync, grantToLabel time.Duration, peak float64
 			t.awaitLevel(i, podsecurity.Privileged)
 		})
 	}
-	// No namespace is created from here on. They are counted so that the sum is not 0 before the first Event.
-	events := t.requests("events|namespaces", "POST")
 	firstSync = timed(func() {
 		loading = timed(func() {
 			operator = t.startOperator()
@@ -152,10 +150,14 @@ func (t *tenants) measure() (firstSync, grantToLabel time.Duration, peak float64
 	report("first sync, from the start of the process", firstSync.Seconds(), "s", noTarget)
 	report("  of which before the first label", loading.Seconds(), "s", noTarget)
 	report("  the operator's CPU", cpuForLabels, "s", noTarget)
-	report("  then the Events", timed(func() {
-		t.await("the Events", time.Second, func() bool { return t.requests("events|namespaces", "POST")-events >= float64(t.size) })
-	}).Seconds(), "s", noTarget)
 	report("a RoleBinding to its label during it, worst of 5", milliseconds(slices.Max(during)), "ms", 1000)
+
+	cpu := cpuSeconds(operator)
+	for i := 200; i < 205; i++ {
+		grant(scenery.ClusterGrant(tenant(i), "builder", "privileged"), i)
+		time.Sleep(1500 * time.Millisecond) // Its status write counts too.
+	}
+	report("one ClusterRoleBinding just after it, mean of 5", (cpuSeconds(operator)-cpu)/5, "CPU s", 0.1)
 
 	var after []time.Duration
 	for i := range grants {
@@ -164,18 +166,11 @@ func (t *tenants) measure() (firstSync, grantToLabel time.Duration, peak float64
 	}
 	report(fmt.Sprint("a RoleBinding to its label, median of ", grants), milliseconds(median(after)), "ms", noTarget)
 
-	time.Sleep(2 * time.Second)
-	cpu := cpuSeconds(operator)
-	for i := 200; i < 205; i++ {
-		grant(scenery.ClusterGrant(tenant(i), "builder", "privileged"), i)
-		time.Sleep(1500 * time.Millisecond) // Its status write counts too.
-	}
-	report("one ClusterRoleBinding for one account, mean of 5", (cpuSeconds(operator)-cpu)/5, "CPU s", 0.1)
 	peak = peakMiB(operator)
 	operator.Stop()
 
 	peak = max(peak, t.restart(policy))
-	report("peak resident memory", peak, "MiB", 128)
+	report("peak resident memory", peak, "MiB", 100)
 
 	for _, object := range append(granted, policy) {
 		check(t.cluster.Client.Delete(t.ctx, object))

@@ -75,7 +75,7 @@ func (b *bench) settle(what string, targetMiB float64, policies ...status.Policy
 			b.awaitReady(policy)
 		}
 	}).Seconds(), "s", noTarget)
-	b.awaitIdle(operator) // Ready waits neither for the owners nor for the Events.
+	b.awaitIdle(operator) // Ready does not wait for the owners.
 	report("  the operator's CPU", cpuSeconds(operator), "s", noTarget)
 	report("  peak resident memory", peakMiB(operator), "MiB", b.target(targetMiB))
 	b.saveProfile("heap")
@@ -114,7 +114,7 @@ func (b *bench) held() {
 	operator.Stop()
 
 	t.size, t.account = namespaces, must(b.cluster.OperatorAccount())
-	t.unlabel(plan.Manager)
+	t.wipe()
 	b.each(8, 0, namespaces/2, func(i int) error { return b.create(blocker(i)) })
 	b.settle("both sources and stamps", 128, b.byWorkloads(namespaces), stampPolicy())
 }

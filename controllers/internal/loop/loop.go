@@ -73,7 +73,8 @@ func OutcomeOf(err error) status.Outcome {
 		return status.Stalled(v1alpha1.ReasonPermissionDenied,
 			err.Error()+". Give the operator's service account that permission; it goes on by itself.")
 	case Refused(err):
-		return status.Stalled(v1alpha1.ReasonRefused, err.Error()+". Allow the operator's service account this; it goes on by itself.")
+		return status.Stalled(v1alpha1.ReasonRefused,
+			err.Error()+". Allow the operator's service account this; it goes on by itself.")
 	case errors.Is(err, feed.ErrLoading):
 		return status.Reconciling(v1alpha1.ReasonLoading, err.Error()+".")
 	default:

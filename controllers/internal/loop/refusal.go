@@ -19,4 +19,6 @@ func Refused(err error) bool {
 	return ok && deniedByAdmission.MatchString(answer.Error())
 }
 
-var deniedByAdmission = regexp.MustCompile(`admission webhook "[^"]*" denied the request|AdmissionPolicy '[^']*'.* denied request`)
+var deniedByAdmission = regexp.MustCompile(
+	`admission webhook "[^"]*" denied the request|AdmissionPolicy '[^']*'.* denied request`,
+)

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,23 +63,30 @@ func (r Reporter) Event(object client.Object, eventType, reason, note string) {
 	r.Recorder.Eventf(object, nil, eventType, reason, action, "%s", words.Shorten(note, maxNote))
 }
 
-// NamespaceEvent is an Event about a namespace that has yet to be created.
-type NamespaceEvent struct {
-	Name               string
-	UID                types.UID
+// Event is an Event about a cluster-scoped object that has yet to be created.
+type Event struct {
+	Regarding          corev1.ObjectReference
 	At                 time.Time
 	Type, Reason, Note string
 }
 
-// NamespaceEvent creates an Event at once, and gives it to the recorder only if that fails. The recorder keeps each in
-// memory for minutes and drops what does not fit its queue, and a first sync has one for every namespace.
-func (r Reporter) NamespaceEvent(ctx context.Context, e NamespaceEvent) {
-	if r.Client.Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: fmt.Sprintf("%s.%x", e.Name, e.At.UnixNano())},
-		Regarding:  corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: e.Name, UID: e.UID},
-		EventTime:  metav1.NewMicroTime(e.At), ReportingController: "posture", ReportingInstance: "posture", Action: action,
-		Type: e.Type, Reason: e.Reason, Note: words.Shorten(e.Note, maxNote),
-	}) != nil {
-		r.Event(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: e.Name, UID: e.UID}}, e.Type, e.Reason, e.Note)
+// CreateEvent creates an Event at once, and gives it to the recorder only if that fails. The recorder keeps each in
+// memory for minutes, drops what does not fit its queue, and folds those of one reason into the first.
+func (r Reporter) CreateEvent(ctx context.Context, e Event) {
+	note := words.Shorten(e.Note, maxNote)
+	name := fmt.Sprintf("%s.%x", e.Regarding.Name, e.At.UnixNano())
+	err := r.Client.Create(ctx, &eventsv1.Event{
+		ObjectMeta:          metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name},
+		Regarding:           e.Regarding,
+		EventTime:           metav1.NewMicroTime(e.At),
+		ReportingController: FieldManager,
+		ReportingInstance:   FieldManager,
+		Action:              action,
+		Type:                e.Type,
+		Reason:              e.Reason,
+		Note:                note,
+	})
+	if err != nil {
+		r.Recorder.Eventf(&e.Regarding, nil, e.Type, e.Reason, action, "%s", note)
 	}
 }

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/posture-operator/posture/internal/kube"
 )
 
 // ErrLoading means that a feed has not been filled yet. Its listeners hear when it has.
@@ -31,13 +29,31 @@ type Feed[T any] struct {
 	source Source
 	trim   func(client.Object) (T, bool)
 
-	mu        sync.RWMutex
-	enabled   bool
-	stream    *stream
-	err       error
-	items     map[string]map[string]T // by namespace, then name
+	// changing is held for each change of the content, until the listeners have heard of it. It guards the fields
+	// down to mu, and is enough to read those below.
+	changing sync.Mutex
+	// newest is the highest version that has been seen.
+	newest version
+	// written has the versions of our own writes that the watch has yet to bring, and held the events of objects
+	// that are being written.
+	written map[client.ObjectKey]version
+	held    map[client.ObjectKey][]event
+	relists []*relist[T]
+	pruned  time.Time
+
+	mu      sync.RWMutex
+	enabled bool
+	stream  *stream
+	err     error
+	items   content[T]
+	// listed is the last list of everything, and listedIn has the last of single namespaces.
+	listed    listing
+	listedIn  map[string]listing
 	onChange  []func(Change[T])
 	onRefresh []func()
+
+	// A list has a place in one of these while it runs.
+	wholeTurn, namespaceTurns chan struct{}
 }
 
 // Source is the resource that a Feed reads.
@@ -46,13 +62,15 @@ type Source struct {
 	// Resource is its plural and group, such as "roles.rbac.authorization.k8s.io". It names the resource in messages, and
 	// is how a Hub knows that two feeds read the same one.
 	Resource string
-	// List is an empty list of the kind: typed, or a PartialObjectMetadataList with its group, version and kind set. A feed
-	// of metadata may share its watch with one of whole objects, so its trim must take a client.Object.
+	// List is an empty list of the kind: typed, or a PartialObjectMetadataList with its group, version and kind set. A
+	// feed of metadata may share its watch with one of whole objects, so its trim must take a client.Object.
 	List client.ObjectList
 	// Options narrow it, by namespace, label or field.
 	Options []client.ListOption
 	// Large says that one object may have tens of kilobytes, as a pod or a stamped owner may.
 	Large bool
+	// RelistPause is the least time between two lists of everything that Relist makes.
+	RelistPause time.Duration
 }
 
 // Change is one object's change. Old is nil for a new object, and New for one that is gone.
@@ -64,8 +82,17 @@ type Change[T any] struct {
 // New returns a disabled feed. trim takes what is needed of an object, or returns false to leave it out. It must
 // not change the object, which other feeds see too.
 func New[O client.Object, T any](source Source, trim func(O) (T, bool)) *Feed[T] {
-	f := &Feed[T]{source: source}
-	f.trim = func(object client.Object) (T, bool) { return trim(object.(O)) } //nolint:forcetypeassert // source.List holds only O.
+	f := &Feed[T]{
+		source:         source,
+		written:        map[client.ObjectKey]version{},
+		held:           map[client.ObjectKey][]event{},
+		listedIn:       map[string]listing{},
+		wholeTurn:      make(chan struct{}, 1),
+		namespaceTurns: make(chan struct{}, maxNamespaceLists),
+	}
+	f.trim = func(object client.Object) (T, bool) {
+		return trim(object.(O)) //nolint:forcetypeassert // source.List holds only O.
+	}
 	f.err = source.loading()
 	return f
 }
@@ -142,7 +169,7 @@ func (f *Feed[T]) Namespaces() []string {
 	return slices.Sorted(maps.Keys(f.items))
 }
 
-// OnChange adds a listener for changes to the trimmed values. It runs on the feed's goroutine and must not block.
+// OnChange adds a listener for changes to the trimmed values. It must not block, nor change the feed.
 func (f *Feed[T]) OnChange(listener func(Change[T])) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -159,40 +186,16 @@ func (f *Feed[T]) OnRefresh(listener func()) {
 
 // Load fills the feed once, for a command that follows no changes. Err then gives the same result.
 func (f *Feed[T]) Load(ctx context.Context) error {
-	err := kube.RetryIfOverloaded(func() error {
-		refill := f.refill()
-		_, err := f.source.list(ctx, refill.add)
-		if err == nil {
-			refill.commit()
-		}
-		return err
+	var next refill
+	listed, err := f.source.list(ctx, func() func(client.Object) {
+		next = f.refill()
+		return next.add
 	})
+	if err == nil {
+		next.commit(listed)
+	}
 	f.setErr(err)
 	return err
-}
-
-// trimmed returns nil for an object that the feed leaves out.
-func (f *Feed[T]) trimmed(object client.Object) *T {
-	if value, keep := f.trim(object); keep {
-		return &value
-	}
-	return nil
-}
-
-func (f *Feed[T]) update(object client.Object) {
-	f.set(client.ObjectKeyFromObject(object), f.trimmed(object))
-}
-
-func (f *Feed[T]) remove(key client.ObjectKey) { f.set(key, nil) }
-
-func (f *Feed[T]) empty() { f.replace(nil, f.source.loading()) }
-
-// replace swaps the whole content.
-func (f *Feed[T]) replace(items map[string]map[string]T, err error) {
-	f.mu.Lock()
-	f.items, f.err = items, err
-	f.mu.Unlock()
-	f.refreshed()
 }
 
 func (f *Feed[T]) refreshed() {
@@ -212,38 +215,5 @@ func (f *Feed[T]) setErr(err error) {
 	f.mu.Unlock()
 	if changed {
 		f.refreshed()
-	}
-}
-
-// set stores one value, or removes it if nil.
-func (f *Feed[T]) set(key client.ObjectKey, value *T) {
-	change := Change[T]{Key: key, New: value}
-	f.mu.Lock()
-	if old, found := f.items[key.Namespace][key.Name]; found {
-		change.Old = &old
-	}
-	put(f.items, key, value)
-	listeners := f.onChange
-	f.mu.Unlock()
-	if reflect.DeepEqual(change.Old, change.New) {
-		return
-	}
-	for _, listener := range listeners {
-		listener(change)
-	}
-}
-
-func put[T any](items map[string]map[string]T, key client.ObjectKey, value *T) {
-	byName := items[key.Namespace]
-	switch {
-	case value == nil:
-		delete(byName, key.Name)
-		if len(byName) == 0 {
-			delete(items, key.Namespace)
-		}
-	case byName == nil:
-		items[key.Namespace] = map[string]T{key.Name: *value}
-	default:
-		byName[key.Name] = *value
 	}
 }

@@ -3,11 +3,12 @@ package feed
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Any is what a Feed can do whatever it holds.
@@ -16,12 +17,13 @@ type Any interface {
 	Load(ctx context.Context) error
 	Err() error
 	OnRefresh(listener func())
+	ListedAt(namespace string) time.Time
+	Relist(ctx context.Context, namespace string, since time.Time) error
 
 	from() Source
 	join(*stream)
 	refill() refill
-	update(client.Object)
-	remove(client.ObjectKey)
+	observe(event)
 	setErr(error)
 	empty()
 }
@@ -63,6 +65,33 @@ func (feeds Group) Err() error {
 		}
 	}
 	return loading
+}
+
+// Healthy returns those that can be trusted now.
+func (feeds Group) Healthy() Group {
+	return slices.DeleteFunc(slices.Clone(feeds), func(f Any) bool { return f.Err() != nil })
+}
+
+// ListedAt is the earliest of their times. With no feed it is the present.
+func (feeds Group) ListedAt(namespace string) time.Time {
+	earliest := time.Now()
+	for _, f := range feeds {
+		if at := f.ListedAt(namespace); at.Before(earliest) {
+			earliest = at
+		}
+	}
+	return earliest
+}
+
+// Relist has them all list at once.
+func (feeds Group) Relist(ctx context.Context, namespace string, since time.Time) error {
+	var lists []func(context.Context) error
+	for _, f := range feeds {
+		if f.ListedAt(namespace).Before(since) {
+			lists = append(lists, func(ctx context.Context) error { return f.Relist(ctx, namespace, since) })
+		}
+	}
+	return InParallel(ctx, lists...)
 }
 
 // MetadataList is the List of a Source that reads only the metadata of a kind.

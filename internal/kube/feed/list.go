@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,22 +23,22 @@ const (
 	maxPageBytes   = 8 << 20
 )
 
-// A refill gathers a feed's next content, object by object. commit puts it in the place of the present one.
-type refill struct {
-	add    func(client.Object)
-	commit func()
-}
+// maxListTries is how often a list starts again because etcd has dropped the revision that its pages are of.
+const maxListTries = 3
 
-func (f *Feed[T]) refill() refill {
-	items := map[string]map[string]T{}
-	return refill{
-		add:    func(object client.Object) { put(items, client.ObjectKeyFromObject(object), f.trimmed(object)) },
-		commit: func() { f.replace(items, f.Err()) },
+// list reads at the latest resource version, never from a lagging replica. It has no deadline: on a large cluster it
+// takes minutes. start is called before each try, and returns what takes the objects.
+func (s Source) list(ctx context.Context, start func() (visit func(client.Object))) (listing, error) {
+	for try := 1; ; try++ {
+		started := time.Now()
+		resourceVersion, err := s.listPages(ctx, start())
+		if try == maxListTries || !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
+			return listing{started, versionOf(resourceVersion), resourceVersion}, err
+		}
 	}
 }
 
-// list reads at the latest resource version, never from a lagging replica, and hands on the objects page by page.
-func (s Source) list(ctx context.Context, visit func(client.Object)) (resourceVersion string, err error) {
+func (s Source) listPages(ctx context.Context, visit func(client.Object)) (resourceVersion string, err error) {
 	limit, read := firstPage, 0
 	if s.Large {
 		limit = firstLargePage
@@ -47,7 +49,8 @@ func (s Source) list(ctx context.Context, visit func(client.Object)) (resourceVe
 		if err := s.Client.List(ctx, page, options...); err != nil {
 			return "", kube.ListError(s.Resource, err)
 		}
-		if err := meta.EachListItemWithAlloc(page, func(item runtime.Object) error { return withObject(item, visit) }); err != nil {
+		err := meta.EachListItemWithAlloc(page, func(item runtime.Object) error { return withObject(item, visit) })
+		if err != nil {
 			return "", kube.ListError(s.Resource, err)
 		}
 		if next = page.GetContinue(); next == "" {

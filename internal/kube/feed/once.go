@@ -39,7 +39,9 @@ func ListInto[O client.Object, T any](into *[]T, source Source, trim func(O) (T,
 }
 
 // ListIfServed returns a read that fills a short list, or leaves it empty if the cluster does not serve the resource.
-func ListIfServed(c client.Reader, resource string, list client.ObjectList, options ...client.ListOption) func(context.Context) error {
+func ListIfServed(
+	c client.Reader, resource string, list client.ObjectList, options ...client.ListOption,
+) func(context.Context) error {
 	return func(ctx context.Context) error {
 		if err := kube.ListError(resource, c.List(ctx, list, options...)); !errors.Is(err, kube.ErrAPIMissing) {
 			return err

@@ -16,8 +16,8 @@ import (
 )
 
 // After etcd is restored from a snapshot, the API server accepts a watch from a revision that the restore has undone,
-// and says nothing. The feed would keep objects that no longer exist, and miss changes until the revision has caught up.
-// A restore needs a restart of the API servers, so it always breaks the watch. There are two signs of it.
+// and says nothing. The feed would keep objects that no longer exist, and miss changes until the revision has caught
+// up. A restore needs a restart of the API servers, so it always breaks the watch. There are two signs of it.
 
 // listAgainAfterOutage hides from the reflector that no API server answered, since it would resume the watch later. By
 // then a restored revision may have passed ours again, and nothing would show the restore.
@@ -41,7 +41,8 @@ func (r *reflectorAdapter) checkRevision(ctx context.Context, ours string) error
 	theirs := page.GetResourceVersion()
 	// An aggregated API may have resource versions that cannot be compared.
 	if order, err := resourceversion.CompareResourceVersion(theirs, ours); err == nil && order < 0 {
-		log.Log.Info("The cluster's revision went back, as after a restore of etcd. Listing again", "resource", r.source.Resource, "from", ours, "to", theirs)
+		log.Log.Info("The cluster's revision went back, as after a restore of etcd. Listing again",
+			"resource", r.source.Resource, "from", ours, "to", theirs)
 		r.onRestore()
 		return fmt.Errorf("%w again, since the revision went back", r.source.loading())
 	}

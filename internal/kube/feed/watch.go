@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,9 +19,12 @@ import (
 	"github.com/posture-operator/posture/internal/kube"
 )
 
-// watchSeconds is about 30. It is short because the API server checks permissions only when a watch opens. It varies so that
-// no pause of the process can end just when all watches are due, and pass for their renewal.
+// watchSeconds is about 30. It is short because the API server checks permissions only when a watch opens. It varies so
+// that no pause of the process can end just when all watches are due, and pass for their renewal.
 func watchSeconds() int64 { return rand.Int63nRange(25, 36) }
+
+// longList is the time from which a list leaves its watch a backlog that matters.
+const longList = 5 * time.Second
 
 // retries is capped low, so that an API or permission that appears is in use within seconds.
 var retries = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 8, Cap: 3 * time.Second}
@@ -73,6 +77,12 @@ type reflectorAdapter struct {
 	due time.Time
 	// onRestore is called when the revision has gone back. Other resources may be affected without showing it.
 	onRestore func()
+	// listTook is how long the last list ran, until the watch after it has been opened.
+	listTook time.Duration
+
+	// mu guards the feeds' errors against catchingUp, which clears them later.
+	mu         sync.Mutex
+	catchingUp *time.Timer
 }
 
 // listed is a whole resource, trimmed for each feed. It passes through the reflector as the only item of a list.
@@ -80,12 +90,20 @@ type listed struct {
 	metav1.TypeMeta
 
 	refills []refill
+	listing listing
 }
 
 func (l *listed) DeepCopyObject() runtime.Object { return l }
 
 // setErr leaves out an error that comes of stopping the watch.
 func (r *reflectorAdapter) setErr(ctx context.Context, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.catchingUp = nil
+	r.setErrLocked(ctx, err)
+}
+
+func (r *reflectorAdapter) setErrLocked(ctx context.Context, err error) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -94,22 +112,52 @@ func (r *reflectorAdapter) setErr(ctx context.Context, err error) {
 	}
 }
 
+// watchOpened lets the feeds be trusted. After a long list the watch first brings all that happened during that list,
+// and nothing says when it has, so it is given a twentieth of the list's time.
+func (r *reflectorAdapter) watchOpened(ctx context.Context) {
+	took := r.listTook
+	r.listTook = 0
+	if took < longList {
+		r.setErr(ctx, nil)
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var timer *time.Timer
+	timer = time.AfterFunc(took/20, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.catchingUp == timer {
+			r.setErrLocked(ctx, nil)
+		}
+	})
+	r.catchingUp = timer
+}
+
 func (r *reflectorAdapter) ListWithContext(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
 	r.due = time.Time{}
 	result := &listed{}
-	for _, f := range r.feeds {
-		result.refills = append(result.refills, f.refill())
-	}
-	resourceVersion, err := r.source.list(ctx, func(object client.Object) {
-		for _, refill := range result.refills {
-			refill.add(object)
+	var err error
+	result.listing, err = r.source.list(ctx, func() func(client.Object) {
+		result.refills = nil
+		for _, f := range r.feeds {
+			result.refills = append(result.refills, f.refill())
+		}
+		return func(object client.Object) {
+			for _, refill := range result.refills {
+				refill.add(object)
+			}
 		}
 	})
 	if err != nil {
 		r.setErr(ctx, err)
 		return nil, err
 	}
-	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: resourceVersion}, Items: []runtime.RawExtension{{Object: result}}}, nil
+	r.listTook = time.Since(result.listing.started)
+	return &metav1.List{
+		ListMeta: metav1.ListMeta{ResourceVersion: result.listing.resourceVersion},
+		Items:    []runtime.RawExtension{{Object: result}},
+	}, nil
 }
 
 func (r *reflectorAdapter) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
@@ -120,11 +168,13 @@ func (r *reflectorAdapter) WatchWithContext(ctx context.Context, options metav1.
 	options.TimeoutSeconds = new(watchSeconds())
 	watcher, err := r.source.Client.Watch(ctx, r.source.emptyList(),
 		append(slices.Clone(r.source.Options), &client.ListOptions{Raw: &options})...)
-	r.setErr(ctx, kube.ListError(r.source.Resource, err))
-	if err == nil {
-		r.due = time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
+	if err != nil {
+		r.setErr(ctx, kube.ListError(r.source.Resource, err))
+		return nil, listAgainAfterOutage(err)
 	}
-	return watcher, listAgainAfterOutage(err)
+	r.watchOpened(ctx)
+	r.due = time.Now().Add(time.Duration(*options.TimeoutSeconds) * time.Second)
+	return watcher, nil
 }
 
 func (r *reflectorAdapter) List(options metav1.ListOptions) (runtime.Object, error) {
@@ -145,25 +195,19 @@ func (r *reflectorAdapter) Replace(list []any, _ string) error {
 		return fmt.Errorf("unexpected %T", list[0])
 	}
 	for _, refill := range result.refills {
-		refill.commit()
+		refill.commit(result.listing)
 	}
 	return nil
 }
 
-func (r *reflectorAdapter) Add(item any) error { return r.Update(item) }
+func (r *reflectorAdapter) Add(item any) error    { return r.observe(item, false) }
+func (r *reflectorAdapter) Update(item any) error { return r.observe(item, false) }
+func (r *reflectorAdapter) Delete(item any) error { return r.observe(item, true) }
 
-func (r *reflectorAdapter) Update(item any) error {
+func (r *reflectorAdapter) observe(item any, deleted bool) error {
 	return withObject(item, func(object client.Object) {
 		for _, f := range r.feeds {
-			f.update(object)
-		}
-	})
-}
-
-func (r *reflectorAdapter) Delete(item any) error {
-	return withObject(item, func(object client.Object) {
-		for _, f := range r.feeds {
-			f.remove(client.ObjectKeyFromObject(object))
+			f.observe(event{object, deleted})
 		}
 	})
 }

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"time"
 
 	securityv1 "github.com/openshift/api/security/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
@@ -25,40 +27,40 @@ type SCCAccess struct {
 	accounts        *feed.Feed[string]
 }
 
+// clusterRelistPause keeps many tightenings in a row from listing the cluster's RBAC for each.
+const clusterRelistPause = time.Second
+
 // NewSCCAccess returns disabled feeds. The options narrow the namespaced ones.
 func NewSCCAccess(c client.WithWatch, options ...client.ListOption) *SCCAccess {
 	const group = "." + rbacv1.GroupName
+	clusterWide := func(resource string, list client.ObjectList) feed.Source {
+		return feed.Source{Client: c, Resource: resource, List: list, RelistPause: clusterRelistPause}
+	}
+	namespaced := func(resource string, list client.ObjectList) feed.Source {
+		return feed.Source{Client: c, Resource: resource, List: list, Options: options}
+	}
 	return &SCCAccess{
-		sccs: feed.New(feed.Source{Client: c, Resource: sccResource, List: &securityv1.SecurityContextConstraintsList{}},
-			func(scc *scc.SCC) (*scc.SCC, bool) {
-				kept := *scc
-				kept.TypeMeta, kept.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: scc.Name}
+		sccs: feed.New(clusterWide(sccResource, &securityv1.SecurityContextConstraintsList{}),
+			func(whole *scc.SCC) (*scc.SCC, bool) {
+				kept := *whole
+				kept.TypeMeta, kept.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Name: whole.Name}
 				return &kept, true
 			}),
-		clusterRoles: feed.New(feed.Source{Client: c, Resource: "clusterroles" + group, List: &rbacv1.ClusterRoleList{}},
-			func(role *rbacv1.ClusterRole) (scc.Role, bool) {
-				return scc.NewRole(role.Name, role.Rules)
-			}),
-		roles: feed.New(feed.Source{Client: c, Resource: "roles" + group, List: &rbacv1.RoleList{}, Options: options},
-			func(role *rbacv1.Role) (scc.Role, bool) { return scc.NewRole(role.Name, role.Rules) }),
-		clusterBindings: feed.New(feed.Source{Client: c, Resource: "clusterrolebindings" + group, List: &rbacv1.ClusterRoleBindingList{}},
+		clusterRoles: feed.New(clusterWide("clusterroles"+group, &rbacv1.ClusterRoleList{}),
+			func(role *rbacv1.ClusterRole) (scc.Role, bool) { return scc.NewRole(role.Name, role.Rules) }),
+		clusterBindings: feed.New(clusterWide("clusterrolebindings"+group, &rbacv1.ClusterRoleBindingList{}),
 			func(b *rbacv1.ClusterRoleBinding) (*access.Binding, bool) {
 				return forAccounts(access.NewBinding("", b.Name, b.RoleRef, b.Subjects))
 			}),
-		bindings: newRoleBindings(c, options, func(rbacv1.RoleRef) bool { return true }),
-		accounts: feed.New(feed.Source{Client: c, Resource: "serviceaccounts", List: feed.MetadataList("", "v1", "ServiceAccount"), Options: options},
-			func(account client.Object) (string, bool) { return sharedName(account), true }),
+		roles: feed.New(namespaced("roles"+group, &rbacv1.RoleList{}),
+			func(role *rbacv1.Role) (scc.Role, bool) { return scc.NewRole(role.Name, role.Rules) }),
+		bindings: feed.New(namespaced("rolebindings"+group, &rbacv1.RoleBindingList{}),
+			func(b *rbacv1.RoleBinding) (*access.Binding, bool) {
+				return forAccounts(access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
+			}),
+		accounts: feed.New(namespaced("serviceaccounts", feed.MetadataList("", "v1", "ServiceAccount")),
+			func(account client.Object) (string, bool) { return podsecurity.Intern(account.GetName()), true }),
 	}
-}
-
-func newRoleBindings(c client.WithWatch, options []client.ListOption, matters func(rbacv1.RoleRef) bool) *feed.Feed[*access.Binding] {
-	source := feed.Source{Client: c, Resource: "rolebindings." + rbacv1.GroupName, List: &rbacv1.RoleBindingList{}, Options: options}
-	return feed.New(source, func(b *rbacv1.RoleBinding) (*access.Binding, bool) {
-		if !matters(b.RoleRef) {
-			return nil, false
-		}
-		return forAccounts(access.NewBinding(b.Namespace, b.Name, b.RoleRef, b.Subjects))
-	})
 }
 
 // forAccounts keeps the subjects that take in a service account whose pods the binding can reach.

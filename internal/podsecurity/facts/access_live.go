@@ -36,7 +36,6 @@ type LiveSCCAccess struct {
 
 	mu      sync.Mutex
 	changes int
-	changed time.Time
 	current *scc.Access
 
 	// granted names the ClusterRoles that have allowed the use of an SCC since they were last listed.
@@ -164,14 +163,7 @@ func (s *LiveSCCAccess) invalidate() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.changes++
-	s.changed, s.current = time.Now(), nil
-}
-
-// ClusterChanged is when the last change to the cluster-wide half was heard of. It is set before Read can show that change.
-func (s *LiveSCCAccess) ClusterChanged() time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.changed
+	s.current = nil
 }
 
 // Read returns both halves of a namespace's access, or an error if any feed cannot be trusted.
@@ -197,7 +189,7 @@ func (s *LiveSCCAccess) cluster(ctx context.Context) (*scc.Access, error) {
 	if access != nil {
 		return access, nil
 	}
-	sccs, err := s.withReturning(ctx, s.sccs.In(""))
+	sccs, err := s.keepSCCsWhileCRDIsReplaced(ctx, s.sccs.In(""))
 	if err != nil {
 		return nil, err
 	}
@@ -210,14 +202,20 @@ func (s *LiveSCCAccess) cluster(ctx context.Context) (*scc.Access, error) {
 	return access, nil
 }
 
-// withReturning adds the SCCs that are missing only because their CRD is being removed or has just been brought back.
-// They vanish and return one at a time, and a namespace judged in between would be tightened for no reason.
-func (s *LiveSCCAccess) withReturning(ctx context.Context, present []*scc.SCC) ([]*scc.SCC, error) {
+// keepSCCsWhileCRDIsReplaced adds the SCCs that are missing only because their CRD is being removed or has just been
+// brought back. They vanish and return one at a time, and a namespace judged in between would be tightened for no
+// reason.
+func (s *LiveSCCAccess) keepSCCsWhileCRDIsReplaced(ctx context.Context, present []*scc.SCC) ([]*scc.SCC, error) {
+	if slices.Equal(present, s.known) && s.crd != "" {
+		return present, nil
+	}
 	missing := slices.DeleteFunc(slices.Clone(s.known), func(known *scc.SCC) bool {
 		return slices.ContainsFunc(present, func(scc *scc.SCC) bool { return scc.Name == known.Name })
 	})
 	crd := &metav1.PartialObjectMetadata{}
-	crd.SetGroupVersionKind(schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"})
+	crd.SetGroupVersionKind(
+		schema.GroupVersionKind{Group: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition"},
+	)
 	if err := s.client.Get(ctx, client.ObjectKey{Name: sccResource}, crd); err != nil {
 		return nil, kube.ListError(sccResource, fmt.Errorf("its CRD: %w", err))
 	}

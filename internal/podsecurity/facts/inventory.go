@@ -35,7 +35,9 @@ var errNoSCCs = errors.New("--source SCC needs SecurityContextConstraints, and t
 
 // FromCluster lists each resource that is needed once, however many namespaces there are. Whatever the user may not
 // read, other than the namespaces, is named in the inventory's Unread.
-func FromCluster(ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope) (*assess.Inventory, error) {
+func FromCluster(
+	ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope,
+) (*assess.Inventory, error) {
 	r := &clusterReader{client: c, scope: scope, inventory: &assess.Inventory{Server: server, Source: scope.Source}}
 	var served Served
 	err := feed.InParallel(ctx, readNamespaces(r.inventory, c, scope.Namespace), r.readPolicies, r.readAccess,

@@ -38,10 +38,12 @@ func Discover(ctx context.Context, server discovery.DiscoveryInterface) (Served,
 		served.Unanswered[version.Group] = err
 	}
 	for _, list := range lists {
-		preferred := slices.ContainsFunc(groups, func(g *metav1.APIGroup) bool { return g.PreferredVersion.GroupVersion == list.GroupVersion })
+		preferred := slices.ContainsFunc(groups,
+			func(g *metav1.APIGroup) bool { return g.PreferredVersion.GroupVersion == list.GroupVersion })
 		for _, resource := range list.APIResources {
 			kind := schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)
-			if _, known := served.Kinds[kind.GroupKind()]; resource.Namespaced && !strings.Contains(resource.Name, "/") && (preferred || !known) {
+			if _, known := served.Kinds[kind.GroupKind()]; resource.Namespaced && !strings.Contains(resource.Name, "/") &&
+				(preferred || !known) {
 				served.Kinds[kind.GroupKind()] = ServedKind{kind, schema.GroupResource{Group: kind.Group, Resource: resource.Name}}
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -24,11 +23,13 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
-func sharedName(object client.Object) string { return unique.Make(object.GetName()).Value() }
-
 // Policies is the source of PodSecurityPolicySyncs.
 func Policies(c client.WithWatch) feed.Source {
-	return feed.Source{Client: c, Resource: "podsecuritypolicysyncs.posture-operator.io", List: &v1alpha1.PodSecurityPolicySyncList{}}
+	return feed.Source{
+		Client:   c,
+		Resource: "podsecuritypolicysyncs.posture-operator.io",
+		List:     &v1alpha1.PodSecurityPolicySyncList{},
+	}
 }
 
 // NewNamespaces is a feed of namespaces with their labels and those labels' owners.
@@ -54,11 +55,12 @@ func NewOperatorNamespaces(c client.WithWatch, options ...client.ListOption) *fe
 	})
 }
 
-// NewRefusals is a feed of the Events in which controllers say that Pod Security has refused their pods. They do not all
-// give the same reason, so every warning is looked at.
+// NewRefusals is a feed of the Events in which controllers say that Pod Security has refused their pods. They do not
+// all give the same reason, so every warning is looked at.
 func NewRefusals(c client.WithWatch, options ...client.ListOption) *feed.Feed[plan.Refusal] {
 	warnings := append(slices.Clone(options), client.MatchingFields{"type": corev1.EventTypeWarning})
-	return feed.New(feed.Source{Client: c, Resource: "events", List: &corev1.EventList{}, Options: warnings}, plan.NewRefusal)
+	return feed.New(feed.Source{Client: c, Resource: "events", List: &corev1.EventList{}, Options: warnings},
+		plan.NewRefusal)
 }
 
 // emptyObject makes an object or a list of one of Kubernetes's own kinds.

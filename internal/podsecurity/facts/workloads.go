@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,7 +49,12 @@ func NewWorkloads(c client.WithWatch, options ...client.ListOption) *Workloads {
 
 // With returns a copy whose custom kinds are those of the wanted ones that are served. It shares the feeds that stay.
 func (w *Workloads) With(served Served, wanted []schema.GroupKind) *Workloads {
-	next := &Workloads{source: w.source, builtIn: w.builtIn, custom: map[ServedKind]*feed.Feed[customObject]{}, served: served}
+	next := &Workloads{
+		source:  w.source,
+		builtIn: w.builtIn,
+		custom:  map[ServedKind]*feed.Feed[customObject]{},
+		served:  served,
+	}
 	for _, name := range wanted {
 		kind, isServed := served.Kinds[name]
 		if !isServed {
@@ -68,7 +74,8 @@ func customObjectOf(object *unstructured.Unstructured) (customObject, bool) {
 	var kept customObject
 	found, err := podspecs.Find(object)
 	for _, pod := range found {
-		kept.workloads = append(kept.workloads, podsecurity.NewWorkloadAt(podsecurity.ObjectOf(object.GroupVersionKind(), object), pod.Path, pod.Template))
+		kept.workloads = append(kept.workloads,
+			podsecurity.NewWorkloadAt(podsecurity.ObjectOf(object.GroupVersionKind(), object), pod.Path, pod.Template))
 	}
 	if err != nil {
 		kept.unread = fmt.Sprintf("%s %s has a pod spec that cannot be read: %v.", object.GetKind(), object.GetName(), err)
@@ -94,7 +101,8 @@ func (w *Workloads) Custom() feed.Group {
 	return feeds
 }
 
-// CustomSince returns the feeds that an earlier copy lacks, and has changed called with the namespace of each of their changes.
+// CustomSince returns the feeds that an earlier copy lacks, and has changed called with the namespace of each of their
+// changes.
 func (w *Workloads) CustomSince(earlier *Workloads, changed func(namespace string)) feed.Group {
 	var added feed.Group
 	for kind, f := range w.custom {
@@ -122,20 +130,26 @@ func (w *Workloads) Load(ctx context.Context) {
 	_ = feed.InParallel(ctx, reads...) // Each feed keeps its error.
 }
 
-// In returns a namespace's workloads of the built-in kinds and of some custom ones, pods first. unread has a sentence for
-// each object whose pod spec is malformed.
-func (w *Workloads) In(namespace string, custom []schema.GroupKind) (workloads []podsecurity.Workload, unread []string) {
+// In returns a namespace's workloads of the built-in kinds and of some custom ones, pods first. unread has a sentence
+// for each object whose pod spec is malformed.
+func (w *Workloads) In(
+	namespace string, custom []schema.GroupKind,
+) (workloads []podsecurity.Workload, unread []string) {
 	return w.afterPods(w.pods().In(namespace), namespace, custom)
 }
 
 // Folded is In with one pod for all that are alike. See podsecurity.FoldPods.
-func (w *Workloads) Folded(namespace string, custom []schema.GroupKind, keepUnowned bool) (workloads []podsecurity.Workload, unread []string) {
-	return w.afterPods(podsecurity.FoldPods(w.pods().Each(namespace), keepUnowned), namespace, custom)
+func (w *Workloads) Folded(
+	namespace string, custom []schema.GroupKind,
+) (workloads []podsecurity.Workload, unread []string) {
+	return w.afterPods(podsecurity.FoldPods(w.pods().Each(namespace)), namespace, custom)
 }
 
 func (w *Workloads) pods() *feed.Feed[podsecurity.Workload] { return w.builtIn[0] }
 
-func (w *Workloads) afterPods(pods []podsecurity.Workload, namespace string, custom []schema.GroupKind) (workloads []podsecurity.Workload, unread []string) {
+func (w *Workloads) afterPods(
+	pods []podsecurity.Workload, namespace string, custom []schema.GroupKind,
+) (workloads []podsecurity.Workload, unread []string) {
 	workloads = pods
 	for _, f := range w.builtIn[1:] {
 		workloads = append(workloads, f.In(namespace)...)
@@ -152,8 +166,34 @@ func (w *Workloads) afterPods(pods []podsecurity.Workload, namespace string, cus
 	return workloads, unread
 }
 
-// PodNamespaces returns the namespaces that have a pod, sorted.
-func (w *Workloads) PodNamespaces() []string { return w.pods().Namespaces() }
+// HasReplica reports whether a pod's namespace has another that no plan can tell from it.
+func (w *Workloads) HasReplica(pod podsecurity.Workload) bool {
+	if pod.Kind != podsecurity.KindPod || pod.Owner.IsZero() {
+		return false
+	}
+	for other := range w.pods().Each(pod.Namespace) {
+		if pod.IsReplicaOf(other) {
+			return true
+		}
+	}
+	return false
+}
+
+// Readable returns the feeds of Kubernetes's own kinds, and those of the custom kinds that can be read.
+func (w *Workloads) Readable() feed.Group { return append(w.BuiltIn(), w.Custom().Healthy()...) }
+
+// Err is not nil while any kind is loading, or if one of Kubernetes's own cannot be read.
+func (w *Workloads) Err(custom []schema.GroupKind) error {
+	if err := w.BuiltIn().Err(); err != nil {
+		return err
+	}
+	for _, kind := range w.Unreadable(custom) {
+		if errors.Is(kind.Err, feed.ErrLoading) {
+			return kind.Err
+		}
+	}
+	return nil
+}
 
 // Unreadable is a kind that is served, or may be, and cannot be read.
 type Unreadable struct {
@@ -161,6 +201,28 @@ type Unreadable struct {
 	Resource schema.GroupResource
 	Err      error
 }
+
+// Advice says what keeps the operator from reading it, and what to do.
+func (u Unreadable) Advice() string {
+	if !apierrors.IsForbidden(u.Err) {
+		return fmt.Sprintf("The operator is trying again: %v.", u.Err)
+	}
+	rule := fmt.Sprintf("{apiGroups: [%s], resources: [%s], verbs: [list, watch]}", u.Resource.Group, u.Resource.Resource)
+	return fmt.Sprintf("The operator may not read %s. Bind a ClusterRole to it with the rule %s.", u.Resource, rule)
+}
+
+// HiddenWorkloadsError is one or more custom kinds that cannot be read.
+type HiddenWorkloadsError []Unreadable
+
+func (e HiddenWorkloadsError) Error() string {
+	text := "Nothing is tightened while workloads may be hidden."
+	for _, kind := range e {
+		text += " " + kind.Advice()
+	}
+	return text
+}
+
+func (e HiddenWorkloadsError) Unwrap() error { return e[0].Err }
 
 // Unreadable returns the built-in kinds, and those of some custom ones, that are still loading or have failed.
 func (w *Workloads) Unreadable(custom []schema.GroupKind) []Unreadable {
@@ -178,7 +240,13 @@ func (w *Workloads) Unreadable(custom []schema.GroupKind) []Unreadable {
 				all = append(all, Unreadable{kind.Resource, err})
 			}
 		} else if err := w.served.Unanswered[name.Group]; err != nil && !slices.ContainsFunc(custom[:i], func(k schema.GroupKind) bool { return k.Group == name.Group }) {
-			all = append(all, Unreadable{schema.GroupResource{Group: name.Group}, fmt.Errorf("the API group %s does not answer: %w", name.Group, err)})
+			all = append(
+				all,
+				Unreadable{
+					schema.GroupResource{Group: name.Group},
+					fmt.Errorf("the API group %s does not answer: %w", name.Group, err),
+				},
+			)
 		}
 	}
 	return all

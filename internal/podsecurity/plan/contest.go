@@ -159,7 +159,7 @@ func (c *Contest) Wait(namespace Namespace, plan Plan, now time.Time) time.Durat
 }
 
 // Wrote takes note of a write, and of the namespace that it left.
-func (c *Contest) Wrote(before Namespace, plan Plan, after Namespace, now time.Time) {
+func (c *Contest) Wrote(before Namespace, plan Plan, after *Namespace, now time.Time) {
 	if p := c.paceOf(before, plan); p != nil {
 		p.count, p.last = p.count+1, now
 	}
@@ -167,7 +167,7 @@ func (c *Contest) Wrote(before Namespace, plan Plan, after Namespace, now time.T
 		c.retakes = append(c.retakes, now)
 	}
 	if !before.MayOptIn() { // An opt-in writes only the sync label. If the others were wiped too, they come next.
-		c.whole = &after
+		c.whole = after
 	}
 }
 
@@ -181,3 +181,6 @@ func (p Plan) retakes(namespace Namespace) bool {
 
 // slowed reports whether labels are removed so often that their repairs keep a gap.
 func (c *Contest) slowed() bool { return c.labels.count > promptRepairs }
+
+// isTroubled reports whether the next step may have to tell of another writer.
+func (c *Contest) isTroubled() bool { return c.slowed() || len(c.retakes) > 0 }

@@ -54,7 +54,7 @@ func (f *fight) pass() time.Duration {
 	f.namespace.Labels[v1alpha1.ReceiptLabel] = plan.Receipt
 	f.namespace.Annotations = map[string]string{v1alpha1.RecordAnnotation: plan.Record}
 	f.ownedBy(Manager, metav1.ManagedFieldsOperationApply)
-	f.contest.Wrote(s.Namespace, plan, NewNamespace(&f.namespace), f.now)
+	f.contest.Wrote(s.Namespace, plan, new(NewNamespace(&f.namespace)), f.now)
 	return 0
 }
 

@@ -28,7 +28,8 @@ func (p *planner) enforceLevel() podsecurity.Level {
 		// What came in under an exception earns no looser label than there was before it, and never privileged.
 		level = podsecurity.Strictest(before, present, p.plan.Level, p.Policy.Loosest, podsecurity.Baseline)
 	}
-	if e := p.Exception; e != nil && e.Active && (podsecurity.Looser(e.Level, cmp.Or(level, present)) || present == "" && e.Level == level && level != podsecurity.Restricted) {
+	if e := p.Exception; e != nil && e.Active &&
+		(podsecurity.Looser(e.Level, cmp.Or(level, present)) || present == "" && e.Level == level && level != podsecurity.Restricted) {
 		p.byException, p.plan.Why = true, e.String()
 		return e.Level
 	}
@@ -91,17 +92,22 @@ func (p *planner) enforceable(level podsecurity.Level, version string) (podsecur
 // default could not be told, a pod that was refused in a namespace with no label is the next best sign.
 func (p *planner) loosensDefault(level podsecurity.Level) bool {
 	p.plan.NeedsDefault = p.plan.NeedsDefault || level != podsecurity.Restricted && p.Admission.Default == ""
-	refused := p.Record.Changed == nil && slices.ContainsFunc(p.Refusals, func(r Refusal) bool { return r.Level == p.Admission.Default })
-	return p.Admission.Default != "" && podsecurity.Looser(level, p.Admission.Default) && (p.Admission.DefaultKnown || refused)
+	refused := p.Record.Changed == nil &&
+		slices.ContainsFunc(p.Refusals, func(r Refusal) bool { return r.Level == p.Admission.Default })
+	return p.Admission.Default != "" && podsecurity.Looser(level, p.Admission.Default) &&
+		(p.Admission.DefaultKnown || refused)
 }
 
 // stepsToBaseline reports whether a namespace that is held back from restricted is to enforce baseline meanwhile.
 func (p *planner) stepsToBaseline(present podsecurity.Level, version string) bool {
 	hold := p.plan.Hold
 	// After an exception, whatever the cap allows is better than the exception's level.
-	asked := p.Policy.Tighten == v1alpha1.TightenStepwise || p.Record.BeforeException != "" && p.Policy.Loosest != podsecurity.Restricted
-	if !asked || hold == nil || hold.Reason != v1alpha1.ReasonPodsWouldFail || hold.Level != podsecurity.Restricted || present == podsecurity.Baseline ||
-		len(p.Server.JudgeOrLatest(version).Blockers(podsecurity.Baseline, p.Workloads)) > 0 || present == "" && p.loosensDefault(podsecurity.Baseline) {
+	asked := p.Policy.Tighten == v1alpha1.TightenStepwise ||
+		p.Record.BeforeException != "" && p.Policy.Loosest != podsecurity.Restricted
+	if !asked || hold == nil || hold.Reason != v1alpha1.ReasonPodsWouldFail || hold.Level != podsecurity.Restricted ||
+		present == podsecurity.Baseline ||
+		len(p.Server.JudgeOrLatest(version).Blockers(podsecurity.Baseline, p.Workloads)) > 0 ||
+		present == "" && p.loosensDefault(podsecurity.Baseline) {
 		return false
 	}
 	hold.Remaining = p.unsettled()
@@ -117,7 +123,12 @@ func (p *planner) passes(reason string, level podsecurity.Level, version string)
 		p.plan.NeedsWorkloads = true
 		return false
 	}
-	hold := &Hold{Reason: reason, Level: level, Version: cmp.Or(version, podsecurity.Latest), Blockers: p.Server.JudgeOrLatest(version).Blockers(level, p.Workloads)}
+	hold := &Hold{
+		Reason:   reason,
+		Level:    level,
+		Version:  cmp.Or(version, podsecurity.Latest),
+		Blockers: p.Server.JudgeOrLatest(version).Blockers(level, p.Workloads),
+	}
 	switch {
 	case len(p.Unread) > 0:
 		hold.Reason = v1alpha1.ReasonUnreadable

@@ -41,7 +41,8 @@ func (p *Policy) indexExceptions() error {
 		case repeated:
 			return fmt.Errorf("spec.exceptions[%d]: namespace %s has an exception already", i, e.Namespace)
 		case e.Namespace == "" || podsecurity.Looseness(e.Level) < 0 || e.Reason == "":
-			return fmt.Errorf("spec.exceptions[%d] needs a namespace, a level (baseline or privileged), an until and a reason", i)
+			return fmt.Errorf("spec.exceptions[%d] needs a namespace, a level (baseline or privileged), an until and a reason",
+				i)
 		}
 		p.exceptions[e.Namespace] = i
 	}
@@ -55,18 +56,34 @@ func (p *Policy) ExceptionFor(namespace string, now time.Time) *Exception {
 		return nil
 	}
 	e := p.Exceptions[i]
-	return &Exception{Level: e.Level, Until: e.Until.UTC(), Reason: e.Reason, Policy: p.Name, Active: now.Before(e.Until.Time)}
+	return &Exception{
+		Level:  e.Level,
+		Until:  e.Until.UTC(),
+		Reason: e.Reason,
+		Policy: p.Name,
+		Active: now.Before(e.Until.Time),
+	}
 }
 
 // GrantCommand is the kubectl command that gives a namespace an exception for a day, in the place of any that it has.
 func (p *Policy) GrantCommand(namespace string, level podsecurity.Level, now time.Time) string {
-	entry := fmt.Sprintf(`{"namespace":%q,"level":%q,"until":%q,"reason":"pods were refused"}`, namespace, level, words.Time(now.Add(24*time.Hour)))
+	entry := fmt.Sprintf(`{"namespace":%q,"level":%q,"until":%q,"reason":"pods were refused"}`, namespace, level,
+		words.Time(now.Add(24*time.Hour)))
 	patch := `{"op":"add","path":"/spec/exceptions/-","value":` + entry + `}`
 	if i, found := p.exceptions[namespace]; found {
-		patch = fmt.Sprintf(`{"op":"test","path":"/spec/exceptions/%d/namespace","value":%q},{"op":"replace","path":"/spec/exceptions/%[1]d","value":%[3]s}`, i, namespace, entry)
+		patch = fmt.Sprintf(
+			`{"op":"test","path":"/spec/exceptions/%d/namespace","value":%q},{"op":"replace","path":"/spec/exceptions/%[1]d","value":%[3]s}`,
+			i,
+			namespace,
+			entry,
+		)
 	} else if len(p.Exceptions) == 0 {
 		// The test keeps this from replacing a list that someone has added meanwhile.
-		patch = fmt.Sprintf(`{"op":"test","path":"/metadata/generation","value":%d},{"op":"add","path":"/spec/exceptions","value":[%s]}`, p.Generation, entry)
+		patch = fmt.Sprintf(
+			`{"op":"test","path":"/metadata/generation","value":%d},{"op":"add","path":"/spec/exceptions","value":[%s]}`,
+			p.Generation,
+			entry,
+		)
 	}
 	return fmt.Sprintf("kubectl patch podsecuritypolicysync %s --type=json -p '[%s]'", p.Name, patch)
 }

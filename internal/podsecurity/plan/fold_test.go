@@ -41,7 +41,7 @@ func TestFoldedPodsGiveTheSamePlanNotesAndFindings(t *testing.T) {
 		}
 		want := judge(pods)
 		r.Shuffle(len(pods), func(i, j int) { pods[i], pods[j] = pods[j], pods[i] })
-		folded := podsecurity.FoldPods(slices.Values(pods), withReport)
+		folded := podsecurity.FoldPods(slices.Values(pods))
 		g.Expect(judge(folded)).To(Equal(want), "%v", words)
 		saved += len(pods) - len(folded)
 	}

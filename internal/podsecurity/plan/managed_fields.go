@@ -45,9 +45,27 @@ func namesOtherFields(entry metav1.ManagedFieldsEntry) bool {
 	return err != nil || !fields.Difference(appliedFields).Empty()
 }
 
+// CanPatch reports whether a merge patch would do all that a plan says. It costs the API server less than an apply,
+// but changes only values: it can neither share a label nor let go of one that stays.
+func (n Namespace) CanPatch(plan Plan) bool {
+	if n.applied != 0 || n.restored != 0 {
+		return false
+	}
+	var changed LabelSet
+	for _, change := range plan.Changes {
+		if change.Old == change.New {
+			return false
+		}
+		changed |= labelSet(change.Key)
+	}
+	return !slices.ContainsFunc(modeKeys[:], func(key string) bool {
+		return !changed.Has(key) && n.Ours().Has(key) != (plan.Labels[key] != "")
+	})
+}
+
 // NeedsPreparing reports whether an apply of a plan would do more or less than the plan says. An apply removes
 // whatever managedFields give to posture alone and it does not name, and nothing else. So it would leave a restored
-// label, and remove any label that a tenant has entered under posture's name.
+// label and a patched one, and remove any label that a tenant has entered under posture's name.
 func (n Namespace) NeedsPreparing(plan Plan) bool {
 	if n.appliedMore || n.restored != 0 {
 		return true
@@ -58,12 +76,12 @@ func (n Namespace) NeedsPreparing(plan Plan) bool {
 	}
 	return slices.ContainsFunc(modeKeys[:], func(key string) bool {
 		changes := slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Key == key })
-		return n.applied.Has(key) && plan.Labels[key] == "" && !changes
+		return plan.Labels[key] == "" && (n.applied.Has(key) && !changes || n.patched.Has(key))
 	})
 }
 
 func (n Namespace) appliedAlone(key string) bool {
-	return n.applied.Has(key) && len(n.Owners(key)) == 1
+	return n.applied.Has(key) && !n.patched.Has(key) && len(n.Owners(key)) == 1
 }
 
 // Prepare returns the metadata without what a plan removes, with nothing left for an apply to remove, and with no
@@ -84,7 +102,11 @@ func (n Namespace) Prepare(stored metav1.ObjectMeta, plan Plan) (metav1.ObjectMe
 	restored := slices.DeleteFunc(slices.Clone(modeKeys[:]), func(key string) bool { return !n.restored.Has(key) })
 	entries := slices.DeleteFunc(prepared.ManagedFields, isOurApply)
 	for i := range entries {
-		if err := dropFields(&entries[i], restored); err != nil {
+		dropped := restored
+		if entries[i].Manager == Manager {
+			dropped = appliedKeys
+		}
+		if err := dropFields(&entries[i], dropped); err != nil {
 			return metav1.ObjectMeta{}, err
 		}
 	}

@@ -77,7 +77,11 @@ func NewNamespace(object metav1.Object) Namespace {
 
 // ForSCCs is what SCC admission needs to know of the namespace.
 func (n Namespace) ForSCCs() scc.Namespace {
-	return scc.Namespace{Name: n.Name, Ranges: n.Ranges, Created: n.Created}
+	// One from a file has no UID. Its name may be "default" only because the file gives none.
+	return scc.Namespace{
+		Name: n.Name, Ranges: n.Ranges, Created: n.Created,
+		SkipsAdmission: scc.SkipsAdmission(n.Name, n.Labels) && (n.UID != "" || n.Name != metav1.NamespaceDefault),
+	}
 }
 
 // Level is the value of a mode's label, or empty.

@@ -53,8 +53,8 @@ type Note struct {
 	Message string
 }
 
-// OverlapNote is for a policy that selects a namespace on which another acts.
-func OverlapNote(namespace string, policy, acting *Policy) Note {
+// overlapNote is for a policy that selects a namespace on which another acts.
+func overlapNote(namespace string, policy, acting *Policy) Note {
 	which := "The older PodSecurityPolicySync " + acting.Name
 	if acting.Priority > policy.Priority {
 		which = "PodSecurityPolicySync " + acting.Name + ", which has a higher priority,"
@@ -68,7 +68,13 @@ func (s *Situation) Notes(plan Plan) []Note {
 	notes := []Note{s.conflictNote(plan), s.previewNote(plan)}
 	if !s.Policy.HandBack {
 		notes = append([]Note{
-			s.refusalNote(), s.riskNote(), s.waitingNote(), s.holdNote(plan), s.capNote(plan), s.exceptionNote(plan), s.rememberedNote(),
+			s.refusalNote(),
+			s.riskNote(),
+			s.waitingNote(),
+			s.holdNote(plan),
+			s.capNote(plan),
+			s.exceptionNote(plan),
+			s.rememberedNote(),
 		}, notes...)
 	}
 	// The operator keeps the notes of every namespace, so they are copied out of the longer list.
@@ -80,13 +86,22 @@ func (s *Situation) refusalNote() Note {
 		return Note{}
 	}
 	first := s.Refusals[0]
-	return Note{ListRefusing, v1alpha1.ReasonPodsRefused, fmt.Sprintf(
-		"Pod Security refuses the pods of %s%s, which fail %s: %s. Fix the workload, or see how to admit it with: posture explain namespace %s",
-		first.Workload, words.AndMore(" and of ", len(s.Refusals)-1), first.Level, first.Detail, s.Namespace.Name)}
+	return Note{
+		ListRefusing,
+		v1alpha1.ReasonPodsRefused,
+		fmt.Sprintf(
+			"Pod Security refuses the pods of %s%s, which fail %s: %s. Fix the workload, or see how to admit it with: posture explain namespace %s",
+			first.Workload,
+			words.AndMore(" and of ", len(s.Refusals)-1),
+			first.Level,
+			first.Detail,
+			s.Namespace.Name,
+		),
+	}
 }
 
 func (s *Situation) riskNote() Note {
-	pods := slices.DeleteFunc(s.FailingPresent(), func(b podsecurity.Blocker) bool { return b.Kind != podsecurity.KindPod || b.Remembered() != nil })
+	pods := s.failingPods()
 	if len(pods) == 0 {
 		return Note{}
 	}
@@ -130,16 +145,20 @@ func (s *Situation) holdNote(plan Plan) Note {
 	note := Note{List: ListHeld, Reason: hold.Reason}
 	switch {
 	case hold.Reason == v1alpha1.ReasonUnreadable:
-		note.Message = "Nothing is tightened while workloads may be hidden. " + words.Shorten(strings.Join(s.Unread, " "), maxQuoted)
+		note.Message = "Nothing is tightened while workloads may be hidden. " + words.Shorten(strings.Join(s.Unread, " "),
+			maxQuoted)
 	case hold.Reason == v1alpha1.ReasonSettling && s.LevelSince.IsZero():
-		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, which is %s.", stays, hold.Level, s.Policy.SettleTime.Duration)
+		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, which is %s.", stays, hold.Level,
+			s.Policy.SettleTime.Duration)
 	case hold.Reason == v1alpha1.ReasonSettling:
-		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, at %s.", stays, hold.Level, words.Time(s.LevelSince.Add(s.Policy.SettleTime.Duration)))
+		note.Message = fmt.Sprintf("%s until %s has stood for spec.settleTime, at %s.", stays, hold.Level,
+			words.Time(s.LevelSince.Add(s.Policy.SettleTime.Duration)))
 	case hold.Reason == v1alpha1.ReasonOptInHeld:
 		note.Message = fmt.Sprintf("Not opted in: %s. %s", s.describeBlockers(hold.Blockers),
 			s.advice(hold.Blockers, "Fix the pod, or set the label "+v1alpha1.SyncLabel+" yourself."))
 	default:
-		note.Message = fmt.Sprintf("%s: %s. %s", stays, s.describeBlockers(hold.Blockers), s.advice(hold.Blockers, "Fix that, or set spec.tighten to Always."))
+		note.Message = fmt.Sprintf("%s: %s. %s", stays, s.describeBlockers(hold.Blockers),
+			s.advice(hold.Blockers, "Fix that, or set spec.tighten to Always."))
 	}
 	return note
 }
@@ -153,7 +172,8 @@ func (s *Situation) advice(blockers []podsecurity.Blocker, usual string) string 
 }
 
 func (s *Situation) describeBlockers(blockers []podsecurity.Blocker) string {
-	return words.Shorten(blockers[0].Describe(), maxQuoted) + words.AndMore(", and so would ", podsecurity.CountUnfolded(blockers)-1)
+	return words.Shorten(blockers[0].Describe(), maxQuoted) + words.AndMore(", and so would ",
+		podsecurity.CountTops(blockers)-1)
 }
 
 // whyLevel names what keeps a namespace from a stricter level.
@@ -184,8 +204,12 @@ func (s *Situation) capNote(plan Plan) Note {
 	case s.Exception.Allows(need):
 		return Note{}
 	case plan.Capped && s.Policy.Source == v1alpha1.SourceSCC:
-		return Note{ListCapped, v1alpha1.ReasonCapped, fmt.Sprintf("Needs %s, but spec.loosest is %s: %s. Take that away, or raise spec.loosest.",
-			need, s.Policy.Loosest, s.whyLevel())}
+		return Note{
+			ListCapped,
+			v1alpha1.ReasonCapped,
+			fmt.Sprintf("Needs %s, but spec.loosest is %s: %s. Take that away, or raise spec.loosest.",
+				need, s.Policy.Loosest, s.whyLevel()),
+		}
 	case plan.Capped:
 		return Note{ListCapped, v1alpha1.ReasonCapped, fmt.Sprintf("Needs %s, but spec.loosest is %s: %s. %s",
 			need, s.Policy.Loosest, s.whyLevel(), s.advice(s.Verdict.Blockers, admit))}
@@ -205,8 +229,12 @@ func (s *Situation) capNote(plan Plan) Note {
 	if s.Namespace.Level(plan.KeptStricter[0]) == "" {
 		from = "the API server's default of " + string(s.Admission.Default)
 	}
-	return Note{ListCapped, v1alpha1.ReasonKeptStricter,
-		fmt.Sprintf("Needs %s, but workloads never loosen %s: %s. %s", need, from, s.whyLevel(), s.advice(s.Verdict.Blockers, admit))}
+	return Note{
+		ListCapped,
+		v1alpha1.ReasonKeptStricter,
+		fmt.Sprintf("Needs %s, but workloads never loosen %s: %s. %s", need, from, s.whyLevel(),
+			s.advice(s.Verdict.Blockers, admit)),
+	}
 }
 
 func (s *Situation) exceptionNote(plan Plan) Note {
@@ -217,28 +245,50 @@ func (s *Situation) exceptionNote(plan Plan) Note {
 		if e != nil {
 			ended = e.String()
 		}
-		return Note{ListExceptions, v1alpha1.ReasonExceptionOverdue, fmt.Sprintf(
-			"enforce stays at %s, though %s. status.held says what keeps it from %s. Fix that, or extend the exception.", s.Enforced(plan), ended, hold.Level)}
+		return Note{
+			ListExceptions,
+			v1alpha1.ReasonExceptionOverdue,
+			fmt.Sprintf(
+				"enforce stays at %s, though %s. status.held says what keeps it from %s. Fix that, or extend the exception.",
+				s.Enforced(plan),
+				ended,
+				hold.Level,
+			),
+		}
 	case e == nil:
 		return Note{}
 	case !e.Active:
 		return Note{ListExceptions, v1alpha1.ReasonExceptionEnded, "Take it out of spec.exceptions: " + e.String() + "."}
-	case !s.Policy.Enforces(s.Namespace) && plan.Labels[key] == "", slices.ContainsFunc(plan.Conflicts, func(c Conflict) bool { return c.Key == key }):
-		return Note{ListExceptions, v1alpha1.ReasonExceptionUnused, "The policy does not keep the enforce label here, so this has no effect: " + e.String() + "."}
+	case !s.Policy.Enforces(s.Namespace) && plan.Labels[key] == "",
+		slices.ContainsFunc(plan.Conflicts, func(c Conflict) bool { return c.Key == key }):
+		return Note{
+			ListExceptions,
+			v1alpha1.ReasonExceptionUnused,
+			"The policy does not keep the enforce label here, so this has no effect: " + e.String() + ".",
+		}
 	case e.Until.Sub(s.Now) <= ExceptionNotice:
-		return Note{ListExceptions, v1alpha1.ReasonExceptionEnding, "Within a week this ends: " + e.String() + ". Fix the workloads by then, or extend it."}
+		return Note{
+			ListExceptions,
+			v1alpha1.ReasonExceptionEnding,
+			"Within a week this ends: " + e.String() + ". Fix the workloads by then, or extend it.",
+		}
 	default:
 		return Note{ListExceptions, v1alpha1.ReasonExceptionActive, "For now " + e.String() + "."}
 	}
 }
 
 func (s *Situation) rememberedNote() Note {
-	blockers := slices.DeleteFunc(slices.Clone(s.Verdict.Blockers), func(b podsecurity.Blocker) bool { return b.Remembered() == nil })
+	blockers := slices.DeleteFunc(slices.Clone(s.Verdict.Blockers),
+		func(b podsecurity.Blocker) bool { return b.Remembered() == nil })
 	if len(blockers) == 0 {
 		return Note{}
 	}
-	return Note{ListRemembered, v1alpha1.ReasonRecentWork, fmt.Sprintf("Work that left no template counts until %s: %s. %s",
-		words.Time(s.Policy.countsUntil(*blockers[0].Remembered())), s.describeBlockers(blockers), s.advice(blockers, ""))}
+	return Note{
+		ListRemembered,
+		v1alpha1.ReasonRecentWork,
+		fmt.Sprintf("Work that left no template counts until %s: %s. %s",
+			words.Time(s.Policy.countsUntil(*blockers[0].Remembered())), s.describeBlockers(blockers), s.advice(blockers, "")),
+	}
 }
 
 // conflictNote gives the reason and the next step of the gravest conflict.
@@ -250,7 +300,8 @@ func (s *Situation) conflictNote(plan Plan) Note {
 		case c.Key == v1alpha1.ReceiptLabel:
 			parts = append(parts, "the label "+key+" keeps being put back by "+c.Manager)
 		default:
-			parts = append(parts, fmt.Sprintf("%s=%s is owned by %s (posture would write %s)", key, c.Value, c.Manager, c.Wanted))
+			parts = append(parts,
+				fmt.Sprintf("%s=%s is owned by %s (posture would write %s)", key, c.Value, c.Manager, c.Wanted))
 		}
 		if reason != v1alpha1.ReasonContested && (reason == "" || c.Reason != v1alpha1.ReasonYielded) {
 			reason = c.Reason
@@ -293,7 +344,11 @@ func (s *Situation) previewNote(plan Plan) Note {
 	if !s.Policy.DryRun {
 		reason = v1alpha1.ReasonSyncPaused
 	}
-	return Note{ListWouldChange, reason, strings.TrimSpace("Would set " + DescribeChanges(plan.Changes) + ". " + s.DefaultWarning(plan))}
+	return Note{
+		ListWouldChange,
+		reason,
+		strings.TrimSpace("Would set " + DescribeChanges(plan.Changes) + ". " + s.DefaultWarning(plan)),
+	}
 }
 
 // DefaultWarning says that a first enforce label is, or may be, looser than the API server's default. Else it is empty.
@@ -305,7 +360,8 @@ func (s *Situation) DefaultWarning(plan Plan) string {
 	case s.Admission.DefaultKnown:
 		return fmt.Sprintf("That is looser than the API server's default, which is %s.", s.Admission.Default)
 	default:
-		return fmt.Sprintf("That replaces the API server's default, which could not be told and may be as strict as %s.", s.Admission.Default)
+		return fmt.Sprintf("That replaces the API server's default, which could not be told and may be as strict as %s.",
+			s.Admission.Default)
 	}
 }
 

@@ -53,7 +53,8 @@ func (p *planner) set(key, value string) {
 	}
 }
 
-// keep leaves a label as it is, and reports whether it is ours. One that is ours and is not applied again would be removed.
+// keep leaves a label as it is, and reports whether it is ours. One that is ours and is not applied again would be
+// removed.
 func (p *planner) keep(key string) bool {
 	value, present := p.Namespace.Labels[key]
 	ours := present && p.Namespace.Ours().Has(key) && p.Namespace.rival(key) == ""

@@ -60,6 +60,8 @@ type ownership struct {
 	// applied is what managedFields say that posture has applied, and appliedMore that they name other fields too.
 	applied     LabelSet
 	appliedMore bool
+	// patched is what they say that it has set by a merge patch.
+	patched LabelSet
 	// syncerSeen says that OpenShift's syncer has written to the namespace.
 	syncerSeen bool
 }
@@ -82,6 +84,8 @@ func (n *Namespace) readOwners(entries []metav1.ManagedFieldsEntry) {
 		if isOurApply(entry) {
 			n.applied |= o.labels
 			n.appliedMore = n.appliedMore || namesOtherFields(entry)
+		} else if entry.Manager == Manager {
+			n.patched |= o.labels
 		}
 	}
 }
@@ -167,8 +171,8 @@ func (n *Namespace) takeFrom(key, manager string) {
 	}
 }
 
-// rival returns an owner of a label that is neither posture nor OpenShift's syncer. A label that posture did not write is
-// someone else's even if it has no owner.
+// rival returns an owner of a label that is neither posture nor OpenShift's syncer. A label that posture did not write
+// is someone else's even if it has no owner.
 func (n Namespace) rival(key string) string {
 	owners := n.Owners(key)
 	if _, present := n.Labels[key]; present && len(owners) == 0 {

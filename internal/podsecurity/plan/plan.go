@@ -36,7 +36,8 @@ type Plan struct {
 	// NeedsWorkloads says that something is held only because the workloads have not been read. The plan is safe as it
 	// stands, and a new one made with them may do more.
 	NeedsWorkloads bool
-	// NeedsDefault says that a first enforce label may be looser than the API server's default, which nobody has asked for.
+	// NeedsDefault says that a first enforce label may be looser than the API server's default, which nobody has asked
+	// for.
 	NeedsDefault bool
 	// Tightens says that a change could refuse or lastingly mark work that was admitted before. Such a plan must not be
 	// made from a cache alone.
@@ -87,6 +88,13 @@ func (p Plan) EnforceChange() (Change, bool) {
 	return Change{}, false
 }
 
+// loosens reports whether the plan admits anything, or stops warning of anything, that the present labels do not.
+func (p Plan) loosens() bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool {
+		return c.Old != "" && podsecurity.Looser(podsecurity.Level(c.New), podsecurity.Level(c.Old))
+	})
+}
+
 type planner struct {
 	Situation
 	plan Plan
@@ -96,7 +104,10 @@ type planner struct {
 
 func newPlanner(s Situation) *planner {
 	level := s.Policy.Cap(s.Verdict.Level)
-	return &planner{Situation: s, plan: Plan{Level: level, Capped: level != s.Verdict.Level, Labels: map[string]string{}, Why: s.whyLevel()}}
+	return &planner{
+		Situation: s,
+		plan:      Plan{Level: level, Capped: level != s.Verdict.Level, Labels: map[string]string{}, Why: s.whyLevel()},
+	}
 }
 
 // New decides the labels of a namespace that is synced, or the sync label of one that may be opted in.
@@ -128,11 +139,13 @@ func New(s Situation) Plan {
 // enforces the SCCs' level at latest and looks at no pod. So the pods must pass that too, whatever the policy's source
 // and tighten say.
 func (p *planner) optIn() {
-	if p.plan.Level == "" || p.SyncerVerdict.Waiting == v1alpha1.ReasonNoUIDRange || p.leftToOthers(v1alpha1.SyncLabel, "true") {
+	if p.plan.Level == "" || p.SyncerVerdict.Waiting == v1alpha1.ReasonNoUIDRange ||
+		p.leftToOthers(v1alpha1.SyncLabel, "true") {
 		return
 	}
 	const held = v1alpha1.ReasonOptInHeld
-	if p.passes(held, p.plan.Level, p.Policy.Version) && (p.SyncerVerdict.Level == "" || p.passes(held, p.SyncerVerdict.Level, podsecurity.Latest)) {
+	if p.passes(held, p.plan.Level, p.Policy.Version) &&
+		(p.SyncerVerdict.Level == "" || p.passes(held, p.SyncerVerdict.Level, podsecurity.Latest)) {
 		p.plan.Changes, p.plan.Tightens = []Change{{Key: v1alpha1.SyncLabel, New: "true"}}, true
 	}
 }
@@ -172,7 +185,8 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode, level podsecurity.Level) {
 		level = podsecurity.Strictest(level, p.Policy.WarnLevel)
 		// Workloads never loosen a label, so even a first one must be right.
 		present := p.Namespace.Level(mode)
-		p.plan.Tightens = p.plan.Tightens || podsecurity.Looser(present, level) || present == "" && p.Policy.Source == v1alpha1.SourceWorkloads
+		p.plan.Tightens = p.plan.Tightens || podsecurity.Looser(present, level) ||
+			present == "" && p.Policy.Source == v1alpha1.SourceWorkloads
 	}
 	p.set(levelKey, string(level))
 	if !pinned {
@@ -192,7 +206,8 @@ func (p *planner) loosenForPinnedVersion(level podsecurity.Level, version string
 // warningLevel is the level that audit or warn should have, or empty if the label is to be left as it is.
 func (p *planner) warningLevel(mode v1alpha1.PodSecurityMode) podsecurity.Level {
 	present, needed := p.Namespace.Level(mode), p.plan.Level
-	if p.Policy.Source == v1alpha1.SourceWorkloads && len(p.Unread) > 0 && needed != "" && (present == "" || podsecurity.Looser(present, needed)) {
+	if p.Policy.Source == v1alpha1.SourceWorkloads && len(p.Unread) > 0 && needed != "" &&
+		(present == "" || podsecurity.Looser(present, needed)) {
 		p.plan.Hold, needed = cmp.Or(p.plan.Hold, &Hold{Reason: v1alpha1.ReasonUnreadable, Level: needed}), ""
 	}
 	switch {
@@ -234,7 +249,9 @@ func (p *planner) limitOfUIDRange(mode v1alpha1.PodSecurityMode) podsecurity.Lev
 }
 
 // wantedLevel is the level that a mode's label should have, or empty if the label is to be left as it is.
-func wantedLevel(source v1alpha1.LevelSource, mode v1alpha1.PodSecurityMode, needed, present podsecurity.Level) podsecurity.Level {
+func wantedLevel(
+	source v1alpha1.LevelSource, mode v1alpha1.PodSecurityMode, needed, present podsecurity.Level,
+) podsecurity.Level {
 	switch {
 	case source != v1alpha1.SourceWorkloads || needed == "":
 		return needed

@@ -15,6 +15,7 @@ import (
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/kube/kinds"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // Policy is a PodSecurityPolicySync with its defaults filled in and its selector compiled.
@@ -26,6 +27,7 @@ type Policy struct {
 	Generation int64
 
 	selector, enforceSelector labels.Selector
+	kinds                     []schema.GroupKind
 	// exceptions are indexes into Exceptions, by namespace.
 	exceptions map[string]int
 	// Status is the stored one. The commands learn from it what only the operator can know.
@@ -34,7 +36,12 @@ type Policy struct {
 
 // NewPolicy fills in the defaults itself, since a policy read from a file has not been through an API server.
 func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
-	p := &Policy{PodSecurityPolicySyncSpec: *object.Spec.DeepCopy(), Name: object.Name, UID: object.UID, Generation: object.Generation}
+	p := &Policy{
+		PodSecurityPolicySyncSpec: *object.Spec.DeepCopy(),
+		Name:                      object.Name,
+		UID:                       object.UID,
+		Generation:                object.Generation,
+	}
 	p.Source = cmp.Or(p.Source, v1alpha1.SourceSCC)
 	if p.Source == v1alpha1.SourceWorkloads && p.Loosest == "" {
 		return nil, errors.New("spec.loosest is required when spec.source is Workloads")
@@ -55,10 +62,12 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 	if p.selector, err = metav1.LabelSelectorAsSelector(&p.NamespaceSelector); err != nil {
 		return nil, fmt.Errorf("spec.namespaceSelector: %w", err)
 	}
-	if p.enforceSelector, err = metav1.LabelSelectorAsSelector(cmp.Or(p.EnforceSelector, &metav1.LabelSelector{})); err != nil {
+	if p.enforceSelector, err = metav1.LabelSelectorAsSelector(
+		cmp.Or(p.EnforceSelector, &metav1.LabelSelector{}),
+	); err != nil {
 		return nil, fmt.Errorf("spec.enforceSelector: %w", err)
 	}
-	p.Status = object.Status
+	p.Status, p.kinds = object.Status, Policies{p}.Kinds()
 	return p, p.indexExceptions()
 }
 
@@ -80,7 +89,8 @@ func (p *Policy) Enforces(namespace Namespace) bool {
 
 // ReadsWorkloads reports whether anything that the policy does or says depends on pods and templates.
 func (p *Policy) ReadsWorkloads() bool {
-	return !p.HandBack && (p.Source == v1alpha1.SourceWorkloads || p.Keeps(v1alpha1.ModeEnforce) || p.OptInOperatorNamespaces || p.Reports)
+	return !p.HandBack &&
+		(p.Source == v1alpha1.SourceWorkloads || p.Keeps(v1alpha1.ModeEnforce) || p.OptInOperatorNamespaces || p.Reports)
 }
 
 // ReadsSCCs reports whether anything that the policy does depends on who may use which SCC.
@@ -91,22 +101,29 @@ func (p *Policy) ReadsSCCs() bool {
 // Writes is false for a policy that only reports in its status.
 func (p *Policy) Writes() bool { return !p.DryRun && !p.Paused }
 
-// Kinds returns the custom kinds whose pod templates count for the policy.
-func (p *Policy) Kinds() []schema.GroupKind {
-	return Policies{p}.Kinds()
-}
+// RemembersWork reports whether work that has ended counts for the policy.
+func (p *Policy) RemembersWork() bool { return p.Source == v1alpha1.SourceWorkloads }
+
+// Kinds returns the custom kinds whose pod templates count for the policy. The caller must not change them.
+func (p *Policy) Kinds() []schema.GroupKind { return p.kinds }
+
+// AddedKinds returns those of its kinds that are not well known.
+func (p *Policy) AddedKinds() []schema.GroupKind { return p.kinds[len(wellKnownKinds):] }
+
+var wellKnownKinds = func() (names []schema.GroupKind) {
+	for _, kind := range kinds.WellKnown {
+		names = append(names, kind.GroupKind)
+	}
+	return slices.Clip(names)
+}()
 
 // Kinds returns the well-known kinds, and those that any of the policies adds.
 func (ps Policies) Kinds() []schema.GroupKind {
-	var all []schema.GroupKind
-	for _, known := range kinds.WellKnown {
-		all = append(all, known.GroupKind)
-	}
+	all := wellKnownKinds
 	for _, p := range ps {
 		for _, added := range p.WorkloadKinds {
-			kind := schema.GroupKind{Group: added.Group, Kind: added.Kind}
-			if !slices.Contains(all, kind) && !kinds.Lookup(kind).IsBuiltIn() {
-				all = append(all, kind)
+			if kind := (schema.GroupKind{Group: added.Group, Kind: added.Kind}); !kinds.Lookup(kind).IsBuiltIn() {
+				all = words.AppendNew(all, kind)
 			}
 		}
 	}

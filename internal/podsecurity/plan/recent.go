@@ -13,8 +13,8 @@ import (
 	"github.com/posture-operator/posture/internal/words"
 )
 
-// seenSlack is how far the time in a record may fall behind, so that a busy pipeline does not cause a write for each pod.
-// It is added to the lookback, so that work never counts for too short a time.
+// seenSlack is how far the time in a record may fall behind, so that a busy pipeline does not cause a write for each
+// pod. It is added to the lookback, so that work never counts for too short a time.
 func (p *Policy) seenSlack() time.Duration { return max(p.Lookback.Duration/50, time.Second) }
 
 func (p *Policy) countsUntil(work podsecurity.RecentWork) time.Time {
@@ -37,16 +37,22 @@ func (s *Situation) recentWork(judge podsecurity.Judge, workloads []podsecurity.
 		if level := judge.LevelOf(w.Shape()); level != podsecurity.Restricted && leavesNoTemplate(w, owners, judge) {
 			work := podsecurity.RecentWork{Kind: w.Kind, Name: w.Name, Level: level, Running: w.Ended == 0}
 			work.Seen = time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC()
-			work.Checks = strings.Join(podsecurity.BlockerGroup{Failures: judge.Failures(podsecurity.Stricter(level), w.Shape())}.Checks(), ", ")
+			work.Checks = strings.Join(
+				podsecurity.BlockerGroup{Failures: judge.Failures(podsecurity.Stricter(level), w.Shape())}.Checks(),
+				", ",
+			)
 			candidates = append(candidates, work)
 		}
 	}
+	admitted := s.loosestWithoutException()
 	var recent []podsecurity.RecentWork
 	for _, level := range []podsecurity.Level{podsecurity.Privileged, podsecurity.Baseline} {
 		var latest *podsecurity.RecentWork
 		for i, work := range candidates {
-			counts := work.Running || work.Seen.After(s.Namespace.forgetUntil) && s.Now.Before(s.Policy.countsUntil(work))
-			if work.Level == level && counts && (latest == nil || !latest.Running && (work.Running || work.Seen.After(latest.Seen))) {
+			isRecent := work.Seen.After(s.Namespace.forgetUntil) && s.Now.Before(s.Policy.countsUntil(work))
+			counts := work.Running || isRecent && !podsecurity.Looser(work.Level, admitted)
+			if work.Level == level && counts &&
+				(latest == nil || !latest.Running && (work.Running || work.Seen.After(latest.Seen))) {
 				latest = &candidates[i]
 			}
 		}
@@ -57,15 +63,34 @@ func (s *Situation) recentWork(judge podsecurity.Judge, workloads []podsecurity.
 	return recent
 }
 
+// loosestWithoutException is the loosest level that ended work may hold the namespace at. Work that needed more came in
+// under an exception, and is not meant to run again once that has ended.
+func (s *Situation) loosestWithoutException() podsecurity.Level {
+	before, last := s.Record.BeforeException, s.Record.Changed
+	switch {
+	case before == wasUnset || before == podsecurity.Privileged:
+		return podsecurity.Strictest(s.Policy.Loosest, podsecurity.Baseline)
+	case before != "":
+		return before
+	case last != nil && podsecurity.Looser(last.From, last.To) && last.To == s.Namespace.Level(v1alpha1.ModeEnforce):
+		return last.To // The label has come back, and a finished pod from before that may still be stored.
+	default:
+		return podsecurity.Privileged
+	}
+}
+
 // storedWork is the record's recent work, but for any from further ahead than a wrong clock explains, which would count
 // for ever.
 func (s *Situation) storedWork() []podsecurity.RecentWork {
 	latest := s.Now.Add(24 * time.Hour)
-	return slices.DeleteFunc(slices.Clone(s.Record.Recent), func(work podsecurity.RecentWork) bool { return work.Seen.After(latest) })
+	return slices.DeleteFunc(slices.Clone(s.Record.Recent),
+		func(work podsecurity.RecentWork) bool { return work.Seen.After(latest) })
 }
 
 // leavesNoTemplate reports whether nothing that is stored would tell of a workload's needs once it has ended.
-func leavesNoTemplate(w podsecurity.Workload, owners map[podsecurity.Ref]podsecurity.Workload, judge podsecurity.Judge) bool {
+func leavesNoTemplate(
+	w podsecurity.Workload, owners map[podsecurity.Ref]podsecurity.Workload, judge podsecurity.Judge,
+) bool {
 	if !w.IsRun() {
 		return false
 	}
@@ -106,7 +131,8 @@ func (p *planner) recentToStore() []podsecurity.RecentWork {
 	recent := slices.Clone(p.Recent)
 	for i, work := range recent {
 		for _, stored := range p.storedWork() {
-			if stored.Level == work.Level && work.Seen.Sub(stored.Seen) < p.Policy.seenSlack() && stored.Seen.After(p.Namespace.forgetUntil) {
+			if stored.Level == work.Level && work.Seen.Sub(stored.Seen) < p.Policy.seenSlack() &&
+				stored.Seen.After(p.Namespace.forgetUntil) {
 				recent[i] = stored
 			}
 		}
@@ -133,10 +159,12 @@ func (s *Situation) ForgetCommand() string {
 			until = work.Seen
 		}
 	}
-	return fmt.Sprintf("kubectl annotate --overwrite namespace %s %s=%s", s.Namespace.Name, v1alpha1.ForgetAnnotation, words.Time(until))
+	return fmt.Sprintf("kubectl annotate --overwrite namespace %s %s=%s", s.Namespace.Name, v1alpha1.ForgetAnnotation,
+		words.Time(until))
 }
 
 // Remembers reports whether a workload is among the recent work.
 func (s *Situation) Remembers(w podsecurity.Workload) bool {
-	return slices.ContainsFunc(s.Recent, func(work podsecurity.RecentWork) bool { return work.Kind == w.Kind && work.Name == w.Name })
+	return slices.ContainsFunc(s.Recent,
+		func(work podsecurity.RecentWork) bool { return work.Kind == w.Kind && work.Name == w.Name })
 }

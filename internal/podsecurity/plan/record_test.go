@@ -74,7 +74,7 @@ func TestARecordOfTheLastReleaseOpensWhole(t *testing.T) {
 				Labels:      map[string]string{enforceKey: "baseline", enforceKey + "-version": "latest"},
 				Annotations: map[string]string{v1alpha1.RecordAnnotation: oldRecord},
 			}
-			s := situationOf(t, "", namespace, "Deployment/web:restricted")
+			s := situationOf(t, "", namespace, "Deployment/web:restricted Job/j:baseline")
 			g.Expect(json.Marshal(s.Record)).To(MatchJSON(oldRecord))
 			plan := New(s)
 			g.Expect(plan.Changes).To(BeEmpty())

@@ -56,11 +56,13 @@ func (s *Situation) stillRefused(refusals []Refusal) []Refusal {
 	var current []Refusal
 	for _, refusal := range slices.SortedFunc(slices.Values(refusals), func(a, b Refusal) int { return b.At.Compare(a.At) }) {
 		refusal.Workload = refusal.Object
-		own := slices.DeleteFunc(slices.Clone(s.Workloads), func(w podsecurity.Workload) bool { return w.Ref() != refusal.Object })
+		own := slices.DeleteFunc(slices.Clone(s.Workloads),
+			func(w podsecurity.Workload) bool { return w.Ref() != refusal.Object })
 		if len(own) > 0 {
 			refusal.Workload = cmp.Or(own[0].Owner, refusal.Object)
 		}
-		if s.goesOn(refusal, own) && !slices.ContainsFunc(current, func(r Refusal) bool { return r.Workload == refusal.Workload }) {
+		if s.goesOn(refusal, own) &&
+			!slices.ContainsFunc(current, func(r Refusal) bool { return r.Workload == refusal.Workload }) {
 			current = append(current, refusal)
 		}
 	}
@@ -94,4 +96,11 @@ func (s *Situation) FailingPresent() []podsecurity.Blocker {
 		return nil
 	}
 	return s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(enforced, s.Workloads)
+}
+
+// failingPods returns the running pods that the enforce label would not admit again.
+func (s *Situation) failingPods() []podsecurity.Blocker {
+	return slices.DeleteFunc(s.FailingPresent(), func(b podsecurity.Blocker) bool {
+		return b.Kind != podsecurity.KindPod || b.Remembered() != nil
+	})
 }

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-// TeamFindings returns what a namespace's own people can mend: the fields that fail the strictest level which it has, is
-// warned at or is to get. A field that a template shares with its pods is given once, for the object that people edit.
+// TeamFindings returns what a namespace's own people can mend: the fields that fail the strictest level which it has,
+// is warned at or is to get. A field that a template shares with its pods is given once, for the object that people
+// edit.
 func (s *Situation) TeamFindings(plan Plan) (podsecurity.Level, []podsecurity.Finding) {
-	level := podsecurity.Strictest(plan.Level, s.Policy.WarnLevel, s.Namespace.Level(v1alpha1.ModeEnforce))
+	level := podsecurity.Strictest(plan.Level, s.Policy.WarnLevel, s.Enforced(plan))
 	if level == "" || s.Admission.ExemptNamespace {
 		return level, nil
 	}

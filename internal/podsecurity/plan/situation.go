@@ -23,18 +23,12 @@ type Facts struct {
 	Unread    []string
 	Refusals  []Refusal
 	Admission Admission
-}
 
-// Admission is what is known of the API server's own configuration of Pod Security.
-type Admission struct {
-	// Default is enforced where there is no label. It is empty if nobody has asked. Unless DefaultKnown is set, it is only
-	// the strictest that the default may be.
-	Default      podsecurity.Level
-	DefaultKnown bool
-	// ExemptNamespace says that the server ignores this namespace's labels.
-	ExemptNamespace bool
-	// ExemptClasses are the runtime classes whose pods it always admits.
-	ExemptClasses []string
+	// The rest is set only by the operator. WorkloadsLoading says that the workloads will be read in a moment.
+	WorkloadsLoading bool
+	// GrantsErr is why Access is missing though it is needed. GrantsAwaited says that a feed will tell when that ends.
+	GrantsErr     error
+	GrantsAwaited bool
 }
 
 // Situation is all that a plan is made from.
@@ -70,21 +64,37 @@ type Situation struct {
 	Retrying bool
 
 	// pods are those that have not ended, each with its own controller.
-	pods []podsecurity.Workload
+	// exemptPods are those of exempt runtime classes, which count for nothing.
+	pods, exemptPods []podsecurity.Workload
 }
 
 // NewSituation judges a namespace as a policy asks. The operator and the commands both start here.
-func NewSituation(policy *Policy, server podsecurity.Server, namespace Namespace, facts Facts, now time.Time) Situation {
+func NewSituation(
+	policy *Policy, server podsecurity.Server, namespace Namespace, facts Facts, now time.Time,
+) Situation {
 	s := Situation{
 		Policy: policy, Server: server, Namespace: namespace, Record: namespace.Record(), Now: now,
 		WorkloadsRead: facts.WorkloadsRead, Unread: facts.Unread, Admission: facts.Admission,
 		Exception: policy.ExceptionFor(namespace.Name, now),
 	}
-	subject := slices.DeleteFunc(slices.Clone(facts.Workloads), func(w podsecurity.Workload) bool {
-		return slices.Contains(facts.Admission.ExemptClasses, w.RuntimeClass())
-	})
-	live := slices.DeleteFunc(slices.Clone(subject), func(w podsecurity.Workload) bool { return w.Ended != 0 })
-	s.pods = slices.DeleteFunc(slices.Clone(live), func(w podsecurity.Workload) bool { return w.Kind != podsecurity.KindPod })
+	subject := make([]podsecurity.Workload, 0, len(facts.Workloads))
+	live := make([]podsecurity.Workload, 0, len(facts.Workloads))
+	for _, w := range facts.Workloads {
+		isLivePod := w.Ended == 0 && w.Kind == podsecurity.KindPod
+		if slices.Contains(facts.Admission.ExemptClasses, w.RuntimeClass()) {
+			if isLivePod {
+				s.exemptPods = append(s.exemptPods, w)
+			}
+			continue
+		}
+		subject = append(subject, w)
+		if w.Ended == 0 {
+			live = append(live, w)
+		}
+		if isLivePod {
+			s.pods = append(s.pods, w)
+		}
+	}
 	s.Workloads = podsecurity.WithTopOwners(live)
 
 	switch judge := policy.Judge(server); {
@@ -102,7 +112,8 @@ func NewSituation(policy *Policy, server podsecurity.Server, namespace Namespace
 		}
 	}
 	if namespace.MayOptIn() && facts.Access != nil {
-		s.SyncerVerdict = facts.Access.Verdict(server.JudgeOrLatest(podsecurity.Latest), namespace.ForSCCs(), facts.Local, now)
+		s.SyncerVerdict = facts.Access.Verdict(server.JudgeOrLatest(podsecurity.Latest), namespace.ForSCCs(), facts.Local,
+			now)
 	}
 	s.Refusals = s.stillRefused(facts.Refusals)
 	return s
@@ -135,10 +146,12 @@ func (s *Situation) ExceptionWouldWork() bool {
 	return (policy.Enforces(s.Namespace) || s.Namespace.Ours().Has(key)) && !newPlanner(*s).leftToOthers(key, "")
 }
 
-// Outcome is the level that the namespace comes out at. That is the plan's, unless OpenShift's syncer has the last word.
+// Outcome is the level that the namespace comes out at. That is the plan's, unless OpenShift's syncer has the last
+// word.
 func (s *Situation) Outcome(plan Plan) podsecurity.Level {
 	for _, conflict := range plan.Conflicts {
-		if conflict.Reason == v1alpha1.ReasonOpenShiftSyncer && podsecurity.Looseness(podsecurity.Level(conflict.Value)) >= 0 {
+		if conflict.Reason == v1alpha1.ReasonOpenShiftSyncer &&
+			podsecurity.Looseness(podsecurity.Level(conflict.Value)) >= 0 {
 			return podsecurity.Level(conflict.Value)
 		}
 	}

@@ -62,7 +62,7 @@ func ReadPolicy(
 	ctx context.Context, reader client.Reader, known *v1alpha1.TLSProfilePolicy,
 ) (*v1alpha1.TLSProfilePolicy, error) {
 	var list v1alpha1.TLSProfilePolicyList
-	if err := (patientReader{reader}).List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
+	if err := reader.List(ctx, &list, client.MatchingFields{"metadata.name": known.Name}); err != nil {
 		return nil, kube.ListError(tlsPoliciesResource, err)
 	}
 	if len(list.Items) == 0 || list.Items[0].UID != known.UID {
@@ -75,7 +75,7 @@ func ReadPolicy(
 // old copy can reboot a pool. It fails only if the policies cannot be read; where their CRD is missing, there are none.
 // Other failures are in the result, since they stop only the plans that depend on them.
 func Read(ctx context.Context, reader client.Reader) (*tlsprofile.Cluster, error) {
-	return read(ctx, patientReader{reader}, false)
+	return read(ctx, reader, false)
 }
 
 // read gets the MachineConfigs, which are large, only of the pools that concern a policy, unless everyPool is set.
@@ -133,7 +133,7 @@ func readPoolsAndConfigs(ctx context.Context, reader client.Reader, cluster *tls
 func CheckCRD(ctx context.Context, reader client.Reader, name string) error {
 	var crd metav1.PartialObjectMetadata
 	crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
-	err := patientReader{reader}.Get(ctx, client.ObjectKey{Name: name}, &crd)
+	err := reader.Get(ctx, client.ObjectKey{Name: name}, &crd)
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading the CRD %s: %w", name, err)
 	}
@@ -146,7 +146,7 @@ func CheckCRD(ctx context.Context, reader client.Reader, name string) error {
 // ReadIfServed is Read for a command: it reads the nodes too where a plan needs them, and fails if the pools cannot be
 // read. A cluster with no Machine Config Operator has none.
 func ReadIfServed(ctx context.Context, reader client.WithWatch) (*tlsprofile.Cluster, error) {
-	cluster, err := read(ctx, patientReader{reader}, true)
+	cluster, err := read(ctx, reader, true)
 	if err != nil {
 		return nil, err
 	}

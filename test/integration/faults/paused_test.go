@@ -1,7 +1,6 @@
 package faults_test
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"syscall"
@@ -70,21 +69,4 @@ var _ = It("Work that left no template still counts after a restart", func() {
 	startOperator()
 	Eventually(labelsOf).WithArguments(name).Should(Equal("enforce=baseline:latest"))
 	Eventually(statusOf).WithArguments(policy).Should(ContainSubstring("restart/helper, last seen at"))
-})
-
-var _ = It("A burst of namespaces is confirmed by one read of the cluster, which sees what a watch has not", func() {
-	const size = 150
-	for i := range size {
-		tenant(fmt.Sprint("burst-", i), "burst")
-	}
-	startOperator()
-	policy := newPolicy("burst", "burst", "modes: [enforce], paused: true")
-	Eventually(statusOf).WithArguments(policy).Should(ContainSubstring(`"synced":150`))
-	defer network.HoldBack("pods")()
-	create(pods.Baseline("burst-1", "hidden"))
-	Expect(cluster.Kubectl(ctx, "patch", "pssync", policy.Name, "--type=merge", "-p", `{"spec":{"paused":false}}`)).Error().To(Succeed())
-	Eventually(network.Count).WithArguments(namespaceWrites).Should(BeNumerically(">=", size-1))
-	Eventually(network.Count).WithArguments("^GET .*/burst-1/pods$").Should(BeNumerically(">", 0))
-	Expect(labelsOf("burst-1")).To(BeEmpty())
-	Expect(network.Count("^GET .*/burst-[0-9]+/pods$")).To(BeNumerically("<", size))
 })

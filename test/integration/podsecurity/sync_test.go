@@ -10,6 +10,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/test/scenery"
+	"github.com/posture-operator/posture/test/suite"
 )
 
 var _ = Describe("Syncing from SCCs", func() {
@@ -113,8 +114,9 @@ var _ = Describe("Syncing from SCCs", func() {
 		Expect(shop.writes()).To(Equal(1))
 		p.edit("modes: [warn]")
 		Eventually(shop.labels).Should(Equal("warn=restricted:latest"))
-		Eventually(shop.events).Should(ConsistOf(
-			HaveSuffix("set enforce to restricted: no SCC of its accounts needs more than restricted."), HaveSuffix("removed enforce=restricted: not in its spec.modes.")))
+		Eventually(shop.events).Should(ConsistOf(HaveSuffix("removed enforce=restricted: not in its spec.modes.")))
+		Eventually(suite.Events).WithArguments(ctx, cluster.Client, p.Name).Should(ContainElement(
+			ContainSubstring("Set enforce for the first time in 1 namespace: " + shop.name())))
 		remove(p.PodSecurityPolicySync)
 		Consistently(shop.labels).Should(Equal("warn=restricted:latest"))
 		Expect(shop.writes()).To(Equal(2))

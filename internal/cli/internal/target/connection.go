@@ -115,7 +115,7 @@ func (c *Connection) connect(ctx context.Context) (*Cluster, error) {
 	if reached.Namespace, _, err = kubeconfig.Namespace(); err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	if reached.Discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
+	if reached.Discovery, err = discovery.NewDiscoveryClientForConfig(kube.RetryingReads(config)); err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	if reached.Version, err = reached.Discovery.ServerVersionWithContext(ctx); err != nil {

@@ -1,0 +1,120 @@
+package dryrun
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
+)
+
+const (
+	// answerLifetime is how long an answer about the API server's configuration is used. That changes only with a
+	// restart.
+	answerLifetime = 10 * time.Minute
+	// guessLifetime is how long it is before a default that could not be told is asked for again.
+	guessLifetime = 5 * time.Second
+)
+
+// Answers asks the API server a plan's questions, and keeps what it says. It is safe for concurrent use.
+type Answers struct {
+	server server
+	// askingDefault lets one caller ask for the default, while the others wait for that answer.
+	askingDefault sync.Mutex
+
+	mu           sync.Mutex
+	level        podsecurity.Level
+	known        bool
+	levelExpires time.Time
+	// exemptClasses has when each runtime class was last seen to be exempt.
+	exemptClasses map[string]time.Time
+	namespaces    map[string]namespaceAnswers
+}
+
+type namespaceAnswers struct {
+	// exemptions is the last question about them, which was asked at askedAt.
+	exemptions *plan.Exemptions
+	askedAt    time.Time
+	exempt     bool
+}
+
+// New returns Answers that know nothing yet.
+func New(core corev1client.CoreV1Interface) *Answers {
+	return &Answers{
+		server: server{core}, exemptClasses: map[string]time.Time{}, namespaces: map[string]namespaceAnswers{},
+	}
+}
+
+// About returns what is known of a namespace's admission. It sends no request.
+func (a *Answers) About(namespace string) plan.Admission {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	own := a.namespaces[namespace]
+	admission := plan.Admission{
+		ExemptNamespace: own.exempt,
+		ExemptClasses:   slices.Collect(maps.Keys(a.exemptClasses)),
+		Exemptions:      own.exemptions,
+		Outdated:        time.Since(own.askedAt) > answerLifetime,
+	}
+	if time.Now().Before(a.levelExpires) {
+		admission.Default, admission.DefaultKnown = a.level, a.known
+	}
+	return admission
+}
+
+// Ask answers a question about a namespace. What the API server does not tell is noted as that.
+func (a *Answers) Ask(ctx context.Context, namespace string, question plan.Question) {
+	if question.Exemptions != nil {
+		a.askExemptions(ctx, namespace, question.Exemptions)
+	}
+	if question.Default {
+		a.askDefault(ctx, namespace)
+	}
+}
+
+// Forget is for a namespace that is gone.
+func (a *Answers) Forget(namespace string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.namespaces, namespace)
+}
+
+func (a *Answers) askExemptions(ctx context.Context, namespace string, question *plan.Exemptions) {
+	exempt, classes := a.server.exemptions(ctx, namespace, question)
+	now := time.Now()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, class := range classes {
+		a.exemptClasses[class] = now
+	}
+	// A class stays exempt until a namespace that has it is asked again, and no longer shows that.
+	for _, class := range question.Classes {
+		if now.Sub(a.exemptClasses[class]) > answerLifetime {
+			delete(a.exemptClasses, class)
+		}
+	}
+	own := a.namespaces[namespace]
+	own.exemptions, own.askedAt, own.exempt = &plan.Exemptions{Classes: question.Classes}, now, exempt
+	a.namespaces[namespace] = own
+}
+
+func (a *Answers) askDefault(ctx context.Context, namespace string) {
+	a.askingDefault.Lock()
+	defer a.askingDefault.Unlock()
+	if a.About(namespace).Default != "" {
+		return
+	}
+	level, known := a.server.defaultLevel(ctx, namespace)
+	lifetime := guessLifetime
+	if known {
+		lifetime = answerLifetime
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.level, a.known, a.levelExpires = level, known, time.Now().Add(lifetime)
+}

@@ -1,0 +1,234 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"sync/atomic"
+
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/podsecurity/dryrun"
+	"github.com/posture-operator/posture/internal/podsecurity/plan"
+)
+
+// Listener hears when a Cluster has news. Its functions must not block.
+type Listener struct {
+	// Namespace is told of one namespace, or with "" of all.
+	Namespace func(name string)
+	// Health is told when a feed has been filled or has failed.
+	Health func()
+}
+
+// Cluster is the operator's one copy of all that decides Pod Security labels. Watches keep it current. Before a write
+// that could do harm, it lists what that write rests on into itself again.
+type Cluster struct {
+	hub      *feed.Hub
+	api      kubernetes.Interface
+	listener Listener
+
+	policies   *policyFeeds
+	namespaces *feed.Feed[*plan.Namespace]
+	access     *LiveSCCAccess
+	operators  *feed.Feed[string]
+	refusals   *feed.Feed[plan.Refusal]
+	workloads  atomic.Pointer[Workloads]
+	kinds      servedKinds
+	answers    *dryrun.Answers
+
+	rules   atomic.Pointer[rulesInForce]
+	changes changeLog
+	// skipped says that a namespace was not judged because the rules were outdated.
+	skipped atomic.Bool
+	relists *relister
+	asks    *asker
+}
+
+// NewCluster follows only the policies, until Refresh finds that they need more.
+func NewCluster(live client.WithWatch, api kubernetes.Interface, hub *feed.Hub, listener Listener) *Cluster {
+	c := &Cluster{
+		hub:        hub,
+		api:        api,
+		listener:   listener,
+		policies:   newPolicyFeeds(live),
+		namespaces: NewNamespaces(live),
+		operators:  NewOperatorNamespaces(live),
+		refusals:   NewRefusals(live),
+		answers:    dryrun.New(api.CoreV1()),
+	}
+	c.access = NewLiveSCCAccess(live, c.changed)
+	c.workloads.Store(NewWorkloads(live))
+	c.relists = newRelister(c.relist, c.burstSize, listener.Namespace)
+	c.asks = newAsker(c.answers.Ask, listener.Namespace)
+	c.listen()
+	return c
+}
+
+// Start makes the lists and the dry runs that are asked for, until ctx ends.
+func (c *Cluster) Start(ctx context.Context) error {
+	return feed.InParallel(ctx, c.relists.run, c.asks.run)
+}
+
+// World returns what is known of a namespace, and hands over the changes that have been heard of since the last call.
+// It returns false while no namespace can be judged. They are all woken when that ends.
+func (c *Cluster) World(ctx context.Context, name string) (plan.World, bool) {
+	world, ready := c.Peek(ctx, name)
+	if !ready {
+		return world, false
+	}
+	world.ChangedAt, world.Deleted = c.changes.take(name)
+	if world.Namespace == nil {
+		c.answers.Forget(name)
+	}
+	return world, true
+}
+
+// Peek is World for a reader that writes no label, and so leaves the changes where they are.
+func (c *Cluster) Peek(ctx context.Context, name string) (plan.World, bool) {
+	world := plan.World{Listed: c.listed(name)}
+	rules := c.rules.Load()
+	if rules == nil || !c.policies.have(rules.versions) {
+		c.skipped.Store(true)
+		return world, false
+	}
+	if c.namespaces.Err() != nil {
+		return world, false
+	}
+	world.Rules = rules.Rules
+	world.Namespace, _ = c.namespaces.Get("", name)
+	if world.Namespace != nil {
+		world.Read(c.holdsOperator(name), func(policy *plan.Policy) plan.Facts {
+			return c.factsFor(ctx, policy, world.Namespace)
+		})
+	}
+	// The second look tells a feed that was emptied meanwhile from a namespace that is gone.
+	return world, c.namespaces.Err() == nil
+}
+
+func (c *Cluster) holdsOperator(namespace string) bool {
+	return c.operators.Len(namespace) > 0 && c.operators.Err() == nil
+}
+
+func (c *Cluster) factsFor(ctx context.Context, policy *plan.Policy, namespace *plan.Namespace) plan.Facts {
+	facts := plan.Facts{Admission: c.answers.About(namespace.Name)}
+	if policy.ReadsWorkloads() {
+		c.readWorkloads(&facts, policy, namespace.Name)
+	}
+	byWorkloads := policy.Source == v1alpha1.SourceWorkloads
+	if !policy.ReadsSCCs() || byWorkloads && !namespace.MayOptIn() {
+		return facts
+	}
+	access, local, err := c.access.Read(ctx, namespace.Name)
+	switch {
+	case err == nil:
+		facts.Access, facts.Local = access, local
+	case byWorkloads && errors.Is(err, kube.ErrAPIMissing): // With no SCCs there is no syncer to wake by an opt-in.
+	default:
+		facts.GrantsErr = err
+		facts.GrantsAwaited = errors.Is(err, feed.ErrLoading) || !byWorkloads && c.access.Feeds().Err() != nil
+	}
+	return facts
+}
+
+// readWorkloads reads none while any kind is loading, or if one of Kubernetes's own cannot be read.
+func (c *Cluster) readWorkloads(into *plan.Facts, policy *plan.Policy, namespace string) {
+	from, custom := c.workloads.Load(), policy.Kinds()
+	err := from.Err(custom)
+	if err == nil {
+		into.Refusals = c.refusals.In(namespace)
+		if len(into.Refusals) > 0 {
+			into.Workloads, into.Unread = from.In(namespace, custom)
+		} else {
+			into.Workloads, into.Unread = from.Folded(namespace, custom)
+		}
+		for _, kind := range from.Unreadable(custom) {
+			into.Unread = append(into.Unread, kind.Advice())
+		}
+		err = from.Err(custom) // The second look is for a feed that was emptied as it was read.
+	}
+	if err != nil {
+		*into = plan.Facts{Admission: into.Admission, WorkloadsLoading: errors.Is(err, feed.ErrLoading)}
+		return
+	}
+	into.WorkloadsRead = true
+}
+
+// WriteNamespace sends a change to a namespace. send returns the namespace as it is then stored, which the next World
+// shows and which wakes nothing.
+func (c *Cluster) WriteNamespace(name string, send func() (client.Object, error)) (*plan.Namespace, error) {
+	stored, err := c.namespaces.Write(client.ObjectKey{Name: name}, send)
+	if stored == nil {
+		return nil, err
+	}
+	return *stored, err
+}
+
+// Ask has the API server asked a question in the background, and wakes the namespace when it has answered.
+func (c *Cluster) Ask(name string, question plan.Question) {
+	if !question.IsEmpty() {
+		c.asks.request(name, question)
+	}
+}
+
+// Names returns the names of all namespaces, in no order.
+func (c *Cluster) Names() []string {
+	names := make([]string, 0, c.namespaces.Len(""))
+	for namespace := range c.namespaces.Each("") {
+		names = append(names, namespace.Name)
+	}
+	return names
+}
+
+// Concerned yields the names of the namespaces in which a policy has anything to do or say.
+func (c *Cluster) Concerned(policy *plan.Policy) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for namespace := range c.namespaces.Each("") {
+			holdsOperator := policy.OptInOperatorNamespaces && c.holdsOperator(namespace.Name)
+			if policy.Concerns(namespace, holdsOperator) && !yield(namespace.Name) {
+				return
+			}
+		}
+	}
+}
+
+// Err is nil if the facts that a policy's levels come from can be trusted.
+func (c *Cluster) Err(policy *plan.Policy) error {
+	var err error
+	switch {
+	case policy.HandBack:
+	case policy.Source == v1alpha1.SourceWorkloads:
+		err = c.workloads.Load().Err(policy.Kinds())
+	default:
+		err = c.access.Feeds().Err()
+	}
+	if err != nil {
+		return err
+	}
+	return c.namespaces.Err()
+}
+
+// PartialErr tells of a feed that stops only a part of what a policy does.
+func (c *Cluster) PartialErr(policy *plan.Policy) error {
+	if !policy.ReadsWorkloads() {
+		return nil
+	}
+	workloads := c.workloads.Load()
+	if err := workloads.Err(policy.Kinds()); err != nil {
+		return fmt.Errorf("enforce is not tightened: %w", err)
+	}
+	if unreadable := workloads.Unreadable(policy.Kinds()); len(unreadable) > 0 {
+		return HiddenWorkloadsError(unreadable)
+	}
+	if err := c.operators.Err(); err != nil && policy.OptInOperatorNamespaces {
+		return fmt.Errorf("labels are synced, but no namespace is opted in: %w", err)
+	}
+	if err := c.refusals.Err(); err != nil {
+		return fmt.Errorf("labels are synced, but refused pods cannot be seen: %w", err)
+	}
+	return nil
+}

@@ -104,12 +104,17 @@ fmt: ## Format the source.
 TEST_FLAGS := -ldflags '-s -w' $(if $(RACE),-race)
 TEST_BIN := $(CURDIR)/bin/test$(if $(RACE),-race)/posture
 PACKAGES ?= ./...
+# The API servers between which test/integration/upgrade upgrades.
+UPGRADE_VERSIONS := 1.33.4 1.34.3
 
 # The suites mostly wait on their control planes, so more of them run at once than there are cores.
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
 test: ## Run the unit tests and the integration suites. RACE=1 adds the race detector.
 	@$(NEED) $(CONTROL_PLANE) helm prometheus openssl
+	@for version in $(UPGRADE_VERSIONS); do \
+		KUBEBUILDER_ASSETS= KUBERNETES_VERSION=$$version TOOLS=$(TOOLS)/$$version $(NEED) kube-apiserver; \
+	done
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
 	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 20m $(PACKAGES)
 

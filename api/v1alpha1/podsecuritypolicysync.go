@@ -15,7 +15,8 @@ const ReceiptLabel = "posture-operator.io/receipt"
 const (
 	// RecordAnnotation is where posture notes which labels it wrote, when and why enforce last changed, and recent work.
 	RecordAnnotation = "posture-operator.io/pod-security"
-	// ForgetAnnotation is set by users to a time. Work that had ended by then no longer counts.
+	// ForgetAnnotation is set by users to a time. Work that had ended by then no longer counts, and no pod is
+	// awaited of an object that was made by then.
 	ForgetAnnotation = "posture-operator.io/forget-work-until"
 )
 
@@ -132,7 +133,8 @@ type PodSecurityPolicySyncSpec struct {
 	// +optional
 	Modes []PodSecurityMode `json:"modes,omitempty"`
 
-	// Version of the standards to judge by and to write: latest, which is the server's version, or v1.24 and so on.
+	// Version of the standards to judge by and to write: v1.24 and so on, or latest. With latest, enforce is pinned to
+	// the server's version, and follows an upgrade once the workloads pass.
 	// +kubebuilder:default=latest
 	// +kubebuilder:validation:MaxLength=8
 	// +kubebuilder:validation:XValidation:rule="self.matches('^(latest|v1[.](0|[1-9][0-9]{0,2}))$')",message="must be latest, or a minor version such as v1.34"
@@ -142,6 +144,19 @@ type PodSecurityPolicySyncSpec struct {
 	// Loosest caps the level that is written. It is privileged by default for SCC; Workloads must state it.
 	// +optional
 	Loosest PodSecurityLevel `json:"loosest,omitempty"`
+
+	// Strictest is the strictest level that enforce is set to. A label that is stricter already stays, and audit and
+	// warn are not capped.
+	// +optional
+	Strictest PodSecurityLevel `json:"strictest,omitempty"`
+
+	// RollbackWindow is how long the revision that a rollback returns to still holds a tightening. 0s turns it off.
+	// +kubebuilder:default="24h"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=24
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self) <= duration('87600h')",message="must be a duration of at most 87600h, such as 0s, 90m or 24h"
+	// +optional
+	RollbackWindow *metav1.Duration `json:"rollbackWindow,omitempty"`
 
 	// SettleTime is how long a level must stand before it is enforced, for Workloads only. At least 1s.
 	// +kubebuilder:default="10m"
@@ -175,8 +190,8 @@ type PodSecurityPolicySyncSpec struct {
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 
-	// WorkloadKinds are more kinds that hold pod templates, beside the well-known ones. The operator needs list and
-	// watch on each.
+	// WorkloadKinds are more kinds that pass their pod templates on as they are, beside the well-known ones. The
+	// operator needs list and watch on each.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=map
 	// +listMapKey=group

@@ -22,6 +22,10 @@ const (
 	ReasonUnreadable       = "Unreadable"
 	ReasonTakingOver       = "TakingOver"
 	ReasonLeftBehind       = "LeftBehind"
+	ReasonRollbackWindow   = "RollbackWindow"
+	ReasonNextPodFails     = "NextPodFails"
+	ReasonNoSCCAdmits      = "NoSCCAdmits"
+	ReasonHooksNotSeen     = "HooksNotSeen"
 	ReasonRecentWork       = "RecentWork"
 	ReasonPodsRefused      = "PodsRefused"
 	ReasonRunningPodFails  = "RunningPodFails"
@@ -98,7 +102,7 @@ type PodSecurityPolicySyncStatus struct {
 	// Refusing lists the namespaces where Pod Security is refusing the pods of a controller.
 	// +optional
 	Refusing *NamespaceFindings `json:"refusing,omitempty"`
-	// AtRisk lists the namespaces where a running pod fails the enforce label, so that its replacement would be refused.
+	// AtRisk lists the namespaces where the replacement of a pod would be refused.
 	// +optional
 	AtRisk *NamespaceFindings `json:"atRisk,omitempty"`
 	// Exceptions lists the namespaces that have an exception, those that are overdue or end soon first.
@@ -113,6 +117,12 @@ type PodSecurityPolicySyncStatus struct {
 	// Capped lists the namespaces that need a looser level than spec.loosest, with what asks for it.
 	// +optional
 	Capped *NamespaceFindings `json:"capped,omitempty"`
+	// Unadmitted lists the namespaces with a template that no SCC of its account admits.
+	// +optional
+	Unadmitted *NamespaceFindings `json:"unadmitted,omitempty"`
+	// Unseen lists the namespaces whose Helm releases the operator may not read, so that it has not seen their hooks.
+	// +optional
+	Unseen *NamespaceFindings `json:"unseen,omitempty"`
 	// Conflicting lists the namespaces where another field manager keeps a label, and names it.
 	// +optional
 	Conflicting *NamespaceFindings `json:"conflicting,omitempty"`

@@ -6,7 +6,7 @@ package v1alpha1
 
 import (
 	configv1 "github.com/openshift/api/config/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1"
+	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -397,6 +397,11 @@ func (in *PodSecurityPolicySyncSpec) DeepCopyInto(out *PodSecurityPolicySyncSpec
 		*out = make([]PodSecurityMode, len(*in))
 		copy(*out, *in)
 	}
+	if in.RollbackWindow != nil {
+		in, out := &in.RollbackWindow, &out.RollbackWindow
+		*out = new(v1.Duration)
+		**out = **in
+	}
 	if in.SettleTime != nil {
 		in, out := &in.SettleTime, &out.SettleTime
 		*out = new(v1.Duration)
@@ -477,6 +482,16 @@ func (in *PodSecurityPolicySyncStatus) DeepCopyInto(out *PodSecurityPolicySyncSt
 	}
 	if in.Capped != nil {
 		in, out := &in.Capped, &out.Capped
+		*out = new(NamespaceFindings)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Unadmitted != nil {
+		in, out := &in.Unadmitted, &out.Unadmitted
+		*out = new(NamespaceFindings)
+		(*in).DeepCopyInto(*out)
+	}
+	if in.Unseen != nil {
+		in, out := &in.Unseen, &out.Unseen
 		*out = new(NamespaceFindings)
 		(*in).DeepCopyInto(*out)
 	}

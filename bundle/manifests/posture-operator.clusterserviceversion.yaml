@@ -195,6 +195,12 @@ spec:
         path: reports
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: RollbackWindow is how long the revision that a rollback returns
+          to still holds a tightening. 0s turns it off.
+        displayName: Rollback Window
+        path: rollbackWindow
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: SettleTime is how long a level must stand before it is enforced,
           for Workloads only. At least 1s.
         displayName: Settle Time
@@ -209,6 +215,14 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:select:SCC
         - urn:alm:descriptor:com.tectonic.ui:select:Workloads
+      - description: Strictest is the strictest level that enforce is set to. A label
+          that is stricter already stays, and audit and warn are not capped.
+        displayName: Strictest
+        path: strictest
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:restricted
+        - urn:alm:descriptor:com.tectonic.ui:select:baseline
+        - urn:alm:descriptor:com.tectonic.ui:select:privileged
       - description: Tighten is WhenPodsPass, which holds the enforce label while
           a workload would fail the new one; Stepwise, which meanwhile enforces baseline
           if everything passes that; or Always.
@@ -218,8 +232,9 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:select:WhenPodsPass
         - urn:alm:descriptor:com.tectonic.ui:select:Always
         - urn:alm:descriptor:com.tectonic.ui:select:Stepwise
-      - description: 'Version of the standards to judge by and to write: latest, which
-          is the server''s version, or v1.24 and so on.'
+      - description: 'Version of the standards to judge by and to write: v1.24 and
+          so on, or latest. With latest, enforce is pinned to the server''s version,
+          and follows an upgrade once the workloads pass.'
         displayName: Version
         path: version
         x-descriptors:
@@ -232,8 +247,9 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:select:restricted
         - urn:alm:descriptor:com.tectonic.ui:select:baseline
         - urn:alm:descriptor:com.tectonic.ui:select:privileged
-      - description: WorkloadKinds are more kinds that hold pod templates, beside
-          the well-known ones. The operator needs list and watch on each.
+      - description: WorkloadKinds are more kinds that pass their pod templates on
+          as they are, beside the well-known ones. The operator needs list and watch
+          on each.
         displayName: Workload Kinds
         path: workloadKinds
       statusDescriptors:
@@ -700,8 +716,32 @@ spec:
           - list
           - watch
         - apiGroups:
+          - acid.zalan.do
+          resources:
+          - postgresqls
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - actions.github.com
+          resources:
+          - autoscalingrunnersets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - actions.summerwind.dev
+          resources:
+          - runnerdeployments
+          - runnersets
+          verbs:
+          - list
+          - watch
+        - apiGroups:
           - admissionregistration.k8s.io
           resources:
+          - mutatingadmissionpolicies
+          - mutatingadmissionpolicybindings
           - mutatingwebhookconfigurations
           verbs:
           - list
@@ -773,6 +813,13 @@ spec:
         - apiGroups:
           - apps
           resources:
+          - controllerrevisions
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - apps
+          resources:
           - daemonsets
           - deployments
           - replicasets
@@ -789,6 +836,7 @@ spec:
           - clonesets
           - daemonsets
           - statefulsets
+          - uniteddeployments
           verbs:
           - list
           - watch
@@ -802,7 +850,10 @@ spec:
         - apiGroups:
           - argoproj.io
           resources:
+          - cronworkflows
           - rollouts
+          - workflows
+          - workflowtemplates
           verbs:
           - list
           - watch
@@ -858,6 +909,14 @@ spec:
           - list
           - watch
         - apiGroups:
+          - k8s.mariadb.com
+          resources:
+          - backups
+          - sqljobs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
           - keda.sh
           resources:
           - scaledjobs
@@ -874,6 +933,13 @@ spec:
           - pytorchjobs
           - tfjobs
           - xgboostjobs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - kubevirt.io
+          resources:
+          - virtualmachines
           verbs:
           - list
           - watch
@@ -927,6 +993,27 @@ spec:
           - list
           - watch
         - apiGroups:
+          - pgv2.percona.com
+          resources:
+          - perconapgclusters
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - postgres-operator.crunchydata.com
+          resources:
+          - postgresclusters
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - postgresql.cnpg.io
+          resources:
+          - clusters
+          verbs:
+          - list
+          - watch
+        - apiGroups:
           - posture-operator.io
           resources:
           - podsecuritypolicysyncs
@@ -943,6 +1030,20 @@ spec:
           - usergroupresolutions/status
           verbs:
           - update
+        - apiGroups:
+          - psmdb.percona.com
+          resources:
+          - perconaservermongodbs
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - pxc.percona.com
+          resources:
+          - perconaxtradbclusters
+          verbs:
+          - list
+          - watch
         - apiGroups:
           - ray.io
           resources:
@@ -973,7 +1074,43 @@ spec:
           - serving.knative.dev
           resources:
           - configurations
+          - revisions
           - services
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - serving.kserve.io
+          resources:
+          - inferenceservices
+          - servingruntimes
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - sparkoperator.k8s.io
+          resources:
+          - scheduledsparkapplications
+          - sparkapplications
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - tekton.dev
+          resources:
+          - pipelineruns
+          - pipelines
+          - stepactions
+          - taskruns
+          - tasks
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - trainer.kubeflow.org
+          resources:
+          - trainingruntimes
+          - trainjobs
           verbs:
           - list
           - watch
@@ -981,6 +1118,14 @@ spec:
           - user.openshift.io
           resources:
           - groups
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - volsync.backube
+          resources:
+          - replicationdestinations
+          - replicationsources
           verbs:
           - list
           - watch

@@ -41,8 +41,32 @@ rules:
   - list
   - watch
 - apiGroups:
+  - acid.zalan.do
+  resources:
+  - postgresqls
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - actions.github.com
+  resources:
+  - autoscalingrunnersets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - actions.summerwind.dev
+  resources:
+  - runnerdeployments
+  - runnersets
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - admissionregistration.k8s.io
   resources:
+  - mutatingadmissionpolicies
+  - mutatingadmissionpolicybindings
   - mutatingwebhookconfigurations
   verbs:
   - list
@@ -114,6 +138,13 @@ rules:
 - apiGroups:
   - apps
   resources:
+  - controllerrevisions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apps
+  resources:
   - daemonsets
   - deployments
   - replicasets
@@ -130,6 +161,7 @@ rules:
   - clonesets
   - daemonsets
   - statefulsets
+  - uniteddeployments
   verbs:
   - list
   - watch
@@ -143,7 +175,10 @@ rules:
 - apiGroups:
   - argoproj.io
   resources:
+  - cronworkflows
   - rollouts
+  - workflows
+  - workflowtemplates
   verbs:
   - list
   - watch
@@ -199,6 +234,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - k8s.mariadb.com
+  resources:
+  - backups
+  - sqljobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - keda.sh
   resources:
   - scaledjobs
@@ -215,6 +258,13 @@ rules:
   - pytorchjobs
   - tfjobs
   - xgboostjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kubevirt.io
+  resources:
+  - virtualmachines
   verbs:
   - list
   - watch
@@ -268,6 +318,27 @@ rules:
   - list
   - watch
 - apiGroups:
+  - pgv2.percona.com
+  resources:
+  - perconapgclusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - postgres-operator.crunchydata.com
+  resources:
+  - postgresclusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - postgresql.cnpg.io
+  resources:
+  - clusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - posture-operator.io
   resources:
   - podsecuritypolicysyncs
@@ -284,6 +355,20 @@ rules:
   - usergroupresolutions/status
   verbs:
   - update
+- apiGroups:
+  - psmdb.percona.com
+  resources:
+  - perconaservermongodbs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - pxc.percona.com
+  resources:
+  - perconaxtradbclusters
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ray.io
   resources:
@@ -314,7 +399,43 @@ rules:
   - serving.knative.dev
   resources:
   - configurations
+  - revisions
   - services
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - serving.kserve.io
+  resources:
+  - inferenceservices
+  - servingruntimes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - sparkoperator.k8s.io
+  resources:
+  - scheduledsparkapplications
+  - sparkapplications
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - tekton.dev
+  resources:
+  - pipelineruns
+  - pipelines
+  - stepactions
+  - taskruns
+  - tasks
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainingruntimes
+  - trainjobs
   verbs:
   - list
   - watch
@@ -322,6 +443,14 @@ rules:
   - user.openshift.io
   resources:
   - groups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - volsync.backube
+  resources:
+  - replicationdestinations
+  - replicationsources
   verbs:
   - list
   - watch

@@ -42,7 +42,11 @@ import (
 // Whose pods are being refused:
 // +kubebuilder:rbac:groups="",resources=events,verbs=list;watch
 
-// The API server's default level, and that the pod by which a runtime class was found to be exempt is still there:
+// The revision that a rollback returns to:
+// +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=list;watch
+// What may change a new pod:
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingwebhookconfigurations;mutatingadmissionpolicies;mutatingadmissionpolicybindings,verbs=list;watch
+// What admission makes of a template, in dry runs only, and that a pod of an exempt runtime class is still there:
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;create
 
 const (

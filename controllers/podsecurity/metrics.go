@@ -27,9 +27,7 @@ var (
 type labelMetrics struct{ memory *memoryStore }
 
 func (m labelMetrics) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{namespacesByLevel, namespacesByEnforced, namespacesByFinding, exceptionsByState} {
-		descriptions <- description
-	}
+	prometheus.DescribeByCollect(m, descriptions)
 }
 
 func (m labelMetrics) Collect(samples chan<- prometheus.Metric) {

@@ -60,9 +60,9 @@ func newReport(d *plan.Decision) *openreports.Report {
 	}
 	for _, note := range d.Notes(d.Plan) {
 		switch {
-		case note.List == plan.ListWaiting || note.Reason == v1alpha1.ReasonSettling: // Nothing is wrong there.
+		case note.List == plan.ListWaiting || note.List == plan.ListUnseen || note.Reason == v1alpha1.ReasonSettling: // Nothing is wrong there.
 		case note.List == plan.ListExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue,
-			note.List == plan.ListRemembered, note.List == plan.ListConflicting:
+			note.Reason == v1alpha1.ReasonRollbackWindow, note.List == plan.ListRemembered, note.List == plan.ListConflicting:
 			add(openreports.ReportResult{Rule: note.Reason, Result: "warn", Description: note.Message})
 		default:
 			add(openreports.ReportResult{Rule: note.Reason, Result: "fail", Description: note.Message})
@@ -72,7 +72,7 @@ func newReport(d *plan.Decision) *openreports.Report {
 	for _, finding := range findings {
 		o := finding.Object
 		add(openreports.ReportResult{
-			Rule: string(finding.ID),
+			Rule:        string(finding.ID),
 			Result:      "fail",
 			Description: fmt.Sprintf("%s %s fails %s at %s: %s", o.Kind, o.Name, level, finding.Field, finding.Failure),
 			Subjects: []corev1.ObjectReference{

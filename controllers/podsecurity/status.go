@@ -87,6 +87,10 @@ func (r *reconciler) describe(object *v1alpha1.PodSecurityPolicySync) status.Out
 	for _, kind := range r.cluster.NotServed(policy) {
 		outcome.Message += fmt.Sprintf(" spec.workloadKinds names %s, which this cluster does not serve in namespaces.", kind)
 	}
+	if owners := r.cluster.ForbiddenOwners(); len(owners) > 0 && policy.ReadsWorkloads() {
+		outcome.Message += fmt.Sprintf(" The operator may not list %v, which own pods, so only those with a pod count. "+
+			"Give it list and watch on them.", owners)
+	}
 	return outcome
 }
 

@@ -59,6 +59,17 @@ const Latest = psa.VersionLatest
 // Server is the version of the API server that enforces the labels. The zero value sets no limit.
 type Server struct{ Minor int }
 
+// KnownMinor is the last version of Kubernetes whose standards this release has.
+const KnownMinor = 37
+
+// Pinned is the version label that means what latest does today, as far as that is known.
+func (s Server) Pinned() string {
+	if s.Minor == 0 {
+		return Latest
+	}
+	return psa.MajorMinorVersion(1, min(s.Minor, KnownMinor)).String()
+}
+
 // A Judge applies the standards at one version.
 type Judge struct{ version psa.Version }
 
@@ -85,6 +96,9 @@ func (s Server) JudgeOrLatest(label string) Judge {
 
 // Version is the version that it judges by, such as v1.34.
 func (j Judge) Version() string { return j.version.String() }
+
+// IsKnown is false for a version that may have checks which posture lacks.
+func (j Judge) IsKnown() bool { return j.version.Latest() || j.version.Minor() <= KnownMinor }
 
 // LevelOf is the strictest level that a pod passes.
 func (j Judge) LevelOf(pod *Shape) Level {

@@ -1,6 +1,9 @@
 package podsecurity_test
 
 import (
+	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	. "github.com/posture-operator/posture/internal/podsecurity"
@@ -11,5 +14,12 @@ func TestLatestIsTheServersVersion(t *testing.T) {
 		if judge, err := (Server{Minor: 30}).Judge(label); err != nil || judge.Version() != want {
 			t.Errorf("%s is judged at %s (%v), want %s", label, judge.Version(), err, want)
 		}
+	}
+}
+
+func TestKnownMinorIsThatOfTheChecks(t *testing.T) {
+	requirements, err := os.ReadFile("../../go.mod")
+	if want := fmt.Sprintf("k8s.io/pod-security-admission v0.%d.", KnownMinor); err != nil || !strings.Contains(string(requirements), want) {
+		t.Errorf("go.mod does not require %s (%v)", want, err)
 	}
 }

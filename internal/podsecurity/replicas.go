@@ -11,11 +11,11 @@ type likeness struct {
 	owner                 Ref
 	account, runtimeClass string
 	shape                 *Shape
-	ended                 bool
+	ended, isBuild        bool
 }
 
 func (w Workload) likeness() likeness {
-	return likeness{w.Owner, w.account, w.runtimeClass, w.shape, w.Ended != 0}
+	return likeness{w.Owner, w.account, w.runtimeClass, w.shape, w.Ended != 0, w.IsBuild}
 }
 
 // IsReplicaOf reports whether two running pods are so alike that a plan is the same with one of them as with both.

@@ -75,10 +75,10 @@ func TestWhatCountsAsAWorkload(t *testing.T) {
 		{"a pending pod", &corev1.Pod{}, "counts"},
 		{"a pod that succeeded", &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodSucceeded}}, "ended"},
 		{"a pod that failed", &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodFailed}}, "ended"},
-		{"a build pod", &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"openshift.io/build.name": "b"}}}, "left out"},
+		{"a pod with the label of a build, which only OpenShift exempts", &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"openshift.io/build.name": "b"}}}, "counts"},
 		{"a Deployment at zero", &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: none}}, "counts"},
 		{"a ReplicaSet of its own at zero", &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: none}}, "counts"},
-		{"a Deployment's old revision", &appsv1.ReplicaSet{ObjectMeta: revision, Spec: appsv1.ReplicaSetSpec{Replicas: none}}, "left out"},
+		{"a Deployment's old revision", &appsv1.ReplicaSet{ObjectMeta: revision, Spec: appsv1.ReplicaSetSpec{Replicas: none}}, "idle"},
 		{"a revision that still runs", &appsv1.ReplicaSet{ObjectMeta: revision}, "counts"},
 		{"a StatefulSet", &appsv1.StatefulSet{}, "counts"},
 		{"a DaemonSet", &appsv1.DaemonSet{}, "counts"},
@@ -91,6 +91,8 @@ func TestWhatCountsAsAWorkload(t *testing.T) {
 		got := "left out"
 		if workload, kept := NewWorkload(c.object); kept && workload.Ended != 0 {
 			got = "ended"
+		} else if workload.Idle {
+			got = "idle"
 		} else if kept {
 			got = "counts"
 		}

@@ -3,6 +3,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ type Options struct {
 	CRDs []CRD
 	// Controllers is kube-controller-manager's --controllers. Empty starts no controller manager.
 	Controllers []string
+	// APIServer is the path of another kube-apiserver than the usual one.
+	APIServer string
 	// APIServerFlags are added to kube-apiserver's.
 	APIServerFlags map[string]string
 }
@@ -113,7 +116,7 @@ func newEnvironment(options Options) (*envtest.Environment, error) {
 		ControlPlaneStartTimeout: 3 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
 		ControlPlane: envtest.ControlPlane{
-			Etcd: &envtest.Etcd{Path: etcd}, APIServer: &envtest.APIServer{Path: apiServer}, KubectlPath: kubectl,
+			Etcd: &envtest.Etcd{Path: etcd}, APIServer: &envtest.APIServer{Path: cmp.Or(options.APIServer, apiServer)}, KubectlPath: kubectl,
 		},
 	}
 	flags := env.ControlPlane.APIServer.Configure()

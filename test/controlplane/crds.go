@@ -58,6 +58,9 @@ const (
 	keda               = "github.com/kedacore/keda/v2@v2.17.2"
 	kubeflow           = "github.com/kubeflow/training-operator@v1.9.4"
 	argoRollouts       = "github.com/argoproj/argo-rollouts@v1.8.3"
+	argoWorkflows      = "github.com/argoproj/argo-workflows/v3@v3.7.2"
+	knative            = "knative.dev/serving@v0.46.0"
+	actionsRunners     = "github.com/actions/actions-runner-controller@v0.27.6"
 	prometheusOperator = "github.com/prometheus-operator/prometheus-operator@v0.85.0"
 )
 
@@ -74,6 +77,14 @@ var (
 		{"pytorchjobs.kubeflow.org", kubeflow, "manifests/base/crds/kubeflow.org_pytorchjobs.yaml"},
 		{"rollouts.argoproj.io", argoRollouts, "manifests/crds/rollout-crd.yaml"},
 	}
+	// IdleKinds are well-known kinds that make pods, and may be stored while none runs.
+	IdleKinds = []CRD{
+		{"cronworkflows.argoproj.io", argoWorkflows, "manifests/base/crds/minimal/argoproj.io_cronworkflows.yaml"},
+		{"revisions.serving.knative.dev", knative, "config/core/300-resources/revision.yaml"},
+		{"autoscalingrunnersets.actions.github.com", actionsRunners, "config/crd/bases/actions.github.com_autoscalingrunnersets.yaml"},
+	}
+	// AnalysisRuns make pods, and are not a kind that the operator reads by itself.
+	AnalysisRuns = CRD{"analysisruns.argoproj.io", argoRollouts, "manifests/crds/analysis-run-crd.yaml"}
 	// Experiments hold pod templates too, and are not a well-known kind.
 	Experiments = CRD{"experiments.argoproj.io", argoRollouts, "manifests/crds/experiment-crd.yaml"}
 

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
@@ -49,12 +50,18 @@ func ClusterGrant(namespace, account, scc string) *rbacv1.ClusterRoleBinding {
 	}
 }
 
+// ServerVersion is that of the suite's API server, such as v1.34. Labels gives an enforce label at it as "pinned".
+var ServerVersion = "unknown"
+
 // Labels shows a namespace's Pod Security labels, as in "enforce=baseline:v1.24 warn=restricted:latest".
 func Labels(namespace *corev1.Namespace) string {
 	var modes []string
 	for _, mode := range plan.Modes() {
 		levelKey, versionKey := plan.LabelKeys(mode)
 		if level, version := namespace.Labels[levelKey], namespace.Labels[versionKey]; level+version != "" {
+			if version == ServerVersion && mode == v1alpha1.ModeEnforce {
+				version = "pinned"
+			}
 			modes = append(modes, string(mode)+"="+level+":"+version)
 		}
 	}

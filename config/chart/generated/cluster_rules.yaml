@@ -36,8 +36,32 @@
   - list
   - watch
 - apiGroups:
+  - acid.zalan.do
+  resources:
+  - postgresqls
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - actions.github.com
+  resources:
+  - autoscalingrunnersets
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - actions.summerwind.dev
+  resources:
+  - runnerdeployments
+  - runnersets
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - admissionregistration.k8s.io
   resources:
+  - mutatingadmissionpolicies
+  - mutatingadmissionpolicybindings
   - mutatingwebhookconfigurations
   verbs:
   - list
@@ -109,6 +133,13 @@
 - apiGroups:
   - apps
   resources:
+  - controllerrevisions
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - apps
+  resources:
   - daemonsets
   - deployments
   - replicasets
@@ -125,6 +156,7 @@
   - clonesets
   - daemonsets
   - statefulsets
+  - uniteddeployments
   verbs:
   - list
   - watch
@@ -138,7 +170,10 @@
 - apiGroups:
   - argoproj.io
   resources:
+  - cronworkflows
   - rollouts
+  - workflows
+  - workflowtemplates
   verbs:
   - list
   - watch
@@ -194,6 +229,14 @@
   - list
   - watch
 - apiGroups:
+  - k8s.mariadb.com
+  resources:
+  - backups
+  - sqljobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - keda.sh
   resources:
   - scaledjobs
@@ -210,6 +253,13 @@
   - pytorchjobs
   - tfjobs
   - xgboostjobs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - kubevirt.io
+  resources:
+  - virtualmachines
   verbs:
   - list
   - watch
@@ -263,6 +313,27 @@
   - list
   - watch
 - apiGroups:
+  - pgv2.percona.com
+  resources:
+  - perconapgclusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - postgres-operator.crunchydata.com
+  resources:
+  - postgresclusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - postgresql.cnpg.io
+  resources:
+  - clusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - posture-operator.io
   resources:
   - podsecuritypolicysyncs
@@ -279,6 +350,20 @@
   - usergroupresolutions/status
   verbs:
   - update
+- apiGroups:
+  - psmdb.percona.com
+  resources:
+  - perconaservermongodbs
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - pxc.percona.com
+  resources:
+  - perconaxtradbclusters
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ray.io
   resources:
@@ -309,7 +394,43 @@
   - serving.knative.dev
   resources:
   - configurations
+  - revisions
   - services
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - serving.kserve.io
+  resources:
+  - inferenceservices
+  - servingruntimes
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - sparkoperator.k8s.io
+  resources:
+  - scheduledsparkapplications
+  - sparkapplications
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - tekton.dev
+  resources:
+  - pipelineruns
+  - pipelines
+  - stepactions
+  - taskruns
+  - tasks
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainingruntimes
+  - trainjobs
   verbs:
   - list
   - watch
@@ -317,6 +438,14 @@
   - user.openshift.io
   resources:
   - groups
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - volsync.backube
+  resources:
+  - replicationdestinations
+  - replicationsources
   verbs:
   - list
   - watch

@@ -64,6 +64,8 @@ type Kind struct {
 	OneRun bool
 	// RunByOthers says that an object never owns a pod: other objects refer to it, and the pods are theirs.
 	RunByOthers bool
+	// AddsPlainContainers says that all which an Opaque kind's controller adds passes baseline.
+	AddsPlainContainers bool
 	// Writable is where fix may write.
 	Writable Writable
 
@@ -101,9 +103,6 @@ func (k Kind) GroupResource() schema.GroupResource {
 // Watched are the kinds of other projects that are read wherever they are served: those that hold templates, and those
 // that may be stored while none of their pods runs.
 var Watched = withResource(others)
-
-// WellKnown are those of Watched whose objects spell out the specs of their pods.
-var WellKnown = withResource(slices.Concat(templates, amendedTemplates))
 
 // others are the table's rows for all but Kubernetes's own kinds of workload.
 var others = slices.Concat(

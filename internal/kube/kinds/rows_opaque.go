@@ -7,8 +7,8 @@ var amendedTemplates = all(Opaque, []Kind{
 	// Host ports, and a sidecar.
 	{GroupKind: name("agones.dev", "Fleet"), Resource: "fleets", HostPorts: "/spec/template/spec/ports"},
 	// An init container with no security context.
-	{GroupKind: name("kubeflow.org", "MPIJob"), Resource: "mpijobs", OneRun: true},
-	{GroupKind: name("kubeflow.org", "PyTorchJob"), Resource: "pytorchjobs", OneRun: true},
+	{GroupKind: name("kubeflow.org", "MPIJob"), Resource: "mpijobs", OneRun: true, AddsPlainContainers: true},
+	{GroupKind: name("kubeflow.org", "PyTorchJob"), Resource: "pytorchjobs", OneRun: true, AddsPlainContainers: true},
 	// An autoscaler, a job's submitter, and the sidecars in the operator's own settings.
 	{GroupKind: name("ray.io", "RayCluster"), Resource: "rayclusters"},
 	{GroupKind: name("ray.io", "RayJob"), Resource: "rayjobs", OneRun: true},

@@ -89,7 +89,7 @@ func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.
 		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce), Needed: s.Verdict.Level,
 		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict, s.Granted),
 		Labels: labelsOf(*namespace), Exception: s.Exception, Refusals: s.Refusals,
-		Unread:         slices.Concat(i.Unread, facts.Unread),
+		Unread:         slices.Concat(i.Unread, s.Unread),
 		RefusesOwnWork: len(s.Refusals) > 0 || len(s.FailingPresent()) > 0,
 		policy:         policy, situation: s,
 	}

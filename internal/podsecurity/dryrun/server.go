@@ -1,4 +1,5 @@
-// Package dryrun asks the API server what its admission would do, with requests that store nothing.
+// Package dryrun asks the API server what no watch can tell, with requests that store nothing: what admission makes of
+// a template, how Pod Security is configured, and which hooks a Helm release has.
 package dryrun
 
 import (
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -35,7 +37,10 @@ type labelAnswer struct {
 var levelInWarning = regexp.MustCompile(`(?:enforce level "|enforce=)(restricted|baseline):`)
 
 // server sends the dry runs.
-type server struct{ core corev1client.CoreV1Interface }
+type server struct {
+	core corev1client.CoreV1Interface
+	live client.Client
+}
 
 // tryLabel tries an enforce level. With none, the API server's default is what it tries.
 func (s server) tryLabel(ctx context.Context, namespace string, level podsecurity.Level) labelAnswer {
@@ -126,7 +131,7 @@ func (s server) defaultByCanary(ctx context.Context, namespace string) podsecuri
 
 func failsBaseline(pod *corev1.Pod) bool {
 	shape := podsecurity.ShapeOf(&corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
-	return podsecurity.Server{}.JudgeOrLatest(podsecurity.Latest).LevelOf(shape) == podsecurity.Privileged
+	return latest.LevelOf(shape) == podsecurity.Privileged
 }
 
 // canary fails baseline by a field that no SCC governs, so that it reaches Pod Security on OpenShift too. It is a

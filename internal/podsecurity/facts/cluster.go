@@ -29,6 +29,7 @@ type Listener struct {
 // that could do harm, it lists what that write rests on into itself again.
 type Cluster struct {
 	hub      *feed.Hub
+	live     client.Client
 	api      kubernetes.Interface
 	listener Listener
 
@@ -38,6 +39,7 @@ type Cluster struct {
 	operators  *feed.Feed[string]
 	refusals   *feed.Feed[plan.Refusal]
 	workloads  atomic.Pointer[Workloads]
+	mutators   atomic.Pointer[mutatorFeeds]
 	kinds      servedKinds
 	answers    *dryrun.Answers
 
@@ -54,17 +56,19 @@ func NewCluster(live client.WithWatch, api kubernetes.Interface, hub *feed.Hub, 
 	c := &Cluster{
 		hub:        hub,
 		api:        api,
+		live:       live,
 		listener:   listener,
 		policies:   newPolicyFeeds(live),
 		namespaces: NewNamespaces(live),
 		operators:  NewOperatorNamespaces(live),
 		refusals:   NewRefusals(live),
-		answers:    dryrun.New(api.CoreV1()),
+		answers:    dryrun.New(api.CoreV1(), live),
 	}
 	c.access = NewLiveSCCAccess(live, c.changed)
 	c.workloads.Store(NewWorkloads(live))
+	c.mutators.Store(newMutatorFeeds(live))
 	c.relists = newRelister(c.relist, c.burstSize, listener.Namespace)
-	c.asks = newAsker(c.answers.Ask, listener.Namespace)
+	c.asks = newAsker(c.answer, listener.Namespace)
 	c.listen()
 	return c
 }
@@ -115,10 +119,14 @@ func (c *Cluster) holdsOperator(namespace string) bool {
 }
 
 func (c *Cluster) factsFor(ctx context.Context, policy *plan.Policy, namespace *plan.Namespace) plan.Facts {
-	facts := plan.Facts{Admission: c.answers.About(namespace.Name)}
+	var facts plan.Facts
+	var mutators []dryrun.Mutator
 	if policy.ReadsWorkloads() {
-		c.readWorkloads(&facts, policy, namespace.Name)
+		facts = c.readWorkloads(policy, namespace.Name)
+		mutators = c.mutators.Load().in(namespace)
 	}
+	facts.Admission = c.answers.About(namespace, mutators)
+	facts.Admission.HasBuilds = c.Served().HasBuilds()
 	byWorkloads := policy.Source == v1alpha1.SourceWorkloads
 	if !policy.ReadsSCCs() || byWorkloads && !namespace.MayOptIn() {
 		return facts
@@ -136,26 +144,29 @@ func (c *Cluster) factsFor(ctx context.Context, policy *plan.Policy, namespace *
 }
 
 // readWorkloads reads none while any kind is loading, or if one of Kubernetes's own cannot be read.
-func (c *Cluster) readWorkloads(into *plan.Facts, policy *plan.Policy, namespace string) {
+func (c *Cluster) readWorkloads(policy *plan.Policy, namespace string) (facts plan.Facts) {
 	from, custom := c.workloads.Load(), policy.Kinds()
-	err := from.Err(custom)
+	err := c.workloadsErr(from, policy)
 	if err == nil {
-		into.Refusals = c.refusals.In(namespace)
-		if len(into.Refusals) > 0 {
-			into.Workloads, into.Unread = from.In(namespace, custom)
-		} else {
-			into.Workloads, into.Unread = from.Folded(namespace, custom)
-		}
+		facts.Refusals = c.refusals.In(namespace)
+		from.Fill(&facts, namespace, custom, len(facts.Refusals) == 0)
 		for _, kind := range from.Unreadable(custom) {
-			into.Unread = append(into.Unread, kind.Advice())
+			facts.Unread = append(facts.Unread, kind.Advice())
 		}
-		err = from.Err(custom) // The second look is for a feed that was emptied as it was read.
+		err = c.workloadsErr(from, policy) // The second look is for a feed that was emptied as it was read.
 	}
 	if err != nil {
-		*into = plan.Facts{Admission: into.Admission, WorkloadsLoading: errors.Is(err, feed.ErrLoading)}
-		return
+		return plan.Facts{WorkloadsLoading: errors.Is(err, feed.ErrLoading)}
 	}
-	into.WorkloadsRead = true
+	return facts
+}
+
+func (c *Cluster) workloadsErr(workloads *Workloads, policy *plan.Policy) error {
+	err := workloads.Err(policy.Kinds())
+	if loading := c.mutators.Load().group().Err(); err == nil && errors.Is(loading, feed.ErrLoading) {
+		return loading
+	}
+	return err
 }
 
 // WriteNamespace sends a change to a namespace. send returns the namespace as it is then stored, which the next World
@@ -172,6 +183,12 @@ func (c *Cluster) WriteNamespace(name string, send func() (client.Object, error)
 func (c *Cluster) Ask(name string, question plan.Question) {
 	if !question.IsEmpty() {
 		c.asks.request(name, question)
+	}
+}
+
+func (c *Cluster) answer(ctx context.Context, name string, question plan.Question) {
+	if namespace, found := c.namespaces.Get("", name); found {
+		c.answers.Ask(ctx, namespace, c.mutators.Load().in(namespace), question)
 	}
 }
 
@@ -202,7 +219,7 @@ func (c *Cluster) Err(policy *plan.Policy) error {
 	switch {
 	case policy.HandBack:
 	case policy.Source == v1alpha1.SourceWorkloads:
-		err = c.workloads.Load().Err(policy.Kinds())
+		err = c.workloadsErr(c.workloads.Load(), policy)
 	default:
 		err = c.access.Feeds().Err()
 	}
@@ -218,11 +235,14 @@ func (c *Cluster) PartialErr(policy *plan.Policy) error {
 		return nil
 	}
 	workloads := c.workloads.Load()
-	if err := workloads.Err(policy.Kinds()); err != nil {
+	if err := c.workloadsErr(workloads, policy); err != nil {
 		return fmt.Errorf("enforce is not tightened: %w", err)
 	}
 	if unreadable := workloads.Unreadable(policy.Kinds()); len(unreadable) > 0 {
 		return HiddenWorkloadsError(unreadable)
+	}
+	if err := c.mutators.Load().group().Err(); err != nil && !errors.Is(err, kube.ErrAPIMissing) {
+		return fmt.Errorf("labels are synced, but every template needs a dry run: %w", err)
 	}
 	if err := c.operators.Err(); err != nil && policy.OptInOperatorNamespaces {
 		return fmt.Errorf("labels are synced, but no namespace is opted in: %w", err)

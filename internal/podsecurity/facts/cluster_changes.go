@@ -7,6 +7,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/dryrun"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 )
 
@@ -18,10 +19,12 @@ func (c *Cluster) listen() {
 	c.policies.versions.OnChange(func(feed.Change[policyVersion]) { c.wakeSkipped() })
 	workloads := c.workloads.Load()
 	workloads.OnBuiltInChange(c.workloadChanged)
+	webhooks := c.mutators.Load().webhooks
+	webhooks.OnChange(func(feed.Change[[]dryrun.Mutator]) { c.changed("") })
 
 	c.policies.group().Enable(true)
 	for _, group := range []feed.Group{
-		c.policies.group(), {c.namespaces}, {c.operators}, {c.refusals}, workloads.BuiltIn(), c.access.Feeds(),
+		c.policies.group(), {c.namespaces}, {c.operators}, {c.refusals}, {webhooks}, workloads.BuiltIn(), c.access.Feeds(),
 	} {
 		c.follow(group)
 	}

@@ -21,11 +21,15 @@ func (c *Cluster) burstSize() int { return max(minBurst, c.namespaces.Len("")/10
 // listed says how recent the facts of a namespace are. A custom kind that cannot be read is left out, since it holds
 // every tightening that it bears on.
 func (c *Cluster) listed(namespace string) plan.Listed {
-	_, discovered := c.kinds.get()
+	_, _, discovered := c.kinds.get()
 	listed := plan.Listed{
 		Policies:  c.policies.versions.ListedAt(""),
 		Grants:    earliest(c.access.clusterFeeds().ListedAt(""), c.access.localFeeds().ListedAt(namespace)),
 		Workloads: earliest(discovered.Add(discoveryPause), c.workloads.Load().Readable().ListedAt(namespace)),
+	}
+	listed.Workloads = earliest(listed.Workloads, c.mutators.Load().group().Healthy().ListedAt("").Add(discoveryPause))
+	if c.hasNewOwnerKind() {
+		listed.Workloads = time.Time{}
 	}
 	if c.policies.isMissing() {
 		listed.Policies = time.Now()
@@ -52,7 +56,10 @@ func (c *Cluster) relist(ctx context.Context, namespace string, need plan.Need) 
 	}
 	if need.Workloads {
 		add(c.workloads.Load().Readable(), namespace)
-		lists = append(lists, func(ctx context.Context) error { return c.rediscover(ctx, need.Since) })
+		lists = append(lists, func(ctx context.Context) error { return c.rediscover(ctx, need.Since) },
+			func(ctx context.Context) error {
+				return c.mutators.Load().group().Healthy().Relist(ctx, "", need.Since.Add(-discoveryPause))
+			})
 	}
 	return feed.InParallel(ctx, lists...)
 }

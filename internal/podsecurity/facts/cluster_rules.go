@@ -6,10 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
-	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -101,7 +98,7 @@ func (c *Cluster) Refresh(ctx context.Context, objects []*v1alpha1.PodSecurityPo
 		// Before any list starts, so that the lists which fill the feeds confirm the first sync.
 		c.changes.record("")
 	}
-	err := c.followKinds(ctx, rules.Policies)
+	err := c.followKinds(ctx, rules.Policies, changed)
 	if err == nil && len(rules.Policies) > 0 {
 		var server podsecurity.Server
 		server, err = ReadServer(c.api.Discovery())
@@ -148,91 +145,4 @@ func newRules(objects []*v1alpha1.PodSecurityPolicySync, old *rulesInForce) *rul
 		}
 	}
 	return rules
-}
-
-// discoveryPause is how long an answer of discovery counts as fresh. A kind that is newer has hardly any objects yet.
-const discoveryPause = time.Second
-
-// servedKinds is discovery's last answer.
-type servedKinds struct {
-	// asking lets one caller ask while the others wait. It guards policies, whose kinds are followed.
-	asking   sync.Mutex
-	policies plan.Policies
-
-	mu      sync.Mutex
-	served  Served
-	askedAt time.Time
-}
-
-func (s *servedKinds) get() (Served, time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.served, s.askedAt
-}
-
-// Served is what discovery last said.
-func (c *Cluster) Served() Served {
-	served, _ := c.kinds.get()
-	return served
-}
-
-// NotServed returns the kinds that a policy adds and the cluster does not have.
-func (c *Cluster) NotServed(policy *plan.Policy) []schema.GroupKind {
-	return c.workloads.Load().NotServed(policy.AddedKinds())
-}
-
-// followKinds runs a feed for each kind that is served and that one of the policies needs.
-func (c *Cluster) followKinds(ctx context.Context, policies plan.Policies) error {
-	c.kinds.asking.Lock()
-	defer c.kinds.asking.Unlock()
-	c.kinds.policies = policies
-	return c.discover(ctx)
-}
-
-// rediscover is followKinds for the same policies, unless discovery's answer is fresh enough.
-func (c *Cluster) rediscover(ctx context.Context, since time.Time) error {
-	c.kinds.asking.Lock()
-	defer c.kinds.asking.Unlock()
-	if _, askedAt := c.kinds.get(); !askedAt.Add(discoveryPause).Before(since) {
-		return nil
-	}
-	return c.discover(ctx)
-}
-
-func (c *Cluster) discover(ctx context.Context) (err error) {
-	served, askedAt := c.kinds.get()
-	if len(c.kinds.policies) > 0 {
-		now := time.Now()
-		var fresh Served
-		if fresh, err = Discover(ctx, c.api.Discovery()); err == nil {
-			served, askedAt = fresh, now
-		}
-	}
-	var wanted []schema.GroupKind
-	needed := slices.ContainsFunc(c.kinds.policies, (*plan.Policy).ReadsWorkloads)
-	if needed {
-		wanted = c.kinds.policies.Kinds()
-	}
-	old := c.workloads.Load()
-	next := old.With(served, wanted)
-	added := next.CustomSince(old, c.changed)
-	for _, f := range added {
-		c.follow(feed.Group{f})
-	}
-	added.Enable(true)
-	next.BuiltIn().Enable(needed)
-	c.workloads.Store(next)
-
-	c.kinds.mu.Lock()
-	c.kinds.served, c.kinds.askedAt = served, askedAt
-	c.kinds.mu.Unlock()
-
-	kept := next.Custom()
-	dropped := slices.DeleteFunc(old.Custom(), func(f feed.Any) bool { return slices.Contains(kept, f) })
-	dropped.Enable(false)
-	if len(dropped) > 0 || len(old.Unreadable(wanted)) != len(next.Unreadable(wanted)) {
-		c.listener.Namespace("")
-		c.listener.Health()
-	}
-	return err
 }

@@ -44,6 +44,7 @@ func checkPolicy(spec v1alpha1.PodSecurityPolicySyncSpec) (first fieldpath.Path,
 		oneOf(field, string(level), "restricted", "baseline", "privileged")
 	}
 	level(at.Child("loosest"), spec.Loosest)
+	level(at.Child("strictest"), spec.Strictest)
 	level(at.Child("warnLevel"), spec.WarnLevel)
 	level(at.Child("emptyNamespaces"), spec.EmptyNamespaces)
 	for i, exception := range spec.Exceptions {

@@ -11,7 +11,8 @@ import (
 	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/discovery"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -19,6 +20,7 @@ import (
 	"github.com/posture-operator/posture/internal/kube/feed"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	"github.com/posture-operator/posture/internal/podsecurity/dryrun"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
@@ -36,27 +38,21 @@ var errNoSCCs = errors.New("--source SCC needs SecurityContextConstraints, and t
 // FromCluster lists each resource that is needed once, however many namespaces there are. Whatever the user may not
 // read, other than the namespaces, is named in the inventory's Unread.
 func FromCluster(
-	ctx context.Context, c client.WithWatch, api discovery.DiscoveryInterface, server podsecurity.Server, scope Scope,
+	ctx context.Context, c client.WithWatch, api kubernetes.Interface, server podsecurity.Server, scope Scope,
 ) (*assess.Inventory, error) {
 	r := &clusterReader{client: c, scope: scope, inventory: &assess.Inventory{Server: server, Source: scope.Source}}
-	var served Served
 	err := feed.InParallel(ctx, readNamespaces(r.inventory, c, scope.Namespace), r.readPolicies, r.readAccess,
 		func(ctx context.Context) (err error) {
-			served, err = Discover(ctx, api)
+			r.served, err = Discover(ctx, api.Discovery())
 			return err
 		})
 	if err != nil {
 		return nil, err
 	}
 	inventory, custom := r.inventory, r.inventory.Policies.Kinds()
-	workloads := NewWorkloads(c, client.InNamespace(scope.Namespace)).With(served, custom)
-	workloads.Load(ctx)
-	for _, kind := range workloads.Unreadable(custom) {
-		if kind.Resource.Resource == "" {
-			inventory.Unread = append(inventory.Unread, kind.Err.Error())
-		} else if err := r.tolerate(kind.Resource.String(), kind.Err); err != nil {
-			return nil, err
-		}
+	workloads, err := r.readWorkloads(ctx, custom)
+	if err != nil {
+		return nil, err
 	}
 	// Events only add to what the workloads show, so an answer without them is still whole.
 	refusals := NewRefusals(c, client.InNamespace(scope.Namespace))
@@ -64,21 +60,52 @@ func FromCluster(
 		inventory.Warnings = append(inventory.Warnings, "refused pods cannot be shown: "+err.Error())
 	}
 	slices.Sort(inventory.Unread)
-	inventory.Facts = func(namespace string) plan.Facts {
-		facts := plan.Facts{Access: r.index, WorkloadsRead: true, Refusals: refusals.In(namespace)}
+	namespaces := map[string]*plan.Namespace{}
+	for _, namespace := range inventory.Namespaces {
+		namespaces[namespace.Name] = namespace
+	}
+	r.admission = admissionReader{dryrun.New(api.CoreV1(), c), newMutatorFeeds(c).with(r.served)}
+	inventory.Facts = func(name string) plan.Facts {
+		facts := plan.Facts{Access: r.index, Refusals: refusals.In(name), Admission: r.admissionOf(namespaces[name])}
 		if facts.Access != nil {
-			facts.Local = r.access.Local(namespace)
+			facts.Local = r.access.Local(name)
 		}
-		facts.Workloads, facts.Unread = workloads.In(namespace, custom)
+		workloads.Fill(&facts, name, custom, false)
 		return facts
 	}
-	return inventory, r.readOperators(ctx)
+	return inventory, feed.InParallel(ctx, r.readAdmission, r.readOperators)
+}
+
+// readWorkloads reads the named kinds, and then the others that own pods.
+func (r *clusterReader) readWorkloads(ctx context.Context, named []schema.GroupKind) (*Workloads, error) {
+	first := NewWorkloads(r.client, client.InNamespace(r.scope.Namespace)).With(r.served, named, nil)
+	load(ctx, append(first.BuiltIn(), first.Custom()...))
+	learned, err := learnedKinds{}.learn(ctx, r.client, r.served, r.scope.Namespace, first.owners.all())
+	if err != nil {
+		return nil, fmt.Errorf("asking which kinds you may list: %w", err)
+	}
+	for _, resource := range learned.forbidden {
+		r.inventory.Warnings = append(r.inventory.Warnings,
+			fmt.Sprintf("you may not list %s, which own pods, so only those with a pod are judged", resource))
+	}
+	workloads := first.With(r.served, named, learned.readable)
+	load(ctx, workloads.CustomSince(first, func(string) {}))
+	for _, kind := range workloads.Unreadable(named) {
+		if kind.Resource.Resource == "" {
+			r.inventory.Unread = append(r.inventory.Unread, kind.Err.Error())
+		} else if err := r.tolerate(kind.Resource.String(), kind.Err); err != nil {
+			return nil, err
+		}
+	}
+	return workloads, nil
 }
 
 type clusterReader struct {
 	client    client.WithWatch
 	scope     Scope
 	inventory *assess.Inventory
+	served    Served
+	admission admissionReader
 	// access and its cluster-wide half, index, are of use only if index is not nil.
 	access *SCCAccess
 	index  *scc.Access

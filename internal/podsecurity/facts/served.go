@@ -17,6 +17,14 @@ type Served struct {
 	Kinds map[schema.GroupKind]ServedKind
 	// Unanswered are the API groups that are registered but did not answer. They may serve anything.
 	Unanswered map[string]error
+	// MutatingPolicies is a version at which MutatingAdmissionPolicies are served, or empty.
+	MutatingPolicies string
+}
+
+// HasBuilds reports whether the cluster runs OpenShift's builds.
+func (s Served) HasBuilds() bool {
+	_, found := s.Kinds[schema.GroupKind{Group: "build.openshift.io", Kind: "Build"}]
+	return found
 }
 
 // ServedKind is a kind with the names that it is asked for by.
@@ -42,9 +50,13 @@ func Discover(ctx context.Context, server discovery.DiscoveryInterface) (Served,
 			func(g *metav1.APIGroup) bool { return g.PreferredVersion.GroupVersion == list.GroupVersion })
 		for _, resource := range list.APIResources {
 			kind := schema.FromAPIVersionAndKind(list.GroupVersion, resource.Kind)
-			if _, known := served.Kinds[kind.GroupKind()]; resource.Namespaced && !strings.Contains(resource.Name, "/") &&
-				(preferred || !known) {
-				served.Kinds[kind.GroupKind()] = ServedKind{kind, schema.GroupResource{Group: kind.Group, Resource: resource.Name}}
+			_, known := served.Kinds[kind.GroupKind()]
+			switch {
+			case resource.Name == "mutatingadmissionpolicies" && (preferred || served.MutatingPolicies == ""):
+				served.MutatingPolicies = kind.Version
+			case resource.Namespaced && !strings.Contains(resource.Name, "/") && (preferred || !known):
+				name := schema.GroupResource{Group: kind.Group, Resource: resource.Name}
+				served.Kinds[kind.GroupKind()] = ServedKind{kind, name}
 			}
 		}
 	}

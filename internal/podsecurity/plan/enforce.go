@@ -11,11 +11,10 @@ import (
 
 // enforceLevel is the level that enforce should come to, or empty if the label is to be left as it is.
 func (p *planner) enforceLevel() podsecurity.Level {
-	key, _ := LabelKeys(v1alpha1.ModeEnforce)
-	present, before := p.Namespace.Level(v1alpha1.ModeEnforce), p.Record.BeforeException
+	present, before := p.Namespace.enforced(), p.Record.BeforeException
 	var level podsecurity.Level
 	switch {
-	case !p.Policy.Enforces(p.Namespace) && !p.Namespace.Ours().Has(key):
+	case !p.Policy.Enforces(p.Namespace) && !p.Namespace.Ours().Has(enforceKey):
 		return ""
 	case !p.Policy.Enforces(p.Namespace):
 		// It has left spec.enforceSelector, and only an exception still moves its label.
@@ -23,15 +22,14 @@ func (p *planner) enforceLevel() podsecurity.Level {
 			level = podsecurity.Strictest(before, present)
 		}
 	case before == "" || p.Policy.Source == v1alpha1.SourceSCC:
-		level = p.levelFor(v1alpha1.ModeEnforce, p.plan.Level)
+		level = p.withinStrictest(p.levelFor(v1alpha1.ModeEnforce, p.plan.Level))
 	case p.WorkloadsRead:
 		// What came in under an exception earns no looser label than there was before it, and never privileged.
-		level = podsecurity.Strictest(before, present, p.plan.Level, p.Policy.Loosest, podsecurity.Baseline)
+		level = p.withinStrictest(podsecurity.Strictest(before, present, p.plan.Level, p.Policy.Loosest, podsecurity.Baseline))
 	}
-	if e := p.Exception; e != nil && e.Active &&
-		(podsecurity.Looser(e.Level, cmp.Or(level, present)) || present == "" && e.Level == level && level != podsecurity.Restricted) {
-		p.byException, p.plan.Why = true, e.String()
-		return e.Level
+	if p.exceptionDecides(level) {
+		p.byException, p.plan.Why = true, p.Exception.String()
+		return p.Exception.Level
 	}
 	if before != "" && !p.Exception.Allows(podsecurity.Restricted) {
 		p.plan.Why = "its exception has ended, and " + p.plan.Why
@@ -39,17 +37,44 @@ func (p *planner) enforceLevel() podsecurity.Level {
 	return level
 }
 
+// withinStrictest keeps a level to spec.strictest. What is in force already stays, or comes back after an exception.
+func (p *planner) withinStrictest(level podsecurity.Level) podsecurity.Level {
+	if level == "" || !podsecurity.Looser(p.Policy.Strictest, level) {
+		return level
+	}
+	inForce := p.Namespace.enforced()
+	if inForce == "" && p.Admission.DefaultKnown {
+		inForce = p.Admission.Default
+	}
+	capped := podsecurity.Loosest(level, podsecurity.Strictest(inForce, p.Record.BeforeException, p.Policy.Strictest))
+	if capped == level {
+		return level
+	}
+	p.plan.Why = "spec.strictest is " + string(p.Policy.Strictest)
+	return wantedLevel(p.Policy.Source, v1alpha1.ModeEnforce, capped, p.Namespace.enforced())
+}
+
+// exceptionDecides reports whether the exception, and not the verdict, gives the label. That is also so for a first
+// label that both agree on, which then waits for nothing.
+func (p *planner) exceptionDecides(level podsecurity.Level) bool {
+	e, present := p.Exception, p.Namespace.enforced()
+	if e == nil || !e.Active {
+		return false
+	}
+	agreesOnFirst := present == "" && e.Level == level && level != podsecurity.Restricted
+	return agreesOnFirst || podsecurity.Looser(e.Level, cmp.Or(level, present))
+}
+
 // beforeException is what the record is to say of the level from before an exception.
 func (p *planner) beforeException() podsecurity.Level {
-	key, _ := LabelKeys(v1alpha1.ModeEnforce)
 	undecided := p.plan.NeedsWorkloads || p.plan.Level == "" && p.Verdict.Waiting != v1alpha1.ReasonNoWorkloads
 	switch {
-	case p.plan.Labels[key] == "":
+	case p.plan.Labels[enforceKey] == "":
 		return ""
 	case p.byException && p.Admission.DefaultKnown:
-		return cmp.Or(p.Record.BeforeException, p.Namespace.Level(v1alpha1.ModeEnforce), p.Admission.Default)
+		return cmp.Or(p.Record.BeforeException, p.Namespace.enforced(), p.Admission.Default)
 	case p.byException:
-		return cmp.Or(p.Record.BeforeException, p.Namespace.Level(v1alpha1.ModeEnforce), wasUnset)
+		return cmp.Or(p.Record.BeforeException, p.Namespace.enforced(), wasUnset)
 	case p.Exception.Allows(podsecurity.Restricted), p.plan.Hold != nil, undecided:
 		return p.Record.BeforeException
 	default:
@@ -59,28 +84,31 @@ func (p *planner) beforeException() podsecurity.Level {
 
 // enforceable returns as much of the wanted enforce labels as breaks nothing. An empty value is an absent label.
 func (p *planner) enforceable(level podsecurity.Level, version string) (podsecurity.Level, string) {
-	present, presentVersion := p.Namespace.Level(v1alpha1.ModeEnforce), p.Namespace.EnforceVersion()
-	switch mayLoosen := p.Policy.Source == v1alpha1.SourceSCC || p.byException; {
-	case present != "" || !p.loosensDefault(level):
-	case !mayLoosen:
-		p.plan.KeptStricter = append(p.plan.KeptStricter, v1alpha1.ModeEnforce)
-		return "", presentVersion
-	case p.Admission.DefaultKnown:
-		return level, version
+	present, presentVersion := p.Namespace.enforced(), p.Namespace.EnforceVersion()
+	if present == "" && p.mayLoosenDefault(level) {
+		// Anyone who may store a template could otherwise loosen the namespace.
+		if p.Policy.Source != v1alpha1.SourceSCC && !p.byException {
+			p.plan.KeptStricter = append(p.plan.KeptStricter, v1alpha1.ModeEnforce)
+			p.plan.guessedDefault = !p.Admission.DefaultKnown
+			return "", presentVersion
+		}
+		if p.Admission.DefaultKnown {
+			return level, version
+		}
 	}
 	tightens := present == "" || podsecurity.Looser(present, level)
-	if !tightens && cmp.Or(presentVersion, podsecurity.Latest) == cmp.Or(version, podsecurity.Latest) {
+	if !tightens && p.pinned(presentVersion) == p.pinned(version) {
 		return level, version
 	}
-	safe := p.Policy.Tighten == v1alpha1.TightenAlways && (p.Policy.Source == v1alpha1.SourceSCC || len(p.Unread) == 0) ||
-		p.passes(v1alpha1.ReasonPodsWouldFail, level, version)
+	forced := p.Policy.Tighten == v1alpha1.TightenAlways && (p.Policy.Source == v1alpha1.SourceSCC || len(p.Unread) == 0)
+	safe := forced || p.passes(v1alpha1.ReasonPodsWouldFail, level, version)
 	switch {
 	case safe && (!tightens || p.byException || p.settled(level, version)):
 		p.plan.Tightens = p.plan.Tightens || level != podsecurity.Privileged
 		return level, version
 	case !tightens:
 		return level, presentVersion // A loosening does not wait for the move to another version.
-	case p.stepsToBaseline(present, version):
+	case p.stepsToBaseline(version):
 		p.plan.Tightens, p.plan.Why = true, "everything passes baseline, while restricted is held"
 		return podsecurity.Baseline, version
 	default:
@@ -88,33 +116,33 @@ func (p *planner) enforceable(level podsecurity.Level, version string) (podsecur
 	}
 }
 
-// loosensDefault reports whether a first label is looser than what the API server enforces without one. Where its
-// default could not be told, a pod that was refused in a namespace with no label is the next best sign.
-func (p *planner) loosensDefault(level podsecurity.Level) bool {
+// mayLoosenDefault reports whether a first label may be looser than what the API server enforces without one.
+func (p *planner) mayLoosenDefault(level podsecurity.Level) bool {
 	p.plan.NeedsDefault = p.plan.NeedsDefault || level != podsecurity.Restricted && p.Admission.Default == ""
-	refused := p.Record.Changed == nil &&
-		slices.ContainsFunc(p.Refusals, func(r Refusal) bool { return r.Level == p.Admission.Default })
-	return p.Admission.Default != "" && podsecurity.Looser(level, p.Admission.Default) &&
-		(p.Admission.DefaultKnown || refused)
+	return p.Admission.Default != "" && podsecurity.Looser(level, p.Admission.Default)
 }
 
 // stepsToBaseline reports whether a namespace that is held back from restricted is to enforce baseline meanwhile.
-func (p *planner) stepsToBaseline(present podsecurity.Level, version string) bool {
-	hold := p.plan.Hold
-	// After an exception, whatever the cap allows is better than the exception's level.
-	asked := p.Policy.Tighten == v1alpha1.TightenStepwise ||
-		p.Record.BeforeException != "" && p.Policy.Loosest != podsecurity.Restricted
-	if !asked || hold == nil || hold.Reason != v1alpha1.ReasonPodsWouldFail || hold.Level != podsecurity.Restricted ||
-		present == podsecurity.Baseline ||
-		len(p.Server.JudgeOrLatest(version).Blockers(podsecurity.Baseline, p.Workloads)) > 0 ||
-		present == "" && p.loosensDefault(podsecurity.Baseline) {
+func (p *planner) stepsToBaseline(version string) bool {
+	hold, present := p.plan.Hold, p.Namespace.enforced()
+	if hold == nil || hold.Level != podsecurity.Restricted || present == podsecurity.Baseline || len(p.Unread) > 0 {
+		return false
+	}
+	byRollback := hold.Reason == v1alpha1.ReasonRollbackWindow
+	// After an exception, and while only a rollback is in the way, whatever the cap allows is better than what there is.
+	inPassing := byRollback || p.Record.BeforeException != ""
+	asked := p.Policy.Tighten == v1alpha1.TightenStepwise || inPassing && p.Policy.Loosest != podsecurity.Restricted
+	if !asked || hold.Reason != v1alpha1.ReasonPodsWouldFail && !byRollback {
+		return false
+	}
+	if p.holdFor(podsecurity.Baseline, version) != nil || present == "" && p.mayLoosenDefault(podsecurity.Baseline) {
 		return false
 	}
 	hold.Remaining = p.unsettled()
 	return hold.Remaining == 0
 }
 
-// passes records a hold if a workload would fail, or if some could not be read.
+// passes records a hold if a workload would fail, or if not all are known.
 func (p *planner) passes(reason string, level podsecurity.Level, version string) bool {
 	if level == podsecurity.Privileged || p.Admission.ExemptNamespace {
 		return true
@@ -123,20 +151,35 @@ func (p *planner) passes(reason string, level podsecurity.Level, version string)
 		p.plan.NeedsWorkloads = true
 		return false
 	}
-	hold := &Hold{
-		Reason:   reason,
-		Level:    level,
-		Version:  cmp.Or(version, podsecurity.Latest),
-		Blockers: p.Server.JudgeOrLatest(version).Blockers(level, p.Workloads),
-	}
-	switch {
-	case len(p.Unread) > 0:
-		hold.Reason = v1alpha1.ReasonUnreadable
-	case len(hold.Blockers) == 0:
+	hold := p.holdFor(level, version)
+	if hold == nil {
 		return true
+	}
+	if hold.Reason == v1alpha1.ReasonPodsWouldFail {
+		hold.Reason = reason
 	}
 	p.plan.Hold = hold
 	return false
+}
+
+// holdFor returns nil if nothing stands in the way of a level.
+func (p *planner) holdFor(level podsecurity.Level, version string) *Hold {
+	judge := p.Server.JudgeOrLatest(version)
+	hold := &Hold{Reason: v1alpha1.ReasonPodsWouldFail, Level: level, Version: cmp.Or(version, podsecurity.Latest)}
+	hold.Blockers = judge.Blockers(level, p.Workloads)
+	if len(hold.Blockers) > 0 {
+		return hold
+	}
+	if len(p.Unread) > 0 {
+		hold.Reason = v1alpha1.ReasonUnreadable
+		return hold
+	}
+	hold.Reason = v1alpha1.ReasonRollbackWindow
+	hold.Blockers, hold.Until = p.rollbacksFailing(level, judge)
+	if len(hold.Blockers) > 0 {
+		return hold
+	}
+	return nil
 }
 
 // settled records a hold if the level is too young.
@@ -150,10 +193,44 @@ func (p *planner) settled(level podsecurity.Level, version string) bool {
 
 // unsettled is how much longer the verdict's level must stand.
 func (p *planner) unsettled() time.Duration {
-	key, _ := LabelKeys(v1alpha1.ModeEnforce)
 	// A namespace whose label was removed admits anything while it waits.
-	if p.Policy.Source != v1alpha1.SourceWorkloads || p.Contest.missing(p.Namespace).Has(key) {
+	if p.Policy.Source != v1alpha1.SourceWorkloads || p.Contest.missing(p.Namespace).Has(enforceKey) {
 		return 0
 	}
 	return max(p.Policy.SettleTime.Duration-p.Now.Sub(cmp.Or(p.LevelSince, p.Now)), 0)
+}
+
+// enforceVersion is the version that the enforce label should have. It is never latest where the server's is known:
+// that label would start to refuse pods at an upgrade, with no hold.
+func (p *planner) enforceVersion() string {
+	present := p.Namespace.EnforceVersion()
+	switch {
+	case p.Policy.Version != podsecurity.Latest:
+		return p.Policy.Version
+	case present == podsecurity.Latest && p.Namespace.rival(enforceVersionKey) != "":
+		return present // Someone else has asked for just what the policy says.
+	case p.Server.Minor > 0 && present == (podsecurity.Server{Minor: p.Server.Minor + 1}).Pinned():
+		return present // During an upgrade, the API servers that answer are of both versions.
+	default:
+		return p.Server.Pinned()
+	}
+}
+
+// pinned is what a version label means today.
+func (p *planner) pinned(version string) string {
+	if version == "" || version == podsecurity.Latest {
+		return p.Server.Pinned()
+	}
+	return version
+}
+
+// pinKeptVersion pins a latest of posture's own that the plan would leave as it is. That changes nothing today.
+func (p *planner) pinKeptVersion() {
+	version := p.Server.Pinned()
+	if p.plan.Labels[enforceKey] == "" || p.plan.Labels[enforceVersionKey] != podsecurity.Latest ||
+		version == podsecurity.Latest {
+		return
+	}
+	p.plan.Changes = slices.DeleteFunc(p.plan.Changes, func(c Change) bool { return c.Key == enforceVersionKey })
+	p.set(enforceVersionKey, version)
 }

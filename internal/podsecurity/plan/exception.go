@@ -71,19 +71,12 @@ func (p *Policy) GrantCommand(namespace string, level podsecurity.Level, now tim
 		words.Time(now.Add(24*time.Hour)))
 	patch := `{"op":"add","path":"/spec/exceptions/-","value":` + entry + `}`
 	if i, found := p.exceptions[namespace]; found {
-		patch = fmt.Sprintf(
-			`{"op":"test","path":"/spec/exceptions/%d/namespace","value":%q},{"op":"replace","path":"/spec/exceptions/%[1]d","value":%[3]s}`,
-			i,
-			namespace,
-			entry,
-		)
+		patch = fmt.Sprintf(`{"op":"test","path":"/spec/exceptions/%d/namespace","value":%q},`, i, namespace) +
+			fmt.Sprintf(`{"op":"replace","path":"/spec/exceptions/%d","value":%s}`, i, entry)
 	} else if len(p.Exceptions) == 0 {
 		// The test keeps this from replacing a list that someone has added meanwhile.
-		patch = fmt.Sprintf(
-			`{"op":"test","path":"/metadata/generation","value":%d},{"op":"add","path":"/spec/exceptions","value":[%s]}`,
-			p.Generation,
-			entry,
-		)
+		patch = fmt.Sprintf(`{"op":"test","path":"/metadata/generation","value":%d},`, p.Generation) +
+			`{"op":"add","path":"/spec/exceptions","value":[` + entry + `]}`
 	}
 	return fmt.Sprintf("kubectl patch podsecuritypolicysync %s --type=json -p '[%s]'", p.Name, patch)
 }

@@ -30,6 +30,8 @@ type Memory struct {
 	wanted *wantedWrite
 	// deleted are the pods and Jobs that are gone and still count. The record has them too, once it could be written.
 	deleted []podsecurity.Workload
+	// handedBack is the recent work of a record that has been removed, in case that is undone.
+	handedBack []podsecurity.RecentWork
 }
 
 type wantedWrite struct {

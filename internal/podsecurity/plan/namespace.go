@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"hash/maphash"
 	"strings"
 	"time"
 
@@ -14,6 +15,11 @@ import (
 
 // LabelPrefix starts each Pod Security label.
 const LabelPrefix = "pod-security.kubernetes.io/"
+
+const (
+	enforceKey        = LabelPrefix + "enforce"
+	enforceVersionKey = enforceKey + "-version"
+)
 
 // Modes lists the modes in the order in which they are shown.
 func Modes() []v1alpha1.PodSecurityMode {
@@ -34,6 +40,8 @@ type Namespace struct {
 	Labels          map[string]string
 	Terminating     bool
 	Ranges          scc.Ranges
+	// Fingerprint stands for the labels and annotations that a mutator may go by. posture's own are left out.
+	Fingerprint uint64
 
 	// record is the annotation, or empty if it cannot be believed.
 	record string
@@ -46,6 +54,8 @@ type Namespace struct {
 	ownership
 }
 
+var fingerprintSeed = maphash.MakeSeed()
+
 // NewNamespace takes what is needed of a namespace's metadata.
 func NewNamespace(object metav1.Object) Namespace {
 	namespace := Namespace{
@@ -57,10 +67,14 @@ func NewNamespace(object metav1.Object) Namespace {
 	}
 	for key, value := range object.GetLabels() {
 		namespace.Labels[podsecurity.Intern(key)] = podsecurity.Intern(value)
+		if !strings.HasPrefix(key, LabelPrefix) && key != v1alpha1.ReceiptLabel {
+			namespace.Fingerprint += maphash.Comparable(fingerprintSeed, [3]string{"label", key, value})
+		}
 	}
 	for key, value := range object.GetAnnotations() {
 		if key != v1alpha1.RecordAnnotation {
 			namespace.otherAnnotations += len(key) + len(value)
+			namespace.Fingerprint += maphash.Comparable(fingerprintSeed, [3]string{"annotation", key, value})
 		}
 	}
 	// A value that is no time forgets nothing, and status goes on naming the work.
@@ -90,10 +104,19 @@ func (n Namespace) Level(mode v1alpha1.PodSecurityMode) podsecurity.Level {
 	return podsecurity.Level(n.Labels[key])
 }
 
+func (n Namespace) enforced() podsecurity.Level { return podsecurity.Level(n.Labels[enforceKey]) }
+
+// Enforces reports whether the enforce label is at a level or a stricter one.
+func (n Namespace) Enforces(level podsecurity.Level) bool {
+	return n.enforced() != "" && !podsecurity.Looser(n.enforced(), level)
+}
+
 // EnforceVersion is the enforce-version label, or empty.
-func (n Namespace) EnforceVersion() string {
-	_, key := LabelKeys(v1alpha1.ModeEnforce)
-	return n.Labels[key]
+func (n Namespace) EnforceVersion() string { return n.Labels[enforceVersionKey] }
+
+// Judging stands for the labels by which the API server refuses a pod or warns of it. It is never empty.
+func (n Namespace) Judging() string {
+	return n.Labels[enforceKey] + ":" + n.EnforceVersion() + " " + string(n.Level(v1alpha1.ModeWarn))
 }
 
 // Exemption is why no policy syncs a namespace. It is empty if one may.

@@ -62,7 +62,7 @@ func Next(world World, memory Memory, now time.Time) Step {
 	memory.deleted = deleted[max(len(deleted)-MaxDeleted, 0):]
 
 	s := Step{Memory: memory, world: world, before: memory, now: now}
-	s.Memory.Results, s.Memory.wanted = nil, nil
+	s.Memory.Results, s.Memory.wanted, s.Ask.ChangedAt = nil, nil, memory.changedAt
 	for _, c := range world.concerns {
 		switch {
 		case c.policy == world.acting:
@@ -94,8 +94,12 @@ func (s *Step) preview(policy *Policy, facts Facts) {
 func (s *Step) act(policy *Policy, facts Facts) {
 	takeover := s.Memory.takeOver(policy, s.world.Namespace, s.now)
 	s.Memory.contest.Observe(policy, s.world.Namespace, s.now)
+	if policy.HandBack && s.world.Namespace.hasReceipt() {
+		s.Memory.handedBack = s.world.Namespace.Record().Recent
+	}
 	d, result := s.decide(policy, facts, s.Memory.contest)
 	if d == nil {
+		s.Memory.wanted = s.before.wanted
 		return
 	}
 	if takeover > 0 {
@@ -116,7 +120,7 @@ func (s *Step) act(policy *Policy, facts Facts) {
 	// A policy that only loosens what it wrote itself does no harm, and does not wait for any list.
 	if d.Tightens || !d.Situation.Record.WrittenBy(policy) {
 		need := Need{Grants: d.Tightens && facts.Access != nil, Workloads: d.Tightens && d.TurnsOnWorkloads()}
-		if !s.isConfirmed(policy, d.Changes, need) {
+		if !s.isConfirmed(d, need) {
 			s.keepLastResult(policy, result)
 			return
 		}
@@ -130,7 +134,8 @@ func (s *Step) act(policy *Policy, facts Facts) {
 // A watch may lag, or the process may have been paused, and a label that is tightened over work that has not been heard
 // of refuses that work. Each kind has a watch of its own, so a grant that moves to another kind of binding can seem to
 // be gone. Whatever was done before the change that brought the write about is in a list that began later.
-func (s *Step) isConfirmed(policy *Policy, changes []Change, need Need) bool {
+func (s *Step) isConfirmed(d *Decision, need Need) bool {
+	policy, changes := d.Policy, d.Changes
 	wanted := s.before.wanted
 	if wanted == nil || wanted.policy != policy || !slices.Equal(wanted.changes, changes) {
 		wanted = &wantedWrite{policy: policy, changes: changes, since: s.now}
@@ -140,10 +145,16 @@ func (s *Step) isConfirmed(policy *Policy, changes []Change, need Need) bool {
 		}
 	}
 	need.Since = wanted.since
-	if s.world.Listed.Meets(need) {
+	hooks := d.Admission.Hooks
+	switch {
+	case !s.world.Listed.Meets(need):
+		s.Relist = &need
+	case need.Workloads && d.mayHaveHooks() && (hooks == nil || hooks.ReadAt.Before(need.Since)):
+		s.Ask.Hooks = true
+	default:
 		return true
 	}
-	s.Memory.wanted, s.Relist = wanted, &need
+	s.Memory.wanted = wanted
 	return false
 }
 
@@ -163,6 +174,7 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	}
 
 	facts.Workloads = append(slices.Clip(facts.Workloads), s.Memory.deleted...)
+	facts.handedBack = s.Memory.handedBack
 	situation := NewSituation(policy, s.world.Rules.Server, contest.Recall(*namespace), facts, s.now)
 	result.needed = situation.Verdict.Level
 	result.since = last.levelSince(policy, result.needed, s.now)
@@ -182,7 +194,8 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	// One write in a moment is better than two, but a loosening waits for nothing that it does not turn on.
 	waits := question.Unanswered || d.NeedsWorkloads && facts.WorkloadsLoading
 	if question.Default || waits && !d.loosens() && !d.PutsBack {
-		s.keepLastResult(policy, result)
+		s.note(last)
+		s.undecided = s.undecided || policy.RemembersWork()
 		return nil, Result{}
 	}
 	result.Level, result.Notes = d.Outcome(d.Plan), d.Notes(d.Plan)
@@ -217,7 +230,7 @@ func (s *Step) note(result Result) {
 
 // returnToSyncer lets go of audit and warn in a namespace that no policy syncs any more.
 func (s *Step) returnToSyncer() {
-	if keys := s.world.Namespace.OwedToSyncer(); len(keys) > 0 && s.isConfirmed(nil, nil, Need{}) {
+	if keys := s.world.Namespace.OwedToSyncer(); len(keys) > 0 && s.isConfirmed(&Decision{}, Need{}) {
 		s.Disown = keys
 	}
 }

@@ -44,6 +44,9 @@ type Plan struct {
 	Tightens bool
 	// PutsBack says that the plan only undoes a removal. The next one decides as usual.
 	PutsBack bool
+
+	// guessedDefault says that enforce stays unset because the default could not be told.
+	guessedDefault bool
 }
 
 // Change is one label's change. An empty Old adds it and an empty New removes it. If they are equal, only its owners
@@ -65,13 +68,15 @@ type Conflict struct {
 
 // Hold is why the enforce label, or an opt-in, stays as it is.
 type Hold struct {
-	// Reason is PodsWouldFail, Settling, Unreadable or OptInHeld.
+	// Reason is PodsWouldFail, Settling, Unreadable, RollbackWindow or OptInHeld.
 	Reason   string
 	Level    podsecurity.Level
 	Version  string
 	Blockers []podsecurity.Blocker
 	// Remaining is how much longer the level must stand.
 	Remaining time.Duration
+	// Until is when the last rollback in the way stops counting.
+	Until time.Time
 }
 
 // Writes reports whether the plan changes anything.
@@ -130,6 +135,7 @@ func New(s Situation) Plan {
 		if p.leavesEnforceMissing() {
 			return putBack(s)
 		}
+		p.pinKeptVersion()
 		p.writeRecord()
 	}
 	return p.plan
@@ -168,19 +174,22 @@ func (p *planner) decide(mode v1alpha1.PodSecurityMode) {
 func (p *planner) sync(mode v1alpha1.PodSecurityMode, level podsecurity.Level) {
 	levelKey, versionKey := LabelKeys(mode)
 	version := p.Policy.Version
+	if mode == v1alpha1.ModeEnforce {
+		version = p.enforceVersion()
+	}
 	// A version label gives meaning to its level label, so it is not written beside a level that is someone else's.
 	if level == "" || p.leftToOthers(levelKey, string(level)) {
 		p.keepMode(mode)
 		return
 	}
-	pinned := p.leftToOthers(versionKey, version)
-	if pinned {
+	theirs := p.leftToOthers(versionKey, version)
+	if theirs {
 		version = p.Namespace.Labels[versionKey]
-		level = p.loosenForPinnedVersion(level, version)
+		level = p.loosenForVersion(level, version)
 	}
 	if mode == v1alpha1.ModeEnforce {
 		level, version = p.enforceable(level, version)
-		level = p.loosenForPinnedVersion(level, version)
+		level = p.loosenForVersion(level, version)
 	} else {
 		level = podsecurity.Strictest(level, p.Policy.WarnLevel)
 		// Workloads never loosen a label, so even a first one must be right.
@@ -189,14 +198,14 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode, level podsecurity.Level) {
 			present == "" && p.Policy.Source == v1alpha1.SourceWorkloads
 	}
 	p.set(levelKey, string(level))
-	if !pinned {
+	if !theirs {
 		p.set(versionKey, version)
 	}
 }
 
-// loosenForPinnedVersion loosens a level as far as the SCCs need at the version that stays beside it, which need not be
+// loosenForVersion loosens a level as far as the SCCs need at the version that stays beside it, which need not be
 // the policy's.
-func (p *planner) loosenForPinnedVersion(level podsecurity.Level, version string) podsecurity.Level {
+func (p *planner) loosenForVersion(level podsecurity.Level, version string) podsecurity.Level {
 	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
 		return level
 	}

@@ -83,8 +83,8 @@ func summary(plan Plan) string {
 func TestPlan(t *testing.T) {
 	const (
 		workloads    = "source: Workloads, loosest: baseline"
-		atRestricted = "enforce=restricted@posture enforce-version=latest@posture"
-		atBaseline   = "enforce=baseline@posture enforce-version=latest@posture"
+		atRestricted = "enforce=restricted@posture enforce-version=v1.34@posture"
+		atBaseline   = "enforce=baseline@posture enforce-version=v1.34@posture"
 		atOldVersion = "enforce=restricted@posture enforce-version=v1.33@posture"
 		bySyncer     = "enforce=baseline@syncer enforce-version=latest@syncer"
 	)
@@ -99,7 +99,7 @@ func TestPlan(t *testing.T) {
 		edit               func(*Situation)
 		want               string
 	}{
-		{"a new namespace gets both labels", "", "", podsecurity.Restricted, nil, nil, "enforce:>restricted enforce-version:>latest"},
+		{"a new namespace gets both labels", "", "", podsecurity.Restricted, nil, nil, "enforce:>restricted enforce-version:>v1.34"},
 		{"right labels need no write and no pods", "", atRestricted, podsecurity.Restricted, nil, unread, ""},
 		{"enforce waits for the pods to be read", "modes: [enforce, warn]", "", podsecurity.Baseline, nil, unread, "warn:>baseline warn-version:>latest NeedsWorkloads"},
 		{"a failing pod holds enforce but not warn", "modes: [enforce, warn]", atBaseline, podsecurity.Restricted, baseline, nil, "warn:>restricted warn-version:>latest PodsWouldFail"},
@@ -107,7 +107,9 @@ func TestPlan(t *testing.T) {
 		{"a loosening needs no pods", "", atRestricted, podsecurity.Baseline, privileged, unread, "enforce:restricted>baseline"},
 		{"a move to another version is held", "", atOldVersion, podsecurity.Restricted, hooked, nil, "PodsWouldFail"},
 		{"and does not delay a loosening", "", atOldVersion, podsecurity.Baseline, hooked, nil, "enforce:restricted>baseline PodsWouldFail"},
-		{"a version label that is absent means latest", "", "enforce=baseline@posture", podsecurity.Baseline, privileged, nil, "enforce-version:>latest"},
+		{"a latest of ours is pinned, which needs no pods", "", "enforce=baseline@posture enforce-version=latest@posture", podsecurity.Baseline, privileged, unread, "enforce-version:latest>v1.34"},
+		{"a latest of another's stays", "", "enforce=baseline@posture enforce-version=latest@helm", podsecurity.Baseline, nil, nil, ""},
+		{"a version label that is absent means latest", "", "enforce=baseline@posture", podsecurity.Baseline, privileged, nil, "enforce-version:>v1.34"},
 		{"the cap is what is written", "loosest: baseline", atRestricted, podsecurity.Privileged, nil, nil, "enforce:restricted>baseline Capped"},
 		{"no verdict changes nothing", "", atBaseline, "", nil, nil, ""},
 
@@ -115,13 +117,13 @@ func TestPlan(t *testing.T) {
 		{"another's level that agrees is no conflict", "", "enforce=restricted@helm", podsecurity.Restricted, nil, nil, ""},
 		{"a label that we share is not ours to change", "", "enforce=restricted@helm+posture", podsecurity.Baseline, nil, nil, "Yielded"},
 		{"another's version is the one that pods must pass", "", "enforce-version=v1.33@helm", podsecurity.Restricted, hooked, nil, "enforce:>restricted Yielded"},
-		{"Overwrite takes a label", "conflicts: Overwrite", "enforce=privileged@helm", podsecurity.Baseline, nil, nil, "enforce:privileged>baseline enforce-version:>latest"},
+		{"Overwrite takes a label", "conflicts: Overwrite", "enforce=privileged@helm", podsecurity.Baseline, nil, nil, "enforce:privileged>baseline enforce-version:>v1.34"},
 		{"but not over a failing pod", "conflicts: Overwrite", "enforce=privileged@helm", podsecurity.Baseline, privileged, nil, "PodsWouldFail"},
 		{"nor after giving up", "conflicts: Overwrite", "enforce=privileged@helm", podsecurity.Baseline, nil, GiveUp, "Contested"},
 		{"giving up does not stop our own labels", "", atRestricted, podsecurity.Baseline, nil, GiveUp, "enforce:restricted>baseline"},
-		{"the syncer's labels are claimed even while held", "", bySyncer, podsecurity.Restricted, baseline, nil, "enforce:baseline>baseline enforce-version:latest>latest PodsWouldFail"},
-		{"but only once", "", "enforce=baseline@syncer+posture enforce-version=latest@syncer+posture", podsecurity.Baseline, nil, nil, ""},
-		{"so are those under its former name", "", "enforce=baseline@cluster-policy-controller", podsecurity.Restricted, nil, nil, "enforce:baseline>restricted enforce-version:>latest"},
+		{"the syncer's labels are claimed even while held", "", bySyncer, podsecurity.Restricted, baseline, nil, "enforce:baseline>baseline enforce-version:latest>v1.34 PodsWouldFail"},
+		{"but only once", "", "enforce=baseline@syncer+posture enforce-version=v1.34@syncer+posture", podsecurity.Baseline, nil, nil, ""},
+		{"so are those under its former name", "", "enforce=baseline@cluster-policy-controller", podsecurity.Restricted, nil, nil, "enforce:baseline>restricted enforce-version:>v1.34"},
 		{"it keeps them where the sync label is true", "conflicts: Overwrite", bySyncer + " sync=true", podsecurity.Restricted, nil, nil, "OpenShiftSyncer"},
 		{"which is no conflict while it agrees", "", bySyncer + " sync=true", podsecurity.Baseline, nil, nil, ""},
 		{"its warnings are not claimed while it agrees", "modes: [warn]", "warn=baseline@syncer warn-version=latest@syncer", podsecurity.Baseline, nil, nil, ""},
@@ -130,18 +132,18 @@ func TestPlan(t *testing.T) {
 
 		{"warnLevel binds warn and not enforce", "modes: [enforce, warn], warnLevel: restricted", atBaseline, podsecurity.Baseline, nil, nil, "warn:>restricted warn-version:>latest"},
 		{"and needs no verdict", workloads + ", modes: [warn], warnLevel: baseline", "", "", nil, nil, "warn:>baseline warn-version:>latest"},
-		{"Stepwise enforces baseline meanwhile", "tighten: Stepwise", "enforce=privileged@posture", podsecurity.Restricted, baseline, nil, "enforce:privileged>baseline enforce-version:>latest PodsWouldFail"},
+		{"Stepwise enforces baseline meanwhile", "tighten: Stepwise", "enforce=privileged@posture", podsecurity.Restricted, baseline, nil, "enforce:privileged>baseline enforce-version:>v1.34 PodsWouldFail"},
 		{"but never loosens", "tighten: Stepwise", atOldVersion, podsecurity.Restricted, baseline, nil, "PodsWouldFail"},
 
-		{"a dropped mode loses our labels", "modes: [warn]", atBaseline, "", nil, onceEnforced, "enforce:baseline> enforce-version:latest>"},
+		{"a dropped mode loses our labels", "modes: [warn]", atBaseline, "", nil, onceEnforced, "enforce:baseline> enforce-version:v1.34>"},
 		{"but not those of another policy", "modes: [warn]", atBaseline, "", nil, nil, ""},
-		{"which handBack does remove", "modes: [warn], handBack: true", atBaseline + " audit=baseline@helm", "", nil, nil, "enforce:baseline> enforce-version:latest>"},
+		{"which handBack does remove", "modes: [warn], handBack: true", atBaseline + " audit=baseline@helm", "", nil, nil, "enforce:baseline> enforce-version:v1.34>"},
 		{"but not another's, nor the version it relies on", "modes: [warn]", "enforce=baseline@helm enforce-version=v1.30@posture", "", nil, onceEnforced, ""},
 
 		{"workloads wait to settle", workloads, "", podsecurity.Restricted, nil, young, "Settling"},
 		{"even under Always", workloads + ", tighten: Always", atBaseline, podsecurity.Restricted, nil, young, "Settling"},
 		{"workloads never loosen", workloads, atRestricted, podsecurity.Baseline, baseline, nil, "KeptStricter"},
-		{"not even by Overwrite", workloads + ", conflicts: Overwrite", "enforce=restricted@helm", podsecurity.Baseline, baseline, nil, "enforce-version:>latest KeptStricter"},
+		{"not even by Overwrite", workloads + ", conflicts: Overwrite", "enforce=restricted@helm", podsecurity.Baseline, baseline, nil, "enforce-version:>v1.34 KeptStricter"},
 		{"workloads past the cap hold enforce", workloads, "", podsecurity.Privileged, privileged, nil, "PodsWouldFail Capped"},
 		{"workloads never enforce privileged", "source: Workloads, loosest: privileged, modes: [enforce, warn]", "", podsecurity.Privileged, privileged, nil, "warn:>privileged warn-version:>latest"},
 	} {
@@ -196,7 +198,7 @@ func TestTheLevelAdmitsTheSCCsAtTheVersionThatStays(t *testing.T) {
 		{"which is no tightening to hold", "", "enforce=privileged@posture enforce-version=v1.30@helm", "Yielded"},
 		{"a version that a pod holds", "", ours + "posture", "enforce:restricted>privileged PodsWouldFail"},
 		{"within the cap", "loosest: baseline", ours + "helm", "enforce:restricted>baseline Yielded"},
-		{"a version that moves", "tighten: Always", ours + "posture", "enforce-version:v1.30>latest"},
+		{"a version that moves", "tighten: Always", ours + "posture", "enforce-version:v1.30>v1.34"},
 	} {
 		s := Situation{
 			Policy: policyWith(t, c.spec), Server: podsecurity.Server{Minor: 34}, Namespace: namespaceWith(t, "shop", c.labels),

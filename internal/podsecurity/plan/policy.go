@@ -18,6 +18,8 @@ import (
 	"github.com/posture-operator/posture/internal/words"
 )
 
+const byWorkloads = v1alpha1.SourceWorkloads
+
 // Policy is a PodSecurityPolicySync with its defaults filled in and its selector compiled.
 type Policy struct {
 	v1alpha1.PodSecurityPolicySyncSpec
@@ -27,7 +29,9 @@ type Policy struct {
 	Generation int64
 
 	selector, enforceSelector labels.Selector
-	kinds                     []schema.GroupKind
+	// pinsLatest is false for what stands in for a policy in a namespace that has none.
+	pinsLatest bool
+	kinds      []schema.GroupKind
 	// exceptions are indexes into Exceptions, by namespace.
 	exceptions map[string]int
 	// Status is the stored one. The commands learn from it what only the operator can know.
@@ -52,6 +56,11 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 	p.Conflicts = cmp.Or(p.Conflicts, v1alpha1.ConflictsYield)
 	p.SettleTime = cmp.Or(p.SettleTime, &metav1.Duration{Duration: 10 * time.Minute})
 	p.Lookback = cmp.Or(p.Lookback, &metav1.Duration{Duration: 192 * time.Hour})
+	p.RollbackWindow = cmp.Or(p.RollbackWindow, &metav1.Duration{Duration: 24 * time.Hour})
+	p.pinsLatest = true
+	if podsecurity.Looser(p.Strictest, p.Loosest) {
+		return nil, fmt.Errorf("spec.strictest is %s, which is looser than spec.loosest", p.Strictest)
+	}
 	if len(p.Modes) == 0 {
 		p.Modes = []v1alpha1.PodSecurityMode{v1alpha1.ModeAudit, v1alpha1.ModeWarn}
 	}
@@ -76,6 +85,7 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 func WithoutPolicy(version string) Policy {
 	policy := Policy{enforceSelector: labels.Everything()}
 	policy.Loosest, policy.Version, policy.Lookback = podsecurity.Privileged, version, &metav1.Duration{}
+	policy.RollbackWindow = &metav1.Duration{}
 	return policy
 }
 
@@ -111,7 +121,7 @@ func (p *Policy) Kinds() []schema.GroupKind { return p.kinds }
 func (p *Policy) AddedKinds() []schema.GroupKind { return p.kinds[len(wellKnownKinds):] }
 
 var wellKnownKinds = func() (names []schema.GroupKind) {
-	for _, kind := range kinds.WellKnown {
+	for _, kind := range kinds.Watched {
 		names = append(names, kind.GroupKind)
 	}
 	return slices.Clip(names)

@@ -22,28 +22,11 @@ func (p *Policy) countsUntil(work podsecurity.RecentWork) time.Time {
 }
 
 // recentWork returns the latest such work for each level that still counts, from the record and from the workloads.
-func (s *Situation) recentWork(judge podsecurity.Judge, workloads []podsecurity.Workload) []podsecurity.RecentWork {
+func (s *Situation) recentWork(judge podsecurity.Judge) []podsecurity.RecentWork {
 	if s.Policy.Lookback.Duration == 0 {
 		return nil
 	}
-	candidates := s.storedWork()
-	owners := map[podsecurity.Ref]podsecurity.Workload{}
-	for _, workload := range workloads {
-		if workload.Kind != podsecurity.KindPod {
-			owners[workload.Ref()] = workload
-		}
-	}
-	for _, w := range workloads {
-		if level := judge.LevelOf(w.Shape()); level != podsecurity.Restricted && leavesNoTemplate(w, owners, judge) {
-			work := podsecurity.RecentWork{Kind: w.Kind, Name: w.Name, Level: level, Running: w.Ended == 0}
-			work.Seen = time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC()
-			work.Checks = strings.Join(
-				podsecurity.BlockerGroup{Failures: judge.Failures(podsecurity.Stricter(level), w.Shape())}.Checks(),
-				", ",
-			)
-			candidates = append(candidates, work)
-		}
-	}
+	candidates := slices.Concat(s.storedWork(), s.handedBack, s.workWithoutTemplate(judge))
 	admitted := s.loosestWithoutException()
 	var recent []podsecurity.RecentWork
 	for _, level := range []podsecurity.Level{podsecurity.Privileged, podsecurity.Baseline} {
@@ -51,8 +34,8 @@ func (s *Situation) recentWork(judge podsecurity.Judge, workloads []podsecurity.
 		for i, work := range candidates {
 			isRecent := work.Seen.After(s.Namespace.forgetUntil) && s.Now.Before(s.Policy.countsUntil(work))
 			counts := work.Running || isRecent && !podsecurity.Looser(work.Level, admitted)
-			if work.Level == level && counts &&
-				(latest == nil || !latest.Running && (work.Running || work.Seen.After(latest.Seen))) {
+			isLater := latest == nil || !latest.Running && (work.Running || work.Seen.After(latest.Seen))
+			if work.Level == level && counts && isLater {
 				latest = &candidates[i]
 			}
 		}
@@ -61,6 +44,33 @@ func (s *Situation) recentWork(judge podsecurity.Judge, workloads []podsecurity.
 		}
 	}
 	return recent
+}
+
+// workWithoutTemplate returns the pods and Jobs that need more than restricted, and that nothing stored would tell of.
+func (s *Situation) workWithoutTemplate(judge podsecurity.Judge) (found []podsecurity.RecentWork) {
+	owners := map[podsecurity.Ref]*podsecurity.Workload{}
+	for i := range s.stored {
+		if s.stored[i].Kind != podsecurity.KindPod {
+			owners[s.stored[i].Ref()] = &s.stored[i]
+		}
+	}
+	for i := range s.stored {
+		w := &s.stored[i]
+		if !leavesNoTemplate(w, owners, judge) {
+			continue
+		}
+		level := judge.LevelOf(w.NextShape())
+		if level == podsecurity.Restricted {
+			continue
+		}
+		failures := judge.Failures(podsecurity.Stricter(level), w.NextShape())
+		found = append(found, podsecurity.RecentWork{
+			Kind: w.Kind, Name: w.Name, Level: level, Running: w.Ended == 0,
+			Seen:   time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC(),
+			Checks: strings.Join(podsecurity.BlockerGroup{Failures: failures}.Checks(), ", "),
+		})
+	}
+	return found
 }
 
 // loosestWithoutException is the loosest level that ended work may hold the namespace at. Work that needed more came in
@@ -89,7 +99,7 @@ func (s *Situation) storedWork() []podsecurity.RecentWork {
 
 // leavesNoTemplate reports whether nothing that is stored would tell of a workload's needs once it has ended.
 func leavesNoTemplate(
-	w podsecurity.Workload, owners map[podsecurity.Ref]podsecurity.Workload, judge podsecurity.Judge,
+	w *podsecurity.Workload, owners map[podsecurity.Ref]*podsecurity.Workload, judge podsecurity.Judge,
 ) bool {
 	if !w.IsRun() {
 		return false
@@ -101,9 +111,9 @@ func leavesNoTemplate(
 		return false
 	case isMadeForOneRun(w, owners):
 		return true
-	case ownerKind.GroupKind == kinds.Job || ownerKind.GroupKind == kinds.ReplicaSet:
-		// Their templates do not change, so a pod that needs more has had a container injected.
-		return stored && podsecurity.Looser(judge.LevelOf(w.Shape()), judge.LevelOf(owner.Shape()))
+	case ownerKind.GroupKind == kinds.Job:
+		// The Job counts as it is written. Once it has gone, no dry run can show what was injected into its pod.
+		return stored && owner.Owner.IsZero() && podsecurity.Looser(judge.LevelOf(w.NextShape()), judge.LevelOf(owner.Shape()))
 	case ownerKind.Controller != "":
 		return false
 	case ownerKind.Pods == kinds.Templates && !ownerKind.IsBuiltIn():
@@ -114,11 +124,13 @@ func leavesNoTemplate(
 }
 
 // isMadeForOneRun reports whether the topmost of a workload's stored owners is of a kind that goes after its run.
-func isMadeForOneRun(w podsecurity.Workload, owners map[podsecurity.Ref]podsecurity.Workload) bool {
+func isMadeForOneRun(w *podsecurity.Workload, owners map[podsecurity.Ref]*podsecurity.Workload) bool {
 	for range podsecurity.MaxOwners {
-		if owner, stored := owners[w.Owner]; stored {
-			w = owner
+		owner, stored := owners[w.Owner]
+		if !stored {
+			break
 		}
+		w = owner
 	}
 	return kinds.Lookup(w.Ref().GroupKind).OneRun
 }

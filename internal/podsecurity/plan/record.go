@@ -33,6 +33,9 @@ type Record struct {
 	// be told. It stays until that level is back.
 	BeforeException podsecurity.Level        `json:"beforeException,omitempty"`
 	Recent          []podsecurity.RecentWork `json:"recentWork,omitempty"`
+	// Seen has the level that the pods of an object needed, where its controller decides them. It is by the start of
+	// the object's UID.
+	Seen map[string]podsecurity.Level `json:"seen,omitempty"`
 }
 
 // wasUnset stands in a record for an enforce label that was absent.
@@ -91,6 +94,11 @@ func (r Record) valid() bool {
 	}) {
 		return false
 	}
+	for _, level := range r.Seen {
+		if podsecurity.Looseness(level) < 0 {
+			return false
+		}
+	}
 	return r.BeforeException == wasUnset || isLevelOrNone(r.BeforeException)
 }
 
@@ -99,7 +107,7 @@ func (r Record) WrittenBy(policy *Policy) bool { return shortUID(r.Policy) == sh
 
 // encode returns the annotation's value, which is empty if there is nothing to remember.
 func (r Record) encode() string {
-	if len(r.Labels) == 0 && len(r.Recent) == 0 {
+	if len(r.Labels) == 0 && len(r.Recent) == 0 && len(r.Seen) == 0 {
 		return ""
 	}
 	encoded, err := json.Marshal(r)
@@ -128,6 +136,10 @@ func (p *planner) writeRecord() {
 	record := Record{
 		Policy: p.Policy.UID, Modes: slices.Sorted(slices.Values(p.Policy.Modes)), Labels: map[string]string{},
 		Syncer: p.Record.Syncer, Changed: p.lastChange(), BeforeException: p.beforeException(), Recent: p.recentToStore(),
+	}
+	record.Seen = p.seen
+	if !p.WorkloadsRead {
+		record.Seen = p.Record.Seen
 	}
 	for key, value := range p.plan.Labels {
 		record.Labels[shortKey(key)] = value

@@ -77,9 +77,9 @@ func TestARecordOfTheLastReleaseOpensWhole(t *testing.T) {
 			s := situationOf(t, "", namespace, "Deployment/web:restricted Job/j:baseline")
 			g.Expect(json.Marshal(s.Record)).To(MatchJSON(oldRecord))
 			plan := New(s)
-			g.Expect(plan.Changes).To(BeEmpty())
-			g.Expect(plan.Record).To(Equal(strings.Replace(oldRecord, `"restoredBy":["velero"],`, "", 1)))
-			g.Expect(plan.Receipt).To(HavePrefix("0b5c1e7a_e_pb_platest_____r_"))
+			g.Expect(summary(plan)).To(HavePrefix("enforce-version:latest>v1.34"))
+			g.Expect(plan.Record).To(Equal(strings.NewReplacer(`"restoredBy":["velero"],`, "", "latest", "v1.34").Replace(oldRecord)))
+			g.Expect(plan.Receipt).To(HavePrefix("0b5c1e7a_e_pb_pv1.34_____r_"))
 		})
 	}
 }

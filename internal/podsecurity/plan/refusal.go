@@ -54,7 +54,8 @@ func NewRefusal(event *corev1.Event) (Refusal, bool) {
 // Event outlives its cause by an hour.
 func (s *Situation) stillRefused(refusals []Refusal) []Refusal {
 	var current []Refusal
-	for _, refusal := range slices.SortedFunc(slices.Values(refusals), func(a, b Refusal) int { return b.At.Compare(a.At) }) {
+	latestFirst := func(a, b Refusal) int { return b.At.Compare(a.At) }
+	for _, refusal := range slices.SortedFunc(slices.Values(refusals), latestFirst) {
 		refusal.Workload = refusal.Object
 		own := slices.DeleteFunc(slices.Clone(s.Workloads),
 			func(w podsecurity.Workload) bool { return w.Ref() != refusal.Object })
@@ -83,8 +84,8 @@ func (s *Situation) goesOn(refusal Refusal, templates []podsecurity.Workload) bo
 	}
 	// The template passes or cannot be seen: it has been fixed, or something is injected into its pods. Only a newer pod
 	// tells which.
-	admitted := slices.ContainsFunc(s.pods, func(pod podsecurity.Workload) bool {
-		return pod.Owner == refusal.Object && pod.Created() >= refusal.At.Unix()
+	admitted := slices.ContainsFunc(s.stored, func(pod podsecurity.Workload) bool {
+		return isRunningPod(pod) && pod.Owner == refusal.Object && pod.Created() >= refusal.At.Unix()
 	})
 	return !admitted && s.Now.Sub(refusal.At) < refusalLifetime
 }
@@ -98,9 +99,10 @@ func (s *Situation) FailingPresent() []podsecurity.Blocker {
 	return s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(enforced, s.Workloads)
 }
 
-// failingPods returns the running pods that the enforce label would not admit again.
-func (s *Situation) failingPods() []podsecurity.Blocker {
+// atRisk returns what has been running, or would have, and that the enforce label would not admit again: pods, and the
+// templates that admission changes.
+func (s *Situation) atRisk() []podsecurity.Blocker {
 	return slices.DeleteFunc(s.FailingPresent(), func(b podsecurity.Blocker) bool {
-		return b.Kind != podsecurity.KindPod || b.Remembered() != nil
+		return b.Kind != podsecurity.KindPod && !b.IsAltered() || b.Remembered() != nil
 	})
 }

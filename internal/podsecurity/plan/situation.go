@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ type Facts struct {
 	// Workloads may include some that have ended. They count only if WorkloadsRead is set.
 	Workloads     []podsecurity.Workload
 	WorkloadsRead bool
+	// Revisions are idle, and Unseen are objects whose pods cannot be told from them.
+	Revisions, Unseen []podsecurity.Workload
 	// Unread says, a sentence each, which kinds or objects may hold pod templates and could not be read.
 	Unread    []string
 	Refusals  []Refusal
@@ -29,6 +32,9 @@ type Facts struct {
 	// GrantsErr is why Access is missing though it is needed. GrantsAwaited says that a feed will tell when that ends.
 	GrantsErr     error
 	GrantsAwaited bool
+
+	// handedBack is the recent work of a record that has been removed.
+	handedBack []podsecurity.RecentWork
 }
 
 // Situation is all that a plan is made from.
@@ -41,12 +47,13 @@ type Situation struct {
 	Verdict   podsecurity.Verdict
 	// Granted is what the verdict was made from, if the policy goes by SCCs.
 	Granted scc.Verdict
-	// Workloads are what the enforce label must not break, each with its topmost owner. They count only if
-	// WorkloadsRead is set.
+	// Workloads are what the enforce label must not break, as admission would leave them, each with its topmost owner.
+	// They count only if WorkloadsRead is set.
 	Workloads     []podsecurity.Workload
 	WorkloadsRead bool
-	Unread        []string
-	Recent        []podsecurity.RecentWork
+	// Unread says, a sentence each, what is not known of them. With any, nothing is tightened.
+	Unread []string
+	Recent []podsecurity.RecentWork
 	// Refusals are those that still go on.
 	Refusals  []Refusal
 	Admission Admission
@@ -63,9 +70,20 @@ type Situation struct {
 	// Retrying says that the last write failed, or was not stored as it was sent.
 	Retrying bool
 
-	// pods are those that have not ended, each with its own controller.
-	// exemptPods are those of exempt runtime classes, which count for nothing.
-	pods, exemptPods []podsecurity.Workload
+	// stored is all that was read and that Pod Security would see, ended or not, each with its own controller.
+	// exemptPods are the running pods of exempt runtime classes.
+	stored, exemptPods []podsecurity.Workload
+	rollbacks          []rollback
+	// unadmitted are the templates that no SCC admits.
+	unadmitted []scc.Refused
+	// untried are the templates that admission has yet to be asked about, and digests are those of all that count.
+	untried []podsecurity.Workload
+	digests []podsecurity.Digest
+	// seen is what the record is to say of the objects in Facts.Unseen.
+	seen       map[string]podsecurity.Level
+	handedBack []podsecurity.RecentWork
+	// due has times at which the plan may change though no object does.
+	due []time.Time
 }
 
 // NewSituation judges a namespace as a policy asks. The operator and the commands both start here.
@@ -74,55 +92,91 @@ func NewSituation(
 ) Situation {
 	s := Situation{
 		Policy: policy, Server: server, Namespace: namespace, Record: namespace.Record(), Now: now,
-		WorkloadsRead: facts.WorkloadsRead, Unread: facts.Unread, Admission: facts.Admission,
-		Exception: policy.ExceptionFor(namespace.Name, now),
+		WorkloadsRead: facts.WorkloadsRead, Unread: slices.Clip(facts.Unread), Admission: facts.Admission,
+		Exception: policy.ExceptionFor(namespace.Name, now), handedBack: facts.handedBack,
 	}
-	subject := make([]podsecurity.Workload, 0, len(facts.Workloads))
-	live := make([]podsecurity.Workload, 0, len(facts.Workloads))
-	for _, w := range facts.Workloads {
-		isLivePod := w.Ended == 0 && w.Kind == podsecurity.KindPod
-		if slices.Contains(facts.Admission.ExemptClasses, w.RuntimeClass()) {
-			if isLivePod {
-				s.exemptPods = append(s.exemptPods, w)
-			}
-			continue
-		}
-		subject = append(subject, w)
-		if w.Ended == 0 {
-			live = append(live, w)
-		}
-		if isLivePod {
-			s.pods = append(s.pods, w)
-		}
-	}
-	s.Workloads = podsecurity.WithTopOwners(live)
+	judge := policy.Judge(server)
+	s.checkVersionIsKnown(judge)
+	s.gatherWork(facts)
 
-	switch judge := policy.Judge(server); {
+	switch {
 	case policy.Source == v1alpha1.SourceSCC && facts.Access == nil:
 		s.Verdict.Waiting = v1alpha1.ReasonNoSCCs
 	case policy.Source == v1alpha1.SourceSCC:
-		s.Granted = facts.Access.Verdict(judge, namespace.ForSCCs(), facts.Local, now)
-		s.Verdict = podsecurity.Verdict{Level: s.Granted.Level, Waiting: s.Granted.Waiting}
-		s.Workloads = s.Granted.AsAdmitted(s.Workloads)
+		s.goBySCCs(facts.Access.Verdict(judge, namespace.ForSCCs(), facts.Local, now))
 	case facts.WorkloadsRead:
-		s.Recent = s.recentWork(judge, subject)
-		s.Workloads = append(s.Workloads, s.remembered()...)
-		if s.Verdict = judge.Verdict(s.Workloads); len(s.Workloads) == 0 && policy.EmptyNamespaces != "" {
-			s.Verdict = podsecurity.Verdict{Level: policy.EmptyNamespaces}
-		}
+		s.goByWorkloads(judge)
 	}
 	if namespace.MayOptIn() && facts.Access != nil {
-		s.SyncerVerdict = facts.Access.Verdict(server.JudgeOrLatest(podsecurity.Latest), namespace.ForSCCs(), facts.Local,
-			now)
+		latest := server.JudgeOrLatest(podsecurity.Latest)
+		s.SyncerVerdict = facts.Access.Verdict(latest, namespace.ForSCCs(), facts.Local, now)
 	}
 	s.Refusals = s.stillRefused(facts.Refusals)
 	return s
 }
 
+// checkVersionIsKnown passes nothing at a version whose checks posture lacks. A policy's latest is pinned to one it
+// has.
+func (s *Situation) checkVersionIsKnown(judge podsecurity.Judge) {
+	if judge.IsKnown() || s.Policy.pinsLatest && s.Policy.Version == podsecurity.Latest {
+		return
+	}
+	s.Unread = append(s.Unread, fmt.Sprintf("This release of posture knows the standards only up to v1.%d, and not %s.",
+		podsecurity.KnownMinor, judge.Version()))
+}
+
+// gatherWork finds all that may make a pod, and what admission would make of that pod.
+func (s *Situation) gatherWork(facts Facts) {
+	s.stored = make([]podsecurity.Workload, 0, len(facts.Workloads))
+	live := make([]podsecurity.Workload, 0, len(facts.Workloads))
+	for _, w := range facts.Workloads {
+		switch {
+		case w.IsBuild && (facts.Admission.HasBuilds || facts.Access != nil): // Only OpenShift exempts its builds.
+		case slices.Contains(facts.Admission.ExemptClasses, w.RuntimeClass()):
+			if isRunningPod(w) {
+				s.exemptPods = append(s.exemptPods, w)
+			}
+		default:
+			s.stored = append(s.stored, w)
+			if w.Ended == 0 {
+				live = append(live, w)
+			}
+		}
+	}
+	if hooks := facts.Admission.Hooks; hooks != nil {
+		live = append(live, hooks.Workloads...)
+		s.Unread = append(s.Unread, hooks.Unread...)
+	}
+	s.findRollbacks(facts.Revisions)
+	s.judgeAsAdmitted(live)
+	s.Workloads = podsecurity.WithTopOwners(append(live, s.judgeUnseen(facts.Unseen)...))
+}
+
+func isRunningPod(w podsecurity.Workload) bool { return w.Kind == podsecurity.KindPod && w.Ended == 0 }
+
+func (s *Situation) goBySCCs(granted scc.Verdict) {
+	s.Granted = granted
+	s.Verdict = podsecurity.Verdict{Level: granted.Level, Waiting: granted.Waiting}
+	s.unadmitted = granted.Refused(s.Workloads)
+	s.Workloads = granted.AsAdmitted(s.Workloads)
+	for i := range s.rollbacks {
+		s.rollbacks[i].Workload = granted.AsAdmitted([]podsecurity.Workload{s.rollbacks[i].Workload})[0]
+	}
+}
+
+func (s *Situation) goByWorkloads(judge podsecurity.Judge) {
+	s.Recent = s.recentWork(judge)
+	s.Workloads = append(s.Workloads, s.remembered()...)
+	s.Verdict = judge.Verdict(s.Workloads)
+	if len(s.Workloads) == 0 && s.Policy.EmptyNamespaces != "" {
+		s.Verdict = podsecurity.Verdict{Level: s.Policy.EmptyNamespaces}
+	}
+}
+
 // TurnsOnWorkloads reports whether a workload that has not been seen could change what is to be written.
 func (s *Situation) TurnsOnWorkloads() bool {
-	return s.WorkloadsRead && (s.Policy.Source == v1alpha1.SourceWorkloads || s.Namespace.MayOptIn() ||
-		s.Policy.Keeps(v1alpha1.ModeEnforce) && s.Policy.Tighten != v1alpha1.TightenAlways)
+	holds := s.Policy.Keeps(v1alpha1.ModeEnforce) && s.Policy.Tighten != v1alpha1.TightenAlways
+	return s.WorkloadsRead && (holds || s.Policy.Source == v1alpha1.SourceWorkloads || s.Namespace.MayOptIn())
 }
 
 // WantedEnforce is the level that enforce would come to if the policy kept that label, or empty if it would be left.
@@ -138,21 +192,21 @@ func (s *Situation) WantedEnforce() podsecurity.Level {
 
 // ExceptionWouldWork reports whether an entry in the policy's exceptions would move the enforce label.
 func (s *Situation) ExceptionWouldWork() bool {
-	key, _ := LabelKeys(v1alpha1.ModeEnforce)
 	policy := s.Policy
 	if !policy.Writes() || policy.HandBack || !policy.Keeps(v1alpha1.ModeEnforce) {
 		return false
 	}
-	return (policy.Enforces(s.Namespace) || s.Namespace.Ours().Has(key)) && !newPlanner(*s).leftToOthers(key, "")
+	keepsLabel := policy.Enforces(s.Namespace) || s.Namespace.Ours().Has(enforceKey)
+	return keepsLabel && !newPlanner(*s).leftToOthers(enforceKey, "")
 }
 
 // Outcome is the level that the namespace comes out at. That is the plan's, unless OpenShift's syncer has the last
 // word.
 func (s *Situation) Outcome(plan Plan) podsecurity.Level {
 	for _, conflict := range plan.Conflicts {
-		if conflict.Reason == v1alpha1.ReasonOpenShiftSyncer &&
-			podsecurity.Looseness(podsecurity.Level(conflict.Value)) >= 0 {
-			return podsecurity.Level(conflict.Value)
+		level := podsecurity.Level(conflict.Value)
+		if conflict.Reason == v1alpha1.ReasonOpenShiftSyncer && podsecurity.Looseness(level) >= 0 {
+			return level
 		}
 	}
 	return plan.Level
@@ -160,12 +214,18 @@ func (s *Situation) Outcome(plan Plan) podsecurity.Level {
 
 // NextChange is how soon the plan or its notes may change though no object does. It is 0 if they will not.
 func (s *Situation) NextChange(plan Plan) time.Duration {
-	var times []time.Time
+	times := slices.Clone(s.due)
 	if s.Verdict.Waiting == v1alpha1.ReasonNoUIDRange || s.SyncerVerdict.Waiting == v1alpha1.ReasonNoUIDRange {
 		times = append(times, s.Now.Add(time.Second))
 	}
 	if plan.Hold != nil {
-		times = append(times, s.Now.Add(plan.Hold.Remaining))
+		times = append(times, s.Now.Add(plan.Hold.Remaining), plan.Hold.Until)
+	}
+	if plan.guessedDefault {
+		times = append(times, s.Now.Add(time.Minute))
+	}
+	if hooks := s.Admission.Hooks; hooks != nil && len(hooks.Workloads) > 0 {
+		times = append(times, hooks.ReadAt.Add(s.hooksLifetime(plan)))
 	}
 	if e := s.Exception; e != nil {
 		times = append(times, e.Until.Add(-ExceptionNotice), e.Until)
@@ -184,7 +244,8 @@ func (s *Situation) NextChange(plan Plan) time.Duration {
 	for _, refusal := range s.Refusals {
 		times = append(times, refusal.At.Add(refusalLifetime))
 	}
-	if times = slices.DeleteFunc(times, func(at time.Time) bool { return !at.After(s.Now) }); len(times) == 0 {
+	times = slices.DeleteFunc(times, func(at time.Time) bool { return !at.After(s.Now) })
+	if len(times) == 0 {
 		return 0
 	}
 	return slices.MinFunc(times, time.Time.Compare).Sub(s.Now)

@@ -61,21 +61,21 @@ func (s *story) expect(spec, workloads, want string) {
 func TestWhichEndedWorkStillCounts(t *testing.T) {
 	const remembered, forgotten = "baseline RecentWork", "restricted"
 	for name, c := range map[string]struct{ work, want string }{
-		"a bare pod":                             {"Pod/helper:baseline~1h", remembered},
-		"but not after the lookback":             {"Pod/helper:baseline~200h", forgotten},
-		"a hook's Job":                           {"Job/migrate:baseline~1h", remembered},
-		"a pod of a kind that is not read":       {"Pod/step:baseline<TaskRun/build~1h", remembered},
-		"a pod of a kind that is one run":        {"Pod/worker:baseline<PyTorchJob.kubeflow.org/train~1h", remembered},
-		"a pod with an injected container":       {"Job/n-1:restricted<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", remembered},
-		"a pod of another project's StatefulSet": {"Pod/db-0:baseline<StatefulSet.example.com/db~1h", remembered},
-		"a pod of another project's Job":         {"Pod/p:baseline<Job.example.com/j~1h", remembered},
-		"a pod of another project's Service":     {"Pod/p:baseline<Service.example.com/s~1h", remembered},
-		"a pod of another project's Node":        {"Pod/p:baseline<Node.longhorn.io/n~1h", remembered},
-		"not a Job of a fixed CronJob":           {"CronJob/n:restricted Job/n-1:baseline<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", forgotten},
-		"not a pod of a fixed Deployment":        {"Pod/web-1-a:baseline<ReplicaSet/web-1~1h", forgotten},
-		"not a pod of a fixed StatefulSet":       {"StatefulSet/db:restricted Pod/db-0:baseline<StatefulSet/db~1h", forgotten},
-		"not a Job of a fixed ScaledJob":         {"Job/s-1:baseline<ScaledJob.keda.sh/s~1h", forgotten},
-		"not a pod of a fixed kind of theirs":    {"Furnace/f:restricted Pod/f-1:baseline<Furnace/f~1h", forgotten},
+		"a bare pod":                              {"Pod/helper:baseline~1h", remembered},
+		"but not after the lookback":              {"Pod/helper:baseline~200h", forgotten},
+		"a hook's Job":                            {"Job/migrate:baseline~1h", remembered},
+		"a pod of a kind that is not read":        {"Pod/step:baseline<TaskRun/build~1h", remembered},
+		"a pod of a kind that is one run":         {"Pod/worker:baseline<PyTorchJob.kubeflow.org/train~1h", remembered},
+		"a hook's pod with an injected container": {"Job/hook:restricted~1h Pod/p:baseline<Job/hook~1h", remembered},
+		"a pod of another project's StatefulSet":  {"Pod/db-0:baseline<StatefulSet.example.com/db~1h", remembered},
+		"a pod of another project's Job":          {"Pod/p:baseline<Job.example.com/j~1h", remembered},
+		"a pod of another project's Service":      {"Pod/p:baseline<Service.example.com/s~1h", remembered},
+		"a pod of another project's Node":         {"Pod/p:baseline<Node.longhorn.io/n~1h", remembered},
+		"not a Job of a fixed CronJob":            {"CronJob/n:restricted Job/n-1:baseline<CronJob/n~1h Pod/p:baseline<Job/n-1~1h", forgotten},
+		"not a pod of a fixed Deployment":         {"Pod/web-1-a:baseline<ReplicaSet/web-1~1h", forgotten},
+		"not a pod of a fixed StatefulSet":        {"StatefulSet/db:restricted Pod/db-0:baseline<StatefulSet/db~1h", forgotten},
+		"not a Job of a fixed ScaledJob":          {"Job/s-1:baseline<ScaledJob.keda.sh/s~1h", forgotten},
+		"not a pod of a fixed kind of theirs":     {"Furnace/f:restricted Pod/f-1:baseline<Furnace/f~1h", forgotten},
 	} {
 		t.Run(name, func(t *testing.T) {
 			newStory(t).expect("loosest: baseline", "Deployment/web:restricted "+c.work, c.want)
@@ -171,9 +171,7 @@ func TestStepsAndTheServersDefault(t *testing.T) {
 
 	unsure := newStory(t)
 	unsure.facts.Admission = Admission{Default: podsecurity.Restricted}
-	situation := NewSituation(policyWith(t, "source: Workloads, loosest: baseline, settleTime: 0s"), podsecurity.Server{}, NewNamespace(&unsure.namespace),
-		Facts{WorkloadsRead: true, Workloads: fixtures.Work(t, legacy), Admission: unsure.facts.Admission}, now)
-	NewWithT(t).Expect(situation.DefaultWarning(New(situation))).To(ContainSubstring("could not be told"))
+	unsure.expect("loosest: baseline", legacy, "KeptStricter")
 }
 
 func TestAnOldRefusalIsNoReasonToSkipAHold(t *testing.T) {
@@ -194,7 +192,7 @@ func TestARetryWritesTheSameRecord(t *testing.T) {
 	_, first := s.pass("loosest: baseline", "Deployment/web:restricted")
 	// Admission has stripped the levels, and stored the rest.
 	s.namespace.Labels = map[string]string{v1alpha1.ReceiptLabel: first.Receipt}
-	again := NewSituation(policyWith(t, "source: Workloads, loosest: baseline"), podsecurity.Server{}, NewNamespace(&s.namespace), s.facts, now.Add(time.Minute))
+	again := NewSituation(policyWith(t, "source: Workloads, loosest: baseline"), podsecurity.Server{Minor: 34}, NewNamespace(&s.namespace), s.facts, now.Add(time.Minute))
 	again.LevelSince, again.Retrying = now.Add(-time.Hour), true
 	NewWithT(t).Expect(New(again).Record).To(Equal(first.Record))
 }

@@ -101,10 +101,10 @@ func TestAGameServerGetsAHostPortUnlessItsPolicyIsNone(t *testing.T) {
 	}
 }
 
-func TestFindFillsNothingSoAsToPass(t *testing.T) {
+func TestAKindThatIsSaidToHoldTemplatesIsTakenAsWritten(t *testing.T) {
 	g := NewWithT(t)
-	found, err := podspecs.Find(object(t, "ray.io/v1", "RayCluster", "spec: {template: {spec: "+bare+"}}"))
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(failedChecks(found)).To(ContainSubstring("runAsNonRoot"))
-	g.Expect(podspecs.Find(object(t, "monitoring.coreos.com/v1", "Prometheus", "spec: "+bare))).To(BeEmpty())
+	stated := podspecs.AsTemplates(object(t, "example.com/v1", "Furnace", "spec: {template: {spec: "+bare+"}}"))
+	g.Expect(failedChecks(stated.Specs)).To(ContainSubstring("runAsNonRoot"))
+	g.Expect(stated.Unseen).To(BeFalse())
+	g.Expect(podspecs.AsTemplates(object(t, "example.com/v1", "Furnace", "spec: {size: 1}")).Unseen).To(BeTrue())
 }

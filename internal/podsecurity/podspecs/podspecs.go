@@ -67,27 +67,18 @@ func Search(object *unstructured.Unstructured) ([]Found, []Unknown) {
 	return slices.DeleteFunc(s.found, Found.provesNothing), s.unknown
 }
 
-// Find is Search for a caller that takes each spec for a whole template. The pod specs of an unlisted or a well-known
-// kind are as they are written, since filled ones would pass. The error means that something looked like a pod spec and
-// could not be read. The others are returned with it.
-func Find(object *unstructured.Unstructured) ([]Found, error) {
+// AsTemplates is Of for an unlisted kind that someone has said passes its templates on. They are taken as written.
+func AsTemplates(object *unstructured.Unstructured) Stated {
 	s := searchIn(object)
-	kind := kinds.Lookup(object.GroupVersionKind().GroupKind())
-	isKind := func(row kinds.Kind) bool { return row.GroupKind == kind.GroupKind }
-	takesAsWritten := kind.Pods == kinds.Unlisted || slices.ContainsFunc(kinds.WellKnown, isKind)
-	var found []Found
+	stated := Stated{Unseen: len(s.found) == 0, Err: errorOf(slices.Concat(s.unknown, s.unreadPartial))}
 	for _, one := range s.found {
-		if takesAsWritten && one.written != nil {
-			one.Template = one.written
-		} else if one.provesNothing() {
-			continue
+		if one.written != nil {
+			one.Template, one.Partial = one.written, false
 		}
-		found = append(found, one)
+		stated.Unseen = stated.Unseen || one.Partial && !one.provesNothing()
+		stated.Specs = append(stated.Specs, one)
 	}
-	if takesAsWritten {
-		return found, errorOf(slices.Concat(s.unknown, s.unreadPartial))
-	}
-	return found, errorOf(s.unknown)
+	return stated
 }
 
 func errorOf(unknown []Unknown) error {

@@ -137,11 +137,12 @@ func TestSearch(t *testing.T) {
 	}
 }
 
-func TestFindReturnsWhatItCouldReadBesideTheError(t *testing.T) {
+func TestAsTemplatesReturnsWhatItCouldReadBesideTheError(t *testing.T) {
 	g := NewWithT(t)
 	const body = "spec: {a: POD, b: {hostPID: sure, containers: [{image: i}]}}"
-	found, err := podspecs.Find(object(t, "example.com/v1", "Furnace", body))
-	g.Expect(err).To(MatchError(ContainSubstring("spec.b.hostPID")))
+	stated := podspecs.AsTemplates(object(t, "example.com/v1", "Furnace", body))
+	found := stated.Specs
+	g.Expect(stated.Err).To(MatchError(ContainSubstring("spec.b.hostPID")))
 	g.Expect(found).To(HaveLen(1))
 	g.Expect(found[0].Template.Spec.Containers[0].SecurityContext.Privileged).To(HaveValue(BeTrue()))
 }
@@ -149,8 +150,9 @@ func TestFindReturnsWhatItCouldReadBesideTheError(t *testing.T) {
 func TestTheServersDefaultsAreApplied(t *testing.T) {
 	g := NewWithT(t)
 	const body = "spec: {serviceAccount: old, volumes: [{name: v}], containers: [{}]}"
-	found, err := podspecs.Find(object(t, "v1", "Pod", body))
-	g.Expect(err).NotTo(HaveOccurred())
+	stated := podspecs.AsTemplates(object(t, "v1", "Pod", body))
+	found := stated.Specs
+	g.Expect(stated.Err).NotTo(HaveOccurred())
 	g.Expect(found[0].Template.Spec.ServiceAccountName).To(Equal("old"))
 	g.Expect(found[0].Template.Spec.Volumes[0].EmptyDir).NotTo(BeNil())
 }

@@ -32,8 +32,9 @@ func TestWhatIsReadOfAPodIsJudgedLikeAllOfIt(t *testing.T) {
 		pod.APIVersion, pod.Kind, pod.Spec.Containers = "v1", "Pod", append(pod.Spec.Containers, corev1.Container{})
 		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&pod)
 		g.Expect(err).NotTo(HaveOccurred())
-		found, err := podspecs.Find(&unstructured.Unstructured{Object: content})
-		g.Expect(err).NotTo(HaveOccurred())
+		stated := podspecs.AsTemplates(&unstructured.Unstructured{Object: content})
+		found := stated.Specs
+		g.Expect(stated.Err).NotTo(HaveOccurred())
 		for _, level := range []psa.Level{psa.LevelBaseline, psa.LevelRestricted} {
 			standard := psa.LevelVersion{Level: level, Version: psa.LatestVersion()}
 			g.Expect(evaluator.EvaluatePod(standard, &found[0].Template.ObjectMeta, &found[0].Template.Spec)).

@@ -90,8 +90,8 @@ var _ = Describe("The API server's own configuration", func() {
 		}
 		startOperator()
 		policy := newPolicy("exempt", "exempt", "modes: [enforce]")
-		Eventually(labelsOf).WithArguments(exempt).Should(Equal("enforce=restricted:latest"))
-		Eventually(labelsOf).WithArguments(sandbox).Should(Equal("enforce=restricted:latest"))
+		Eventually(labelsOf).WithArguments(exempt).Should(Equal("enforce=restricted:pinned"))
+		Eventually(labelsOf).WithArguments(sandbox).Should(Equal("enforce=restricted:pinned"))
 		Eventually(statusOf).WithArguments(policy).Should(And(ContainSubstring("other-class/agent would fail"), Not(ContainSubstring("atRisk"))))
 		Expect(labelsOf(other)).To(BeEmpty())
 	})
@@ -112,9 +112,9 @@ var _ = Describe("The API server's own configuration", func() {
 
 		Eventually(suite.Events).WithArguments(ctx, cluster.Client, granted).Should(ContainElement(
 			And(HavePrefix("Warning DefaultLoosened"), HaveSuffix("looser than the API server's default, which is restricted."))))
-		Expect(labelsOf(granted)).To(Equal("enforce=baseline:latest"))
+		Expect(labelsOf(granted)).To(Equal("enforce=baseline:pinned"))
 		Eventually(statusOf).WithArguments(byWorkloads).Should(ContainSubstring("never loosen the API server's default of restricted"))
 		Eventually(statusOf).WithArguments(bySteps).Should(ContainSubstring("enforce stays unset"))
-		Consistently(network.Count, "2s").WithArguments("^PATCH /api/v1/namespaces/(stored|stepping)$").Should(BeZero())
+		Consistently(network.Count).WithArguments("^PATCH /api/v1/namespaces/(stored|stepping)$").Should(BeZero())
 	})
 })

@@ -41,7 +41,7 @@ var _ = It("Large pods are listed a few at a time, and a held namespace is not l
 	Expect(network.Count("^GET .*/large/pods$")).To(BeZero())
 
 	Expect(cluster.Kubectl(ctx, "delete", "pod", "-n", name, "blocker", "blocker-2")).Error().To(Succeed())
-	Eventually(labelsOf).WithArguments(name).Should(Equal("enforce=restricted:latest"))
+	Eventually(labelsOf).WithArguments(name).Should(Equal("enforce=restricted:pinned"))
 	Expect(pages.Load()).To(BeNumerically(">=", 2))
 	Expect(mostAsked.Load()).To(BeNumerically("<=", 10), "ten such pods are a mebibyte")
 })

@@ -47,7 +47,7 @@ var _ = Describe("Nothing wrong is written", func() {
 		watches := network.Count("^WATCH .*/rolebindings$")
 		operator = startOperator()
 		Eventually(network.Count).WithArguments("^WATCH .*/rolebindings$").Should(BeNumerically(">", watches))
-		Consistently(network.Count, "2s").WithArguments("^PUT .*/status$").Should(Equal(statusWrites))
+		Consistently(network.Count).WithArguments("^PUT .*/status$").Should(Equal(statusWrites))
 		Expect(network.Count(namespaceWrites)).To(Equal(writes))
 		Expect(operator.Log()).NotTo(ContainSubstring(`"level":"ERROR"`))
 	})
@@ -142,7 +142,7 @@ var _ = Describe("Nothing wrong is written", func() {
 			Expect(cluster.Client.Create(ctx, to)).To(Succeed())
 			Expect(cluster.Client.Delete(ctx, from)).To(Succeed())
 			Eventually(network.Count).WithArguments("^GET .*/" + lagging + "$").Should(BeNumerically(">", reads))
-			Consistently(s.labels, "500ms").Should(Equal(s.want))
+			Consistently(s.labels).Should(Equal(s.want))
 		}
 		name := s.namespace(2)
 		move(scenery.ClusterGrant(name, "default", "privileged"), scenery.Grant(name, "default", "privileged"), "rolebindings")

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"os/exec"
@@ -97,6 +98,7 @@ var _ = Describe("On a large or overloaded cluster", func() {
 		random := rand.New(rand.NewPCG(4, 29))
 		network.Inject(func(w http.ResponseWriter, r *http.Request) bool {
 			if r.URL.Path == "/api/v1/namespaces/waits-0" || strings.Contains(r.URL.Path, "/namespaces/waits-stuck/") {
+				_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has gone.
 				<-r.Context().Done()
 				return true
 			}

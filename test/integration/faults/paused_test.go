@@ -67,6 +67,6 @@ var _ = It("Work that left no template still counts after a restart", func() {
 	Expect(cluster.Client.Delete(ctx, helper)).To(Succeed())
 	Expect(cluster.Kubectl(ctx, "patch", "pssync", policy.Name, "--type=merge", "-p", `{"spec":{"settleTime":"1s"}}`)).Error().To(Succeed())
 	startOperator()
-	Eventually(labelsOf).WithArguments(name).Should(Equal("enforce=baseline:latest"))
+	Eventually(labelsOf).WithArguments(name).Should(Equal("enforce=baseline:pinned"))
 	Eventually(statusOf).WithArguments(policy).Should(ContainSubstring("restart/helper, last seen at"))
 })

@@ -46,7 +46,7 @@ var _ = It("After a storm of changes, every label equals a fresh computation and
 	}
 	after := network.Count(namespaceWrites)
 	Expect(after-before).To(BeNumerically(">", 6), "the storm must move labels")
-	Consistently(network.Count, "1500ms").WithArguments(namespaceWrites).Should(Equal(after))
+	Consistently(network.Count).WithArguments(namespaceWrites).Should(Equal(after))
 })
 
 // disturb makes one random change: to a namespace, or by making, replacing or deleting an object.

@@ -145,7 +145,7 @@ var _ = It("In a storm of work, lagging watches, restores, other policies, the s
 		}
 	}
 	for _, name := range names {
-		Eventually(labelsOf).WithArguments(name).Should(HavePrefix("enforce=restricted:latest"))
+		Eventually(labelsOf).WithArguments(name).Should(HavePrefix("enforce=restricted:pinned"))
 	}
 	Eventually(suite.Outcome).WithArguments(ctx, cluster.Client, policy).Should(HaveField("Condition", "Ready"))
 	w.mu.Lock()

@@ -64,7 +64,7 @@ func startOperator(args ...string) *controlplane.Operator {
 }
 
 func labelsAt(level string) string {
-	return fmt.Sprintf("enforce=%s:latest audit=%[1]s:latest warn=%[1]s:latest", level)
+	return fmt.Sprintf("enforce=%s:pinned audit=%[1]s:latest warn=%[1]s:latest", level)
 }
 
 // A scene is a policy and its namespaces, with every value that their labels have had.

@@ -44,7 +44,7 @@ var _ = Describe("The check of rules against discovery", func() {
 		Expect(grants).NotTo(BeEmpty())
 		// The CRDs of the well-known workload kinds are not installed here, so their rules are held to the product's own list.
 		var wellKnown []Grant
-		for _, kind := range kinds.WellKnown {
+		for _, kind := range kinds.Watched {
 			wellKnown = append(wellKnown, Grants("ClusterRole", rbacv1.PolicyRule{APIGroups: []string{kind.Group}, Resources: []string{kind.Resource}, Verbs: []string{"list", "watch"}})...)
 		}
 		Expect(cluster.InstallCRDs(controlplane.Reports, controlplane.PolicyReports)).To(Succeed())

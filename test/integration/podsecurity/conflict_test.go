@@ -64,7 +64,7 @@ var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(en
 		newPolicy("modes: [enforce, audit, warn]")
 		Eventually(shop.owners).WithArguments("enforce").Should(ContainElement("posture"))
 		remove(grant)
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest audit=restricted:latest warn=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned audit=restricted:latest warn=restricted:latest"))
 		atPeace(podsecurity.Restricted)
 	})
 
@@ -72,7 +72,7 @@ var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(en
 		Expect(standIn.Sync(ctx, podsecurity.Restricted)).To(Succeed())
 		newPolicy("modes: [warn], version: v1.29")
 		Eventually(shop.labels).Should(ContainSubstring("warn=restricted:v1.29"))
-		Consistently(shop.events, "500ms").Should(BeEmpty())
+		Consistently(shop.events).Should(BeEmpty())
 	})
 
 	It("only reports where it takes labels back", func() {
@@ -115,7 +115,7 @@ var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(en
 		Expect(moved.labels()).To(HaveSuffix("audit=baseline:latest warn=baseline:latest"))
 		want := "audit=privileged:latest warn=privileged:latest"
 		if enforcing {
-			want = "enforce=privileged:latest " + want
+			want = "enforce=privileged:pinned " + want
 		}
 		Expect(syncAll(podsecurity.Privileged)).To(HaveEach(want))
 	})
@@ -134,7 +134,7 @@ var _ = Describe("A namespace that is restored from a backup", func() {
 		shop.label("audit", "privileged")
 		p := newPolicy("modes: [enforce, audit, warn]")
 		at := func(level string) string {
-			return "enforce=" + level + ":latest audit=privileged: warn=" + level + ":latest"
+			return "enforce=" + level + ":pinned audit=privileged: warn=" + level + ":latest"
 		}
 		Eventually(shop.labels).Should(Equal(at("restricted")))
 		shop.restore()
@@ -171,7 +171,7 @@ var _ = Describe("A namespace that is restored from a backup", func() {
 var _ = It("A policy that takes over waits, and removes no label", func() {
 	brief, lasting := newNamespace("brief"), newNamespace("lasting")
 	enforcing := newNamedPolicy("b", "modes: [enforce, warn], priority: 1")
-	const enforced = "enforce=restricted:latest warn=restricted:latest"
+	const enforced = "enforce=restricted:pinned warn=restricted:latest"
 	Eventually(brief.labels).Should(Equal(enforced))
 	Eventually(lasting.labels).Should(Equal(enforced))
 	only := func(n namespace) string {
@@ -184,6 +184,6 @@ var _ = It("A policy that takes over waits, and removes no label", func() {
 	Eventually(going.report).Should(list("Waiting", brief, "TakingOver"))
 	remove(going.PodSecurityPolicySync)
 	Eventually(staying.report).Should(list("Conflicting", lasting, "LeftBehind", "enforce=restricted was written for another policy"))
-	Expect(lasting.labels()).To(Equal("enforce=restricted:latest audit=restricted:latest warn=restricted:latest"))
+	Expect(lasting.labels()).To(Equal("enforce=restricted:pinned audit=restricted:latest warn=restricted:latest"))
 	Expect(brief.labels()).To(Equal(enforced))
 })

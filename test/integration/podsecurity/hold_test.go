@@ -39,7 +39,7 @@ var _ = Describe("The enforce label", func() {
 			list("Held", debug, "PodsWouldFail", "enforce stays unset", debug.name()+"/debug", "privileged"),
 			list("Held", mesh, "PodsWouldFail", "web-7d9 (of ReplicaSet web)", `container "init" must not include "NET_ADMIN"`),
 			HaveField("Held.Count", BeEquivalentTo(2))))
-		const held, enforced = "warn=restricted:latest", "enforce=restricted:latest warn=restricted:latest"
+		const held, enforced = "warn=restricted:latest", "enforce=restricted:pinned warn=restricted:latest"
 		Expect([]string{debug.labels(), mesh.labels(), done.labels()}).To(Equal([]string{held, held, enforced}))
 
 		remove(debugPod)
@@ -61,7 +61,7 @@ var _ = Describe("The enforce label", func() {
 
 		p := newPolicy("modes: [enforce]")
 		Eventually(p.report).Should(And(list("Held", idle, "PodsWouldFail", "CronJob", "privileged"), HaveField("Held.Count", BeEquivalentTo(1))))
-		Expect([]string{idle.labels(), bare.labels(), rolled.labels()}).To(Equal([]string{"", "enforce=restricted:latest", "enforce=restricted:latest"}))
+		Expect([]string{idle.labels(), bare.labels(), rolled.labels()}).To(Equal([]string{"", "enforce=restricted:pinned", "enforce=restricted:pinned"}))
 		Expect(posture("report", "-n", idle.name(), "--level", "baseline")).To(ContainSubstring("CronJob nightly: privileged"))
 	})
 
@@ -69,14 +69,14 @@ var _ = Describe("The enforce label", func() {
 		shop := newNamespace("shop")
 		grant := shop.grant("privileged")
 		p := newPolicy("modes: [enforce, warn]")
-		Eventually(shop.labels).Should(Equal("enforce=privileged:latest warn=privileged:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=privileged:pinned warn=privileged:latest"))
 		create(pods.Privileged(shop.name(), "agent"))
 		remove(grant)
 		Eventually(p.report).Should(list("Held", shop, "PodsWouldFail", "enforce stays at privileged"))
-		Expect(shop.labels()).To(Equal("enforce=privileged:latest warn=restricted:latest"))
+		Expect(shop.labels()).To(Equal("enforce=privileged:pinned warn=restricted:latest"))
 
 		p.edit("tighten: Always")
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest warn=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned warn=restricted:latest"))
 	})
 
 	It("keeps its version while a hook has a host that the server's version bans, and still loosens", func() {
@@ -88,9 +88,9 @@ var _ = Describe("The enforce label", func() {
 
 		server, err := podfacts.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
 		Expect(err).NotTo(HaveOccurred())
-		version := "latest"
+		version := "pinned"
 		if server.Minor >= 34 {
-			Eventually(p.report).Should(list("Held", shop, "PodsWouldFail", "enforce-version does not move to latest", "localhost"))
+			Eventually(p.report).Should(list("Held", shop, "PodsWouldFail", "enforce-version does not move to v1.", "localhost"))
 			version = "v1.24"
 		}
 		shop.grant("anyuid")

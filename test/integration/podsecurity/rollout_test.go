@@ -26,7 +26,7 @@ var _ = Describe("A rollout", func() {
 		patch(first.get(), "metadata: {labels: {wave: one}}")
 		p := newPolicy("source: Workloads, loosest: restricted, modes: [enforce, warn], settleTime: 1s, warnLevel: restricted, " +
 			"tighten: Stepwise, emptyNamespaces: restricted, enforceSelector: {matchLabels: {wave: one}}")
-		Eventually(first.labels).Should(Equal("enforce=baseline:latest warn=restricted:latest"))
+		Eventually(first.labels).Should(Equal("enforce=baseline:pinned warn=restricted:latest"))
 		Eventually(p.report).Should(And(list("Held", first, "PodsWouldFail", "enforce stays at baseline"),
 			HaveField("Namespaces.Restricted", BeEquivalentTo(3)), HaveField("Enforced", Equal(&v1alpha1.EnforcedCounts{Baseline: 1, Unset: 2}))))
 		Expect([]string{later.labels(), empty.labels()}).To(HaveEach("warn=restricted:latest"))
@@ -40,7 +40,7 @@ var _ = Describe("A rollout", func() {
 	It("writes nothing while it is paused, and keeps its namespaces", func() {
 		shop := newNamespace("shop")
 		p := newNamedPolicy("a", "modes: [enforce]")
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned"))
 		other := newNamedPolicy("b", "modes: [warn]")
 		p.edit("paused: true")
 		Eventually(p.outcome).Should(And(HaveField("Condition", "Ready"), HaveField("Reason", "Paused")))
@@ -49,21 +49,21 @@ var _ = Describe("A rollout", func() {
 		Expect(other.outcome()).To(HaveField("Reason", "Overlap"))
 		Expect(shop.writes()).To(Equal(1))
 		p.edit("paused: false")
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned"))
 	})
 
 	DescribeTable("loosens at once for an exception, holds at its end, and then tightens", func(source string) {
 		erp := newNamespace("erp")
 		create(deploymentAtZero(pods.Restricted(erp.name(), "web")))
 		p := newPolicy(source + ", loosest: restricted, modes: [enforce, warn]")
-		Eventually(erp.labels).Should(Equal("enforce=restricted:latest warn=restricted:latest"))
+		Eventually(erp.labels).Should(Equal("enforce=restricted:pinned warn=restricted:latest"))
 
 		list1000 := []string{exception(erp, "privileged", time.Now().AddDate(0, 1, 0))}
 		for i := range 999 {
 			list1000 = append(list1000, exception(namespace(fmt.Sprint("absent-", i)), "baseline", time.Now().AddDate(0, 1, 0)))
 		}
 		p.edit("exceptions: [" + strings.Join(list1000, ", ") + "]")
-		const excepted = "enforce=privileged:latest warn=restricted:latest"
+		const excepted = "enforce=privileged:pinned warn=restricted:latest"
 		Eventually(erp.labels).Should(Equal(excepted))
 		Eventually(p.report).Should(HaveField("Exceptions", And(Not(BeNil()), HaveField("Count", BeEquivalentTo(1000)))))
 		Eventually(erp.events).Should(ContainElement(ContainSubstring("enforce from restricted to privileged: an exception allows privileged until")))
@@ -73,7 +73,7 @@ var _ = Describe("A rollout", func() {
 		Eventually(p.report).Should(And(list("Exceptions", erp, "ExceptionOverdue", "SEC-142"), list("Held", erp, "PodsWouldFail", "agent")))
 		Expect(erp.labels()).To(Equal(excepted))
 		remove(agent)
-		Eventually(erp.labels).Should(Equal("enforce=restricted:latest warn=restricted:latest"))
+		Eventually(erp.labels).Should(Equal("enforce=restricted:pinned warn=restricted:latest"))
 		Eventually(p.report).Should(list("Exceptions", erp, "ExceptionEnded"))
 	},
 		Entry("by SCCs", "source: SCC"),
@@ -83,7 +83,7 @@ var _ = Describe("A rollout", func() {
 	It("says whose pods are being refused, until the workload is fixed", func() {
 		shop := newNamespace("shop")
 		p := newPolicy("modes: [enforce]")
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned"))
 		web := deploymentAtZero(pods.Baseline(shop.name(), "web"))
 		web.Spec.Template.Spec.Containers[0].SecurityContext.RunAsUser = new(int64(0))
 		web.Spec.Replicas, web.Spec.Strategy.Type = new(int32(1)), appsv1.RecreateDeploymentStrategyType

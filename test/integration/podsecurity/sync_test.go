@@ -110,7 +110,7 @@ var _ = Describe("Syncing from SCCs", func() {
 	It("removes the labels of a dropped mode, and leaves the rest when the policy goes", func() {
 		shop := newNamespace("shop")
 		p := newPolicy("modes: [enforce, warn]")
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest warn=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned warn=restricted:latest"))
 		Expect(shop.writes()).To(Equal(1))
 		p.edit("modes: [warn]")
 		Eventually(shop.labels).Should(Equal("warn=restricted:latest"))

@@ -122,7 +122,7 @@ var _ = Describe("A tenant who is kept from every label", func() {
 		shop := newNamespace("shop")
 		create(deploymentAtZero(pods.Restricted(shop.name(), "web")))
 		p := newPolicy(byWorkloads)
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned"))
 		create(deploymentAtZero(pods.Baseline(shop.name(), "legacy")))
 		p.edit("paused: true")
 		Eventually(p.outcome).Should(HaveField("Reason", "Paused"))
@@ -133,7 +133,7 @@ var _ = Describe("A tenant who is kept from every label", func() {
 		Expect(posture("explain", "namespace", shop.name())).NotTo(ContainSubstring("Would set"))
 		p.edit("paused: false")
 		Eventually(shop.record).Should(Equal(record))
-		Expect(shop.labels()).To(Equal("enforce=restricted:latest"))
+		Expect(shop.labels()).To(Equal("enforce=restricted:pinned"))
 	},
 		Entry("with a level from before an exception", `{"beforeException":"baseline"}`),
 		Entry("with a time that cannot be written", `{"changed":{"at":"2027-01-01T00:00:00+24:00","to":"restricted"}}`),
@@ -142,25 +142,25 @@ var _ = Describe("A tenant who is kept from every label", func() {
 	It("loosens nothing by the UID range", func() {
 		shop := newNamespace("shop")
 		p := newPolicy("modes: [enforce, warn]")
-		const restricted = "enforce=restricted:latest warn=restricted:latest"
+		const restricted = "enforce=restricted:pinned warn=restricted:latest"
 		Eventually(shop.labels).Should(Equal(restricted))
 		patch(shop.get(), "metadata: {annotations: {openshift.io/sa.scc.uid-range: 0/10000}}")
 		Eventually(p.report).Should(list("Capped", shop, "KeptStricter", "uid-range never loosens"))
 		Expect(shop.labels()).To(Equal(restricted))
 		shop.grant("anyuid")
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest warn=baseline:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned warn=baseline:latest"))
 	})
 
 	It("stops no label by leaving no room for the record", func() {
 		shop := newNamespace("shop")
 		grant := shop.grant("anyuid")
 		p := newPolicy("modes: [enforce]")
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned"))
 		shop.asTenant("tenant", func(object *corev1.Namespace) {
 			object.Annotations = map[string]string{"a": strings.Repeat("x", validation.TotalAnnotationSizeLimitB-1)}
 		})
 		remove(grant)
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned"))
 		p.waitUntilReady()
 	})
 })
@@ -180,7 +180,7 @@ var _ = It("A backup that release 0.2.0 had labelled is restored whole", func() 
 	Expect(shop.record()).To(Equal(object.Annotations[v1alpha1.RecordAnnotation]))
 	Expect(posture("explain", "namespace", shop.name())).To(ContainSubstring("it was time"))
 	shop.grant("anyuid")
-	Eventually(shop.labels).Should(Equal("enforce=baseline:latest"))
+	Eventually(shop.labels).Should(Equal("enforce=baseline:pinned"))
 	p.edit("handBack: true")
 	Eventually(shop.labels).Should(BeEmpty())
 })

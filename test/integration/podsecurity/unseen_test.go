@@ -40,7 +40,7 @@ var _ = Describe("Work that is not running now", func() {
 		}
 		newPolicy(byWorkloads)
 		for _, n := range all {
-			Eventually(n.labels).Should(Equal("enforce=baseline:latest"))
+			Eventually(n.labels).Should(Equal("enforce=baseline:pinned"))
 			Expect(posture("report", "-n", n.name(), "--level", "restricted")).To(ContainSubstring(" idle: "))
 		}
 	})
@@ -55,19 +55,19 @@ var _ = Describe("Work that is not running now", func() {
 		Eventually(p.report).Should(list("Held", shop, "Unreadable", "experiments.argoproj.io"))
 		outcome, err := p.outcome()
 		Expect(outcome, err).To(And(HaveField("Condition", "Stalled"), HaveField("Reason", "PermissionDenied")))
-		Consistently(shop.labels, "1500ms").Should(BeEmpty())
+		Consistently(shop.labels).Should(BeEmpty())
 
 		rule := regexp.MustCompile(`\{apiGroups.*\}`).FindString(outcome.Message)
 		apply("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: experiments}, rules: [%s]}", rule)
 		Expect(cluster.Kubectl(ctx, "create", "clusterrolebinding", "experiments", "--clusterrole=experiments", "--user", controlplane.OperatorUser)).Error().To(Succeed())
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned"))
 		Eventually(p.outcome).Should(And(HaveField("Condition", "Ready"), HaveField("Message", ContainSubstring("Typo.example.com, which this cluster does not serve"))))
 	})
 
 	It("counts for the lookback if it left no template, until it is forgotten; a fixed Deployment does not", func() {
 		helper, hook, fixed := newNamespace("helper"), newNamespace("hook"), newNamespace("fixed")
 		all := []namespace{helper, hook, fixed}
-		p := newPolicy("source: Workloads, loosest: baseline, modes: [enforce], settleTime: 1h")
+		p := newPolicy("source: Workloads, loosest: baseline, modes: [enforce], settleTime: 1h, rollbackWindow: 0s")
 		p.waitUntilReady()
 		for _, n := range all {
 			create(pods.Restricted(n.name(), "steady"))
@@ -84,17 +84,17 @@ var _ = Describe("Work that is not running now", func() {
 
 		patch(web, "spec: {template: {spec: {securityContext: {runAsNonRoot: true}}}}")
 		p.edit("settleTime: 1s")
-		Eventually(fixed.labels).Should(Equal("enforce=restricted:latest"))
-		Eventually(hook.labels).Should(Equal("enforce=baseline:latest"))
-		Eventually(helper.labels).Should(Equal("enforce=baseline:latest"))
+		Eventually(fixed.labels).Should(Equal("enforce=restricted:pinned"))
+		Eventually(hook.labels).Should(Equal("enforce=baseline:pinned"))
+		Eventually(helper.labels).Should(Equal("enforce=baseline:pinned"))
 		Expect(posture("explain", "namespace", hook.name())).To(ContainSubstring("forget the work that has ended: kubectl annotate"))
 
 		Eventually(p.report).Should(list("Remembered", helper, "RecentWork"))
 		follow(p.report().Remembered.Items[0].Message)
-		Eventually(helper.labels).Should(Equal("enforce=restricted:latest"))
-		Expect(hook.labels()).To(Equal("enforce=baseline:latest"))
+		Eventually(helper.labels).Should(Equal("enforce=restricted:pinned"))
+		Expect(hook.labels()).To(Equal("enforce=baseline:pinned"))
 		p.edit("lookback: 1s")
-		Eventually(hook.labels).Should(Equal("enforce=restricted:latest"))
+		Eventually(hook.labels).Should(Equal("enforce=restricted:pinned"))
 	})
 })
 
@@ -113,10 +113,10 @@ var _ = Describe("A tightening", func() {
 		release()
 		Eventually(shop.labels).Should(Equal(want))
 	},
-		Entry("of pods", byWorkloads, "pods", func(pod *corev1.Pod) client.Object { return pod }, "enforce=baseline:latest"),
-		Entry("of templates", byWorkloads, "cronjobs", func(pod *corev1.Pod) client.Object { return cronJob(pod) }, "enforce=baseline:latest"),
+		Entry("of pods", byWorkloads, "pods", func(pod *corev1.Pod) client.Object { return pod }, "enforce=baseline:pinned"),
+		Entry("of templates", byWorkloads, "cronjobs", func(pod *corev1.Pod) client.Object { return cronJob(pod) }, "enforce=baseline:pinned"),
 		Entry("of grants, before a first label", "modes: [enforce]", "rolebindings",
-			func(pod *corev1.Pod) client.Object { return scenery.Grant(pod.Namespace, "default", "anyuid") }, "enforce=baseline:latest"),
+			func(pod *corev1.Pod) client.Object { return scenery.Grant(pod.Namespace, "default", "anyuid") }, "enforce=baseline:pinned"),
 	)
 
 	It("tells of a pod that slips in between the read and the write", func() {

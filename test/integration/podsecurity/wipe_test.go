@@ -22,7 +22,7 @@ var _ = DescribeTable("Labels that are wiped come back as they were, however oft
 	shop := newNamespace("shop")
 	create(deploymentAtZero(pods.Restricted(shop.name(), "web")))
 	p := newPolicy(spec + ", modes: [enforce, warn], conflicts: " + conflicts)
-	const restricted = "enforce=restricted:latest warn=restricted:latest"
+	const restricted = "enforce=restricted:pinned warn=restricted:latest"
 	Eventually(shop.labels).Should(Equal(restricted))
 	record := shop.record()
 

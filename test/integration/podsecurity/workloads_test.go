@@ -42,17 +42,17 @@ var _ = Describe("Syncing from workloads", func() {
 		backup := create(cronJob(pods.Baseline(shop.name(), "backup")))
 		Eventually(p.report).Should(list("Held", shop, "Settling", "baseline has stood"))
 		p.edit("settleTime: 1s")
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest warn=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned warn=restricted:latest"))
 
 		remove(backup)
-		Eventually(shop.labels).Should(Equal("enforce=restricted:latest warn=restricted:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=restricted:pinned warn=restricted:latest"))
 		create(deploymentAtZero(pods.Baseline(shop.name(), "later")))
 		Eventually(p.report).Should(list("Capped", shop, "KeptStricter", "Deployment "+shop.name()+"/later"))
-		Expect(shop.labels()).To(Equal("enforce=restricted:latest warn=restricted:latest"))
+		Expect(shop.labels()).To(Equal("enforce=restricted:pinned warn=restricted:latest"))
 
 		By("loosening when an admin removes the labels")
 		patch(shop.get(), "metadata: {labels: {pod-security.kubernetes.io/enforce: null, pod-security.kubernetes.io/warn: null}}")
-		Eventually(shop.labels).Should(Equal("enforce=baseline:latest warn=baseline:latest"))
+		Eventually(shop.labels).Should(Equal("enforce=baseline:pinned warn=baseline:latest"))
 	})
 
 	It("holds enforce for a template past the cap, and never enforces privileged", func() {
@@ -60,7 +60,7 @@ var _ = Describe("Syncing from workloads", func() {
 		create(deploymentAtZero(pods.Privileged(shop.name(), "agent")))
 		p := newPolicy("source: Workloads, loosest: privileged, modes: [enforce, warn], settleTime: 1s")
 		Eventually(shop.labels).Should(Equal("warn=privileged:latest"))
-		Consistently(shop.labels, "1500ms").Should(Equal("warn=privileged:latest"))
+		Consistently(shop.labels).Should(Equal("warn=privileged:latest"))
 
 		p.edit("loosest: baseline")
 		Eventually(p.report).Should(And(list("Held", shop, "PodsWouldFail", "Deployment "+shop.name()+"/agent"), list("Capped", shop, "Capped")))

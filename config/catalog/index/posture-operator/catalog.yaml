@@ -797,6 +797,12 @@ properties:
           path: reports
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - description: RollbackWindow is how long the revision that a rollback returns
+            to still holds a tightening. 0s turns it off.
+          displayName: Rollback Window
+          path: rollbackWindow
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:text
         - description: SettleTime is how long a level must stand before it is enforced,
             for Workloads only. At least 1s.
           displayName: Settle Time
@@ -811,6 +817,14 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:select:SCC
           - urn:alm:descriptor:com.tectonic.ui:select:Workloads
+        - description: Strictest is the strictest level that enforce is set to. A
+            label that is stricter already stays, and audit and warn are not capped.
+          displayName: Strictest
+          path: strictest
+          x-descriptors:
+          - urn:alm:descriptor:com.tectonic.ui:select:restricted
+          - urn:alm:descriptor:com.tectonic.ui:select:baseline
+          - urn:alm:descriptor:com.tectonic.ui:select:privileged
         - description: Tighten is WhenPodsPass, which holds the enforce label while
             a workload would fail the new one; Stepwise, which meanwhile enforces
             baseline if everything passes that; or Always.
@@ -820,8 +834,9 @@ properties:
           - urn:alm:descriptor:com.tectonic.ui:select:WhenPodsPass
           - urn:alm:descriptor:com.tectonic.ui:select:Always
           - urn:alm:descriptor:com.tectonic.ui:select:Stepwise
-        - description: 'Version of the standards to judge by and to write: latest,
-            which is the server''s version, or v1.24 and so on.'
+        - description: 'Version of the standards to judge by and to write: v1.24 and
+            so on, or latest. With latest, enforce is pinned to the server''s version,
+            and follows an upgrade once the workloads pass.'
           displayName: Version
           path: version
           x-descriptors:
@@ -834,8 +849,9 @@ properties:
           - urn:alm:descriptor:com.tectonic.ui:select:restricted
           - urn:alm:descriptor:com.tectonic.ui:select:baseline
           - urn:alm:descriptor:com.tectonic.ui:select:privileged
-        - description: WorkloadKinds are more kinds that hold pod templates, beside
-            the well-known ones. The operator needs list and watch on each.
+        - description: WorkloadKinds are more kinds that pass their pod templates
+            on as they are, beside the well-known ones. The operator needs list and
+            watch on each.
           displayName: Workload Kinds
           path: workloadKinds
         statusDescriptors:

@@ -316,6 +316,17 @@ spec:
                 description: Reports keeps a report object of openreports.io or wgpolicyk8s.io
                   in each namespace that has findings.
                 type: boolean
+              rollbackWindow:
+                default: 24h
+                description: RollbackWindow is how long the revision that a rollback
+                  returns to still holds a tightening. 0s turns it off.
+                maxLength: 24
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at most 87600h, such as 0s, 90m or
+                    24h
+                  rule: self.matches('^([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                    <= duration('87600h')
               settleTime:
                 default: 10m
                 description: SettleTime is how long a level must stand before it is
@@ -335,6 +346,15 @@ spec:
                 - SCC
                 - Workloads
                 type: string
+              strictest:
+                description: |-
+                  Strictest is the strictest level that enforce is set to. A label that is stricter already stays, and audit and
+                  warn are not capped.
+                enum:
+                - restricted
+                - baseline
+                - privileged
+                type: string
               tighten:
                 default: WhenPodsPass
                 description: |-
@@ -347,8 +367,9 @@ spec:
                 type: string
               version:
                 default: latest
-                description: 'Version of the standards to judge by and to write: latest,
-                  which is the server''s version, or v1.24 and so on.'
+                description: |-
+                  Version of the standards to judge by and to write: v1.24 and so on, or latest. With latest, enforce is pinned to
+                  the server's version, and follows an upgrade once the workloads pass.
                 maxLength: 8
                 type: string
                 x-kubernetes-validations:
@@ -364,8 +385,8 @@ spec:
                 type: string
               workloadKinds:
                 description: |-
-                  WorkloadKinds are more kinds that hold pod templates, beside the well-known ones. The operator needs list and
-                  watch on each.
+                  WorkloadKinds are more kinds that pass their pod templates on as they are, beside the well-known ones. The
+                  operator needs list and watch on each.
                 items:
                   description: WorkloadKind names a kind whose objects hold pod templates.
                   properties:
@@ -404,8 +425,8 @@ spec:
             description: PodSecurityPolicySyncStatus sums up the policy's namespaces.
             properties:
               atRisk:
-                description: AtRisk lists the namespaces where a running pod fails
-                  the enforce label, so that its replacement would be refused.
+                description: AtRisk lists the namespaces where the replacement of
+                  a pod would be refused.
                 properties:
                   count:
                     description: Count is the number of namespaces, listed or not.
@@ -871,6 +892,92 @@ spec:
               remembered:
                 description: Remembered lists the namespaces whose level rests on
                   work that has ended, with the command that forgets it.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
+              unadmitted:
+                description: Unadmitted lists the namespaces with a template that
+                  no SCC of its account admits.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
+              unseen:
+                description: Unseen lists the namespaces whose Helm releases the operator
+                  may not read, so that it has not seen their hooks.
                 properties:
                   count:
                     description: Count is the number of namespaces, listed or not.

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiversion "k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -87,8 +88,10 @@ func (c *Connection) NamespaceFlag() string { return c.overrides.Context.Namespa
 type Cluster struct {
 	Client    client.WithWatch
 	Discovery *discovery.DiscoveryClient
-	Host      string
-	Version   *apiversion.Info
+	// API has the typed clients, whose answers include warnings.
+	API     kubernetes.Interface
+	Host    string
+	Version *apiversion.Info
 	// Namespace is that of -n, else the context's.
 	Namespace string
 }
@@ -115,9 +118,11 @@ func (c *Connection) connect(ctx context.Context) (*Cluster, error) {
 	if reached.Namespace, _, err = kubeconfig.Namespace(); err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	if reached.Discovery, err = discovery.NewDiscoveryClientForConfig(kube.RetryingReads(config)); err != nil {
+	api, err := kubernetes.NewForConfig(kube.RetryingReads(config))
+	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	reached.API, reached.Discovery = api, api.DiscoveryClient
 	if reached.Version, err = reached.Discovery.ServerVersionWithContext(ctx); err != nil {
 		return nil, unreachable(config.Host, err)
 	}

@@ -13,5 +13,5 @@ func (c *Cluster) Inventory(ctx context.Context, scope podfacts.Scope) (*assess.
 	if err != nil {
 		return nil, err
 	}
-	return podfacts.FromCluster(ctx, c.Client, c.Discovery, server, scope)
+	return podfacts.FromCluster(ctx, c.Client, c.API, server, scope)
 }

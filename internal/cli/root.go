@@ -19,6 +19,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report"
+	"github.com/posture-operator/posture/internal/cli/sccreview"
 	"github.com/posture-operator/posture/internal/cli/tlscmd"
 	"github.com/posture-operator/posture/internal/cli/usage"
 	"github.com/posture-operator/posture/internal/cli/whocan"
@@ -86,7 +87,7 @@ func adoptName(root *cobra.Command, args []string) []string {
 // NewRoot returns the `posture` command.
 func NewRoot(streams Streams) *cobra.Command {
 	reports := report.New(streams)
-	reports.AddCommand(usage.New(streams))
+	reports.AddCommand(usage.New(streams), sccreview.New(streams))
 	root := flags.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
 		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports,
 		explain.New(streams), fix.New(streams), tlscmd.New(streams),

@@ -36,7 +36,8 @@ func AddOpenShift(ctx context.Context, cluster *controlplane.ControlPlane, pace 
 	if err := cluster.InstallCRDs(controlplane.OpenShift...); err != nil {
 		return nil, err
 	}
-	err := errors.Join(cluster.InstallSCCs(ctx), mco.CreateBuiltInPools(ctx, cluster.Client),
+	err := errors.Join(cluster.InstallSCCs(ctx), cluster.InstallNonRootSCC(ctx),
+		mco.CreateBuiltInPools(ctx, cluster.Client),
 		cluster.Client.Create(ctx, &configv1.APIServer{ObjectMeta: metav1.ObjectMeta{Name: "cluster"}}))
 	if err != nil {
 		return nil, err

@@ -57,6 +57,7 @@ var _ = Describe("The commands", Ordered, ContinueOnFailure, func() {
 			Describe("TLS", kubeletTLS)
 			Describe("stamps", stamps)
 			Describe("fix", fixing)
+			Describe("report scc", reviewingSCCs)
 		})
 	})
 })

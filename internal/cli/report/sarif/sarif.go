@@ -94,6 +94,11 @@ func ruleOf(help podsecurity.CheckHelp) rule {
 		Help:            text{help.Rule + " " + help.Remedy},
 	}
 	r.DefaultConfiguration.Level, r.Properties.Tags = "error", []string{"security", "kubernetes", string(help.Level)}
+	if help.ID == podsecurity.NoSCCAdmits {
+		r.FullDescription, r.HelpURI = text{help.Rule}, home+"/blob/main/docs/scc-review.md#a-template-that-no-scc-admits"
+		r.Properties.Tags = []string{"kubernetes", "openshift"}
+		return r
+	}
 	// GitHub shows these as medium and high.
 	r.Properties.SecuritySeverity = "5.0"
 	if help.Level == podsecurity.Baseline {

@@ -33,6 +33,10 @@ func TestFilesAreJudgedAsOpenShiftsDefaultSCCsAdmitThem(t *testing.T) {
 		"the finding has the field":          {root, "-o json", 0, `"field": "spec.template.spec.securityContext.runAsUser"`},
 		"and a rule of its own":              {root, "-o sarif", 0, `"ruleId": "noSCCAdmits"`},
 		"it is one blocker with its checks":  {root, restrictedGate, 3, "Deployment web: no SCC admits it, runAsNonRoot != true, runAsUser=0\n"},
+		"a partial spec is not tried": {
+			bind("anyuid") + "{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {name: p, namespace: shop}, " +
+				"spec: {securityContext: {runAsUser: 0}, containers: [{name: c, image: i}]}}", anyLevel, 4, "No blockers",
+		},
 		"anyuid refuses a seccomp profile": {
 			bind("anyuid") + with("shop", "runAsUser: 42, seccompProfile: {type: RuntimeDefault}"), anyLevel, 3, "no SCC admits it",
 		},

@@ -25,6 +25,8 @@ type Workload struct {
 	SpecPath fieldpath.Path `json:"-"`
 	// Part is set if SpecPath leads to one field of a pod, outside any pod spec. See podspecs.Found.
 	Part fieldpath.Path `json:"-"`
+	// Partial says that a controller decides the rest of the pod, its account included.
+	Partial bool `json:"-"`
 
 	// Ended is when a pod or Job finished or was deleted, in Unix seconds. It is 0 for one that has not.
 	Ended int64 `json:"-"`

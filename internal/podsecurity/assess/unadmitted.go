@@ -26,7 +26,7 @@ func keyOf(workload podsecurity.Workload) templateKey {
 func unadmitted(granted scc.Verdict, workloads []podsecurity.Workload) map[templateKey][]scc.Refusal {
 	refusals := map[templateKey][]scc.Refusal{}
 	for _, refused := range granted.Refused(workloads) {
-		if refused.Ended == 0 && refused.Part == "" {
+		if refused.Ended == 0 && !refused.Partial {
 			refusals[keyOf(refused.Workload)] = refused.Refusals
 		}
 	}

@@ -110,7 +110,7 @@ func (f *Files) addWorkload(
 		}
 	}
 	workload := podsecurity.NewWorkloadAt(named, found.Path, found.Template)
-	workload.Part = found.Part
+	workload.Part, workload.Partial = found.Part, found.Partial
 	list[namespace] = append(list[namespace], workload)
 	if account := found.Template.Spec.ServiceAccountName; account != "" {
 		f.access.accounts[namespace] = append(f.access.accounts[namespace], account)

@@ -37,6 +37,12 @@ type Options struct {
 	APIServerFlags map[string]string
 }
 
+// MutatingPolicies are the flags that make the API server serve MutatingAdmissionPolicies, as 1.36 does by default.
+var MutatingPolicies = map[string]string{
+	"feature-gates":  "MutatingAdmissionPolicy=true",
+	"runtime-config": "admissionregistration.k8s.io/v1alpha1=true,admissionregistration.k8s.io/v1beta1=true",
+}
+
 // BasicControllers make default service accounts, aggregate ClusterRoles, and finish deletions.
 var BasicControllers = []string{"serviceaccount", "clusterrole-aggregation", "namespace", "garbagecollector"}
 

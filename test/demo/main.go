@@ -41,7 +41,9 @@ func main() {
 
 func run(ctx context.Context, stay bool) (err error) {
 	fmt.Println("Starting etcd, kube-apiserver and kube-controller-manager on loopback")
-	cluster, err := controlplane.Start(ctx, controlplane.Options{Controllers: controlplane.AllControllers})
+	cluster, err := controlplane.Start(ctx, controlplane.Options{
+		Controllers: controlplane.AllControllers, APIServerFlags: controlplane.MutatingPolicies,
+	})
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,8 @@ var _ = Describe("The manual works as it is written", Ordered, ContinueOnFailure
 	BeforeAll(func() {
 		Expect(guides).NotTo(BeEmpty())
 		r.cluster = suite.StartControlPlane(controlplane.Options{
-			Controllers: append([]string{"deployment", "replicaset"}, controlplane.BasicControllers...),
+			Controllers:    append([]string{"deployment", "replicaset"}, controlplane.BasicControllers...),
+			APIServerFlags: controlplane.MutatingPolicies,
 		})
 	})
 	JustBeforeEach(func() { r.startOperator() })

@@ -51,10 +51,7 @@ var _ = Describe("A cluster", Ordered, func() {
 	BeforeAll(func() {
 		apiServer = filepath.Join(GinkgoT().TempDir(), "kube-apiserver")
 		useAPIServer("1.33.4")
-		cluster = suite.StartControlPlane(controlplane.Options{APIServer: apiServer, APIServerFlags: map[string]string{
-			"feature-gates":  "MutatingAdmissionPolicy=true",
-			"runtime-config": "admissionregistration.k8s.io/v1alpha1=true,admissionregistration.k8s.io/v1beta1=true",
-		}})
+		cluster = suite.StartControlPlane(controlplane.Options{APIServer: apiServer, APIServerFlags: controlplane.MutatingPolicies})
 		suite.StartOperator(cluster, controlplane.OperatorOptions{})
 		Expect(cluster.Apply(ctx, `
 apiVersion: posture-operator.io/v1alpha1

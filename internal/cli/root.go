@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/posture-operator/posture/internal/cli/accessreport"
 	"github.com/posture-operator/posture/internal/cli/can"
 	"github.com/posture-operator/posture/internal/cli/explain"
 	"github.com/posture-operator/posture/internal/cli/fix"
@@ -87,7 +88,7 @@ func adoptName(root *cobra.Command, args []string) []string {
 // NewRoot returns the `posture` command.
 func NewRoot(streams Streams) *cobra.Command {
 	reports := report.New(streams)
-	reports.AddCommand(usage.New(streams), sccreview.New(streams))
+	reports.AddCommand(usage.New(streams), sccreview.New(streams), accessreport.New(streams))
 	root := flags.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
 		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports,
 		explain.New(streams), fix.New(streams), tlscmd.New(streams),

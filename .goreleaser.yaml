@@ -88,7 +88,7 @@ release:
   prerelease: auto
   header: |
     [Install](https://github.com/{{ .Env.REPOSITORY }}/blob/{{ .Tag }}/docs/install.md), or read
-    [what an upgrade needs](https://github.com/{{ .Env.REPOSITORY }}/blob/{{ .Tag }}/docs/upgrade.md).
+    [what an upgrade needs](https://github.com/{{ .Env.REPOSITORY }}/blob/{{ .Tag }}/CHANGELOG.md).
   extra_files:
   - glob: bin/release/*
   - glob: dist/krew/posture.yaml

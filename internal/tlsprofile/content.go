@@ -63,7 +63,8 @@ func (f field) label() string {
 	return fmt.Sprintf("%s%.16x", ownedLabelPrefix, sha256.Sum256([]byte(f.name())))
 }
 
-// carried are the settings to take from the KubeletConfig that ours outranks.
+// carried are the settings to take from the KubeletConfig that ours outranks. Its logLevel and autoSizingReserved are
+// not among them: they go into files of their own, and keep working from that object.
 func (p *poolPlanner) carried() fields {
 	switch {
 	case p.winner == nil:

@@ -115,7 +115,8 @@ func (c *Cluster) NeedsNodes() bool {
 }
 
 // groupsLabel says whether one of our objects has the profile's groups, and if not, whether it may get them. An object
-// that still has its profile from a release which passed on no groups lacks the label.
+// that still has its profile from a release which passed on no groups lacks the label. Such a one needs the admin's
+// consent even if only the groups are changed.
 const (
 	groupsLabel   = "posture-operator.io/groups"
 	groupsWritten = "written"

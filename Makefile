@@ -1,4 +1,4 @@
-VERSION ?= 0.2.0
+VERSION ?= 0.3.0
 IMG ?= ghcr.io/posture-operator/posture:v$(VERSION)
 IMG_NAME = $(shell echo '$(IMG)' | sed -E 's/@.*//; s/:[^:/]*$$//')
 BUNDLE_IMG ?= $(IMG_NAME)-bundle:v$(VERSION)

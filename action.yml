@@ -29,7 +29,7 @@ inputs:
     description: Keeps the findings of several uses of this action apart in code scanning.
     default: posture
   version:
-    description: The release of posture to download, such as 0.2.0. By default, that of this action.
+    description: The release of posture to download, such as 0.3.0. By default, that of this action.
   download-url:
     description: Where the releases are, for a mirror. It holds a directory for each tag.
     default: https://github.com/posture-operator/posture/releases/download

@@ -70,8 +70,8 @@ metadata:
     capabilities: Seamless Upgrades
     categories: Security
     certified: "false"
-    containerImage: ghcr.io/posture-operator/posture:v0.2.0
-    createdAt: "2026-12-25T00:00:00Z"
+    containerImage: ghcr.io/posture-operator/posture:v0.3.0
+    createdAt: "2026-12-31T00:00:00Z"
     description: Keeps Pod Security labels, kubelet TLS and the user behind each pod
       true, without breaking what runs.
     features.operators.openshift.io/cnf: "false"
@@ -84,14 +84,14 @@ metadata:
     features.operators.openshift.io/token-auth-aws: "false"
     features.operators.openshift.io/token-auth-azure: "false"
     features.operators.openshift.io/token-auth-gcp: "false"
-    olm.skipRange: <0.2.0
+    olm.skipRange: <0.3.0
     repository: https://github.com/posture-operator/posture
     support: Community
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: posture-operator.v0.2.0
+  name: posture-operator.v0.3.0
 spec:
   apiservicedefinitions: {}
   cleanup:
@@ -1173,7 +1173,7 @@ spec:
               containers:
               - args:
                 - run
-                image: ghcr.io/posture-operator/posture:v0.2.0
+                image: ghcr.io/posture-operator/posture:v0.3.0
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
                   httpGet:
@@ -1260,7 +1260,7 @@ spec:
     name: The posture project
     url: https://github.com/posture-operator/posture
   relatedImages:
-  - image: ghcr.io/posture-operator/posture:v0.2.0
+  - image: ghcr.io/posture-operator/posture:v0.3.0
     name: operator
-  replaces: posture-operator.v0.1.0
-  version: 0.2.0
+  replaces: posture-operator.v0.2.0
+  version: 0.3.0

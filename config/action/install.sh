@@ -7,7 +7,7 @@ fail() { echo "::error title=posture::$*"; exit 1; }
 
 version=${INPUT_VERSION:-$(sed -n 's/^VERSION ?= //p' "$GITHUB_ACTION_PATH/Makefile")}
 version=${version#v}
-[[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+(-[0-9a-z.-]+)?$ ]] || fail "The input version must look like 0.2.0."
+[[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+(-[0-9a-z.-]+)?$ ]] || fail "The input version must look like 0.3.0."
 
 case $RUNNER_OS/$RUNNER_ARCH in
   Linux/X64) archive=linux_amd64.tar.gz ;;

@@ -10,7 +10,7 @@ spec:
   source:
     repoURL: ghcr.io/posture-operator/charts
     chart: posture-operator
-    targetRevision: 0.2.0
+    targetRevision: 0.3.0
   destination:
     server: https://kubernetes.default.svc
     namespace: posture-system

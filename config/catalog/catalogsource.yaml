@@ -8,7 +8,7 @@ spec:
   displayName: posture
   publisher: The posture project
   sourceType: grpc
-  image: ghcr.io/posture-operator/posture-catalog:v0.2.0
+  image: ghcr.io/posture-operator/posture-catalog:v0.3.0
   grpcPodConfig:
     securityContextConfig: restricted
   updateStrategy:

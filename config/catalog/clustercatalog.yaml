@@ -7,4 +7,4 @@ spec:
   source:
     type: Image
     image:
-      ref: ghcr.io/posture-operator/posture-catalog:v0.2.0
+      ref: ghcr.io/posture-operator/posture-catalog:v0.3.0

@@ -8,4 +8,4 @@ resources:
 - ../manager
 images:
 - name: posture
-  newName: ghcr.io/posture-operator/posture:v0.2.0
+  newName: ghcr.io/posture-operator/posture:v0.3.0

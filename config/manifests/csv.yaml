@@ -12,7 +12,7 @@ metadata:
     categories: Security
     certified: "false"
     # Set at each release. It is not the time of the build, so that the bundle can be reproduced.
-    createdAt: "2026-12-25T00:00:00Z"
+    createdAt: "2026-12-31T00:00:00Z"
     description: Keeps Pod Security labels, kubelet TLS and the user behind each pod true, without breaking what runs.
     repository: https://github.com/posture-operator/posture
     support: Community

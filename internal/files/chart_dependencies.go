@@ -86,7 +86,9 @@ func (w *chartWalker) addDependencies(ctx context.Context, dir string, parents [
 	return nil
 }
 
-func (w *chartWalker) addLocal(ctx context.Context, dir string, wanted dependency, relative string, parents []string) error {
+func (w *chartWalker) addLocal(
+	ctx context.Context, dir string, wanted dependency, relative string, parents []string,
+) error {
 	if !filepath.IsAbs(relative) {
 		relative = filepath.Join(parents[len(parents)-1], relative)
 	}

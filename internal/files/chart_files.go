@@ -25,6 +25,9 @@ import (
 func (u *Unit) chartFiles(ctx context.Context) ([]*helm.File, error) {
 	u.Files, u.uses, u.mounts = nil, nil, map[string]string{}
 	defer u.noteOwnFiles()
+	if err := u.checkInTree(u.real); err != nil {
+		return nil, err
+	}
 	if u.IsArchive() {
 		raw, err := u.readFile(u.Path)
 		if err != nil {

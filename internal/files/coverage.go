@@ -19,6 +19,7 @@ type Coverage struct {
 
 	exclusions *exclusions
 	listed     map[NotJudged]bool
+	reach      *reach
 }
 
 // Resolved says which version a range, a branch or a tag came to.

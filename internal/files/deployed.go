@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -72,9 +73,14 @@ type unitFault struct{ NotJudged }
 
 func (f unitFault) Unwrap() error { return f.NotJudged }
 
+func (r result) failsUnit() bool {
+	_, isWhole := errors.AsType[unitFault](r.fault)
+	return isWhole
+}
+
 // deliver takes what a unit has rendered to what reaches the cluster.
 func (u *Unit) deliver(r result) result {
-	if whole, isWhole := r.fault.(unitFault); isWhole && u.plan != nil { //nolint:errorlint // Nothing wraps one.
+	if whole, isWhole := errors.AsType[unitFault](r.fault); isWhole && u.plan != nil {
 		n := notDeployed(u.Deployment, u.describeSource()+": "+whole.Reason)
 		n.Cause = whole.Cause
 		return result{fault: n}

@@ -136,6 +136,29 @@ func TestFetchFromAHelmRepository(t *testing.T) {
 	damaged.check(t)
 }
 
+func TestFetchFilesOfAKustomization(t *testing.T) {
+	isolate(t)
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = io.WriteString(w, pod("p")+"  hostPID: true")
+	}))
+	defer server.Close()
+	const text = "resources: [URL/p.yaml]\nconfigMapGenerator: [{name: c, files: [URL/board.json]}]"
+	all := tree{"kustomization.yaml": strings.ReplaceAll(text, "URL", server.URL)}
+	checkFetched(t, deployment{files: all, pods: "p", hostPID: "kustomization.yaml:1"}, &requests, 1)
+}
+
+func TestWithTheNetworkAChartReadsNothingOutsideItsRepository(t *testing.T) {
+	isolate(t)
+	deployment{
+		files: tree{
+			"in/.git/config": "[core]", "in/Chart.yaml": chartFile, "in/key": "-> ../private", "private": "text",
+		},
+		in: files.Input{Paths: []string{"in"}, Fetch: true}, notJudged: []string{"private is outside its repository"},
+	}.check(t)
+}
+
 func TestFetchFromARegistry(t *testing.T) {
 	g := NewWithT(t)
 	home := isolate(t)

@@ -377,6 +377,16 @@ func TestNoPodIsSkipped(t *testing.T) {
 	})
 }
 
+func TestTestDataAndOtherProgramsTemplatesAreNotListed(t *testing.T) {
+	deployment{
+		files: tree{
+			"broken.json": `{"a": [1,`, "node.yaml.j2": "apiVersion: v1alpha1\nkind: HostnameConfig\nname: {{ a }}",
+			"vars.yaml": "a: [\n{% if b %}", "pod.yaml.j2": pod("{{ name }}"),
+		},
+		notJudged: []string{"pod.yaml.j2:1: it seems to be a template"},
+	}.check(t)
+}
+
 func TestEditsToTheValuesOfARelease(t *testing.T) {
 	g := NewWithT(t)
 	release := data("ConfigMap", "before", "") + helmRelease("values: {name: '${NAME}'}")

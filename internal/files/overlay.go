@@ -134,11 +134,20 @@ func (u *Unit) prepareOverlay(ctx context.Context, source *overlayReader) render
 	for _, part := range k.All() {
 		u.uses = append(u.uses, part.Files...)
 	}
+	// Finding a name may ask the disk, and each object needs several.
+	names := map[string]string{}
 	for _, path := range u.uses {
 		if err := u.checkInTree(path); err != nil {
 			return finished(failure(u.notJudged(err.Error())))
 		}
-		u.Files = append(u.Files, u.nameOf(path))
+		names[path] = u.nameOf(path)
+		u.Files = append(u.Files, names[path])
+	}
+	nameOf := func(path string) string {
+		if name, isKnown := names[path]; isKnown {
+			return name
+		}
+		return u.nameOf(path)
 	}
 	charts, err := u.prepareCharts(ctx, source, k)
 	u.Files = words.SortedSet(u.Files)
@@ -159,7 +168,7 @@ func (u *Unit) prepareOverlay(ctx context.Context, source *overlayReader) render
 		}
 		origin := kustomize.Origin{
 			File:     u.main,
-			NameOf:   u.nameOf,
+			NameOf:   nameOf,
 			Text:     func(path string) object.Span { return source.text(u, path) },
 			Parsed:   &source.parsed,
 			Supplied: supplied,

@@ -69,7 +69,7 @@ func (r *reader) readPlain(unit *Unit, f file) error {
 		r.coverage.Add(unit.notJudged(reason))
 		return nil
 	}
-	if !hasManifestName(f.name) && !opensAsManifest(f.name) {
+	if !hasManifestName(f.name) && (templateName.MatchString(f.name) || !opensAsManifest(f.name)) {
 		r.coverage.Files.Skipped++
 		return nil
 	}

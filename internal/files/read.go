@@ -118,6 +118,7 @@ func (r *reader) readFiles(ctx context.Context, files []file, stdin io.Reader) e
 	if err != nil {
 		return err
 	}
+	r.coverage.reach = followed.reach()
 	for _, d := range followed.deployed {
 		if err := r.visitAll(d.deployment(), d.results); err != nil {
 			return err
@@ -175,6 +176,7 @@ func (r *reader) claim(resolved string, wasRead bool) {
 func (r *reader) newUnit(kind UnitKind, main file) *Unit {
 	unit := &Unit{Kind: kind, Path: filepath.Dir(main.name), run: r.run, main: main.name}
 	unit.real, _ = RealPath(unit.Path) // The directory was read a moment ago.
+	unit.tree = r.confinement(main.real)
 	return unit
 }
 

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/posture-operator/posture/internal/files/gitops"
+	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -37,6 +38,8 @@ type round struct {
 	deployed []*deployed
 	// users holds the roots that deploy each file, by its real path.
 	users map[string][]*standalone
+	// unrendered holds, for some of those, a deployer that uses the file and is not judged.
+	unrendered map[string]*object.Deployer
 }
 
 // deployed is a unit with what it brings to its cluster, or a deployment that has only a fault.
@@ -55,6 +58,7 @@ type sharedRender struct {
 func (f *follower) runRound(ctx context.Context) (*round, error) {
 	r := &round{
 		follower: f, clusters: map[string]*cluster{}, seen: map[string]bool{}, users: map[string][]*standalone{},
+		unrendered: map[string]*object.Deployer{},
 	}
 	// A seed that another points to is most likely deployed by it, and so gets its turn only if it was not.
 	pointedTo := r.seedsPointedTo(ctx)
@@ -221,6 +225,9 @@ func (r *round) deploy(ctx context.Context, outcomes []outcome) error {
 		shared := r.renders[d.unit.renderKey()]
 		d.unit.Files, d.unit.keys, d.unit.mounts = shared.unit.Files, shared.unit.keys, shared.unit.mounts
 		r.use(shared.unit, d.root)
+		if slices.ContainsFunc(shared.results, result.failsUnit) {
+			r.noteUnrendered(shared.unit, d.unit.DeployedBy)
+		}
 		for _, one := range shared.results {
 			d.results = append(d.results, d.unit.deliver(one))
 		}
@@ -251,6 +258,7 @@ func (r *round) plan(ctx context.Context, plan gitops.Deployment, root *standalo
 			// Its defaults are not what runs either.
 			unit.prepare(ctx, r.overlays)
 			r.use(unit, root)
+			r.noteUnrendered(unit, by)
 		} else if isNew(unit.renderKey() + plan.Variables.String()) {
 			r.deployed = append(r.deployed, &deployed{unit: unit, root: root})
 		}
@@ -260,6 +268,12 @@ func (r *round) plan(ctx context.Context, plan gitops.Deployment, root *standalo
 func (r *round) use(unit *Unit, root *standalone) {
 	for _, path := range unit.uses {
 		r.users[path] = words.AppendNew(r.users[path], root)
+	}
+}
+
+func (r *round) noteUnrendered(unit *Unit, by *object.Deployer) {
+	for _, path := range unit.uses {
+		r.unrendered[path] = by
 	}
 }
 

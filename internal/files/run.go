@@ -17,13 +17,16 @@ type run struct {
 	exclusions                    *exclusions
 	capabilities                  helm.Capabilities
 	sources                       *gitops.Sources
-	// given are the paths of the input, and the directories of --repo.
-	given []givenPath
+	// given are the directories of the input's paths, and inputs the real paths themselves.
+	given    []givenPath
+	inputs   []string
+	mayFetch bool
 }
 
 type givenPath struct {
 	// name and real are those of a directory, and tree is the top of its work tree.
 	name, real, tree string
+	isGit            bool
 }
 
 func newRun(in Input) (*run, error) {
@@ -31,9 +34,12 @@ func newRun(in Input) (*run, error) {
 		withoutKind: in.WithoutKind, followsDeployers: in.FollowsDeployers,
 		exclusions:   &exclusions{patterns: in.Exclude, roots: in.Paths},
 		capabilities: in.Capabilities,
+		mayFetch:     in.Fetch,
 		sources:      gitops.NewSources(fetch.New(in.Fetch)),
 	}
 	for _, path := range in.Paths {
+		resolved, _ := RealPath(path) // The walk reports one that is not there.
+		r.inputs = append(r.inputs, resolved)
 		info, err := os.Stat(path)
 		if err != nil || !info.IsDir() {
 			path = filepath.Dir(path)
@@ -51,7 +57,7 @@ func newRun(in Input) (*run, error) {
 	return r, nil
 }
 
-func (r *run) addGiven(dir string) givenPath {
+func (r *run) addGiven(dir string) {
 	resolved, _ := RealPath(dir) // The walk reports one that is not there.
 	tree, isGit := gitops.WorkTreeOf(resolved)
 	// Without Git, Flux's usual layout tells where the top is.
@@ -63,9 +69,7 @@ func (r *run) addGiven(dir string) givenPath {
 			tree = earlier.tree
 		}
 	}
-	given := givenPath{name: dir, real: resolved, tree: tree}
-	r.given = append(r.given, given)
-	return given
+	r.given = append(r.given, givenPath{name: dir, real: resolved, tree: tree, isGit: isGit})
 }
 
 // addRepository takes URL or URL=DIR.
@@ -103,6 +107,17 @@ func (r *run) treeOf(resolved string) string {
 		}
 	}
 	return r.given[0].tree
+}
+
+// confinement returns the tree that a unit which nothing deploys must stay in, if any. A chart can put the text of a
+// file into a URL, so with the network it may read none from outside its repository.
+func (r *run) confinement(resolved string) string {
+	for _, given := range r.given {
+		if r.mayFetch && given.isGit && isWithin(given.tree, resolved) {
+			return given.tree
+		}
+	}
+	return ""
 }
 
 // nameOf returns the name in answers of a real path: from the given path on that holds it, or that is nearest.

@@ -42,7 +42,25 @@ func renderFiles(ctx context.Context) (err error) {
 		report(what+fmt.Sprintf("%d workers", cores), median(all).Seconds(), "s", noTarget)
 		report(what+"the gain", median(one).Seconds()/median(all).Seconds(), "times", noTarget)
 	}
+	few, many := timePatches(ctx, dir, 20), timePatches(ctx, dir, 200)
+	report("an overlay with 200 patched workloads, against one with 20", many.Seconds()/few.Seconds(), "times", noTarget)
 	return nil
+}
+
+// timePatches judges one overlay in which each of some workloads has a patch of its own.
+func timePatches(ctx context.Context, parent string, count int) time.Duration {
+	dir := must(os.MkdirTemp(parent, "patches-"))
+	var manifests []string
+	overlay := "resources: [all.yaml]\npatches:\n"
+	for i := range count {
+		name := fmt.Sprintf("app-%d", i)
+		manifests = append(manifests, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: "+name+"}, "+
+			"spec: {template: {spec: {containers: [{name: app, image: app}]}}}}\n")
+		overlay += "- {target: {name: " + name + "}, patch: '- {op: add, path: /spec/replicas, value: 2}'}\n"
+	}
+	check(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(strings.Join(manifests, "---\n")), 0o600))
+	check(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(overlay), 0o600))
+	return timeReport(ctx, dir, 1, count)
 }
 
 // timeReport also checks that the command has judged every pod spec.

@@ -188,7 +188,7 @@ var remote = regexp.MustCompile(`(?i)^(git::|https?:|[a-z][a-z0-9+.-]*://|[a-z][
 // entry follows one of a kustomization's paths. It returns a file or a kustomization, or neither if it is refused.
 func (g *Graph) entry(k *Kustomization, entry string) (string, *Kustomization) {
 	if remote.MatchString(entry) {
-		k.refuse(entry, entry+" is remote, and is neither a resource nor a component: keep a copy in the repository")
+		k.refuse(entry, entry+" is remote, and posture fetches no file of its kind: keep a copy in the repository")
 		return "", nil
 	}
 	path := entry
@@ -219,6 +219,9 @@ func (g *Graph) link(k *Kustomization) {
 	for _, entries := range [][]string{f.Resources, f.Bases, f.Components} {
 		g.replaceRemote(k, entries)
 	}
+	for _, generator := range f.ConfigMapGenerator {
+		g.replaceRemoteSources(k, generator.FileSources)
+	}
 	//nolint:staticcheck // People still use the older field.
 	for _, entry := range slices.Concat(f.Resources, f.Bases) {
 		file, base := g.entry(k, entry)
@@ -247,6 +250,22 @@ func (g *Graph) link(k *Kustomization) {
 	}
 }
 
+// replaceRemoteSources is replaceRemote for a generator's files, each of which keeps its key.
+func (g *Graph) replaceRemoteSources(k *Kustomization, sources []string) {
+	for i, source := range sources {
+		entry := []string{withoutKey(source)}
+		if g.Remote == nil || !remote.MatchString(entry[0]) {
+			continue
+		}
+		key, _, hasKey := strings.Cut(source, "=")
+		if !hasKey {
+			key = filepath.Base(source)
+		}
+		g.replaceRemote(k, entry)
+		sources[i] = key + "=" + entry[0]
+	}
+}
+
 // replaceRemote puts the paths of their copies in the place of URLs.
 func (g *Graph) replaceRemote(k *Kustomization, entries []string) {
 	for i, entry := range entries {
@@ -260,7 +279,9 @@ func (g *Graph) replaceRemote(k *Kustomization, entries []string) {
 		if err != nil && k.problem == nil {
 			k.problem = &Problem{File: k.File, Entry: entry, Reason: err.Error(), Err: err}
 		}
-		k.isChanged, k.readsAnywhere = true, true
+		_, isDir := resolve(path)
+		k.isChanged = true
+		k.readsAnywhere = k.readsAnywhere || !isDir
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	strictjson "sigs.k8s.io/json"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
@@ -144,9 +145,12 @@ func (b *build) historyOf(built Built) history {
 	}
 	h.resource, h.repeats, h.rendered = original.Written, original.repeats, original.rendered
 	for _, patch := range route.Patches {
+		if patch.Target != nil && !h.isSelected(patch.Target, original) {
+			continue
+		}
 		for _, text := range b.patchDocuments(patch) {
 			top := text.Top()
-			if h.isTarget(patch, top, original) {
+			if patch.Target != nil || h.isNamedBy(top, original) {
 				h.patches = append(h.patches, object.Written{Document: text})
 				repeats, _ := object.FindRepeats(text.Span, top.Value)
 				h.repeats = slices.Concat(h.repeats, repeats)
@@ -222,26 +226,37 @@ func inlineText(file object.Span, field fieldpath.Path) object.Span {
 
 var indentedMarker = regexp.MustCompile(`(?m)^ +--- *$`)
 
-// isTarget reports whether a patch applies to the object. kustomize matches any name that it has had on its way.
-func (h *history) isTarget(patch Patch, top object.Match, original resource) bool {
-	name, target := h.built.GetName(), patch.Target
-	if target == nil {
-		named := top.Text("metadata", "name")
-		isOnTheWay := strings.Contains(name, named) && strings.Contains(named, original.name)
-		return top.Text("kind") == h.built.GetKind() && (named == name || named == original.name || isOnTheWay)
-	}
-	matches := func(pattern string, texts ...string) bool {
-		compiled, err := regexp.Compile("^(?:" + pattern + ")$")
-		return pattern == "" || err == nil && slices.ContainsFunc(texts, compiled.MatchString)
-	}
-	selects := func(selector string, set labels.Set) bool {
-		parsed, err := labels.Parse(selector)
-		return err == nil && parsed.Matches(set)
-	}
+// isNamedBy reports whether a patch with no target applies to the object. kustomize matches any name that it has had
+// on its way.
+func (h *history) isNamedBy(patch object.Match, original resource) bool {
+	name, named := h.built.GetName(), patch.Text("metadata", "name")
+	isOnTheWay := strings.Contains(name, named) && strings.Contains(named, original.name)
+	return patch.Text("kind") == h.built.GetKind() && (named == name || named == original.name || isOnTheWay)
+}
+
+// isSelected is isNamedBy for a patch with a target.
+func (h *history) isSelected(target *types.Selector, original resource) bool {
+	name := h.built.GetName()
 	isOnTheWay := strings.Contains(name, target.Name) && strings.Contains(target.Name, original.name)
-	return matches(target.Kind, h.built.GetKind()) && (matches(target.Name, name, original.name) || isOnTheWay) &&
-		selects(target.LabelSelector, h.built.GetLabels()) &&
-		selects(target.AnnotationSelector, h.built.GetAnnotations())
+	return matchesAny(target.Kind, h.built.GetKind()) && (isOnTheWay || matchesAny(target.Name, name, original.name)) &&
+		selects(target.LabelSelector, h.built.GetLabels) && selects(target.AnnotationSelector, h.built.GetAnnotations)
+}
+
+// matchesAny compiles no pattern that is a plain name, since each patch is held against each object.
+func matchesAny(pattern string, texts ...string) bool {
+	if regexp.QuoteMeta(pattern) == pattern {
+		return pattern == "" || slices.Contains(texts, pattern)
+	}
+	compiled, err := regexp.Compile("^(?:" + pattern + ")$")
+	return err == nil && slices.ContainsFunc(texts, compiled.MatchString)
+}
+
+func selects(selector string, set func() map[string]string) bool {
+	if selector == "" {
+		return true
+	}
+	parsed, err := labels.Parse(selector)
+	return err == nil && parsed.Matches(labels.Set(set()))
 }
 
 func (o *builtObject) Origin() object.Origin {

@@ -17,7 +17,7 @@ type NotJudged struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
-	// Cause is the end of the reason, if it shares that with others and says what to do about them all.
+	// Cause is what it shares with others, and says what to do about them all. It may be the end of the reason.
 	Cause string `json:"-"`
 	Deployment
 }

@@ -82,6 +82,7 @@ func (f *Files) listUnseen(coverage *files.Coverage) {
 		if len(entries) > 1 {
 			first.Reason += fmt.Sprintf(" (this is the first of %d)", len(entries))
 		}
+		first.Cause = "the pods of these kinds, if they have any, show only in a cluster"
 		coverage.Add(first)
 	}
 	slices.SortStableFunc(coverage.NotJudged, byPlace)

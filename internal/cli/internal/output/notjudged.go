@@ -13,7 +13,7 @@ import (
 // These bound the list in a table. The other formats hold all of it.
 const (
 	causesShown   = 20
-	shownPerCause = 3
+	shownPerCause = 5
 )
 
 // DescribeNotJudged adds the section of a table that lists what has no answer. A cause that many share is said once.
@@ -60,7 +60,11 @@ func describeCause(text *Text, group []files.NotJudged) {
 	cause := causeOf(group[0])
 	text.Line("  %s: %s", words.Count(len(group), "time"), cause)
 	for _, n := range group[:min(len(group), shownPerCause)] {
-		n.Reason = strings.TrimSuffix(n.Reason, cause)
+		own, hasOwn := strings.CutSuffix(n.Reason, cause)
+		n.Reason = ""
+		if hasOwn {
+			n.Reason = own
+		}
 		text.Line("    %s%s", strings.TrimRight(n.Error(), ": "), describeDestination(n))
 	}
 	if len(group) > shownPerCause {

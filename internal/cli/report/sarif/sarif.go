@@ -141,8 +141,8 @@ func (s *writer) addBlocker(namespace overview.Namespace, blocker overview.Block
 			rendered = ", as deployed by " + by.String() + ","
 		}
 		message := fmt.Sprintf(
-			"%s %s in namespace %s%s would fail %s: %s.", blocker.Kind, blocker.Name, namespace.Title(), rendered, namespace.Target,
-			finding.Failure,
+			"%s %s in namespace %s%s would fail %s: %s.",
+			blocker.Kind, blocker.Name, namespace.Title(), rendered, namespace.Target, finding.Failure,
 		)
 		s.add(i, finding.Place, message,
 			origin, namespace.Title(), blocker.Kind, blocker.Name, finding.Container, index.ReplaceAllString(finding.Field, ""))

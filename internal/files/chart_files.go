@@ -63,8 +63,10 @@ func (u *Unit) noteOwnFiles() {
 		u.uses = append(u.uses, filepath.Join(u.real, "Chart.yaml"))
 	}
 	for _, layer := range u.Values {
-		if written := layer.Origin.Document.File; written != "" {
-			u.Files = words.AppendNew(u.Files, written)
+		for _, origin := range layer.Origins {
+			if origin.Document.File != "" {
+				u.Files = words.AppendNew(u.Files, origin.Document.File)
+			}
 		}
 		if layer.File == "" || slices.Contains(u.Files, layer.File) {
 			continue

@@ -74,18 +74,18 @@ func mayHoldPod(o Object) bool {
 
 // newWorkloads returns those of a second render that the first lacks, and if asked those that it has in another form.
 func newWorkloads(first, second []result, orChanged bool) []result {
-	known := map[identity]Object{}
-	for _, r := range first {
-		if r.fault == nil {
-			known[identityOf(r.object)] = r.object
+	isNamed, hasForm := map[identity]bool{}, map[string]bool{}
+	for _, one := range objectsIn(first) {
+		if mayHoldPod(one) {
+			isNamed[identityOf(one)], hasForm[one.Namespace+steadyPart(one)] = true, true
 		}
 	}
 	return slices.DeleteFunc(second, func(r result) bool {
 		if r.fault != nil || !mayHoldPod(r.object) {
 			return true
 		}
-		earlier, isKnown := known[identityOf(r.object)]
-		return isKnown && (!orChanged || steadyPart(earlier) == steadyPart(r.object))
+		// A hook may have another name in each render.
+		return hasForm[r.object.Namespace+steadyPart(r.object)] || isNamed[identityOf(r.object)] && !orChanged
 	})
 }
 
@@ -98,8 +98,12 @@ func steadyPart(o Object) string {
 			strip(element)
 		}
 		fields, _ := value.(map[string]any)
-		for _, key := range []string{"metadata", "env", "args", "command"} {
+		for _, key := range []string{"env", "args", "command", "labels"} {
 			delete(fields, key)
+		}
+		// Of the metadata, Pod Security reads only some annotations.
+		if text, _ := json.Marshal(fields["metadata"]); !bytes.Contains(text, []byte("security.")) {
+			delete(fields, "metadata")
 		}
 		for _, inner := range fields {
 			strip(inner)

@@ -335,12 +335,20 @@ func TestApplicationSets(t *testing.T) {
 }
 
 func TestNoPodIsSkipped(t *testing.T) {
-	only := func(condition, name string) string { return "{{ if " + condition + " }}\n" + pod(name) + "{{ end }}" }
+	only := func(condition, name string) string {
+		return "{{ if " + condition + " }}\n" + pod(name) + "{{ end }}"
+	}
 	gated := tree{"c/templates/g.yaml": only(`.Capabilities.APIVersions.Has "a.io/v1"`, "gated")}
 	checkAll(t, map[string]deployment{
 		"one that only an upgrade brings": {
 			files: tree{"c/templates/u.yaml": only(".Release.IsUpgrade", "migrate")}.withChart(),
 			pods:  "release-name-default migrate",
+		},
+		"and none twice for its random name": {
+			files: tree{
+				"c/templates/p.yaml": pod("p{{ .Release.Revision }}") + "{{ if .Release.IsUpgrade }}{{ end }}",
+			}.withChart(),
+			pods: "p1",
 		},
 		"one that only some API brings": {files: gated.withChart(), pods: "release-name-default gated"},
 		"but for a cluster that is said to lack it": {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/files/gitops"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -40,6 +41,8 @@ type round struct {
 	users map[string][]*standalone
 	// unrendered holds, for some of those, a deployer that uses the file and is not judged.
 	unrendered map[string]*object.Deployer
+	// failed holds the deployers that came to no unit, by their places.
+	failed map[fieldpath.Position]*object.Deployer
 }
 
 // deployed is a unit with what it brings to its cluster, or a deployment that has only a fault.
@@ -58,7 +61,7 @@ type sharedRender struct {
 func (f *follower) runRound(ctx context.Context) (*round, error) {
 	r := &round{
 		follower: f, clusters: map[string]*cluster{}, seen: map[string]bool{}, users: map[string][]*standalone{},
-		unrendered: map[string]*object.Deployer{},
+		unrendered: map[string]*object.Deployer{}, failed: map[fieldpath.Position]*object.Deployer{},
 	}
 	// A seed that another points to is most likely deployed by it, and so gets its turn only if it was not.
 	pointedTo := r.seedsPointedTo(ctx)
@@ -251,6 +254,7 @@ func (r *round) plan(ctx context.Context, plan gitops.Deployment, root *standalo
 	}
 	if plan.Problem != nil && isNew(fmt.Sprint(by.At, plan.Problem)) {
 		fault := notDeployed(plan.Deployment, oneLine(plan.Problem.Error())).Because(plan.Problem)
+		r.failed[by.At] = by
 		r.deployed = append(r.deployed, &deployed{root: root, results: []result{{fault: fault}}})
 	}
 	for _, unit := range r.unitsOf(plan) {

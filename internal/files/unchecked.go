@@ -22,6 +22,13 @@ type reach struct {
 
 func (r *round) reach() *reach {
 	found := &reach{unrendered: r.unrendered, shared: map[string]string{}, outside: map[string]func() string{}}
+	// One text may be a release that is judged in one cluster, and not in another.
+	for _, d := range r.deployed {
+		if d.unit != nil && d.unit.Kind == Chart && r.failed[d.unit.DeployedBy.At] != nil {
+			resolved, _ := RealPath(d.unit.DeployedBy.At.File)
+			found.unrendered[resolved] = r.failed[d.unit.DeployedBy.At]
+		}
+	}
 	for path, roots := range r.users {
 		isOwn := len(roots) == 1 && roots[0].home != "" && isWithin(roots[0].home, path)
 		if !isOwn {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/internal/files/helm"
@@ -28,10 +30,11 @@ func (u *Unit) ValuesToEdit() (Origin, error) {
 		case layer.Find == nil:
 			return wholeFile(layer.File), nil
 		}
-		if _, err := editedValues(layer, nil); err != nil {
+		parts, err := writtenParts(layer)
+		if err != nil {
 			return wholeFile(layer.File), err
 		}
-		return layer.Origin, nil
+		return parts[len(parts)-1].Origin, nil
 	}
 	if u.IsArchive() {
 		return Origin{}, errors.New("the chart is an archive, and no --values file is given")
@@ -41,65 +44,90 @@ func (u *Unit) ValuesToEdit() (Origin, error) {
 
 // editedLayer returns a layer as it is once the unit's files are edited.
 func (u *Unit) editedLayer(layer ValuesLayer) (ValuesLayer, error) {
-	text, isEdited := u.Edited[layer.File]
-	switch {
-	case layer.Find == nil && isEdited:
+	if text, isEdited := u.Edited[layer.File]; isEdited && layer.Find == nil {
 		layer.Text = text
-	case layer.Find != nil && u.Edited[layer.Origin.Document.File] != nil:
-		var err error
-		layer.Text, err = editedValues(layer, u.Edited[layer.Origin.Document.File])
+	}
+	if !slices.ContainsFunc(layer.Origins, func(o Origin) bool { return u.Edited[o.Document.File] != nil }) {
+		return layer, nil
+	}
+	parts, err := writtenParts(layer)
+	if err != nil {
 		return layer, err
 	}
-	return layer, nil
+	written := mergeParts(parts)
+	for i, part := range parts {
+		text, isEdited := u.Edited[part.Document.File]
+		if !isEdited {
+			continue
+		}
+		content, isRead := documentAt(documentsIn(text), part.index)
+		if !isRead {
+			return layer, fmt.Errorf("%s cannot be read with the edit", part.Document.File)
+		}
+		parts[i].values, _ = part.Path.In(content).(map[string]any)
+	}
+	layer.Text, err = json.Marshal(keepFilledIn(mergeParts(parts), written, effectiveValues(layer)))
+	return layer, err
 }
 
-// editedValues returns the values of a deployer as they would be with another text for its file. It refuses those that
-// a patch or a template has changed, since they may hide an edit.
-func editedValues(layer ValuesLayer, edited []byte) ([]byte, error) {
-	at := layer.Origin.Document
-	if at.File == "" {
+// writtenPart is the values in a deployer, or in a merge patch to it.
+type writtenPart struct {
+	Origin
+
+	// index is that of its document in its file. Unlike the line, an edit leaves it the same.
+	index  int
+	values map[string]any
+}
+
+// writtenParts returns those that make up a layer, the strongest last. It refuses values that something else has
+// changed, since that may hide an edit.
+func writtenParts(layer ValuesLayer) ([]writtenPart, error) {
+	var parts []writtenPart
+	for i, origin := range layer.Origins {
+		raw, _ := readRegularFile(origin.Document.File) // What cannot be read has no documents.
+		documents := documentsIn(raw)
+		index := slices.IndexFunc(documents, func(d object.Span) bool { return d.Line == origin.Document.Line })
+		content, isRead := documentAt(documents, index)
+		values, hasValues := origin.Path.In(content).(map[string]any)
+		if hasValues || isRead && i == 0 {
+			parts = append(parts, writtenPart{origin, index, values})
+		}
+	}
+	switch {
+	case len(layer.Origins) == 0:
 		return nil, fmt.Errorf("the values in %s are a string, and not a map", layer.File)
+	case len(parts) == 0 || !isFilledIn(mergeParts(parts), effectiveValues(layer)):
+		return nil, fmt.Errorf("a patch or a template changes the values in %s before they are deployed", layer.File)
+	default:
+		return parts, nil
 	}
-	raw, err := readRegularFile(at.File)
-	if err != nil {
-		return nil, err
-	}
-	original := documentsIn(at.File, raw)
-	index := slices.IndexFunc(original, func(document object.Span) bool { return document.Line == at.Line })
-	written, isThere := valuesIn(original, index, layer.Origin.Path)
-	var effective any
-	_ = json.Unmarshal(layer.Text, &effective) // They are a part of the deployer's JSON.
-	if !isThere || !isFilledIn(written, effective) {
-		return nil, fmt.Errorf("a patch or a template changes the values in %s before they are deployed", at.File)
-	}
-	if edited == nil {
-		return layer.Text, nil
-	}
-	changed, isThere := valuesIn(documentsIn(at.File, edited), index, layer.Origin.Path)
-	if !isThere {
-		return nil, fmt.Errorf("%s cannot be read with the edit", at.File)
-	}
-	return json.Marshal(keepFilledIn(changed, written, effective))
 }
 
-func documentsIn(name string, raw []byte) []object.Span {
-	text, _ := object.ToText(name, raw) // What is not text has no documents.
+func effectiveValues(layer ValuesLayer) any {
+	var values any
+	_ = json.Unmarshal(layer.Text, &values) // They are a part of the deployer's JSON.
+	return values
+}
+
+func mergeParts(parts []writtenPart) map[string]any {
+	merged := map[string]any{}
+	for _, part := range parts {
+		merged = loader.MergeMaps(merged, runtime.DeepCopyJSON(part.values))
+	}
+	return merged
+}
+
+func documentsIn(raw []byte) []object.Span {
+	text, _ := object.ToText("", raw) // What is not text has no documents.
 	return slices.Collect(object.Documents(text))
 }
 
-// valuesIn returns an empty map for values that are absent, and false for a document that cannot be read.
-func valuesIn(documents []object.Span, index int, path fieldpath.Path) (any, bool) {
-	var content any
+func documentAt(documents []object.Span, index int) (content any, isRead bool) {
 	if index < 0 || index >= len(documents) || object.CheckAliases("", documents[index].Text) != nil {
 		return nil, false
 	}
-	if yaml.Unmarshal(documents[index].Text, &content) != nil {
-		return nil, false
-	}
-	if values := path.In(content); values != nil {
-		return values, true
-	}
-	return map[string]any{}, true
+	err := yaml.Unmarshal(documents[index].Text, &content)
+	return content, err == nil
 }
 
 // isFilledIn reports whether two values differ only where the written one has a variable.

@@ -30,10 +30,12 @@ func (d deployer) inlineValues(field fieldpath.Path, values json.RawMessage) hel
 	if len(values) == 0 || string(values) == "null" {
 		values = []byte("{}")
 	}
-	origin := d.source.Origin()
-	origin.Path += d.root + field
+	origins := append([]object.Origin{d.source.Origin()}, d.source.Patches()...)
+	for i := range origins {
+		origins[i].Path += d.root + field
+	}
 	return helm.ValuesLayer{
-		File: d.find(field).File, Text: values, Origin: origin,
+		File: d.find(field).File, Text: values, Origins: origins,
 		Find: func(path []string) object.Place { return d.find(field.Child(path...)) },
 	}
 }

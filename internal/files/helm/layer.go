@@ -21,8 +21,8 @@ type ValuesLayer struct {
 	// Find is set if the values are only a part of their file, as those of a HelmRelease are. It returns the place of a
 	// value, or of its nearest parent.
 	Find func(path []string) object.Place `json:"-"`
-	// Origin is where such a part is written as a map. It is zero if that is not known.
-	Origin object.Origin
+	// Origins are where such a part is written as a map: in its object, and then in the patches to that.
+	Origins []object.Origin
 }
 
 // Syntax is a way to write values.

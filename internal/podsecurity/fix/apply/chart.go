@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,19 +32,19 @@ func (g *group) setValues(ctx context.Context, u *unit) error {
 	if !u.wantsMore() {
 		return nil
 	}
-	file, err := u.file(u.valuesFile())
-	if u.valuesFile() == "" {
-		err = errors.New("the chart is an archive, and no --values file is given")
-	}
+	values, err := u.valuesLayer()
 	if err != nil {
+		remedy := "Give a file of your own with --values; it may be empty."
+		if u.DeployedBy != nil {
+			remedy = "Add the fields to the release's values by hand."
+		}
 		for _, w := range u.workloads {
-			const remedy = "Give a file of your own with --values; it may be empty."
 			w.giveUp(w.wanted(), fix.Reason{Cause: fix.NotEditable, Reason: err.Error(), Remedy: remedy})
 		}
 		return nil
 	}
 	if u.search == nil {
-		u.search, err = g.newSearch(ctx, u, layer{file: file})
+		u.search, err = g.newSearch(ctx, u, values)
 		if err != nil {
 			return err
 		}

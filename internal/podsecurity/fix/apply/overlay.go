@@ -30,6 +30,10 @@ var patchStyles = []patchStyle{{true, false}, {true, true}, {false, false}, {fal
 
 // patchOverlay adds a patch to a kustomization for each workload whose sources could not take its edits.
 func (g *group) patchOverlay(ctx context.Context, u *unit) error {
+	// Flux also builds a directory that has no kustomization.
+	if !kustomize.HasFile(u.Path) {
+		return nil
+	}
 	mayMerge := u.canAffordMerges()
 	if !mayMerge {
 		if err := g.settle(ctx, []*proposal{u.proposeJointPatch()}); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -111,14 +110,16 @@ func (u *unit) fileNames() []string {
 
 // valuesFile is the one that a chart's edits go to. A chart in an archive may have none.
 func (u *unit) valuesFile() string {
-	switch {
-	case len(u.Values) > 0:
-		return u.Values[len(u.Values)-1].File
-	case u.IsArchive():
-		return ""
-	default:
-		return filepath.Join(u.Path, "values.yaml")
+	origin, _ := u.ValuesToEdit() // valuesLayer reports why they cannot be edited.
+	return origin.Document.File
+}
+
+func (u *unit) valuesLayer() (layer, error) {
+	origin, err := u.ValuesToEdit()
+	if err != nil {
+		return layer{}, err
 	}
+	return u.layerAt(origin)
 }
 
 // file finds one of the unit's files by its name.

@@ -1,0 +1,4 @@
+replicas: 1
+podSecurityContext:
+  runAsUser: 1000
+securityContext: {}

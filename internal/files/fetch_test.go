@@ -9,7 +9,7 @@ import (
 	"io"
 	"log"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // It serves git on loopback.
+	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -101,7 +101,7 @@ func TestFetchFromAHelmRepository(t *testing.T) {
 		if r.Header.Get("Authorization") != "" {
 			sawLogin.Store(true)
 		}
-		_, _ = w.Write(packaged(strings.TrimPrefix(r.URL.Path, "/"))) //nolint:gosec // It is an archive.
+		_, _ = w.Write(packaged(strings.TrimPrefix(r.URL.Path, "/")))
 	}))
 	defer elsewhere.Close()
 	routes := http.NewServeMux()
@@ -190,7 +190,7 @@ func TestFetchWithGit(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	git := func(line string) {
 		args := strings.Fields("-C team/base -c user.name=a -c user.email=a@example.com " + line)
-		output, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput() //nolint:gosec // The test's own.
+		output, err := exec.CommandContext(t.Context(), "git", args...).CombinedOutput()
 		g.Expect(err).NotTo(HaveOccurred(), string(output))
 	}
 	for _, line := range []string{"init", "add .", "commit -m old", "tag v1.0.0"} {

@@ -34,7 +34,7 @@ func (r *round) reach() *reach {
 		if !isOwn {
 			tree := r.treeOf(path)
 			found.shared[path] = tree
-			found.outside[tree] = sync.OnceValue(func() string { return r.run.deployerOutside(tree) })
+			found.outside[tree] = sync.OnceValue(func() string { return r.deployerOutside(tree) })
 		}
 	}
 	return found

@@ -186,7 +186,7 @@ func (l helmLogin) get(ctx context.Context, address string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := (&http.Client{Transport: l}).Do(request) //nolint:gosec // --fetch asks for what the files name.
+	response, err := (&http.Client{Transport: l}).Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failure.Err
 	}

@@ -1,5 +1,5 @@
-// Package guards keeps in force the admission policies that bound who may write posture's policies, and what the
-// operator may do with its right to create pods.
+// Package guards keeps posture's admission policies in force: those that bound who may write posture's policies and what
+// the operator may do with its right to create pods, and those of the workload exceptions.
 package guards
 
 import (
@@ -8,13 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	psa "k8s.io/pod-security-admission/api"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,13 +29,18 @@ import (
 	"github.com/posture-operator/posture/controllers/internal/loop"
 	"github.com/posture-operator/posture/internal/kube"
 	"github.com/posture-operator/posture/internal/kube/feed"
+	"github.com/posture-operator/posture/internal/podsecurity"
+	podguard "github.com/posture-operator/posture/internal/podsecurity/guard"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // The guards. Each is created by an apply (patch), for which RBAC can limit create by name. Setting an owner needs
 // delete:
-// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,resourceNames=posture-dry-runs-only;posture-policy-authors,verbs=get;list;watch;create;patch;update;delete
+// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingadmissionpolicies;validatingadmissionpolicybindings,resourceNames=posture-dry-runs-only;posture-policy-authors;posture-workload-exceptions;posture-workload-exceptions-labels,verbs=get;list;watch;create;patch;update;delete
 // Their owners:
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=podsecuritypolicysyncs.posture-operator.io;tlsprofilepolicies.posture-operator.io;usergroupresolutions.posture-operator.io,verbs=get
+// The namespaces that have workload exceptions:
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 
 // repairInterval is the least time between two passes that wrote, so that a fight with another writer stays slow.
 const repairInterval = 2 * time.Second
@@ -41,13 +51,18 @@ type guard struct {
 	binding admissionv1.ValidatingAdmissionPolicyBinding
 }
 
+func (g guard) isForExceptions() bool { return strings.HasPrefix(g.policy.Name, podguard.Name) }
+
 // reconciler creates each guard, and puts it back when it is edited or deleted.
 //
 // The guards belong to posture's CRDs, and not to the operator. OLM v0 leaves the CRDs and their rules in `edit`
-// behind, and a policy that someone wrote then would be acted on by the next install.
+// behind, and a policy that someone wrote then would be acted on by the next install. While a namespace has workload
+// exceptions, their guards belong to nothing: OLM v1 deletes the CRDs, and the loosened label would stay.
 type reconciler struct {
-	live      client.Client
-	guards    []guard
+	live   client.Client
+	guards []guard
+	// excepted has, for each namespace with workload exceptions, whether its enforce label is loosened for them.
+	excepted  *feed.Feed[bool]
 	lastWrite time.Time
 }
 
@@ -73,7 +88,20 @@ func Setup(env controllers.Env) error {
 			builder = builder.WatchesRawSource(loop.WhenChanged(versions, loop.Request("guards")))
 		}
 	}
-	return builder.Complete(&reconciler{live: env.Live, guards: guards})
+	excepted := feed.New(feed.Source{
+		Client: env.Live, Resource: "namespaces", List: &corev1.NamespaceList{},
+		Options: []client.ListOption{client.HasLabels{podguard.Label}},
+	}, isLoosened)
+	excepted.Enable(true)
+	env.Feeds.Add(excepted)
+	return builder.WatchesRawSource(loop.WhenChanged(excepted, loop.Request("guards"))).
+		Complete(&reconciler{live: env.Live, guards: guards, excepted: excepted})
+}
+
+func isLoosened(namespace client.Object) (loosened, guarded bool) {
+	labels := namespace.GetLabels()
+	held := podguard.Of(labels)
+	return held != nil && podsecurity.Looser(podsecurity.Level(labels[psa.EnforceLevelLabel]), held.Level), held != nil
 }
 
 func readGuards(namespace string) ([]guard, error) {
@@ -93,7 +121,23 @@ func readGuards(namespace string) ([]guard, error) {
 			return nil, fmt.Errorf("reading %s: %w", file, err)
 		}
 	}
+	name := metav1.ObjectMeta{Name: podguard.Name}
+	guards = append(guards, guard{
+		admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: podguard.PolicySpec()},
+		admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: name, Spec: podguard.BindingSpec()},
+	})
+	for i := range guards {
+		policy, binding := &guards[i].policy, &guards[i].binding
+		annotate(policy, podguard.DigestAnnotation, podguard.Digest(policy.Spec))
+		annotate(binding, podguard.DigestAnnotation, podguard.Digest(binding.Spec))
+	}
 	return guards, nil
+}
+
+func annotate(object client.Object, key, value string) {
+	metadata := metav1.ObjectMeta{Annotations: object.GetAnnotations()}
+	metav1.SetMetaDataAnnotation(&metadata, key, value)
+	object.SetAnnotations(metadata.Annotations)
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
@@ -105,46 +149,69 @@ func (r *reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	if err != nil {
 		return loop.Result(err)
 	}
-	if len(owners) == 0 {
-		return loop.Result(kube.ErrAPIMissing) // posture is being removed, and a guard made now would be left behind.
-	}
+	excepted, unknown := r.excepted.In(""), r.excepted.Err()
 	var failures []error
 	for _, guard := range r.guards {
-		policy, binding := guard.policy.DeepCopy(), guard.binding.DeepCopy()
-		var (
-			storedPolicy  admissionv1.ValidatingAdmissionPolicy
-			storedBinding admissionv1.ValidatingAdmissionPolicyBinding
-		)
-		failures = append(failures,
-			r.keep(ctx, policy, &storedPolicy, owners, func() { storedPolicy.Spec = policy.Spec }),
-			r.keep(ctx, binding, &storedBinding, owners, func() { storedBinding.Spec = binding.Spec }))
+		switch {
+		case guard.isForExceptions() && unknown != nil:
+			failures = append(failures, unknown)
+		case guard.isForExceptions() && len(excepted) > 0:
+			failures = append(failures, r.keepGuard(ctx, guard, terms{reliedOn: slices.Contains(excepted, true)}))
+		case len(owners) == 0:
+			// posture is being removed, and a guard made now would be left behind.
+			failures = append(failures, kube.ErrAPIMissing)
+		default:
+			failures = append(failures, r.keepGuard(ctx, guard, terms{owners: owners}))
+		}
 	}
 	return loop.Result(errors.Join(failures...))
 }
 
-// keep creates wanted, or reads it into stored and updates that if setSpec or the owners change it.
-func (r *reconciler) keep(
-	ctx context.Context,
-	wanted, stored client.Object,
-	owners []metav1.OwnerReference,
-	setSpec func(),
+// terms are those on which a guard is kept.
+type terms struct {
+	owners []metav1.OwnerReference
+	// reliedOn says that an enforce label is loosened, so that a repair is noted for status to tell of.
+	reliedOn bool
+}
+
+func (r *reconciler) keepGuard(ctx context.Context, guard guard, terms terms) error {
+	policy, binding := guard.policy.DeepCopy(), guard.binding.DeepCopy()
+	var (
+		storedPolicy  admissionv1.ValidatingAdmissionPolicy
+		storedBinding admissionv1.ValidatingAdmissionPolicyBinding
+	)
+	return errors.Join(
+		keep(ctx, r, terms, policy, policy.Spec, &storedPolicy, &storedPolicy.Spec),
+		keep(ctx, r, terms, binding, binding.Spec, &storedBinding, &storedBinding.Spec))
+}
+
+// keep creates wanted, or reads it into stored and updates that if its spec or its owners differ.
+func keep[Spec any](
+	ctx context.Context, r *reconciler, terms terms,
+	wanted client.Object, wantedSpec Spec, stored client.Object, storedSpec *Spec,
 ) error {
-	kind := wanted.GetObjectKind().GroupVersionKind().Kind
 	err := r.live.Get(ctx, client.ObjectKeyFromObject(wanted), stored)
+	if terms.reliedOn && !podguard.StoredAs(stored, *storedSpec).Intact {
+		annotate(wanted, podguard.RestoredAnnotation, words.Time(time.Now()))
+	}
 	switch {
 	case apierrors.IsNotFound(err):
 		wanted.SetLabels(loop.RuntimeLabels())
-		wanted.SetOwnerReferences(owners)
+		wanted.SetOwnerReferences(terms.owners)
 		err = loop.CreateByName(ctx, r.live, wanted)
 	case err == nil:
 		before := stored.DeepCopyObject()
-		setSpec()
-		stored.SetOwnerReferences(owners)
+		*storedSpec = wantedSpec
+		stored.SetOwnerReferences(terms.owners)
+		for key, value := range wanted.GetAnnotations() {
+			annotate(stored, key, value)
+		}
 		if equality.Semantic.DeepEqual(before, stored) {
 			return nil
 		}
 		err = r.live.Update(ctx, stored)
 	}
+	kind := reflect.TypeOf(wanted).Elem().Name()
 	if err != nil {
 		return fmt.Errorf("keeping the %s %s in force: %w", kind, wanted.GetName(), err)
 	}

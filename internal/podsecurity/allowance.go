@@ -45,6 +45,11 @@ func matchesPattern(pattern, image string) bool {
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
+// MatchSome reports whether any of a pod's images matches.
+func (i Images) MatchSome(images PodImages) bool {
+	return len(i) > 0 && slices.ContainsFunc(images.All(), i.Match)
+}
+
 // Covers reports whether each of some patterns is among these, or these match every image.
 func (i Images) Covers(other Images) bool {
 	isNew := func(pattern string) bool { return !slices.Contains(i, pattern) }
@@ -128,12 +133,11 @@ func OverrideOf(check CheckID) (Override, bool) {
 	return override, found
 }
 
-// FailuresBeyond returns the checks of a level that a pod fails and an allowance does not excuse. images are those of
-// its containers, in the order of ImagesOf.
+// FailuresBeyond returns the checks of a level that a pod fails and an allowance does not excuse.
 //
 // Where a check of restricted may fail, the one of baseline that it replaces is made again. Leave to keep the default
 // capabilities would otherwise be leave to add SYS_ADMIN.
-func (j Judge) FailuresBeyond(allowance Allowance, level Level, shape *Shape, images []string) []Failure {
+func (j Judge) FailuresBeyond(allowance Allowance, level Level, shape *Shape, images PodImages) []Failure {
 	var beyond []Failure
 	if level == Restricted {
 		for _, failure := range j.Failures(Baseline, shape) {
@@ -150,15 +154,15 @@ func (j Judge) FailuresBeyond(allowance Allowance, level Level, shape *Shape, im
 }
 
 // unexcused returns what is left of a failure without the containers whose images may fail its check.
-func (j Judge) unexcused(failure Failure, allowed Images, level Level, shape *Shape, images []string) []Failure {
-	if !slices.ContainsFunc(images, allowed.Match) {
+func (j Judge) unexcused(failure Failure, allowed Images, level Level, shape *Shape, images PodImages) []Failure {
+	if !allowed.MatchSome(images) {
 		return []Failure{failure}
 	}
 	pod := shape.Template()
 	containers := ContainersOf(&pod.Spec)
 	pod.Spec.InitContainers, pod.Spec.Containers, pod.Spec.EphemeralContainers = nil, nil, nil
-	for i, container := range containers {
-		if allowed.Match(images[i]) {
+	for _, container := range containers {
+		if allowed.Match(images.Of(container.Name)) {
 			delete(pod.Annotations, corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix+container.Name)
 		} else {
 			pod.Spec.Containers = append(pod.Spec.Containers, container)
@@ -179,17 +183,45 @@ func ContainersOf(spec *corev1.PodSpec) []corev1.Container {
 	return containers
 }
 
-// ImagesOf returns the image of each of ContainersOf.
-func ImagesOf(spec *corev1.PodSpec) []string {
-	images := make([]string, 0, len(spec.InitContainers)+len(spec.Containers))
+// PodImages has the image of each container of a pod, by its name. It is one text, so that replicas share it.
+type PodImages string
+
+// imageSeparator follows each name and each image, and is in neither.
+const imageSeparator = "\x00"
+
+// ImagesOf returns a pod's images.
+func ImagesOf(spec *corev1.PodSpec) PodImages {
+	var text strings.Builder
+	add := func(name, image string) { text.WriteString(name + imageSeparator + image + imageSeparator) }
 	for i := range spec.InitContainers {
-		images = append(images, spec.InitContainers[i].Image)
+		add(spec.InitContainers[i].Name, spec.InitContainers[i].Image)
 	}
 	for i := range spec.Containers {
-		images = append(images, spec.Containers[i].Image)
+		add(spec.Containers[i].Name, spec.Containers[i].Image)
 	}
 	for i := range spec.EphemeralContainers {
-		images = append(images, spec.EphemeralContainers[i].Image)
+		add(spec.EphemeralContainers[i].Name, spec.EphemeralContainers[i].Image)
+	}
+	return PodImages(Intern(text.String()))
+}
+
+// Of returns a container's image, or the empty string for one that is not known.
+func (p PodImages) Of(container string) string {
+	for pair := range slices.Chunk(strings.Split(string(p), imageSeparator), 2) {
+		if len(pair) == 2 && pair[0] == container {
+			return pair[1]
+		}
+	}
+	return ""
+}
+
+// All returns the images in the order of their containers.
+func (p PodImages) All() []string {
+	var images []string
+	for pair := range slices.Chunk(strings.Split(string(p), imageSeparator), 2) {
+		if len(pair) == 2 {
+			images = append(images, pair[1])
+		}
 	}
 	return images
 }

@@ -87,7 +87,7 @@ type WorkloadKind struct {
 	Kind string `json:"kind"`
 }
 
-// PodSecurityException lets one namespace enforce a looser level for a time.
+// PodSecurityException lets one namespace enforce a looser level.
 type PodSecurityException struct {
 	// Namespace is its name.
 	// +kubebuilder:validation:MaxLength=63
@@ -97,12 +97,20 @@ type PodSecurityException struct {
 	// Level is enforced at once, even if it is looser than spec.loosest. audit and warn stay as they are.
 	// +required
 	Level PodSecurityLevel `json:"level"`
-	// Until is when it ends, such as 2027-03-31T00:00:00Z. The label then tightens as soon as the work passes.
+	// Until is when it ends, such as 2027-03-31T00:00:00Z. The label then tightens as soon as the work passes. With
+	// neither this nor untilDate, it has no end.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Format=date-time
 	// +kubebuilder:validation:Pattern=`^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$`
-	// +required
-	Until metav1.Time `json:"until"`
+	// +optional
+	Until metav1.Time `json:"until,omitzero"`
+
+	// OLM v1 refuses an upgrade that changes the pattern or the format of until, so a date needs a field of its own.
+
+	// UntilDate is its last day in UTC, such as 2027-03-31. If until is set too, the earlier counts.
+	// +kubebuilder:validation:Format=date
+	// +optional
+	UntilDate string `json:"untilDate,omitempty"`
 	// Reason says why, such as a ticket's number. It is shown in status, Events and reports.
 	// +kubebuilder:validation:MaxLength=256
 	// +kubebuilder:validation:Pattern=`\S`
@@ -222,12 +230,28 @@ type PodSecurityPolicySyncSpec struct {
 	// +optional
 	EmptyNamespaces PodSecurityLevel `json:"emptyNamespaces,omitempty"`
 
-	// Exceptions loosen enforce in single namespaces for a time. A namespace can have one.
+	// Exceptions loosen enforce in single namespaces. A namespace can have one.
 	// +kubebuilder:validation:MaxItems=2000
 	// +listType=map
 	// +listMapKey=namespace
 	// +optional
 	Exceptions []PodSecurityException `json:"exceptions,omitempty"`
+
+	// WorkloadExceptions let single accounts fail single checks. enforce is loosened as far as they need, and an admission
+	// policy holds all else in the namespace to the level that it has without them. A namespace can have several.
+	// +kubebuilder:validation:MaxItems=2000
+	// +listType=atomic
+	// +optional
+	WorkloadExceptions []WorkloadException `json:"workloadExceptions,omitempty"`
+
+	// ExemptUsers repeats exemptions.usernames of the API server's Pod Security configuration, which no API shows, for the
+	// namespaces with workload exceptions. OpenShift's build controller need not be named.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=256
+	// +kubebuilder:validation:items:Pattern=`^[-A-Za-z0-9._/:@#]+$`
+	// +listType=set
+	// +optional
+	ExemptUsers []string `json:"exemptUsers,omitempty"`
 
 	// Paused stops every write but that of status. The policy keeps its namespaces, so no other takes them over.
 	// +optional

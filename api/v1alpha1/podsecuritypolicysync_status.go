@@ -37,6 +37,10 @@ const (
 	ReasonExceptionEnded   = "ExceptionEnded"
 	ReasonExceptionOverdue = "ExceptionOverdue"
 	ReasonExceptionUnused  = "ExceptionUnused"
+	ReasonGuardChanged     = "GuardChanged"
+	ReasonGuardUnproven    = "GuardUnproven"
+	ReasonGuardMissing     = "GuardMissing"
+	ReasonGuardRestored    = "GuardRestored"
 )
 
 // NamespaceCounts counts a policy's namespaces.
@@ -51,7 +55,7 @@ type NamespaceCounts struct {
 	Privileged int32 `json:"privileged"`
 }
 
-// EnforcedCounts counts a policy's namespaces by the enforce label that they have, whoever wrote it.
+// EnforcedCounts counts a policy's namespaces by the level that is enforced: their guard's, or else their label's.
 type EnforcedCounts struct {
 	// Restricted is how many enforce restricted.
 	Restricted int32 `json:"restricted"`
@@ -96,7 +100,7 @@ type PodSecurityPolicySyncStatus struct {
 	// Namespaces counts the namespaces by the level that they come out at, whether or not that is enforced yet.
 	// +optional
 	Namespaces *NamespaceCounts `json:"namespaces,omitempty"`
-	// Enforced counts the same namespaces by their enforce label.
+	// Enforced counts the same namespaces by their enforce label, or by their guard's level where they have one.
 	// +optional
 	Enforced *EnforcedCounts `json:"enforced,omitempty"`
 	// Refusing lists the namespaces where Pod Security is refusing the pods of a controller.
@@ -108,6 +112,9 @@ type PodSecurityPolicySyncStatus struct {
 	// Exceptions lists the namespaces that have an exception, those that are overdue or end soon first.
 	// +optional
 	Exceptions *NamespaceFindings `json:"exceptions,omitempty"`
+	// WorkloadExceptions lists the namespaces that have workload exceptions or a guard, those in trouble first.
+	// +optional
+	WorkloadExceptions *NamespaceFindings `json:"workloadExceptions,omitempty"`
 	// Remembered lists the namespaces whose level rests on work that has ended, with the command that forgets it.
 	// +optional
 	Remembered *NamespaceFindings `json:"remembered,omitempty"`

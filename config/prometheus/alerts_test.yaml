@@ -88,6 +88,23 @@ tests:
         summary: "Namespaces that still enforce the level of an exception that has ended: 2."
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureexceptionoverdue
 
+- name: a guard that is deleted and put back
+  interval: 1m
+  input_series:
+  - series: 'posture_podsecurity_exceptions{state="restored", pod="leader"}'
+    values: 0x10 2x20
+  - series: 'posture_podsecurity_exceptions{state="active", pod="leader"}'
+    values: 2x10 0x20
+  alert_rule_test:
+  - {eval_time: 10m, alertname: PostureGuardChanged, exp_alerts: []}
+  - eval_time: 12m
+    alertname: PostureGuardChanged
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: "Namespaces whose guard of workload exceptions was deleted or edited: 2."
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureguardchanged
+
 - name: two replicas that see a stalled policy make one alert
   interval: 1m
   input_series:

@@ -90,6 +90,8 @@ rules:
   resourceNames:
   - posture-dry-runs-only
   - posture-policy-authors
+  - posture-workload-exceptions
+  - posture-workload-exceptions-labels
   resources:
   - validatingadmissionpolicies
   - validatingadmissionpolicybindings
@@ -298,6 +300,13 @@ rules:
   - machineconfigs
   verbs:
   - get
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - openreports.io
   resourceNames:

@@ -1,5 +1,5 @@
-// Package guards keeps posture's admission policies in force: those that bound who may write posture's policies and what
-// the operator may do with its right to create pods, and those of the workload exceptions.
+// Package guards keeps posture's admission policies in force: those that bound who may write posture's policies and
+// what the operator may do with its right to create pods, and those of the workload exceptions.
 package guards
 
 import (

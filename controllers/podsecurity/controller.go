@@ -39,6 +39,8 @@ import (
 // +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,resourceNames=securitycontextconstraints.security.openshift.io,verbs=get
 // Which namespaces hold an operator:
 // +kubebuilder:rbac:groups=operators.coreos.com,resources=clusterserviceversions,verbs=list;watch
+// Which runtime classes to try, so that the guard of workload exceptions exempts those that the API server does:
+// +kubebuilder:rbac:groups=node.k8s.io,resources=runtimeclasses,verbs=list;watch
 // Whose pods are being refused:
 // +kubebuilder:rbac:groups="",resources=events,verbs=list;watch
 

@@ -1,6 +1,8 @@
 package podsecurity
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -12,13 +14,12 @@ var (
 	namespacesByLevel = prometheus.NewDesc("posture_podsecurity_namespaces",
 		"Synced namespaces, by the level that they come out at.", []string{"level"}, nil)
 	namespacesByEnforced = prometheus.NewDesc("posture_podsecurity_enforced_namespaces",
-		"Synced namespaces, by their enforce label.", []string{"level"}, nil)
+		"Synced namespaces, by the level that their enforce label or their guard holds.", []string{"level"}, nil)
 	namespacesByFinding = prometheus.NewDesc("posture_podsecurity_findings",
 		"Namespaces in each list of the policies' status.", []string{"finding"}, nil)
 	exceptionsByState = prometheus.NewDesc(
 		"posture_podsecurity_exceptions",
-		"Exceptions that are active, that end within a week, or that have ended while the label is held.",
-		[]string{"state"},
+		"Namespaces with exceptions, by the gravest state of those.", []string{"state"},
 		nil,
 	)
 )
@@ -48,15 +49,18 @@ func (m labelMetrics) Collect(samples chan<- prometheus.Metric) {
 	}
 	gauge(namespacesByEnforced, int(all.byEnforced[""]), "unset")
 	for list := range plan.Lists(&v1alpha1.PodSecurityPolicySyncStatus{}) {
-		if list != plan.ListWouldChange && list != plan.ListExceptions {
+		if list != plan.ListWouldChange && list != plan.ListExceptions && list != plan.ListWorkloadExceptions {
 			gauge(namespacesByFinding, len(all.findings[list]), string(list))
 		}
 	}
 	byReason := map[string]int{}
-	for _, finding := range all.findings[plan.ListExceptions] {
+	for _, finding := range slices.Concat(all.findings[plan.ListExceptions], all.findings[plan.ListWorkloadExceptions]) {
 		byReason[finding.Reason]++
 	}
 	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionActive], "active")
 	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionEnding], "ending")
 	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionOverdue], "overdue")
+	gauge(exceptionsByState, byReason[v1alpha1.ReasonExceptionUnused], "unused")
+	gauge(exceptionsByState, byReason[v1alpha1.ReasonGuardMissing], "unguarded")
+	gauge(exceptionsByState, byReason[v1alpha1.ReasonGuardRestored], "restored")
 }

@@ -62,6 +62,8 @@ func newReport(d *plan.Decision) *openreports.Report {
 		switch {
 		case note.List == plan.ListWaiting || note.List == plan.ListUnseen || note.Reason == v1alpha1.ReasonSettling: // Nothing is wrong there.
 		case note.List == plan.ListExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue,
+			note.List == plan.ListWorkloadExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue &&
+				note.Reason != v1alpha1.ReasonGuardMissing,
 			note.Reason == v1alpha1.ReasonRollbackWindow, note.List == plan.ListRemembered, note.List == plan.ListConflicting:
 			add(openreports.ReportResult{Rule: note.Reason, Result: "warn", Description: note.Message})
 		default:

@@ -31,9 +31,13 @@ func newSummary() *labelSummary {
 // summarize returns false while a namespace has no result for the policy as it now is.
 func (r *reconciler) summarize(policy *plan.Policy) (*labelSummary, bool) {
 	summary := newSummary()
-	unused := map[string]bool{}
+	// unused has the lists in which to name a namespace that has exceptions, unless it turns out to be synced.
+	unused := map[string][]plan.List{}
 	for _, exception := range policy.Exceptions {
-		unused[exception.Namespace] = true
+		unused[exception.Namespace] = []plan.List{plan.ListExceptions}
+	}
+	for _, exception := range policy.WorkloadExceptions {
+		unused[exception.Namespace] = words.AppendNew(unused[exception.Namespace], plan.ListWorkloadExceptions)
 	}
 	for namespace := range r.cluster.Concerned(policy) {
 		result := r.memory.get(namespace).ResultOf(policy)
@@ -45,12 +49,14 @@ func (r *reconciler) summarize(policy *plan.Policy) (*labelSummary, bool) {
 			delete(unused, namespace)
 		}
 	}
-	for namespace := range unused {
-		summary.add(namespace, plan.Result{Notes: []plan.Note{{
-			List:    plan.ListExceptions,
-			Reason:  v1alpha1.ReasonExceptionUnused,
-			Message: "The policy syncs no such namespace, so its exception has no effect.",
-		}}})
+	for namespace, lists := range unused {
+		for _, list := range lists {
+			summary.add(namespace, plan.Result{Notes: []plan.Note{{
+				List:    list,
+				Reason:  v1alpha1.ReasonExceptionUnused,
+				Message: "The policy syncs no such namespace, so its exception has no effect.",
+			}}})
+		}
 	}
 	return summary, true
 }
@@ -76,10 +82,9 @@ func (s *labelSummary) add(namespace string, result plan.Result) {
 // urgent are the reasons that go first in their list, the last of them foremost, so that status's cut does not hide
 // them.
 var urgent = []string{
-	v1alpha1.ReasonContested,
-	v1alpha1.ReasonExceptionUnused,
-	v1alpha1.ReasonExceptionEnding,
-	v1alpha1.ReasonExceptionOverdue,
+	v1alpha1.ReasonContested, v1alpha1.ReasonExceptionUnused, v1alpha1.ReasonExceptionEnding,
+	v1alpha1.ReasonExceptionOverdue, v1alpha1.ReasonGuardRestored, v1alpha1.ReasonGuardUnproven,
+	v1alpha1.ReasonGuardMissing,
 }
 
 func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
@@ -116,12 +121,14 @@ func (s *labelSummary) outcome(policy *plan.Policy) status.Outcome {
 		reason  string
 		outcome func(reason, message string) status.Outcome
 	}{
+		{plan.ListWorkloadExceptions, v1alpha1.ReasonGuardMissing, status.Stalled},
 		{plan.ListFailed, v1alpha1.ReasonRefused, status.Stalled},
 		{plan.ListRefusing, v1alpha1.ReasonPodsRefused, status.Stalled},
 		{plan.ListConflicting, v1alpha1.ReasonContested, status.Stalled},
 		{plan.ListWaiting, v1alpha1.ReasonNoSCCs, status.Stalled},
 		{plan.ListWouldChange, v1alpha1.ReasonSyncPaused, status.Stalled},
 		{plan.ListFailed, v1alpha1.ReasonRetrying, status.Reconciling},
+		{plan.ListWorkloadExceptions, v1alpha1.ReasonGuardUnproven, status.Reconciling},
 		{plan.ListWaiting, v1alpha1.ReasonTakingOver, status.Reconciling},
 	} {
 		for _, finding := range s.findings[trouble.list] {

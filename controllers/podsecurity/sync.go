@@ -28,6 +28,8 @@ func (r *reconciler) sync(ctx context.Context, name string) (ctrl.Result, error)
 	switch {
 	case step.Relist != nil:
 		err = r.cluster.Relist(name, *step.Relist)
+	case step.Write && step.Acting.WritesGuard():
+		stored, err = r.writeGuard(ctx, step.Acting)
 	case step.Write:
 		stored, err = r.write(ctx, step.Acting)
 	case step.Disown != nil:

@@ -62,11 +62,13 @@ func (j Judge) failuresOf(level Level, w *Workload) []Failure {
 	if w.remembered != nil {
 		return w.remembered.failures(level)
 	}
-	failures := j.Failures(level, w.shape)
+	failures := j.failuresAs(level, w, w.shape)
 	if w.admitted == nil {
 		return failures
 	}
-	if len(failures) == 0 && w.admitted.Fails != "" && !Looser(level, w.admitted.Fails) {
+	// A label that has yet to be loosened refuses an excused pod for what it is excused.
+	explained := w.allowance != nil && w.admitted.Fails != "" && len(j.Failures(w.admitted.Fails, w.shape)) > 0
+	if len(failures) == 0 && w.admitted.Fails != "" && !Looser(level, w.admitted.Fails) && !explained {
 		failures = []Failure{w.admitted.Failure}
 	}
 	if len(failures) > 0 && w.admitted.Remark != "" {

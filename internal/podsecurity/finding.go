@@ -43,9 +43,17 @@ func (b Blocker) Findings() []Finding {
 	if b.remembered != nil {
 		return nil // Its fields are gone with it.
 	}
+	var fields []failingField
+	if b.IsExcused() {
+		fields = b.failingFields() // They depend on more than the shape.
+	} else {
+		fields = Once(b.shape, fieldSearch{b.standard, b.SpecPath}, b.failingFields)
+	}
 	var findings []Finding
-	for _, field := range Once(b.shape, fieldSearch{b.standard, b.SpecPath}, b.failingFields) {
-		findings = append(findings, Finding{b.Object, field.failure, field.container, b.inObject(field.path)})
+	for _, field := range fields {
+		if !b.excusesField(field.failure.ID, field.container) {
+			findings = append(findings, Finding{b.Object, field.failure, field.container, b.inObject(field.path)})
+		}
 	}
 	return findings
 }

@@ -10,12 +10,13 @@ import (
 type likeness struct {
 	owner                 Ref
 	account, runtimeClass string
+	images                PodImages
 	shape                 *Shape
 	ended, isBuild        bool
 }
 
 func (w Workload) likeness() likeness {
-	return likeness{w.Owner, w.account, w.runtimeClass, w.shape, w.Ended != 0, w.IsBuild}
+	return likeness{w.Owner, w.account, w.runtimeClass, w.images, w.shape, w.Ended != 0, w.IsBuild}
 }
 
 // IsReplicaOf reports whether two running pods are so alike that a plan is the same with one of them as with both.

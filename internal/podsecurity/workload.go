@@ -43,6 +43,9 @@ type Workload struct {
 	created               int64
 	account, runtimeClass string
 	shape                 *Shape
+	// allowance is nil unless it is excused.
+	allowance *Allowance
+	images    PodImages
 	// remembered is set in the place of a shape, for work that is known only from a record.
 	remembered *RecentWork
 	admitted   *Admitted
@@ -51,7 +54,8 @@ type Workload struct {
 // Admitted is what is known of a template's pods beyond the template itself.
 type Admitted struct {
 	// Shape is that of a pod after admission. It is nil if none could be seen.
-	Shape *Shape
+	Shape  *Shape
+	Images PodImages
 	// Remark says what admission has changed.
 	Remark string
 	// Fails is a level that its pods are known to fail, with Failure, though no shape shows that.
@@ -66,6 +70,7 @@ func NewWorkloadAt(object Object, specPath fieldpath.Path, template *corev1.PodT
 		Object:       object,
 		SpecPath:     specPath,
 		shape:        ShapeOf(template),
+		images:       ImagesOf(spec),
 		account:      Intern(cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount, DefaultAccount)),
 		runtimeClass: Intern(ptr.Deref(spec.RuntimeClassName, "")),
 	}
@@ -99,6 +104,7 @@ func (w Workload) WithShape(shape *Shape) Workload {
 // As returns the workload as its pods are known to be.
 func (w Workload) As(admitted *Admitted) Workload {
 	w.admitted, w.shape = admitted, cmp.Or(admitted.Shape, w.shape)
+	w.images = cmp.Or(admitted.Images, w.images)
 	return w
 }
 

@@ -83,7 +83,8 @@ var _ = Describe("The operator's rules", func() {
 		Expect(writes).To(HaveEach(Or(
 			And(HaveField("Resource", "mutatingwebhookconfigurations"), HaveField("Name", "posture")),
 			And(HaveField("Resource", HavePrefix("validatingadmissionpolic")),
-				HaveField("Name", BeElementOf("posture-dry-runs-only", "posture-policy-authors"))),
+				HaveField("Name", BeElementOf("posture-dry-runs-only", "posture-policy-authors",
+					"posture-workload-exceptions", "posture-workload-exceptions-labels"))),
 		)))
 	})
 

@@ -46,6 +46,7 @@ type namespaceAnswers struct {
 	exemptions *plan.Exemptions
 	askedAt    time.Time
 	exempt     bool
+	guard      guardAnswers
 	trials     trials
 	hooks      *releaseHooks
 }
@@ -92,6 +93,7 @@ func (a *Answers) About(namespace *plan.Namespace, mutators []Mutator) plan.Admi
 	if time.Now().Before(a.levelExpires) {
 		admission.Default, admission.DefaultKnown = a.level, a.known
 	}
+	own.guard.addTo(&admission)
 	return admission
 }
 

@@ -51,7 +51,8 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 	if answer.pod != nil {
 		admitted := &corev1.PodTemplateSpec{ObjectMeta: answer.pod.ObjectMeta, Spec: answer.pod.Spec}
 		return plan.Trial{Admitted: podsecurity.Admitted{
-			Shape: podsecurity.ShapeOf(admitted), Remark: describeChange(template, admitted, by),
+			Shape: podsecurity.ShapeOf(admitted), Images: podsecurity.ImagesOf(&admitted.Spec),
+			Remark: describeChange(template, admitted, by),
 		}}
 	}
 	// A refusal returns no pod, but Pod Security may have had its say: by refusing it, or by a warning or by none.

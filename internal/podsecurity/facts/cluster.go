@@ -42,6 +42,8 @@ type Cluster struct {
 	mutators   atomic.Pointer[mutatorFeeds]
 	kinds      servedKinds
 	answers    *dryrun.Answers
+	guard      guardFeeds
+	classes    *feed.Feed[string]
 
 	rules   atomic.Pointer[rulesInForce]
 	changes changeLog
@@ -63,6 +65,8 @@ func NewCluster(live client.WithWatch, api kubernetes.Interface, hub *feed.Hub, 
 		operators:  NewOperatorNamespaces(live),
 		refusals:   NewRefusals(live),
 		answers:    dryrun.New(api.CoreV1(), live),
+		guard:      newGuardFeeds(live),
+		classes:    newRuntimeClasses(live),
 	}
 	c.access = NewLiveSCCAccess(live, c.changed)
 	c.workloads.Store(NewWorkloads(live))
@@ -70,6 +74,7 @@ func NewCluster(live client.WithWatch, api kubernetes.Interface, hub *feed.Hub, 
 	c.relists = newRelister(c.relist, c.burstSize, listener.Namespace)
 	c.asks = newAsker(c.answer, listener.Namespace)
 	c.listen()
+	c.followGuard()
 	return c
 }
 
@@ -127,6 +132,7 @@ func (c *Cluster) factsFor(ctx context.Context, policy *plan.Policy, namespace *
 	}
 	facts.Admission = c.answers.About(namespace, mutators)
 	facts.Admission.HasBuilds = c.Served().HasBuilds()
+	c.readGuard(&facts.Admission.Guard, policy, namespace)
 	byWorkloads := policy.Source == v1alpha1.SourceWorkloads
 	if !policy.ReadsSCCs() || byWorkloads && !namespace.MayOptIn() {
 		return facts
@@ -189,6 +195,7 @@ func (c *Cluster) Ask(name string, question plan.Question) {
 func (c *Cluster) answer(ctx context.Context, name string, question plan.Question) {
 	if namespace, found := c.namespaces.Get("", name); found {
 		c.answers.Ask(ctx, namespace, c.mutators.Load().in(namespace), question)
+		c.askAboutGuard(ctx, name, question.Guard)
 	}
 }
 
@@ -246,6 +253,9 @@ func (c *Cluster) PartialErr(policy *plan.Policy) error {
 	}
 	if err := c.operators.Err(); err != nil && policy.OptInOperatorNamespaces {
 		return fmt.Errorf("labels are synced, but no namespace is opted in: %w", err)
+	}
+	if err := c.guardErr(policy); err != nil {
+		return fmt.Errorf("labels are synced, but workload exceptions may not be: %w", err)
 	}
 	if err := c.refusals.Err(); err != nil {
 		return fmt.Errorf("labels are synced, but refused pods cannot be seen: %w", err)

@@ -114,6 +114,7 @@ func (c *Cluster) Refresh(ctx context.Context, objects []*v1alpha1.PodSecurityPo
 	c.namespaces.Enable(true)
 	c.access.Feeds().Enable(rules.Any((*plan.Policy).ReadsSCCs))
 	c.refusals.Enable(rules.Any((*plan.Policy).ReadsWorkloads))
+	c.guardGroup().Enable(rules.Any(func(p *plan.Policy) bool { return p.Keeps(v1alpha1.ModeEnforce) }))
 	c.operators.Enable(rules.Any(func(p *plan.Policy) bool { return p.OptInOperatorNamespaces }))
 	c.rules.Store(rules)
 	c.skipped.Store(false)

@@ -59,6 +59,7 @@ func FromCluster(
 	if err := refusals.Load(ctx); err != nil {
 		inventory.Warnings = append(inventory.Warnings, "refused pods cannot be shown: "+err.Error())
 	}
+	r.readGuard(ctx)
 	slices.Sort(inventory.Unread)
 	namespaces := map[string]*plan.Namespace{}
 	for _, namespace := range inventory.Namespaces {

@@ -112,8 +112,8 @@ var checks = map[podsecurity.CheckID]check{
 	"seccompProfile_restricted": {"seccompProfile", relaxed(25, onWindows, rule{
 		since: 19,
 		pod:   podIf(unconfined(ofPod, "seccompProfile")),
-		container: `!(` + ofContainer + `.?seccompProfile.?type.orValue(` + ofPod + `.?seccompProfile.?type.orValue('')) in ` +
-			confined + `)`,
+		container: `!(` + ofContainer + `.?seccompProfile.?type.orValue(` +
+			ofPod + `.?seccompProfile.?type.orValue('')) in ` + confined + `)`,
 		must: `must set securityContext.seccompProfile.type to "RuntimeDefault" or "Localhost"`,
 	})},
 	"sysctls": {"forbidden sysctls", sysctls([]newSysctls{
@@ -168,7 +168,8 @@ func badAppArmor(value string) string {
 }
 
 func badSeccompAnnotation(key string) string {
-	return `!variables.annotations[?` + key + `].orValue('runtime/default').matches('^(runtime|docker)/default$|^localhost/')`
+	return `!variables.annotations[?` + key + `].orValue('runtime/default')` +
+		`.matches('^(runtime|docker)/default$|^localhost/')`
 }
 
 func procMount(since int) rule {

@@ -1,9 +1,9 @@
 // Package guard holds a namespace to a Pod Security level that its enforce label no longer states, so that single
 // workloads can be excepted.
 //
-// One ValidatingAdmissionPolicy does that for all namespaces, and takes its parameters from each namespace's own labels.
-// Whoever may only annotate a namespace, or write in it, cannot reach those. They are stored, backed up and restored in
-// one object with the label that they make up for, and no namespace pays for another's exceptions.
+// One ValidatingAdmissionPolicy does that for all namespaces, and takes its parameters from each namespace's own
+// labels. Whoever may only annotate a namespace, or write in it, cannot reach those. They are stored, backed up and
+// restored in one object with the label that they make up for, and no namespace pays for another's exceptions.
 //
 //	posture-operator.io/guard: restricted.v1.34
 //	exporter.guard.posture-operator.io/hostPorts: any

@@ -7,8 +7,8 @@ import (
 )
 
 // A list of names is stored in the labels KEY, KEY.1, KEY.2 and so on. A label's value has at most 63 letters, digits,
-// dots, dashes and underscores, and neither starts nor ends with a sign. So other signs are escaped, and the text is cut
-// into parts that each stand in a frame.
+// dots, dashes and underscores, and neither starts nor ends with a sign. So other signs are escaped, and the text is
+// cut into parts that each stand in a frame.
 const (
 	frame      = "x"
 	partLength = 63 - len(frame+frame)

@@ -83,5 +83,5 @@ func retryNote(err error) Note {
 // wake the operator, so the usual namespace, which has nothing to report, is planned once.
 func (d *Decision) leavesMore(result Result) bool {
 	return len(result.Notes) > 0 || d.PutsBack || d.Namespace.MayOptIn() || d.Policy.Tighten == v1alpha1.TightenAlways ||
-		d.Situation.Record.BeforeException != "" || len(d.Recent) > 0 || d.Admission.Mutated
+		d.Situation.Record.BeforeException != "" || len(d.Recent) > 0 || d.Namespace.hasGuardLabels || d.Admission.Mutated
 }

@@ -123,6 +123,9 @@ func putBack(s Situation) Plan {
 	whole, missing := p.Contest.whole, p.Contest.missing(p.Namespace)
 	for _, key := range modeKeys {
 		value := whole.Labels[key]
+		if guarded := whole.Record().Guarded; guarded != "" && key == enforceKey {
+			value = string(guarded) // The guard may have gone with it. The next plans loosen it again.
+		}
 		switch {
 		case missing.Has(key):
 			p.plan.Labels[key] = value

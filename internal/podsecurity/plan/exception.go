@@ -13,15 +13,19 @@ const ExceptionNotice = 7 * 24 * time.Hour
 
 // Exception is an entry of a policy's spec.exceptions, as it stands at some time.
 type Exception struct {
-	Level  podsecurity.Level `json:"level"`
-	Until  time.Time         `json:"until"`
-	Reason string            `json:"reason"`
-	Policy string            `json:"policy"`
+	Level podsecurity.Level `json:"level"`
+	// Until is zero if it has no end.
+	Until  time.Time `json:"until,omitzero"`
+	Reason string    `json:"reason"`
+	Policy string    `json:"policy"`
 	// Active is false once it has ended.
 	Active bool `json:"active"`
 }
 
 func (e Exception) String() string {
+	if e.Until.IsZero() {
+		return fmt.Sprintf("an exception with no end allows %s (%s)", e.Level, e.Reason)
+	}
 	if e.Active {
 		return fmt.Sprintf("an exception allows %s until %s (%s)", e.Level, words.Time(e.Until), e.Reason)
 	}
@@ -41,8 +45,11 @@ func (p *Policy) indexExceptions() error {
 		case repeated:
 			return fmt.Errorf("spec.exceptions[%d]: namespace %s has an exception already", i, e.Namespace)
 		case e.Namespace == "" || podsecurity.Looseness(e.Level) < 0 || e.Reason == "":
-			return fmt.Errorf("spec.exceptions[%d] needs a namespace, a level (baseline or privileged), an until and a reason",
+			return fmt.Errorf("spec.exceptions[%d] needs a namespace, a level (baseline or privileged) and a reason",
 				i)
+		}
+		if _, err := parseEnd(e.UntilDate); err != nil {
+			return fmt.Errorf("spec.exceptions[%d]: %w", i, err)
 		}
 		p.exceptions[e.Namespace] = i
 	}
@@ -56,14 +63,31 @@ func (p *Policy) ExceptionFor(namespace string, now time.Time) *Exception {
 		return nil
 	}
 	e := p.Exceptions[i]
-	return &Exception{
-		Level:  e.Level,
-		Until:  e.Until.UTC(),
-		Reason: e.Reason,
-		Policy: p.Name,
-		Active: now.Before(e.Until.Time),
+	until, _ := parseEnd(e.UntilDate)
+	if until.IsZero() || !e.Until.IsZero() && e.Until.Time.Before(until) {
+		until = e.Until.UTC()
 	}
+	active := until.IsZero() || now.Before(until)
+	return &Exception{Level: e.Level, Until: until, Reason: e.Reason, Policy: p.Name, Active: active}
 }
+
+// parseEnd returns the zero time for no end. A date ends when the next day begins in UTC.
+func parseEnd(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	if day, err := time.Parse(time.DateOnly, text); err == nil {
+		return day.AddDate(0, 0, 1), nil
+	}
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return at, fmt.Errorf("%q is neither a date such as 2027-03-31 nor a time such as 2027-03-31T12:00:00Z", text)
+	}
+	return at.UTC(), nil
+}
+
+// endsSoon reports whether an end that may be zero, for none, is within ExceptionNotice.
+func endsSoon(until, now time.Time) bool { return !until.IsZero() && until.Sub(now) <= ExceptionNotice }
 
 // GrantCommand is the kubectl command that gives a namespace an exception for a day, in the place of any that it has.
 func (p *Policy) GrantCommand(namespace string, level podsecurity.Level, now time.Time) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/guard"
 	"github.com/posture-operator/posture/internal/podsecurity/scc"
 )
 
@@ -40,6 +41,8 @@ type Namespace struct {
 	Labels          map[string]string
 	Terminating     bool
 	Ranges          scc.Ranges
+	// Guard is nil unless its labels state one.
+	Guard *guard.Guard
 	// Fingerprint stands for the labels and annotations that a mutator may go by. posture's own are left out.
 	Fingerprint uint64
 
@@ -51,6 +54,9 @@ type Namespace struct {
 	otherAnnotations int
 	// forgetUntil is the time in the annotation that users set.
 	forgetUntil time.Time
+	// hasGuardLabels is set for stray ones too. guardedAt is the level that the record says a guard holds.
+	hasGuardLabels bool
+	guardedAt      podsecurity.Level
 	ownership
 }
 
@@ -67,6 +73,7 @@ func NewNamespace(object metav1.Object) Namespace {
 	}
 	for key, value := range object.GetLabels() {
 		namespace.Labels[podsecurity.Intern(key)] = podsecurity.Intern(value)
+		namespace.hasGuardLabels = namespace.hasGuardLabels || guard.IsLabel(key)
 		if !strings.HasPrefix(key, LabelPrefix) && key != v1alpha1.ReceiptLabel {
 			namespace.Fingerprint += maphash.Comparable(fingerprintSeed, [3]string{"label", key, value})
 		}
@@ -77,6 +84,7 @@ func NewNamespace(object metav1.Object) Namespace {
 			namespace.Fingerprint += maphash.Comparable(fingerprintSeed, [3]string{"annotation", key, value})
 		}
 	}
+	namespace.Guard = guard.Of(namespace.Labels)
 	// A value that is no time forgets nothing, and status goes on naming the work.
 	namespace.forgetUntil, _ = time.Parse(time.RFC3339, object.GetAnnotations()[v1alpha1.ForgetAnnotation])
 	namespace.readOwners(object.GetManagedFields())
@@ -98,17 +106,30 @@ func (n Namespace) ForSCCs() scc.Namespace {
 	}
 }
 
-// Level is the value of a mode's label, or empty.
+// Level is the value of a mode's label, or empty. For enforce it is the guard's level, where that is stricter.
 func (n Namespace) Level(mode v1alpha1.PodSecurityMode) podsecurity.Level {
+	if mode == v1alpha1.ModeEnforce {
+		return n.enforced()
+	}
 	key, _ := LabelKeys(mode)
 	return podsecurity.Level(n.Labels[key])
 }
 
-func (n Namespace) enforced() podsecurity.Level { return podsecurity.Level(n.Labels[enforceKey]) }
+// enforced is the level that is held, by the enforce label or by a guard.
+func (n Namespace) enforced() podsecurity.Level {
+	switch {
+	case n.Guard != nil:
+		return podsecurity.Strictest(n.label(), n.guardedAt, n.Guard.Level)
+	case n.guardedAt != "":
+		return podsecurity.Strictest(n.label(), n.guardedAt)
+	default:
+		return n.label()
+	}
+}
 
-// Enforces reports whether the enforce label is at a level or a stricter one.
+// Enforces reports whether the enforce label itself is at a level or a stricter one.
 func (n Namespace) Enforces(level podsecurity.Level) bool {
-	return n.enforced() != "" && !podsecurity.Looser(n.enforced(), level)
+	return n.label() != "" && !podsecurity.Looser(n.label(), level)
 }
 
 // EnforceVersion is the enforce-version label, or empty.

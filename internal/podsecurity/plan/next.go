@@ -113,7 +113,7 @@ func (s *Step) act(policy *Policy, facts Facts) {
 	s.Acting = d
 	gap := s.Memory.contest.Wait(d.Namespace, d.Plan, s.now)
 	s.recheckIn(gap)
-	if gap > 0 || !d.Writes() {
+	if gap > 0 || !d.Writes() && !d.WritesGuard() {
 		s.note(result)
 		return
 	}
@@ -199,6 +199,9 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 		return nil, Result{}
 	}
 	result.Level, result.Notes = d.Outcome(d.Plan), d.Notes(d.Plan)
+	if namespace.Guard != nil && facts.Admission.Guard.isDown() {
+		result.Enforced = namespace.label()
+	}
 	s.recheckIn(d.NextChange(d.Plan))
 	return d, result
 }

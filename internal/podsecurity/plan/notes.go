@@ -22,19 +22,20 @@ type List string
 
 // The lists.
 const (
-	ListRefusing    List = "refusing"
-	ListAtRisk      List = "atRisk"
-	ListExceptions  List = "exceptions"
-	ListWouldChange List = "wouldChange"
-	ListHeld        List = "held"
-	ListRemembered  List = "remembered"
-	ListCapped      List = "capped"
-	ListUnadmitted  List = "unadmitted"
-	ListUnseen      List = "unseen"
-	ListConflicting List = "conflicting"
-	ListOverlapping List = "overlapping"
-	ListWaiting     List = "waiting"
-	ListFailed      List = "failed"
+	ListRefusing           List = "refusing"
+	ListAtRisk             List = "atRisk"
+	ListExceptions         List = "exceptions"
+	ListWorkloadExceptions List = "workloadExceptions"
+	ListWouldChange        List = "wouldChange"
+	ListHeld               List = "held"
+	ListRemembered         List = "remembered"
+	ListCapped             List = "capped"
+	ListUnadmitted         List = "unadmitted"
+	ListUnseen             List = "unseen"
+	ListConflicting        List = "conflicting"
+	ListOverlapping        List = "overlapping"
+	ListWaiting            List = "waiting"
+	ListFailed             List = "failed"
 )
 
 // Lists returns each list with its place in a status, in the order in which they are shown.
@@ -42,7 +43,8 @@ func Lists(s *v1alpha1.PodSecurityPolicySyncStatus) iter.Seq2[List, **v1alpha1.N
 	return func(yield func(List, **v1alpha1.NamespaceFindings) bool) {
 		_ = yield(ListRefusing, &s.Refusing) && yield(ListAtRisk, &s.AtRisk) && yield(ListFailed, &s.Failed) &&
 			yield(ListWouldChange, &s.WouldChange) && yield(ListHeld, &s.Held) && yield(ListCapped, &s.Capped) &&
-			yield(ListExceptions, &s.Exceptions) && yield(ListRemembered, &s.Remembered) &&
+			yield(ListExceptions, &s.Exceptions) && yield(ListWorkloadExceptions, &s.WorkloadExceptions) &&
+			yield(ListRemembered, &s.Remembered) &&
 			yield(ListUnadmitted, &s.Unadmitted) && yield(ListUnseen, &s.Unseen) &&
 			yield(ListConflicting, &s.Conflicting) && yield(ListOverlapping, &s.Overlapping) && yield(ListWaiting, &s.Waiting)
 	}
@@ -74,7 +76,7 @@ func (s *Situation) Notes(plan Plan) []Note {
 		add(s.refusalNote(), s.riskNote(), s.waitingNote(), s.holdNote(plan), s.capNote(plan), s.exceptionNote(plan),
 			s.rememberedNote(), s.unadmittedNote(), s.releasesNote())
 	}
-	add(s.conflictNote(plan), s.previewNote(plan))
+	add(s.guardNote(plan), s.conflictNote(plan), s.previewNote(plan))
 	return notes
 }
 
@@ -121,12 +123,19 @@ func (s *Situation) waitingNote() Note {
 	return Note{ListWaiting, s.Verdict.Waiting, whyWaiting[s.Verdict.Waiting]}
 }
 
-// Enforced is the enforce level once a plan is carried out, or empty for none.
+// Enforced is the level that is really held once a plan's next write is made, or empty for none.
 func (s *Situation) Enforced(plan Plan) podsecurity.Level {
+	label, guard := s.Namespace.label(), s.Namespace.Guard
 	if change, found := plan.EnforceChange(); found {
-		return podsecurity.Level(change.New)
+		label = podsecurity.Level(change.New)
 	}
-	return s.Namespace.enforced()
+	if plan.WritesGuard() {
+		guard = plan.Guard.Wanted
+	}
+	if guard == nil || s.Admission.Guard.isDown() {
+		return label
+	}
+	return podsecurity.Strictest(label, guard.Level)
 }
 
 func (s *Situation) holdNote(plan Plan) Note {
@@ -187,10 +196,10 @@ func (s *Situation) whyLevel() string {
 		return "it has no workload"
 	case s.Policy.Source == byWorkloads:
 		return "its workloads pass restricted"
-	case len(s.Granted.Grants) == 0 || s.Verdict.Level == podsecurity.Restricted:
+	case len(s.HeldGrants().Grants) == 0 || s.Verdict.Level == podsecurity.Restricted:
 		return "no SCC of its accounts needs more than restricted"
 	default:
-		return s.Granted.Grants[0].String()
+		return s.HeldGrants().Grants[0].String()
 	}
 }
 
@@ -269,7 +278,7 @@ func (s *Situation) exceptionNote(plan Plan) Note {
 	case leftToOthers || !s.Policy.Enforces(s.Namespace) && plan.Labels[enforceKey] == "":
 		return notef(ListExceptions, v1alpha1.ReasonExceptionUnused,
 			"The policy does not keep the enforce label here, so this has no effect: %s.", e)
-	case e.Until.Sub(s.Now) <= ExceptionNotice:
+	case endsSoon(e.Until, s.Now):
 		return notef(ListExceptions, v1alpha1.ReasonExceptionEnding,
 			"Within a week this ends: %s. Fix the workloads by then, or extend it.", e)
 	default:
@@ -310,14 +319,24 @@ func (s *Situation) releasesNote() Note {
 }
 
 func (s *Situation) previewNote(plan Plan) Note {
-	if s.Policy.Writes() || len(plan.Changes) == 0 {
+	if s.Policy.Writes() || len(plan.Changes)+len(plan.Guard.Patch) == 0 {
 		return Note{}
 	}
 	reason := v1alpha1.ReasonDryRun
 	if !s.Policy.DryRun {
 		reason = v1alpha1.ReasonSyncPaused
 	}
-	message := "Would set " + DescribeChanges(plan.Changes) + ". " + s.DefaultWarning(plan)
+	var changes []string
+	if len(plan.Changes) > 0 {
+		changes = append(changes, DescribeChanges(plan.Changes))
+	}
+	if len(plan.Guard.Patch) > 0 {
+		changes = append(changes, plan.DescribeGuard())
+	}
+	if plan.Guard.Unproven {
+		changes = append(changes, "then enforce to "+string(plan.Guard.Wanted.EnforceLabel()))
+	}
+	message := "Would set " + strings.Join(changes, ", ") + ". " + s.DefaultWarning(plan)
 	return Note{ListWouldChange, reason, strings.TrimSpace(message)}
 }
 
@@ -326,7 +345,8 @@ func (s *Situation) DefaultWarning(plan Plan) string {
 	change, found := plan.EnforceChange()
 	byDefault := s.Admission.Default
 	switch {
-	case !found || change.Old != "" || byDefault == "" || !podsecurity.Looser(podsecurity.Level(change.New), byDefault):
+	case !found || change.Old != "" || s.Namespace.Guard != nil ||
+		byDefault == "" || !podsecurity.Looser(podsecurity.Level(change.New), byDefault):
 		return ""
 	case s.Admission.DefaultKnown:
 		return fmt.Sprintf("That is looser than the API server's default, which is %s.", byDefault)

@@ -32,6 +32,7 @@ type Plan struct {
 	Why       string
 	Conflicts []Conflict
 	Hold      *Hold
+	Guard     GuardPlan
 
 	// NeedsWorkloads says that something is held only because the workloads have not been read. The plan is safe as it
 	// stands, and a new one made with them may do more.
@@ -79,7 +80,7 @@ type Hold struct {
 	Until time.Time
 }
 
-// Writes reports whether the plan changes anything.
+// Writes reports whether the plan changes anything but the guard.
 func (p Plan) Writes() bool { return len(p.Changes) > 0 || p.RecordChanges }
 
 // EnforceChange returns the change of the enforce level, if there is one.
@@ -105,6 +106,8 @@ type planner struct {
 	plan Plan
 	// byException says that the exception, and not the verdict, gives the enforce level.
 	byException bool
+	// toHold is the level to be enforced, by the label or by a guard. It is empty if the label is left as it is.
+	toHold podsecurity.Level
 }
 
 func newPlanner(s Situation) *planner {
@@ -124,6 +127,7 @@ func New(s Situation) Plan {
 		for _, mode := range Modes() {
 			p.release(mode)
 		}
+		p.planGuard()
 	case s.Contest.Wiped(s.Namespace):
 		return putBack(s)
 	case s.Namespace.MayOptIn():
@@ -132,6 +136,7 @@ func New(s Situation) Plan {
 		for _, mode := range Modes() {
 			p.decide(mode)
 		}
+		p.planGuard()
 		if p.leavesEnforceMissing() {
 			return putBack(s)
 		}
@@ -190,6 +195,7 @@ func (p *planner) sync(mode v1alpha1.PodSecurityMode, level podsecurity.Level) {
 	if mode == v1alpha1.ModeEnforce {
 		level, version = p.enforceable(level, version)
 		level = p.loosenForVersion(level, version)
+		p.toHold = level
 	} else {
 		level = podsecurity.Strictest(level, p.Policy.WarnLevel)
 		// Workloads never loosen a label, so even a first one must be right.
@@ -209,7 +215,7 @@ func (p *planner) loosenForVersion(level podsecurity.Level, version string) pods
 	if level == "" || version == p.Policy.Version || p.Policy.Source != v1alpha1.SourceSCC {
 		return level
 	}
-	return podsecurity.Loosest(level, p.Policy.Cap(p.Granted.LevelAt(p.Server.JudgeOrLatest(version))))
+	return podsecurity.Loosest(level, p.Policy.Cap(p.HeldGrants().LevelAt(p.Server.JudgeOrLatest(version))))
 }
 
 // warningLevel is the level that audit or warn should have, or empty if the label is to be left as it is.
@@ -254,7 +260,7 @@ func (p *planner) limitOfUIDRange(mode v1alpha1.PodSecurityMode) podsecurity.Lev
 	if inForce == "" || !p.Granted.RootInRange {
 		return ""
 	}
-	return podsecurity.Loosest(inForce, p.Granted.LevelAt(p.Policy.Judge(p.Server)))
+	return podsecurity.Loosest(inForce, p.HeldGrants().LevelAt(p.Policy.Judge(p.Server)))
 }
 
 // wantedLevel is the level that a mode's label should have, or empty if the label is to be left as it is.

@@ -33,7 +33,8 @@ type Policy struct {
 	pinsLatest bool
 	kinds      []schema.GroupKind
 	// exceptions are indexes into Exceptions, by namespace.
-	exceptions map[string]int
+	exceptions         map[string]int
+	workloadExceptions map[string][]WorkloadException
 	// Status is the stored one. The commands learn from it what only the operator can know.
 	Status v1alpha1.PodSecurityPolicySyncStatus
 }
@@ -77,7 +78,7 @@ func NewPolicy(object *v1alpha1.PodSecurityPolicySync) (*Policy, error) {
 		return nil, fmt.Errorf("spec.enforceSelector: %w", err)
 	}
 	p.Status, p.kinds = object.Status, Policies{p}.Kinds()
-	return p, p.indexExceptions()
+	return p, cmp.Or(p.indexExceptions(), p.indexWorkloadExceptions())
 }
 
 // WithoutPolicy is how the commands judge a namespace that no policy selects. Nothing is remembered for it, so only

@@ -22,6 +22,7 @@ type Admission struct {
 	// Exemptions is the question that those two answer. It is nil if nobody has asked, and Outdated if that was long ago.
 	Exemptions *Exemptions
 	Outdated   bool
+	Guard      GuardFacts
 	// HasBuilds says that the cluster has OpenShift's builds, whose pods are exempt.
 	HasBuilds bool
 
@@ -55,6 +56,7 @@ type Question struct {
 	InUse     []podsecurity.Digest
 	// ChangedAt is when the namespace or the mutators last changed, which the API server may be just as late to hear of.
 	ChangedAt time.Time
+	Guard     GuardQuestion
 	// Unanswered says that the plan was made without any answer to a part of it, not even an old one.
 	Unanswered bool
 }
@@ -70,7 +72,7 @@ type Exemptions struct {
 
 // IsEmpty reports whether there is nothing to ask.
 func (q Question) IsEmpty() bool {
-	return !q.Default && q.Exemptions == nil && !q.Hooks && len(q.Templates) == 0
+	return !q.Default && q.Exemptions == nil && !q.Hooks && len(q.Templates) == 0 && q.Guard.isEmpty()
 }
 
 func (q Question) and(other Question) Question {
@@ -81,6 +83,7 @@ func (q Question) and(other Question) Question {
 		Templates:  append(q.Templates, other.Templates...),
 		InUse:      append(q.InUse, other.InUse...),
 		ChangedAt:  q.ChangedAt,
+		Guard:      q.Guard.or(other.Guard),
 		Unanswered: q.Unanswered || other.Unanswered,
 	}
 }
@@ -98,7 +101,8 @@ func QuestionOf(server podsecurity.Server, namespace Namespace, facts Facts, now
 }
 
 func (d *Decision) question() Question {
-	q := Question{Default: d.NeedsDefault, Unanswered: d.NeedsDefault}
+	aboutGuard, guardWaits := d.guardQuestion()
+	q := Question{Default: d.NeedsDefault, Guard: aboutGuard, Unanswered: d.NeedsDefault || guardWaits && d.WritesGuard()}
 	if !d.WorkloadsRead {
 		return q
 	}
@@ -182,7 +186,9 @@ func (d *Decision) classesInTheWay() (classes []string, inTheWay bool) {
 func (s *Situation) podsByClass(level podsecurity.Level) map[string]podsecurity.Object {
 	byClass := map[string]podsecurity.Object{}
 	latest := s.Server.JudgeOrLatest(podsecurity.Latest)
-	for _, pod := range latest.Blockers(level, slices.Concat(s.stored, s.exemptPods)) {
+	// Pod Security itself knows no workload exception.
+	all := podsecurity.Allowances{}.Excuse(slices.Concat(s.stored, s.exemptPods))
+	for _, pod := range latest.Blockers(level, all) {
 		if !isRunningPod(pod.Workload) {
 			continue
 		}

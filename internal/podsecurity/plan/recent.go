@@ -26,7 +26,8 @@ func (s *Situation) recentWork(judge podsecurity.Judge) []podsecurity.RecentWork
 	if s.Policy.Lookback.Duration == 0 {
 		return nil
 	}
-	candidates := slices.Concat(s.storedWork(), s.handedBack, s.workWithoutTemplate(judge))
+	noted := slices.DeleteFunc(slices.Concat(s.storedWork(), s.handedBack), s.isExcusedNow)
+	candidates := slices.Concat(noted, s.workWithoutTemplate(judge))
 	admitted := s.loosestWithoutException()
 	var recent []podsecurity.RecentWork
 	for _, level := range []podsecurity.Level{podsecurity.Privileged, podsecurity.Baseline} {
@@ -59,11 +60,11 @@ func (s *Situation) workWithoutTemplate(judge podsecurity.Judge) (found []podsec
 		if !leavesNoTemplate(w, owners, judge) {
 			continue
 		}
-		level := judge.LevelOf(w.NextShape())
+		level := judge.NextLevel(w)
 		if level == podsecurity.Restricted {
 			continue
 		}
-		failures := judge.Failures(podsecurity.Stricter(level), w.NextShape())
+		failures := judge.NextFailures(podsecurity.Stricter(level), w)
 		found = append(found, podsecurity.RecentWork{
 			Kind: w.Kind, Name: w.Name, Level: level, Running: w.Ended == 0,
 			Seen:   time.Unix(cmp.Or(w.Ended, s.Now.Unix()), 0).UTC(),
@@ -82,6 +83,8 @@ func (s *Situation) loosestWithoutException() podsecurity.Level {
 		return podsecurity.Strictest(s.Policy.Loosest, podsecurity.Baseline)
 	case before != "":
 		return before
+	case s.Namespace.Guard != nil:
+		return s.Namespace.enforced()
 	case last != nil && podsecurity.Looser(last.From, last.To) && last.To == s.Namespace.Level(v1alpha1.ModeEnforce):
 		return last.To // The label has come back, and a finished pod from before that may still be stored.
 	default:
@@ -113,7 +116,7 @@ func leavesNoTemplate(
 		return true
 	case ownerKind.GroupKind == kinds.Job:
 		// The Job counts as it is written. Once it has gone, no dry run can show what was injected into its pod.
-		return stored && owner.Owner.IsZero() && podsecurity.Looser(judge.LevelOf(w.NextShape()), judge.LevelOf(owner.Shape()))
+		return stored && owner.Owner.IsZero() && podsecurity.Looser(judge.NextLevel(w), judge.NextLevel(owner))
 	case ownerKind.Controller != "":
 		return false
 	case ownerKind.Pods == kinds.Templates && !ownerKind.IsBuiltIn():

@@ -31,8 +31,10 @@ type Record struct {
 	Changed *LastChange `json:"changed,omitempty"`
 	// BeforeException is the level that was in force before an exception, or "unset" if that was a default which could not
 	// be told. It stays until that level is back.
-	BeforeException podsecurity.Level        `json:"beforeException,omitempty"`
-	Recent          []podsecurity.RecentWork `json:"recentWork,omitempty"`
+	BeforeException podsecurity.Level `json:"beforeException,omitempty"`
+	// Guarded is the level that a guard holds while workload exceptions loosen enforce.
+	Guarded podsecurity.Level        `json:"guarded,omitempty"`
+	Recent  []podsecurity.RecentWork `json:"recentWork,omitempty"`
 	// Seen has the level that the pods of an object needed, where its controller decides them. It is by the start of
 	// the object's UID.
 	Seen map[string]podsecurity.Level `json:"seen,omitempty"`
@@ -99,7 +101,7 @@ func (r Record) valid() bool {
 			return false
 		}
 	}
-	return r.BeforeException == wasUnset || isLevelOrNone(r.BeforeException)
+	return (r.BeforeException == wasUnset || isLevelOrNone(r.BeforeException)) && isLevelOrNone(r.Guarded)
 }
 
 // WrittenBy reports whether a policy was the last to write. A receipt has only the start of its UID.
@@ -136,6 +138,7 @@ func (p *planner) writeRecord() {
 	record := Record{
 		Policy: p.Policy.UID, Modes: slices.Sorted(slices.Values(p.Policy.Modes)), Labels: map[string]string{},
 		Syncer: p.Record.Syncer, Changed: p.lastChange(), BeforeException: p.beforeException(), Recent: p.recentToStore(),
+		Guarded: p.guardedAt(),
 	}
 	record.Seen = p.seen
 	if !p.WorkloadsRead {

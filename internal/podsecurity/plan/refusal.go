@@ -79,7 +79,7 @@ func (s *Situation) goesOn(refusal Refusal, templates []podsecurity.Workload) bo
 		return false
 	case len(templates) == 0 && kinds.Lookup(refusal.Object.GroupKind).IsBuiltIn():
 		return false
-	case enforced != "" && len(s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(enforced, templates)) > 0:
+	case len(s.refused(templates)) > 0:
 		return true
 	}
 	// The template passes or cannot be seen: it has been fixed, or something is injected into its pods. Only a newer pod
@@ -90,13 +90,12 @@ func (s *Situation) goesOn(refusal Refusal, templates []podsecurity.Workload) bo
 	return !admitted && s.Now.Sub(refusal.At) < refusalLifetime
 }
 
-// FailingPresent returns the workloads that the enforce label does not admit.
+// FailingPresent returns the workloads that the enforce label, or the guard, does not admit.
 func (s *Situation) FailingPresent() []podsecurity.Blocker {
-	enforced := s.Namespace.Level(v1alpha1.ModeEnforce)
-	if podsecurity.Looseness(enforced) < 0 || s.Admission.ExemptNamespace {
+	if s.Admission.ExemptNamespace {
 		return nil
 	}
-	return s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(enforced, s.Workloads)
+	return s.refused(s.Workloads)
 }
 
 // atRisk returns what has been running, or would have, and that the enforce label would not admit again: pods, and the

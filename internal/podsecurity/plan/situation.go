@@ -59,6 +59,8 @@ type Situation struct {
 	Admission Admission
 	// Exception is nil if the policy has none for the namespace.
 	Exception *Exception
+	// WorkloadExceptions are the policy's for the namespace. Workloads are judged under those that are active.
+	WorkloadExceptions []WorkloadException
 	// SyncerVerdict is what the SCCs need at latest, if the cluster has any. Only an opt-in reads it.
 	SyncerVerdict scc.Verdict
 
@@ -82,6 +84,7 @@ type Situation struct {
 	// seen is what the record is to say of the objects in Facts.Unseen.
 	seen       map[string]podsecurity.Level
 	handedBack []podsecurity.RecentWork
+	allowances podsecurity.Allowances
 	// due has times at which the plan may change though no object does.
 	due []time.Time
 }
@@ -97,6 +100,7 @@ func NewSituation(
 	}
 	judge := policy.Judge(server)
 	s.checkVersionIsKnown(judge)
+	s.readExceptions()
 	s.gatherWork(facts)
 
 	switch {
@@ -111,6 +115,7 @@ func NewSituation(
 		latest := server.JudgeOrLatest(podsecurity.Latest)
 		s.SyncerVerdict = facts.Access.Verdict(latest, namespace.ForSCCs(), facts.Local, now)
 	}
+	s.markUnused()
 	s.Refusals = s.stillRefused(facts.Refusals)
 	return s
 }
@@ -129,7 +134,7 @@ func (s *Situation) checkVersionIsKnown(judge podsecurity.Judge) {
 func (s *Situation) gatherWork(facts Facts) {
 	s.stored = make([]podsecurity.Workload, 0, len(facts.Workloads))
 	live := make([]podsecurity.Workload, 0, len(facts.Workloads))
-	for _, w := range facts.Workloads {
+	for _, w := range s.excuse(facts.Workloads) {
 		switch {
 		case w.IsBuild && (facts.Admission.HasBuilds || facts.Access != nil): // Only OpenShift exempts its builds.
 		case slices.Contains(facts.Admission.ExemptClasses, w.RuntimeClass()):
@@ -144,10 +149,10 @@ func (s *Situation) gatherWork(facts Facts) {
 		}
 	}
 	if hooks := facts.Admission.Hooks; hooks != nil {
-		live = append(live, hooks.Workloads...)
+		live = append(live, s.excuse(hooks.Workloads)...)
 		s.Unread = append(s.Unread, hooks.Unread...)
 	}
-	s.findRollbacks(facts.Revisions)
+	s.findRollbacks(s.excuse(facts.Revisions))
 	s.judgeAsAdmitted(live)
 	s.Workloads = podsecurity.WithTopOwners(append(live, s.judgeUnseen(facts.Unseen)...))
 }
@@ -156,7 +161,7 @@ func isRunningPod(w podsecurity.Workload) bool { return w.Kind == podsecurity.Ki
 
 func (s *Situation) goBySCCs(granted scc.Verdict) {
 	s.Granted = granted
-	s.Verdict = podsecurity.Verdict{Level: granted.Level, Waiting: granted.Waiting}
+	s.Verdict = podsecurity.Verdict{Level: s.HeldGrants().Level, Waiting: granted.Waiting}
 	s.unadmitted = granted.Refused(s.Workloads)
 	s.Workloads = granted.AsAdmitted(s.Workloads)
 	for i := range s.rollbacks {
@@ -214,7 +219,7 @@ func (s *Situation) Outcome(plan Plan) podsecurity.Level {
 
 // NextChange is how soon the plan or its notes may change though no object does. It is 0 if they will not.
 func (s *Situation) NextChange(plan Plan) time.Duration {
-	times := slices.Clone(s.due)
+	times := slices.Concat(s.due, s.guardTimes(plan))
 	if s.Verdict.Waiting == v1alpha1.ReasonNoUIDRange || s.SyncerVerdict.Waiting == v1alpha1.ReasonNoUIDRange {
 		times = append(times, s.Now.Add(time.Second))
 	}

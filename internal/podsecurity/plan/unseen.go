@@ -93,7 +93,7 @@ func (s *Situation) needsOfOwners(stored map[podsecurity.Ref]podsecurity.Workloa
 		if pod.Kind != podsecurity.KindPod || pod.Owner.IsZero() {
 			continue
 		}
-		level, owner := judge.LevelOf(pod.NextShape()), pod.Owner
+		level, owner := judge.NextLevel(&pod), pod.Owner
 		for range podsecurity.MaxOwners {
 			needs.levels[owner] = podsecurity.Loosest(needs.levels[owner], level)
 			above := stored[owner].Owner

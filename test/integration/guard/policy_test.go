@@ -1,5 +1,4 @@
-// Package guard_test holds the guard's admission policy to Kubernetes' own evaluator, on a real API server. No operator
-// runs here.
+// Package guard_test holds the guard's admission policy to Kubernetes' own evaluator, on a real API server.
 package guard_test
 
 import (
@@ -14,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	psa "k8s.io/pod-security-admission/api"
@@ -38,7 +38,8 @@ var (
 
 var _ = BeforeSuite(func() {
 	cluster = suite.StartControlPlane(controlplane.Options{APIServerFlags: map[string]string{
-		"feature-gates": "ProcMountType=true,UserNamespacesSupport=true",
+		"feature-gates":                 "ProcMountType=true,UserNamespacesSupport=true",
+		"admission-control-config-file": admissionConfiguration(),
 	}})
 	name := metav1.ObjectMeta{Name: guard.Name}
 	create(&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: name, Spec: guard.PolicySpec()})
@@ -49,6 +50,11 @@ var _ = BeforeSuite(func() {
 func create(object client.Object) {
 	GinkgoHelper()
 	Expect(cluster.Client.Create(ctx, object)).To(Succeed())
+}
+
+func createClass(name string) {
+	GinkgoHelper()
+	create(&nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Handler: name})
 }
 
 func try(pod *corev1.Pod) error { return cluster.Client.Create(ctx, pod.DeepCopy(), client.DryRunAll) }
@@ -70,7 +76,8 @@ func awaitGuard(namespace string, g *guard.Guard) {
 	GinkgoHelper()
 	canary := pods.Restricted(namespace, "canary")
 	canary.Annotations = map[string]string{guard.CanaryAnnotation: ""}
-	Eventually(try).WithArguments(canary).WithPolling(5 * time.Millisecond).Should(MatchError(ContainSubstring(g.CanaryRefusal())))
+	Eventually(try).WithArguments(canary).WithPolling(5 * time.Millisecond).
+		Should(MatchError(ContainSubstring(g.CanaryRefusal())))
 }
 
 // failedChecks returns the IDs that end a refusal.
@@ -276,8 +283,7 @@ var _ = Describe("A guarded namespace", func() {
 	})
 
 	It("admits exempt users and runtime classes, and no others", func() {
-		Expect(cluster.Apply(ctx, "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: kata}, handler: k}")).
-			To(Succeed())
+		createClass("kata")
 		g := restricted(nil)
 		g.ExemptUsers, g.ExemptClasses = []string{"admin2", "system:builder"}, []string{"gvisor", "kata"}
 		pod := pods.Privileged(namespaceWith(g), "p")

@@ -6,7 +6,7 @@
   description: Refuse manifests, kustomizations and charts that break a Pod Security level. Builds posture with Go.
   language: golang
   entry: posture report -f . --fail-on blockers
-  args: [--level, restricted]
+  args: [--default, level=restricted] # A level in .posture.yaml comes first.
   pass_filenames: false
   always_run: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]

@@ -7,11 +7,15 @@ inputs:
     description: The files and directories to judge, one on each line.
     default: .
   level:
-    description: restricted, baseline or privileged. If empty, the namespaces and policies in the files set it.
-    default: restricted
+    description: >-
+      restricted, baseline or privileged. auto is the level of .posture.yaml, or else restricted.
+      If empty, .posture.yaml or the namespaces and policies in the files set it.
+    default: auto
   fail-on:
-    description: The gates of `posture report --fail-on`, with commas between them. If empty, no finding fails the step.
-    default: blockers
+    description: >-
+      The gates of `posture report --fail-on`, with commas between them. auto is those of .posture.yaml, or else blockers.
+      If empty, no finding fails the step.
+    default: auto
   exclude:
     description: Patterns of files and directories to leave out, one on each line.
   values:
@@ -73,7 +77,7 @@ runs:
       INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
   - name: Send the findings to code scanning
     if: ${{ !cancelled() && inputs.upload-sarif == 'true' && steps.gate.outputs.sarif-file != '' }}
-    uses: github/codeql-action/upload-sarif@v4
+    uses: github/codeql-action/upload-sarif@8aad20d150bbac5944a9f9d289da16a4b0d87c1e # v4.36.2
     with:
       sarif_file: ${{ steps.gate.outputs.sarif-file }}
       category: ${{ inputs.category }}

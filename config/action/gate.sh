@@ -20,8 +20,15 @@ add --filename "$INPUT_PATH"
 [[ $INPUT_UPLOAD_SARIF =~ ^(true|false)$ ]] || fail 2 "The input upload-sarif must be true or false."
 add --exclude "$INPUT_EXCLUDE"
 add --values "$INPUT_VALUES"
-add --level "$INPUT_LEVEL"
-add --fail-on "${INPUT_FAIL_ON// /}"
+case $INPUT_LEVEL in
+  auto) add --default level=restricted ;;
+  *) add --level "$INPUT_LEVEL" ;;
+esac
+case $INPUT_FAIL_ON in
+  auto) add --default fail-on=blockers ;;
+  '') arguments+=(--fail-on=) ;; # This overrules the gates of .posture.yaml.
+  *) add --fail-on "${INPUT_FAIL_ON// /}" ;;
+esac
 add --namespace "$INPUT_NAMESPACE"
 add --source "$INPUT_SOURCE"
 add --version "$INPUT_POD_SECURITY_VERSION"
@@ -48,9 +55,13 @@ cat "$dir/messages" "$dir/table" | LC_ALL=C awk '
   (size += length + 5) < 1000000 { print "    " $0 }
   END { if (size >= 1000000) print "\nThe log has the rest." }' >>"$GITHUB_STEP_SUMMARY"
 
+if [ "$INPUT_UPLOAD_SARIF" = true ] && grep -q '^warning: GitHub will ' "$dir/messages"; then
+  echo "::warning title=posture::Code scanning will not show every result. The log says why."
+fi
+
 case $code in
   0) ;;
   3) fail 3 "A gate failed. The log names each workload, and 'posture fix' adds the fields that are missing." ;;
-  4) fail 4 "Not everything could be judged. Mend what the log names, or accept it with the input exclude." ;;
+  4) fail 4 "Not everything could be judged. Mend what the log names, or accept it in .posture.yaml." ;;
   *) fail "$code" "posture gave no answer. The log says why." ;;
 esac

@@ -190,7 +190,7 @@ func TestSARIFHasWhatGitHubNeeds(t *testing.T) {
 		line := strings.Split(string(text), "\n")[*at.Region.StartLine-1]
 		g.Expect(at.Region.EndLine).To(Equal(at.Region.StartLine))
 		g.Expect(*at.Region.EndColumn).To(And(BeNumerically(">", *at.Region.StartColumn), BeNumerically("<=", len(line)+1)))
-		fingerprints[result.PartialFingerprints["primaryLocationLineHash"]] = true
+		fingerprints[result.PartialFingerprints["posture/v1"]] = true
 	}
 	g.Expect(fingerprints).To(And(HaveLen(len(report.Results)), Not(BeEmpty())))
 }

@@ -16,6 +16,8 @@ type exclusions struct {
 	patterns []string
 	// roots are the given paths.
 	roots []string
+	// from is Input.ExcludeFrom.
+	from string
 	// used holds the patterns that have matched.
 	used sync.Map
 }
@@ -37,6 +39,12 @@ func (e *exclusions) match(path string) bool {
 	for _, root := range e.roots {
 		below, err := filepath.Rel(root, path)
 		if err == nil && filepath.IsLocal(below) && below != "." {
+			spellings = append(spellings, below)
+		}
+	}
+	if e.from != "" {
+		whole, _ := filepath.Abs(path) // Without one, Rel fails.
+		if below, err := filepath.Rel(e.from, whole); err == nil && filepath.IsLocal(below) {
 			spellings = append(spellings, below)
 		}
 	}

@@ -36,6 +36,8 @@ type Input struct {
 	Fetch bool
 	// Exclude are patterns of paths that are neither read on their own nor listed as not judged.
 	Exclude []string
+	// ExcludeFrom is an absolute directory from which those patterns match too, unless it is empty.
+	ExcludeFrom string
 	// Namespace is the one that charts are rendered for. It is "default" if empty.
 	Namespace string
 	// WithoutKind also visits the maps that are no Kubernetes objects. Their Kind is empty.

@@ -32,7 +32,7 @@ type givenPath struct {
 func newRun(in Input) (*run, error) {
 	r := &run{
 		withoutKind: in.WithoutKind, followsDeployers: in.FollowsDeployers,
-		exclusions:   &exclusions{patterns: in.Exclude, roots: in.Paths},
+		exclusions:   &exclusions{patterns: in.Exclude, roots: in.Paths, from: in.ExcludeFrom},
 		capabilities: in.Capabilities,
 		mayFetch:     in.Fetch,
 		sources:      gitops.NewSources(fetch.New(in.Fetch)),

@@ -114,6 +114,19 @@ var _ = Describe("The Action", func() {
 		Entry("with no gate, and still hands on the findings", inputs{"fail-on": ""}, ContainElement("runAsNonRoot bad/web.yaml")),
 	)
 
+	It("pins every action that it uses to a commit", func() {
+		Expect(readAction().Runs.Steps).To(HaveEach(HaveField("Uses", MatchRegexp(`^$|@[0-9a-f]{40}$`))))
+	})
+
+	It("reads .posture.yaml, which its inputs overrule", func() {
+		add(".posture.yaml", "level: baseline")
+		Expect(gate(nil).code).To(BeZero())
+		Expect(gate(inputs{"level": "restricted"}).code).To(Equal(3))
+		add(".posture.yaml", "{level: baseline, failOn: [baseline]}")
+		Expect(gate(nil).code).To(Equal(3))
+		Expect(gate(inputs{"fail-on": ""}).code).To(BeZero())
+	})
+
 	It("takes the level from the files if it is given none, in the given namespace", func() {
 		add("namespace.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: restricted}}}")
 		j := gate(inputs{"level": "", "namespace": "shop"})

@@ -20,7 +20,6 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
-	"github.com/posture-operator/posture/internal/version"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -38,7 +37,12 @@ type answer struct {
 	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
 	Written    bool                            `json:"written"`
 
+	overview.Acceptance
+
 	result *apply.Result
+	// open is what is left and not accepted. acceptedWorkloads is how many are left only with what is accepted.
+	open              overview.Overview
+	acceptedWorkloads int
 }
 
 func newAnswer(result *apply.Result, notJudged []files.NotJudged, written bool, now time.Time) answer {
@@ -81,9 +85,7 @@ func exceptionsFor(left []apply.Left, now time.Time) []v1alpha1.PodSecurityExcep
 
 func (a answer) write(streams output.Streams, format output.Format) error {
 	if format == formatSARIF {
-		about := overview.About{PostureVersion: version.String()}
-		left := overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged})
-		warnings, err := sarif.Write(streams.Out, left)
+		warnings, err := sarif.Write(streams.Out, a.open)
 		output.Warn(streams, warnings...)
 		return err
 	}
@@ -99,7 +101,7 @@ func (a answer) write(streams output.Streams, format output.Format) error {
 }
 
 func (a answer) check() error {
-	left := a.result.Failing - a.result.Fixed
+	left := a.result.Failing - a.result.Fixed - a.acceptedWorkloads
 	if left > 0 {
 		return exit.Errorf(
 			exit.Findings, "failed: %s would still not meet the level", words.Count(left, "workload"),

@@ -19,6 +19,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/settings"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
@@ -38,6 +39,7 @@ type run struct {
 	source   *target.Source
 	selector string
 	evidence fix.Evidence
+	settings *settings.File
 
 	willWrite, inspectImages, inspectCluster bool
 }
@@ -80,6 +82,7 @@ func New(streams output.Streams) *cobra.Command {
 	)
 	r.source.Files.AddFlags(command, "Fix these manifests.")
 	cobra.CheckErr(command.MarkFlagRequired("filename"))
+	settingsFlags := settings.AddFlags(command)
 	set := command.Flags()
 	set.Lookup("output").Usage = "The format. " +
 		"One of table (the diff and its summary), json, yaml, sarif (what is left)."
@@ -100,7 +103,7 @@ func New(streams output.Streams) *cobra.Command {
 	set.BoolVar(
 		&r.inspectCluster, "inspect-cluster", false, "Read the UIDs that the workloads' pods report in the cluster.",
 	)
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		uid := r.evidence.RunAsUser
 		if set.Changed("run-as-user") && (uid < 1 || uid > math.MaxInt32) {
 			return exit.Errorf(
@@ -109,6 +112,10 @@ func New(streams output.Streams) *cobra.Command {
 		}
 		if r.willWrite && slices.Contains(r.source.Files.Paths, "-") {
 			return exit.Errorf(exit.Usage, "--write cannot edit standard input: give the file's name")
+		}
+		r.settings, err = settingsFlags.Load(&r.source.Files.Input, nil)
+		if err != nil {
+			return err
 		}
 		r.Scope.Namespace = r.source.NamespaceFlag()
 		return r.run(command.Context(), *format)
@@ -164,6 +171,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 		}
 	}
 	a := newAnswer(result, coverage.NotJudged, r.willWrite, now)
+	a.accept(r.settings, now)
 	if err := a.write(r.streams, format); err != nil {
 		if a.Written {
 			return result.Undo(err) // Exit code 1 says that no file was written.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
@@ -17,6 +18,7 @@ import (
 func (a answer) Describe(text *output.Text) {
 	a.describeChanges(text)
 	a.describeLeft(text)
+	accept.Describe(text, a.Acceptance)
 	output.DescribeNotJudged(text, a.NotJudged)
 	if len(a.Exceptions) > 0 {
 		text.Section(

@@ -72,6 +72,9 @@ func (a answer) csv() [][]string {
 			"destination": n.Destination,
 		})
 	}
+	for _, cells := range a.acceptedCells() {
+		add(cells)
+	}
 	for _, unread := range a.Unread() {
 		add(map[string]string{"kind": "NotJudged", "name": unread, "cause": "it could not be read"})
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
-	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/tlsprofile"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -182,7 +181,8 @@ func (k *gatekeeper) fails(g gate, n overview.Namespace) bool {
 	case gateDrift:
 		return n.Drifts()
 	default:
-		return n.NeedsAtLeast(podsecurity.Level(g)) || k.workloadsNeed(podsecurity.Level(g), n)
+		needs := n.NeedsAtLeast(podsecurity.Level(g)) || k.workloadsNeed(podsecurity.Level(g), n)
+		return needs && !k.acceptedAt[levelGate{g, n.Destination, n.Name}]
 	}
 }
 
@@ -192,15 +192,7 @@ func (k *gatekeeper) workloadsNeed(level podsecurity.Level, n overview.Namespace
 	if k.Files == nil || n.Source != v1alpha1.SourceSCC || k.About.Filter.Source != "" {
 		return false
 	}
-	inventory := k.inventories[n.Destination]
-	i, _ := slices.BinarySearchFunc(inventory.Namespaces, n.Name, func(namespace *plan.Namespace, name string) int {
-		return strings.Compare(namespace.Name, name)
-	})
-	stricter := assess.Preview{
-		Level:   podsecurity.Levels()[podsecurity.Looseness(level)-1],
-		Version: k.About.Filter.Version,
-	}
-	return len(inventory.Assess(inventory.Namespaces[i], stricter, k.now).Blockers) > 0
+	return len(assessBelow(level, k.inventories[n.Destination], n.Name, k.About.Filter.Version, k.now).Blockers) > 0
 }
 
 // nameExceptions leaves a trace in a job's log of what the gates let through.

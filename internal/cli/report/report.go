@@ -16,7 +16,9 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/internal/settings"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
+	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/cli/report/page"
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
@@ -35,6 +37,9 @@ const formatSARIF output.Format = "sarif"
 type answer struct {
 	overview.Overview
 	kubeletTLS
+
+	// acceptedAt is true where the settings accept all that would fail such a gate.
+	acceptedAt map[levelGate]bool
 }
 
 // report is one run of the command.
@@ -45,6 +50,9 @@ type report struct {
 	source   *target.Source
 	selector string
 	failOn   []string
+
+	settingsFlags *settings.Flags
+	settings      *settings.File
 }
 
 // New returns the command.
@@ -61,6 +69,7 @@ the KubeletConfigs of posture's that no policy keeps.
 With -f, it judges files and needs no cluster: plain manifests, kustomizations, charts and OpenShift Templates.
 Namespaces, SCCs, RBAC and policies among them count too. What Flux or Argo CD deploys is judged as it is deployed,
 each cluster apart. It uses no network without --fetch, and lists what it could not judge.
+.posture.yaml at the top of the repository holds the flags that every run repeats, and the findings that are accepted.
 
 --fail-on makes the exit code 3 if any of these is found:
   blockers    a workload would fail the target
@@ -78,13 +87,16 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
   # A CI gate on a repository, with no cluster
   posture report -f . --exclude examples --level restricted --fail-on blockers
 
+  # Accept today's findings, so that only new ones fail
+  posture report -f . --level restricted --fail-on blockers -o accept > .posture.yaml
+
   # A chart with your values, for GitHub's code scanning
   posture report -f chart --values prod.yaml --level restricted -o sarif > posture.sarif
 
   posture report -o html > report.html`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := flags.AddFormat(command, output.CSV, output.HTML, formatSARIF)
+	format := flags.AddFormat(command, output.CSV, output.HTML, formatSARIF, formatAccept)
 	r.source = target.NewSource(command, streams,
 		"Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
 	command.Args = flags.MoreFiles(&r.source.Files.Paths)
@@ -92,13 +104,19 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
 	r.AddFlags(command, "The level to preview.")
 	r.source.Files.AddFlags(command, "Judge these files, and not a cluster.")
 	r.source.Files.AddDestinationFlag(command)
+	r.settingsFlags = settings.AddFlags(command)
 	command.Flags().StringVarP(
 		&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.",
 	)
 	gateNames := flags.Spellings(gates())
 	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(gateNames, ", ")+".")
 	flags.Complete(command, "fail-on", cobra.FixedCompletions(gateNames, cobra.ShellCompDirectiveNoFileComp))
-	command.RunE = func(command *cobra.Command, _ []string) error {
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		gatesOfFiles := slices.DeleteFunc(gates(), func(g gate) bool { return g == gateTLS })
+		r.settings, err = r.settingsFlags.Load(&r.source.Files.Input, flags.Spellings(gatesOfFiles))
+		if err != nil {
+			return err
+		}
 		r.Scope.Namespace = r.source.NamespaceFlag()
 		return r.run(command.Context(), *format)
 	}
@@ -117,6 +135,9 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if format == formatSARIF && !r.source.IsFiles() {
 		return exit.Errorf(exit.Usage, "-o sarif points into files, so it needs -f")
 	}
+	if format == formatAccept && !r.source.IsFiles() {
+		return exit.Errorf(exit.Usage, "-o accept prints the settings of a repository, so it needs -f")
+	}
 	worlds, err := r.read(ctx)
 	if err != nil {
 		return err
@@ -133,6 +154,12 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 		for _, warning := range world.Facts.inventory.Warnings {
 			warnings = words.AppendNew(warnings, warning)
 		}
+	}
+	accepted := r.accept(&a, gates, inventories, now)
+	warnings = append(warnings, accept.Warnings(a.Acceptance)...)
+	if format == formatAccept {
+		output.Warn(r.streams, warnings...)
+		return r.writeSettings(a, accepted)
 	}
 	more, verdict := a.check(gates, inventories, now)
 	output.Warn(r.streams, slices.Concat(warnings, more)...)
@@ -199,7 +226,7 @@ func (r *report) assess(worlds target.Targets[reading], selector labels.Selector
 			APIVersions: r.source.Files.Capabilities.APIVersions,
 		},
 	}
-	a := answer{overview.OfWorlds(about, assessed), read.tls}
+	a := answer{Overview: overview.OfWorlds(about, assessed), kubeletTLS: read.tls}
 	a.Pools = append([]poolReport{}, a.Pools...)
 	a.Judged = judged
 	return a, nil

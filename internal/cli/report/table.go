@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/internal/cli/internal/output"
+	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -49,6 +50,8 @@ func (a answer) Describe(text *output.Text) {
 	}
 	a.describeCauses(text)
 	a.describeExceptions(text)
+	accept.Describe(text, a.Acceptance)
+	accept.DescribeExceptions(text, a.Acceptance)
 	a.describeResolved(text)
 	output.DescribeNotJudged(text, a.NotJudged)
 	unread := a.Unread()

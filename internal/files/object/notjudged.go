@@ -19,6 +19,8 @@ type NotJudged struct {
 	Reason string `json:"reason"`
 	// Cause is what it shares with others, and says what to do about them all. It may be the end of the reason.
 	Cause string `json:"-"`
+	// IsUnseen says that the object is sound, but of a kind whose pods, if it makes any, cannot be seen.
+	IsUnseen bool `json:"-"`
 	Deployment
 }
 

@@ -3,7 +3,6 @@ package facts
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,27 +63,14 @@ func (f *Files) notJudged(object files.Object, unknown []podspecs.Unknown) []err
 	return errs
 }
 
-// listUnseen adds one entry for each kind whose pods cannot be seen, at the first of its objects that is not excluded.
+// listUnseen adds an entry for each object whose pods cannot be seen, so that each can be accepted on its own.
 func (f *Files) listUnseen(coverage *files.Coverage) {
-	type group struct{ kind, reason string }
-	groups := map[group][]files.NotJudged{}
-	slices.SortFunc(f.unseen, byPlace)
-	// What several overlays share counts once.
-	for _, entry := range slices.Compact(f.unseen) {
-		if !coverage.Excludes(entry.File) {
-			key := group{entry.Kind, entry.Reason}
-			groups[key] = append(groups[key], entry)
-		}
+	for _, entry := range f.unseen {
+		entry.IsUnseen = true
+		entry.Cause = "the pods of these kinds, if they have any, show only in a cluster"
+		coverage.Add(entry)
 	}
 	f.unseen = nil
-	for _, entries := range groups {
-		first := entries[0]
-		if len(entries) > 1 {
-			first.Reason += fmt.Sprintf(" (this is the first of %d)", len(entries))
-		}
-		first.Cause = "the pods of these kinds, if they have any, show only in a cluster"
-		coverage.Add(first)
-	}
 	slices.SortStableFunc(coverage.NotJudged, byPlace)
 }
 

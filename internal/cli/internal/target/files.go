@@ -75,6 +75,9 @@ type patterns []string
 
 func (p *patterns) String() string { return strings.Join(*p, " ") }
 
+// GetSlice is as in pflag's own lists.
+func (p *patterns) GetSlice() []string { return *p }
+
 func (*patterns) Type() string { return "glob" }
 
 func (p *patterns) Set(pattern string) error {

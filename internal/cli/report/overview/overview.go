@@ -33,6 +33,8 @@ type Overview struct {
 	Judged int `json:"judged,omitempty"`
 	// Resolved says which versions the ranges and branches of fetched sources came to.
 	Resolved []files.Resolved `json:"resolved,omitempty"`
+
+	Acceptance
 }
 
 // About says how a report was made.
@@ -287,9 +289,9 @@ func (o Overview) Summary() []string {
 		if o.Files.Excluded > 0 {
 			line += fmt.Sprintf(", %d excluded", o.Files.Excluded)
 		}
-		lines = append(
-			lines, fmt.Sprintf("%s. %s judged, %d not judged.", line, words.Count(o.Judged, "pod spec"), len(o.NotJudged)),
-		)
+		notJudged := len(o.NotJudged) + len(o.AcceptedNotJudged)
+		lines = append(lines, fmt.Sprintf("%s. %s judged, %d not judged.", line, words.Count(o.Judged, "pod spec"), notJudged))
+		lines = append(lines, o.AcceptedSummary()...)
 	}
 	if len(o.Namespaces) == 0 {
 		return append(lines, "No namespace and no workload was judged.")
@@ -298,7 +300,7 @@ func (o Overview) Summary() []string {
 	blocked := len(o.Blocked())
 	if blocked > 0 {
 		blockers = fmt.Sprintf("Blockers in %s.", words.Count(blocked, "namespace"))
-	} else if len(o.NotJudged)+len(o.Unread()) > 0 {
+	} else if len(o.NotJudged)+len(o.AcceptedNotJudged)+len(o.Unread()) > 0 {
 		blockers = "No blockers in what was judged."
 	}
 	return append(lines, fmt.Sprintf(

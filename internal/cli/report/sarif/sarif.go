@@ -16,11 +16,17 @@ import (
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 const (
 	// maxResults is the most that GitHub takes in one run. It refuses a file with more.
 	maxResults = 25_000
+	// maxShown is how many of them it keeps.
+	maxShown = 5_000
+	// fingerprint is not GitHub's own primaryLocationLineHash. Its uploader works that out, and warns of every result
+	// that has another.
+	fingerprint = "posture/v1"
 	// notJudgedRule is the ID of the one rule that is no check of the standards.
 	notJudgedRule = "notJudged"
 
@@ -33,18 +39,20 @@ type writer struct {
 	run
 	// repeats counts the results that would otherwise share a fingerprint.
 	repeats map[string]int
+	// outside counts the results that are in no file of a repository.
+	outside int
 }
 
-// Write returns a warning if it had to leave results out.
+// Write returns warnings of the results that GitHub will not show.
 func Write(w io.Writer, report overview.Overview) (warnings []string, err error) {
 	s := writer{
-		run{
+		run: run{
 			Language:         language,
 			NewlineSequences: []string{"\r\n", "\n", "\r"},
 			ColumnKind:       "unicodeCodePoints",
 			Results:          []result{},
 		},
-		map[string]int{},
+		repeats: map[string]int{},
 	}
 	s.Tool.Driver = driver{
 		Name:           "posture",
@@ -57,34 +65,76 @@ func Write(w io.Writer, report overview.Overview) (warnings []string, err error)
 		s.Tool.Driver.Rules = append(s.Tool.Driver.Rules, ruleOf(help))
 	}
 	for _, n := range report.NotJudged {
-		at := files.Place{Position: fieldpath.Position{File: n.File, Line: n.Line, Column: n.Column}, EndColumn: n.Column + 1}
-		s.add(0, at, strings.TrimSpace(n.Subject()+" was not judged: "+n.Reason), n.Kind, n.Name)
+		s.addNotJudged(n)
 	}
 	for _, namespace := range report.Namespaces {
 		for _, blocker := range namespace.Blockers {
 			s.addBlocker(namespace, blocker)
 		}
 	}
+	s.addAccepted(report.Acceptance)
 	done := invocation{ExecutionSuccessful: true}
 	for _, namespace := range report.Excepted() {
 		done.Notifications = append(
 			done.Notifications, notification{"note", plain(fmt.Sprintf("In %s, %s.", namespace.Title(), namespace.Exception))},
 		)
 	}
-	if len(s.Results) > maxResults {
-		warnings = []string{
-			fmt.Sprintf(
-				"only the first %d of %d results are written, as GitHub takes no more: give fewer paths, or use -o json",
-				maxResults, len(s.Results),
-			),
-		}
-		done.Notifications = append(done.Notifications, notification{"warning", plain(warnings[0])})
-		s.Results = s.Results[:maxResults]
+	warnings = s.dropped()
+	for _, warning := range warnings {
+		done.Notifications = append(done.Notifications, notification{"warning", plain(warning)})
 	}
+	s.Results = s.Results[:min(len(s.Results), maxResults)]
 	s.Invocations = []invocation{done}
 	return warnings, output.WriteData(
 		w, output.JSON, log{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []run{s.run}},
 	)
+}
+
+// dropped says which results will not become alerts.
+func (s *writer) dropped() []string {
+	var warnings []string
+	if len(s.Results) > maxResults {
+		const message = "only the first %d of %d results are written, as GitHub takes no more: use -o json for all"
+		warnings = append(warnings, fmt.Sprintf(message, maxResults, len(s.Results)))
+	}
+	if len(s.Results) > maxShown {
+		const message = "GitHub will keep only the %d most severe of %d results: upload fewer paths in each category"
+		warnings = append(warnings, fmt.Sprintf(message, maxShown, len(s.Results)))
+	}
+	if s.outside > 0 {
+		const message = "GitHub will find no file for %s: run posture at the top of the repository, on its files"
+		warnings = append(warnings, fmt.Sprintf(message, words.Count(s.outside, "result")))
+	}
+	return warnings
+}
+
+// addAccepted comes last, so that no open result is left out for an accepted one.
+func (s *writer) addAccepted(a overview.Acceptance) {
+	for _, one := range a.AcceptedNotJudged {
+		first := len(s.Results)
+		s.addNotJudged(one.NotJudged)
+		suppress(s.Results[first:], one.Entry)
+	}
+	for _, one := range a.Accepted {
+		first := len(s.Results)
+		s.addBlocker(one.In(), one.Workload)
+		suppress(s.Results[first:], one.Entry)
+	}
+}
+
+// suppress also lowers the level and adds to the message, for the viewers that read no suppressions.
+func suppress(results []result, grounds overview.Grounds) {
+	why := plain(grounds.String()).Text
+	for i := range results {
+		results[i].Suppressions = []suppression{{Kind: "external", Status: "accepted", Justification: why}}
+		results[i].Level = "note"
+		results[i].Message.Text += " Accepted: " + why
+	}
+}
+
+func (s *writer) addNotJudged(n files.NotJudged) {
+	at := files.Place{Position: fieldpath.Position{File: n.File, Line: n.Line, Column: n.Column}, EndColumn: n.Column + 1}
+	s.add(0, at, strings.TrimSpace(n.Subject()+" was not judged: "+n.Reason), n.Kind, n.Name)
 }
 
 func ruleOf(help podsecurity.CheckHelp) rule {
@@ -115,7 +165,7 @@ func ruleOfNotJudged() rule {
 		FullDescription:  text{"This may lead to pods that posture could not judge, so they are not known to pass."},
 		Help: text{
 			"Fix what the message names, or render the manifests and judge those. " +
-				"To accept the gap, leave the file out with --exclude.",
+				"To accept the gap, add it to .posture.yaml.",
 		},
 	}
 	r.DefaultConfiguration.Level, r.Properties.Tags = "warning", []string{"kubernetes"}
@@ -158,14 +208,16 @@ func (s *writer) add(ruleIndex int, at files.Place, message string, identity ...
 	where.PhysicalLocation.Region = region{at.Line, at.Column, at.Line, at.EndColumn}
 	hash := fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.ID, uriOf(at.File), identity)))
 	s.repeats[hash]++
+	if at.File == files.StandardInput || !filepath.IsAbs(at.File) && !filepath.IsLocal(at.File) {
+		s.outside++
+	}
 	s.Results = append(s.Results, result{
-		RuleID:    r.ID,
-		RuleIndex: ruleIndex,
-		Level:     r.DefaultConfiguration.Level,
-		Message:   plain(message),
-		Locations: []location{where},
-		// GitHub reads only the fingerprint of this name.
-		PartialFingerprints: map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", hash, s.repeats[hash])},
+		RuleID:              r.ID,
+		RuleIndex:           ruleIndex,
+		Level:               r.DefaultConfiguration.Level,
+		Message:             plain(message),
+		Locations:           []location{where},
+		PartialFingerprints: map[string]string{fingerprint: fmt.Sprintf("%s:%d", hash, s.repeats[hash])},
 	})
 }
 

@@ -1,0 +1,30 @@
+package fix
+
+import (
+	"time"
+
+	"github.com/posture-operator/posture/internal/cli/internal/settings"
+	"github.com/posture-operator/posture/internal/cli/report/accept"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/version"
+)
+
+// accept holds what is left against the settings. An accepted workload is still edited, and its findings still listed,
+// but it does not make the command fail.
+func (a *answer) accept(file *settings.File, now time.Time) {
+	about := overview.About{PostureVersion: version.String()}
+	a.open = overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged})
+	before := countBlockers(a.open)
+	accept.NewList(file, now).Apply(&a.open)
+	a.acceptedWorkloads = before - countBlockers(a.open)
+	a.NotJudged, a.Acceptance = a.open.NotJudged, a.open.Acceptance
+}
+
+func countBlockers(o overview.Overview) int {
+	count := 0
+	for _, n := range o.Namespaces {
+		count += len(n.Blockers)
+	}
+	return count
+}

@@ -1,0 +1,167 @@
+// Package accept holds a report on files against the entries of .posture.yaml.
+package accept
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/posture-operator/posture/internal/cli/internal/settings"
+	"github.com/posture-operator/posture/internal/cli/report/overview"
+	"github.com/posture-operator/posture/internal/files"
+	"github.com/posture-operator/posture/internal/files/gitops"
+	"github.com/posture-operator/posture/internal/podsecurity"
+)
+
+// List is a file's entries, with what each has matched so far.
+type List struct {
+	file      *settings.File
+	now       time.Time
+	bySubject map[subject][]*entry
+	entries   []*entry
+	// missing are the entries that would accept the rest of what it was shown.
+	missing []settings.Entry
+}
+
+// subject is what an entry is about. That of a kind which makes no pod has only the kind.
+type subject struct{ file, kind, namespace, name string }
+
+type entry struct {
+	settings.Entry
+
+	hasMatched bool
+	// matched are the checks that its workload fails.
+	matched []podsecurity.CheckID
+}
+
+func subjectOf(e settings.Entry) subject { return subject{e.NotJudged, e.Kind, e.Namespace, e.Name} }
+
+// NewList starts with nothing matched.
+func NewList(file *settings.File, now time.Time) *List {
+	l := &List{file: file, now: now, bySubject: map[subject][]*entry{}}
+	for _, written := range file.Accept {
+		e := &entry{Entry: written}
+		l.entries = append(l.entries, e)
+		l.bySubject[subjectOf(written)] = append(l.bySubject[subjectOf(written)], e)
+	}
+	return l
+}
+
+// Apply moves what is accepted out of a report's blockers, and out of what it has not judged.
+func (l *List) Apply(o *overview.Overview) {
+	if o.Files == nil {
+		return
+	}
+	if !l.file.IsEmpty() {
+		o.Settings = l.file.Path
+	}
+	var needs exceptions
+	for i, n := range o.Namespaces {
+		open := []overview.Blocker{}
+		for _, blocker := range n.Blockers {
+			rest, parts := l.split(n.Name, blocker)
+			if len(rest.Failures) > 0 {
+				open = append(open, rest)
+			}
+			for _, p := range parts {
+				o.Accepted = append(o.Accepted, overview.Accepted{
+					Namespace: n.Name, Destination: n.Destination, Target: n.Target, Workload: p.Blocker, Entry: p.by.grounds(),
+				})
+				needs.add(n, p)
+			}
+		}
+		o.Namespaces[i].Blockers = open
+	}
+	o.WorkloadExceptions = needs.all
+	open := []files.NotJudged{}
+	for _, n := range o.NotJudged {
+		if by := l.findNotJudged(n); by != nil {
+			o.AcceptedNotJudged = append(o.AcceptedNotJudged, overview.AcceptedNotJudged{NotJudged: n, Entry: by.grounds()})
+		} else {
+			open = append(open, n)
+		}
+	}
+	o.NotJudged = open
+}
+
+// AcceptsAll reports whether every failure of a namespace's blockers is accepted.
+func (l *List) AcceptsAll(n overview.Namespace) bool {
+	acceptsAll := true
+	for _, blocker := range n.Blockers {
+		rest, _ := l.split(n.Name, blocker)
+		acceptsAll = acceptsAll && len(rest.Failures) == 0
+	}
+	return acceptsAll
+}
+
+// part is a blocker with only the failures that one entry accepts.
+type part struct {
+	overview.Blocker
+
+	by *entry
+}
+
+func (l *List) split(namespace string, blocker overview.Blocker) (rest overview.Blocker, parts []part) {
+	wanted := settings.Entry{
+		Kind: blocker.Kind, Namespace: namespace, Name: blocker.Name, Destination: blocker.Deployment().Destination,
+	}
+	acceptedBy := map[podsecurity.CheckID]*entry{}
+	for _, e := range l.about(subjectOf(wanted), wanted.Destination) {
+		isUsed := false
+		for _, failure := range blocker.Failures {
+			if !slices.Contains(e.Checks, failure.ID) {
+				continue
+			}
+			e.hasMatched, e.matched = true, append(e.matched, failure.ID)
+			if acceptedBy[failure.ID] == nil && !e.HasEnded(l.now) {
+				acceptedBy[failure.ID], isUsed = e, true
+			}
+		}
+		if isUsed {
+			parts = append(parts, part{blocker.Only(func(id podsecurity.CheckID) bool { return acceptedBy[id] == e }), e})
+		}
+	}
+	rest = blocker.Only(func(id podsecurity.CheckID) bool { return acceptedBy[id] == nil })
+	for _, failure := range rest.Failures {
+		wanted.Checks = append(wanted.Checks, failure.ID)
+	}
+	if len(wanted.Checks) > 0 {
+		l.missing = append(l.missing, wanted)
+	}
+	return rest, parts
+}
+
+func (l *List) findNotJudged(n files.NotJudged) *entry {
+	file, _ := l.file.Spell(n.File)
+	wanted := settings.Entry{NotJudged: file, Kind: n.Kind, Name: n.Name, Destination: n.Destination}
+	entries := l.about(subjectOf(wanted), n.Destination)
+	if n.IsUnseen {
+		entries = append(entries, l.about(subject{kind: n.Kind}, n.Destination)...)
+	}
+	var found *entry
+	for _, e := range entries {
+		e.hasMatched = true
+		if found == nil && !e.HasEnded(l.now) {
+			found = e
+		}
+	}
+	if found == nil {
+		l.missing = append(l.missing, wanted)
+	}
+	return found
+}
+
+// about returns the entries for a subject in a destination, ended or not.
+func (l *List) about(s subject, destination string) []*entry {
+	var entries []*entry
+	for _, e := range l.bySubject[s] {
+		if e.Destination == "" || e.Destination == cmp.Or(destination, gitops.InCluster) {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func (e *entry) grounds() overview.Grounds {
+	return overview.Grounds{Reason: e.Reason, Until: e.Until, Line: e.Line}
+}

@@ -1,0 +1,130 @@
+package cli_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+)
+
+const (
+	gateSettings = "level: restricted\nfailOn: [blockers]\n"
+	acceptsAgent = "accept:\n- {kind: Pod, namespace: shop, name: p, checks: [hostNamespaces], reason: It measures the node"
+	unseenKind   = "{apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {name: one}, spec: {replicas: 1}}\n---\n"
+)
+
+func agentIn(namespace string) string {
+	return podIn(namespace, "{hostPID: true, serviceAccountName: agent, "+passingSpec[1:])
+}
+
+func TestWhatTheSettingsLetThrough(t *testing.T) {
+	const accepted = gateSettings + acceptsAgent + "}\n"
+	agent := agentIn("shop")
+	for name, c := range map[string]struct {
+		settings, objects, flags string
+		code                     int
+		says                     string
+	}{
+		"the file turns the gate on":   {gateSettings, agent, "", 3, "blockers in shop"},
+		"a flag overrules it":          {gateSettings, agent, "--level privileged", 0, "No blockers"},
+		"it overrules a default":       {gateSettings, agent, "--default level=privileged", 3, "blockers in shop"},
+		"a default holds without it":   {"failOn: blockers", agent, "--default level=baseline", 3, "would fail baseline"},
+		"it can be left out":           {accepted, agent, "--settings= " + restrictedGate, 3, "blockers in shop"},
+		"an accepted finding":          {accepted, agent, "", 0, "Accepted by .posture.yaml: 1 finding in 1 workload."},
+		"its exception":                {accepted, agent, "", 0, `- {namespace: "shop", serviceAccount: "agent", reason: "It`},
+		"under the gates on levels":    {accepted, agent, "--fail-on baseline,privileged", 0, "Accepted"},
+		"another workload under those": {accepted, agent + deploymentIn("shop", privilegedSpec), "--fail-on privileged", 3, "privileged in shop"},
+		"another check":                {accepted, podIn("shop", "{hostPID: true, "+privilegedSpec[1:]), "", 3, "Pod p: privileged"},
+		"another namespace":            {accepted, agent + agentIn("bank"), "", 3, "failed: blockers in bank\n"},
+		"another destination":          {gateSettings + acceptsAgent + ", destination: prod}", agent, "", 3, "matches nothing"},
+		"an entry that has ended":      {gateSettings + acceptsAgent + ", until: 2020-01-31}", agent, "", 3, "ended on 2020-01-31"},
+		"an entry that has not":        {gateSettings + acceptsAgent + ", until: 2999-01-31}", agent, "", 0, `until: "2999-01-31"`},
+		"an entry for nothing":         {accepted, podIn("shop", passingSpec), "", 0, ".posture.yaml:4: the entry for Pod shop/p matches nothing"},
+		"a check for nothing":          {strings.Replace(accepted, "[host", "[hostPorts, host", 1), agent, "", 0, "no longer needs hostPorts"},
+		"a mistyped gate":              {"\nfailOn: [blocker]", agent, "--fail-on blockers", 1, `.posture.yaml:2: failOn is "blocker"`},
+		"one thing not judged": {
+			accepted + "- {notJudged: all.yaml, kind: Prometheus, name: one, reason: r}", agent + unseenKind, "", 0, "and 1 not judged",
+		},
+		"a second of its kind": {
+			accepted + "- {notJudged: all.yaml, kind: Prometheus, name: one, reason: r}",
+			agent + unseenKind + strings.Replace(unseenKind, "one", "two", 1), "", 4, "Prometheus two",
+		},
+		"a kind that makes no pod": {accepted + "- {kind: Prometheus, makesNoPods: true, reason: r}", agent + unseenKind, "", 0, "and 1 not judged"},
+		"a kind that is known to": {
+			accepted + "- {kind: Deployment, makesNoPods: true, reason: r}", agent + deploymentIn("shop", "{}"), "", 4, "matches nothing",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inRepository(t, map[string]string{".posture.yaml": c.settings, "all.yaml": c.objects})
+			g, r := NewWithT(t), run(t, "", "posture report -f . "+c.flags)
+			g.Expect(r.out + r.err).To(ContainSubstring(c.says))
+			g.Expect(r.code).To(Equal(c.code), r.out+r.err)
+		})
+	}
+}
+
+func TestARepositoryIsAdoptedInOneCommand(t *testing.T) {
+	inRepository(t, map[string]string{
+		".posture.yaml": "", "a.yaml": agentIn("shop") + unseenKind, "b.jsonnet": "{}", "old/c.yaml": agentIn("old"),
+	})
+	g := NewWithT(t)
+	save := func(name, text string) { g.Expect(os.WriteFile(name, []byte(text), 0o600)).To(Succeed()) }
+	adopted := run(t, "", "posture report -f . --exclude old -o accept "+restrictedGate)
+	g.Expect(adopted.code).To(BeZero(), adopted.err)
+	save(".posture.yaml", strings.ReplaceAll(adopted.out, "Already there", "Reviewed"))
+	gated := run(t, "", "posture report -f .")
+	g.Expect(gated.err).To(BeEmpty())
+	g.Expect(gated.code).To(BeZero())
+	g.Expect(run(t, "", "posture fix -f .").code).To(BeZero())
+
+	save("new.yaml", deploymentIn("shop", privilegedSpec))
+	g.Expect(run(t, "", "posture report -f .").code).To(Equal(3))
+	g.Expect(run(t, "", "posture fix -f .").code).To(Equal(3))
+
+	g.Expect(os.Remove("b.jsonnet")).To(Succeed())
+	g.Expect(run(t, "", "posture report -f . -o accept").out).To(And(
+		MatchRegexp("name: p, .*Reviewed"), MatchRegexp("name: web, .*Already there"), Not(ContainSubstring("jsonnet")),
+	))
+	g.Expect(run(t, "", "posture report -f new.yaml -n shop -o accept").out).To(And(
+		MatchRegexp("name: p, .*Reviewed"), Not(ContainSubstring("\nnamespace:")),
+	))
+}
+
+func TestOnlyTheSettingsAtTheTopCountAndTheirPathsLeadFromThere(t *testing.T) {
+	inRepository(t, map[string]string{
+		".git/HEAD":            "",
+		".posture.yaml":        gateSettings + "exclude: [deploy/old]\n" + acceptsAgent + "}\n- {notJudged: deploy/b.jsonnet, reason: r}",
+		"deploy/.posture.yaml": "level: privileged",
+		"deploy/a.yaml":        agentIn("shop"), "deploy/b.jsonnet": "{}", "deploy/old/c.yaml": agentIn("old"),
+	})
+	t.Chdir("deploy")
+	g, r := NewWithT(t), run(t, "", "posture report -f .")
+	g.Expect(r.code).To(BeZero(), r.out+r.err)
+	g.Expect(r.out).To(ContainSubstring("Accepted by ../.posture.yaml: 1 finding in 1 workload, and 1 not judged."))
+	g.Expect(run(t, agentIn("bank"), "posture report -f -").code).To(Equal(3))
+}
+
+func TestEveryFormatShowsWhatIsAccepted(t *testing.T) {
+	inRepository(t, map[string]string{
+		".posture.yaml": acceptsAgent + "}", "a.yaml": podIn("shop", "{hostPID: true, "+privilegedSpec[1:]),
+	})
+	g := NewWithT(t)
+	for _, format := range []string{"table", "json", "yaml", "csv", "html", "sarif"} {
+		g.Expect(run(t, "", "posture report -f . --level baseline -o "+format).out).To(ContainSubstring("It measures the node"), format)
+	}
+	results := sarifOf(t, "-f .").Runs[0].Results
+	g.Expect(len(results)).To(BeNumerically(">", 1))
+	for _, result := range results {
+		g.Expect(len(result.Suppressions) > 0).To(Equal(*result.RuleID == "hostNamespaces"), *result.RuleID)
+		g.Expect(result.PartialFingerprints).NotTo(HaveKey("primaryLocationLineHash"))
+	}
+}
+
+func TestSARIFSaysWhenGitHubDropsResults(t *testing.T) {
+	inRepository(t, map[string]string{"a.yaml": strings.Repeat(podIn("shop", privilegedSpec), 1001)})
+	g := NewWithT(t)
+	const line = "posture report --level restricted -o sarif -f "
+	g.Expect(run(t, "", line+".").err).To(ContainSubstring("warning: GitHub will keep only the 5000 most severe of 5005"))
+	g.Expect(run(t, agentIn("shop"), line+"-").err).To(ContainSubstring("GitHub will find no file for 1 result"))
+}

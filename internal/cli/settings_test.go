@@ -43,6 +43,15 @@ func TestWhatTheSettingsLetThrough(t *testing.T) {
 		"an entry for nothing":         {accepted, podIn("shop", passingSpec), "", 0, ".posture.yaml:4: the entry for Pod shop/p matches nothing"},
 		"a check for nothing":          {strings.Replace(accepted, "[host", "[hostPorts, host", 1), agent, "", 0, "no longer needs hostPorts"},
 		"a mistyped gate":              {"\nfailOn: [blocker]", agent, "--fail-on blockers", 1, `.posture.yaml:2: failOn is "blocker"`},
+		"a capability added behind an accepted check": {
+			strings.Replace(accepted, "[host", "[capabilities_restricted, host", 1),
+			strings.Replace(agent, "capabilities: {", "capabilities: {add: [SYS_ADMIN], ", 1), "", 3, "Pod p: non-default capabilities",
+		},
+		"the exception for a hostPath": {
+			strings.Replace(accepted, "[host", "[restrictedVolumes, host", 1),
+			strings.Replace(agent, "hostPID", "volumes: [{name: v, hostPath: {path: /}}], hostPID", 1), "", 0,
+			"checks: [hostNamespaces, hostPathVolumes, restrictedVolumes]}",
+		},
 		"one thing not judged": {
 			accepted + "- {notJudged: all.yaml, kind: Prometheus, name: one, reason: r}", agent + unseenKind, "", 0, "and 1 not judged",
 		},

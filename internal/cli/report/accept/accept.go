@@ -59,7 +59,7 @@ func (l *List) Apply(o *overview.Overview) {
 	for i, n := range o.Namespaces {
 		open := []overview.Blocker{}
 		for _, blocker := range n.Blockers {
-			rest, parts := l.split(n.Name, blocker)
+			rest, parts := l.split(n, blocker)
 			if len(rest.Failures) > 0 {
 				open = append(open, rest)
 			}
@@ -88,7 +88,7 @@ func (l *List) Apply(o *overview.Overview) {
 func (l *List) AcceptsAll(n overview.Namespace) bool {
 	acceptsAll := true
 	for _, blocker := range n.Blockers {
-		rest, _ := l.split(n.Name, blocker)
+		rest, _ := l.split(n, blocker)
 		acceptsAll = acceptsAll && len(rest.Failures) == 0
 	}
 	return acceptsAll
@@ -99,36 +99,60 @@ type part struct {
 	overview.Blocker
 
 	by *entry
+	// covered are the checks of baseline that the entry accepts without naming them.
+	covered []string
 }
 
-func (l *List) split(namespace string, blocker overview.Blocker) (rest overview.Blocker, parts []part) {
+// split parts a blocker into what is accepted and the rest, which may have no failure.
+func (l *List) split(n overview.Namespace, blocker overview.Blocker) (rest overview.Blocker, parts []part) {
+	blocker, hidden := withReplaced(n, blocker)
 	wanted := settings.Entry{
-		Kind: blocker.Kind, Namespace: namespace, Name: blocker.Name, Destination: blocker.Deployment().Destination,
+		Kind: blocker.Kind, Namespace: n.Name, Name: blocker.Name, Destination: blocker.Deployment().Destination,
 	}
+	entries := l.about(subjectOf(wanted), wanted.Destination)
+	acceptedBy := l.match(entries, blocker.Failures)
+	for _, e := range entries {
+		p := part{Blocker: blocker.Only(func(id podsecurity.CheckID) bool { return acceptedBy[id] == e }), by: e}
+		for id, r := range hidden {
+			if r.covers && acceptedBy[r.by] == e {
+				p.covered = append(p.covered, string(id))
+			}
+		}
+		if len(p.Failures) > 0 {
+			parts = append(parts, p)
+		}
+	}
+	for _, failure := range blocker.Failures {
+		if acceptedBy[failure.ID] == nil && !hidden[failure.ID].covers {
+			wanted.Checks = append(wanted.Checks, failure.ID)
+		}
+	}
+	if len(wanted.Checks) > 0 {
+		l.missing = append(l.missing, wanted)
+	}
+	// A check of baseline shows only once the one that is made in its place no longer does.
+	isOpen := func(id podsecurity.CheckID) bool {
+		r, isHidden := hidden[id]
+		return slices.Contains(wanted.Checks, id) && (!isHidden || acceptedBy[r.by] != nil)
+	}
+	return blocker.Only(isOpen), parts
+}
+
+// match returns the first entry that accepts each failure.
+func (l *List) match(entries []*entry, failures []podsecurity.Failure) map[podsecurity.CheckID]*entry {
 	acceptedBy := map[podsecurity.CheckID]*entry{}
-	for _, e := range l.about(subjectOf(wanted), wanted.Destination) {
-		isUsed := false
-		for _, failure := range blocker.Failures {
+	for _, e := range entries {
+		for _, failure := range failures {
 			if !slices.Contains(e.Checks, failure.ID) {
 				continue
 			}
 			e.hasMatched, e.matched = true, append(e.matched, failure.ID)
 			if acceptedBy[failure.ID] == nil && !e.HasEnded(l.now) {
-				acceptedBy[failure.ID], isUsed = e, true
+				acceptedBy[failure.ID] = e
 			}
 		}
-		if isUsed {
-			parts = append(parts, part{blocker.Only(func(id podsecurity.CheckID) bool { return acceptedBy[id] == e }), e})
-		}
 	}
-	rest = blocker.Only(func(id podsecurity.CheckID) bool { return acceptedBy[id] == nil })
-	for _, failure := range rest.Failures {
-		wanted.Checks = append(wanted.Checks, failure.ID)
-	}
-	if len(wanted.Checks) > 0 {
-		l.missing = append(l.missing, wanted)
-	}
-	return rest, parts
+	return acceptedBy
 }
 
 func (l *List) findNotJudged(n files.NotJudged) *entry {

@@ -37,5 +37,5 @@ func (e *exceptions) add(n overview.Namespace, p part) {
 		})
 	}
 	exception := &e.all[e.places[key]]
-	exception.Checks = words.SortedSet(append(exception.Checks, checks...))
+	exception.Checks = words.SortedSet(slices.Concat(exception.Checks, checks, p.covered))
 }

@@ -117,3 +117,12 @@ func (b Blocker) Only(keeps func(podsecurity.CheckID) bool) Blocker {
 	})
 	return part
 }
+
+// With returns the blocker with some of the failures that its workload has at another level.
+func (b Blocker) With(other podsecurity.Blocker, keeps func(podsecurity.CheckID) bool) Blocker {
+	more := newBlockers([]podsecurity.Blocker{other})[0].Only(keeps)
+	both := b
+	both.Failures = slices.Concat(more.Failures, b.Failures)
+	both.findings = sync.OnceValue(func() []Finding { return slices.Concat(more.Findings(), b.Findings()) })
+	return both
+}

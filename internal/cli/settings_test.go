@@ -49,7 +49,7 @@ func TestWhatTheSettingsLetThrough(t *testing.T) {
 		},
 		"the exception for a hostPath": {
 			strings.Replace(accepted, "[host", "[restrictedVolumes, host", 1),
-			strings.Replace(agent, "hostPID", "volumes: [{name: v, hostPath: {path: /}}], hostPID", 1), "", 0,
+			strings.Replace(agent, "hostPID", "volumes: [{name: v, hostPath: {path: /}}], hostPID", 1), "--fail-on blockers,privileged", 0,
 			"checks: [hostNamespaces, hostPathVolumes, restrictedVolumes]}",
 		},
 		"one thing not judged": {

@@ -110,7 +110,7 @@ func (l *List) split(n overview.Namespace, blocker overview.Blocker) (rest overv
 		Kind: blocker.Kind, Namespace: n.Name, Name: blocker.Name, Destination: blocker.Deployment().Destination,
 	}
 	entries := l.about(subjectOf(wanted), wanted.Destination)
-	acceptedBy := l.match(entries, blocker.Failures)
+	acceptedBy := l.match(entries, blocker.Failures, hidden)
 	for _, e := range entries {
 		p := part{Blocker: blocker.Only(func(id podsecurity.CheckID) bool { return acceptedBy[id] == e }), by: e}
 		for id, r := range hidden {
@@ -139,14 +139,21 @@ func (l *List) split(n overview.Namespace, blocker overview.Blocker) (rest overv
 }
 
 // match returns the first entry that accepts each failure.
-func (l *List) match(entries []*entry, failures []podsecurity.Failure) map[podsecurity.CheckID]*entry {
+func (l *List) match(
+	entries []*entry, failures []podsecurity.Failure, hidden map[podsecurity.CheckID]replacement,
+) map[podsecurity.CheckID]*entry {
 	acceptedBy := map[podsecurity.CheckID]*entry{}
 	for _, e := range entries {
 		for _, failure := range failures {
-			if !slices.Contains(e.Checks, failure.ID) {
+			named := failure.ID
+			// Under baseline, what stands for a check under restricted still covers it.
+			if r := replacements[named]; r.covers && !hidden[named].covers && !slices.Contains(e.Checks, named) {
+				named = r.by
+			}
+			if !slices.Contains(e.Checks, named) {
 				continue
 			}
-			e.hasMatched, e.matched = true, append(e.matched, failure.ID)
+			e.hasMatched, e.matched = true, append(e.matched, named)
 			if acceptedBy[failure.ID] == nil && !e.HasEnded(l.now) {
 				acceptedBy[failure.ID] = e
 			}

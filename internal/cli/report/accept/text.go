@@ -1,7 +1,6 @@
 package accept
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -23,8 +22,8 @@ func Describe(text *output.Text, a overview.Acceptance) {
 	}
 	describeRest(text, "  ", len(a.Accepted))
 	for _, one := range a.AcceptedNotJudged[:min(len(a.AcceptedNotJudged), shown)] {
-		text.Line("  %s: %s", cmp.Or(one.Subject(), "A file"), one.Entry)
-		text.Line("    not judged, at %s:%d", one.File, one.Line)
+		subject := strings.TrimSpace(fmt.Sprintf("%s:%d %s", one.File, one.Line, one.Subject()))
+		text.Line("  %s, not judged: %s", subject, one.Entry)
 	}
 	describeRest(text, "  ", len(a.AcceptedNotJudged))
 }

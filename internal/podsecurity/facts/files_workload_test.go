@@ -86,8 +86,8 @@ func TestAKnativeServiceIsJudgedWhole(t *testing.T) {
 	g.Expect(judgeKinds(t, podsecurity.Restricted, "knative-service.yaml").findings).To(HaveLen(4))
 }
 
-func TestAKindIsListedOnce(t *testing.T) {
+func TestEachObjectWhosePodsAreUnseenIsListed(t *testing.T) {
 	answer := judgeKinds(t, podsecurity.Baseline, "two-tasks.yaml", "tekton-task.yaml", "runner.yaml")
-	NewWithT(t).Expect(answer.notJudged).To(Equal([]string{"RunnerDeployment", "Task"}))
+	NewWithT(t).Expect(answer.notJudged).To(Equal([]string{"RunnerDeployment", "Task", "Task", "Task"}))
 	NewWithT(t).Expect(answer.findings).To(ConsistOf("ci privileged 8", "ci privileged 9"))
 }

@@ -72,6 +72,8 @@ type reconciler struct {
 	reports *reportWriter
 	// refreshErr is why the policies could not be put in force when that was last tried.
 	refreshErr lastError
+	// urgent has the namespaces that have changed themselves, until a step has dealt with that.
+	urgent nameSet
 
 	rulesQueue, namespaceQueue, statusQueue, reportQueue queue
 }
@@ -85,7 +87,8 @@ func Setup(env controllers.Env) error {
 		return fmt.Errorf("making a client for discovery and dry runs: %w", err)
 	}
 	r := &reconciler{Env: env, events: newEventSender(env.Reporter)}
-	r.cluster = podfacts.NewCluster(env.Live, api, env.Feeds, podfacts.Listener{Namespace: r.wake, Health: r.wakeStatus})
+	listener := podfacts.Listener{Namespace: r.wake, Answered: r.resume, Health: r.wakeStatus}
+	r.cluster = podfacts.NewCluster(env.Live, api, env.Feeds, listener)
 	r.reports = newReportWriter(env.Live, env.Feeds, r.wakeReport, r.wakeStatus)
 	r.cluster.Policies().OnChange(r.policyChanged)
 	r.cluster.Policies().OnRefresh(func() { r.rulesQueue.add(rulesKey) })
@@ -129,11 +132,22 @@ func (r *reconciler) refreshRules(ctx context.Context, _ string) (ctrl.Result, e
 // by a first sync.
 func (r *reconciler) wake(namespace string) {
 	if namespace != "" {
+		r.urgent.add(namespace)
 		r.namespaceQueue.add(namespace)
 		return
 	}
 	// The memory also has namespaces that went while nothing watched.
 	r.namespaceQueue.addLast(append(r.memory.names(), r.cluster.Names()...))
+}
+
+// resume queues a namespace that has waited for an answer, as far ahead as it stood before. So the thousands of a first
+// sync do not get in front of one new grant.
+func (r *reconciler) resume(namespace string) {
+	if r.urgent.has(namespace) {
+		r.namespaceQueue.add(namespace)
+		return
+	}
+	r.namespaceQueue.addLast([]string{namespace})
 }
 
 func (r *reconciler) wakeReport(namespace string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -68,4 +69,20 @@ func (q *queue) put(options priorityqueue.AddOpts, names ...string) {
 		requests[i] = loop.Request(name)
 	}
 	(*running).AddWithOpts(options, requests...)
+}
+
+// A nameSet is safe for concurrent use.
+type nameSet struct{ names sync.Map }
+
+func (s *nameSet) add(name string) { s.names.Store(name, struct{}{}) }
+
+func (s *nameSet) has(name string) bool {
+	_, found := s.names.Load(name)
+	return found
+}
+
+// take removes a name, and reports whether it was there.
+func (s *nameSet) take(name string) bool {
+	_, found := s.names.LoadAndDelete(name)
+	return found
 }

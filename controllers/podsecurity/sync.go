@@ -15,12 +15,16 @@ import (
 // sync takes one step for one namespace. It waits for no request but its own write: lists and dry runs are made in
 // the background, and wake the namespace when they are done.
 func (r *reconciler) sync(ctx context.Context, name string) (ctrl.Result, error) {
+	wasUrgent := r.urgent.take(name)
 	world, ready := r.cluster.World(ctx, name)
 	if !ready {
 		return ctrl.Result{}, nil
 	}
 	before := r.memory.get(name)
 	step := plan.Next(world, before, time.Now())
+	if wasUrgent && step.Waits() {
+		r.urgent.add(name)
+	}
 	r.cluster.Ask(name, step.Ask)
 
 	var stored *plan.Namespace

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
@@ -27,6 +28,10 @@ import (
 
 // maxRelease bounds an unpacked record. A Secret holds a mebibyte, and real records pack about tenfold.
 const maxRelease = 32 << 20
+
+var currentReleases = metav1.ListOptions{
+	FieldSelector: "type=helm.sh/release.v1", LabelSelector: "owner=helm,status notin (superseded,uninstalled)",
+}
 
 // releaseHooks has the hooks of a namespace's Helm releases, with their whole templates for dry runs.
 type releaseHooks struct {
@@ -46,6 +51,27 @@ func (s server) mayReadReleases(ctx context.Context, namespace string) bool {
 	return s.live.Create(ctx, review) == nil && review.Status.Allowed
 }
 
+// FindReleases saves a reader of the whole cluster one request for each namespace that has no Helm release. If its one
+// list fails, each namespace is asked as usual, and says why.
+func (a *Answers) FindReleases(ctx context.Context, namespaces []*plan.Namespace) {
+	records := &metav1.PartialObjectMetadataList{}
+	records.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
+	if !a.About(&plan.Namespace{}, nil).ReadsReleases ||
+		a.server.live.List(ctx, records, &client.ListOptions{Raw: new(currentReleases)}) != nil {
+		return
+	}
+	hasRelease := map[string]bool{}
+	for _, record := range records.Items {
+		hasRelease[record.Namespace] = true
+	}
+	none := &releaseHooks{Hooks: plan.Hooks{ReadAt: time.Now()}}
+	for _, namespace := range namespaces {
+		if !hasRelease[namespace.Name] {
+			a.update(namespace.Name, func(own *namespaceAnswers) { own.hooks = none })
+		}
+	}
+}
+
 // readHooks asks first whether it may, since a refused list of Secrets sets off alarms.
 func (s server) readHooks(ctx context.Context, namespace string, mayRead bool) *releaseHooks {
 	hooks := &releaseHooks{templates: map[podsecurity.Digest]*corev1.PodTemplateSpec{}}
@@ -54,9 +80,7 @@ func (s server) readHooks(ctx context.Context, namespace string, mayRead bool) *
 		hooks.Forbidden = true
 		return hooks
 	}
-	list, err := s.core.Secrets(namespace).List(ctx, metav1.ListOptions{
-		FieldSelector: "type=helm.sh/release.v1", LabelSelector: "owner=helm,status notin (superseded,uninstalled)",
-	})
+	list, err := s.core.Secrets(namespace).List(ctx, currentReleases)
 	if err != nil {
 		if hooks.Forbidden = apierrors.IsForbidden(err); !hooks.Forbidden {
 			hooks.Unread = []string{fmt.Sprintf("Its Helm releases could not be read: %v.", err)}

@@ -21,6 +21,8 @@ import (
 type Listener struct {
 	// Namespace is told of one namespace, or with "" of all.
 	Namespace func(name string)
+	// Answered is told of a namespace whose lists or dry runs are done.
+	Answered func(name string)
 	// Health is told when a feed has been filled or has failed.
 	Health func()
 }
@@ -71,8 +73,8 @@ func NewCluster(live client.WithWatch, api kubernetes.Interface, hub *feed.Hub, 
 	c.access = NewLiveSCCAccess(live, c.changed)
 	c.workloads.Store(NewWorkloads(live))
 	c.mutators.Store(newMutatorFeeds(live))
-	c.relists = newRelister(c.relist, c.burstSize, listener.Namespace)
-	c.asks = newAsker(c.answer, listener.Namespace)
+	c.relists = newRelister(c.relist, c.burstSize, listener.Answered)
+	c.asks = newAsker(c.answer, listener.Answered)
 	c.listen()
 	c.followGuard()
 	return c

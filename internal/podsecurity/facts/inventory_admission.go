@@ -26,6 +26,9 @@ func (r *clusterReader) admissionOf(namespace *plan.Namespace) plan.Admission {
 func (r *clusterReader) readAdmission(ctx context.Context) error {
 	load(ctx, r.admission.mutators.group())
 	r.admission.answers.CheckRights(ctx, r.scope.Namespace)
+	if r.scope.Namespace == "" {
+		r.admission.answers.FindReleases(ctx, r.inventory.Namespaces)
+	}
 	var asking errgroup.Group
 	asking.SetLimit(askWorkers)
 	for _, namespace := range r.inventory.Namespaces {

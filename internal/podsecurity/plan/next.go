@@ -84,6 +84,9 @@ func Next(world World, memory Memory, now time.Time) Step {
 	return s
 }
 
+// Waits reports whether another step is to follow once the API server has answered.
+func (s *Step) Waits() bool { return s.Relist != nil || !s.Ask.IsEmpty() }
+
 func (s *Step) preview(policy *Policy, facts Facts) {
 	d, result := s.decide(policy, facts, Contest{})
 	if d != nil {

@@ -104,8 +104,8 @@ var _ = Describe("Work is judged as it would be admitted", func() {
 
 		p.edit("priority: 1")
 		p.waitUntilReady()
-		const templates, canaries = 3, 1 // The canary, which asks for the server's default, may go to any of them.
-		Expect(idle.dryRuns() + earlier.dryRuns() + outside.dryRuns()).To(Equal(templates + canaries))
+		const templates = 3 // Unless the server's default is known by now, one canary asks for it.
+		Expect(idle.dryRuns() + earlier.dryRuns() + outside.dryRuns()).To(BeElementOf(templates, templates+1))
 
 		By("listing a namespace that joins after enforce was set, and tightening one that leaves")
 		outside.joinMesh()

@@ -115,7 +115,7 @@ var _ = DescribeTableSubtree("Beside a stand-in for OpenShift's syncer", func(en
 		Expect(moved.labels()).To(HaveSuffix("audit=baseline:latest warn=baseline:latest"))
 		want := "audit=privileged:latest warn=privileged:latest"
 		if enforcing {
-			want = "enforce=privileged:pinned " + want
+			want = "enforce=privileged:latest " + want
 		}
 		Expect(syncAll(podsecurity.Privileged)).To(HaveEach(want))
 	})

@@ -61,7 +61,8 @@ func exceptionsFor(left []apply.Left, now time.Time) []v1alpha1.PodSecurityExcep
 	needs, workloads := map[string]podsecurity.Level{}, map[string][]string{}
 	var namespaces []string
 	for _, l := range left {
-		if !slices.Contains([]fix.Cause{fix.Decision, fix.RunsAsRoot, fix.Command, fix.SCC}, l.Cause) {
+		needsPerson := slices.Contains([]fix.Cause{fix.Decision, fix.RunsAsRoot, fix.Command, fix.SCC}, l.Cause)
+		if !needsPerson || !podsecurity.Looser(l.Needs, l.Level) {
 			continue
 		}
 		if podsecurity.Looser(l.Needs, needs[l.Namespace]) {

@@ -17,8 +17,9 @@ const asUser1000 = bare + "\n  securityContext: {runAsUser: 1000}"
 
 func TestAnEditThatAnSCCObjectsToIsLeft(t *testing.T) {
 	for name, c := range map[string]struct{ scc, spec, left string }{
-		"nonroot admits no seccomp profile": {"nonroot", asUser1000, "no SCC of its account would admit the pod"},
-		"nor does hostaccess":               {"hostaccess", "securityContext: {supplementalGroups: [5]}\nhostIPC: true\n" + bare, "hostIPC"},
+		"nonroot admits no seccomp profile":                          {"nonroot", asUser1000, "no SCC of its account would admit the pod"},
+		"nor does hostaccess":                                        {"hostaccess", "securityContext: {supplementalGroups: [5]}\nhostIPC: true\n" + bare, "hostIPC"},
+		"a pod that none admits may run under one that is not shown": {"restricted-v2", asUser1000, "no SCC admits it"},
 		"anyuid would give way to another user": {
 			"anyuid", bare, `SCC restricted-v2 would admit the pod in the place of anyuid, and container "app" would run as another user`,
 		},

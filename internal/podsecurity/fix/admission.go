@@ -71,12 +71,17 @@ func (p *Plan) keepAdmitted() {
 	}
 }
 
-// checkAdmission says what harm some edits would do by way of SCC admission. A pod that is refused already can come to
-// none.
+// errNotAdmitted is no reason to edit at will: if the pod runs, it does so under an SCC that the files do not show.
+var errNotAdmitted = errors.New("no SCC that the files show admits the pod, so the effect of an edit is not known")
+
+// checkAdmission says what harm some edits would do by way of SCC admission.
 func (p *Plan) checkAdmission(edits []Edit) error {
 	before := p.admission
-	if before.SCC == "" || len(edits) == 0 {
+	if len(p.SCCs.Usable) == 0 || before.Skipped || len(edits) == 0 {
 		return nil
+	}
+	if !before.Admitted() {
+		return errNotAdmitted
 	}
 	after := p.SCCs.admit(p.With(edits))
 	if !after.Admitted() {

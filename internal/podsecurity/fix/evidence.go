@@ -44,7 +44,7 @@ type user struct {
 	why string
 	// uid has to be written as runAsUser, if it is not 0. A kubelet might otherwise refuse runAsNonRoot.
 	uid int64
-	// gid has to be written beside it, if it is not empty. With only a UID, a runtime passes over the image's group.
+	// gid has to be written beside it, if it is not empty. With only a UID, a runtime may choose another group.
 	gid string
 }
 
@@ -102,7 +102,7 @@ func (e Evidence) weigh(w Workload, c containerPlan) user {
 	case rootCommand != "" && image.state != namedUser:
 		return user{state: likelyRoot, why: "it runs " + rootCommand + ", which usually needs root"}
 	case e.RunAsUser != 0 && !isWindows(&w.Template.Spec):
-		return user{nonRootUser, "--run-as-user", e.RunAsUser, image.gid}
+		return user{state: nonRootUser, why: "--run-as-user", uid: e.RunAsUser}
 	case image.state == namedUser:
 		return image
 	case e.AssumeNonRoot:
@@ -177,7 +177,7 @@ func (e Evidence) imageUser(w Workload, c container) user {
 
 // variantUser reads an image's USER as a kubelet does.
 func variantUser(image string, variant ImageVariant) user {
-	name, group, _ := strings.Cut(variant.User, ":")
+	name, _, _ := strings.Cut(variant.User, ":")
 	uid, notNumber := strconv.ParseInt(name, 10, 64)
 	windows := variant.OS == string(corev1.Windows)
 	switch {
@@ -189,10 +189,6 @@ func variantUser(image string, variant ImageVariant) user {
 		return user{state: nonRootUser, why: "image " + image + " runs as user " + name}
 	default:
 		const why = "image %s runs as the named user %q, and a kubelet refuses runAsNonRoot without a number"
-		named := user{state: namedUser, why: fmt.Sprintf(why, image, name)}
-		if gid, err := strconv.ParseUint(group, 10, 31); err == nil {
-			named.gid = strconv.FormatUint(gid, 10)
-		}
-		return named
+		return user{state: namedUser, why: fmt.Sprintf(why, image, name)}
 	}
 }

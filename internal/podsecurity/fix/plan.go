@@ -251,7 +251,8 @@ func isBeyondRestricted(added corev1.Capability) bool { return added != bindServ
 
 // needsEvidence reports whether a setting could stop a process that runs as root.
 func needsEvidence(c container, setting Setting) bool {
-	return setting != Seccomp && setting != Add && (setting != Drop || !slices.ContainsFunc(c.capabilities().Drop, meansAll))
+	onlyRespells := setting == Drop && slices.ContainsFunc(c.capabilities().Drop, meansAll)
+	return setting != Seccomp && setting != Add && !onlyRespells
 }
 
 // objection says why a setting that a container lacks must not be added.

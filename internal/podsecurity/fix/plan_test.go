@@ -132,9 +132,6 @@ func TestEvidenceDecidesWhatIsAdded(t *testing.T) {
 		"a named user can be given its number": {
 			fix.Evidence{Images: imageOf("nginx"), RunAsUser: 101}, withUser("101"), "",
 		},
-		"and keeps the group that its image gives it": {
-			fix.Evidence{Images: imageOf("nginx:0"), RunAsUser: 101}, withGroup("101", "0"), "",
-		},
 		"an image that cannot be read is no evidence": {fix.Evidence{Images: unreadable}, "", "NoEvidence"},
 		"a running pod's UID and GID are written down": {
 			fix.Evidence{Pods: podsOf(t, ours, "image: app", 101, 101)}, withGroup("101", "20"), "",

@@ -1,6 +1,8 @@
 package fix
 
 import (
+	"errors"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
@@ -57,6 +59,9 @@ var (
 )
 
 func refusedBySCCs(harm error) Reason {
+	if errors.Is(harm, errNotAdmitted) {
+		return Reason{SCC, harm.Error(), "Add the binding to its SCC to the files, and run fix again."}
+	}
 	return Reason{SCC, "with this field, " + harm.Error(),
 		"Run posture report scc for an SCC that can take its place, such as nonroot-v2. Then run fix again."}
 }

@@ -70,7 +70,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	pushNeedy(withPasswd, "dns", "101", "dns")
 	pushNeedy(withPasswd, "sudo", "101", "sudo")
 	pushNeedy(withPasswd, "builder", "101", "builder", "helper")
-	pushNeedy(withPasswd, "as", "app:202", "as")
+	pushNeedy(withPasswd, "as", "app", "as")
 	pushNeedy(withPasswd, "chown", "", "chown")
 	pushNeedy(withPasswd, "plain", "101", "plain")
 

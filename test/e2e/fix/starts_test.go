@@ -90,7 +90,7 @@ var needyPods = []needyPod{
 		name: "builder", image: "builder", pod: "securityContext: {seccompProfile: {type: Unconfined}},",
 		flags: []string{"--assume-non-root"}, left: "would gain no level", harm: hardened,
 	},
-	{name: "group", image: "as", container: `args: ["101:202"],`, flags: []string{"--inspect-images", "--run-as-user", "101"}, harm: "runAsUser: 101"},
+	{name: "named-user", image: "as", container: `args: ["101:101"],`, flags: []string{"--inspect-images", "--run-as-user", "101"}},
 	{name: "root-init", image: "plain", pod: ownVolume, flags: []string{"--run-as-user", "101"}, left: "it runs chown"},
 	{name: "meshed", image: "plain", flags: []string{"--run-as-user", "101"}},
 }

@@ -84,6 +84,9 @@ func (f *Fixer) Judge(inventory *assess.Inventory, preview assess.Preview, now t
 		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) {
 			w.failures = blocker.Failures
 			w.isBlocker = true
+			if blocker.Failures[0].ID == podsecurity.NoSCCAdmits {
+				w.unadmitted = &blocker
+			}
 		})
 		standard.asAdmitted = assessment.Source == v1alpha1.SourceSCC
 		hasSCCs := facts.Access != nil && (standard.asAdmitted || facts.Access.Reaches(namespace.Name, facts.Local))

@@ -142,8 +142,14 @@ func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 	now := []podsecurity.Workload{podsecurity.NewWorkloadAt(object, w.plan.SpecPath, template)}
 	now[0].Part = w.judged.Part
 	blockers := w.judge.Blockers(w.level, now)
+	switch {
+	case w.unadmitted != nil:
+		blockers = []podsecurity.Blocker{*w.unadmitted}
+	case w.asAdmitted && len(w.judge.Blockers(w.level, w.sccs.verdict.AsAdmitted(now))) == 0:
+		blockers = nil
+	}
 	r.Failing++
-	if len(blockers) == 0 || w.asAdmitted && len(w.judge.Blockers(w.level, w.sccs.verdict.AsAdmitted(now))) == 0 {
+	if len(blockers) == 0 {
 		r.Fixed++
 		return
 	}

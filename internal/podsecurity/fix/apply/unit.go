@@ -68,7 +68,9 @@ type workload struct {
 	// failures are those of its text. isBlocker is false if it has none, or if SCC admission would mend them.
 	failures  []podsecurity.Failure
 	isBlocker bool
-	unit      *unit
+	// unadmitted is set if no SCC admits it. It then gets no edit, and stays as report has it.
+	unadmitted *podsecurity.Blocker
+	unit       *unit
 	// index is that of its object in the unit.
 	index int
 

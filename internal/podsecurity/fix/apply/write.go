@@ -183,8 +183,8 @@ func fill(file *os.File, content []byte) error {
 }
 
 // backUp keeps the copy out of the user's tree, where a killed run would leave it. Only where there is no temporary
-// directory, as in an image, does it go beside the file. Its name ends as an editor's backup does, which no reader takes
-// for a manifest.
+// directory, as in an image, does it go beside the file. Its name ends as an editor's backup does, which no reader
+// takes for a manifest.
 func backUp(path string, content []byte) (string, error) {
 	const pattern = "posture-fix-*~"
 	backup, err := os.CreateTemp("", pattern)

@@ -18,7 +18,8 @@ func FromPods(ctx context.Context, c client.Reader, namespaces []string) (map[st
 	for _, namespace := range namespaces {
 		for next, more := "", true; more; more = next != "" {
 			var page corev1.PodList
-			if err := c.List(ctx, &page, client.InNamespace(namespace), client.Limit(podsPerPage), client.Continue(next)); err != nil {
+			err := c.List(ctx, &page, client.InNamespace(namespace), client.Limit(podsPerPage), client.Continue(next))
+			if err != nil {
 				return nil, fmt.Errorf("reading the pods of %s: %w", namespace, err)
 			}
 			for i := range page.Items {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -128,8 +127,6 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return exit.Errorf(exit.Usage, "--selector: %w", err)
 	}
-	// Each file is parsed three times, and nearly all of that is garbage at once.
-	defer debug.SetGCPercent(debug.SetGCPercent(250))
 	r.source.Files.Workers = worker.NewPool()
 	defer r.source.Files.Workers.Close()
 	var piped bytes.Buffer

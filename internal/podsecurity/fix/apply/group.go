@@ -186,8 +186,8 @@ func (g *group) try(ctx context.Context, proposals []*proposal) error {
 		w.reading = now
 	}
 	for _, p := range proposals {
-		for _, c := range p.claims {
-			c.workload.claims = append(c.workload.claims, c)
+		for i, c := range p.claims {
+			c.workload.claims = append(c.workload.claims, &p.claims[i])
 		}
 	}
 	return nil

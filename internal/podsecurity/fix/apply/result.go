@@ -84,6 +84,7 @@ func (g *group) result(inEditedFiles bool) Result {
 			r.Files = append(r.Files, file)
 		}
 	}
+	r.Changes = make([]Change, 0, g.countEdits())
 	for _, u := range g.units {
 		if u.isBystander {
 			continue
@@ -96,9 +97,19 @@ func (g *group) result(inEditedFiles bool) Result {
 			case len(w.made) > 0:
 				r.Failing, r.Fixed = r.Failing+1, r.Fixed+1
 			}
+			w.plan, w.reading, w.claims = nil, reading{}, nil // The result takes their place in memory.
 		}
 	}
 	return r
+}
+
+func (g *group) countEdits() (count int) {
+	for _, u := range g.units {
+		for _, w := range u.workloads {
+			count += len(w.made)
+		}
+	}
+	return count
 }
 
 func (w *workload) subject(at fieldpath.Position, container string, field fieldpath.Path) Subject {
@@ -116,7 +127,7 @@ func (w *workload) changes() []Change {
 		change := Change{Value: json.RawMessage(edit.Value), Evidence: w.plan.EvidenceFor(edit), Setting: edit.Setting}
 		change.Notes = w.plan.Notes(edit)
 		var at fieldpath.Position
-		i := slices.IndexFunc(w.claims, func(c claim) bool { return c.edit == edit })
+		i := slices.IndexFunc(w.claims, func(c *claim) bool { return c.edit == edit })
 		if i >= 0 {
 			through := w.claims[i].through
 			line := through.in.lookup(through.Path[len(through.in.root):]).Line

@@ -77,7 +77,7 @@ type workload struct {
 	plan *fix.Plan
 	reading
 	// claims say which file each edit was made in.
-	claims []claim
+	claims []*claim
 	// obstacles say why an edit that its plan wants could not be made.
 	obstacles map[obstacle]fix.Reason
 }

@@ -110,7 +110,7 @@ var _ = Describe("A rollout", func() {
 			return cluster.Kubectl(ctx, "get", crd.Name, "posture", "-n", shop.name(), "--as=dev", "--ignore-not-found", "-o",
 				"jsonpath={.scope.name} {.summary.fail} {range .results[*]}{.source}/{.rule}/{.result} {.properties.field}{end}")
 		}
-		findings := And(HavePrefix(shop.name()+" 2 "), ContainSubstring("posture/PodsWouldFail/fail"),
+		findings := And(HavePrefix(shop.name()+" 3 "), ContainSubstring("posture/PodsWouldFail/fail posture/NoSCCAdmits/fail"),
 			HaveSuffix("posture/privileged/fail spec.jobTemplate.spec.template.spec.containers[0].securityContext.privileged"))
 		Eventually(read).WithArguments(controlplane.PolicyReports).Should(findings)
 

@@ -111,6 +111,7 @@ var _ = Describe("Work that is stored and not running", func() {
 		Eventually(p.report).Should(And(list("Unseen", closed, "HooksNotSeen"), HaveField("Unseen.Count", BeEquivalentTo(1))))
 		Expect(requests.Count(closed.name() + "/secrets")).To(BeZero())
 		Expect(closed.gate()).To(And(HavePrefix("3 "), ContainSubstring("Helm release shop")))
+		Expect(posture("report", "-l", "scene="+scene, "--level", "restricted", "-o", "json")).To(ContainSubstring("Helm release shop"))
 	})
 
 	It("is not hidden by the label of OpenShift's builds elsewhere, nor forgotten over a handBack", func() {

@@ -141,10 +141,15 @@ spec:
           that it matches. One that stops matching keeps its label.
         displayName: Enforce Selector
         path: enforceSelector
-      - description: Exceptions loosen enforce in single namespaces for a time. A
-          namespace can have one.
+      - description: Exceptions loosen enforce in single namespaces. A namespace can
+          have one.
         displayName: Exceptions
         path: exceptions
+      - description: ExemptUsers repeats exemptions.usernames of the API server's
+          Pod Security configuration, which no API shows, for the namespaces with
+          workload exceptions. OpenShift's build controller need not be named.
+        displayName: Exempt Users
+        path: exemptUsers
       - description: HandBack removes posture's labels and its record from the policy's
           namespaces, and writes no more.
         displayName: Hand Back
@@ -247,6 +252,12 @@ spec:
         - urn:alm:descriptor:com.tectonic.ui:select:restricted
         - urn:alm:descriptor:com.tectonic.ui:select:baseline
         - urn:alm:descriptor:com.tectonic.ui:select:privileged
+      - description: WorkloadExceptions let single accounts fail single checks. enforce
+          is loosened as far as they need, and an admission policy holds all else
+          in the namespace to the level that it has without them. A namespace can
+          have several.
+        displayName: Workload Exceptions
+        path: workloadExceptions
       - description: WorkloadKinds are more kinds that pass their pod templates on
           as they are, beside the well-known ones. The operator needs list and watch
           on each.
@@ -765,6 +776,8 @@ spec:
           resourceNames:
           - posture-dry-runs-only
           - posture-policy-authors
+          - posture-workload-exceptions
+          - posture-workload-exceptions-labels
           resources:
           - validatingadmissionpolicies
           - validatingadmissionpolicybindings
@@ -973,6 +986,13 @@ spec:
           - machineconfigs
           verbs:
           - get
+        - apiGroups:
+          - node.k8s.io
+          resources:
+          - runtimeclasses
+          verbs:
+          - list
+          - watch
         - apiGroups:
           - openreports.io
           resourceNames:

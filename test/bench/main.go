@@ -27,7 +27,7 @@ type settings struct {
 func main() {
 	var s settings
 	sizes := flag.String("namespaces", "1000,10000", "cluster sizes for the parts namespaces and access, ascending")
-	only := flag.String("only", "admission,namespaces,held,templates,owners,everything,tighten,crowd,policies,mesh,access,kubelets,fix,render", "which parts to run")
+	only := flag.String("only", "admission,namespaces,held,templates,owners,everything,tighten,crowd,policies,mesh,exceptions,access,kubelets,fix,render", "which parts to run")
 	flag.Float64Var(&s.scale, "scale", 1, "multiplies the sizes of held, templates, owners, everything, tighten and crowd; at least 0.1")
 	flag.StringVar(&s.profiles, "profiles", "", "a folder that exists, for profiles of the operator and the API server; they add to the figures")
 	flag.Parse()
@@ -56,6 +56,7 @@ func run(ctx context.Context, only []string, sizeList string, s settings) error 
 	parts := map[string]func(*bench){
 		"admission":  (*bench).admission,
 		"namespaces": func(b *bench) { b.namespaces(sizes) },
+		"exceptions": (*bench).exceptions,
 		"held":       (*bench).held,
 		"templates":  (*bench).templates,
 		"owners":     (*bench).owners,

@@ -18,7 +18,7 @@ import (
 )
 
 // conditionName is the OperatorCondition that OLM would have made.
-const conditionName = "posture-operator.v0.2.0"
+const conditionName = "posture-operator.v0.3.0"
 
 func main() {
 	stay := flag.Bool("playground", false, "leave the cluster up instead of walking through it")
@@ -75,6 +75,7 @@ func run(ctx context.Context, stay bool) (err error) {
 	}
 
 	w := &walk{ctx: ctx, cluster: cluster}
+	enforce(w)
 	podSecurity(w)
 	fixManifest(w)
 	tlsProfiles(w, &openShift.Workers[0])

@@ -58,6 +58,13 @@ groups:
     annotations:
       summary: "Namespaces that still enforce the level of an exception that has ended: {{ $value }}."
       runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureexceptionoverdue
+  - alert: PostureGuardChanged
+    expr: max(posture_podsecurity_exceptions{state=~"unguarded|restored"}) > 0
+    labels:
+      severity: critical
+    annotations:
+      summary: "Namespaces whose guard of workload exceptions was deleted or edited: {{ $value }}."
+      runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureguardchanged
   - alert: PostureEnforceHeld
     expr: max(posture_podsecurity_findings{finding="held"}) > 0
     for: 1d

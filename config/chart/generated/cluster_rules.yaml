@@ -85,6 +85,8 @@
   resourceNames:
   - posture-dry-runs-only
   - posture-policy-authors
+  - posture-workload-exceptions
+  - posture-workload-exceptions-labels
   resources:
   - validatingadmissionpolicies
   - validatingadmissionpolicybindings
@@ -293,6 +295,13 @@
   - machineconfigs
   verbs:
   - get
+- apiGroups:
+  - node.k8s.io
+  resources:
+  - runtimeclasses
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - openreports.io
   resourceNames:

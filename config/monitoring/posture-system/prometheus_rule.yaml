@@ -70,6 +70,14 @@ spec:
       for: 5m
       labels:
         severity: warning
+    - alert: PostureGuardChanged
+      annotations:
+        runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureguardchanged
+        summary: 'Namespaces whose guard of workload exceptions was deleted or edited:
+          {{ $value }}.'
+      expr: max(posture_podsecurity_exceptions{state=~"unguarded|restored"}) > 0
+      labels:
+        severity: critical
     - alert: PostureEnforceHeld
       annotations:
         runbook_url: https://github.com/posture-operator/posture/blob/main/docs/operations.md#postureenforceheld

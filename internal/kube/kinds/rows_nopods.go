@@ -81,7 +81,7 @@ var withoutPods = slices.Concat(
 	named(NoPods, "triggers.tekton.dev", "ClusterTriggerBinding", "TriggerBinding"),
 	groupsWithoutPods("caching.internal.knative.dev",
 		"image.toolkit.fluxcd.io", "karpenter.k8s.aws", "karpenter.sh", "notification.toolkit.fluxcd.io",
-		"source.toolkit.fluxcd.io"),
+		"source.toolkit.fluxcd.io", "source.extensions.fluxcd.io"),
 
 	// What is inside a database, a broker or a store.
 	named(NoPods, "ceph.rook.io",

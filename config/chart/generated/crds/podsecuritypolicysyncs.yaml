@@ -159,11 +159,11 @@ spec:
                     > 0 : e.operator in [''Exists'', ''DoesNotExist''] && (!has(e.values)
                     || size(e.values) == 0))'
               exceptions:
-                description: Exceptions loosen enforce in single namespaces for a
-                  time. A namespace can have one.
+                description: Exceptions loosen enforce in single namespaces. A namespace
+                  can have one.
                 items:
                   description: PodSecurityException lets one namespace enforce a looser
-                    level for a time.
+                    level.
                   properties:
                     level:
                       description: Level is enforced at once, even if it is looser
@@ -185,22 +185,38 @@ spec:
                       pattern: \S
                       type: string
                     until:
-                      description: Until is when it ends, such as 2027-03-31T00:00:00Z.
-                        The label then tightens as soon as the work passes.
+                      description: |-
+                        Until is when it ends, such as 2027-03-31T00:00:00Z. The label then tightens as soon as the work passes. With
+                        neither this nor untilDate, it has no end.
                       format: date-time
                       pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]{1,9})?(Z|[-+]([01][0-9]|2[0-3]):[0-5][0-9])$
+                      type: string
+                    untilDate:
+                      description: UntilDate is its last day in UTC, such as 2027-03-31.
+                        If until is set too, the earlier counts.
+                      format: date
                       type: string
                   required:
                   - level
                   - namespace
                   - reason
-                  - until
                   type: object
                 maxItems: 2000
                 type: array
                 x-kubernetes-list-map-keys:
                 - namespace
                 x-kubernetes-list-type: map
+              exemptUsers:
+                description: |-
+                  ExemptUsers repeats exemptions.usernames of the API server's Pod Security configuration, which no API shows, for the
+                  namespaces with workload exceptions. OpenShift's build controller need not be named.
+                items:
+                  maxLength: 256
+                  pattern: ^[-A-Za-z0-9._/:@#]+$
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
               handBack:
                 description: HandBack removes posture's labels and its record from
                   the policy's namespaces, and writes no more.
@@ -383,6 +399,93 @@ spec:
                 - baseline
                 - privileged
                 type: string
+              workloadExceptions:
+                description: |-
+                  WorkloadExceptions let single accounts fail single checks. enforce is loosened as far as they need, and an admission
+                  policy holds all else in the namespace to the level that it has without them. A namespace can have several.
+                items:
+                  description: |-
+                    WorkloadException lets the pods of one service account fail some checks. Whoever may create pods in the namespace can
+                    use that account.
+                  properties:
+                    checks:
+                      description: Checks are those that the pods may fail. All others
+                        still hold.
+                      items:
+                        description: PodSecurityCheck is the ID that Kubernetes gives
+                          one check of the standards, as in a finding's id.
+                        enum:
+                        - allowPrivilegeEscalation
+                        - appArmorProfile
+                        - capabilities_baseline
+                        - capabilities_restricted
+                        - hostNamespaces
+                        - hostPathVolumes
+                        - hostPorts
+                        - hostProbesAndHostLifecycle
+                        - privileged
+                        - procMount
+                        - procMount_restricted
+                        - restrictedVolumes
+                        - runAsNonRoot
+                        - runAsUser
+                        - seLinuxOptions
+                        - seccompProfile_baseline
+                        - seccompProfile_restricted
+                        - sysctls
+                        - windowsHostProcess
+                        type: string
+                      maxItems: 32
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    images:
+                      description: |-
+                        Images narrow it to containers whose image, as the pod states it, matches one of these. * stands for any
+                        characters. A field of the pod, such as hostPID or a volume, needs all of its images to match.
+                      items:
+                        maxLength: 512
+                        pattern: ^[-A-Za-z0-9._/:@*]+$
+                        type: string
+                      maxItems: 32
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    namespace:
+                      description: Namespace is its name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    reason:
+                      description: Reason says why, such as a ticket's number. It
+                        is shown in status and reports.
+                      maxLength: 256
+                      pattern: \S
+                      type: string
+                    serviceAccount:
+                      description: ServiceAccount is the name of the pods' account.
+                      maxLength: 227
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    until:
+                      description: Until is its last day in UTC, such as 2027-03-31,
+                        or the time at which it ends. By default it has no end.
+                      maxLength: 35
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a date such as 2027-03-31, or a time such
+                          as 2027-03-31T12:00:00Z
+                        rule: 'timestamp(size(self) == 10 ? self + ''T00:00:00Z''
+                          : self).getFullYear() > 0'
+                  required:
+                  - checks
+                  - namespace
+                  - reason
+                  - serviceAccount
+                  type: object
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
               workloadKinds:
                 description: |-
                   WorkloadKinds are more kinds that pass their pod templates on as they are, beside the well-known ones. The
@@ -617,7 +720,7 @@ spec:
                 type: object
               enforced:
                 description: Enforced counts the same namespaces by their enforce
-                  label.
+                  label, or by their guard's level where they have one.
                 properties:
                   baseline:
                     description: Baseline is how many enforce baseline.
@@ -1021,6 +1124,49 @@ spec:
               waiting:
                 description: Waiting lists the namespaces whose level cannot be told
                   yet.
+                properties:
+                  count:
+                    description: Count is the number of namespaces, listed or not.
+                    format: int32
+                    type: integer
+                  items:
+                    description: Items are the first 20.
+                    items:
+                      description: NamespaceFinding is something to know about one
+                        namespace.
+                      properties:
+                        message:
+                          description: Message says what happened, to what, and what
+                            to do next.
+                          maxLength: 2048
+                          type: string
+                        namespace:
+                          description: Namespace is its name.
+                          maxLength: 63
+                          type: string
+                        reason:
+                          description: Reason is the kind of finding, for programs.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - message
+                      - namespace
+                      - reason
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  omitted:
+                    description: Omitted is how many are not listed.
+                    format: int32
+                    type: integer
+                required:
+                - count
+                - items
+                type: object
+              workloadExceptions:
+                description: WorkloadExceptions lists the namespaces that have workload
+                  exceptions or a guard, those in trouble first.
                 properties:
                   count:
                     description: Count is the number of namespaces, listed or not.

@@ -59,7 +59,8 @@ func TestWhatTheSettingsLetThrough(t *testing.T) {
 			accepted + "- {notJudged: all.yaml, kind: Prometheus, name: one, reason: r}",
 			agent + unseenKind + strings.Replace(unseenKind, "one", "two", 1), "", 4, "Prometheus two",
 		},
-		"a kind that makes no pod": {accepted + "- {kind: Prometheus, makesNoPods: true, reason: r}", agent + unseenKind, "", 0, "and 1 not judged"},
+		"the rest of a kind is listed once": {accepted, agent + unseenKind + strings.Replace(unseenKind, "one", "two", 1), "", 4, "first of 2"},
+		"a kind that makes no pod":          {accepted + "- {kind: Prometheus, makesNoPods: true, reason: r}", agent + unseenKind, "", 0, "and 1 not judged"},
 		"a kind that is known to": {
 			accepted + "- {kind: Deployment, makesNoPods: true, reason: r}", agent + deploymentIn("shop", "{}"), "", 4, "matches nothing",
 		},

@@ -3,6 +3,7 @@ package accept
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -81,7 +82,28 @@ func (l *List) Apply(o *overview.Overview) {
 			open = append(open, n)
 		}
 	}
-	o.NotJudged = open
+	o.NotJudged = foldUnseen(open)
+}
+
+// foldUnseen leaves one entry for each kind whose pods cannot be seen. It comes after the entries have been matched, or
+// accepting the first object would accept the next.
+func foldUnseen(all []files.NotJudged) []files.NotJudged {
+	type kind struct{ name, reason, destination string }
+	counts := map[kind]int{}
+	all = slices.DeleteFunc(all, func(n files.NotJudged) bool {
+		if !n.IsUnseen {
+			return false
+		}
+		k := kind{n.Kind, n.Reason, n.Destination}
+		counts[k]++
+		return counts[k] > 1
+	})
+	for i, n := range all {
+		if count := counts[kind{n.Kind, n.Reason, n.Destination}]; count > 1 {
+			all[i].Reason += fmt.Sprintf(" (this is the first of %d)", count)
+		}
+	}
+	return all
 }
 
 // AcceptsAll reports whether every failure of a namespace's blockers is accepted.

@@ -1,4 +1,4 @@
-// Package settings is .posture.yaml: the flags that every run on a repository repeats, and the findings that it accepts.
+// Package settings is .posture.yaml: the flags that every run on a repository repeats, and what it accepts.
 package settings
 
 import (

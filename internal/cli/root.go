@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/posture-operator/posture/internal/cli/accessreport"
 	"github.com/posture-operator/posture/internal/cli/can"
@@ -18,6 +17,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/fix"
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/fleet"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report"
 	"github.com/posture-operator/posture/internal/cli/sccreview"
@@ -45,7 +45,7 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	if err == nil {
 		return exit.OK
 	}
-	code, message := exit.Failed, "error: "+describeError(err)
+	code, message := exit.Failed, "error: "+exit.Describe(err)
 	if coded, ok := errors.AsType[exit.Error](err); ok {
 		code = coded.Code
 	}
@@ -59,16 +59,6 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	}
 	_, _ = fmt.Fprintln(streams.ErrOut, output.Safe(message))
 	return code
-}
-
-// describeError is one line. The server's refusal says all of it, so what was being read is left out.
-func describeError(err error) string {
-	message := err.Error()
-	_, refusal, found := strings.Cut(message, " is forbidden: ")
-	if found && apierrors.IsForbidden(err) {
-		message = "permission denied: " + refusal
-	}
-	return strings.Join(strings.Fields(message), " ")
 }
 
 // adoptName makes the program a plugin if it is linked under a plugin's name, and returns the arguments to run.
@@ -87,10 +77,12 @@ func adoptName(root *cobra.Command, args []string) []string {
 
 // NewRoot returns the `posture` command.
 func NewRoot(streams Streams) *cobra.Command {
-	reports := report.New(streams)
-	reports.AddCommand(usage.New(streams), sccreview.New(streams), accessreport.New(streams))
+	reports := fleet.Adopt(streams, report.New)
+	reports.AddCommand(
+		fleet.Adopt(streams, usage.New), fleet.Adopt(streams, sccreview.New), fleet.Adopt(streams, accessreport.New),
+	)
 	root := flags.NewGroup("posture", "Keep Pod Security labels, kubelet TLS and pod identity true",
-		newRun(streams), newVersion(streams), whocan.New(streams), can.New(streams), reports,
+		newRun(streams), newVersion(streams), fleet.Adopt(streams, whocan.New), fleet.Adopt(streams, can.New), reports,
 		explain.New(streams), fix.New(streams), tlscmd.New(streams),
 	)
 	root.Long = `posture keeps Pod Security labels, kubelet TLS and pod identity true.

@@ -11,9 +11,11 @@ import (
 	accessfacts "github.com/posture-operator/posture/internal/access/facts"
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
+	"github.com/posture-operator/posture/internal/cli/internal/fleet"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/review"
 	"github.com/posture-operator/posture/internal/version"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // report is one run of the command.
@@ -108,5 +110,6 @@ func (r *report) answer(ctx context.Context, world *review.Access) (*answer, err
 	}
 	world.LacksRoles(unknown)
 	a.Omissions = world.Omissions
+	fleet.Summarize(ctx, fleet.Summary{Text: words.Count(len(a.Subjects), "subject") + " with risks"})
 	return a, nil
 }

@@ -147,6 +147,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if err != nil {
 		return err
 	}
+	a.summarize(ctx)
 	inventories := map[string]*assess.Inventory{}
 	var warnings []string
 	for _, world := range worlds {

@@ -105,6 +105,7 @@ Run it from where the servers can be reached. It sends no request, and does not 
 		if !slices.ContainsFunc(answer.Servers, func(s verified) bool { return s.Expected != nil }) && !v.postQuantum {
 			output.Warn(streams, "nothing was compared, since no policy applies: name a profile with --at-least, --policy or -f")
 		}
+		answer.summarize(command.Context())
 		if err := answer.write(streams.Out, *format); err != nil {
 			return err
 		}

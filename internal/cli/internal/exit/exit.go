@@ -3,6 +3,9 @@ package exit
 
 import (
 	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/words"
@@ -43,4 +46,14 @@ func IfNotJudged(all []files.NotJudged) error {
 	}
 	const message = `unknown: %s could not be fully checked (see "Not judged"). Fix it, or skip it with --exclude.`
 	return Errorf(Unknown, message, words.Some(words.SortedSet(files), 3))
+}
+
+// Describe puts an error in one line. The server's refusal says all of it, so what was being read is left out.
+func Describe(err error) string {
+	message := err.Error()
+	_, refusal, found := strings.Cut(message, " is forbidden: ")
+	if found && apierrors.IsForbidden(err) {
+		message = "permission denied: " + refusal
+	}
+	return strings.Join(strings.Fields(message), " ")
 }

@@ -89,7 +89,8 @@ func (q *question) prepare(name string) (func(context.Context) answer, error) {
 		command.SetContext(context.WithValue(ctx, summaryKey{}, summary))
 		a := newAnswer(name, execute(command, q.args))
 		a.Message = q.earlier.withTypedPath(a.Message, name)
-		a.Summary, a.text, a.warnings = *summary, out.Bytes(), warnings.String()
+		a.warnings = q.earlier.withTypedPath(warnings.String(), name)
+		a.Summary, a.text = *summary, out.Bytes()
 		return a
 	}, nil
 }

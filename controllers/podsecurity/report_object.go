@@ -60,7 +60,8 @@ func newReport(d *plan.Decision) *openreports.Report {
 	}
 	for _, note := range d.Notes(d.Plan) {
 		switch {
-		case note.List == plan.ListWaiting || note.List == plan.ListUnseen || note.Reason == v1alpha1.ReasonSettling: // Nothing is wrong there.
+		case note.List == plan.ListWaiting || note.List == plan.ListUnseen || note.Reason == v1alpha1.ReasonSettling:
+			// Nothing is wrong there.
 		case note.List == plan.ListExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue,
 			note.List == plan.ListWorkloadExceptions && note.Reason != v1alpha1.ReasonExceptionOverdue &&
 				note.Reason != v1alpha1.ReasonGuardMissing,

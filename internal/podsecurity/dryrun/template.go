@@ -34,7 +34,8 @@ func (s server) tryTemplate(
 ) plan.Trial {
 	pod := podOf(namespace.Name, name, template)
 	// One mutator may add the label that another selects, so a pod is left untried only if none selects it.
-	selecting := slices.DeleteFunc(slices.Clone(mutators), func(m Mutator) bool { return !allMatch(m.objects, pod.Labels) })
+	passesOver := func(m Mutator) bool { return !allMatch(m.objects, pod.Labels) }
+	selecting := slices.DeleteFunc(slices.Clone(mutators), passesOver)
 	if len(selecting) == 0 {
 		return plan.Trial{}
 	}

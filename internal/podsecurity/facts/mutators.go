@@ -47,7 +47,7 @@ func (m *mutatorFeeds) with(served Served) *mutatorFeeds {
 	// The versions of this API have the same fields, so each is read as v1.
 	source := func(kind, resource string) feed.Source {
 		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(schema.GroupVersionKind{Group: registration.GroupName, Version: version, Kind: kind + "List"})
+		list.SetGroupVersionKind(schema.FromAPIVersionAndKind(registration.GroupName+"/"+version, kind+"List"))
 		return feed.Source{Client: m.live, Resource: resource + "." + registration.GroupName, List: list}
 	}
 	next.policies = feed.New(source("MutatingAdmissionPolicy", "mutatingadmissionpolicies"),

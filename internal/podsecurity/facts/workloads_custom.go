@@ -38,7 +38,8 @@ type customObject struct {
 func (w *Workloads) With(served Served, named, learned []schema.GroupKind) *Workloads {
 	next := *w
 	next.custom, next.served = map[customKind]*feed.Feed[customObject]{}, served
-	next.learned = slices.DeleteFunc(slices.Clone(learned), func(k schema.GroupKind) bool { return slices.Contains(named, k) })
+	isNamed := func(k schema.GroupKind) bool { return slices.Contains(named, k) }
+	next.learned = slices.DeleteFunc(slices.Clone(learned), isNamed)
 	for i, name := range slices.Concat(named, next.learned) {
 		servedKind, isServed := served.Kinds[name]
 		if !isServed {
@@ -63,7 +64,8 @@ func (k customKind) trim(object *unstructured.Unstructured) (customObject, bool)
 		stated = podspecs.AsTemplates(object)
 	}
 	kept := customObject{workloads: podspecs.Workloads(object, stated.Specs)}
-	if k.GroupKind() == podsecurity.KnativeRevision && object.GetLabels()["serving.knative.dev/routingState"] == "reserve" {
+	hasNoTraffic := object.GetLabels()["serving.knative.dev/routingState"] == "reserve"
+	if k.GroupKind() == podsecurity.KnativeRevision && hasNoTraffic {
 		for i := range kept.workloads {
 			kept.workloads[i].Idle = true
 		}

@@ -25,7 +25,8 @@ func (p *planner) enforceLevel() podsecurity.Level {
 		level = p.withinStrictest(p.levelFor(v1alpha1.ModeEnforce, p.plan.Level))
 	case p.WorkloadsRead:
 		// What came in under an exception earns no looser label than there was before it, and never privileged.
-		level = p.withinStrictest(podsecurity.Strictest(before, present, p.plan.Level, p.Policy.Loosest, podsecurity.Baseline))
+		level = podsecurity.Strictest(before, present, p.plan.Level, p.Policy.Loosest, podsecurity.Baseline)
+		level = p.withinStrictest(level)
 	}
 	if p.exceptionDecides(level) {
 		p.byException, p.plan.Why = true, p.Exception.String()

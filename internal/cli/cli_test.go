@@ -209,12 +209,13 @@ func TestNamesStayTextInEveryFormat(t *testing.T) {
 	const hostile = `{"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": "=1+1", "name": "\u001b[2J\u009b\u202e<script>x</script>\nrow"},
 		"spec": {"containers": [{"name": "<img src=x>"}]}}`
 	for format, wanted := range map[string]string{
-		"table": `\x1b[2J\u009b\u202e<script>x</script>\nrow`,
-		"json":  `\u001b[2J\u009b\u202e`,
-		"yaml":  `\e[2J\x9B`,
-		"csv":   "Namespace,'=1+1,",
-		"sarif": `\\x1b[2J`,
-		"html":  "&lt;script&gt;x&lt;/script&gt;",
+		"table":    `\x1b[2J\u009b\u202e<script>x</script>\nrow`,
+		"json":     `\u001b[2J\u009b\u202e`,
+		"yaml":     `\e[2J\x9B`,
+		"csv":      "Namespace,'=1+1,",
+		"markdown": "`Pod " + `\x1b[2J\u009b\u202e<script>x</script>\nrow` + "`",
+		"sarif":    `\\x1b[2J`,
+		"html":     "&lt;script&gt;x&lt;/script&gt;",
 	} {
 		t.Run(format, func(t *testing.T) {
 			g, r := NewWithT(t), run(t, hostile, "posture report -f - --level restricted -o "+format)

@@ -30,6 +30,7 @@ func TestFilesAreJudgedAsOpenShiftsDefaultSCCsAdmitThem(t *testing.T) {
 		"nor does another namespace's grant": {bind("nonroot") + with("lab", ""), restrictedGate, 3, "blockers in lab"},
 		"an aggregated role":                 {aggregated, "--fail-on privileged", 3, "may use SCC privileged"},
 		"no SCC admits root":                 {root, anyLevel, 3, "Deployment web: no SCC admits it"},
+		"nor does it pass a level's gate":    {bind("restricted-v2") + with("shop", "runAsUser: 0"), "--source SCC --fail-on privileged", 3, "privileged in shop"},
 		"the finding has the field":          {root, "-o json", 0, `"field": "spec.template.spec.securityContext.runAsUser"`},
 		"and a rule of its own":              {root, "-o sarif", 0, `"ruleId": "noSCCAdmits"`},
 		"it is one blocker with its checks":  {root, restrictedGate, 3, "Deployment web: no SCC admits it, runAsNonRoot != true, runAsUser=0\n"},

@@ -13,13 +13,13 @@ import (
 	resourcehelpers "k8s.io/component-helpers/resource"
 
 	"github.com/posture-operator/posture/internal/kube/kinds"
-	"github.com/posture-operator/posture/internal/words"
 )
 
-// What usage can be summed by.
+// What usage can be summed by, beside a label.
 const (
-	ByUser  = "user"
-	ByGroup = "group"
+	ByUser      = "user"
+	ByGroup     = "group"
+	ByNamespace = "namespace"
 )
 
 // PodUsage is a pod's stamp and what the scheduler sets aside for it.
@@ -89,9 +89,11 @@ func NegativeRequest(spec *corev1.PodSpec) (corev1.ResourceName, bool) {
 // Usage is the requests of pods, summed by the names in their stamps.
 type Usage struct {
 	By string `json:"by"`
+	// Overlaps says that a pod counts in each of its groups. Otherwise Rows and Unattributed add up to Total.
+	Overlaps bool `json:"overlaps,omitempty"`
 	// Rows have the largest CPU request first.
 	Rows []UsageRow `json:"usage"`
-	// Unattributed is the pods with no stamp that can be read, or when summing by group, with no group.
+	// Unattributed is the pods that no row has.
 	Unattributed UsageRow `json:"unattributed"`
 	// Total counts each pod once.
 	Total             UsageRow           `json:"total"`
@@ -195,9 +197,10 @@ func (r *UsageRow) finish() UsageRow {
 	return *r
 }
 
-// SumUsage sums pods ByUser or ByGroup. The keys tell which stamps are verified. The placeholders that YuniKorn's
+// SumUsage sums pods by their accounts. The keys tell which stamps are verified. The placeholders that YuniKorn's
 // scheduler makes under its own account count for the user of their gang, as they do in YuniKorn.
-func SumUsage(pods []PodUsage, keys Keys, by, yuniKornAccount string) Usage {
+func SumUsage(pods []PodUsage, keys Keys, accounts Accounts, yuniKornAccount string) Usage {
+	overlaps := accounts.overlap(pods)
 	applications := newApplications(pods, yuniKornAccount)
 	total, unattributed, byName := newUsageRow(""), newUsageRow(""), map[string]*UsageRow{}
 	for _, pod := range pods {
@@ -210,12 +213,8 @@ func SumUsage(pods []PodUsage, keys Keys, by, yuniKornAccount string) Usage {
 			unverified = charged != "" && (trust != Verified || keys.Check(payer.Object) != Verified)
 		}
 		total.add(pod, unverified)
-		stamp, err := ParseStamp(charged)
-		names := []string{stamp.User}
-		if by == ByGroup {
-			names = words.SortedSet(stamp.Groups)
-		}
-		if err != nil || len(names) == 0 {
+		names := accounts.namesOf(pod.Namespace, charged, overlaps)
+		if len(names) == 0 {
 			unattributed.add(pod, unverified)
 			continue
 		}
@@ -227,7 +226,7 @@ func SumUsage(pods []PodUsage, keys Keys, by, yuniKornAccount string) Usage {
 		}
 	}
 	usage := Usage{
-		By: by, Rows: []UsageRow{}, Unattributed: unattributed.finish(), Total: total.finish(),
+		By: accounts.By, Overlaps: overlaps, Rows: []UsageRow{}, Unattributed: unattributed.finish(), Total: total.finish(),
 		MixedApplications: applications.mixed(),
 	}
 	for _, row := range byName {

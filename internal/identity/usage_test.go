@@ -31,7 +31,7 @@ func sum(by string, pods ...*corev1.Pod) Usage {
 			unfinished = append(unfinished, usage)
 		}
 	}
-	return SumUsage(unfinished, nil, by, DefaultYuniKornAccount)
+	return SumUsage(unfinished, nil, Accounts{By: by}, DefaultYuniKornAccount)
 }
 
 func TestUsageCountsAPodOnceInEachOfItsNamesAndOnceInAll(t *testing.T) {

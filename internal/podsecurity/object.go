@@ -41,6 +41,8 @@ type Object struct {
 	UID        types.UID `json:"-"`
 	// Owner is its controller, if it has one.
 	Owner Ref `json:"owner,omitzero"`
+	// Release is zero unless Helm or Argo CD has marked the object.
+	Release Release `json:"release,omitzero"`
 	// Source is nil for an object that was read from a cluster.
 	Source fieldpath.Locator `json:"-"`
 }
@@ -53,6 +55,7 @@ func ObjectOf(kind schema.GroupVersionKind, metadata metav1.Object) Object {
 		Namespace:  Intern(metadata.GetNamespace()),
 		Name:       metadata.GetName(),
 		UID:        metadata.GetUID(),
+		Release:    releaseOf(metadata),
 	}
 	if owner := metav1.GetControllerOfNoCopy(metadata); owner != nil {
 		object.Owner = NewRef(owner.APIVersion, owner.Kind, owner.Name)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,12 +14,13 @@ import (
 // inOneCell is how many items a cell lists. A spreadsheet's holds 32,767 characters.
 const inOneCell = 100
 
-// csv is one table, with a row for each namespace, each pool, each KubeletConfig that is left behind and each thing
-// that was not judged.
+// csv is one table, with a row for each namespace, finding, change, pool, KubeletConfig that is left behind and thing
+// that was not judged. The column kind tells them apart.
 func (a answer) csv() [][]string {
 	header := []string{
 		"kind", "name", "policy", "state", "present", "needed", "cause", "target", "version",
-		"blocker_count", "blockers", "places", "exception", "destination",
+		"blocker_count", "blockers", "places", "exception",
+		"group", "workload", "check", "container", "field", "deployed_by", "destination",
 	}
 	rows := [][]string{header}
 	add := func(cells map[string]string) {
@@ -29,31 +31,12 @@ func (a answer) csv() [][]string {
 		rows = append(rows, row)
 	}
 	for _, n := range a.Namespaces {
-		var blockers, places []string
-		for i, blocker := range n.Blockers {
-			blockers = append(blockers, blocker.Kind+" "+blocker.Name)
-			if i < inOneCell && blocker.Where() != "" {
-				places = append(places, overview.Describe(blocker.Position()))
-			}
+		add(namespaceCells(n))
+		for _, cells := range findingCells(n) {
+			add(cells)
 		}
-		cells := map[string]string{
-			"kind":          "Namespace",
-			"name":          n.Name,
-			"destination":   n.Destination,
-			"policy":        n.Sync.Policy,
-			"state":         n.Sync.Reason,
-			"present":       string(n.Present),
-			"needed":        string(n.Needed),
-			"cause":         n.Cause,
-			"target":        string(n.Target),
-			"version":       n.Version,
-			"blocker_count": strconv.Itoa(len(n.Blockers)),
-			"blockers":      words.Some(blockers, inOneCell),
-			"places":        strings.Join(places, ", "),
-		}
-		if n.Exception != nil {
-			cells["exception"] = n.Exception.String()
-		}
+	}
+	for _, cells := range a.changeCells() {
 		add(cells)
 	}
 	for _, p := range a.Pools {
@@ -83,6 +66,70 @@ func (a answer) csv() [][]string {
 		for i := range rows {
 			rows[i] = rows[i][:len(header)-1]
 		}
+	}
+	return rows
+}
+
+func namespaceCells(n overview.Namespace) map[string]string {
+	var blockers, places []string
+	for i, blocker := range n.Blockers {
+		blockers = append(blockers, blocker.Kind+" "+blocker.Name)
+		if i < inOneCell && blocker.Where() != "" {
+			places = append(places, overview.Describe(blocker.Position()))
+		}
+	}
+	cells := map[string]string{
+		"kind":          "Namespace",
+		"name":          n.Name,
+		"destination":   n.Destination,
+		"group":         n.Team,
+		"policy":        n.Sync.Policy,
+		"state":         n.Sync.Reason,
+		"present":       string(n.Present),
+		"needed":        string(n.Needed),
+		"cause":         n.Cause,
+		"target":        string(n.Target),
+		"version":       n.Version,
+		"blocker_count": strconv.Itoa(len(n.Blockers)),
+		"blockers":      words.Some(blockers, inOneCell),
+		"places":        strings.Join(places, ", "),
+	}
+	if n.Exception != nil {
+		cells["exception"] = n.Exception.String()
+	}
+	return cells
+}
+
+func findingCells(n overview.Namespace) []map[string]string {
+	var rows []map[string]string
+	for _, group := range n.Groups() {
+		deployedBy := cmp.Or(group.Main().Deployment().DeployedBy.String(), group.Release())
+		for _, finding := range group.Findings() {
+			cells := map[string]string{
+				"kind": "Finding", "name": n.Name, "destination": n.Destination, "group": n.Team,
+				"target": string(n.Target), "version": n.Version, "workload": group.Name, "deployed_by": deployedBy,
+				"check": string(finding.ID), "cause": finding.Failure.String(),
+				"container": finding.Container, "field": finding.Field,
+			}
+			if finding.Position.File != "" {
+				cells["places"] = overview.Describe(finding.Position)
+			}
+			rows = append(rows, cells)
+		}
+	}
+	return rows
+}
+
+func (a answer) changeCells() []map[string]string {
+	if a.Since == nil {
+		return nil
+	}
+	var rows []map[string]string
+	for _, row := range a.Since.Rows() {
+		rows = append(rows, map[string]string{
+			"kind": "Change", "name": row.Namespace, "group": row.Team, "state": row.Change,
+			"workload": row.Subject, "cause": row.Detail,
+		})
 	}
 	return rows
 }

@@ -29,7 +29,9 @@ const (
 	gateTLS        gate = "tls"
 )
 
-func gates() []gate { return []gate{gateBlockers, gateDrift, gateBaseline, gatePrivileged, gateTLS} }
+func gates() []gate {
+	return []gate{gateBlockers, gateDrift, gateBaseline, gatePrivileged, gateUnenforced, gateTLS}
+}
 
 // gatekeeper holds an answer against gates. A gate passes only if it had something to check, and could check all of it.
 type gatekeeper struct {
@@ -52,16 +54,19 @@ func (a answer) check(
 	k := gatekeeper{answer: a, inventories: inventories, now: now}
 	namespaces := a.Where(func(n overview.Namespace) bool { return !n.IsPlatform })
 	for _, g := range gates {
-		if g == gateTLS {
+		switch g {
+		case gateTLS:
 			k.checkPools()
-		} else {
+		case gateUnenforced:
+			k.checkEnforced(namespaces)
+		default:
 			k.checkNamespaces(g, namespaces)
 		}
 	}
 	if slices.ContainsFunc(gates, func(g gate) bool { return g != gateTLS }) {
 		k.nameExceptions(namespaces)
 		k.checkVersion()
-		unread := a.Unread()
+		unread := k.unreadFor(gates)
 		if len(unread) > 0 {
 			k.unknown = append(k.unknown, "not everything could be read: "+words.Some(unread, 5))
 		}
@@ -181,7 +186,7 @@ func (k *gatekeeper) fails(g gate, n overview.Namespace) bool {
 	case gateDrift:
 		return n.Drifts()
 	default:
-		needs := n.NeedsAtLeast(podsecurity.Level(g)) || k.workloadsNeed(podsecurity.Level(g), n)
+		needs := n.NeedsAtLeast(podsecurity.Level(g)) || hasUnadmitted(n) || k.workloadsNeed(podsecurity.Level(g), n)
 		return needs && !k.acceptedAt[levelGate{g, n.Destination, n.Name}]
 	}
 }

@@ -50,6 +50,7 @@ type report struct {
 	source   *target.Source
 	selector string
 	failOn   []string
+	rollout  rollout
 
 	settingsFlags *settings.Flags
 	settings      *settings.File
@@ -76,6 +77,7 @@ each cluster apart. It uses no network without --fetch, and lists what it could 
   drift       the enforce label is not the one that the operator would want there
   baseline    a namespace does not pass restricted
   privileged  a namespace does not pass baseline
+  unenforced  the enforce label is missing, or looser than --level
   tls         a pool lacks its policy's profile on some machine, or a KubeletConfig that is left behind is stale
 Otherwise the exit code is 4 if something was not judged, or if there was nothing to check. In a cluster, the
 platform's own namespaces other than default fail no gate unless -n names one.`,
@@ -93,10 +95,13 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
   # A chart with your values, for GitHub's code scanning
   posture report -f chart --values prod.yaml --level restricted -o sarif > posture.sarif
 
+  # A ticket for each team, with what has changed since last week
+  posture report --level restricted --group-by team --since last.json -o markdown
+
   posture report -o html > report.html`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	format := flags.AddFormat(command, output.CSV, output.HTML, formatSARIF, formatAccept)
+	format := flags.AddFormat(command, output.CSV, output.HTML, formatSARIF, formatAccept, formatMarkdown)
 	r.source = target.NewSource(command, streams,
 		"Only this namespace, and no pools. With -f, also that of objects which name none. By default, all.")
 	command.Args = flags.MoreFiles(&r.source.Files.Paths)
@@ -108,6 +113,7 @@ platform's own namespaces other than default fail no gate unless -n names one.`,
 	command.Flags().StringVarP(
 		&r.selector, "selector", "l", "", "Only the namespaces with these labels, such as team=shop.",
 	)
+	r.rollout.addFlags(command)
 	gateNames := flags.Spellings(gates())
 	command.Flags().StringSliceVar(&r.failOn, "fail-on", nil, "Exit with 3 on any of "+strings.Join(gateNames, ", ")+".")
 	flags.Complete(command, "fail-on", cobra.FixedCompletions(gateNames, cobra.ShellCompDirectiveNoFileComp))
@@ -138,6 +144,9 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 	if format == formatAccept && !r.source.IsFiles() {
 		return exit.Errorf(exit.Usage, "-o accept prints the settings of a repository, so it needs -f")
 	}
+	if err := r.rollout.prepare(); err != nil {
+		return err
+	}
 	worlds, err := r.read(ctx)
 	if err != nil {
 		return err
@@ -162,6 +171,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 		output.Warn(r.streams, warnings...)
 		return r.writeSettings(a, accepted)
 	}
+	warnings = append(warnings, r.rollout.apply(&a.Overview, inventories)...)
 	more, verdict := a.check(gates, inventories, now)
 	output.Warn(r.streams, slices.Concat(warnings, more)...)
 	return cmp.Or(r.write(a, format), verdict)
@@ -294,6 +304,8 @@ func (r *report) write(a answer, format output.Format) error {
 		return output.WriteCSV(r.streams.Out, a.csv())
 	case output.HTML:
 		return page.Write(r.streams.Out, a.Overview, a.poolTable(), a.leftBehindTable())
+	case formatMarkdown:
+		return a.writeMarkdown(r.streams.Out)
 	case formatSARIF:
 		warnings, err := sarif.Write(r.streams.Out, a.Overview)
 		hasTarget := func(n overview.Namespace) bool { return n.HasOutsideTarget() }

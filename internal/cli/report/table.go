@@ -24,34 +24,15 @@ const (
 )
 
 func (a answer) Describe(text *output.Text) {
-	rows := [][]string{{"NAMESPACE", "SYNCED", "ENFORCED", "PASSES", "BLOCKERS", "CAUSE"}}
-	groups := make([][]overview.Group, len(a.Namespaces))
-	for i, n := range a.Namespaces {
-		synced := "no"
-		if n.Sync.Synced {
-			synced = "yes"
-		} else if n.Sync.Reason == assess.SyncUnknown {
-			synced = "unknown"
-		}
-		groups[i] = n.Groups()
-		rows = append(
-			rows, []string{n.Title(), synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause},
-		)
+	text.Width = output.TerminalWidth
+	for _, part := range a.Parts() {
+		answer{Overview: part.Overview}.describePart(text, part.Title)
 	}
-	if len(a.Namespaces) > 0 {
-		text.Table("", rows)
-	}
-	refusing := a.Refusing()
-	if len(refusing) > 0 {
-		text.Section("! The enforce label refuses the namespace's own work in %s.", words.Some(overview.Names(refusing), 10))
-	}
-	for i, n := range a.Namespaces {
-		describeBlockers(text, n, groups[i])
-	}
-	a.describeCauses(text)
-	a.describeExceptions(text)
+	a.describeProgress(text)
 	accept.Describe(text, a.Acceptance)
+	text.Width = 0 // This is YAML, to be pasted.
 	accept.DescribeExceptions(text, a.Acceptance)
+	text.Width = output.TerminalWidth
 	a.describeResolved(text)
 	output.DescribeNotJudged(text, a.NotJudged)
 	unread := a.Unread()
@@ -72,7 +53,43 @@ func (a answer) Describe(text *output.Text) {
 	for _, line := range a.Summary() {
 		text.Line("%s", line)
 	}
+	text.Width = 0 // A command must stay on one line to be pasted.
 	a.pointToFix(text)
+}
+
+// describePart shows one team's namespaces under a title, or with none all of them.
+func (a answer) describePart(text *output.Text, title string) {
+	if title != "" {
+		text.Section("== %s ==", title)
+		text.Line("%s", strings.Join(a.Summary(), " "))
+		text.Gap()
+	}
+	rows := [][]string{{"NAMESPACE", "SYNCED", "ENFORCED", "PASSES", "BLOCKERS", "CAUSE"}}
+	groups := make([][]overview.Group, len(a.Namespaces))
+	for i, n := range a.Namespaces {
+		synced := "no"
+		if n.Sync.Synced {
+			synced = "yes"
+		} else if n.Sync.Reason == assess.SyncUnknown {
+			synced = "unknown"
+		}
+		groups[i] = n.Groups()
+		rows = append(
+			rows, []string{n.Title(), synced, string(n.Present), string(n.Needed), strconv.Itoa(len(groups[i])), n.Cause},
+		)
+	}
+	if len(a.Namespaces) > 0 {
+		text.Table("", output.CutLastColumn(rows, text.Width))
+	}
+	refusing := a.Refusing()
+	if len(refusing) > 0 {
+		text.Section("! The enforce label refuses the namespace's own work in %s.", words.Some(overview.Names(refusing), 10))
+	}
+	for i, n := range a.Namespaces {
+		describeBlockers(text, n, groups[i])
+	}
+	a.describeCauses(text)
+	a.describeExceptions(text)
 }
 
 func describeBlockers(text *output.Text, n overview.Namespace, groups []overview.Group) {
@@ -81,6 +98,9 @@ func describeBlockers(text *output.Text, n overview.Namespace, groups []overview
 	}
 	for _, group := range groups[:min(len(groups), blockersShown)] {
 		text.Line("  %s: %s", output.DescribeGroup(group.BlockerGroup), strings.Join(group.Checks(), ", "))
+		if group.Release() != "" {
+			text.Line("    of %s", group.Release())
+		}
 		// Nobody can open a line of a pipe.
 		main := group.Main()
 		if main.Where() != "" && main.Position().File != files.StandardInput {

@@ -34,6 +34,7 @@ func (a usageAnswer) rows() []identity.UsageRow {
 }
 
 func (a usageAnswer) Describe(text *output.Text) {
+	text.Width = output.TerminalWidth
 	heading := strings.ToUpper(a.By)
 	all := [][]string{{heading, "PODS", "UNVERIFIED", "CPU", "MEMORY", "OTHER"}}
 	pending := [][]string{{heading, "PODS", "CPU", "MEMORY", "OTHER"}}
@@ -53,6 +54,9 @@ func (a usageAnswer) Describe(text *output.Text) {
 	text.Section("In all: %s, requesting %s CPU and %s of memory.", words.Count(a.Total.Pods, "pod"), total[0], total[1])
 	if total[2] != "" {
 		text.Line("Other requests: %s", total[2])
+	}
+	if a.Overlaps {
+		text.Line("A pod counts in each of its groups. For rows that add up, give the policy a groupLabel, or sum by a label.")
 	}
 	if len(pending) > 1 {
 		text.Section("Of these, pending with no node:")

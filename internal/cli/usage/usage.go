@@ -29,15 +29,21 @@ func New(streams output.Streams) *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "usage",
-		Short: "Sum pods and their requests by stamped user or group",
-		Long: `Sum the pods that have not finished, and all that they request, GPUs included, by the user or group
-in their stamps.
+		Short: "Sum pods and their requests by user, group, namespace or label",
+		Long: `Sum the pods that have not finished, and all that they request, GPUs included.
 
-Requests count as the scheduler counts them, with init containers, sidecars and overhead. A pod counts once in each
-of its groups. UNVERIFIED is how many of a row's pods carry a stamp that posture's webhook did not write. Pods
-that have no node yet are also shown apart, and so are YuniKorn applications that hold the pods of several users.`,
+  --by user       the user in a pod's stamp
+  --by group      the one group that its policy's groupLabel chooses. With no groupLabel, a pod counts in each of its
+                  groups, and only then do the rows not add up
+  --by namespace  its namespace
+  --by KEY        the groupLabel of that key, or else that label of its namespace
+
+Requests count as the scheduler counts them, with init containers, sidecars and overhead. UNVERIFIED is how many of a
+row's pods carry a stamp that posture's webhook did not write. Pods that have no node yet are also shown apart, and so
+are YuniKorn applications that hold the pods of several users.`,
 		Example: `  posture report usage
   posture report usage --by group -n batch -o csv
+  posture report usage --by example.com/cost-center
 
   # From a dump
   kubectl get pods -A -o json | posture report usage -f -`,
@@ -47,18 +53,27 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 	source := target.NewSource(command, streams, "Only this namespace. By default, all.")
 	command.Args = flags.MoreFiles(&source.Files.Paths)
 	flags.AddAllNamespaces(command)
-	flags.AddChoice(command, &by, "by", "", "What to sum by.", identity.ByUser, identity.ByGroup)
+	command.Flags().StringVar(&by, "by", by, "What to sum by: user, group, namespace, or the key of a label.")
+	flags.Complete(command, "by", cobra.FixedCompletions(ownWords(), cobra.ShellCompDirectiveNoFileComp))
 	flags.AddFiles(command, &source.Files.Paths, "Read pods from here, and not from a cluster.")
 	command.Flags().StringVar(&yuniKornAccount, "yunikorn-account", identity.DefaultYuniKornAccount,
 		"The user of YuniKorn's scheduler. The placeholders that it makes count for the user of their gang.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		r := reader{streams: streams, namespace: source.NamespaceFlag()}
+		by, err := parseBy(by)
+		if err != nil {
+			return err
+		}
+		r := reader{streams: streams, namespace: source.NamespaceFlag(), by: by}
 		input, err := target.Read(command.Context(), source, r.readCluster, r.newFileReader).Only()
 		if err != nil {
 			return err
 		}
+		accounts, err := r.accounts(input)
+		if err != nil {
+			return err
+		}
 		progress := output.StartProgress(streams.ErrOut, "Verifying stamps")
-		answer := usageAnswer(identity.SumUsage(input.pods, input.keys, by, yuniKornAccount))
+		answer := usageAnswer(identity.SumUsage(input.pods, input.keys, accounts, yuniKornAccount))
 		progress.Stop()
 		if *format == output.CSV {
 			return output.WriteCSV(streams.Out, answer.csv())
@@ -69,14 +84,16 @@ that have no node yet are also shown apart, and so are YuniKorn applications tha
 }
 
 type usageInput struct {
-	pods []identity.PodUsage
-	keys identity.Keys
+	pods   []identity.PodUsage
+	keys   identity.Keys
+	owners owners
 }
 
 // reader reads the pods of one namespace, or with none of all.
 type reader struct {
 	streams   output.Streams
 	namespace string
+	by        string
 }
 
 func (r reader) readCluster(
@@ -91,6 +108,9 @@ func (r reader) readCluster(
 	isSealed := func(pod identity.PodUsage) bool { return pod.Seal != "" }
 	if err == nil && slices.ContainsFunc(pods, isSealed) {
 		input.keys, err = identityfacts.PublishedSealKeys(ctx, cluster.Client)
+	}
+	if err == nil {
+		input.owners, err = r.readOwners(ctx, cluster.Client)
 	}
 	return input, err
 }
@@ -120,7 +140,10 @@ func (d *dump) add(object files.Object) error {
 		}
 		return err
 	}
-	return nil
+	if !d.needsOwners() {
+		return nil
+	}
+	return d.input.owners.add(object)
 }
 
 func (d *dump) addPod(object files.Object) error {

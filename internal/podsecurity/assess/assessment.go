@@ -27,7 +27,8 @@ type Sync struct {
 	Synced bool `json:"synced"`
 	// Policy is the one that acts, or failing that a dry run that selects the namespace.
 	Policy string `json:"policy,omitempty"`
-	// Reason is Selected, NoPolicy, NotSelected, DryRun, Payload, Terminating, OptedOut, NotOptedIn or Unknown.
+	// Reason is Selected, NoPolicy, NotSelected, DryRun, Paused, HandedBack, Payload, Terminating, OptedOut, NotOptedIn
+	// or Unknown.
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 }
@@ -69,13 +70,20 @@ type Assessment struct {
 	situation plan.Situation
 	// unadmitted has the templates that no SCC admits.
 	unadmitted map[templateKey][]scc.Refusal
+	// recordedLevel is set only where the policies could not be read.
+	recordedLevel podsecurity.Level
+	beyondTeam    []string
 }
 
 // Assess judges one of the inventory's namespaces.
 func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.Time) Assessment {
 	policy, sync := i.syncOf(*namespace)
 	facts := i.Facts(namespace.Name)
-	inUse := plan.WithoutPolicy(namespace.EnforceVersion())
+	var record recorded
+	if sync.Reason == SyncUnknown {
+		record = recordedOn(*namespace, now)
+	}
+	inUse := plan.WithoutPolicy(cmp.Or(namespace.EnforceVersion(), record.version))
 	if policy != nil {
 		inUse = *policy
 	}
@@ -88,17 +96,18 @@ func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.
 	a := Assessment{
 		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce), Needed: s.Verdict.Level,
 		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict, s.Granted),
-		Labels: labelsOf(*namespace), Exception: s.Exception, Refusals: s.Refusals,
+		Labels: labelsOf(*namespace), Exception: cmp.Or(s.Exception, record.exception), Refusals: s.Refusals,
 		Unread:         slices.Concat(i.Unread, s.Unread),
 		RefusesOwnWork: len(s.Refusals) > 0 || len(s.FailingPresent()) > 0,
 		policy:         policy, situation: s,
 	}
+	a.recordedLevel, a.beyondTeam = record.level, i.BeyondTeam
 	a.unadmitted = unadmitted(s.Granted, facts.Workloads)
 	changed, written := s.Record.Changed, podsecurity.Level(s.Record.Labels[string(v1alpha1.ModeEnforce)])
 	if changed != nil && written != "" && changed.To == a.Present && written == a.Present {
 		a.Changed = changed
 	}
-	a.Target = a.withException(cmp.Or(preview.Level, podsecurity.Strictest(a.Present, a.Capped())))
+	a.Target = a.withException(cmp.Or(preview.Level, podsecurity.Strictest(a.Present, cmp.Or(record.level, a.Capped()))))
 	a.Blockers = a.blockers(a.Target)
 	return a
 }
@@ -128,7 +137,7 @@ func (a Assessment) Drifts() bool {
 
 // HasOutsideTarget reports whether anything but the workloads themselves sets a level for them to pass.
 func (a Assessment) HasOutsideTarget() bool {
-	return a.Present != "" || a.policy != nil || a.Source == v1alpha1.SourceSCC
+	return a.Present != "" || a.policy != nil || a.recordedLevel != "" || a.Source == v1alpha1.SourceSCC
 }
 
 // blockers is never nil, so that JSON shows an empty list.
@@ -144,7 +153,7 @@ func (a Assessment) judge() podsecurity.Judge { return a.situation.Policy.Judge(
 // syncOf also returns the policy that acts on the namespace, or previews it.
 func (i *Inventory) syncOf(namespace plan.Namespace) (*plan.Policy, Sync) {
 	acting := i.Policies.Acting(namespace)
-	if acting != nil && acting.OptInOperatorNamespaces && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
+	if acting != nil && !acting.HandBack && acting.OptInOperatorNamespaces && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
 		message := "it holds an operator, and PodSecurityPolicySync " + acting.Name + " has not opted it in yet"
 		return acting, Sync{false, acting.Name, string(plan.ExemptNotOptedIn), message}
 	}
@@ -157,7 +166,7 @@ func (i *Inventory) syncOf(namespace plan.Namespace) (*plan.Policy, Sync) {
 		}[exemption]}
 	}
 	if acting != nil {
-		return acting, Sync{true, acting.Name, "Selected", "PodSecurityPolicySync " + acting.Name + " selects it"}
+		return syncUnder(acting)
 	}
 	for _, policy := range i.Policies {
 		if policy.Selects(namespace) {
@@ -172,6 +181,19 @@ func (i *Inventory) syncOf(namespace plan.Namespace) (*plan.Policy, Sync) {
 		return nil, Sync{Reason: "NoPolicy", Message: "there is no PodSecurityPolicySync"}
 	}
 	return nil, Sync{Reason: "NotSelected", Message: "no PodSecurityPolicySync selects it"}
+}
+
+// syncUnder returns no policy for one that has handed its labels back, since its cap and exceptions no longer count.
+func syncUnder(acting *plan.Policy) (*plan.Policy, Sync) {
+	selects := "PodSecurityPolicySync " + acting.Name + " selects it"
+	switch {
+	case acting.Paused:
+		return acting, Sync{false, acting.Name, "Paused", selects + ", but is paused"}
+	case acting.HandBack:
+		return nil, Sync{false, acting.Name, v1alpha1.ReasonHandedBack, selects + ", but hands its labels back"}
+	default:
+		return acting, Sync{true, acting.Name, "Selected", selects}
+	}
 }
 
 // sourceOf goes by the workloads where no SCC reaches the namespace: another namespace's SCC says nothing of this one.

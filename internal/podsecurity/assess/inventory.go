@@ -18,6 +18,8 @@ type Inventory struct {
 	// Unread names what could not be read, and so makes the answer about every namespace partial.
 	Unread         []string
 	PoliciesUnread bool
+	// BeyondTeam is the part of Unread that the role admin does not cover, in an inventory of one namespace.
+	BeyondTeam []string
 	// HoldsOperator has the namespaces with an operator of their own, if a policy opts those in.
 	HoldsOperator map[string]bool
 	// Facts gives what was read of a namespace.

@@ -123,7 +123,17 @@ func (r *clusterReader) tolerate(what string, err error) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.inventory.Unread = append(r.inventory.Unread, "you may not list "+what)
+	if r.scope.Namespace != "" && r.isBeyondTeam(what) {
+		r.inventory.BeyondTeam = append(r.inventory.BeyondTeam, "you may not list "+what)
+	}
 	return nil
+}
+
+const sccGrants = "the SCCs and the grants to use them"
+
+// isBeyondTeam is true of the cluster's settings, and of PodTemplates, from which no controller of Kubernetes makes pods.
+func (r *clusterReader) isBeyondTeam(what string) bool {
+	return what == Policies(r.client).Resource || what == sccGrants || what == "podtemplates"
 }
 
 func (r *clusterReader) readPolicies(ctx context.Context) error {
@@ -151,7 +161,7 @@ func (r *clusterReader) readAccess(ctx context.Context) error {
 	if r.scope.Source == v1alpha1.SourceSCC && r.index == nil {
 		return cmp.Or(err, errNoSCCs)
 	}
-	return r.tolerate("the SCCs and the grants to use them", err)
+	return r.tolerate(sccGrants, err)
 }
 
 func (r *clusterReader) readOperators(ctx context.Context) error {

@@ -38,6 +38,8 @@ type Record struct {
 	// Seen has the level that the pods of an object needed, where its controller decides them. It is by the start of
 	// the object's UID.
 	Seen map[string]podsecurity.Level `json:"seen,omitempty"`
+	// Exception is the one in force. No plan reads it: it is for the namespace's own people, who may not read the policy.
+	Exception *Exception `json:"exception,omitempty"`
 }
 
 // wasUnset stands in a record for an enforce label that was absent.
@@ -68,7 +70,8 @@ func (n Namespace) Record() Record {
 		}
 		return record
 	}
-	// Nothing vouches for this one, so it says nothing of a label that is not posture's.
+	// Nothing vouches for this one, so it grants no exception, and says nothing of a label that is not posture's.
+	record.Exception = nil
 	if key, _ := LabelKeys(v1alpha1.ModeEnforce); !n.Ours().Has(key) {
 		record.Changed, record.BeforeException = nil, ""
 	}
@@ -94,6 +97,9 @@ func (r Record) valid() bool {
 	if slices.ContainsFunc(r.Recent, func(work podsecurity.RecentWork) bool {
 		return !isUTC(work.Seen) || podsecurity.Looseness(work.Level) < 0
 	}) {
+		return false
+	}
+	if e := r.Exception; e != nil && !(isUTC(e.Until) && isLevelOrNone(e.Level)) {
 		return false
 	}
 	for _, level := range r.Seen {
@@ -139,6 +145,10 @@ func (p *planner) writeRecord() {
 		Policy: p.Policy.UID, Modes: slices.Sorted(slices.Values(p.Policy.Modes)), Labels: map[string]string{},
 		Syncer: p.Record.Syncer, Changed: p.lastChange(), BeforeException: p.beforeException(), Recent: p.recentToStore(),
 		Guarded: p.guardedAt(),
+	}
+	if p.Exception.Allows(podsecurity.Restricted) {
+		record.Exception = new(*p.Exception)
+		record.Exception.Reason = words.Shorten(p.Exception.Reason, maxWhy)
 	}
 	record.Seen = p.seen
 	if !p.WorkloadsRead {

@@ -96,7 +96,13 @@ func podSecurityByWorkloads() {
 		kubectl(ctx, "create rolebinding dev -n plain --clusterrole admin --user dev")
 		Eventually(func() result { return posture("explain namespace plain --as dev") }).Should(And(HaveField("Code", 0), HaveField("Out", And(
 			ContainSubstring("This answer is partial"), ContainSubstring("you may not list podtemplates"), ContainSubstring("It needs "+explain("plain").Needed)))))
-		Expect(posture("report -n plain --as dev --level privileged --fail-on blockers")).To(HaveField("Code", 4))
+		const gate = "report -n plain --level privileged --fail-on blockers --as "
+		Expect(posture(gate + "dev")).To(And(HaveField("Code", 0), HaveField("Err", ContainSubstring("you may not list podtemplates"))))
+		Expect(posture("report -n plain --as dev --level restricted --fail-on blockers")).To(HaveField("Code", 3))
+
+		kubectl(ctx, "create role pods -n plain --verb get,list --resource pods,namespaces")
+		kubectl(ctx, "create rolebinding guest -n plain --role pods --user guest")
+		Eventually(func() result { return posture(gate + "guest") }).Should(And(HaveField("Code", 4), HaveField("Err", ContainSubstring("deployments"))))
 	})
 }
 
@@ -173,6 +179,27 @@ func podSecurityUnderPolicies() {
 
 	It("reports every namespace", func() {
 		expectGolden("report", answer("report -l sync=true --level restricted"))
+	})
+
+	It("shows a namespace's admin their target and their exception, and lets them pass", func(ctx SpecContext) {
+		const gate = "report -n debug --as dev --fail-on blockers"
+		Expect(posture(gate)).To(And(HaveField("Code", 3), HaveField("Out", ContainSubstring("these would fail restricted (v1.30)"))))
+
+		const patch = "patch podsecuritypolicysync preview --type merge -p "
+		kubectl(ctx, "create namespace storage")
+		kubectl(ctx, "create rolebinding dev -n storage --clusterrole admin --user dev")
+		kubectl(ctx, "create deployment driver -n storage --image csi --replicas 0")
+		kubectl(ctx, patch+`{"spec":{"dryRun":false,"modes":["enforce","warn"],"warnLevel":"restricted",`+
+			`"namespaceSelector":{"matchLabels":{"kubernetes.io/metadata.name":"storage"}}}}`)
+		own := func() result { return posture("report -n storage --as dev --fail-on blockers") }
+		Eventually(own).Should(And(HaveField("Code", 3), HaveField("Out", ContainSubstring("would fail restricted"))))
+		until := time.Now().Add(time.Hour).UTC().Format(time.RFC3339)
+		kubectl(ctx, patch+`{"spec":{"exceptions":[{"namespace":"storage","level":"privileged","reason":"SEC-7","until":"`+until+`"}]}}`)
+		Eventually(own).Should(And(HaveField("Code", 0), HaveField("Out", ContainSubstring("allows privileged until "+until+" (SEC-7)"))))
+		Expect(posture("report -n storage --as dev --fail-on drift").Code).NotTo(BeZero())
+
+		kubectl(ctx, patch+`{"spec":{"handBack":true}}`)
+		Expect(explain("storage").Sync).To(And(HaveField("Synced", false), HaveField("Reason", "HandedBack")))
 	})
 
 	It("gives changes that are enough for the operator to enforce the stricter level", func(ctx SpecContext) {

@@ -44,4 +44,11 @@ func stamps() {
 	It("sums requests by user and by group", func() {
 		expectGolden("usage", answer("report usage -n lab")+"\n"+answer("report usage -n lab --by group -o csv"))
 	})
+
+	It("sums into rows that add up, by a namespace's label or the policy's groupLabel", func(ctx SpecContext) {
+		kubectl(ctx, "label namespace lab cost=research")
+		Expect(answer("report usage -n lab --by cost")).To(MatchRegexp(`\nresearch +4 `))
+		kubectl(ctx, `patch usergroupresolution lab --type merge -p {"spec":{"groupLabel":{"key":"team","groups":["ml"]}}}`)
+		Expect(answer("report usage --by group")).To(And(MatchRegexp(`\nml +2 `), Not(ContainSubstring("system:authenticated"))))
+	})
 }

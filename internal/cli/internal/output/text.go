@@ -32,11 +32,16 @@ func Safe(s string) string {
 func isHidden(r rune) bool { return !strconv.IsGraphic(r) }
 
 // Text gathers an answer for a terminal. Everything given to it passes through Safe.
-type Text struct{ text strings.Builder }
+type Text struct {
+	// Width is where lines and the cells of tables wrap. With 0, they do not.
+	Width int
+
+	text strings.Builder
+}
 
 // Line adds one line.
 func (t *Text) Line(format string, args ...any) {
-	t.text.WriteString(Safe(fmt.Sprintf(format, args...)))
+	t.text.WriteString(wrapLine(Safe(fmt.Sprintf(format, args...)), t.Width))
 	t.text.WriteByte('\n')
 }
 
@@ -53,17 +58,15 @@ func (t *Text) Gap() {
 	}
 }
 
-// Table adds rows in aligned columns, each after indent. An empty cell shows as "-", so that awk counts it.
+// Table adds rows in aligned columns, each after indent.
 func (t *Text) Table(indent string, rows [][]string) {
-	columns := tabwriter.NewWriter(&t.text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = Safe(cell)
-			if cell == "" {
-				cells[i] = "-"
-			}
-		}
+	rows = shownCells(rows)
+	if t.Width > 0 && len(rows) > 0 {
+		t.fitTable(indent, rows)
+		return
+	}
+	columns := tabwriter.NewWriter(&t.text, 0, 0, columnGap, ' ', 0)
+	for _, cells := range rows {
 		_, _ = io.WriteString(columns, indent+strings.Join(cells, "\t")+"\n") // A strings.Builder cannot fail.
 	}
 	_ = columns.Flush()

@@ -33,6 +33,10 @@ type Overview struct {
 	Judged int `json:"judged,omitempty"`
 	// Resolved says which versions the ranges and branches of fetched sources came to.
 	Resolved []files.Resolved `json:"resolved,omitempty"`
+	// TeamLabel and Teams come with --group-by, and Since with --since.
+	TeamLabel string    `json:"groupBy,omitempty"`
+	Teams     []Team    `json:"groups,omitempty"`
+	Since     *Progress `json:"since,omitempty"`
 
 	Acceptance
 }
@@ -110,14 +114,18 @@ type Namespace struct {
 	// IsPlatform marks the namespaces of Kubernetes and OpenShift themselves, in a report on all of a cluster. Their
 	// pods are privileged and nobody here can fix that, so they fail no gate and count for no cause.
 	IsPlatform bool `json:"platform,omitempty"`
+	// Team is its value of the label of --group-by.
+	Team string `json:"group,omitempty"`
 }
 
 // Title is its name, with its destination if it has one.
-func (n Namespace) Title() string {
-	if n.Destination == "" {
-		return n.Name
+func (n Namespace) Title() string { return titleOf(n.Name, n.Destination) }
+
+func titleOf(name, destination string) string {
+	if destination == "" {
+		return name
 	}
-	return fmt.Sprintf("%s (%s)", n.Name, n.Destination)
+	return fmt.Sprintf("%s (%s)", name, destination)
 }
 
 // Counts holds the number of namespaces at each level.

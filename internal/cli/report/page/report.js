@@ -4,6 +4,8 @@ const table = document.getElementById("namespaces");
 const body = table.tBodies[0];
 const rows = Array.from(body.rows, (row) => ({ row, text: row.textContent.toLowerCase() }));
 const [search, needed, blocked, shown] = ["search", "needed", "blocked", "shown"].map((id) => document.getElementById(id));
+// Only a report that is grouped has this one.
+const team = document.getElementById("team");
 
 function filter() {
   const words = search.value.toLowerCase().split(/\s+/);
@@ -11,6 +13,7 @@ function filter() {
   for (const { row, text } of rows) {
     row.hidden = !words.every((word) => text.includes(word)) ||
       (needed.value !== "" && row.dataset.needed !== needed.value) ||
+      (Boolean(team?.value) && row.dataset.team !== team.value) ||
       (blocked.checked && row.dataset.blockers === "0");
     count += row.hidden ? 0 : 1;
   }
@@ -37,8 +40,8 @@ function sort(header) {
   }
 }
 
-for (const control of [search, needed, blocked]) {
-  control.addEventListener("input", filter);
+for (const control of [search, needed, blocked, team]) {
+  control?.addEventListener("input", filter);
 }
 for (const header of table.tHead.rows[0].cells) {
   header.addEventListener("click", () => sort(header));

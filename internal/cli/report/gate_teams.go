@@ -42,7 +42,7 @@ func (k *gatekeeper) unreadFor(gates []gate) []string {
 	return words.SortedSet(work)
 }
 
-// hasUnadmitted reports whether no SCC admits one of a namespace's templates. The SCCs' level says nothing for that one.
+// hasUnadmitted reports whether no SCC admits one of a namespace's templates. The SCCs' level does not cover it.
 func hasUnadmitted(n overview.Namespace) bool {
 	isRefusal := func(f podsecurity.Failure) bool { return f.ID == podsecurity.NoSCCAdmits }
 	return slices.ContainsFunc(n.Blockers, func(b overview.Blocker) bool {

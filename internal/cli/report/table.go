@@ -50,9 +50,7 @@ func (a answer) Describe(text *output.Text) {
 		text.Table("", leftBehind)
 	}
 	text.Gap()
-	for _, line := range a.Summary() {
-		text.Line("%s", line)
-	}
+	a.describeSummary(text)
 	text.Width = 0 // A command must stay on one line to be pasted.
 	a.pointToFix(text)
 }
@@ -61,7 +59,7 @@ func (a answer) Describe(text *output.Text) {
 func (a answer) describePart(text *output.Text, title string) {
 	if title != "" {
 		text.Section("== %s ==", title)
-		text.Line("%s", strings.Join(a.Summary(), " "))
+		a.describeSummary(text)
 		text.Gap()
 	}
 	rows := [][]string{{"NAMESPACE", "SYNCED", "ENFORCED", "PASSES", "BLOCKERS", "CAUSE"}}
@@ -90,6 +88,18 @@ func (a answer) describePart(text *output.Text, title string) {
 	}
 	a.describeCauses(text)
 	a.describeExceptions(text)
+}
+
+// describeSummary breaks a long line before its last sentence.
+func (a answer) describeSummary(text *output.Text) {
+	for _, line := range a.Summary() {
+		end := strings.LastIndex(line, ". ")
+		if len(line) > text.Width && end >= 0 {
+			text.Line("%s", line[:end+1])
+			line = line[end+2:]
+		}
+		text.Line("%s", line)
+	}
 }
 
 func describeBlockers(text *output.Text, n overview.Namespace, groups []overview.Group) {

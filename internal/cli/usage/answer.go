@@ -56,7 +56,7 @@ func (a usageAnswer) Describe(text *output.Text) {
 		text.Line("Other requests: %s", total[2])
 	}
 	if a.Overlaps {
-		text.Line("A pod counts in each of its groups. For rows that add up, give the policy a groupLabel, or sum by a label.")
+		text.Line("A pod counts in each of its groups. For rows that add up, set a groupLabel or sum by a label.")
 	}
 	if len(pending) > 1 {
 		text.Section("Of these, pending with no node:")

@@ -153,7 +153,8 @@ func (a Assessment) judge() podsecurity.Judge { return a.situation.Policy.Judge(
 // syncOf also returns the policy that acts on the namespace, or previews it.
 func (i *Inventory) syncOf(namespace plan.Namespace) (*plan.Policy, Sync) {
 	acting := i.Policies.Acting(namespace)
-	if acting != nil && !acting.HandBack && acting.OptInOperatorNamespaces && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
+	optsIn := acting != nil && !acting.HandBack && acting.OptInOperatorNamespaces
+	if optsIn && namespace.MayOptIn() && i.HoldsOperator[namespace.Name] {
 		message := "it holds an operator, and PodSecurityPolicySync " + acting.Name + " has not opted it in yet"
 		return acting, Sync{false, acting.Name, string(plan.ExemptNotOptedIn), message}
 	}

@@ -28,7 +28,7 @@ func recordedOn(namespace plan.Namespace, now time.Time) recorded {
 	}
 	if record.Exception != nil {
 		r.exception = record.Exception
-		r.exception.Active = now.Before(r.exception.Until)
+		r.exception.Active = r.exception.Until.IsZero() || now.Before(r.exception.Until)
 	}
 	return r
 }

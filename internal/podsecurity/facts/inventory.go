@@ -131,7 +131,7 @@ func (r *clusterReader) tolerate(what string, err error) error {
 
 const sccGrants = "the SCCs and the grants to use them"
 
-// isBeyondTeam is true of the cluster's settings, and of PodTemplates, from which no controller of Kubernetes makes pods.
+// isBeyondTeam is true of the cluster's settings, and of PodTemplates, from which Kubernetes makes no pods.
 func (r *clusterReader) isBeyondTeam(what string) bool {
 	return what == Policies(r.client).Resource || what == sccGrants || what == "podtemplates"
 }

@@ -38,7 +38,7 @@ type Record struct {
 	// Seen has the level that the pods of an object needed, where its controller decides them. It is by the start of
 	// the object's UID.
 	Seen map[string]podsecurity.Level `json:"seen,omitempty"`
-	// Exception is the one in force. No plan reads it: it is for the namespace's own people, who may not read the policy.
+	// Exception is the one in force. No plan reads it: it is for the team, which may not read the policy.
 	Exception *Exception `json:"exception,omitempty"`
 }
 

@@ -12,8 +12,8 @@ const TerminalWidth = 120
 
 const (
 	columnGap = 2
-	// leastWidth is how narrow a column may be made.
-	leastWidth = 20
+	// leastWidth is how short a cell may be cut.
+	leastWidth = 12
 )
 
 func length(s string) int { return utf8.RuneCountInString(s) }
@@ -57,24 +57,38 @@ func wrapCell(cell string, width int) []string {
 	return wrap(words, width, width)
 }
 
-// columnWidths takes what a table has too much from its last column first, and then from the widest.
-func columnWidths(rows [][]string, width int) []int {
-	widths := make([]int, len(rows[0]))
+// measure returns the longest cell and the longest word of each column, and by how much the table exceeds a width.
+func measure(rows [][]string, width int) (cells, words []int, excess int) {
+	cells, words = make([]int, len(rows[0])), make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], length(cell), 1)
+			cells[i] = max(cells[i], length(cell))
+			for word := range strings.SplitSeq(cell, " ") {
+				words[i] = max(words[i], length(word))
+			}
 		}
 	}
-	last := len(widths) - 1
-	excess := columnGap*last - width
-	for _, w := range widths {
+	excess = columnGap*(len(cells)-1) - width
+	for _, w := range cells {
 		excess += w
 	}
-	taken := max(min(excess, widths[last]-leastWidth), 0)
-	widths[last] -= taken
-	for range excess - taken {
-		widest := slices.Index(widths, slices.Max(widths))
-		widths[widest] = max(widths[widest]-1, 1)
+	return cells, words, excess
+}
+
+// columnWidths narrows the widest columns, and breaks a word only if nothing else is left.
+func columnWidths(rows [][]string, width int) []int {
+	widths, words, excess := measure(rows, width)
+	for range excess {
+		chosen := -1
+		for i, w := range widths {
+			if w > words[i] && (chosen < 0 || w > widths[chosen]) {
+				chosen = i
+			}
+		}
+		if chosen < 0 {
+			chosen = slices.Index(widths, slices.Max(widths))
+		}
+		widths[chosen] = max(widths[chosen]-1, 1)
 	}
 	return widths
 }
@@ -126,7 +140,8 @@ func CutLastColumn(rows [][]string, width int) [][]string {
 	const mark = "..."
 	rows = shownCells(rows)
 	last := len(rows[0]) - 1
-	room := max(columnWidths(rows, width)[last], len(mark))
+	widths, _, excess := measure(rows, width)
+	room := max(widths[last]-excess, leastWidth)
 	for _, row := range rows {
 		if length(row[last]) > room {
 			row[last] = string([]rune(row[last])[:room-len(mark)]) + mark

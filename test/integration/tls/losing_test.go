@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os/exec"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -209,7 +210,7 @@ var _ = Describe("Losing a policy", func() {
 		)))
 		for _, format := range []string{"table", "csv", "html"} {
 			out, code := report("--fail-on", "tls", "-o", format)
-			Expect(out).To(ContainSubstring(says), format)
+			Expect(strings.Join(strings.Fields(out), " ")).To(ContainSubstring(says), format)
 			Expect(code).To(Equal(3), format)
 		}
 		expectNothingHappened()

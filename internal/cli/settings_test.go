@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
 const (
@@ -120,7 +123,7 @@ func TestEveryFormatShowsWhatIsAccepted(t *testing.T) {
 		".posture.yaml": acceptsAgent + "}", "a.yaml": podIn("shop", "{hostPID: true, "+privilegedSpec[1:]),
 	})
 	g := NewWithT(t)
-	for _, format := range []string{"table", "json", "yaml", "csv", "html", "sarif"} {
+	for _, format := range []string{"table", "json", "yaml", "csv", "html", "markdown", "sarif"} {
 		g.Expect(run(t, "", "posture report -f . --level baseline -o "+format).out).To(ContainSubstring("It measures the node"), format)
 	}
 	results := sarifOf(t, "-f .").Runs[0].Results
@@ -137,4 +140,19 @@ func TestSARIFSaysWhenGitHubDropsResults(t *testing.T) {
 	const line = "posture report --level restricted -o sarif -f "
 	g.Expect(run(t, "", line+".").err).To(ContainSubstring("warning: GitHub will keep only the 5000 most severe of 5005"))
 	g.Expect(run(t, agentIn("shop"), line+"-").err).To(ContainSubstring("GitHub will find no file for 1 result"))
+}
+
+func TestThePrintedExceptionsFitAPolicy(t *testing.T) {
+	inRepository(t, map[string]string{
+		".posture.yaml": gateSettings + acceptsAgent + ", until: 2999-01-31}", "a.yaml": agentIn("shop"),
+	})
+	_, printed, _ := strings.Cut(run(t, "", "posture report -f .").out, "PodSecurityPolicySync:\n")
+	printed, _, _ = strings.Cut(printed, "\n\n")
+	var spec v1alpha1.PodSecurityPolicySyncSpec
+	g := NewWithT(t)
+	g.Expect(yaml.UnmarshalStrict([]byte(printed), &spec)).To(Succeed())
+	g.Expect(spec.WorkloadExceptions).To(Equal([]v1alpha1.WorkloadException{{
+		Namespace: "shop", ServiceAccount: "agent", Checks: []v1alpha1.PodSecurityCheck{"hostNamespaces"},
+		Until: "2999-01-31", Reason: "It measures the node",
+	}}))
 }

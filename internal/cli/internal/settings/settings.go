@@ -2,12 +2,14 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/files"
@@ -49,6 +51,7 @@ var all = []setting{
 	{key: "version", flag: "version", check: checkAsFlag("version")},
 	{key: "source", flag: "source", check: checkAsFlag("source")},
 	{key: "failOn", flag: "fail-on", isList: true},
+	{key: "groupBy", flag: "group-by", check: checkLabel},
 	{key: "namespace", flag: "namespace", narrows: true},
 	{key: "selector", flag: "selector", narrows: true, check: checkSelector},
 	{key: "destination", flag: "destination", narrows: true},
@@ -69,6 +72,13 @@ func checkAsFlag(name string) func(string) error {
 	}
 }
 
+func checkLabel(text string) error {
+	if len(validation.IsQualifiedName(text)) > 0 {
+		return errors.New("give the key of a label, such as example.com/team")
+	}
+	return nil
+}
+
 func checkSelector(text string) error {
 	_, err := labels.Parse(text)
 	return err
@@ -76,7 +86,7 @@ func checkSelector(text string) error {
 
 func checkKubeVersion(text string) error {
 	if (helm.Capabilities{KubeVersion: text}).Check() != nil {
-		return fmt.Errorf("give one such as %q", "1.34")
+		return errors.New("give one such as 1.34")
 	}
 	return nil
 }

@@ -297,8 +297,8 @@ func (o Overview) Summary() []string {
 		if o.Files.Excluded > 0 {
 			line += fmt.Sprintf(", %d excluded", o.Files.Excluded)
 		}
-		notJudged := len(o.NotJudged) + len(o.AcceptedNotJudged)
-		lines = append(lines, fmt.Sprintf("%s. %s judged, %d not judged.", line, words.Count(o.Judged, "pod spec"), notJudged))
+		judged, notJudged := words.Count(o.Judged, "pod spec"), len(o.NotJudged)+len(o.AcceptedNotJudged)
+		lines = append(lines, fmt.Sprintf("%s. %s judged, %d not judged.", line, judged, notJudged))
 		lines = append(lines, o.AcceptedSummary()...)
 	}
 	if len(o.Namespaces) == 0 {

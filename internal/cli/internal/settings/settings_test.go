@@ -61,7 +61,7 @@ func TestTheReaderAndTheSchemaAgree(t *testing.T) {
 		"accept:\n- {" + agent + "checks: [hostPorts], reason: r, until: 2027-06-30, destination: prod}": "",
 		"accept:\n- {notJudged: a.jsonnet, reason: r}\n- {kind: K, makesNoPods: true, reason: r}":        "",
 
-		"\nlevle: baseline": `f:2: unknown key "levle"`,
+		"\nlevvl: baseline": `f:2: unknown key "levvl"`,
 		"\nlevel: strict":   `f:2: level is "strict": use one of restricted`,
 		"level: [baseline]": "f:1: level takes one plain value",
 		"\nfetch: true":     "f:2: this file cannot turn on fetch",

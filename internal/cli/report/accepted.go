@@ -78,7 +78,7 @@ func (a answer) acceptedCells() []map[string]string {
 		for _, finding := range one.Workload.Findings() {
 			rows = append(rows, map[string]string{
 				"kind": "Accepted", "name": one.Namespace, "destination": one.Destination, "target": string(one.Target),
-				"workload": one.Workload.Ref().String(), "check": string(finding.ID), "cause": finding.Failure.String(),
+				"workload": one.Workload.Ref().String(), "check": string(finding.ID), "cause": finding.String(),
 				"container": finding.Container, "field": finding.Field, "places": overview.Describe(finding.Position),
 				"exception": one.Entry.String(),
 			})

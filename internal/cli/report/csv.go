@@ -108,10 +108,10 @@ func findingCells(n overview.Namespace) []map[string]string {
 			cells := map[string]string{
 				"kind": "Finding", "name": n.Name, "destination": n.Destination, "group": n.Team,
 				"target": string(n.Target), "version": n.Version, "workload": group.Name, "deployed_by": deployedBy,
-				"check": string(finding.ID), "cause": finding.Failure.String(),
+				"check": string(finding.ID), "cause": finding.String(),
 				"container": finding.Container, "field": finding.Field,
 			}
-			if finding.Position.File != "" {
+			if finding.File != "" {
 				cells["places"] = overview.Describe(finding.Position)
 			}
 			rows = append(rows, cells)

@@ -134,7 +134,7 @@ func (t *ticket) accepted(a overview.Acceptance) {
 		rows = append(rows, []string{object, strings.Join(one.Workload.CheckIDs(), ", "), one.Entry.String()})
 	}
 	for _, one := range a.AcceptedNotJudged {
-		rows = append(rows, []string{one.NotJudged.Error(), "not judged", one.Entry.String()})
+		rows = append(rows, []string{one.Error(), "not judged", one.Entry.String()})
 	}
 	if len(rows) > 1 {
 		t.block("## Accepted by %s", code(a.Settings))

@@ -55,8 +55,6 @@ const (
 	// namespaceWorkers keep the API server busy in a first sync without crowding out its other clients.
 	namespaceWorkers = 16
 	reportWorkers    = 4
-	// statusPause gathers the changes of many namespaces into one status write.
-	statusPause = time.Second
 	// refreshPause is how often the server's version and kinds are read.
 	refreshPause = 15 * time.Second
 	// rulesKey is the one key of the loop that puts the policies in force.
@@ -108,7 +106,7 @@ func (r *reconciler) policyChanged(change feed.Change[*v1alpha1.PodSecurityPolic
 	if change.Old == nil || change.New == nil || (*change.Old).Generation != (*change.New).Generation {
 		r.rulesQueue.add(rulesKey)
 	}
-	r.statusQueue.addAfter(change.Key.Name, statusPause)
+	r.statusQueue.addSoon(change.Key.Name)
 }
 
 // refreshRules puts the stored policies in force.
@@ -152,7 +150,7 @@ func (r *reconciler) resume(namespace string) {
 
 func (r *reconciler) wakeReport(namespace string) {
 	if namespace != "" {
-		r.reportQueue.addAfter(namespace, reportPause)
+		r.reportQueue.addSoon(namespace)
 		return
 	}
 	r.reportQueue.addLast(r.cluster.Names())
@@ -160,6 +158,6 @@ func (r *reconciler) wakeReport(namespace string) {
 
 func (r *reconciler) wakeStatus() {
 	for policy := range r.cluster.Policies().Each("") {
-		r.statusQueue.addAfter(policy.Name, statusPause)
+		r.statusQueue.addSoon(policy.Name)
 	}
 }

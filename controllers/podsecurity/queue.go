@@ -49,9 +49,10 @@ func (q *queue) start(
 
 func (q *queue) add(name string) { q.put(priorityqueue.AddOpts{}, name) }
 
-func (q *queue) addAfter(name string, after time.Duration) {
-	q.put(priorityqueue.AddOpts{After: after}, name)
-}
+// gatherPause lets many changes share one write of a status or a report.
+const gatherPause = time.Second
+
+func (q *queue) addSoon(name string) { q.put(priorityqueue.AddOpts{After: gatherPause}, name) }
 
 // addLast queues names in their order, behind all that add has queued or will.
 func (q *queue) addLast(names []string) {

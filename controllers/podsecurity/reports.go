@@ -31,8 +31,6 @@ const (
 	policyReportKind = "PolicyReport"
 	// digestAnnotation tells whether a report is current from its metadata alone.
 	digestAnnotation = "posture-operator.io/digest"
-	// reportPause gathers the changes of a namespace into one report.
-	reportPause = time.Second
 	// rewriteRate bounds the bytes a second with which all reports together are written again. etcd keeps every
 	// revision for five minutes, so a large report beside a busy pipeline would otherwise fill it.
 	rewriteRate = 128 << 10

@@ -27,7 +27,7 @@ func (r *reconciler) writeStatus(ctx context.Context, name string) (ctrl.Result,
 	outcome := r.describe(updated)
 	var result ctrl.Result
 	if outcome.Reason == v1alpha1.ReasonSyncing {
-		result.RequeueAfter = statusPause
+		result.RequeueAfter = gatherPause
 	} else {
 		r.events.announceFirstLabels(ctx, stored)
 	}

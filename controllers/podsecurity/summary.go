@@ -106,10 +106,10 @@ func (s *labelSummary) fill(target *v1alpha1.PodSecurityPolicySyncStatus) {
 		*list = nil
 		if items, omitted := status.Cap(s.findings[name]); len(items) > 0 {
 			*list = &v1alpha1.NamespaceFindings{
-				Count:   int32(len(items)) + omitted,
+				Count:   int32(len(items)) + omitted, //nolint:gosec // At most MaxListed.
 				Items:   items,
 				Omitted: omitted,
-			} //nolint:gosec // At most MaxListed.
+			}
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (r *reconciler) sync(ctx context.Context, name string) (ctrl.Result, error)
 	step = step.After(sent)
 
 	for _, policy := range r.memory.put(name, step.Memory) {
-		r.statusQueue.addAfter(policy, statusPause)
+		r.statusQueue.addSoon(policy)
 	}
 	r.events.announceTrouble(ctx, step, before)
 	if r.reports.mayChange(name, step) {

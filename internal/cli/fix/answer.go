@@ -35,7 +35,9 @@ type answer struct {
 	NotJudged []files.NotJudged `json:"notJudged"`
 	// Exceptions would cover what is left to a person's decision.
 	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
-	Written    bool                            `json:"written"`
+	// WorkloadExceptions would do that for single accounts.
+	WorkloadExceptions []v1alpha1.WorkloadException `json:"workloadExceptions,omitempty"`
+	Written            bool                         `json:"written"`
 
 	overview.Acceptance
 
@@ -47,13 +49,33 @@ type answer struct {
 
 func newAnswer(result *apply.Result, notJudged []files.NotJudged, written bool, now time.Time) answer {
 	return answer{
-		Changes:    result.Changes,
-		Left:       result.Left,
-		NotJudged:  notJudged,
-		Exceptions: exceptionsFor(result.Left, now),
-		Written:    written && len(result.Files) > 0,
-		result:     result,
+		Changes:            result.Changes,
+		Left:               result.Left,
+		NotJudged:          notJudged,
+		Exceptions:         exceptionsFor(result.Left, now),
+		WorkloadExceptions: workloadExceptionsFor(result),
+		Written:            written && len(result.Files) > 0,
+		result:             result,
 	}
+}
+
+// workloadExceptionsFor has one for each account with a workload that no added field can make pass.
+func workloadExceptionsFor(result *apply.Result) []v1alpha1.WorkloadException {
+	needsDecision := map[[3]string]bool{}
+	for _, l := range result.Left {
+		if l.Cause == fix.Decision || l.Cause == fix.RunsAsRoot {
+			needsDecision[[3]string{l.Kind, l.Namespace, l.Name}] = true
+		}
+	}
+	var blockers []podsecurity.Blocker
+	for _, assessment := range result.Assessments() {
+		for _, b := range assessment.Blockers {
+			if needsDecision[[3]string{b.Kind, b.Namespace, b.Name}] {
+				blockers = append(blockers, b)
+			}
+		}
+	}
+	return podsecurity.NeededExceptions(blockers)
 }
 
 // exceptionsFor has one for each namespace with a workload that no added field can make pass.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
+	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
 	"github.com/posture-operator/posture/internal/words"
@@ -20,14 +20,11 @@ func (a answer) Describe(text *output.Text) {
 	a.describeLeft(text)
 	accept.Describe(text, a.Acceptance)
 	output.DescribeNotJudged(text, a.NotJudged)
-	if len(a.Exceptions) > 0 {
-		text.Section(
-			"To accept what needs a decision, add this to the PodSecurityPolicySync, with your own date and reason:",
-		)
-		text.Line("  exceptions:")
-		for _, e := range a.Exceptions {
-			until := e.Until.Format(time.RFC3339)
-			text.Line("  - {namespace: %q, level: %s, until: %q, reason: %q}", e.Namespace, e.Level, until, e.Reason)
+	if len(a.WorkloadExceptions) > 0 {
+		text.Section("To accept what needs a decision, add this to the PodSecurityPolicySync, with your own reason:")
+		text.Line("  workloadExceptions:")
+		for _, entry := range a.WorkloadExceptions {
+			text.Line("  %s", podsecurity.AsListItem(entry))
 		}
 	}
 	text.Section("%s", a.totals())

@@ -94,9 +94,7 @@ func namespaceCells(n overview.Namespace) map[string]string {
 		"blockers":      words.Some(blockers, inOneCell),
 		"places":        strings.Join(places, ", "),
 	}
-	if n.Exception != nil {
-		cells["exception"] = n.Exception.String()
-	}
+	cells["exception"] = strings.Join(n.Exceptions(), "; ")
 	return cells
 }
 

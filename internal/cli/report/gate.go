@@ -204,12 +204,12 @@ func (k *gatekeeper) workloadsNeed(level podsecurity.Level, n overview.Namespace
 func (k *gatekeeper) nameExceptions(namespaces []overview.Namespace) {
 	count := 0
 	for _, n := range namespaces {
-		if n.Exception == nil || !n.Exception.Active {
+		if !n.Exception.Allows(podsecurity.Restricted) && len(n.WorkloadExceptions) == 0 {
 			continue
 		}
 		count++
 		if count <= exceptionsShown {
-			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Title(), n.Exception))
+			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Title(), words.Some(n.Exceptions(), 3)))
 		}
 	}
 	if count > exceptionsShown {

@@ -136,27 +136,28 @@ func (a answer) describeCauses(text *output.Text) {
 }
 
 func (a answer) describeExceptions(text *output.Text) {
-	excepted := a.Excepted()
-	if len(excepted) > 0 {
-		text.Section("Exceptions:")
+	var present, needed []string
+	for _, n := range a.Namespaces {
+		for _, exception := range n.Exceptions() {
+			present = append(present, n.Title()+": "+exception)
+		}
 	}
-	for _, n := range excepted[:min(len(excepted), exceptionsShown)] {
-		text.Line("  %s: %s", n.Title(), n.Exception)
+	for _, entry := range a.NeededExceptions {
+		needed = append(needed, podsecurity.AsListItem(entry))
 	}
-	if len(excepted) > exceptionsShown {
-		text.Line("  and %d more; -o json lists them all", len(excepted)-exceptionsShown)
-	}
+	describeSome(text, "Exceptions:", present)
+	describeSome(text, "To admit what cannot be fixed, review these and add them to spec.workloadExceptions:", needed)
 }
 
-func (a answer) describeResolved(text *output.Text) {
-	if len(a.Resolved) > 0 {
-		text.Section("Versions that were judged:")
+func describeSome(text *output.Text, title string, lines []string) {
+	if len(lines) > 0 {
+		text.Section("%s", title)
 	}
-	for _, r := range a.Resolved[:min(len(a.Resolved), resolvedShown)] {
-		text.Line("  %s: %s", strings.TrimSpace(r.Source+" "+r.Wanted), r.Version)
+	for _, line := range lines[:min(len(lines), exceptionsShown)] {
+		text.Line("  %s", line)
 	}
-	if len(a.Resolved) > resolvedShown {
-		text.Line("  and %d more; -o json lists them all", len(a.Resolved)-resolvedShown)
+	if len(lines) > exceptionsShown {
+		text.Line("  and %d more; -o json lists them all", len(lines)-exceptionsShown)
 	}
 }
 

@@ -58,6 +58,8 @@ type Assessment struct {
 	Changed *plan.LastChange `json:"changed,omitempty"`
 	// Exception is its policy's exception for it, ended or not. While it is active, Target is no stricter than its level.
 	Exception *plan.Exception `json:"exception,omitempty"`
+	// WorkloadExceptions are its policy's for it. Needed and Blockers leave out what the active ones excuse.
+	WorkloadExceptions []plan.WorkloadException `json:"workloadExceptions,omitempty"`
 	// Refusals are the controllers whose pods are being refused.
 	Refusals []plan.Refusal `json:"refusals,omitempty"`
 	// RefusesOwnWork says that the enforce label does not admit one of the namespace's pods or templates.
@@ -95,11 +97,12 @@ func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.
 	s := plan.NewSituation(&inUse, server, *namespace, facts, now)
 	a := Assessment{
 		Name: namespace.Name, Sync: sync, Present: namespace.Level(v1alpha1.ModeEnforce), Needed: s.Verdict.Level,
-		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict, s.Granted),
+		Source: inUse.Source, Version: inUse.Judge(server).Version(), Cause: causeOf(s.Verdict, s.HeldGrants()),
 		Labels: labelsOf(*namespace), Exception: cmp.Or(s.Exception, record.exception), Refusals: s.Refusals,
-		Unread:         slices.Concat(i.Unread, s.Unread),
-		RefusesOwnWork: len(s.Refusals) > 0 || len(s.FailingPresent()) > 0,
-		policy:         policy, situation: s,
+		WorkloadExceptions: s.WorkloadExceptions,
+		Unread:             slices.Concat(i.Unread, s.Unread),
+		RefusesOwnWork:     len(s.Refusals) > 0 || len(s.FailingPresent()) > 0,
+		policy:             policy, situation: s,
 	}
 	a.recordedLevel, a.beyondTeam = record.level, i.BeyondTeam
 	a.unadmitted = unadmitted(s.Granted, facts.Workloads)
@@ -114,6 +117,25 @@ func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.
 
 // Capped is the needed level within the policy's cap.
 func (a Assessment) Capped() podsecurity.Level { return a.situation.Policy.Cap(a.Needed) }
+
+// Exceptions words the namespace's exception, and each of its workload exceptions.
+func (a Assessment) Exceptions() []string {
+	var lines []string
+	if a.Exception != nil {
+		lines = append(lines, a.Exception.String())
+	}
+	for _, e := range a.WorkloadExceptions {
+		switch {
+		case !e.Active:
+			lines = append(lines, "ended: "+e.String())
+		case e.Unused:
+			lines = append(lines, "unused: "+e.String())
+		default:
+			lines = append(lines, e.String())
+		}
+	}
+	return lines
+}
 
 // withException loosens a level to that of an active exception.
 func (a Assessment) withException(level podsecurity.Level) podsecurity.Level {

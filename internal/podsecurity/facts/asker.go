@@ -39,7 +39,8 @@ func (a *asker) run(ctx context.Context) error {
 	var workers sync.WaitGroup
 	for range askWorkers {
 		workers.Go(func() {
-			for ctx.Err() == nil && a.answerNext(ctx) {
+			for goOn := true; goOn && ctx.Err() == nil; {
+				goOn = a.answerNext(ctx)
 			}
 		})
 	}

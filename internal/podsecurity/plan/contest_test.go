@@ -25,10 +25,10 @@ type fight struct {
 	reasons   []string
 }
 
-func newFight(t *testing.T, spec, workloads string) *fight {
+func newFight(t *testing.T, workloads string) *fight {
 	t.Helper()
 	f := &fight{
-		policy:    policyWith(t, "source: Workloads, loosest: baseline, modes: [enforce, warn], "+spec),
+		policy:    policyWith(t, "source: Workloads, loosest: baseline, modes: [enforce, warn]"),
 		namespace: metav1.ObjectMeta{Name: "shop"}, now: now,
 		facts: Facts{WorkloadsRead: true, Workloads: fixtures.Work(t, workloads)},
 	}
@@ -66,7 +66,7 @@ func (f *fight) ownedBy(manager string, operation metav1.ManagedFieldsOperationT
 func (f *fight) wipe() { f.namespace = metav1.ObjectMeta{Name: "shop"} }
 
 func TestWipesSlowTheRepairsDownAndNeverStopThem(t *testing.T) {
-	g, f := NewWithT(t), newFight(t, "", "Deployment/web:restricted Job/hook:baseline~1h")
+	g, f := NewWithT(t), newFight(t, "Deployment/web:restricted Job/hook:baseline~1h")
 	before := f.namespace
 	f.facts = Facts{} // Nothing can be read.
 	var seconds []float64
@@ -98,7 +98,7 @@ func TestALabelThatIsRemovedByItselfIsSetAnewOrElsePutBack(t *testing.T) {
 		"DaemonSet/agent:privileged": "restricted",
 		"":                           "restricted",
 	} {
-		f := newFight(t, "", "Deployment/web:restricted")
+		f := newFight(t, "Deployment/web:restricted")
 		f.facts.Workloads = fixtures.Work(t, workloads)
 		f.policy.SettleTime.Duration = 24 * time.Hour
 		delete(f.namespace.Labels, enforceKey)
@@ -108,7 +108,7 @@ func TestALabelThatIsRemovedByItselfIsSetAnewOrElsePutBack(t *testing.T) {
 }
 
 func TestEditsOfTheRecordLoseNoHoldAndDelayNoLabel(t *testing.T) {
-	g, f := NewWithT(t), newFight(t, "", "Deployment/web:restricted Job/hook:baseline~1h")
+	g, f := NewWithT(t), newFight(t, "Deployment/web:restricted Job/hook:baseline~1h")
 	f.facts.Workloads = fixtures.Work(t, "Deployment/web:restricted")
 	for range 10 {
 		f.namespace.Annotations = nil
@@ -123,7 +123,7 @@ func TestEditsOfTheRecordLoseNoHoldAndDelayNoLabel(t *testing.T) {
 }
 
 func TestACopyOfEverythingInGitIsGivenUpOn(t *testing.T) {
-	g, f := NewWithT(t), newFight(t, "", "Deployment/legacy:baseline")
+	g, f := NewWithT(t), newFight(t, "Deployment/legacy:baseline")
 	inGit := f.namespace
 	f.facts.Workloads = fixtures.Work(t, "Deployment/web:restricted")
 	var levels []string

@@ -183,11 +183,7 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	result.since = last.levelSince(policy, result.needed, s.now)
 	situation.LevelSince, situation.Retrying, situation.Contest = result.since, last.Has(ListFailed), contest
 	d := &Decision{situation, New(situation)}
-	for _, run := range s.Memory.deleted {
-		if d.Remembers(run) && !slices.Contains(s.counting, run) {
-			s.counting = append(s.counting, run)
-		}
-	}
+	s.keepRemembered(d)
 
 	question := Question{}
 	if !policy.Paused {
@@ -207,6 +203,15 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	}
 	s.recheckIn(d.NextChange(d.Plan))
 	return d, result
+}
+
+// keepRemembered notes the deleted work that still counts for a decision.
+func (s *Step) keepRemembered(d *Decision) {
+	for _, run := range s.Memory.deleted {
+		if d.Remembers(run) && !slices.Contains(s.counting, run) {
+			s.counting = append(s.counting, run)
+		}
+	}
 }
 
 // withoutFacts keeps the last result while a feed is away, which status tells of once for the whole policy.

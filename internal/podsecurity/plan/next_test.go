@@ -109,7 +109,8 @@ func play(t *testing.T, spec string, moments []moment) {
 		if m.do != nil {
 			m.do(o)
 		}
-		for step := o.step(); step.Write; step = o.step() {
+		for writes := true; writes; {
+			writes = o.step().Write
 		}
 		if got := o.state(); got != m.want {
 			t.Fatalf("at moment %d: got %q, want %q", i, got, m.want)

@@ -91,7 +91,7 @@ func (r Record) valid() bool {
 	isLevelOrNone := func(level podsecurity.Level) bool { return level == "" || podsecurity.Looseness(level) >= 0 }
 	// Go reads some times that it refuses to write, such as one that ends in +24:00. posture writes only UTC.
 	isUTC := func(at time.Time) bool { return at.Location() == time.UTC }
-	if c := r.Changed; c != nil && !(isUTC(c.At) && isLevelOrNone(c.From) && isLevelOrNone(c.To)) {
+	if c := r.Changed; c != nil && (!isUTC(c.At) || !isLevelOrNone(c.From) || !isLevelOrNone(c.To)) {
 		return false
 	}
 	if slices.ContainsFunc(r.Recent, func(work podsecurity.RecentWork) bool {

@@ -62,9 +62,10 @@ type Need struct {
 
 // Meets reports whether the lists are recent enough.
 func (l Listed) Meets(need Need) bool {
-	return !l.Policies.Before(need.Since) &&
-		!(need.Grants && l.Grants.Before(need.Since)) &&
-		!(need.Workloads && l.Workloads.Before(need.Since))
+	tooOld := l.Policies.Before(need.Since) ||
+		need.Grants && l.Grants.Before(need.Since) ||
+		need.Workloads && l.Workloads.Before(need.Since)
+	return !tooOld
 }
 
 // Read finds the policies that concern the namespace, and reads the facts of those that decide on it.

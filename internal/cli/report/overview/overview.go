@@ -26,6 +26,8 @@ type Overview struct {
 	Counts     Counts      `json:"counts"`
 	// Causes are ranked by how many namespaces each holds back.
 	Causes []Cause `json:"causes"`
+	// NeededExceptions are the entries of spec.workloadExceptions that would admit the blockers.
+	NeededExceptions []v1alpha1.WorkloadException `json:"neededExceptions,omitempty"`
 	// NotJudged and Files are absent for a cluster.
 	NotJudged []files.NotJudged `json:"notJudged,omitzero"`
 	Files     *files.FileCounts `json:"files,omitempty"`
@@ -205,6 +207,7 @@ func OfWorlds(about About, worlds []World) Overview {
 			if namespace.IsPlatform {
 				continue
 			}
+			o.NeededExceptions = append(o.NeededExceptions, podsecurity.NeededExceptions(a.Blockers)...)
 			for _, obstacle := range a.Obstacles(about.Filter.Level == "") {
 				heldBack[obstacle] = append(heldBack[obstacle], namespace.Title())
 			}

@@ -208,13 +208,13 @@ func (k *gatekeeper) nameExceptions(namespaces []overview.Namespace) {
 			continue
 		}
 		count++
-		if count <= exceptionsShown {
+		if count <= linesShown {
 			k.warnings = append(k.warnings, fmt.Sprintf("in %s, %s", n.Title(), words.Some(n.Exceptions(), 3)))
 		}
 	}
-	if count > exceptionsShown {
+	if count > linesShown {
 		k.warnings = append(
-			k.warnings, fmt.Sprintf("%d more namespaces have an exception; -o json lists them all", count-exceptionsShown),
+			k.warnings, fmt.Sprintf("%d more namespaces have an exception; -o json lists them all", count-linesShown),
 		)
 	}
 }

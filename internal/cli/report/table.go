@@ -17,10 +17,9 @@ import (
 
 // These bound the lists under the table. The other formats hold all of them.
 const (
-	blockersShown   = 5
-	causesShown     = 5
-	exceptionsShown = 20
-	resolvedShown   = 10
+	blockersShown = 5
+	causesShown   = 5
+	linesShown    = 20
 )
 
 func (a answer) Describe(text *output.Text) {
@@ -149,15 +148,23 @@ func (a answer) describeExceptions(text *output.Text) {
 	describeSome(text, "To admit what cannot be fixed, review these and add them to spec.workloadExceptions:", needed)
 }
 
+func (a answer) describeResolved(text *output.Text) {
+	var lines []string
+	for _, r := range a.Resolved {
+		lines = append(lines, strings.TrimSpace(r.Source+" "+r.Wanted)+": "+r.Version)
+	}
+	describeSome(text, "Versions that were judged:", lines)
+}
+
 func describeSome(text *output.Text, title string, lines []string) {
 	if len(lines) > 0 {
 		text.Section("%s", title)
 	}
-	for _, line := range lines[:min(len(lines), exceptionsShown)] {
+	for _, line := range lines[:min(len(lines), linesShown)] {
 		text.Line("  %s", line)
 	}
-	if len(lines) > exceptionsShown {
-		text.Line("  and %d more; -o json lists them all", len(lines)-exceptionsShown)
+	if len(lines) > linesShown {
+		text.Line("  and %d more; -o json lists them all", len(lines)-linesShown)
 	}
 }
 

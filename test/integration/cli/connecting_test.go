@@ -34,7 +34,10 @@ func requestsOf(command string) []string {
 	)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
-		methods, paths = append(methods, r.Method), append(paths, r.URL.Path)
+		// Asking whether one may read something is a POST that stores nothing.
+		if !strings.HasSuffix(r.URL.Path, "/selfsubjectaccessreviews") {
+			methods, paths = append(methods, r.Method), append(paths, r.URL.Path)
+		}
 		mu.Unlock()
 		forward.ServeHTTP(w, r)
 	}))

@@ -42,7 +42,7 @@ func follow(ctx context.Context, feeds Group, onRestore func()) (stop func()) {
 			cache.ReflectorOptions{Name: adapter.source.Resource, Backoff: new(retries)})
 		for backoff := retries; ctx.Err() == nil; {
 			_ = reflector.ListAndWatchWithContext(ctx) // The adapter has recorded the cause.
-			if feeds.Err() == nil {
+			if adapter.isCatchingUp() || feeds.Err() == nil {
 				// The watch has expired, so changes may have been missed.
 				adapter.setErr(ctx, adapter.source.loading())
 				backoff = retries
@@ -94,6 +94,12 @@ type listed struct {
 }
 
 func (l *listed) DeepCopyObject() runtime.Object { return l }
+
+func (r *reflectorAdapter) isCatchingUp() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.catchingUp != nil
+}
 
 // setErr leaves out an error that comes of stopping the watch.
 func (r *reflectorAdapter) setErr(ctx context.Context, err error) {

@@ -80,6 +80,8 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 		trial.Unknown = mayNotCreate
 	default:
 		trial.Unknown = "it was refused: " + words.Shorten(answer.err.Error(), maxQuoted)
+		trial.Passing = !apierrors.IsForbidden(answer.err) && !apierrors.IsInvalid(answer.err) &&
+			!apierrors.IsBadRequest(answer.err)
 	}
 	return trial
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,6 +53,13 @@ func (a *Answers) askTemplates(ctx context.Context, namespace *plan.Namespace, m
 		old = trials{}
 		time.Sleep(time.Until(q.ChangedAt.Add(cacheDelay)))
 	}
+	wasUnderOtherLabels := func(w podsecurity.Workload) bool {
+		trial := old.byDigest[w.Digest]
+		return trial != nil && trial.Labels != "" && trial.Labels != namespace.Judging()
+	}
+	if slices.ContainsFunc(q.Templates, wasUnderOtherLabels) {
+		time.Sleep(cacheDelay)
+	}
 	for _, digest := range q.InUse {
 		if trial := old.byDigest[digest]; trial != nil {
 			next.byDigest[digest] = trial
@@ -69,6 +77,7 @@ func (a *Answers) askTemplates(ctx context.Context, namespace *plan.Namespace, m
 		trial := forbidden
 		if trial == nil {
 			trial = a.try(ctx, namespace, mutators, w, own.hooks)
+			trial.Passing = trial.Passing && old.byDigest[w.Digest] == nil
 		}
 		if trial.Unknown != "" {
 			trial.RetryAt, next.pause = time.Now().Add(pause), pause
@@ -94,7 +103,7 @@ func (a *Answers) try(
 		template = hooks.templates[w.Digest]
 	}
 	if template == nil {
-		return &plan.Trial{Unknown: fmt.Sprint(cmp.Or(err, errors.New("its template is no valid pod")))}
+		return &plan.Trial{Unknown: fmt.Sprint(cmp.Or(err, errors.New("its template is no valid pod"))), Passing: true}
 	}
 	return new(a.server.tryTemplate(ctx, namespace, w.Name, template, mutators))
 }

@@ -196,7 +196,12 @@ func (c *Cluster) Ask(name string, question plan.Question) {
 
 func (c *Cluster) answer(ctx context.Context, name string, question plan.Question) {
 	if namespace, found := c.namespaces.Get("", name); found {
-		c.answers.Ask(ctx, namespace, c.mutators.Load().in(namespace), question)
+		mutators := c.mutators.Load().in(namespace)
+		// Either may have changed while the question waited.
+		if changedAt := c.changes.peek(name); changedAt.After(question.ChangedAt) {
+			question.ChangedAt = changedAt
+		}
+		c.answers.Ask(ctx, namespace, mutators, question)
 		c.askAboutGuard(ctx, name, question.Guard)
 	}
 }

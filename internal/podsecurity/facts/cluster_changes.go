@@ -3,6 +3,7 @@ package facts
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/posture-operator/posture/internal/kube/feed"
@@ -14,6 +15,13 @@ import (
 // listen wakes only the namespaces that each change can affect.
 func (c *Cluster) listen() {
 	c.namespaces.OnChange(func(change feed.Change[*plan.Namespace]) { c.changed(change.Key.Name) })
+	// A refill may bring namespaces that are newer than every other list. The first fill comes with those lists.
+	var filled atomic.Bool
+	c.namespaces.OnRefresh(func() {
+		if c.namespaces.Err() == nil && filled.Swap(true) {
+			c.changes.record("")
+		}
+	})
 	c.operators.OnChange(func(change feed.Change[string]) { c.changed(change.Key.Namespace) })
 	c.refusals.OnChange(func(change feed.Change[plan.Refusal]) { c.changed(change.Key.Namespace) })
 	c.policies.versions.OnChange(func(feed.Change[policyVersion]) { c.wakeSkipped() })
@@ -99,6 +107,16 @@ func (l *changeLog) recordDeleted(namespace string, run podsecurity.Workload) {
 	}
 	all := append(l.deleted[namespace], run)
 	l.deleted[namespace] = all[max(len(all)-plan.MaxDeleted, 0):]
+}
+
+// peek returns the time of the last change that concerns a namespace, unless a step has taken it.
+func (l *changeLog) peek(namespace string) time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if at := l.at[namespace]; at.After(l.allAt) {
+		return at
+	}
+	return l.allAt
 }
 
 func (l *changeLog) take(namespace string) (at time.Time, deleted []podsecurity.Workload) {

@@ -130,13 +130,14 @@ func separateIdle(all []podsecurity.Workload) (active, idle []podsecurity.Worklo
 	return active, idle
 }
 
-// HasReplica reports whether a pod's namespace has another that no plan can tell from it.
+// HasReplica reports whether a pod's namespace has another that no plan can tell from it. Only one with an earlier
+// name counts, or two that a list brings together would hide each other.
 func (w *Workloads) HasReplica(pod podsecurity.Workload) bool {
 	if pod.Kind != podsecurity.KindPod || pod.Owner.IsZero() {
 		return false
 	}
 	for other := range w.builtIn[0].Each(pod.Namespace) {
-		if pod.IsReplicaOf(other) {
+		if other.Name < pod.Name && pod.IsReplicaOf(other) {
 			return true
 		}
 	}

@@ -14,6 +14,9 @@ type Trial struct {
 	// Unknown is why nothing could be learned, and RetryAt when it is worth asking again.
 	Unknown string
 	RetryAt time.Time
+	// Passing says that the failure may be over at the next try. Until then no running pod stands in for the answer,
+	// since it may be older than the injector.
+	Passing bool
 	// Labels is set if the answer holds only under the Pod Security labels of the time. See Namespace.Judging.
 	Labels string
 }
@@ -39,7 +42,7 @@ func (s *Situation) judgeAsAdmitted(live []podsecurity.Workload) {
 		if witnesses == nil {
 			witnesses = s.podsByTemplate()
 		}
-		if shape := witnesses[w.Digest]; shape != nil && trial != nil {
+		if shape := witnesses[w.Digest]; shape != nil && trial != nil && !trial.Passing {
 			live[i] = live[i].WithShape(shape)
 			continue
 		}

@@ -156,7 +156,7 @@ func (p *planner) exemptClasses() []string {
 	classes, answer := slices.Clone(p.Admission.ExemptClasses), p.Admission.Guard.Exempt
 	if present := p.Namespace.Guard; present != nil {
 		for _, class := range present.ExemptClasses {
-			if answer == nil || slices.Contains(answer.Untold, class) {
+			if answer == nil || !slices.Contains(answer.Asked, class) || slices.Contains(answer.Untold, class) {
 				classes = append(classes, class)
 			}
 		}
@@ -313,4 +313,10 @@ func (s *Situation) refused(workloads []podsecurity.Workload) []podsecurity.Bloc
 	}
 	byLabel := s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(label, workloads)
 	return append(blockers, slices.DeleteFunc(byLabel, func(b podsecurity.Blocker) bool { return byGuard[b.Ref()] })...)
+}
+
+// hasLostGuard reports whether the guard's labels are gone while enforce is still loosened for them.
+func (n *Namespace) hasLostGuard() bool {
+	guarded := n.Record().Guarded
+	return n.Guard == nil && guarded != "" && podsecurity.Looser(n.label(), guarded)
 }

@@ -167,11 +167,9 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	result := Result{
 		Policy: policy, Synced: namespace.Exemption() == "", Enforced: namespace.Level(v1alpha1.ModeEnforce),
 	}
-	// An exception loosens, and wiped labels come back, whatever can be read.
-	excepted := policy.ExceptionFor(namespace.Name, s.now).Allows(podsecurity.Restricted)
 	lacksWorkloads := policy.RemembersWork() && policy.ReadsWorkloads() && !facts.WorkloadsRead
 	s.undecided = s.undecided || lacksWorkloads
-	if (lacksWorkloads || facts.GrantsErr != nil) && !excepted && !contest.Wiped(*namespace) {
+	if (lacksWorkloads || facts.GrantsErr != nil) && !s.cannotWait(policy, contest) {
 		s.withoutFacts(result, facts)
 		return nil, Result{}
 	}
@@ -192,7 +190,7 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	}
 	// One write in a moment is better than two, but a loosening waits for nothing that it does not turn on.
 	waits := question.Unanswered || d.NeedsWorkloads && facts.WorkloadsLoading
-	if question.Default || waits && !d.loosens() && !d.PutsBack {
+	if question.Default || waits && !d.loosens() && !d.PutsBack && !namespace.hasLostGuard() {
 		s.note(last)
 		s.undecided = s.undecided || policy.RemembersWork()
 		return nil, Result{}
@@ -203,6 +201,13 @@ func (s *Step) decide(policy *Policy, facts Facts, contest Contest) (*Decision, 
 	}
 	s.recheckIn(d.NextChange(d.Plan))
 	return d, result
+}
+
+// cannotWait reports whether a step is due whatever can be read: an exception loosens, and what was removed comes back.
+func (s *Step) cannotWait(policy *Policy, contest Contest) bool {
+	namespace := s.world.Namespace
+	excepted := policy.ExceptionFor(namespace.Name, s.now).Allows(podsecurity.Restricted)
+	return excepted || contest.Wiped(*namespace) || namespace.hasLostGuard()
 }
 
 // keepRemembered notes the deleted work that still counts for a decision.

@@ -79,3 +79,16 @@ func TestWhosePodShowsWhatAnObjectNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestARunningPodStandsInOnlyForADryRunThatKeepsFailing(t *testing.T) {
+	for passing, want := range map[bool]string{true: "Unreadable", false: "enforce:>restricted enforce-version:>v1.34"} {
+		work := fixtures.Work(t, "ReplicaSet/web:restricted Pod/web-1:restricted<ReplicaSet/web")
+		work[0].Digest = 1
+		trial := &Trial{Unknown: "the webhook timed out", RetryAt: now.Add(time.Minute), Passing: passing}
+		facts := Facts{WorkloadsRead: true, Workloads: work, Admission: Admission{
+			Mutated: true, Trials: map[podsecurity.Digest]*Trial{1: trial},
+		}}
+		s := NewSituation(policyWith(t, atOnce), podsecurity.Server{Minor: 34}, namespaceWith(t, "shop", ""), facts, now)
+		NewWithT(t).Expect(summary(New(s))).To(Equal(want))
+	}
+}

@@ -80,6 +80,9 @@ func guardedParts(object *unstructured.Unstructured) any {
 	case "Namespace":
 		labels := object.GetLabels()
 		delete(labels, "posture-operator.io/receipt") // The first pass adds it, to say which of the others are posture's.
+		if version := "pod-security.kubernetes.io/enforce-version"; labels[version] == "latest" {
+			labels[version] = "v1.34" // posture pins its own latest to the server's version, which means the same.
+		}
 		return labels
 	case "KubeletConfig":
 		return object.Object["spec"]

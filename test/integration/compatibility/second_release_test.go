@@ -31,6 +31,7 @@ func secondRelease() {
 		}
 		Consistently(changes).WithTimeout(stamping.PastRetry).Should(BeEmpty())
 		expectSealKeyKept(stored)
+		Expect(cluster.Kubectl(ctx, "get", "namespace", "ml", "--show-labels")).To(ContainSubstring("enforce-version=v1.34"))
 	})
 
 	It("puts a secret in the stored webhook's path, and adds the webhook for critical pods", func() {

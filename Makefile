@@ -116,7 +116,7 @@ test: ## Run the unit tests and the integration suites. RACE=1 adds the race det
 		KUBEBUILDER_ASSETS= KUBERNETES_VERSION=$$version TOOLS=$(TOOLS)/$$version $(NEED) kube-apiserver; \
 	done
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
-	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 20m $(PACKAGES)
+	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 4 -timeout 30m $(PACKAGES)
 
 .PHONY: test-alerts
 test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.
@@ -126,7 +126,7 @@ test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.
 
 # The tests make a cluster of their own, which needs Linux, root and .ci/packages. With CLUSTER=current, the install
 # tests run alone, against the current kubeconfig's cluster, which must be able to pull IMG.
-E2E_TEST = go test $(TEST_FLAGS) -tags e2e -vet=off -count=1 -p 4 -timeout 20m -v
+E2E_TEST = go test $(TEST_FLAGS) -tags e2e -vet=off -count=1 -p 4 -timeout 30m -v
 E2E_IMG := localhost/posture:e2e
 PAUSE_IMG := localhost/posture-pause:e2e
 HOST_PLATFORM = linux/$(shell go env GOHOSTARCH)

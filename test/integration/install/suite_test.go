@@ -22,7 +22,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	crds := append([]controlplane.CRD{
 		groups, olmCRD("catalogsources"), olmCRD("subscriptions"), olmCRD("operatorgroups"), olmCRD("operators"),
 	}, controlplane.OpenShift...)
-	cluster = suite.StartControlPlane(controlplane.Options{CRDs: crds})
+	cluster = suite.StartControlPlane(controlplane.Options{CRDs: crds, APIServerFlags: controlplane.MutatingPolicies})
 	Must(cluster.Kubectl(ctx, "create", "namespace", "openshift-marketplace"))
 })
 

@@ -4,8 +4,8 @@ package admission
 
 import "embed"
 
-// Manifests each have a ValidatingAdmissionPolicy and then its binding, for an operator in the namespace posture-system.
-// They spell out every default, so that they equal what the API server stores.
+// Manifests each have a ValidatingAdmissionPolicy and then its binding, for an operator in the namespace
+// posture-system. They spell out every default, so that they equal what the API server stores.
 //
 //go:embed *.yaml
 var Manifests embed.FS

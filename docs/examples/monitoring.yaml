@@ -9,6 +9,13 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: {name: node-exporter, namespace: monitoring}
 ---
+# On OpenShift, the account needs an SCC too. Elsewhere this grants nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: node-exporter, namespace: monitoring}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:openshift:scc:privileged"}
+subjects: [{kind: ServiceAccount, name: node-exporter, namespace: monitoring}]
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: node-exporter, namespace: monitoring}

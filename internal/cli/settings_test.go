@@ -129,7 +129,8 @@ func TestEveryFormatShowsWhatIsAccepted(t *testing.T) {
 	results := sarifOf(t, "-f .").Runs[0].Results
 	g.Expect(len(results)).To(BeNumerically(">", 1))
 	for _, result := range results {
-		g.Expect(len(result.Suppressions) > 0).To(Equal(*result.RuleID == "hostNamespaces"), *result.RuleID)
+		isSuppressed := len(result.Suppressions) > 0
+		g.Expect(isSuppressed).To(Equal(*result.RuleID == "hostNamespaces"), *result.RuleID)
 		g.Expect(result.PartialFingerprints).NotTo(HaveKey("primaryLocationLineHash"))
 	}
 }

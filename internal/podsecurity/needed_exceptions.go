@@ -17,7 +17,11 @@ func NeededExceptions(blockers []Blocker) []v1alpha1.WorkloadException {
 	type account struct{ namespace, name string }
 	byAccount := map[account][]Blocker{}
 	for _, blocker := range blockers {
-		if blocker.Failures[0].ID != "" {
+		// An exception is from Pod Security's checks, and makes no SCC admit a pod.
+		blocker.Failures = slices.DeleteFunc(slices.Clone(blocker.Failures), func(f Failure) bool {
+			return f.ID == NoSCCAdmits
+		})
+		if len(blocker.Failures) > 0 && blocker.Failures[0].ID != "" {
 			key := account{blocker.Namespace, blocker.account}
 			byAccount[key] = append(byAccount[key], blocker)
 		}

@@ -99,7 +99,7 @@ func (r Record) valid() bool {
 	}) {
 		return false
 	}
-	if e := r.Exception; e != nil && !(isUTC(e.Until) && isLevelOrNone(e.Level)) {
+	if e := r.Exception; e != nil && (!isUTC(e.Until) || !isLevelOrNone(e.Level)) {
 		return false
 	}
 	for _, level := range r.Seen {

@@ -158,7 +158,7 @@ func (d dice) guard() *guard.Guard {
 
 var _ = Describe("The verdict on random pods", func() {
 	var d dice
-	BeforeEach(func() { d = dice{rand.New(rand.NewPCG(29, 1))} }) //nolint:gosec // The seed is fixed.
+	BeforeEach(func() { d = dice{rand.New(rand.NewPCG(29, 1))} })
 
 	It("is the evaluator's at each level and version, check by check", func() {
 		evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)

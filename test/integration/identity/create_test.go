@@ -108,7 +108,9 @@ var _ = Describe("A new pod", func() {
 
 		Expect(cluster.InstallCRDs(controlplane.CRD{File: "test/controlplane/fixtures/groups.yaml"})).To(Succeed())
 		// Another spec needs this API to be missing.
-		DeferCleanup(func() { Expect(cluster.Kubectl(ctx, "delete", "crd", "groups.user.openshift.io")).Error().To(Succeed()) })
+		DeferCleanup(func() {
+			Expect(cluster.Kubectl(ctx, "delete", "crd", "groups.user.openshift.io")).Error().To(Succeed())
+		})
 		group := func(name string, users ...string) *userv1.Group {
 			return &userv1.Group{ObjectMeta: metav1.ObjectMeta{Name: name}, Users: users}
 		}

@@ -62,7 +62,8 @@ var _ = Describe("The enforce label", func() {
 		p := newPolicy("modes: [enforce]")
 		Eventually(p.report).Should(And(list("Held", idle, "PodsWouldFail", "CronJob", "privileged"), HaveField("Held.Count", BeEquivalentTo(1))))
 		Expect([]string{idle.labels(), bare.labels(), rolled.labels()}).To(Equal([]string{"", "enforce=restricted:pinned", "enforce=restricted:pinned"}))
-		Expect(posture("report", "-n", idle.name(), "--level", "baseline")).To(ContainSubstring("CronJob nightly: no SCC admits it, privileged"))
+		Expect(posture("report", "-n", idle.name(), "--level", "baseline")).To(And(
+			ContainSubstring("CronJob nightly: no SCC admits it, privileged"), ContainSubstring("checks: [privileged]")))
 	})
 
 	It("outlasts a revoked grant while its pod runs, unless tighten is Always", func() {

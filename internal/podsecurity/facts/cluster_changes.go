@@ -113,6 +113,11 @@ func (l *changeLog) recordDeleted(namespace string, run podsecurity.Workload) {
 func (l *changeLog) peek(namespace string) time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.lastChange(namespace)
+}
+
+// lastChange needs the lock held.
+func (l *changeLog) lastChange(namespace string) time.Time {
 	if at := l.at[namespace]; at.After(l.allAt) {
 		return at
 	}
@@ -122,11 +127,8 @@ func (l *changeLog) peek(namespace string) time.Time {
 func (l *changeLog) take(namespace string) (at time.Time, deleted []podsecurity.Workload) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	at, deleted = l.at[namespace], l.deleted[namespace]
+	at, deleted = l.lastChange(namespace), l.deleted[namespace]
 	delete(l.at, namespace)
 	delete(l.deleted, namespace)
-	if l.allAt.After(at) {
-		at = l.allAt
-	}
 	return at, deleted
 }

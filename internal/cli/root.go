@@ -8,8 +8,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/posture-operator/posture/internal/cli/accessreport"
 	"github.com/posture-operator/posture/internal/cli/can"
@@ -39,6 +43,9 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 		parsed = err == nil
+		if command.Name() != "run" {
+			silenceLibraries()
+		}
 		return err
 	}
 	command, err := root.ExecuteContextC(ctx)
@@ -60,6 +67,13 @@ func Execute(ctx context.Context, args []string, streams Streams) int {
 	_, _ = fmt.Fprintln(streams.ErrOut, output.Safe(message))
 	return code
 }
+
+// silenceLibraries keeps their retries off standard error. Whatever matters comes back as an error. The loggers are
+// global and have no lock, so they are set before a command starts any work.
+var silenceLibraries = sync.OnceFunc(func() {
+	klog.SetLogger(logr.Discard())
+	ctrllog.SetLogger(logr.Discard())
+})
 
 // adoptName makes the program a plugin if it is linked under a plugin's name, and returns the arguments to run.
 func adoptName(root *cobra.Command, args []string) []string {

@@ -75,3 +75,7 @@ func goCommand(args ...string) (string, error) {
 	}
 	return strings.TrimSpace(string(out)), nil
 }
+
+// RaceOptions go into the environment of a command. With them, a build with the race detector stops at the first race,
+// whatever exit code it would have had, and does not sleep before it exits.
+const RaceOptions = "GORACE=halt_on_error=1 atexit_sleep_ms=0"

@@ -72,7 +72,7 @@ func capture(command *exec.Cmd, env ...string) result {
 	var out, errOut strings.Builder
 	command.Stdout, command.Stderr = &out, &errOut
 	// The race detector would wait a second at each exit.
-	command.Env = append(append(os.Environ(), "KUBECONFIG="+cluster.Kubeconfig, "GORACE=atexit_sleep_ms=0"), env...)
+	command.Env = append(append(os.Environ(), "KUBECONFIG="+cluster.Kubeconfig, controlplane.RaceOptions), env...)
 	err := command.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		Expect(err).NotTo(HaveOccurred())

@@ -100,7 +100,7 @@ func posture(line string) (stdout, stderr string, exit int) {
 	command.Dir = "testdata/files"
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(readFile("files/workloads.yaml")), &out, &errOut
 	// The race detector would wait a second at each exit.
-	command.Env = append(os.Environ(), "KUBECONFIG="+cluster.Kubeconfig, "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), "KUBECONFIG="+cluster.Kubeconfig, controlplane.RaceOptions)
 	err = command.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		Expect(err).NotTo(HaveOccurred())

@@ -57,6 +57,8 @@ var _ = BeforeSuite(func(ctx SpecContext) {
 
 	Expect(prod.Apply(ctx, fmt.Sprintf(team, "agents", "privileged", "hostNetwork: true"))).To(Succeed())
 	Expect(prod.Apply(ctx, fmt.Sprintf(team, "shop", "baseline", "hostNetwork: false"))).To(Succeed())
+	// Without a range, the answer about a namespace changes once it is no longer new.
+	Expect(prod.Kubectl(ctx, "annotate", "namespaces", "--all", "openshift.io/sa.scc.uid-range=1000700000/10000")).Error().To(Succeed())
 	Expect(staging.Apply(ctx, fmt.Sprintf(team, "lab", "baseline", "hostNetwork: false"))).To(Succeed())
 
 	nobody, err := prod.AddUser("nobody")
@@ -100,7 +102,7 @@ func posture(line string) result {
 	var out, errOut strings.Builder
 	command := exec.Command(program, strings.Fields(line)...)
 	command.Stdout, command.Stderr = &out, &errOut
-	command.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, controlplane.RaceOptions)
 	err = command.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		Expect(err).NotTo(HaveOccurred())
@@ -175,7 +177,7 @@ var _ = Describe("With one of three clusters stopped", func() {
 		path := filepath.Join(GinkgoT().TempDir(), "last.json")
 		const line = "report access --contexts prod,staging"
 		Expect(os.WriteFile(path, []byte(posture(line+" -o json").Out), 0o600)).To(Succeed())
-		Expect(posture(line + " --fail-on new --since " + path).Code).To(BeZero())
+		Expect(posture(line + " --fail-on new --since " + path)).To(HaveField("Code", 0))
 		_, err := controlplane.User{Kubeconfig: kubeconfig}.Kubectl(context.Background(), "--context", "staging",
 			"create", "clusterrolebinding", "bob", "--clusterrole", "cluster-admin", "--user", "bob")
 		Expect(err).NotTo(HaveOccurred())

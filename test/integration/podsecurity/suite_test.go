@@ -181,7 +181,7 @@ func posture(args ...string) string {
 	program, err := controlplane.Binary()
 	Expect(err).NotTo(HaveOccurred())
 	command := exec.Command(program, append(args, "--kubeconfig", cluster.Kubeconfig)...)
-	command.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	command.Env = append(os.Environ(), controlplane.RaceOptions)
 	out, err := command.CombinedOutput()
 	Expect(err).NotTo(HaveOccurred(), string(out))
 	return string(out)

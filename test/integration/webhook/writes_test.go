@@ -3,6 +3,7 @@ package webhook_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -77,7 +78,8 @@ var _ = Describe("Beside another writer of its configuration, the operator", fun
 	It("keeps the terms that AKS adds, and names the namespaces that they leave out", func() {
 		keepChanging("admissionsenforcer", func(webhook *identity.Webhook) {
 			terms := &webhook.NamespaceSelector.MatchExpressions
-			for key, value := range map[string]string{"control-plane": "true", "kubernetes.azure.com/managedby": "aks"} {
+			for _, label := range []string{"control-plane=true", "kubernetes.azure.com/managedby=aks"} {
+				key, value, _ := strings.Cut(label, "=")
 				if !slices.ContainsFunc(*terms, func(term metav1.LabelSelectorRequirement) bool { return term.Key == key }) {
 					*terms = append(*terms, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpNotIn, Values: []string{value}})
 				}

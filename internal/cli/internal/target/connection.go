@@ -8,10 +8,8 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
@@ -23,9 +21,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
@@ -96,14 +92,7 @@ type Cluster struct {
 	Namespace string
 }
 
-// silenceLibraries keeps their retries off standard error. Whatever matters comes back as an error.
-var silenceLibraries = sync.OnceFunc(func() {
-	klog.SetLogger(logr.Discard())
-	ctrllog.SetLogger(logr.Discard())
-})
-
 func (c *Connection) connect(ctx context.Context) (*Cluster, error) {
-	silenceLibraries()
 	kubeconfig := c.kubeconfig()
 	config, err := kubeconfig.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/guard"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
@@ -45,7 +48,7 @@ func (a *Answers) AskAboutGuard(ctx context.Context, namespace string, q plan.Gu
 	}
 	if q.Canary != nil {
 		askedAt := time.Now()
-		canary, lifetime := a.server.tryGuard(ctx, namespace, q.Canary), proofLifetime
+		canary, lifetime := a.server.tryGuard(ctx, namespace, q), proofLifetime
 		if canary.Shown == "" {
 			askedAt, lifetime = time.Now(), plan.CanaryPause/2
 		}
@@ -56,13 +59,40 @@ func (a *Answers) AskAboutGuard(ctx context.Context, namespace string, q plan.Gu
 }
 
 // tryGuard tries a pod that passes restricted, and that the guard refuses for its annotation.
-func (s server) tryGuard(ctx context.Context, namespace string, wanted *guard.Guard) plan.Canary {
+func (s server) tryGuard(ctx context.Context, namespace string, q plan.GuardQuestion) plan.Canary {
 	pod := canary(namespace)
 	pod.Spec.SecurityContext.AppArmorProfile = nil
 	pod.Annotations[guard.CanaryAnnotation] = "true"
 	// The label that is yet to be loosened would refuse a mesh's init container before the guard is reached.
 	pod.Labels = map[string]string{"sidecar.istio.io/inject": "false"}
 	pod.Annotations["linkerd.io/inject"] = "disabled"
+	plain := s.tryCanary(ctx, pod, q.Canary)
+	if plain.Shown != "" || q.Model == nil {
+		return plain
+	}
+	model, err := s.fetchTemplate(ctx, *q.Model)
+	if err != nil {
+		return plain
+	}
+	return s.tryCanary(ctx, dressedAs(pod, model), q.Canary)
+}
+
+// dressedAs gives a canary the labels, images and resources of a template. A LimitRange, or a policy that allows only
+// some registries, would refuse a plain one before the guard does.
+func dressedAs(canary *corev1.Pod, model *corev1.PodTemplateSpec) *corev1.Pod {
+	pod := canary.DeepCopy()
+	pod.Labels = labels.Merge(model.Labels, canary.Labels)
+	pod.Spec.Resources, pod.Spec.Containers = model.Spec.Resources, nil
+	for _, c := range model.Spec.Containers {
+		dressed := canary.Spec.Containers[0]
+		dressed.Name, dressed.Image = c.Name, c.Image
+		dressed.Resources.Limits, dressed.Resources.Requests = c.Resources.Limits, c.Resources.Requests
+		pod.Spec.Containers = append(pod.Spec.Containers, dressed)
+	}
+	return pod
+}
+
+func (s server) tryCanary(ctx context.Context, pod *corev1.Pod, wanted *guard.Guard) plan.Canary {
 	switch err := s.tryPod(ctx, pod).err; {
 	case err == nil:
 		return plan.Canary{Fault: "it admitted the canary"}

@@ -263,6 +263,8 @@ type GuardQuestion struct {
 	Classes    []string
 	// Canary is the guard to try, or nil.
 	Canary *guard.Guard
+	// Model is a template of the namespace, or nil. A canary that is like it passes the namespace's other rules.
+	Model *podsecurity.Workload
 }
 
 func (q GuardQuestion) isEmpty() bool { return !q.Exemptions && q.Canary == nil }
@@ -286,11 +288,23 @@ func (d *Decision) guardQuestion() (question GuardQuestion, waits bool) {
 		question.Exemptions, question.Classes = true, facts.Classes
 	}
 	if d.Guard.Unproven && len(d.Guard.Patch) == 0 && !facts.Canary.Recent && d.Policy.Writes() {
-		question.Canary = d.Guard.Wanted
+		question.Canary, question.Model = d.Guard.Wanted, d.canaryModel()
 	}
 	// A guard that has been lost is put back at once, since the label admits everything meanwhile.
 	lost := d.Namespace.Guard == nil && d.Namespace.guardedAt != ""
 	return question, waits && !lost
+}
+
+// canaryModel prefers the template of an excepted account, whose pods have to pass the namespace's other rules anyway.
+func (d *Decision) canaryModel() *podsecurity.Workload {
+	var model *podsecurity.Workload
+	for i, w := range d.Workloads {
+		isExcepted := len(d.allowances[w.Account()]) > 0
+		if w.Digest != 0 && w.Kind != KindHook && !w.Idle && (model == nil || isExcepted) {
+			model = &d.Workloads[i]
+		}
+	}
+	return model
 }
 
 // refused returns those of some workloads that the namespace does not admit as it is now. An exception counts only as

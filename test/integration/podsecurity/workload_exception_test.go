@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	checks "k8s.io/pod-security-admission/policy"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -173,6 +174,17 @@ var _ = Describe("A workload exception", func() {
 		Eventually(p.report).Should(list(listed, n, v1alpha1.ReasonGuardUnproven, "something else refused the canary"))
 		Expect(n.held()).To(Equal("restricted under restricted"))
 		kubectl("delete", "limitrange", "sized", "-n", n.name())
+		Eventually(n.held).Should(Equal(guarded))
+	})
+
+	It("shows the guard in force where a LimitRange admits only pods like the namespace's own", func() {
+		apply(`{apiVersion: v1, kind: LimitRange, metadata: {name: sized, namespace: %s},
+  spec: {limits: [{type: Pod, max: {cpu: "1"}}]}}`, n)
+		Eventually(tryPod).WithArguments(pods.Restricted(n.name(), "p")).Should(HaveOccurred())
+		exporter := n.exporter()
+		exporter.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m")}
+		create(deploymentAtZero(exporter))
+		newPolicy(enforcing + n.exception(""))
 		Eventually(n.held).Should(Equal(guarded))
 	})
 

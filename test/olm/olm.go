@@ -47,6 +47,11 @@ func Plan(namespace, name, image string) (Install, error) {
 	if err != nil {
 		return Install{}, err
 	}
+	return PlanOf(bundle, namespace, name, image)
+}
+
+// PlanOf is Plan for the manifests of any bundle.
+func PlanOf(bundle manifests.Objects, namespace, name, image string) (Install, error) {
 	csv, err := manifests.Get[operatorsv1alpha1.ClusterServiceVersion](bundle, "ClusterServiceVersion/")
 	if err != nil {
 		return Install{}, err

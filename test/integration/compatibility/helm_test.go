@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	releasedChart  = "testdata/posture-operator-0.1.0.tgz"
+	releasedChart  = "testdata/0.1.0/posture-operator-0.1.0.tgz"
 	releasedValues = "--values=testdata/values.yaml"
 	// These roles are all that an upgrade may add unasked.
 	reportReader = "ClusterRole/posture-report-reader"
@@ -28,14 +28,6 @@ func helm(args ...string) (string, error) {
 func upgrade(flags ...string) error {
 	_, err := helm(append([]string{"upgrade", "posture", controlplane.Path("config", "chart")}, flags...)...)
 	return err
-}
-
-// installRelease replaces the control plane's CRDs and rules, which are today's, by the released chart's.
-func installRelease() {
-	kubectl("delete -k " + controlplane.Path("config", "rbac"))
-	kubectl("delete -k " + controlplane.Path("config", "crd"))
-	Must(helm("install", "posture", releasedChart))
-	kubectl("wait --for=condition=Established --timeout=3m crd --all")
 }
 
 // installed returns the UID of each object of the Helm release, by its kind and name.

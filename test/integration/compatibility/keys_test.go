@@ -18,7 +18,7 @@ import (
 
 func renewedCertificate() {
 	It("renews the stored certificate, which is then due, and keeps the seal key", func() {
-		stored := readObjects("stored.yaml")
+		stored := readObjects("0.1.0/stored.yaml")
 		operator := suite.StartOperator(cluster, controlplane.OperatorOptions{})
 		scene := &stamping.Scene{Cluster: cluster, Namespace: "lab"}
 		Eventually(func(g Gomega) time.Time {

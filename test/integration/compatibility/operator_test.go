@@ -35,7 +35,7 @@ func upgradedOperator() {
 		scrape   func() (string, error)
 	)
 	BeforeAll(func() {
-		stored = readObjects("stored.yaml")
+		stored = readObjects("0.1.0/stored.yaml")
 		changes = watchForChanges(stored)
 		policies = clearObservedGenerations(stored)
 		address, err := controlplane.FreeAddress()

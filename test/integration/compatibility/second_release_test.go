@@ -18,7 +18,7 @@ func secondRelease() {
 	scene := &stamping.Scene{Namespace: "ml"}
 	BeforeAll(func() {
 		scene.Cluster = cluster
-		stored = readObjects("stored-0.2.0.yaml")
+		stored = readObjects("0.2.0/stored.yaml")
 		restore(stored)
 		changes = watchForChanges(stored)
 		policies = clearObservedGenerations(stored)

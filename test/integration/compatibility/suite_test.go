@@ -7,7 +7,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -28,12 +27,7 @@ var (
 func TestCompatibility(t *testing.T) { suite.Run(t, "Compatibility") }
 
 var _ = Describe("A cluster that the release left behind", Ordered, ContinueOnFailure, func() {
-	BeforeAll(func() {
-		cluster = suite.StartControlPlane(controlplane.Options{CRDs: slices.Concat(controlplane.Monitoring, controlplane.OpenShift)})
-		Expect(cluster.InstallSCCs(ctx)).To(Succeed())
-		installRelease()
-		restore(readObjects("stored.yaml"))
-	})
+	BeforeAll(func() { startWith(releases[0], byHelm) })
 	// All that follows runs under the CRDs and the rules that this upgrade leaves.
 	Describe("when Helm upgrades it", helmUpgrade)
 	Describe("under today's CRDs", releasedManifests)

@@ -106,6 +106,7 @@ func expectCleanRemoval(ctx context.Context, namespace string) {
 	Eventually(createPod).WithContext(ctx).Should(BeEmpty(), "a pod should be created, with no stamp")
 	Expect(strings.Fields(kubectl(ctx, "get", policyKinds, "-o", "name"))).To(HaveLen(3))
 	expectKubeletConfigUntouched(ctx)
+	expectGuardsToHold(ctx)
 }
 
 // showOnFailure adds the state of an install to the report of a failed spec.

@@ -123,6 +123,8 @@ func helmRoute() {
 			Should(ContainSubstring("pod-security.kubernetes.io/warn=restricted"))
 	})
 
+	It("excepts one workload, and holds the others", grantException)
+
 	It("clamps the workers' TLS profile", expectClamp)
 
 	It("serves metrics to the ServiceMonitor's token, and not to another account's", func(ctx context.Context) {

@@ -56,6 +56,8 @@ func olmRoute() {
 		Eventually(upgradeable).WithContext(ctx).WithArguments(first).Should(Equal("True"))
 	})
 
+	It("excepts one workload, and holds the others", grantException)
+
 	It("holds an upgrade while a pool reboots, and no longer", func(ctx context.Context) {
 		if standIn == nil {
 			Skip("A real Machine Config Operator would reboot the nodes.")
@@ -182,6 +184,7 @@ func olmRoute() {
 	It("reboots nothing when OLM v1 deletes its CRDs", func(ctx context.Context) {
 		send(ctx, plan(second).CRDs, "delete", "--timeout=3m")
 		Consistently(kubeletConfigVersions).WithContext(ctx).WithTimeout(stamping.PastRetry).Should(Equal(kubeletConfigs))
+		expectGuardsToHold(ctx)
 	})
 }
 

@@ -21,6 +21,7 @@ import (
 	tlsfacts "github.com/posture-operator/posture/internal/tlsprofile/facts"
 )
 
+// The policies, and their status:
 // +kubebuilder:rbac:groups=posture-operator.io,resources=tlsprofilepolicies,verbs=list;watch
 // +kubebuilder:rbac:groups=posture-operator.io,resources=tlsprofilepolicies/status,verbs=update
 // The pools to select, and their progress:

@@ -22,6 +22,7 @@ import (
 // FieldManager is the name under which the operator writes.
 const FieldManager = "posture"
 
+// Recording changes on policies and namespaces:
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
 // Queue is a controller's queue.

@@ -1,106 +1,21 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
-
 	"github.com/posture-operator/posture/api/v1alpha1"
 )
 
-// kind is a CRD, with its root object.
-type kind struct {
-	names apiextensionsv1.CustomResourceDefinitionNames
-	root  field
-}
+const apiPreface = "# API reference\n\n" +
+	"All kinds are cluster-scoped, in `%s`. A field is a string, or an object with the fields below it,\n" +
+	"unless it says otherwise. `[]` marks a list. `kubectl explain` describes the inner fields of status, and\n" +
+	"[the CRDs](../%s) hold every validation rule.\n"
 
-func readKinds(dir string) ([]kind, error) {
-	paths, err := filepath.Glob(filepath.Join(dir, "*.yaml"))
-	if err != nil || len(paths) == 0 {
-		return nil, cmp.Or(err, fmt.Errorf("%s holds no CRD", dir))
-	}
-	scheme := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	goTypes := scheme.KnownTypes(v1alpha1.GroupVersion)
-	var kinds []kind
-	for _, path := range paths {
-		text, err := os.ReadFile(path) //nolint:gosec // It is in the source tree.
-		if err != nil {
-			return nil, err
-		}
-		var crd apiextensionsv1.CustomResourceDefinition
-		if err := yaml.Unmarshal(text, &crd); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		root := field{schema: *crd.Spec.Versions[0].Schema.OpenAPIV3Schema, goType: goTypes[crd.Spec.Names.Kind]}
-		kinds = append(kinds, kind{names: crd.Spec.Names, root: root})
-	}
-	return kinds, nil
-}
-
-// field joins a field's schema to its Go type, which has the name that a CRD leaves out.
-type field struct {
-	name, goName string
-	required     bool
-	inStatus     bool
-	schema       apiextensionsv1.JSONSchemaProps
-	// goType is that of the items, for a list.
-	goType reflect.Type
-}
-
-// element is the schema of a list's items, or else the field's own.
-func (f field) element() apiextensionsv1.JSONSchemaProps {
-	if f.schema.Items != nil {
-		return *f.schema.Items.Schema
-	}
-	return f.schema
-}
-
-// isStandard reports whether Kubernetes itself documents the type, as it does a LabelSelector.
-func (f field) isStandard() bool {
-	return f.goType.PkgPath() == reflect.TypeFor[metav1.LabelSelector]().PkgPath()
-}
-
-// children returns the fields of an object, by name.
-func (f field) children() []field {
-	if f.goType.Kind() != reflect.Struct || f.isStandard() {
-		return nil
-	}
-	object := f.element()
-	var children []field
-	for _, member := range reflect.VisibleFields(f.goType) {
-		name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
-		schema, has := object.Properties[name]
-		if !has {
-			continue
-		}
-		goType := member.Type
-		for goType.Kind() == reflect.Pointer || goType.Kind() == reflect.Slice {
-			goType = goType.Elem()
-		}
-		children = append(children, field{
-			name: name, goName: member.Name, schema: schema, goType: goType,
-			required: slices.Contains(object.Required, name),
-			inStatus: f.inStatus || name == "status",
-		})
-	}
-	slices.SortFunc(children, func(a, b field) int { return cmp.Compare(a.name, b.name) })
-	return children
-}
-
-// apiPage gives a type that several fields have one section, and spells every other out under its field.
+// apiPage describes a type that several fields have once, and spells every other out under its field.
 type apiPage struct {
 	strings.Builder
 	uses map[reflect.Type]int
@@ -114,11 +29,8 @@ func apiReference(dir string) (string, error) {
 		return "", err
 	}
 	page := &apiPage{uses: map[reflect.Type]int{}, shared: map[string]field{}}
-	fmt.Fprintf(page, "# API reference\n\nAll kinds are cluster-scoped, in `%s`, and `kubectl get posture` lists them "+
-		"together. [The CRDs](../%s) also bound the length of each text.\n", v1alpha1.GroupVersion, dir)
-	header(&page.Builder, "Kind", "Short name")
+	fmt.Fprintf(page, apiPreface, v1alpha1.GroupVersion, dir)
 	for _, k := range kinds {
-		row(&page.Builder, link(k.names.Kind), code(strings.Join(k.names.ShortNames, ", ")))
 		page.count(k.root)
 	}
 	for _, k := range kinds {
@@ -126,8 +38,7 @@ func apiReference(dir string) (string, error) {
 	}
 	fmt.Fprint(page, "\n## Shared types\n")
 	for _, name := range slices.Sorted(maps.Keys(page.shared)) {
-		fmt.Fprintf(page, "\n### %s\n", name)
-		page.writeTable(page.shared[name])
+		page.writeShared(name, page.shared[name])
 	}
 	return page.String(), nil
 }
@@ -135,96 +46,124 @@ func apiReference(dir string) (string, error) {
 // count looks inside each type once, so that a type which only a shared one uses is not taken for shared.
 func (p *apiPage) count(object field) {
 	for _, child := range object.children() {
-		if len(child.children()) == 0 {
+		if len(child.children()) == 0 && len(child.values()) == 0 {
 			continue
 		}
 		p.uses[child.goType]++
-		if p.uses[child.goType] == 1 {
-			p.count(child)
-		} else {
+		if p.isShared(child) {
 			p.shared[child.goType.Name()] = child
+		} else {
+			p.count(child)
 		}
 	}
 }
+
+// isShared is false for plain strings, whose enums have nothing in common.
+func (p *apiPage) isShared(f field) bool { return p.uses[f.goType] > 1 && f.goType.PkgPath() != "" }
 
 func (p *apiPage) writeKind(k kind) {
-	fmt.Fprintf(p, "\n## %s\n\n%s\n", k.names.Kind, cell(k.root.schema.Description))
+	fmt.Fprintf(p, "\n## %s\n\nShort name: %s.\n", k.names.Kind, code(strings.Join(k.names.ShortNames, ", ")))
 	for _, part := range k.root.children() {
-		if part.name != "spec" && part.name != "status" {
-			continue
+		if part.name == "spec" || part.name == "status" {
+			fmt.Fprintf(p, "\n### %s %s\n\n", k.names.Kind, part.name)
+			p.writeFields("", part)
 		}
-		fmt.Fprintf(p, "\n### %s %s\n", k.names.Kind, part.name)
-		for _, rule := range rules(part.schema) {
-			fmt.Fprintf(p, "\n%s.\n", rule)
-		}
-		p.writeTable(part)
 	}
 }
 
-func (p *apiPage) writeTable(object field) {
-	if object.inStatus {
-		header(&p.Builder, "Field", "Type", "Meaning")
-	} else {
-		header(&p.Builder, "Field", "Type", "Default", "Meaning")
+func (p *apiPage) writeShared(name string, f field) {
+	fmt.Fprintf(p, "\n### %s\n\n", name)
+	if len(f.values()) > 0 {
+		fmt.Fprintf(p, "%s.\n", strings.Join(f.values(), ", "))
 	}
-	p.writeRows("", object)
+	p.writeFields("", f)
 }
 
-func (p *apiPage) writeRows(prefix string, object field) {
+func (p *apiPage) writeFields(indent string, object field) {
 	for _, f := range object.children() {
-		path := prefix + f.name
-		if f.inStatus {
-			row(&p.Builder, code(path), p.typeOf(f), meaning(f))
-		} else {
-			row(&p.Builder, code(path), p.typeOf(f), defaultOf(f), meaning(f)+limits(f))
+		fmt.Fprintf(p, "%s- %s%s: %s", indent, nameOf(f), p.traits(f), meaning(f))
+		switch {
+		case p.isShared(f), len(f.children()) == 0:
+			p.WriteString("\n")
+		case f.inStatus && f.name == "records":
+			// It is the operator's own memory, and nothing to rely on.
+			p.WriteString("\n")
+		case f.inStatus:
+			fmt.Fprintf(p, " Fields: %s.\n", p.namesIn(f))
+		default:
+			p.WriteString("\n")
+			p.writeFields(indent+"  ", f)
 		}
-		// status.records is the operator's own memory, and nothing to rely on.
-		if p.uses[f.goType] > 1 || (f.inStatus && path == "records") {
-			continue
-		}
-		if f.schema.Items != nil {
-			path += "[]"
-		}
-		p.writeRows(path+".", f)
 	}
 }
 
+func nameOf(f field) string {
+	if f.schema.Items != nil {
+		return code(f.name + "[]")
+	}
+	return code(f.name)
+}
+
+func (p *apiPage) namesIn(object field) string {
+	var names []string
+	for _, f := range object.children() {
+		name := nameOf(f)
+		if p.isShared(f) {
+			name += p.traits(f)
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// traits are a field's type, default and bounds, in parentheses. An object's default is left to its fields.
+func (p *apiPage) traits(f field) string {
+	var traits []string
+	if name := p.typeOf(f); name != "" {
+		traits = append(traits, name)
+	}
+	switch {
+	case f.inStatus:
+	case f.schema.Default != nil && f.schema.Type != "object":
+		traits = append(traits, "default "+literal(*f.schema.Default))
+	case f.required:
+		traits = append(traits, "required")
+	}
+	if f.schema.Maximum != nil {
+		traits = append(traits, fmt.Sprintf("at most %g", *f.schema.Maximum))
+	}
+	if f.schema.MaxItems != nil && !f.inStatus && len(f.values()) == 0 {
+		traits = append(traits, fmt.Sprintf("at most %d", *f.schema.MaxItems))
+	}
+	if len(traits) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(traits, "; ") + ")"
+}
+
+// typeOf is empty for a string, for an object whose fields follow, and for an enum whose meaning names every value.
 func (p *apiPage) typeOf(f field) string {
 	element := f.element()
-	var values []string
-	for _, value := range element.Enum {
-		values = append(values, code(strings.Trim(string(value.Raw), `"`)))
-	}
-	name := cmp.Or(strings.Join(values, ", "), element.Type)
+	isUnnamed := func(value string) bool { return !strings.Contains(f.schema.Description, strings.Trim(value, "`")) }
 	switch {
+	case p.isShared(f):
+		return link(f.goType.Name())
+	case slices.ContainsFunc(f.values(), isUnnamed):
+		return strings.Join(f.values(), ", ")
 	case element.Format == "date-time":
-		name = "time"
-	case p.uses[f.goType] > 1:
-		name = link(f.goType.Name())
+		return "time"
 	case f.isStandard() && element.Type == "object":
-		name = f.goType.Name()
-	}
-	if f.schema.Items != nil {
-		return "list of " + name
-	}
-	return name
-}
-
-// defaultOf leaves out an object's default, which the rows of its fields give.
-func defaultOf(f field) string {
-	switch {
-	case f.schema.Default != nil && f.schema.Type != "object":
-		return code(strings.Trim(string(f.schema.Default.Raw), `"`))
-	case f.required:
-		return "required"
-	default:
+		return f.goType.Name()
+	case element.Type == "string", element.Type == "object":
 		return ""
+	default:
+		return element.Type
 	}
 }
 
 // meaning is a field's comment, without the Go name that it starts with.
 func meaning(f field) string {
-	text := cell(f.schema.Description)
+	text := prose(f.schema.Description)
 	for _, verb := range []string{" is ", " are "} {
 		if rest, has := strings.CutPrefix(text, f.goName+verb); has {
 			return rest
@@ -234,39 +173,4 @@ func meaning(f field) string {
 		return text
 	}
 	return strings.TrimPrefix(text, f.goName+" ")
-}
-
-// limits describes what the API server checks beyond the type and a text's length.
-func limits(f field) string {
-	var checks []string
-	if f.schema.Minimum != nil {
-		checks = append(checks, fmt.Sprintf("at least %g", *f.schema.Minimum))
-	}
-	if f.schema.Maximum != nil {
-		checks = append(checks, fmt.Sprintf("at most %g", *f.schema.Maximum))
-	}
-	if f.schema.MaxItems != nil {
-		checks = append(checks, fmt.Sprintf("at most %d", *f.schema.MaxItems))
-	}
-	if !f.isStandard() || f.schema.Type != "object" {
-		checks = append(checks, rules(f.schema)...)
-	}
-	if len(checks) == 0 {
-		return ""
-	}
-	return " *(" + strings.Join(checks, "; ") + ")*"
-}
-
-// rules returns the messages of a schema's CEL rules, each after the field that it is about.
-func rules(schema apiextensionsv1.JSONSchemaProps) []string {
-	var messages []string
-	for _, rule := range schema.XValidations {
-		message := cell(cmp.Or(rule.Message, rule.Rule))
-		subject := strings.TrimPrefix(rule.FieldPath, ".")
-		if subject != "" && (strings.HasPrefix(message, "must ") || strings.HasPrefix(message, "is ")) {
-			message = code(subject) + " " + message
-		}
-		messages = append(messages, message)
-	}
-	return messages
 }

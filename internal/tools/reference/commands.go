@@ -13,35 +13,33 @@ import (
 	"github.com/posture-operator/posture/internal/cli"
 )
 
+const commandsPreface = "# Command reference\n\n" +
+	"`--help` on any command adds examples. A flag is shown with its default, and stands under\n" +
+	"[Shared flags](#shared-flags) if several commands take it. [Commands](commands.md) covers exit codes and formats.\n" +
+	"\nWhat `-f` takes: " + filenameForms + "\n"
+
+// filenameForms ends the help of every -f, and stands once on the page.
+const filenameForms = "A file, a directory, or - for standard input; may be repeated."
+
 func commandReference() string {
 	var page strings.Builder
+	page.WriteString(commandsPreface)
 	commands := documented(cli.NewRoot(cli.Streams{}))
-	page.WriteString("# Command reference\n\n[Commands](commands.md) covers exit codes, output formats and permissions, " +
-		"and [judging files](files.md) what `-f` reads.\n")
-	header(&page, "Command", "Purpose")
+	takenBy := commandsByFlag(commands)
+	var connection []flagEntry
 	for _, command := range commands {
-		row(&page, link(command.CommandPath()), cell(command.Short))
-	}
-	shared := sharedFlags(commands)
-	var connection []flagRow
-	for _, command := range commands {
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n", command.CommandPath(), "`"+command.UseLine()+"`")
-		for paragraph := range strings.SplitSeq(cmp.Or(command.Long, command.Short+"."), "\n\n") {
-			fmt.Fprintf(&page, "\n%s\n", markdown(paragraph))
-		}
-		example := strings.ReplaceAll(strings.TrimPrefix(command.Example, "  "), "\n  ", "\n")
-		fmt.Fprintf(&page, "\n```sh\n%s\n```\n", example)
+		writeHelp(&page, command)
 		own, connecting := cli.SplitFlags(command)
-		writeFlags(&page, flagRows(own), shared)
+		isShared := func(flag flagEntry) bool { return len(takenBy[flag]) > 1 }
+		writeFlags(&page, slices.DeleteFunc(flagEntries(own), isShared))
 		if connecting.HasFlags() {
-			connection = flagRows(connecting)
-			page.WriteString("\nIt takes the [connection flags](#connection-flags).\n")
+			connection = flagEntries(connecting)
 		}
 	}
 	page.WriteString("\n## Shared flags\n")
-	flagTable(&page, shared)
-	fmt.Fprintf(&page, "\n## Connection flags\n\nThese mean what they do in kubectl: %s.\n", flagNames(connection))
-	flagTable(&page, slices.DeleteFunc(connection, func(flag flagRow) bool { return flag.value == "" }))
+	writeSharedFlags(&page, takenBy)
+	page.WriteString("\nCommands that read a cluster take kubectl's connection flags, such as `--context`, and:\n")
+	writeFlags(&page, slices.DeleteFunc(connection, func(flag flagEntry) bool { return flag.value == "" }))
 	return page.String()
 }
 
@@ -57,86 +55,93 @@ func documented(command *cobra.Command) []*cobra.Command {
 	return found
 }
 
-// markdown turns the indented "term  meaning" lines of a help text into a list.
+// writeHelp gives a command's usage only if it has arguments, since the heading says the rest.
+func writeHelp(page *strings.Builder, command *cobra.Command) {
+	fmt.Fprintf(page, "\n## %s\n", command.CommandPath())
+	usage := strings.TrimSuffix(command.UseLine(), " [flags]")
+	if usage != command.CommandPath() {
+		fmt.Fprintf(page, "\n%s\n", code(usage))
+	}
+	for paragraph := range strings.SplitSeq(cmp.Or(command.Long, command.Short+"."), "\n\n") {
+		fmt.Fprintf(page, "\n%s\n", markdown(paragraph))
+	}
+}
+
+// markdown turns the indented "term  meaning" lines of a help text into a list. A line that is indented further
+// goes on with the meaning above it.
 func markdown(paragraph string) string {
 	lines := strings.Split(paragraph, "\n")
+	inList := false
 	for i, line := range lines {
-		if entry, isEntry := strings.CutPrefix(line, "  "); isEntry {
-			term, meaning, _ := strings.Cut(entry, "  ")
-			lines[i] = "- " + code(term) + ": " + cell(meaning)
+		switch {
+		case strings.HasPrefix(line, "   "):
+			lines[i] = "  " + prose(line)
+		case strings.HasPrefix(line, "  "):
+			term, meaning, _ := strings.Cut(strings.TrimSpace(line), "  ")
+			lines[i], inList = "- "+code(term)+": "+prose(meaning), true
+		case inList:
+			lines[i], inList = "\n"+line, false
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// flagRow is a flag as the page shows it. Two commands share a flag if their rows are equal.
-type flagRow struct{ name, shorthand, value, usage string }
+// flagEntry is a flag as the page shows it. Two commands share a flag if their entries are equal.
+type flagEntry struct{ name, shorthand, value, usage string }
 
-func flagRows(flags *pflag.FlagSet) []flagRow {
-	var rows []flagRow
+func flagEntries(flags *pflag.FlagSet) []flagEntry {
+	var entries []flagEntry
 	flags.VisitAll(func(flag *pflag.Flag) {
 		value := flag.DefValue
-		if value == "[]" || value == "false" {
+		if value == "[]" || value == "false" || value == "0" {
 			value = ""
 		}
-		rows = append(rows, flagRow{name: flag.Name, shorthand: flag.Shorthand, value: value, usage: flag.Usage})
+		entries = append(entries, flagEntry{name: flag.Name, shorthand: flag.Shorthand, value: value, usage: flag.Usage})
 	})
-	return rows
+	return entries
 }
 
-// sharedFlags returns the flags that several commands have. A name stands once, with its most common meaning.
-func sharedFlags(commands []*cobra.Command) []flagRow {
-	uses := map[flagRow]int{}
-	commonest := map[string]flagRow{}
+// commandsByFlag names the commands that take each flag.
+func commandsByFlag(commands []*cobra.Command) map[flagEntry][]string {
+	takenBy := map[flagEntry][]string{}
 	for _, command := range commands {
+		name := strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" ")
 		own, _ := cli.SplitFlags(command)
-		for _, flag := range flagRows(own) {
-			uses[flag]++
-			if uses[flag] > max(1, uses[commonest[flag.name]]) {
-				commonest[flag.name] = flag
-			}
+		for _, flag := range flagEntries(own) {
+			takenBy[flag] = append(takenBy[flag], code(name))
 		}
 	}
-	return slices.SortedFunc(maps.Values(commonest), func(a, b flagRow) int { return cmp.Compare(a.name, b.name) })
+	return takenBy
 }
 
-// writeFlags describes a command's own flags, and names its shared ones.
-func writeFlags(page *strings.Builder, flags, shared []flagRow) {
-	var described, named []flagRow
-	for _, flag := range flags {
-		if slices.Contains(shared, flag) {
-			named = append(named, flag)
-		} else {
-			described = append(described, flag)
+// writeSharedFlags puts the flags that the same commands take in one list.
+func writeSharedFlags(page *strings.Builder, takenBy map[flagEntry][]string) {
+	lists := map[string][]flagEntry{}
+	for flag, commands := range takenBy {
+		if len(commands) > 1 {
+			title := strings.Join(commands, ", ")
+			lists[title] = append(lists[title], flag)
 		}
 	}
-	flagTable(page, described)
-	if len(named) > 0 {
-		fmt.Fprintf(page, "\n[Shared flags](#shared-flags): %s.\n", flagNames(named))
+	for _, title := range slices.Sorted(maps.Keys(lists)) {
+		fmt.Fprintf(page, "\nFor %s:\n", title)
+		slices.SortFunc(lists[title], func(a, b flagEntry) int { return cmp.Compare(a.name, b.name) })
+		writeFlags(page, lists[title])
 	}
 }
 
-func flagNames(flags []flagRow) string {
-	var names []string
-	for _, flag := range flags {
-		names = append(names, code("--"+flag.name))
+func writeFlags(page *strings.Builder, flags []flagEntry) {
+	if len(flags) > 0 {
+		page.WriteString("\n")
 	}
-	return strings.Join(names, ", ")
-}
-
-func flagTable(page *strings.Builder, flags []flagRow) {
-	if len(flags) == 0 {
-		return
-	}
-	header(page, "Flag", "Meaning")
 	for _, flag := range flags {
-		name, usage := "--"+flag.name, cell(flag.usage)
+		name, usage := "--"+flag.name, prose(strings.TrimSuffix(flag.usage, filenameForms))
+		if flag.value != "" {
+			name += "=" + flag.value
+		}
 		if flag.shorthand != "" {
 			name = "-" + flag.shorthand + ", " + name
 		}
-		if flag.value != "" {
-			usage = strings.TrimSuffix(usage, ".") + ". Default " + code(flag.value) + "."
-		}
-		row(page, code(name), usage)
+		fmt.Fprintf(page, "- %s: %s\n", code(name), usage)
 	}
 }

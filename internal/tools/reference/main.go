@@ -31,28 +31,12 @@ func run() error {
 	return nil
 }
 
-// cell escapes text for a cell of a Markdown table.
-func cell(text string) string {
-	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(strings.Join(strings.Fields(text), " "))
+// prose puts text on one line, and escapes what Markdown would take for markup.
+func prose(text string) string {
+	return strings.NewReplacer("<", "&lt;", "*", `\*`).Replace(strings.Join(strings.Fields(text), " "))
 }
 
-// code formats a literal as code for a table cell. Empty text gives an empty cell.
-func code(text string) string {
-	if text == "" {
-		return ""
-	}
-	return "`" + strings.ReplaceAll(text, "|", `\|`) + "`"
-}
-
-func row(page *strings.Builder, cells ...string) {
-	fmt.Fprintf(page, "| %s |\n", strings.Join(cells, " | "))
-}
-
-func header(page *strings.Builder, titles ...string) {
-	page.WriteString("\n")
-	row(page, titles...)
-	page.WriteString(strings.Repeat("|---", len(titles)) + "|\n")
-}
+func code(text string) string { return "`" + text + "`" }
 
 // link points to a heading on the same page.
 func link(heading string) string {

@@ -1,4 +1,4 @@
-# Run through `make snapshot` and `make release`, which install the programs. docs/releasing.md has the steps.
+# Run through `make snapshot` and `make release`, which install the programs. docs/development.md has the steps.
 version: 2
 project_name: posture
 

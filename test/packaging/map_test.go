@@ -14,6 +14,10 @@ import (
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
+// treeLine is a folder below the last one that is indented less. With no words it is no package, and with "..." it
+// stands for every package inside it.
+var treeLine = regexp.MustCompile(`(?m)^((?:  )*)([a-z0-9/]+)/(\.\.\.)?( +.*)?$`)
+
 var _ = It("docs/architecture.md maps every package of the product, and no other", func() {
 	var packages, mapped []string
 	for _, top := range []string{"api", "controllers", "internal"} {
@@ -24,12 +28,18 @@ var _ = It("docs/architecture.md maps every package of the product, and no other
 			return err
 		})).To(Succeed())
 	}
-	// Each line of the tree is a folder below the last one that is indented less. A folder with no words is no package.
 	var parents []string
-	for _, match := range regexp.MustCompile(`(?m)^((?:  )*)([a-z0-9/]+)/( +.*)?$`).FindAllStringSubmatch(contents("docs/architecture.md"), -1) {
-		parents = append(parents[:len(match[1])/2], match[2])
-		if match[3] != "" {
-			mapped = append(mapped, path.Join(parents...))
+	for _, match := range treeLine.FindAllStringSubmatch(contents("docs/architecture.md"), -1) {
+		indent, name, dots, purpose := match[1], match[2], match[3], match[4]
+		parents = append(parents[:len(indent)/2], name)
+		folder := path.Join(parents...)
+		switch {
+		case dots != "":
+			var inside []string
+			Expect(packages).To(ContainElement(Or(Equal(folder), HavePrefix(folder+"/")), &inside))
+			mapped = append(mapped, inside...)
+		case purpose != "":
+			mapped = append(mapped, folder)
 		}
 	}
 	Expect(words.SortedSet(mapped)).To(Equal(words.SortedSet(packages)))

@@ -2,59 +2,25 @@ package packaging_test
 
 import (
 	"context"
-	"regexp"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/posture-operator/posture/test/controlplane"
 	. "github.com/posture-operator/posture/test/manifests"
 	"github.com/posture-operator/posture/test/olm"
 )
 
 func shippedGrants() []Grant { return Must(ShippedGrants()) }
 
-var quoted = regexp.MustCompile("`([^`]+)`")
+const rbacMarker = "// +kubebuilder:rbac:"
 
-// documentedGrants reads the tables under "The ClusterRole" and "The Role": resources, names, verbs, reason.
-func documentedGrants() []Grant {
-	var grants []Grant
-	var role string
-	for line := range strings.Lines(contents("docs/permissions.md")) {
-		if heading, ok := strings.CutPrefix(strings.TrimSpace(line), "## "); ok {
-			role = strings.TrimPrefix(heading, "The ")
-		}
-		if !strings.HasPrefix(line, "| `") || (role != "ClusterRole" && role != "Role") {
-			continue
-		}
-		cells := strings.Split(line, "|")
-		Expect(len(strings.Fields(cells[4]))).To(BeNumerically(">", 2), "this row gives no reason: %s", line)
-		rule := rbacv1.PolicyRule{Verbs: strings.Fields(strings.ReplaceAll(cells[3], ",", " "))}
-		for _, name := range quoted.FindAllStringSubmatch(cells[2], -1) {
-			rule.ResourceNames = append(rule.ResourceNames, name[1])
-		}
-		for _, written := range quoted.FindAllStringSubmatch(cells[1], -1) {
-			// As `posture who-can` takes it: RESOURCE[.GROUP][/SUBRESOURCE].
-			qualified, subresource, _ := strings.Cut(written[1], "/")
-			resource, group, _ := strings.Cut(qualified, ".")
-			rule.APIGroups, rule.Resources = []string{group}, []string{strings.TrimSuffix(resource+"/"+subresource, "/")}
-			grants = append(grants, Grants(role, rule)...)
-		}
-	}
-	return grants
-}
-
-func missingFrom(have, want []Grant) []string {
-	var missing []string
-	for _, grant := range want {
-		if !slices.Contains(have, grant) {
-			missing = append(missing, grant.String())
-		}
-	}
-	return missing
-}
+// harmlessWrites are the resources that give no power over anything but posture's own objects.
+var harmlessWrites = []string{"events", "leases", "policyreports", "reports", "subjectaccessreviews", "tokenreviews"}
 
 var _ = Describe("The operator's rules", func() {
 	It("are the same on every route", func(ctx context.Context) {
@@ -88,8 +54,27 @@ var _ = Describe("The operator's rules", func() {
 		)))
 	})
 
-	It("each have their reason in docs/permissions.md", func() {
-		Expect(missingFrom(documentedGrants(), shippedGrants())).To(BeEmpty(), "shipped, but not in the docs")
-		Expect(missingFrom(shippedGrants(), documentedGrants())).To(BeEmpty(), "in the docs, but not shipped")
+	It("are named in docs/security.md if they can change the cluster", func() {
+		for _, grant := range shippedGrants() {
+			reads := slices.Contains([]string{"get", "list", "watch"}, grant.Verb)
+			if reads || strings.HasSuffix(grant.Resource, "/status") || slices.Contains(harmlessWrites, grant.Resource) {
+				continue
+			}
+			Expect(contents("docs/security.md")).To(ContainSubstring("`"+grant.Resource+"`"), grant.String())
+		}
+	})
+
+	It("each have a reason in a comment above their marker", func() {
+		var markers int
+		for _, top := range []string{"controllers", "internal/operator"} {
+			Expect(fs.WalkDir(os.DirFS(controlplane.Path()), top, func(name string, _ fs.DirEntry, err error) error {
+				if strings.HasSuffix(name, ".go") {
+					markers += strings.Count(contents(name), rbacMarker)
+					Expect(strings.Contains(contents(name), "\n\n"+rbacMarker)).To(BeFalse(), "%s gives no reason", name)
+				}
+				return err
+			})).To(Succeed())
+		}
+		Expect(markers).NotTo(BeZero())
 	})
 })

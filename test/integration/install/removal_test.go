@@ -37,8 +37,8 @@ var _ = It("The manual's steps remove all that OLM v0 leaves", func(ctx context.
 	Expect(cluster.Apply(ctx, "apiVersion: coordination.k8s.io/v1\nkind: Lease\nmetadata: {name: posture-operator, namespace: "+namespace+"}")).To(Succeed())
 	Expect(len(everything())).To(BeNumerically(">", len(left)))
 
-	block := removalBlock.FindStringSubmatch(string(Must(os.ReadFile(controlplane.Path("docs", "remove.md")))))
-	Expect(block).NotTo(BeNil(), "docs/remove.md should have a block that matches %s", removalBlock)
+	block := removalBlock.FindStringSubmatch(string(Must(os.ReadFile(controlplane.Path("docs", "install.md")))))
+	Expect(block).NotTo(BeNil(), "docs/install.md should have a block that matches %s", removalBlock)
 	steps := exec.CommandContext(ctx, "bash", "-euc", block[1])
 	steps.Dir = controlplane.Path()
 	steps.Env = append(os.Environ(), "NS="+namespace, "KUBECONFIG="+cluster.Kubeconfig, "KUBECACHEDIR="+GinkgoT().TempDir(),

@@ -21,7 +21,7 @@ import (
 var guides, _ = fs.Glob(sourceTree, "docs/guides/*.md")
 
 // pagesWithExamples have their console blocks run. Their other blocks are for a reader's own cluster and names.
-var pagesWithExamples = []string{"docs/commands.md", "docs/tls-commands.md", "docs/files.md"}
+var pagesWithExamples = []string{"docs/commands.md", "docs/tlsprofilepolicy.md"}
 
 // onlyReads matches a command that may be run again until the cluster has got to where the page says.
 var onlyReads = regexp.MustCompile(`^kubectl get |^kubectl .* --dry-run=server$|^posture (explain|report|tls|who-can|can) `)

@@ -145,7 +145,7 @@ func ruleOf(help podsecurity.CheckHelp) rule {
 	}
 	r.DefaultConfiguration.Level, r.Properties.Tags = "error", []string{"security", "kubernetes", string(help.Level)}
 	if help.ID == podsecurity.NoSCCAdmits {
-		r.FullDescription, r.HelpURI = text{help.Rule}, home+"/blob/main/docs/scc-review.md#a-template-that-no-scc-admits"
+		r.FullDescription, r.HelpURI = text{help.Rule}, home+"/blob/main/docs/reviews.md#a-template-that-no-scc-admits"
 		r.Properties.Tags = []string{"kubernetes", "openshift"}
 		return r
 	}

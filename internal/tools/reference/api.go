@@ -81,17 +81,8 @@ func (p *apiPage) writeShared(name string, f field) {
 
 func (p *apiPage) writeFields(indent string, object field) {
 	for _, f := range object.children() {
-		fmt.Fprintf(p, "%s- %s%s: %s", indent, nameOf(f), p.traits(f), meaning(f))
-		switch {
-		case p.isShared(f), len(f.children()) == 0:
-			p.WriteString("\n")
-		case f.inStatus && f.name == "records":
-			// It is the operator's own memory, and nothing to rely on.
-			p.WriteString("\n")
-		case f.inStatus:
-			fmt.Fprintf(p, " Fields: %s.\n", p.namesIn(f))
-		default:
-			p.WriteString("\n")
+		fmt.Fprintf(p, "%s- %s%s: %s%s\n", indent, nameOf(f), p.traits(f), meaning(f), p.innerStatus(f))
+		if !f.inStatus && !p.isShared(f) {
 			p.writeFields(indent+"  ", f)
 		}
 	}
@@ -104,7 +95,11 @@ func nameOf(f field) string {
 	return code(f.name)
 }
 
-func (p *apiPage) namesIn(object field) string {
+// innerStatus names the fields of an object in status. Those of records are the operator's own, and nothing to rely on.
+func (p *apiPage) innerStatus(object field) string {
+	if !object.inStatus || p.isShared(object) || object.name == "records" || len(object.children()) == 0 {
+		return ""
+	}
 	var names []string
 	for _, f := range object.children() {
 		name := nameOf(f)
@@ -113,7 +108,7 @@ func (p *apiPage) namesIn(object field) string {
 		}
 		names = append(names, name)
 	}
-	return strings.Join(names, ", ")
+	return " Fields: " + strings.Join(names, ", ") + "."
 }
 
 // traits are a field's type, default and bounds, in parentheses. An object's default is left to its fields.

@@ -152,7 +152,7 @@ func (u *Unit) chartRequest(files []*helm.File) (*helm.Request, error) {
 	}
 	return &helm.Request{
 		Files: files, Release: u.Release, Values: values, Keys: u.keys,
-		Capabilities: capabilities, SkipsSchema: u.release.SkipsSchema,
+		Capabilities: capabilities, SkipsSchema: u.release.SkipsSchema, SkipsCRDs: u.release.SkipsCRDs,
 	}, nil
 }
 

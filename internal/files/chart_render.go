@@ -25,7 +25,7 @@ func (u *Unit) renderRelease(ctx context.Context, workers *worker.Pool, request 
 	u.keys = first.Keys
 	all := u.chartObjects(request, first)
 	for _, variant := range []*helm.Request{request.Upgrade(first), request.WithEveryAPI(first)} {
-		if variant == nil {
+		if variant == nil || variant.IsUpgrade && u.release.IsNeverUpgraded {
 			continue
 		}
 		rendering, err := workers.RenderChart(ctx, variant, worker.ChartLimits(variant))

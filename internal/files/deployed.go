@@ -37,6 +37,7 @@ func (r *run) unitsOf(plan gitops.Deployment) []*Unit {
 		main := plan.DeployedBy.At.File
 		units = append(units, &Unit{Kind: Kustomization, Path: name, run: r, real: plan.Path, main: main})
 	default:
+		units = r.jsonnetUnits(plan)
 		for _, path := range plan.Manifests {
 			if !r.exclusions.cover(r.nameOf(path)) {
 				units = append(units, r.newPlain(r.nameOf(path), path))
@@ -53,7 +54,7 @@ func (r *run) unitsOf(plan gitops.Deployment) []*Unit {
 // renderKey is the same for two deployed units of which one render can serve both.
 func (u *Unit) renderKey() string {
 	overlay := u.plan.Overlay
-	settings, _ := json.Marshal([]any{u.Path, u.plan.Chart, overlay, u.piped})
+	settings, _ := json.Marshal([]any{u.Path, u.plan.Chart, overlay, u.piped, u.jsonnet})
 	if u.Kind == Chart || overlay != nil && len(overlay.Patches) > 0 {
 		// Places lead into the deployer.
 		return fmt.Sprint(u.DeployedBy.At, string(settings))

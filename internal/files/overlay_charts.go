@@ -58,6 +58,13 @@ func (u *Unit) newInflatedChart(ctx context.Context, source *overlayReader, char
 		Name: cmp.Or(chart.ReleaseName, "release-name"), Namespace: cmp.Or(chart.Namespace, "default"),
 	}
 	unit.release.Capabilities = helm.Capabilities{KubeVersion: chart.KubeVersion, APIVersions: chart.ApiVersions}
+	if u.plan != nil {
+		edits, capabilities := u.plan.Overlay.Edits, &unit.release.Capabilities
+		capabilities.KubeVersion = cmp.Or(edits.KubeVersion, chart.KubeVersion)
+		if len(edits.APIVersions) > 0 {
+			capabilities.APIVersions = edits.APIVersions
+		}
+	}
 	unit.release.SkipsTests = chart.SkipTests
 
 	fileLayer := func(path string) ValuesLayer {

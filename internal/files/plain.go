@@ -14,7 +14,7 @@ import (
 	"github.com/posture-operator/posture/internal/files/object"
 )
 
-const noJsonnet = "posture does not run Jsonnet: judge what it prints"
+const noJsonnet = "posture runs Jsonnet only as an Application deploys it: judge what it prints"
 
 // maxFaults is how many broken documents of one file are listed before the rest of it is given up.
 const maxFaults = 20

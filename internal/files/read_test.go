@@ -174,7 +174,7 @@ func TestWhatARepositoryYields(t *testing.T) {
 				"mail.tmpl":     "Dear {{ x }}",
 			},
 			notJudged: []string{
-				"a.jsonnet:1: posture does not run", "b.yaml.j2:1: it seems to be a template",
+				"a.jsonnet:1: posture runs Jsonnet only", "b.yaml.j2:1: it seems to be a template",
 				"helmfile.yaml:1: posture does not run",
 			},
 		},

@@ -234,6 +234,9 @@ func (r *round) deploy(ctx context.Context, outcomes []outcome) error {
 		for _, one := range shared.results {
 			d.results = append(d.results, d.unit.deliver(one))
 		}
+	}
+	dropOverridden(fresh)
+	for _, d := range fresh {
 		r.add(d.unit.Destination, d.root, objectsIn(d.results))
 	}
 	return nil

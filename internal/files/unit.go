@@ -4,8 +4,10 @@ import (
 	"context"
 	"iter"
 	"path/filepath"
+	"slices"
 
 	"github.com/posture-operator/posture/internal/files/gitops"
+	"github.com/posture-operator/posture/internal/files/gitops/jsonnet"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/worker"
@@ -20,6 +22,7 @@ const (
 	PlainFile     UnitKind = "File"
 	Kustomization UnitKind = "Kustomization"
 	Chart         UnitKind = "Chart"
+	Jsonnet       UnitKind = "Jsonnet"
 )
 
 // ValuesLayer is some values for a chart, with the file that holds them.
@@ -52,6 +55,11 @@ type Unit struct {
 	release gitops.Release
 	// mounts holds the names of the dependencies that are not in a chart's charts/, by the paths that they get there.
 	mounts map[string]string
+
+	// jsonnet has the settings of a Jsonnet file.
+	jsonnet *jsonnet.Request
+	// overridden are its objects that a later source of its Application replaces.
+	overridden []identity
 
 	// Files are all that it read.
 	Files []string
@@ -94,7 +102,7 @@ func (u *Unit) Read(ctx context.Context, workers *worker.Pool) ([]Object, []NotJ
 	for one, err := range all {
 		r := again.deliver(result{one, err})
 		if r.fault == nil {
-			if !u.run.follows(r.object) {
+			if !u.run.follows(r.object) && !slices.Contains(u.overridden, identityOf(r.object)) {
 				objects = append(objects, r.object)
 			}
 			continue
@@ -114,6 +122,8 @@ func (u *Unit) prepare(ctx context.Context, overlays *overlayReader) render {
 		return u.prepareChart(u.chartFiles(ctx))
 	case Kustomization:
 		return u.prepareOverlay(ctx, overlays)
+	case Jsonnet:
+		return u.prepareJsonnet()
 	default:
 		u.uses = []string{u.real}
 		return func(context.Context, *worker.Pool) (results, error) { return u.plainObjects(), nil }
@@ -130,9 +140,6 @@ func failure(fault NotJudged) results {
 }
 
 func (u *Unit) plainObjects() results {
-	if u.plan != nil && filepath.Ext(u.Path) == ".jsonnet" {
-		return failure(u.notJudged(noJsonnet))
-	}
 	raw, err := u.readFile(u.Path)
 	if err != nil {
 		return failure(u.notJudged(err.Error()))

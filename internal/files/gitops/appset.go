@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
@@ -42,25 +41,38 @@ func (f *Follower) followApplicationSet(ctx context.Context, d deployer) []Deplo
 	}
 	set := applicationSet{f, spec}
 	var all []Deployment
-	for _, generator := range spec.Generators {
-		sets, err := set.generate(ctx, generator)
-		if err != nil {
-			all = append(all, failed(err))
-			continue
-		}
-		for _, parameters := range sets {
-			text, err := set.application(ctx, set.templateFor(generator), parameters)
+	for _, entry := range spec.Generators {
+		for _, generator := range splitGenerators(entry) {
+			applications, err := set.applications(ctx, generator)
+			for _, text := range applications {
+				name := metadataOf(text).Name
+				named := &object.Deployer{Kind: "Application", Namespace: d.Namespace, Name: name, At: d.At, Parent: d.Deployer}
+				generated := deployer{Deployer: named, json: text, source: d.source, root: "/spec/template"}
+				all = append(all, f.followApplication(ctx, generated)...)
+			}
 			if err != nil {
 				all = append(all, failed(err))
-				break
 			}
-			name := metadataOf(text).Name
-			named := &object.Deployer{Kind: "Application", Namespace: d.Namespace, Name: name, At: d.At, Parent: d.Deployer}
-			generated := deployer{Deployer: named, json: text, source: d.source, root: "/spec/template"}
-			all = append(all, f.followApplication(ctx, generated)...)
 		}
 	}
 	return all
+}
+
+// applications returns the JSON of those that a generator asks for, up to the first that fails.
+func (s applicationSet) applications(ctx context.Context, generator fields) ([][]byte, error) {
+	sets, err := s.generate(ctx, generator)
+	if err != nil {
+		return nil, err
+	}
+	var all [][]byte
+	for _, parameters := range sets {
+		text, err := s.application(ctx, s.templateFor(generator), parameters)
+		if err != nil {
+			return all, err
+		}
+		all = append(all, text)
+	}
+	return all, nil
 }
 
 // templateFor lays a generator's own template over that of the set.
@@ -68,19 +80,45 @@ func (s applicationSet) templateFor(generator fields) fields {
 	for _, settings := range generator {
 		settings, _ := settings.(fields)
 		if own, hasOwn := settings["template"].(fields); hasOwn {
-			return loader.MergeMaps(s.Template, withoutEmpty(own))
+			return layOver(s.Template, withoutEmpty(own))
 		}
 	}
 	return s.Template
 }
 
-// withoutEmpty drops the empty strings that the schema makes people write in a generator's template.
-func withoutEmpty(template fields) fields {
+// valuesObject is one value to Argo CD, whatever it holds.
+const valuesObject = "valuesObject"
+
+func layOver(base, own fields) fields {
+	all := fields{}
+	maps.Copy(all, base)
+	for key, value := range own {
+		all[key] = value
+		if inner, isMap := value.(fields); isMap && key != valuesObject {
+			below, _ := base[key].(fields)
+			all[key] = layOver(below, inner)
+		}
+	}
+	return all
+}
+
+// withoutEmpty drops the fields of an Application that Argo CD cannot tell from absent ones.
+func withoutEmpty(written fields) fields {
 	kept := fields{}
-	for key, value := range template {
-		if inner, isMap := value.(fields); isMap {
-			kept[key] = withoutEmpty(inner)
-		} else if value != "" && value != nil {
+	for key, value := range written {
+		isEmpty := false
+		switch v := value.(type) {
+		case fields:
+			if key != valuesObject {
+				inner := withoutEmpty(v)
+				value, isEmpty = inner, len(inner) == 0
+			}
+		case []any:
+			isEmpty = len(v) == 0
+		default:
+			isEmpty = v == nil || v == "" || v == false
+		}
+		if !isEmpty {
 			kept[key] = value
 		}
 	}
@@ -105,7 +143,8 @@ func (s applicationSet) application(ctx context.Context, template, parameters fi
 	return text, nil
 }
 
-// applyTemplatePatch merges maps and replaces lists, since no list of an Application's spec has a merge key.
+// applyTemplatePatch merges maps and replaces lists, since no list of an Application's spec has a merge key. It may not
+// change the project.
 func applyTemplatePatch(application, patch []byte) ([]byte, error) {
 	if err := object.CheckAliases("", patch); err != nil {
 		return nil, err
@@ -113,6 +152,10 @@ func applyTemplatePatch(application, patch []byte) ([]byte, error) {
 	patch, err := yaml.YAMLToJSON(patch)
 	if err != nil || string(patch) == "null" {
 		return application, err
+	}
+	patch, err = jsonpatch.MergePatch(patch, []byte(`{"spec": {"project": null}}`))
+	if err != nil {
+		return nil, err
 	}
 	return jsonpatch.MergePatch(application, patch)
 }
@@ -153,7 +196,8 @@ func fillPlain(text string, parameters fields) string {
 	})
 }
 
-// mapStrings copies a value, and changes the keys and strings that hold a template, always in the same order.
+// mapStrings copies a value, and changes the keys and strings that hold a template, always in the same order. Like
+// Argo CD it drops each field that is null, so a template cannot remove one of a chart's default values.
 func mapStrings(value any, change func(string) string) any {
 	switch v := value.(type) {
 	case string:
@@ -169,6 +213,9 @@ func mapStrings(value any, change func(string) string) any {
 	case fields:
 		copied := fields{}
 		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if v[key] == nil {
+				continue
+			}
 			changed, _ := mapStrings(key, change).(string)
 			copied[changed] = mapStrings(v[key], change)
 		}

@@ -1,22 +1,15 @@
 package gitops
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/gobwas/glob"
-	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/object"
@@ -41,28 +34,20 @@ type applicationSpec struct {
 
 type argoSource struct {
 	RepoURL, TargetRevision, Path, Chart, Ref string
+	sourceOptions
 
+	// field is where it stands in its Application, and json is its text with the overrides.
+	field     fieldpath.Path
+	json      []byte
+	overrides []*object.Document
+}
+
+// sourceOptions say how a source is rendered. With none of them, its files tell.
+type sourceOptions struct {
 	Helm      *helmOptions
 	Kustomize *kustomizeOptions
 	Directory *directoryOptions
 	Plugin    *struct{ Name string }
-
-	// field is where it stands in its Application, and json is its text.
-	field fieldpath.Path
-	json  []byte
-}
-
-type kustomizeOptions struct {
-	Namespace, NamePrefix, NameSuffix string
-	CommonLabels, CommonAnnotations   map[string]string
-	Images, Components                []string
-	IgnoreMissingComponents           bool
-	Patches                           []patch
-}
-
-type directoryOptions struct {
-	Recurse          bool
-	Include, Exclude string
 }
 
 // application is one that is being followed.
@@ -112,7 +97,7 @@ func (a *application) decode() error {
 		a.sources = append(a.sources, argoSource{field: fieldpath.New("spec", "sources").Index(i), json: text})
 	}
 	if len(a.sources) == 0 && len(a.spec.Source) > 0 {
-		a.sources = []argoSource{{field: "/spec/source", json: a.spec.Source}}
+		a.sources = []argoSource{{field: "/spec/source", json: withoutEmptyOptions(a.spec.Source)}}
 	}
 	if len(a.sources) == 0 {
 		return errors.New("it names no source")
@@ -123,6 +108,22 @@ func (a *application) decode() error {
 		}
 	}
 	return nil
+}
+
+// withoutEmptyOptions drops those that say nothing, such as `helm: {}`. Argo CD does so for source, and not for sources.
+func withoutEmptyOptions(source []byte) []byte {
+	var written map[string]json.RawMessage
+	if json.Unmarshal(source, &written) != nil {
+		return source
+	}
+	for _, key := range []string{"helm", "kustomize", "directory"} {
+		var options fields
+		if json.Unmarshal(written[key], &options) == nil && len(withoutEmpty(options)) == 0 {
+			delete(written, key)
+		}
+	}
+	text, _ := json.Marshal(written) // It came from JSON.
+	return text
 }
 
 // destinationOf prefers a cluster's name to its URL, so that the two spellings are one destination.
@@ -143,10 +144,7 @@ func (a *application) followSource(ctx context.Context, source argoSource, resul
 	if err := a.locate(ctx, source, result); err != nil {
 		return err
 	}
-	if source.Chart != "" {
-		return a.followChart(ctx, source, result)
-	}
-	source, err := a.withOverrides(source, result.Path)
+	source, err := a.withOverrides(source, result)
 	if err != nil {
 		return err
 	}
@@ -157,19 +155,42 @@ func (a *application) followSource(ctx context.Context, source argoSource, resul
 		result.Path = ""
 		const cause = "posture runs no plugin: pipe what it prints into -f -"
 		return &object.Gap{What: strings.TrimSpace("the plugin " + source.Plugin.Name), Cause: cause}
-	case source.Helm != nil:
+	case source.isAmbiguous():
+		return errors.New("its source has more than one of helm, kustomize and directory: keep one")
+	case source.Helm != nil, source.Chart != "":
 		return a.followChart(ctx, source, result)
-	case source.Kustomize != nil:
-		return a.followOverlay(source, result)
-	case source.Directory != nil && *source.Directory != directoryOptions{}:
-		return a.followDirectory(*source.Directory, result)
-	case kustomize.HasFile(result.Path):
+	case source.Directory != nil:
+		return a.followDirectory(source, result)
+	case source.Kustomize != nil, kustomize.HasFile(result.Path):
 		return a.followOverlay(source, result)
 	case notChart == nil:
 		return a.followChart(ctx, source, result)
 	default:
-		return a.followDirectory(directoryOptions{}, result)
+		return a.followDirectory(source, result)
 	}
+}
+
+func (o sourceOptions) isAmbiguous() bool {
+	return o.Helm != nil && (o.Kustomize != nil || o.Directory != nil) || o.Kustomize != nil && o.Directory != nil
+}
+
+// expand fills in the variables of Argo CD's build environment.
+func (a *application) expand(source argoSource, text string) string {
+	// The commit is not known, and a chart may need it to be some text.
+	const commit = "unknown"
+	variables := map[string]string{
+		"$":                                 "$",
+		"ARGOCD_APP_NAME":                   a.Name,
+		"ARGOCD_APP_NAMESPACE":              a.spec.Destination.Namespace,
+		"ARGOCD_APP_PROJECT_NAME":           cmp.Or(a.spec.Project, "default"),
+		"ARGOCD_APP_REVISION":               commit,
+		"ARGOCD_APP_REVISION_SHORT":         commit,
+		"ARGOCD_APP_REVISION_SHORT_8":       commit,
+		"ARGOCD_APP_SOURCE_PATH":            source.Path,
+		"ARGOCD_APP_SOURCE_REPO_URL":        source.RepoURL,
+		"ARGOCD_APP_SOURCE_TARGET_REVISION": source.TargetRevision,
+	}
+	return os.Expand(text, func(name string) string { return variables[name] })
 }
 
 // locate sets the tree and the path of a source.
@@ -201,112 +222,4 @@ func (a *application) treeOf(ctx context.Context, source argoSource) (string, er
 		return chart, nil
 	}
 	return tree, err
-}
-
-// withOverrides merges in the files by which a repository overrides the options of its Applications.
-func (a *application) withOverrides(source argoSource, dir string) (argoSource, error) {
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + filepath.Base(a.Name) + ".yaml"} {
-		text, err := a.ReadFile(filepath.Join(dir, name))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err == nil {
-			source, err = source.merged(name, text)
-		}
-		if err != nil {
-			return source, fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return source, nil
-}
-
-func (s argoSource) merged(name string, override []byte) (argoSource, error) {
-	if err := object.CheckAliases(name, override); err != nil {
-		return s, err
-	}
-	override, err := yaml.YAMLToJSON(override)
-	if err != nil || string(override) == "null" {
-		return s, err
-	}
-	merged := argoSource{field: s.field}
-	merged.json, err = jsonpatch.MergePatch(s.json, override)
-	if err != nil {
-		return s, err
-	}
-	err = json.Unmarshal(merged.json, &merged)
-	return merged, err
-}
-
-func (a *application) followOverlay(source argoSource, result *Deployment) error {
-	if !kustomize.HasFile(result.Path) {
-		return fmt.Errorf("%s has no kustomization file", source.Path)
-	}
-	options := cmp.Or(source.Kustomize, &kustomizeOptions{})
-	patches, err := a.patchesAt(a.deployer, source.field.Child("kustomize", "patches"), options.Patches)
-	result.Overlay = &kustomize.Amendment{
-		Namespace: options.Namespace, NamePrefix: options.NamePrefix, NameSuffix: options.NameSuffix,
-		Labels: options.CommonLabels, Annotations: options.CommonAnnotations, Patches: patches,
-	}
-	for _, component := range options.Components {
-		_, err := within(result.Tree, result.Path, component)
-		if !errors.Is(err, fs.ErrNotExist) || !options.IgnoreMissingComponents {
-			result.Overlay.Components = append(result.Overlay.Components, component)
-		}
-	}
-	for _, image := range options.Images {
-		result.Overlay.Images = append(result.Overlay.Images, parseImage(image))
-	}
-	return err
-}
-
-// parseImage reads [OLD=]NAME[:TAG][@DIGEST].
-func parseImage(text string) types.Image {
-	old, name, isRenamed := strings.Cut(text, "=")
-	if !isRenamed {
-		name = text
-	}
-	var image types.Image
-	name, image.Digest, _ = strings.Cut(name, "@")
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		name, image.NewTag = name[:colon], name[colon+1:]
-	}
-	image.Name = name
-	if isRenamed {
-		image.Name, image.NewName = old, name
-	}
-	return image
-}
-
-func (a *application) followDirectory(options directoryOptions, result *Deployment) error {
-	include, err := glob.Compile(cmp.Or(options.Include, "*"))
-	if err != nil {
-		return fmt.Errorf("include: %w", err)
-	}
-	exclude, err := glob.Compile(options.Exclude)
-	if err != nil {
-		return fmt.Errorf("exclude: %w", err)
-	}
-	return filepath.WalkDir(result.Path, func(path string, entry os.DirEntry, err error) error {
-		if err != nil || path == result.Path {
-			return err
-		}
-		if entry.IsDir() && (!options.Recurse || entry.Name() == ".git") {
-			return fs.SkipDir
-		}
-		below, _ := filepath.Rel(result.Path, path)
-		below = filepath.ToSlash(below)
-		isManifest := !entry.IsDir() && (isManifestName(path) || filepath.Ext(path) == ".jsonnet")
-		if !isManifest || !include.Match(below) || options.Exclude != "" && exclude.Match(below) {
-			return nil
-		}
-		resolved, err := within(result.Tree, result.Path, below)
-		if err != nil {
-			return err
-		}
-		text, _ := a.ReadFile(resolved) // Whoever reads its objects reports a failure.
-		if !bytes.Contains(text, []byte("+argocd:skip-file-rendering")) {
-			result.Manifests = append(result.Manifests, resolved)
-		}
-		return nil
-	})
 }

@@ -7,14 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/posture-operator/posture/internal/files/fetch"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/object"
+	"github.com/posture-operator/posture/internal/kube/fieldpath"
 )
 
 type helmOptions struct {
@@ -28,7 +29,7 @@ type helmOptions struct {
 	}
 	FileParameters []struct{ Name, Path string }
 
-	IgnoreMissingValueFiles, SkipSchemaValidation, SkipTests bool
+	IgnoreMissingValueFiles, SkipSchemaValidation, SkipTests, SkipCRDs bool
 }
 
 func ociVersion(revision string) fetch.OCIVersion {
@@ -44,15 +45,16 @@ func ociVersion(revision string) fetch.OCIVersion {
 
 // followChart gives the values in Argo CD's order: the files, then valuesObject or else values, then the parameters.
 func (a *application) followChart(ctx context.Context, source argoSource, result *Deployment) error {
-	options, field := cmp.Or(source.Helm, &helmOptions{}), source.field.Child("helm")
+	options := cmp.Or(source.Helm, &helmOptions{})
 	release := &Release{
 		Release: helm.Release{
 			Name:      cmp.Or(options.ReleaseName, a.Name),
 			Namespace: cmp.Or(options.Namespace, result.Namespace, "default"),
 		},
-		Capabilities: helm.Capabilities{KubeVersion: options.KubeVersion, APIVersions: options.APIVersions},
-		SkipsSchema:  options.SkipSchemaValidation,
-		SkipsTests:   options.SkipTests,
+		Capabilities: helm.Capabilities{KubeVersion: plainVersion(options.KubeVersion), APIVersions: options.APIVersions},
+		SkipsSchema:  options.SkipSchemaValidation, SkipsTests: options.SkipTests, SkipsCRDs: options.SkipCRDs,
+		// Argo CD runs `helm template` for every sync.
+		IsNeverUpgraded: true,
 	}
 	result.Chart = release
 	for _, name := range options.ValueFiles {
@@ -65,12 +67,16 @@ func (a *application) followChart(ctx context.Context, source argoSource, result
 		}
 		release.Values = append(release.Values, layer)
 	}
-	release.HasNoValues = source.Chart == "" && len(release.Values)+len(options.ValuesObject)+len(options.Values) == 0
+	hasObject := len(options.ValuesObject) > 0 && string(options.ValuesObject) != "null"
+	release.HasNoValues = source.Chart == "" && len(release.Values) == 0 && !hasObject && options.Values == ""
 	switch {
-	case len(options.ValuesObject) == 0 && options.Values != "":
-		release.Values = append(release.Values, a.textValues(a.deployer.find(field.Child("values")), options.Values))
-	case len(options.ValuesObject) > 0 || len(release.Values) == 0:
-		release.Values = append(release.Values, a.inlineValues(field.Child("valuesObject"), options.ValuesObject))
+	case !hasObject && options.Values != "":
+		release.Values = append(release.Values, a.textValues(a.findIn(source, "/helm/values"), options.Values))
+	case hasObject || len(release.Values) == 0:
+		const field fieldpath.Path = "/helm/valuesObject"
+		layer := a.inlineValues(source.field+field, options.ValuesObject)
+		layer.Find = func(path []string) object.Place { return a.findIn(source, field.Child(path...)) }
+		release.Values = append(release.Values, layer)
 	}
 	last := release.Values[len(release.Values)-1]
 	if last.Find != nil {
@@ -81,7 +87,11 @@ func (a *application) followChart(ctx context.Context, source argoSource, result
 	return err
 }
 
-var bareComma = regexp.MustCompile(`([^\\]),`)
+// These make a text one value for Helm's --set. In a parameter, a person may have escaped a comma already.
+var (
+	escapeCommas = strings.NewReplacer(`\,`, `\,`, `,`, `\,`)
+	escapeAll    = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `{`, `\{`)
+)
 
 // parameters returns them in the order in which Helm applies its flags.
 func (a *application) parameters(
@@ -91,17 +101,16 @@ func (a *application) parameters(
 		return nil, nil
 	}
 	var layers []helm.ValuesLayer
-	field := source.field.Child("helm")
 	for i, parameter := range source.Helm.Parameters {
 		value := a.expand(source, parameter.Value)
 		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
-			value = bareComma.ReplaceAllString(value, `$1\,`)
+			value = escapeCommas.Replace(value)
 		}
 		syntax := helm.Set
 		if parameter.ForceString {
 			syntax = helm.SetString
 		}
-		at := a.deployer.find(field.Child("parameters").Index(i))
+		at := a.findIn(source, fieldpath.New("helm", "parameters").Index(i))
 		layers = append(layers, setValue(at, syntax, parameter.Name, value))
 	}
 	for i, parameter := range source.Helm.FileParameters {
@@ -109,8 +118,8 @@ func (a *application) parameters(
 		if err != nil {
 			return nil, err
 		}
-		at := a.deployer.find(field.Child("fileParameters").Index(i))
-		layers = append(layers, setValue(at, helm.SetLiteral, parameter.Name, string(file.Text)))
+		at := a.findIn(source, fieldpath.New("helm", "fileParameters").Index(i))
+		layers = append(layers, setValue(at, helm.SetString, parameter.Name, escapeAll.Replace(string(file.Text))))
 	}
 	slices.SortStableFunc(layers, func(a, b helm.ValuesLayer) int { return cmp.Compare(a.Syntax, b.Syntax) })
 	return layers, nil
@@ -130,10 +139,18 @@ func (a *application) valuesFile(
 			return a.fileValues(tree, tree, a.expand(source, rest))
 		}
 	}
-	if strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") {
-		return helm.ValuesLayer{}, fmt.Errorf("no source has the ref of %s", name)
+	layer, err := a.ownValuesFile(ctx, source, a.expand(source, name), result)
+	// Argo CD takes a ref that no source has for a variable that is empty.
+	if errors.Is(err, fs.ErrNotExist) && strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_") {
+		err = fmt.Errorf("no source has the ref %s: %w", first, err)
 	}
-	name = a.expand(source, name)
+	return layer, err
+}
+
+func (a *application) ownValuesFile(
+	ctx context.Context, source argoSource, name string, result *Deployment,
+) (helm.ValuesLayer, error) {
+	first, _, _ := strings.Cut(name, "/")
 	switch {
 	case first == "https:" || first == "http:":
 		copied, err := a.Sources.Cache.File(ctx, name)
@@ -143,31 +160,18 @@ func (a *application) valuesFile(
 		return a.fileValues(copied, copied, "")
 	case strings.HasSuffix(first, ":"):
 		return helm.ValuesLayer{}, &object.Gap{What: name, Cause: "only a plugin of Helm's can read it"}
-	case source.Chart != "":
-		return a.archivedValues(result.Path, name)
-	case first == "":
+	case first == "" && source.Chart == "":
 		return a.fileValues(result.Tree, result.Tree, name)
 	default:
-		return a.fileValues(result.Tree, result.Path, name)
+		return a.fileBeside(source, strings.TrimPrefix(name, "/"), result)
 	}
 }
 
-// expand fills in the variables of Argo CD's build environment.
-func (a *application) expand(source argoSource, text string) string {
-	variables := map[string]string{
-		"$":                                 "$",
-		"ARGOCD_APP_NAME":                   a.Name,
-		"ARGOCD_APP_NAMESPACE":              a.spec.Destination.Namespace,
-		"ARGOCD_APP_PROJECT_NAME":           a.spec.Project,
-		"ARGOCD_APP_SOURCE_PATH":            source.Path,
-		"ARGOCD_APP_SOURCE_REPO_URL":        source.RepoURL,
-		"ARGOCD_APP_SOURCE_TARGET_REVISION": source.TargetRevision,
+// plainVersion drops a suffix such as -eks, which would make a chart take the version for a pre-release.
+func plainVersion(kubeVersion string) string {
+	parsed, err := version.ParseGeneric(kubeVersion)
+	if err != nil {
+		return kubeVersion
 	}
-	return os.Expand(text, func(name string) string {
-		// The commit is not known, and a chart may need it to be some text.
-		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") {
-			return "unknown"
-		}
-		return variables[name]
-	})
+	return parsed.String()
 }

@@ -8,19 +8,13 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
 	"github.com/posture-operator/posture/internal/files/object"
 )
-
-// maxApplications bounds what a matrix multiplies to.
-const maxApplications = 10_000
 
 type generator struct {
 	List *struct {
@@ -34,16 +28,21 @@ type generator struct {
 	Selector *metav1.LabelSelector
 }
 
-type clustersGenerator struct {
-	Selector metav1.LabelSelector
-	Values   fields
-	FlatList bool
+// splitGenerators parts an entry that names several, all of which Argo CD runs. Each keeps the entry's selector.
+func splitGenerators(entry fields) []fields {
+	var all []fields
+	for _, name := range generatorsIn(entry) {
+		all = append(all, fields{name: entry[name], selectorKey: entry[selectorKey]})
+	}
+	return all
 }
 
-type mergeGenerator struct {
-	Generators []fields
-	MergeKeys  []string
+func generatorsIn(entry fields) []string {
+	isOther := func(name string) bool { return name == selectorKey || entry[name] == nil }
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(entry)), isOther)
 }
+
+const selectorKey = "selector"
 
 // generate returns the parameters of each Application that a generator asks for.
 func (s applicationSet) generate(ctx context.Context, written fields) ([]fields, error) {
@@ -57,6 +56,8 @@ func (s applicationSet) generate(ctx context.Context, written fields) ([]fields,
 		err  error
 	)
 	switch {
+	case len(generatorsIn(written)) != 1:
+		err = errors.New("each entry of a matrix or a merge needs exactly one generator")
 	case g.List != nil:
 		sets, err = s.fromList(g.List.Elements, g.List.ElementsYaml)
 	case g.Clusters != nil:
@@ -67,9 +68,8 @@ func (s applicationSet) generate(ctx context.Context, written fields) ([]fields,
 		sets, err = s.fromMatrix(ctx, g.Matrix.Generators)
 	case g.Merge != nil:
 		sets, err = s.fromMerge(ctx, g.Merge)
-	case len(written) == 0:
 	default:
-		what := "the generator " + strings.Join(slices.Sorted(maps.Keys(written)), ", ")
+		what := "the generator " + generatorsIn(written)[0]
 		err = &object.Gap{What: what, Cause: "it needs a live service: give the Applications that it makes with -f"}
 	}
 	if err != nil || g.Selector == nil {
@@ -109,6 +109,10 @@ func flatten(nested fields) fields {
 			for name, inner := range v {
 				add(key+"."+name, inner)
 			}
+		case gotemplate.Strings:
+			for name, text := range v {
+				flat[key+"."+name] = text
+			}
 		case []any:
 			for i, inner := range v {
 				add(key+"."+strconv.Itoa(i), inner)
@@ -136,8 +140,45 @@ func (s applicationSet) withValues(ctx context.Context, parameters, values field
 	if len(values) == 0 {
 		return parameters, nil
 	}
-	filled, err := s.fill(ctx, fields{"values": values}, parameters)
-	return loader.MergeMaps(parameters, s.inStyle(filled)), err
+	texts := gotemplate.Strings{}
+	filled, err := s.fill(ctx, values, parameters)
+	for key, value := range filled {
+		texts[key] = fmt.Sprint(value)
+	}
+	maps.Copy(parameters, s.inStyle(fields{"values": texts}))
+	return parameters, err
+}
+
+// mergeSets returns some parameters with others on top, at any depth.
+func mergeSets(base, over fields) fields {
+	all := fields{}
+	maps.Copy(all, base)
+	for key, value := range over {
+		all[key] = value
+		baseTexts, hasTexts := base[key].(gotemplate.Strings)
+		overTexts, addsTexts := value.(gotemplate.Strings)
+		if hasTexts && addsTexts {
+			texts := gotemplate.Strings{}
+			maps.Copy(texts, baseTexts)
+			maps.Copy(texts, overTexts)
+			all[key] = texts
+		} else if asFields(base[key]) != nil && asFields(value) != nil {
+			all[key] = mergeSets(asFields(base[key]), asFields(value))
+		}
+	}
+	return all
+}
+
+// asFields returns nil for what is no map.
+func asFields(value any) fields {
+	all, _ := value.(fields)
+	if texts, isTexts := value.(gotemplate.Strings); isTexts {
+		all = fields{}
+		for key, text := range texts {
+			all[key] = text
+		}
+	}
+	return all
 }
 
 func (s applicationSet) fromList(elements []fields, moreAsYAML string) ([]fields, error) {
@@ -153,138 +194,4 @@ func (s applicationSet) fromList(elements []fields, moreAsYAML string) ([]fields
 		sets = append(sets, s.inStyle(element))
 	}
 	return sets, nil
-}
-
-// fromMatrix fills in the second generator with each result of the first.
-func (s applicationSet) fromMatrix(ctx context.Context, generators []fields) ([]fields, error) {
-	if len(generators) != 2 {
-		return nil, errors.New("a matrix needs two generators")
-	}
-	firsts, err := s.generate(ctx, generators[0])
-	if err != nil {
-		return nil, err
-	}
-	var sets []fields
-	for _, first := range firsts {
-		second, err := s.fill(ctx, generators[1], first)
-		if err != nil {
-			return nil, err
-		}
-		seconds, err := s.generate(ctx, second)
-		if err != nil {
-			return nil, err
-		}
-		for _, second := range seconds {
-			sets = append(sets, loader.MergeMaps(second, first))
-		}
-		if len(sets) > maxApplications {
-			return nil, fmt.Errorf("a matrix gives more than the limit of %d Applications", maxApplications)
-		}
-	}
-	return sets, nil
-}
-
-func (s applicationSet) fromMerge(ctx context.Context, g *mergeGenerator) ([]fields, error) {
-	if len(g.Generators) < 2 || len(g.MergeKeys) == 0 {
-		return nil, errors.New("a merge needs two generators or more, and mergeKeys")
-	}
-	sets, err := s.generate(ctx, g.Generators[0])
-	if err != nil {
-		return nil, err
-	}
-	for _, generator := range g.Generators[1:] {
-		overrides, err := s.generate(ctx, generator)
-		if err != nil {
-			return nil, err
-		}
-		for i, set := range sets {
-			for _, override := range overrides {
-				differs := func(key string) bool { return fmt.Sprint(set[key]) != fmt.Sprint(override[key]) }
-				if !slices.ContainsFunc(g.MergeKeys, differs) {
-					sets[i] = loader.MergeMaps(sets[i], override)
-				}
-			}
-		}
-	}
-	return sets, nil
-}
-
-// ClusterLabel marks the Secrets that tell Argo CD of a cluster.
-const ClusterLabel = "argocd.argoproj.io/secret-type"
-
-// cluster is one that such a Secret defines.
-type cluster struct {
-	metadata
-	name, server, project string
-}
-
-func clustersIn(secrets []object.Object) []cluster {
-	var all []cluster
-	for _, secret := range secrets {
-		about := metadataOf(secret.JSON())
-		entries, err := entriesOf(secret)
-		if err != nil || about.Labels[ClusterLabel] != "cluster" {
-			continue
-		}
-		// SOPS leaves the Secret's own name, which has to do for the others.
-		text := func(key string) string {
-			if entries[key].isEncrypted() {
-				return about.Name
-			}
-			return entries[key].text
-		}
-		all = append(all, cluster{about, text("name"), strings.TrimSuffix(text("server"), "/"), text("project")})
-	}
-	return all
-}
-
-func (f *Follower) knownClusters() []cluster {
-	return clustersIn(f.Cluster.Known("Secret", ClusterLabel))
-}
-
-func (s applicationSet) fromClusters(ctx context.Context, g *clustersGenerator) ([]fields, error) {
-	secrets, err := s.Cluster.Search("Secret", ClusterLabel)
-	if err != nil {
-		return nil, err
-	}
-	selector, err := metav1.LabelSelectorAsSelector(&g.Selector)
-	if err != nil {
-		return nil, err
-	}
-	clusters := clustersIn(secrets)
-	clusters = slices.DeleteFunc(clusters, func(c cluster) bool { return !selector.Matches(labels.Set(c.Labels)) })
-	if len(clusters) == 0 {
-		const cause = "the files define no such cluster: give Argo CD's cluster Secrets, which need no config, with -f"
-		return nil, &object.Gap{What: "the generator clusters", Cause: cause}
-	}
-	isOwn := func(c cluster) bool { return c.server == inClusterServer }
-	if selector.Empty() && !slices.ContainsFunc(clusters, isOwn) {
-		clusters = append(clusters, cluster{name: InCluster, server: inClusterServer})
-	}
-	var sets []fields
-	for _, c := range clusters {
-		set, err := s.withValues(ctx, s.inStyle(c.parameters()), g.Values)
-		if err != nil {
-			return nil, err
-		}
-		sets = append(sets, set)
-	}
-	if g.FlatList {
-		return []fields{{"clusters": sets}}, nil
-	}
-	return sets, nil
-}
-
-func (c cluster) parameters() fields {
-	asFields := func(texts map[string]string) fields {
-		all := fields{}
-		for key, text := range texts {
-			all[key] = text
-		}
-		return all
-	}
-	return fields{
-		"name": c.name, "nameNormalized": gotemplate.Normalize(c.name), "server": c.server, "project": c.project,
-		"metadata": fields{"labels": asFields(c.Labels), "annotations": asFields(c.Annotations)},
-	}
 }

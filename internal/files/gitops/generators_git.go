@@ -66,10 +66,14 @@ func (g *gitGenerator) paths(tree string) ([]string, error) {
 	return found, err
 }
 
-// matchesFile matches as `git ls-files` does, which Argo CD asks by default: there a star crosses slashes.
+// matchesFile matches as `git ls-files` does, which Argo CD asks by default: there a star crosses slashes, and a
+// directory stands for all that is below it.
 func matchesFile(pattern, name string) bool {
 	const notSlash = "\x00"
-	pattern = strings.TrimPrefix(pattern, "./")
+	pattern = path.Clean(pattern)
+	if pattern == "." || strings.HasPrefix(name, pattern+"/") {
+		return true
+	}
 	flat := strings.NewReplacer("/", notSlash, "**", "*")
 	matches, _ := doublestar.Match(flat.Replace(pattern), flat.Replace(name))
 	return matches

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
+	"github.com/posture-operator/posture/internal/files/gitops/jsonnet"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/object"
@@ -29,8 +30,8 @@ func IsDeployer(o object.Object) bool {
 	return slices.Contains([]string{FluxKustomization, HelmRelease, Application, ApplicationSet}, o.Type())
 }
 
-// Deployment is one source as a controller deploys it. At most one of Chart, Overlay and Manifests is set. All paths
-// are real ones.
+// Deployment is one source as a controller deploys it. It is a Chart, an Overlay, or Manifests and Jsonnet. All
+// paths are real ones.
 type Deployment struct {
 	object.Deployment
 
@@ -44,6 +45,7 @@ type Deployment struct {
 	Chart     *Release
 	Overlay   *kustomize.Amendment
 	Manifests []string
+	Jsonnet   []*jsonnet.Request
 	// Made is an object that the controller makes itself, as JSON.
 	Made []byte
 
@@ -67,6 +69,8 @@ type Release struct {
 	PostRendersHooks                       bool
 	// HasNoValues means that the chart's own values are the only ones, and so are where a person would add a field.
 	HasNoValues bool
+	// IsNeverUpgraded means that every render is that of an install.
+	IsNeverUpgraded, SkipsCRDs bool
 }
 
 // ErrNotFound means that the files have no such object.

@@ -24,6 +24,8 @@ type Request struct {
 	Capabilities Capabilities
 	// SkipsSchema leaves the values unchecked.
 	SkipsSchema bool
+	// SkipsCRDs leaves out the files under crds/.
+	SkipsCRDs bool
 	// IsVariant is for a render that only looks for more workloads. "required" and "fail" do not end it, since they
 	// mostly ask for what an earlier install has left in the cluster.
 	IsVariant, IsUpgrade bool
@@ -110,6 +112,9 @@ func Render(request *Request) (*Rendering, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !request.SkipsCRDs {
+		rendering.Outputs = append(rendering.Outputs, c.crds(run)...)
+	}
 	rendering.Writers = run.siteTable
 	rendering.Keys = run.keys
 	return rendering, nil
@@ -166,12 +171,17 @@ func (c *loadedChart) render(run *run) ([]*Output, error) {
 			outputs = append(outputs, newOutput(names[name], texts[name], run.outputs[name]))
 		}
 	}
+	return outputs, nil
+}
+
+func (c *loadedChart) crds(run *run) []*Output {
+	var outputs []*Output
 	for _, crd := range c.top.CRDObjects() {
 		file := Template{Name: c.nameOf(crd.File), Text: string(crd.File.Data)}
 		whole := run.addSite(site{Source: run.addSource(file), IsText: true})
 		outputs = append(outputs, newOutput(file.Name, file.Text, []piece{{Site: whole, Text: file.Text}}))
 	}
-	return outputs, nil
+	return outputs
 }
 
 func (c *loadedChart) execute(e engine.Engine) (map[string]string, error) {

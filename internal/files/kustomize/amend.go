@@ -22,12 +22,15 @@ type Amendment struct {
 	Labels, Annotations               map[string]string
 	Images                            []types.Image
 	Patches                           []AddedPatch
+	Edits                             Edits
 }
 
 // AddedPatch is a patch that stands in some other object than a kustomization.
 type AddedPatch struct {
-	Text   string
-	Target *types.Selector
+	// Path, if it is set, leads from the kustomization to a file with the text.
+	Text, Path string
+	Target     *types.Selector
+	Options    *types.PatchArgs
 	// Span returns the text as it stands in a file. If only the place of the whole is known, it has an indent.
 	Span func() object.Span `json:"-"`
 }
@@ -56,19 +59,26 @@ func (g *Graph) LoadAmended(dir string, a *Amendment) *Kustomization {
 		f.CommonAnnotations = map[string]string{}
 	}
 	maps.Copy(f.CommonAnnotations, a.Annotations)
+	a.Edits.apply(k)
 	g.link(k)
-	k.addPatches(a.Patches)
+	g.addPatches(k, a.Patches)
 	return k
 }
 
 // addPatches puts them after the kustomization's own list of patches.
 //
 //nolint:staticcheck // People still use the older field.
-func (k *Kustomization) addPatches(patches []AddedPatch) {
+func (g *Graph) addPatches(k *Kustomization, patches []AddedPatch) {
 	for _, patch := range patches {
-		k.fields.Patches = append(k.fields.Patches, types.Patch{Patch: patch.Text, Target: patch.Target})
+		entry := types.Patch{Patch: patch.Text, Path: patch.Path, Target: patch.Target, Options: patch.Options}
+		k.fields.Patches = append(k.fields.Patches, entry)
+		linked := Patch{Target: patch.Target, added: patch.Span}
+		if patch.Path != "" {
+			linked = Patch{Target: patch.Target}
+			linked.File, _ = g.entry(k, patch.Path)
+		}
 		at := len(k.Patches) - len(k.fields.PatchesJson6902)
-		k.Patches = slices.Insert(k.Patches, at, Patch{Target: patch.Target, added: patch.Span})
+		k.Patches = slices.Insert(k.Patches, at, linked)
 		k.size += len(patch.Text)
 	}
 }
@@ -86,7 +96,7 @@ func PostRenderer(a *Amendment) (k *Kustomization, output string) {
 	}
 	k.fields.Resources = []string{filepath.Base(output)}
 	k.fields.Images = a.Images
-	k.addPatches(a.Patches)
+	NewGraph(nil).addPatches(k, a.Patches)
 	return k, output
 }
 

@@ -78,6 +78,9 @@ func (j job) do() reply {
 		}
 		return reply{Overlay: built}
 	}
+	if j.Jsonnet != nil {
+		return j.evaluateJsonnet()
+	}
 	if j.Texts != nil {
 		texts, err := gotemplate.Fill(j.Texts)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/posture-operator/posture/internal/files/gitops/gotemplate"
+	"github.com/posture-operator/posture/internal/files/gitops/jsonnet"
 	"github.com/posture-operator/posture/internal/files/helm"
 	"github.com/posture-operator/posture/internal/files/kustomize"
 )
@@ -22,6 +23,7 @@ type job struct {
 	Chart   *helm.Request
 	Overlay *kustomize.Request
 	Texts   *gotemplate.Request
+	Jsonnet *jsonnet.Request
 	Limits  Limits
 }
 
@@ -30,6 +32,7 @@ type reply struct {
 	Chart   *helm.Rendering
 	Overlay []kustomize.Built
 	Texts   []string
+	Jsonnet *jsonnet.Result
 	Failure *Failure
 }
 

@@ -132,17 +132,22 @@ PAUSE_IMG := localhost/posture-pause:e2e
 HOST_PLATFORM = linux/$(shell go env GOHOSTARCH)
 
 .PHONY: e2e
-e2e: ## Install the built image on a real cluster, and test against a real kubelet and LDAP server.
+e2e: ## Install the built image on a real cluster, and test against a real kubelet, LDAP server and Argo CD.
 ifeq ($(origin CLUSTER) $(CLUSTER),command line current)
 	@$(NEED) kubectl helm
 	$(E2E_TEST) ./test/e2e/install -current-cluster-image '$(IMG)'
 else
 	@[ '$(origin CLUSTER)' != 'command line' ] || { echo 'CLUSTER can only be "current".' >&2; exit 1; }
 	@$(NEED) $(CONTROL_PLANE) kube-scheduler kubelet kube-proxy helm prometheus
-	$(MAKE) --no-print-directory e2e-images
+	$(MAKE) --no-print-directory argocd-tools e2e-images
 	@echo "The packages run side by side, and each reports when it ends. The install tests take a few minutes."
 	POSTURE_BIN=$(CURDIR)/dist/image/$(notdir $(HOST_PLATFORM))/posture $(E2E_TEST) $(PACKAGES:./...=./test/e2e/...)
 endif
+
+# Argo CD 3.2 comes with Helm 3.
+.PHONY: argocd-tools
+argocd-tools:
+	@KUBEBUILDER_ASSETS= HELM_VERSION=3.19.0 TOOLS=$(TOOLS)/argocd $(NEED) argocd redis-server helm kustomize
 
 .PHONY: e2e-images
 e2e-images:

@@ -6,7 +6,8 @@
 # Each is linked from KUBEBUILDER_ASSETS if it is there, else installed from conda-forge if micromamba, mamba or
 # conda is on PATH, else downloaded from its official release and checked against the published checksum.
 # conda-forge's Prometheus holds no promtool, so that one is unpacked from the system's package where there is apt.
-# OpenSSL publishes no programs, so without conda-forge the system's is taken.
+# OpenSSL and Redis publish no programs, so without conda-forge the system's are taken.
+# argocd is built from test/argocd/program.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -28,7 +29,7 @@ package_of() {
     kube-apiserver | kube-controller-manager | kube-scheduler) echo "kubernetes-server=$kubernetes" ;;
     kubelet | kube-proxy) echo "kubernetes-node=$kubernetes" ;;
     kubectl) echo "kubernetes-client=$kubernetes" ;;
-    helm) echo kubernetes-helm=4.2.0 ;;
+    helm) echo "kubernetes-helm=${HELM_VERSION:-4.2.0}" ;;
     kustomize) echo kustomize=5.8.1 ;;
     golangci-lint) echo golangci-lint=2.12.2 ;;
     prometheus) echo prometheus=2.34.0 ;;
@@ -39,6 +40,7 @@ package_of() {
     openssl) echo openssl=3.6.5 ;;
     actionlint) echo actionlint=1.7.12 ;;
     pre-commit) echo pre-commit=4.7.0 ;;
+    redis-server) echo redis-server=8.8.0 ;;
     *) fail "unknown program $1" ;;
   esac
 }
@@ -101,12 +103,23 @@ promtool_from_apt() (
   dpkg-deb --extract ./*.deb . && install -m 755 usr/bin/promtool "$1"
 )
 
+# build_argocd leaves it to go to know whether the program is current. Unoptimized, it builds sooner.
+build_argocd() {
+  [ -e "$tools/argocd" ] || echo "Building Argo CD (about 1,500 packages the first time)" >&2
+  CGO_ENABLED=0 go -C "$root/test/argocd/program" build -gcflags='all=-N -l -dwarf=false' -gcflags=std= \
+    -ldflags '-s -w' -o "$(cd "$tools" && pwd)/argocd" .
+}
+
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 mkdir -p "$tools" "$store"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 for program; do
+  if [ "$program" = argocd ]; then
+    build_argocd
+    continue
+  fi
   package=$(package_of "$program")
   prefix=$store/${package/=/-}
   found=$prefix/bin/$program
@@ -126,6 +139,8 @@ for program; do
       [[ $(openssl version 2>/dev/null) == "OpenSSL 3."* ]] || fail "install OpenSSL 3, or micromamba"
       openssl ciphers DHE-RSA-AES128-SHA >/dev/null || fail "the system's OpenSSL has no DHE suites; install micromamba"
       found=$(command -v openssl)
+    elif [ "$program" = redis-server ]; then
+      found=$(command -v redis-server) || fail "install redis-server, or micromamba"
     else
       echo "Downloading $program ${package#*=}" >&2
       from_release "$program" "${package#*=}" "$found"

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/posture-operator/posture/internal/files/helm"
+	"github.com/posture-operator/posture/internal/files/kustomize"
 	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/worker"
 )
@@ -176,12 +177,16 @@ func (u *Unit) prepareChart(files []*helm.File, err error) render {
 	if err == nil {
 		request, err = u.chartRequest(files)
 	}
+	var renderers []*kustomize.Amendment
+	if err == nil {
+		renderers, err = u.postRenderers()
+	}
 	if err != nil {
 		return finished(failure(u.describeFailedChart(files, err)))
 	}
 	return func(ctx context.Context, workers *worker.Pool) (results, error) {
 		all, err := u.renderRelease(ctx, workers, request)
-		for _, renderer := range u.release.PostRenderers {
+		for _, renderer := range renderers {
 			if err == nil {
 				all, err = u.postRender(ctx, workers, renderer, all)
 			}
@@ -189,7 +194,8 @@ func (u *Unit) prepareChart(files []*helm.File, err error) render {
 		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
 			return failure(u.describeFailedChart(files, fault)), nil
 		}
-		return replay(all), err
+		isSkipped := func(r result) bool { return r.fault == nil && u.release.Skips(r.object) }
+		return replay(slices.DeleteFunc(all, isSkipped)), err
 	}
 }
 

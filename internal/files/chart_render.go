@@ -10,8 +10,6 @@ import (
 
 	"github.com/posture-operator/posture/internal/files/gitops"
 	"github.com/posture-operator/posture/internal/files/helm"
-	"github.com/posture-operator/posture/internal/files/kustomize"
-	"github.com/posture-operator/posture/internal/files/object"
 	"github.com/posture-operator/posture/internal/files/worker"
 )
 
@@ -129,58 +127,4 @@ func inBatches(objects []Object) [][]Object {
 		batches[at] = append(batches[at], one)
 	}
 	return batches
-}
-
-// postRender passes a release through one of Flux's post-renderers.
-func (u *Unit) postRender(
-	ctx context.Context, workers *worker.Pool, amendment *kustomize.Amendment, all []result,
-) ([]result, error) {
-	var (
-		done    []result
-		objects []Object
-	)
-	for _, r := range all {
-		if r.fault != nil || !u.release.PostRendersHooks && gitops.HookOf(r.object) != "" {
-			done = append(done, r)
-		} else {
-			objects = append(objects, r.object)
-		}
-	}
-	batches := inBatches(objects)
-	if len(batches) == 0 {
-		return done, nil
-	}
-	k, output := kustomize.PostRenderer(amendment)
-	for i, batch := range batches {
-		request, err := kustomize.NewGraph(nil).Request(k)
-		if err != nil {
-			return nil, err
-		}
-		// A patch with no target needs its object, which a later batch may lack.
-		whole := withOthersOf(batches[0], batch)
-		request.Supply(output, whole)
-		origin := kustomize.Origin{
-			File: u.main, NameOf: u.nameOf, Text: func(string) object.Span { return object.Span{} },
-			Supplied: map[string][]Object{output: whole},
-		}
-		built, err := u.build(ctx, workers, k, request, origin)
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 {
-			built = newWorkloads(done, built, true)
-		}
-		done = append(done, built...)
-	}
-	return done, nil
-}
-
-// withOthersOf returns all objects, with some in another form.
-func withOthersOf(all, changed []Object) []Object {
-	isChanged := map[identity]bool{}
-	for _, one := range changed {
-		isChanged[identityOf(one)] = true
-	}
-	others := slices.DeleteFunc(slices.Clone(all), func(one Object) bool { return isChanged[identityOf(one)] })
-	return append(others, changed...)
 }

@@ -93,10 +93,7 @@ func (u *Unit) deliver(r result) result {
 	if u.plan == nil {
 		return result{object: one}
 	}
-	one, err := u.plan.Variables.Apply(one.Of(u))
-	if err == nil {
-		one, err = one.InNamespace(u.plan.Namespace)
-	}
+	one, err := u.plan.Finish(one.Of(u))
 	return result{one, err}
 }
 

@@ -192,9 +192,9 @@ func TestHelmReleases(t *testing.T) {
 			}.withChart(),
 			pods: "shop/web-b", hostPID: "a.yaml:8",
 		},
-		"a generated ConfigMap is placed in its file, and a targetPath wins over inline values": {
+		"a generated ConfigMap is placed in its file, and a targetPath wins over it": {
 			files: tree{
-				"o/r.yaml": helmRelease("values: {name: inline}\nvaluesFrom: [{kind: ConfigMap, name: a}, " +
+				"o/r.yaml": helmRelease("valuesFrom: [{kind: ConfigMap, name: a}, " +
 					"{kind: ConfigMap, name: a, valuesKey: one, targetPath: name}]"),
 				"o/values.yaml": "name: file\nhostPID: true\n",
 				"o/kustomization.yaml": "resources: [r.yaml]\ngeneratorOptions: {disableNameSuffixHash: true}\n" +

@@ -53,6 +53,8 @@ type Unit struct {
 	keys helm.Keys
 	// release has the rest of a chart's settings.
 	release gitops.Release
+	// lastPatches are applied after the release's own post-renderers.
+	lastPatches []Patch
 	// mounts holds the names of the dependencies that are not in a chart's charts/, by the paths that they get there.
 	mounts map[string]string
 

@@ -30,7 +30,7 @@ func (u *Unit) ValuesToEdit() (Origin, error) {
 		case layer.Find == nil:
 			return wholeFile(layer.File), nil
 		}
-		parts, err := writtenParts(layer)
+		parts, err := writtenValues(layer)
 		if err != nil {
 			return wholeFile(layer.File), err
 		}
@@ -47,14 +47,50 @@ func (u *Unit) editedLayer(layer ValuesLayer) (ValuesLayer, error) {
 	if text, isEdited := u.Edited[layer.File]; isEdited && layer.Find == nil {
 		layer.Text = text
 	}
-	if !slices.ContainsFunc(layer.Origins, func(o Origin) bool { return u.Edited[o.Document.File] != nil }) {
+	if !u.editsOneOf(layer.Origins) {
 		return layer, nil
 	}
-	parts, err := writtenParts(layer)
-	if err != nil {
+	parts := readParts(layer.Origins)
+	edited, err := u.editedParts(parts)
+	if err != nil || reflect.DeepEqual(parts, edited) {
 		return layer, err
 	}
-	written := mergeParts(parts)
+	if _, err := writtenValues(layer); err != nil {
+		return layer, err
+	}
+	layer.Text, err = json.Marshal(keepFilledIn(mergeParts(edited), mergeParts(parts), decoded(layer.Text)))
+	return layer, err
+}
+
+func (u *Unit) editsOneOf(origins []Origin) bool {
+	return slices.ContainsFunc(origins, func(o Origin) bool { return u.Edited[o.Document.File] != nil })
+}
+
+// writtenPart is a field in a deployer, or in a merge patch to it.
+type writtenPart struct {
+	Origin
+
+	// index is that of its document in its file. Unlike the line, an edit leaves it the same.
+	index int
+	value any
+}
+
+// readParts returns those that are documents of a file, whether they have the field or not. The strongest is last.
+func readParts(origins []Origin) []writtenPart {
+	var parts []writtenPart
+	for _, origin := range origins {
+		raw, _ := readRegularFile(origin.Document.File) // What cannot be read has no documents.
+		documents := documentsIn(raw)
+		index := slices.IndexFunc(documents, func(d object.Span) bool { return d.Line == origin.Document.Line })
+		if content, isRead := documentAt(documents, index); isRead {
+			parts = append(parts, writtenPart{origin, index, origin.Path.In(content)})
+		}
+	}
+	return parts
+}
+
+func (u *Unit) editedParts(parts []writtenPart) ([]writtenPart, error) {
+	parts = slices.Clone(parts)
 	for i, part := range parts {
 		text, isEdited := u.Edited[part.Document.File]
 		if !isEdited {
@@ -62,57 +98,42 @@ func (u *Unit) editedLayer(layer ValuesLayer) (ValuesLayer, error) {
 		}
 		content, isRead := documentAt(documentsIn(text), part.index)
 		if !isRead {
-			return layer, fmt.Errorf("%s cannot be read with the edit", part.Document.File)
+			return nil, fmt.Errorf("%s cannot be read with the edit", part.Document.File)
 		}
-		parts[i].values, _ = part.Path.In(content).(map[string]any)
+		parts[i].value = part.Path.In(content)
 	}
-	layer.Text, err = json.Marshal(keepFilledIn(mergeParts(parts), written, effectiveValues(layer)))
-	return layer, err
+	return parts, nil
 }
 
-// writtenPart is the values in a deployer, or in a merge patch to it.
-type writtenPart struct {
-	Origin
-
-	// index is that of its document in its file. Unlike the line, an edit leaves it the same.
-	index  int
-	values map[string]any
-}
-
-// writtenParts returns those that make up a layer, the strongest last. It refuses values that something else has
-// changed, since that may hide an edit.
-func writtenParts(layer ValuesLayer) ([]writtenPart, error) {
-	var parts []writtenPart
-	for i, origin := range layer.Origins {
-		raw, _ := readRegularFile(origin.Document.File) // What cannot be read has no documents.
-		documents := documentsIn(raw)
-		index := slices.IndexFunc(documents, func(d object.Span) bool { return d.Line == origin.Document.Line })
-		content, isRead := documentAt(documents, index)
-		values, hasValues := origin.Path.In(content).(map[string]any)
-		if hasValues || isRead && i == 0 {
-			parts = append(parts, writtenPart{origin, index, values})
-		}
-	}
+// writtenValues returns the parts that make up a layer. It refuses values that something else has changed, since that
+// may hide an edit.
+func writtenValues(layer ValuesLayer) ([]writtenPart, error) {
+	parts := slices.DeleteFunc(readParts(layer.Origins), func(part writtenPart) bool {
+		_, hasValues := part.value.(map[string]any)
+		return !hasValues && part.Origin != layer.Origins[0]
+	})
 	switch {
 	case len(layer.Origins) == 0:
 		return nil, fmt.Errorf("the values in %s are a string, and not a map", layer.File)
-	case len(parts) == 0 || !isFilledIn(mergeParts(parts), effectiveValues(layer)):
+	case len(parts) == 0 || !isFilledIn(mergeParts(parts), decoded(layer.Text)):
 		return nil, fmt.Errorf("a patch or a template changes the values in %s before they are deployed", layer.File)
 	default:
 		return parts, nil
 	}
 }
 
-func effectiveValues(layer ValuesLayer) any {
-	var values any
-	_ = json.Unmarshal(layer.Text, &values) // They are a part of the deployer's JSON.
-	return values
+// decoded takes a part of a deployer's JSON, and is nil for none.
+func decoded(text []byte) any {
+	var value any
+	_ = json.Unmarshal(text, &value)
+	return value
 }
 
 func mergeParts(parts []writtenPart) map[string]any {
 	merged := map[string]any{}
 	for _, part := range parts {
-		merged = loader.MergeMaps(merged, runtime.DeepCopyJSON(part.values))
+		values, _ := part.value.(map[string]any)
+		merged = loader.MergeMaps(merged, runtime.DeepCopyJSON(values))
 	}
 	return merged
 }

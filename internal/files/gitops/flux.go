@@ -5,12 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/fluxcd/pkg/sourceignore"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/posture-operator/posture/internal/files/kustomize"
@@ -59,15 +54,16 @@ func (f *Follower) followKustomization(ctx context.Context, d deployer) Deployme
 		return result.failed(err)
 	}
 	result.Destination = spec.KubeConfig.destination(f.Destination)
+	result.common = spec.CommonMetadata
 	source, err := f.artifact(ctx, spec.SourceRef.from(d.Namespace))
 	if err != nil {
 		return result.failed(err)
 	}
-	result.Tree = source.tree
-	result.Path, err = source.resolve(spec.Path)
+	source, result.Path, err = f.resolve(ctx, source, spec.Path)
 	if err != nil {
 		return result.failed(err)
 	}
+	result.Tree = source.tree
 	result.Overlay, err = f.amendmentOf(d, spec, source, result.Path)
 	if err == nil && spec.PostBuild != nil {
 		result.Variables, err = f.variablesOf(d, spec.PostBuild)
@@ -84,7 +80,6 @@ func (f *Follower) amendmentOf(
 	}
 	a := &kustomize.Amendment{
 		Namespace: spec.TargetNamespace, NamePrefix: spec.NamePrefix, NameSuffix: spec.NameSuffix,
-		Labels: spec.CommonMetadata.Labels, Annotations: spec.CommonMetadata.Annotations,
 		Images: spec.Images, Patches: patches,
 	}
 	for _, component := range spec.Components {
@@ -103,46 +98,6 @@ func (f *Follower) amendmentOf(
 	a.IsWhole = true
 	a.Resources, err = f.scan(source, dir)
 	return a, err
-}
-
-// scan lists what Flux takes from a directory with no kustomization: the YAML files at any depth, and in place of
-// those the directories that have one.
-func (f *Follower) scan(source artifact, dir string) ([]string, error) {
-	steps := func(path string) []string { return strings.Split(path, string(filepath.Separator)) }
-	domain := steps(source.tree)
-	patterns := slices.Concat(sourceignore.VCSPatterns(domain), sourceignore.DefaultPatterns(domain))
-	readRules := func(dir string) {
-		raw, _ := f.ReadFile(filepath.Join(dir, sourceignore.IgnoreFile)) // Most directories have none.
-		patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(string(raw)), steps(dir))...)
-	}
-	for depth := len(domain); depth < len(steps(dir)); depth++ {
-		readRules(strings.Join(steps(dir)[:depth], string(filepath.Separator)))
-	}
-	own := sourceignore.ReadPatterns(strings.NewReader(source.ignore), domain)
-	var resources []string
-	err := filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		below, _ := filepath.Rel(dir, path)
-		if entry.IsDir() && entry.Name() == ".git" {
-			return fs.SkipDir
-		}
-		if entry.IsDir() && !kustomize.HasFile(path) {
-			readRules(path)
-			return nil
-		}
-		isYAML := filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml"
-		isIgnored := sourceignore.NewMatcher(slices.Concat(patterns, own)).Match(steps(path), entry.IsDir())
-		if !isIgnored && (entry.IsDir() || isYAML) {
-			resources = append(resources, "./"+filepath.ToSlash(below))
-		}
-		if entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return resources, err
 }
 
 // Bootstrap looks among some objects for what `flux bootstrap` writes: a source and a Kustomization, both named

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,21 +20,25 @@ import (
 )
 
 type releaseSpec struct {
-	Chart                        struct{ Spec chartSpec }
-	ChartRef                     *reference
-	ReleaseName, TargetNamespace string
-	Values                       json.RawMessage
-	ValuesFrom                   []valuesReference
-	PostRenderers                []struct {
-		Kustomize struct {
-			Patches []patch
-			Images  []types.Image
-			olderPatches
-		}
+	Chart                                 struct{ Spec chartSpec }
+	ChartRef                              *reference
+	ReleaseName, TargetNamespace          string
+	Values                                json.RawMessage
+	ValuesFrom                            []valuesReference
+	PostRenderers                         json.RawMessage
+	PostRenderStrategy                    string
+	CommonMetadata                        metadata
+	Install, Upgrade, Rollback, Uninstall struct{ DisableHooks, DisableSchemaValidation bool }
+	Test                                  struct{ Enable bool }
+	KubeConfig                            kubeConfig
+}
+
+type postRenderer struct {
+	Kustomize struct {
+		Patches []patch
+		Images  []types.Image
+		olderPatches
 	}
-	PostRenderStrategy string
-	Install            struct{ DisableSchemaValidation bool }
-	KubeConfig         kubeConfig
 }
 
 type chartSpec struct {
@@ -43,11 +46,6 @@ type chartSpec struct {
 	SourceRef                reference
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool
-}
-
-type valuesReference struct {
-	Kind, Name, ValuesKey, TargetPath string
-	Optional, Literal                 bool
 }
 
 func (f *Follower) followRelease(ctx context.Context, d deployer) Deployment {
@@ -62,9 +60,11 @@ func (f *Follower) followRelease(ctx context.Context, d deployer) Deployment {
 	release := &Release{
 		Release:          helm.Release{Name: spec.releaseName(d.Name), Namespace: result.Namespace},
 		SkipsSchema:      spec.Install.DisableSchemaValidation,
-		PostRendersHooks: spec.PostRenderStrategy != "" && spec.PostRenderStrategy != "nohooks",
+		SkippedEvents:    spec.skippedEvents(),
+		PostRendersHooks: spec.PostRenderStrategy != "nohooks",
+		PostRendererList: &Field{spec.PostRenderers, d.originsOf("/spec/postRenderers")},
 	}
-	result.Chart = release
+	result.Chart, result.common = release, spec.CommonMetadata
 	if err := f.findChart(ctx, d, spec, &result); err != nil {
 		return result.failed(err)
 	}
@@ -73,16 +73,53 @@ func (f *Follower) followRelease(ctx context.Context, d deployer) Deployment {
 		return result.failed(err)
 	}
 	release.Values = append(release.Values, values...)
+	release.PostRenderers, err = f.postRenderersOf(d)
+	return result.failed(err)
+}
+
+func (f *Follower) postRenderersOf(d deployer) ([]*kustomize.Amendment, error) {
+	spec, err := specOf[struct{ PostRenderers []postRenderer }](d.json)
+	if err != nil {
+		return nil, err
+	}
+	var all []*kustomize.Amendment
 	for i, renderer := range spec.PostRenderers {
 		list := fieldpath.New("spec", "postRenderers").Index(i).Child("kustomize", "patches")
 		patches, err := f.patchesAt(d, list, renderer.Kustomize.Patches)
 		if err := cmp.Or(err, renderer.Kustomize.check()); err != nil {
-			return result.failed(err)
+			return nil, err
 		}
-		amendment := &kustomize.Amendment{Patches: patches, Images: renderer.Kustomize.Images}
-		release.PostRenderers = append(release.PostRenderers, amendment)
+		all = append(all, &kustomize.Amendment{Patches: patches, Images: renderer.Kustomize.Images})
 	}
-	return result
+	return all, nil
+}
+
+func (s releaseSpec) skippedEvents() []string {
+	var events []string
+	for action, isSkipped := range map[string]bool{
+		"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks,
+		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks,
+	} {
+		if isSkipped {
+			events = append(events, "pre-"+action, "post-"+action)
+		}
+	}
+	if !s.Test.Enable {
+		events = append(events, "test", "test-success")
+	}
+	slices.Sort(events)
+	return events
+}
+
+// Skips reports whether an object is a hook that is never run.
+func (r *Release) Skips(o object.Object) bool {
+	if len(r.SkippedEvents) == 0 {
+		return false
+	}
+	isRun := func(event string) bool {
+		return !slices.Contains(r.SkippedEvents, strings.ToLower(strings.TrimSpace(event)))
+	}
+	return !slices.ContainsFunc(strings.Split(HookOf(o), ","), isRun)
 }
 
 // releaseName shortens a name that is too long for Helm, as Flux does.
@@ -153,8 +190,8 @@ func (f *Follower) locateChart(
 		if err != nil {
 			return nil, err
 		}
-		result.Tree = source.tree
-		result.Path, err = source.resolve(spec.Chart)
+		holder, path, err := f.resolve(ctx, source, spec.Chart)
+		result.Tree, result.Path = holder.tree, path
 		return func(name string) (helm.ValuesLayer, error) { return f.fileValues(source.tree, source.top, name) }, err
 	}
 	source, err := f.find(ref.Kind, ref.Namespace, ref.Name)
@@ -167,66 +204,4 @@ func (f *Follower) locateChart(
 	}
 	result.Path, err = f.Sources.Cache.Chart(ctx, repository.URL, spec.Chart, spec.Version)
 	return func(name string) (helm.ValuesLayer, error) { return f.archivedValues(result.Path, name) }, err
-}
-
-// releaseValues returns the layers in Flux's order: those of valuesFrom, the release's own, and then the single values
-// that have a targetPath.
-func (f *Follower) releaseValues(d deployer, spec releaseSpec) ([]helm.ValuesLayer, error) {
-	var whole, single []helm.ValuesLayer
-	for _, from := range spec.ValuesFrom {
-		source, isFound, err := f.findData(from.Kind, d.Namespace, from.Name, from.Optional)
-		if err != nil {
-			return nil, err
-		}
-		if !isFound {
-			continue
-		}
-		found, err := from.entryIn(source)
-		if err != nil {
-			return nil, err
-		}
-		at := source.Source.Find(found.field)
-		if from.TargetPath == "" {
-			whole = append(whole, f.textValues(at, found.text))
-		} else {
-			single = append(single, from.singleValue(at, found.text))
-		}
-	}
-	return slices.Concat(whole, []helm.ValuesLayer{d.inlineValues("/spec/values", spec.Values)}, single), nil
-}
-
-// placeholderLine matches a value that is nothing but a variable.
-var placeholderLine = regexp.MustCompile(`(?m)(?:^|: |- )["']?(\$\{\w+\})["']?\s*$`)
-
-func (r valuesReference) entryIn(source object.Object) (entry, error) {
-	entries, err := entriesOf(source)
-	if err != nil {
-		return entry{}, err
-	}
-	key := cmp.Or(r.ValuesKey, "values.yaml")
-	found, hasKey := entries[key]
-	placeholder := placeholderLine.FindStringSubmatch(found.text)
-	switch {
-	case !hasKey:
-		return found, fmt.Errorf("%s %s has no key %s", r.Kind, r.Name, key)
-	case found.isEncrypted():
-		return found, &object.Gap{What: r.Kind + " " + r.Name, Cause: isEncrypted}
-	case placeholder != nil:
-		return found, fmt.Errorf("%s %s holds %s, whose value is not known", r.Kind, r.Name, placeholder[1])
-	default:
-		return found, nil
-	}
-}
-
-// singleValue takes a value in quotes for a string.
-func (r valuesReference) singleValue(at object.Place, text string) helm.ValuesLayer {
-	if r.Literal {
-		return setValue(at, helm.SetLiteral, r.TargetPath, text)
-	}
-	for _, quote := range []string{`"`, `'`} {
-		if strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
-			return setValue(at, helm.SetString, r.TargetPath, strings.Trim(text, quote))
-		}
-	}
-	return setValue(at, helm.Set, r.TargetPath, text)
 }

@@ -34,13 +34,42 @@ type artifact struct {
 	top string
 	// ignore holds more rules like those of .sourceignore.
 	ignore string
+	// includes are copied into it from other sources of its namespace.
+	includes      []include
+	namespace     string
+	hasSubmodules bool
 }
 
-func (a artifact) resolve(path string) (string, error) { return within(a.tree, a.top, path) }
+type include struct {
+	Repository       struct{ Name string }
+	FromPath, ToPath string
+}
+
+func (i include) to() string { return cmp.Or(i.ToPath, i.Repository.Name) }
+
+// resolve returns the real path of one of a source's, with the source that holds it.
+func (f *Follower) resolve(ctx context.Context, source artifact, name string) (artifact, string, error) {
+	for _, included := range slices.Backward(source.includes) {
+		below, err := filepath.Rel(filepath.Join(source.top, included.to()), filepath.Join(source.top, name))
+		if err != nil || !filepath.IsLocal(below) {
+			continue
+		}
+		source, err = f.artifact(ctx, reference{"GitRepository", source.namespace, included.Repository.Name})
+		if err != nil {
+			return source, "", err
+		}
+		name = filepath.Join(included.FromPath, below)
+		break
+	}
+	resolved, err := within(source.tree, source.top, name)
+	return source, resolved, err
+}
 
 type gitSpec struct {
-	URL, Ignore string
-	Ref         struct{ Commit, Name, Semver, Tag, Branch string }
+	URL, Ignore       string
+	Ref               struct{ Commit, Name, Semver, Tag, Branch string }
+	Include           []include
+	RecurseSubmodules bool
 }
 
 type ociSpec struct {
@@ -70,14 +99,33 @@ func (f *Follower) artifact(ctx context.Context, ref reference) (artifact, error
 		}
 		r := spec.Ref
 		tree, err := f.Sources.Git(ctx, spec.URL, cmp.Or(r.Commit, r.Name, r.Semver, r.Tag, r.Branch, "master"))
-		return artifact{tree: tree, top: tree, ignore: spec.Ignore}, err
+		return artifact{
+			tree: tree, top: tree, ignore: spec.Ignore,
+			includes: spec.Include, namespace: ref.Namespace, hasSubmodules: spec.RecurseSubmodules,
+		}, err
 	case "OCIRepository":
 		tree, err := f.ociFiles(ctx, source)
 		return artifact{tree: tree, top: tree}, err
+	case "Bucket":
+		return f.bucketFiles(source)
 	default:
-		const cause = "posture reads only Git and OCI sources: judge its files with -f"
-		return artifact{}, &object.Gap{What: ref.Kind + " " + ref.Name, Cause: cause}
+		return artifact{}, fmt.Errorf("Flux takes no files from a %s", ref.Kind) //nolint:staticcheck // It is a name.
 	}
+}
+
+// bucketFiles returns the copy of a bucket that --repo names.
+func (f *Follower) bucketFiles(source object.Object) (artifact, error) {
+	spec, err := specOf[struct{ Endpoint, BucketName, Ignore string }](source.JSON())
+	if err != nil {
+		return artifact{}, err
+	}
+	address := strings.TrimSuffix(spec.Endpoint, "/") + "/" + spec.BucketName
+	tree := f.Sources.trees[identity(address)]
+	if tree == "" {
+		const cause = "posture reads no bucket: copy its files to a directory, and give --repo ENDPOINT/BUCKET=DIR"
+		return artifact{}, &object.Gap{What: "the bucket " + address, Cause: cause}
+	}
+	return artifact{tree: tree, top: tree, ignore: spec.Ignore}, nil
 }
 
 func (f *Follower) ociFiles(ctx context.Context, source object.Object) (string, error) {

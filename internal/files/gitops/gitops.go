@@ -55,6 +55,24 @@ type Deployment struct {
 	Variables *Variables
 	// Place is where a person would change what comes from a source that they cannot edit.
 	Place func() object.Place
+
+	// common holds the labels and annotations that Flux gives every object.
+	common metadata
+}
+
+// Finish does to a rendered object what its controller does last.
+func (d *Deployment) Finish(o object.Object) (object.Object, error) {
+	o, err := d.Variables.Apply(o)
+	if err == nil {
+		o, err = o.WithEntries("labels", d.common.Labels)
+	}
+	if err == nil {
+		o, err = o.WithEntries("annotations", d.common.Annotations)
+	}
+	if err != nil {
+		return o, err
+	}
+	return o.InNamespace(d.Namespace)
 }
 
 // Release is how a chart is rendered.
@@ -65,12 +83,24 @@ type Release struct {
 	Capabilities helm.Capabilities
 	// DropsDefaults means that the chart's values.yaml does not count.
 	DropsDefaults, SkipsSchema, SkipsTests bool
-	PostRenderers                          []*kustomize.Amendment
-	PostRendersHooks                       bool
+	// SkippedEvents are those for which no hook is run.
+	SkippedEvents    []string
+	PostRenderers    []*kustomize.Amendment
+	PostRendersHooks bool
+	// PostRendererList is the field that holds them. It is nil for a deployer that has no such field.
+	PostRendererList *Field
 	// HasNoValues means that the chart's own values are the only ones, and so are where a person would add a field.
 	HasNoValues bool
 	// IsNeverUpgraded means that every render is that of an install.
 	IsNeverUpgraded, SkipsCRDs bool
+}
+
+// Field is one of a deployer's.
+type Field struct {
+	// JSON is its value as it is deployed. It is empty if there is none.
+	JSON []byte
+	// Origins are where it may be written: in its object, and then in the patches to that.
+	Origins []object.Origin
 }
 
 // ErrNotFound means that the files have no such object.

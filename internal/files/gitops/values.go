@@ -30,14 +30,18 @@ func (d deployer) inlineValues(field fieldpath.Path, values json.RawMessage) hel
 	if len(values) == 0 || string(values) == "null" {
 		values = []byte("{}")
 	}
+	return helm.ValuesLayer{
+		File: d.find(field).File, Text: values, Origins: d.originsOf(field),
+		Find: func(path []string) object.Place { return d.find(field.Child(path...)) },
+	}
+}
+
+func (d deployer) originsOf(field fieldpath.Path) []object.Origin {
 	origins := append([]object.Origin{d.source.Origin()}, d.source.Patches()...)
 	for i := range origins {
 		origins[i].Path += d.root + field
 	}
-	return helm.ValuesLayer{
-		File: d.find(field).File, Text: values, Origins: origins,
-		Find: func(path []string) object.Place { return d.find(field.Child(path...)) },
-	}
+	return origins
 }
 
 // textValues returns the layer of a string that holds YAML.

@@ -37,9 +37,10 @@ const (
 )
 
 // Parse returns the values. An error starts with the file's name.
-func (l ValuesLayer) Parse() (map[string]any, error) { return l.mergeInto(map[string]any{}) }
+func (l ValuesLayer) Parse() (map[string]any, error) { return l.MergeInto(map[string]any{}) }
 
-func (l ValuesLayer) mergeInto(values map[string]any) (map[string]any, error) {
+// MergeInto returns some values with the layer's on top. It may change those that it is given.
+func (l ValuesLayer) MergeInto(values map[string]any) (map[string]any, error) {
 	if l.Syntax != YAML {
 		parsers := map[Syntax]func(string, map[string]any) error{
 			Set: strvals.ParseInto, SetString: strvals.ParseIntoString, SetLiteral: strvals.ParseLiteralInto,
@@ -65,7 +66,7 @@ func Merge(layers []ValuesLayer) (map[string]any, error) {
 	values := map[string]any{}
 	for _, layer := range layers {
 		var err error
-		values, err = layer.mergeInto(values)
+		values, err = layer.MergeInto(values)
 		if err != nil {
 			return nil, err
 		}

@@ -51,7 +51,9 @@ func (g *Graph) LoadAmended(dir string, a *Amendment) *Kustomization {
 	f.Namespace = cmp.Or(a.Namespace, f.Namespace)
 	f.NamePrefix = cmp.Or(a.NamePrefix, f.NamePrefix)
 	f.NameSuffix = cmp.Or(a.NameSuffix, f.NameSuffix)
-	f.Images = append(f.Images, a.Images...)
+	for _, image := range a.Images {
+		f.Images = withImage(f.Images, image)
+	}
 	if len(a.Labels) > 0 {
 		f.Labels = append(f.Labels, types.Label{Pairs: a.Labels})
 	}
@@ -63,6 +65,20 @@ func (g *Graph) LoadAmended(dir string, a *Amendment) *Kustomization {
 	g.link(k)
 	g.addPatches(k, a.Patches)
 	return k
+}
+
+// withImage changes the entry of an image's name, if there is one. A second entry would not find an image that the
+// first has renamed.
+func withImage(images []types.Image, image types.Image) []types.Image {
+	at := slices.IndexFunc(images, func(own types.Image) bool { return own.Name == image.Name })
+	if at < 0 {
+		return append(images, image)
+	}
+	images[at].NewName = cmp.Or(image.NewName, images[at].NewName)
+	if image.NewTag != "" || image.Digest != "" {
+		images[at].NewTag, images[at].Digest = image.NewTag, image.Digest
+	}
+	return images
 }
 
 // addPatches puts them after the kustomization's own list of patches.

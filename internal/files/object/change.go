@@ -34,6 +34,29 @@ func (o Object) InNamespace(namespace string) (Object, error) {
 	if namespace == "" || o.Namespace != "" || o.isClusterScoped() {
 		return o, nil
 	}
+	return o.withMetadata(func(metadata map[string]json.RawMessage) {
+		metadata["namespace"], _ = json.Marshal(namespace)
+	})
+}
+
+// WithEntries returns the object with more labels or annotations, which win over its own. Its pods get none of them.
+func (o Object) WithEntries(field string, entries map[string]string) (Object, error) {
+	if len(entries) == 0 {
+		return o, nil
+	}
+	return o.withMetadata(func(metadata map[string]json.RawMessage) {
+		var all map[string]any
+		if json.Unmarshal(metadata[field], &all) != nil || all == nil {
+			all = map[string]any{}
+		}
+		for key, value := range entries {
+			all[key] = value
+		}
+		metadata[field], _ = json.Marshal(all)
+	})
+}
+
+func (o Object) withMetadata(change func(metadata map[string]json.RawMessage)) (Object, error) {
 	var fields, metadata map[string]json.RawMessage
 	// newObject has seen that both are maps, or absent.
 	_ = json.Unmarshal(o.value.json, &fields)
@@ -41,7 +64,7 @@ func (o Object) InNamespace(namespace string) (Object, error) {
 	if metadata == nil {
 		metadata = map[string]json.RawMessage{}
 	}
-	metadata["namespace"], _ = json.Marshal(namespace)
+	change(metadata)
 	fields["metadata"], _ = json.Marshal(metadata)
 	text, _ := json.Marshal(fields)
 	return o.WithJSON(text)

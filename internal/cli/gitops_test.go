@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -70,4 +71,75 @@ func TestAnAccessReviewSeesWhatIsDeployed(t *testing.T) {
 	r := run(t, "", "posture who-can get pods -n shop -f .")
 	g.Expect(r.code).To(BeZero(), r.err)
 	g.Expect(r.out).To(ContainSubstring("User ann"))
+}
+
+// enterSplitRBAC makes a repository in which prod has a binding whose Role of that name may do much only in staging.
+func enterSplitRBAC(t *testing.T) *WithT {
+	g := enterFluxRepository(t)
+	const rbac = "{apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: %s, namespace: shop}, kind: %s}\n---\n"
+	role := func(rule string) string { return fmt.Sprintf(rbac, "ops", "Role, rules: ["+rule+"]") }
+	binding := func(subject string) string {
+		return fmt.Sprintf(rbac, "ops", "RoleBinding, roleRef: {kind: Role, name: ops}, subjects: ["+subject+"]")
+	}
+	lab := role("{apiGroups: [''], resources: [secrets], verbs: [get]}, "+
+		"{apiGroups: [example.com], resources: [widgets], verbs: [get]}, "+
+		"{apiGroups: [security.openshift.io], resources: [securitycontextconstraints], verbs: [use], "+
+		"resourceNames: [anyuid]}") + binding("{kind: User, name: lee}, {kind: ServiceAccount, name: job}")
+	prod := role("{apiGroups: [''], resources: [services], verbs: [get]}") +
+		binding("{kind: User, name: pat}, {kind: ServiceAccount, name: site}")
+	g.Expect(os.WriteFile("clusters/lab/rbac.yaml", []byte(lab), 0o600)).To(Succeed())
+	g.Expect(os.WriteFile("clusters/prod/rbac.yaml", []byte(prod), 0o600)).To(Succeed())
+	return g
+}
+
+type inDestination struct{ Destination, Name string }
+
+func TestARoleOfOneDestinationIsNotBoundInAnother(t *testing.T) {
+	g := enterSplitRBAC(t)
+	var answer struct {
+		Users                      []string
+		Grants, Accounts, Subjects []inDestination
+	}
+	ask := func(line string) {
+		r := run(t, "", "posture "+line+" -f . -o json")
+		g.Expect(r.code).To(BeZero(), r.err)
+		g.Expect(json.Unmarshal([]byte(r.out), &answer)).To(Succeed())
+	}
+	ask("who-can get secrets")
+	g.Expect(answer.Users).To(ConsistOf("lee", "system:serviceaccount:shop:job"))
+	g.Expect(answer.Grants).To(ConsistOf(inDestination{Destination: "clusters/lab"}))
+	ask("who-can get pods")
+	g.Expect(answer.Users).To(ConsistOf("ann"))
+	g.Expect(answer.Grants).To(HaveLen(2))
+	ask("who-can get widgets")
+	g.Expect(answer.Users).To(ContainElement("lee"))
+	ask("report scc")
+	g.Expect(answer.Accounts).To(ConsistOf(inDestination{"clusters/lab", "job"}))
+	ask("report access")
+	g.Expect(answer.Subjects).To(ContainElement(inDestination{"clusters/lab", "lee"}))
+	g.Expect(answer.Subjects).NotTo(ContainElement(HaveField("Name", "pat")))
+
+	g.Expect(run(t, "", "posture can pat -f .").out).To(
+		And(ContainSubstring("=== clusters/prod ==="), ContainSubstring("services"), Not(ContainSubstring("secrets"))))
+	g.Expect(run(t, "", "posture who-can get secrets -f . -o csv").out).To(MatchRegexp(`lee.*,clusters/lab\n`))
+	g.Expect(run(t, "", "posture report access -f . -o html").out).To(ContainSubstring("Destination clusters/lab"))
+	for _, command := range []string{"who-can get secrets", "can lee", "report scc", "report access"} {
+		r := run(t, "", "posture "+command+" -f . --destination clusters/prod")
+		g.Expect(r.out).To(And(ContainSubstring("clusters/prod"), Not(ContainSubstring("clusters/lab"))), r.err)
+	}
+}
+
+func TestARiskIsNewInADestinationThatLackedIt(t *testing.T) {
+	g := enterSplitRBAC(t)
+	earlier := filepath.Join(t.TempDir(), "earlier.json")
+	g.Expect(os.WriteFile(earlier, []byte(run(t, "", "posture report access -f . -o json").out), 0o600)).To(Succeed())
+	gate := "posture report access -f . --fail-on new --since " + earlier
+	g.Expect(run(t, "", gate).code).To(BeZero())
+
+	lab, err := os.ReadFile("clusters/lab/rbac.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(os.WriteFile("clusters/prod/rbac.yaml", lab, 0o600)).To(Succeed())
+	r := run(t, "", gate)
+	g.Expect(r.code).To(Equal(3))
+	g.Expect(r.err).To(And(ContainSubstring("User lee"), ContainSubstring("(clusters/prod)")))
 }

@@ -66,7 +66,7 @@ func (r *report) run(ctx context.Context) error {
 	return r.source.Review(ctx, func(ctx context.Context, world *review.Access) (review.Answer, error) {
 		a, err := r.answer(ctx, world)
 		if err == nil && earlier != nil {
-			a.Changes = compare(earlier, a)
+			a.Changes = compare(earlier.in(world.Destination), a)
 			a.failsOnNew = r.failOn != ""
 		}
 		return a, err

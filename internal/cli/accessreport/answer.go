@@ -42,6 +42,8 @@ type cluster struct {
 }
 
 type subject struct {
+	// Destination is read from an earlier review. In a new one, the writer adds it.
+	Destination string `json:"destination,omitempty"`
 	output.ObjectRef
 
 	// Members has the users of a Group object.

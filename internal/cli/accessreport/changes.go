@@ -54,6 +54,12 @@ func readEarlier(path, namespace string) (*answer, error) {
 	return &earlier, nil
 }
 
+// in returns the part of an earlier review that is about one destination.
+func (a *answer) in(destination string) *answer {
+	isElsewhere := func(s subject) bool { return s.Destination != destination }
+	return &answer{About: a.About, Subjects: slices.DeleteFunc(a.everyone(), isElsewhere)}
+}
+
 // compare also marks the new risks in the current answer.
 func compare(earlier, current *answer) *changes {
 	before, now := earlier.everyone(), current.everyone()

@@ -21,7 +21,7 @@ var (
 )
 
 // WritePage writes one HTML file, whose policy lets no script run and nothing be fetched.
-func (a *answer) WritePage(w io.Writer) error {
+func (a *answer) WritePage(w io.Writer, parts output.Parts) error {
 	page, err := template.New("page").Funcs(template.FuncMap{"safe": output.Safe, "time": words.Time}).Parse(markup)
 	if err != nil {
 		return err
@@ -30,11 +30,13 @@ func (a *answer) WritePage(w io.Writer) error {
 	var rendered bytes.Buffer
 	err = page.Execute(&rendered, struct {
 		Answer   *answer
+		Parts    output.Parts
 		Controls []control
 		Policy   string
 		Style    template.CSS
 	}{
-		a, a.citedControls(), "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'",
+		a, parts, citedControls(parts),
+		"default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'",
 		template.CSS(style), //nolint:gosec // It is ours.
 	})
 	if err != nil {
@@ -44,9 +46,15 @@ func (a *answer) WritePage(w io.Writer) error {
 	return err
 }
 
-func (a *answer) citedControls() []control {
+func citedControls(parts output.Parts) []control {
+	var subjects []subject
+	for _, part := range parts {
+		if own, ok := part.Answer.(*answer); ok {
+			subjects = append(subjects, own.Subjects...)
+		}
+	}
 	cited := map[string]bool{}
-	for _, s := range a.Subjects {
+	for _, s := range subjects {
 		for _, r := range s.Risks {
 			for _, id := range r.Controls {
 				cited[id] = true

@@ -14,7 +14,12 @@ import (
 // but it does not make the command fail.
 func (a *answer) accept(file *settings.File, now time.Time) {
 	about := overview.About{PostureVersion: version.String()}
-	a.open = overview.New(about, a.result.Assessments(), &files.Coverage{NotJudged: a.NotJudged})
+	worlds := []overview.World{{Coverage: &files.Coverage{NotJudged: a.NotJudged}}}
+	for _, name := range a.result.Destinations() {
+		world := overview.World{Destination: name, Assessments: a.result.Assessments(name), Coverage: &files.Coverage{}}
+		worlds = append(worlds, world)
+	}
+	a.open = overview.OfWorlds(about, worlds)
 	before := countBlockers(a.open)
 	accept.NewList(file, now).Apply(&a.open)
 	a.acceptedWorkloads = before - countBlockers(a.open)

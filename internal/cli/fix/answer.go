@@ -18,6 +18,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/sarif"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
 	"github.com/posture-operator/posture/internal/words"
@@ -33,6 +34,8 @@ type answer struct {
 	Changes   []apply.Change    `json:"changes"`
 	Left      []apply.Left      `json:"left"`
 	NotJudged []files.NotJudged `json:"notJudged"`
+	// Patches would fix what is left in deployed charts.
+	Patches []apply.Patch `json:"patches,omitempty"`
 	// Exceptions would cover what is left to a person's decision.
 	Exceptions []v1alpha1.PodSecurityException `json:"exceptions"`
 	// WorkloadExceptions would do that for single accounts.
@@ -52,6 +55,7 @@ func newAnswer(result *apply.Result, notJudged []files.NotJudged, written bool, 
 		Changes:            result.Changes,
 		Left:               result.Left,
 		NotJudged:          notJudged,
+		Patches:            result.Patches,
 		Exceptions:         exceptionsFor(result.Left, now),
 		WorkloadExceptions: workloadExceptionsFor(result),
 		Written:            written && len(result.Files) > 0,
@@ -67,8 +71,12 @@ func workloadExceptionsFor(result *apply.Result) []v1alpha1.WorkloadException {
 			needsDecision[[3]string{l.Kind, l.Namespace, l.Name}] = true
 		}
 	}
+	var assessments []assess.Assessment
+	for _, destination := range result.Destinations() {
+		assessments = append(assessments, result.Assessments(destination)...)
+	}
 	var blockers []podsecurity.Blocker
-	for _, assessment := range result.Assessments() {
+	for _, assessment := range assessments {
 		for _, b := range assessment.Blockers {
 			if needsDecision[[3]string{b.Kind, b.Namespace, b.Name}] {
 				blockers = append(blockers, b)

@@ -28,6 +28,7 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity/fix/apply"
 	"github.com/posture-operator/posture/internal/podsecurity/fix/inspect"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
+	"github.com/posture-operator/posture/internal/words"
 )
 
 // run is one run of the command.
@@ -46,6 +47,7 @@ type run struct {
 const description = "" +
 	`Print a diff that adds the fields which workloads lack for a Pod Security level, and a summary on standard error.
 It reads what "report -f" reads. It edits a kustomization in its sources or by a patch, and a chart by its values.
+Where a HelmRelease's chart has no value for a field, it adds a patch to the release's postRenderers.
 Each edit is first tried in memory, and is made only if nothing else changes and the workload gains a level.
 
 runAsNonRoot, dropped capabilities and allowPrivilegeEscalation: false can stop a process that runs as root. They are
@@ -133,22 +135,12 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	if slices.Contains(r.source.Files.Paths, "-") {
 		r.source.Streams.In = io.TeeReader(r.streams.In, &piped)
 	}
-	read, err := target.ReadFiles(ctx, r.source, r.newFileReader).Only()
+	f, now := apply.New(r.source.Input(), r.willWrite), time.Now()
+	coverage, err := r.judge(ctx, f, selector, now)
 	if err != nil {
 		return err
 	}
-	f, inventory, coverage := read.fixer, read.inventory, read.coverage
 	f.SetStandardInput(piped.Bytes())
-	isUnselected := func(n *plan.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) }
-	inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, isUnselected)
-	if len(inventory.Namespaces) == 0 && !selector.Empty() {
-		return fmt.Errorf("no namespace has the labels %s", selector)
-	}
-	output.Warn(r.streams, inventory.Warnings...)
-	now := time.Now()
-	if err := f.Judge(inventory, r.Preview, now); err != nil {
-		return err
-	}
 	if err := f.FindBystanders(ctx, coverage); err != nil {
 		return err
 	}
@@ -178,18 +170,59 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	return a.check()
 }
 
-// reading is what was read of the files.
+// judge reads the files, and judges each destination by its own namespaces. It returns the coverage of them all.
+func (r *run) judge(
+	ctx context.Context, f *apply.Fixer, selector labels.Selector, now time.Time,
+) (*files.Coverage, error) {
+	isAdded := map[*files.Source]bool{}
+	newReader := func() target.FileReader[reading] {
+		return r.newFileReader(func(object files.Object) {
+			// What nothing deploys may count in several destinations.
+			if !isAdded[object.Source] {
+				isAdded[object.Source] = true
+				f.Add(object)
+			}
+		})
+	}
+	worlds, err := target.ReadDestinations(ctx, r.source, newReader).Without(podfacts.ErrNothingToJudge)
+	if err != nil {
+		return nil, err
+	}
+	coverage, selected := worlds[0].Facts.coverage, 0
+	var warnings []string
+	for _, world := range worlds {
+		inventory := world.Facts.inventory
+		isUnselected := func(n *plan.Namespace) bool { return !selector.Matches(labels.Set(n.Labels)) }
+		inventory.Namespaces = slices.DeleteFunc(inventory.Namespaces, isUnselected)
+		selected += len(inventory.Namespaces)
+		for _, warning := range inventory.Warnings {
+			warnings = words.AppendNew(warnings, warning)
+		}
+		for _, n := range world.Facts.coverage.NotJudged {
+			coverage.Add(n)
+		}
+		if err := f.Judge(world.Name, inventory, r.Preview, now); err != nil {
+			return nil, err
+		}
+	}
+	if selected == 0 && !selector.Empty() {
+		return nil, fmt.Errorf("no namespace has the labels %s", selector)
+	}
+	output.Warn(r.streams, warnings...)
+	coverage.Sort()
+	return coverage, nil
+}
+
+// reading is what was read of one destination.
 type reading struct {
-	fixer     *apply.Fixer
 	inventory *assess.Inventory
 	coverage  *files.Coverage
 }
 
-func (r *run) newFileReader() target.FileReader[reading] {
-	fixer := apply.New(r.source.Input(), r.willWrite)
+func (r *run) newFileReader(see func(files.Object)) target.FileReader[reading] {
 	facts := podfacts.NewFiles(r.Scope)
 	add := func(object files.Object) error {
-		fixer.Add(object)
+		see(object)
 		return facts.Add(object)
 	}
 	finish := func(coverage *files.Coverage) (reading, error) {
@@ -197,7 +230,7 @@ func (r *run) newFileReader() target.FileReader[reading] {
 		if errors.Is(err, podfacts.ErrNothingToJudge) && len(coverage.NotJudged) > 0 {
 			err = nil
 		}
-		return reading{fixer, inventory, coverage}, err
+		return reading{inventory, coverage}, err
 	}
 	return target.FileReader[reading]{Add: add, Finish: finish}
 }

@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 func (a answer) Describe(text *output.Text) {
 	a.describeChanges(text)
 	a.describeLeft(text)
+	a.describePatches(text)
 	accept.Describe(text, a.Acceptance)
 	output.DescribeNotJudged(text, a.NotJudged)
 	if len(a.WorkloadExceptions) > 0 {
@@ -48,6 +50,9 @@ func runs[T any](items []T, key func(T) string) [][]T {
 
 func workloadOf(s apply.Subject) string {
 	name := s.Kind + " " + s.Namespace + "/" + s.Name
+	if s.Destination != "" {
+		name += " in " + s.Destination
+	}
 	if s.Unit != "" {
 		name += " (from " + s.Unit + ")"
 	}
@@ -116,6 +121,30 @@ func (a answer) describeLeft(text *output.Text) {
 			text.Line("    %s:%d: %s", first.File, first.Line, subject)
 			text.Line("      why: %s", first.Reason.Reason)
 			text.Line("      remedy: %s", first.Remedy)
+		}
+	}
+}
+
+func (a answer) describePatches(text *output.Text) {
+	for _, p := range a.Patches {
+		text.Section("%s:%d: the patch for %s %s was not written: %s.", p.File, p.Line, p.Kind, p.Name, p.Reason)
+		indent := "  "
+		if p.Kind == "HelmRelease" {
+			text.Line("Add it to its spec:")
+			text.Line("  postRenderers:")
+			text.Line("  - kustomize:")
+			indent = "      "
+		} else {
+			text.Line("Deploy a kustomization that has the chart under helmCharts, and this:")
+		}
+		text.Line("%spatches:", indent)
+		for _, entry := range p.Patches {
+			target, _ := json.Marshal(entry.Target) // Strings always encode.
+			text.Line("%s- target: %s", indent, target)
+			text.Line("%s  patch: |-", indent)
+			for line := range strings.SplitSeq(entry.Patch, "\n") {
+				text.Line("%s    %s", indent, line)
+			}
 		}
 	}
 }

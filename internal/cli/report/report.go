@@ -184,17 +184,8 @@ func (r *report) read(ctx context.Context) (target.Targets[reading], error) {
 		return target.Targets[reading]{{Facts: read}}, err
 	}
 	worlds := target.ReadDestinations(ctx, r.source, r.newFileReader)
-	hasAnswer := false
-	for _, world := range worlds {
-		if world.Err != nil && !errors.Is(world.Err, podfacts.ErrNothingToJudge) {
-			return nil, world.Err
-		}
-		hasAnswer = hasAnswer || world.Err == nil
-	}
-	if !hasAnswer {
-		return nil, worlds[0].Err
-	}
-	return worlds, nil
+	_, err := worlds.Without(podfacts.ErrNothingToJudge)
+	return worlds, err
 }
 
 func (r *report) assess(worlds target.Targets[reading], selector labels.Selector, now time.Time) (answer, error) {

@@ -161,7 +161,7 @@ func (a answer) describeLevels(text *output.Text) {
 	text.Table("", rows)
 }
 
-func (a answer) csv() [][]string {
+func (a answer) Rows() [][]string {
 	rows := [][]string{{
 		"namespace", "account", "granted", "needed", "verdict", "through", "reasons", "add", "revoke", "level_after",
 	}}

@@ -12,6 +12,8 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
+	"github.com/posture-operator/posture/internal/files"
+	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/internal/words"
 )
 
@@ -54,6 +56,7 @@ something could not be read.`,
 	command.Args = flags.MoreFiles(&r.source.Files.Paths)
 	flags.AddAllNamespaces(command)
 	r.source.Files.AddFlags(command, "Review these files, and not a cluster.")
+	r.source.Files.AddDestinationFlag(command)
 	command.Flags().BoolVar(&r.inspectImages, "inspect-images", false,
 		"Read from their registries the users of the images on which a verdict turns.")
 	command.Flags().BoolVar(&r.inspectCluster, "inspect-cluster", false,
@@ -68,18 +71,24 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 	}
 	r.now = time.Now()
 	newFileReader := func() target.FileReader[answer] { return r.newFileReader(ctx) }
-	a, err := target.Read(ctx, r.source, r.readCluster, newFileReader).Only()
+	worlds, err := target.Read(ctx, r.source, r.readCluster, newFileReader).Without(podfacts.ErrNothingToJudge)
 	if err != nil {
 		return err
 	}
-	output.Warn(r.streams, a.warnings...)
-	if format == output.CSV {
-		err = output.WriteCSV(r.streams.Out, a.csv())
-	} else {
-		err = output.Write(r.streams.Out, format, a)
+	var (
+		parts     output.Parts
+		unread    []string
+		notJudged []files.NotJudged
+	)
+	for _, world := range worlds {
+		a := world.Facts
+		parts = append(parts, output.Part{Destination: world.Name, Answer: a, Warnings: a.warnings})
+		unread, notJudged = append(unread, a.Unread...), append(notJudged, a.NotJudged...)
 	}
-	if err == nil && len(a.Unread) > 0 {
-		return exit.Errorf(exit.Unknown, "unknown: not everything could be read: %s", words.Some(a.Unread, 5))
+	output.Warn(r.streams, parts.Warnings()...)
+	err = parts.Write(r.streams.Out, format)
+	if err == nil && len(unread) > 0 {
+		return exit.Errorf(exit.Unknown, "unknown: not everything could be read: %s", words.Some(unread, 5))
 	}
-	return cmp.Or(err, exit.IfNotJudged(a.NotJudged))
+	return cmp.Or(err, exit.IfNotJudged(notJudged))
 }

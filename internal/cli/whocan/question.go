@@ -15,6 +15,7 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	"github.com/posture-operator/posture/internal/cli/internal/exit"
+	"github.com/posture-operator/posture/internal/cli/internal/review"
 )
 
 // typedQuestion is a question with its resource as it was typed.
@@ -146,8 +147,8 @@ func (w *whoCan) acceptUnserved(catalog *catalog, snapshot access.Snapshot, ques
 		)
 	case w.source.IsFiles():
 		return fmt.Errorf(
-			"posture knows no resource type %q, and no rule names it: give its plural and group, as in widgets.example.com",
-			typed,
+			"%w %q, and no rule names it: give its plural and group, as in widgets.example.com",
+			review.ErrUnknownResource, typed,
 		)
 	case isNamed:
 		w.warnf("this cluster does not serve %s, but rules name it", typed)

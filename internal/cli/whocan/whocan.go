@@ -66,7 +66,9 @@ and members of system:masters may do anything.`,
 		if err != nil {
 			return err
 		}
+		ofQuestion := slices.Clip(w.warnings)
 		return w.source.Review(command.Context(), func(ctx context.Context, world *review.Access) (review.Answer, error) {
+			w.warnings = ofQuestion
 			answer, err := w.answer(ctx, world, question)
 			world.Warn(w.warnings...)
 			return answer, err

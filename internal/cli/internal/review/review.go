@@ -3,9 +3,7 @@ package review
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,13 +12,11 @@ import (
 
 	"github.com/posture-operator/posture/internal/access"
 	accessfacts "github.com/posture-operator/posture/internal/access/facts"
-	"github.com/posture-operator/posture/internal/cli/internal/exit"
 	"github.com/posture-operator/posture/internal/cli/internal/flags"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
 	"github.com/posture-operator/posture/internal/files"
 	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
-	"github.com/posture-operator/posture/internal/words"
 )
 
 // Source is the flags that say where an access review reads from, and how it answers.
@@ -39,6 +35,7 @@ func AddFlags(command *cobra.Command, streams output.Streams, allUsage string) *
 	command.Flags().BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, allUsage)
 	command.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 	s.Files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
+	s.Files.AddDestinationFlag(command)
 	return s
 }
 
@@ -49,6 +46,7 @@ func AddReportFlags(command *cobra.Command, streams output.Streams) *Source {
 		"Only the risks that reach this namespace. With -f, also that of objects which name none. By default, all.")
 	flags.AddAllNamespaces(command)
 	s.Files.AddFlags(command, "Read roles and bindings from manifests, not from a cluster.")
+	s.Files.AddDestinationFlag(command)
 	return s
 }
 
@@ -77,93 +75,13 @@ func (s *Source) isFile(arg string) bool {
 	return err == nil
 }
 
-// An Answer is the answer of an access review.
-type Answer interface {
-	output.Answer
-	// Rows is its CSV.
-	Rows() [][]string
-}
-
-// A Report is the Answer of a command with AddReportFlags.
-type Report interface {
-	Answer
-	WritePage(io.Writer) error
-	// Verdict is the error of a gate that failed, or nil.
-	Verdict() error
-}
-
-// A Query answers the command's question about one target.
-type Query func(context.Context, *Access) (Answer, error)
-
-// reviewed is the answer about one target, and what it lacks.
-type reviewed struct {
-	*Access
-	answer Answer
-}
-
-// Review runs a query, and writes its answer. If that lacks something which it needs, the error has the code
-// exit.Unknown.
-func (s *Source) Review(ctx context.Context, query Query) error {
-	ask := func(ctx context.Context, world *Access) (reviewed, error) {
-		answer, err := query(ctx, world)
-		return reviewed{world, answer}, err
-	}
-	readCluster := func(ctx context.Context, cluster *target.Cluster, progress *output.Progress) (reviewed, error) {
-		progress.Set("Reading roles and bindings")
-		world := s.newAccess()
-		world.Cluster = cluster
-		world.setHome(cluster.Namespace)
-		return ask(ctx, world)
-	}
-	newFileReader := func() target.FileReader[reviewed] {
-		world := s.newAccess()
-		world.Files = accessfacts.NewFiles(s.NamespaceFlag())
-		finish := func(coverage *files.Coverage) (reviewed, error) {
-			if err := world.finishFiles(coverage, s.NamespaceFlag()); err != nil {
-				return reviewed{}, err
-			}
-			return ask(ctx, world)
-		}
-		return target.FileReader[reviewed]{Add: world.Files.Add, Finish: finish}
-	}
-	result, err := target.Read(ctx, s.Source, readCluster, newFileReader).Only()
-	if err != nil {
-		return err
-	}
-	output.Warn(s.Streams, result.warnings...)
-	if err := s.write(result.answer); err != nil {
-		return err
-	}
-	if report, isReport := result.answer.(Report); isReport {
-		if err := report.Verdict(); err != nil {
-			return err
-		}
-	}
-	if len(result.lacks) > 0 {
-		return exit.Errorf(exit.Unknown, "unknown: the answer lacks %s", words.Some(words.SortedSet(result.lacks), 5))
-	}
-	return exit.IfNotJudged(result.Omissions.NotJudged)
-}
-
-func (s *Source) newAccess() *Access {
-	return &Access{AllNamespaces: s.allNamespaces, Omissions: Omissions{NotJudged: []files.NotJudged{}}}
-}
-
-func (s *Source) write(answer Answer) error {
-	if report, isReport := answer.(Report); isReport && *s.format == output.HTML {
-		return report.WritePage(s.Streams.Out)
-	}
-	if *s.format == output.CSV {
-		return output.WriteCSV(s.Streams.Out, answer.Rows())
-	}
-	return output.Write(s.Streams.Out, *s.format, answer)
-}
-
 // Access is the cluster or the files that an access review reads, and what it has found to be missing from them.
 type Access struct {
 	// One of these is nil.
 	Cluster *target.Cluster
 	Files   *accessfacts.Files
+	// Destination is the one that the files go to. It is empty for the cluster that they are applied to.
+	Destination string
 
 	// Namespace is the one to ask about. It is empty with AllNamespaces.
 	Namespace     string
@@ -176,26 +94,6 @@ type Access struct {
 	// lacks names what the answer is not whole without.
 	lacks    []string
 	warnings []string
-}
-
-// finishFiles chooses the namespace to ask about: the given one, or else that of the files.
-func (a *Access) finishFiles(coverage *files.Coverage, given string) error {
-	if a.Files.IsEmpty() && len(coverage.NotJudged) == 0 {
-		return errors.New("the files hold no role and no binding")
-	}
-	a.Omissions.NotJudged = coverage.NotJudged
-	namespaces := a.Files.Namespaces()
-	switch {
-	case given != "":
-		a.setHome(given)
-	case len(namespaces) > 1:
-		a.AllNamespaces = true
-	case len(namespaces) == 1:
-		a.setHome(namespaces[0])
-	default:
-		a.setHome("default")
-	}
-	return nil
 }
 
 func (a *Access) setHome(namespace string) {

@@ -5,6 +5,7 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // Target is one world to judge, with what a command has read of it.
 type Target[T any] struct {
-	// Name is the kubeconfig context, or the paths of the files.
+	// Name is the kubeconfig context, or the destination.
 	Name  string
 	Facts T
 	// Err says why the world could not be read. Facts then means nothing.
@@ -37,6 +38,24 @@ func (all Targets[T]) Only() (T, error) {
 	}
 	var none T
 	return none, fmt.Errorf("this command judges one target: choose one of %s", strings.Join(names, "; "))
+}
+
+// Without leaves out the worlds whose error says that they hold nothing for the command. It returns any other error,
+// and that one too if no world is left.
+func (all Targets[T]) Without(nothing error) (Targets[T], error) {
+	var others Targets[T]
+	for _, one := range all {
+		switch {
+		case one.Err == nil:
+			others = append(others, one)
+		case !errors.Is(one.Err, nothing):
+			return nil, one.Err
+		}
+	}
+	if len(others) == 0 {
+		return nil, all[0].Err
+	}
+	return others, nil
 }
 
 // A ClusterReader reads one cluster. It may say on the progress line what it is doing.
@@ -74,12 +93,14 @@ func (s *Source) Input() files.Input {
 	return input
 }
 
-// Read reads the files if there are any, and else the cluster.
+// Read reads each destination of the files if there are any, and else the cluster.
 func Read[T any](ctx context.Context, s *Source, cluster ClusterReader[T], newReader func() FileReader[T]) Targets[T] {
 	if s.IsFiles() {
-		return ReadFiles(ctx, s, newReader)
+		return ReadDestinations(ctx, s, newReader)
 	}
-	return ReadClusters(ctx, s, cluster)
+	all := ReadClusters(ctx, s, cluster)
+	all[0].Name = "" // It is no destination.
+	return all
 }
 
 // ReadClusters reads the cluster of the chosen context, with progress on a terminal meanwhile.
@@ -99,20 +120,4 @@ func readCluster[T any](
 	}
 	facts, err := read(ctx, cluster, progress)
 	return Target[T]{Name: name, Facts: facts, Err: err}
-}
-
-// ReadFiles reads the files of -f as one target: that of --destination, or else all destinations merged. Each object's
-// source still tells its own. ReadDestinations keeps them apart.
-func ReadFiles[T any](ctx context.Context, s *Source, newReader func() FileReader[T]) Targets[T] {
-	if s.Files.destination != "" {
-		return ReadDestinations(ctx, s, newReader)
-	}
-	name := strings.Join(s.Files.Paths, ", ")
-	reader := newReader()
-	coverage, err := readObjects(ctx, s.Streams, s.Input(), reader.Add)
-	if err != nil {
-		return Targets[T]{{Name: name, Err: err}}
-	}
-	facts, err := reader.Finish(coverage)
-	return Targets[T]{{Name: name, Facts: facts, Err: err}}
 }

@@ -26,7 +26,7 @@ func (f *Fixer) FindBystanders(ctx context.Context, coverage *files.Coverage) er
 		for _, file := range u.files {
 			if coverage.Excludes(file.name) {
 				file.refusal = fmt.Errorf("%s is excluded", file.Name)
-			} else if err := coverage.Unchecked(file.name); err != nil {
+			} else if err := coverage.Unchecked(file.name); err != nil && file.refusal == nil {
 				file.refusal = err
 			} else if u.Kind != files.Chart && u.fails() {
 				f.files.refuseIfIgnored(file.File)

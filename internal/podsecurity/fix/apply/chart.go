@@ -25,9 +25,17 @@ type valuesSearch struct {
 	probes int
 	routes []*fix.Route
 	byPlan map[*fix.Plan]*workload
+	// mayPatch means that a post-renderer can add what the values cannot.
+	mayPatch bool
 }
 
-// setValues fixes a chart by its values alone.
+func (g *group) fixChart(ctx context.Context, u *unit) error {
+	if err := g.setValues(ctx, u); err != nil {
+		return err
+	}
+	return g.patchRelease(ctx, u)
+}
+
 func (g *group) setValues(ctx context.Context, u *unit) error {
 	if !u.wantsMore() {
 		return nil
@@ -62,6 +70,8 @@ func (g *group) newSearch(ctx context.Context, u *unit, file layer) (*valuesSear
 		w.giveUp(w.wanted(), w.lacksValue())
 		s.byPlan[w.plan] = w
 	}
+	lists, _ := u.postRendererLists() // Without one, the values have to do.
+	s.mayPatch = len(lists) > 0
 	templates := templatesOf(rendering)
 	likely, unlikely := fix.ValuesToProbe(s.values, templates)
 	referred, inContexts := fix.FieldsToProbe(s.values, templates, likely)
@@ -108,7 +118,7 @@ func (s *valuesSearch) isEnough(choice *fix.Choice) bool {
 // share with those.
 func (s *valuesSearch) chooseForGain() (*fix.Choice, error) {
 	for {
-		choice := s.choose(true)
+		choice := s.choose(!s.mayPatch)
 		for _, value := range choice.Refused {
 			reason := unusable(value.Path, value.Refusal)
 			for plan, edits := range value.Edits {
@@ -117,7 +127,7 @@ func (s *valuesSearch) chooseForGain() (*fix.Choice, error) {
 		}
 		isSettled := true
 		for _, w := range s.unit.workloads {
-			if !w.withdrawIfNoGain(choice.Made[w.plan]) {
+			if s.mayPatch && w.isPostRendered() || !w.withdrawIfNoGain(choice.Made[w.plan]) {
 				continue
 			}
 			if len(w.made) > 0 {
@@ -195,7 +205,7 @@ func (s *valuesSearch) propose(values []fix.ValueEdit) []*proposal {
 				// A workload that has the field already shows no difference.
 				isAbsent := w.original(w.plan.SpecPath+edit.Path()) == nil
 				if isAbsent || slices.Contains(w.plan.Wanted(edit.Setting, w.made), edit) {
-					p.claims = append(p.claims, claim{w, edit, through, value.Path})
+					p.claims = append(p.claims, claim{workload: w, edit: edit, through: through, value: value.Path})
 				}
 			}
 		}

@@ -26,9 +26,10 @@ type Fixer struct {
 	workers *worker.Pool
 	units   []*unit
 	// byUnit and workloads find ours for what the reader returns.
-	byUnit      map[*files.Unit]*unit
-	workloads   map[*files.Source][]*workload
-	assessments []assess.Assessment
+	byUnit    map[*files.Unit]*unit
+	workloads map[*files.Source][]*workload
+	// assessments are by destination.
+	assessments map[string][]assess.Assessment
 
 	// Bystanders are judged by these: the namespace of objects that name none, the checks, and the SCCs that the given
 	// files grant in each namespace.
@@ -41,11 +42,12 @@ type Fixer struct {
 // paths, and its --values files, are ever edited. With willWrite, what is left is placed in the edited files.
 func New(input files.Input, willWrite bool) *Fixer {
 	return &Fixer{
-		files:     newFileSet(input, willWrite),
-		workers:   input.Workers,
-		namespace: cmp.Or(input.Namespace, "default"),
-		sccs:      map[string]namespaceSCCs{},
-		byUnit:    map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
+		files:       newFileSet(input, willWrite),
+		workers:     input.Workers,
+		namespace:   cmp.Or(input.Namespace, "default"),
+		sccs:        map[string]namespaceSCCs{},
+		assessments: map[string][]assess.Assessment{},
+		byUnit:      map[*files.Unit]*unit{}, workloads: map[*files.Source][]*workload{},
 	}
 }
 
@@ -61,8 +63,9 @@ func (f *Fixer) Add(object files.Object) {
 	u.objects = append(u.objects, object)
 }
 
-// Judge finds what the workloads fail. A namespace for which nothing sets a level is judged by restricted.
-func (f *Fixer) Judge(inventory *assess.Inventory, preview assess.Preview, now time.Time) error {
+// Judge finds what the workloads of a destination fail. A namespace for which nothing sets a level is judged by
+// restricted.
+func (f *Fixer) Judge(destination string, inventory *assess.Inventory, preview assess.Preview, now time.Time) error {
 	for _, namespace := range inventory.Namespaces {
 		assessment := inventory.Assess(namespace, preview, now)
 		if preview.Level == "" && (!assessment.HasOutsideTarget() || assessment.Target == "") {
@@ -99,9 +102,12 @@ func (f *Fixer) Judge(inventory *assess.Inventory, preview assess.Preview, now t
 				w.failures = blocker.Failures
 			})
 		}
-		f.assessments = append(f.assessments, assessment)
+		f.assessments[destination] = append(f.assessments[destination], assessment)
 	}
 	for _, u := range f.units {
+		if u.Destination != destination {
+			continue
+		}
 		for i, object := range u.objects {
 			for _, w := range f.workloads[object.Source] {
 				w.unit, w.index = u, i

@@ -30,6 +30,8 @@ type proposal struct {
 	claims []claim
 	// route is the chart's value that it sets, if any.
 	route *fix.Route
+	// sharesEdits means that one which another proposal has made is not made again.
+	sharesEdits bool
 }
 
 type fileEdit struct {
@@ -44,6 +46,8 @@ type claim struct {
 	through  fileEdit
 	// value is the path among a chart's values, if that is what is edited.
 	value fieldpath.Path
+	// note is what a person has to know of this way to make the edit.
+	note string
 }
 
 // errStartOver says that a workload has been given up after it got some of its edits.
@@ -65,13 +69,16 @@ func (g *group) run(ctx context.Context, evidence fix.Evidence, willWrite bool) 
 		g.takeBack()
 		err = g.edit(ctx)
 	}
+	if err == nil {
+		err = g.suggestPatches(ctx, evidence)
+	}
 	if err != nil {
 		return Result{}, err
 	}
 	return g.result(willWrite), nil
 }
 
-// edit tries the sources first, and then each overlay's patches and each chart's values.
+// edit tries the sources first, and then each overlay's patches, and each chart's values and post-renderers.
 func (g *group) edit(ctx context.Context) error {
 	given := slices.DeleteFunc(slices.Clone(g.units), func(u *unit) bool { return u.isBystander })
 	var inSources []*proposal
@@ -94,7 +101,7 @@ func (g *group) edit(ctx context.Context) error {
 		case files.Kustomization:
 			err = g.patchOverlay(ctx, u)
 		case files.Chart:
-			err = g.setValues(ctx, u)
+			err = g.fixChart(ctx, u)
 		default:
 		}
 		if err != nil {
@@ -240,7 +247,9 @@ func newTrial(proposals []*proposal) (*trial, error) {
 				t.files = append(t.files, file)
 				t.edits[file] = slices.Clone(file.edits)
 			}
-			t.edits[file] = append(t.edits[file], edit.Edit)
+			if !p.sharesEdits || !slices.Contains(t.edits[file], edit.Edit) {
+				t.edits[file] = append(t.edits[file], edit.Edit)
+			}
 		}
 	}
 	for _, file := range t.files {

@@ -34,12 +34,19 @@ func (g *group) patchOverlay(ctx context.Context, u *unit) error {
 	if !kustomize.HasFile(u.Path) {
 		return nil
 	}
-	mayMerge := u.canAffordMerges()
+	mayMerge := u.canAffordMerges(overlayComparisons)
 	if !mayMerge {
 		if err := g.settle(ctx, []*proposal{u.proposeJointPatch()}); err != nil {
 			return err
 		}
 	}
+	return g.patchEach(ctx, u, mayMerge, (*workload).proposePatch)
+}
+
+// patchEach tries the styles in turn for the workloads that want more.
+func (g *group) patchEach(
+	ctx context.Context, u *unit, mayMerge bool, propose func(*workload, patchStyle) (*proposal, error),
+) error {
 	for _, style := range patchStyles {
 		var proposals []*proposal
 		for _, w := range u.workloads {
@@ -47,7 +54,7 @@ func (g *group) patchOverlay(ctx context.Context, u *unit) error {
 			if len(edits) == 0 || style.merges && (!mayMerge || !w.isBuiltIn()) {
 				continue
 			}
-			p, err := w.proposePatch(edits, style)
+			p, err := propose(w, style)
 			if err != nil {
 				w.giveUp(edits, notEditable(err))
 				continue
@@ -61,10 +68,15 @@ func (g *group) patchOverlay(ctx context.Context, u *unit) error {
 	return nil
 }
 
+// These bound what merge patches may add to a build. A chart takes longer to render anyway.
+const (
+	overlayComparisons = 2000
+	releaseComparisons = 20_000
+)
+
 // canAffordMerges keeps an overlay quick to build. For each strategic merge patch with a target, kustomize compares
 // every object with every other, so that sixty of them take fifty times as long as the rest of a build.
-func (u *unit) canAffordMerges() bool {
-	const comparisons = 2000
+func (u *unit) canAffordMerges(comparisons int) bool {
 	patches := 0
 	for _, w := range u.workloads {
 		if len(w.wanted()) > 0 {
@@ -147,7 +159,8 @@ func (u *unit) kustomization() (layer, error) {
 	return layer{file: file}, err
 }
 
-type patchEntry struct {
+// PatchEntry is one of a list of patches.
+type PatchEntry struct {
 	Target struct {
 		Kind      string `json:"kind"`
 		Name      string `json:"name"`
@@ -156,16 +169,22 @@ type patchEntry struct {
 	Patch string `json:"patch"`
 }
 
-func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (*proposal, error) {
+func (w *workload) proposePatch(style patchStyle) (*proposal, error) {
 	overlay, err := w.unit.kustomization()
 	if err != nil {
 		return nil, err
 	}
-	object := w.unit.objects[w.index]
 	// A kustomization applies its patches before its own prefix and suffix.
-	name := strings.TrimPrefix(object.Name, overlay.lookup("/namePrefix").Text)
+	name := strings.TrimPrefix(w.unit.objects[w.index].Name, overlay.lookup("/namePrefix").Text)
 	name = strings.TrimSuffix(name, overlay.lookup("/nameSuffix").Text)
-	var entry patchEntry
+	entry, err := w.patchEntry(name, style)
+	return w.proposeEntry(overlay, "/patches", entry), err
+}
+
+// patchEntry makes the edits that are still wanted.
+func (w *workload) patchEntry(name string, style patchStyle) (PatchEntry, error) {
+	object := w.unit.objects[w.index]
+	var entry PatchEntry
 	entry.Target.Kind = object.Kind
 	entry.Target.Name = regexp.QuoteMeta(name)
 	if style.namesNamespace {
@@ -173,21 +192,23 @@ func (w *workload) proposePatch(edits []fix.Edit, style patchStyle) (*proposal, 
 	}
 	var fields []splice.Edit
 	if style.merges {
-		fields = w.mergePatch(name, edits)
+		fields = w.mergePatch(name, w.wanted())
 	} else {
-		fields = w.jsonPatch(edits)
+		fields = w.jsonPatch(w.wanted())
 	}
 	text, err := splice.New(nil).Apply(fields)
-	if err != nil {
-		return nil, err
-	}
 	entry.Patch = strings.TrimSpace(string(text.Bytes()))
-	encoded, err := json.Marshal(entry)
-	p := &proposal{edits: []fileEdit{overlay.edit("/patches/-", string(encoded))}}
-	for _, edit := range edits {
-		p.claims = append(p.claims, claim{workload: w, edit: edit, through: p.edits[0]})
+	return entry, err
+}
+
+func (w *workload) proposeEntry(in layer, list fieldpath.Path, entry PatchEntry) *proposal {
+	encoded, _ := json.Marshal(entry) // Strings always encode.
+	through := in.edit(list.Child("-"), string(encoded))
+	p := &proposal{edits: []fileEdit{through}}
+	for _, edit := range w.wanted() {
+		p.claims = append(p.claims, claim{workload: w, edit: edit, through: through})
 	}
-	return p, err
+	return p
 }
 
 // mergePatch names every container of a list that it touches, in order, since kustomize moves those that it names.

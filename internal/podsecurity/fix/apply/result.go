@@ -2,6 +2,8 @@ package apply
 
 import (
 	"encoding/json"
+	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/files"
@@ -15,6 +17,8 @@ import (
 type Result struct {
 	Changes []Change
 	Left    []Left
+	// Patches are for a person to add.
+	Patches []Patch
 	// Files are those that have edits.
 	Files []*File
 	// DiffDir is where their diff applies. It is empty for the working directory.
@@ -23,10 +27,16 @@ type Result struct {
 	// Workloads counts all pod specs. Failing did not meet their level, and Fixed are those of them that now do.
 	Workloads, Failing, Fixed int
 
-	assessments []assess.Assessment
-	blockers    []podsecurity.Blocker
+	// assessments are by destination.
+	assessments map[string][]assess.Assessment
+	blockers    []blockerIn
 	// written are the files that Undo would put back.
 	written []*File
+}
+
+type blockerIn struct {
+	destination string
+	podsecurity.Blocker
 }
 
 // Subject is a field of a workload, and a place in a file.
@@ -40,6 +50,8 @@ type Subject struct {
 	Name      string `json:"name"`
 	Container string `json:"container,omitempty"`
 	Field     string `json:"field"`
+	// Destination is empty for the cluster that the files are applied to.
+	Destination string `json:"destination,omitempty"`
 }
 
 // Change is one field that a workload gains. Its line is in the file as it was.
@@ -71,6 +83,12 @@ type Left struct {
 func (r *Result) add(more Result) {
 	r.Changes = append(r.Changes, more.Changes...)
 	r.Left = append(r.Left, more.Left...)
+	for _, patch := range more.Patches {
+		// One release may go to several destinations.
+		if !slices.ContainsFunc(r.Patches, func(other Patch) bool { return reflect.DeepEqual(other, patch) }) {
+			r.Patches = append(r.Patches, patch)
+		}
+	}
 	r.Files = append(r.Files, more.Files...)
 	r.Failing += more.Failing
 	r.Fixed += more.Fixed
@@ -89,11 +107,15 @@ func (g *group) result(inEditedFiles bool) Result {
 		if u.isBystander {
 			continue
 		}
-		for _, w := range u.workloads {
+		if len(u.suggested) > 0 {
+			r.Patches = append(r.Patches, u.patch())
+		}
+		for i, w := range u.workloads {
 			r.Changes = append(r.Changes, w.changes()...)
+			_, hasPatch := u.suggested[i]
 			switch {
 			case w.isBlocker:
-				r.addBlocker(w, inEditedFiles)
+				r.addBlocker(w, inEditedFiles, hasPatch)
 			case len(w.made) > 0:
 				r.Failing, r.Fixed = r.Failing+1, r.Fixed+1
 			}
@@ -113,7 +135,9 @@ func (g *group) countEdits() (count int) {
 }
 
 func (w *workload) subject(at fieldpath.Position, container string, field fieldpath.Path) Subject {
-	subject := Subject{at, w.unit.Path, w.plan.Kind, w.plan.Namespace, w.plan.Name, container, field.String()}
+	subject := Subject{
+		at, w.unit.Path, w.plan.Kind, w.plan.Namespace, w.plan.Name, container, field.String(), w.unit.Destination,
+	}
 	if w.unit.Kind == files.PlainFile {
 		subject.Unit = ""
 	}
@@ -133,6 +157,9 @@ func (w *workload) changes() []Change {
 			line := through.in.lookup(through.Path[len(through.in.root):]).Line
 			at = fieldpath.Position{File: through.in.file.Name, Line: max(line, 1)}
 			change.ChartValue = w.claims[i].value.String()
+			if note := w.claims[i].note; note != "" {
+				change.Notes = append(change.Notes, note)
+			}
 		} else {
 			// It comes from an edit that was made for another workload.
 			at = w.judged.Source.Locate(field)
@@ -144,7 +171,7 @@ func (w *workload) changes() []Change {
 }
 
 // addBlocker judges a workload as it was read from the edited files.
-func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
+func (r *Result) addBlocker(w *workload, inEditedFiles, hasPatch bool) {
 	object := w.judged.Object
 	if inEditedFiles && w.source != nil {
 		object.Source = w.source
@@ -164,21 +191,32 @@ func (r *Result) addBlocker(w *workload, inEditedFiles bool) {
 		r.Fixed++
 		return
 	}
-	r.blockers = append(r.blockers, blockers...)
+	for _, blocker := range blockers {
+		r.blockers = append(r.blockers, blockerIn{w.unit.Destination, blocker})
+	}
 	needs := w.judge.Verdict(now).Level
 	for _, finding := range blockers[0].Findings() {
 		subject := w.subject(finding.Position(), finding.Container, finding.Field)
-		r.Left = append(r.Left, Left{subject, w.whyLeft(finding), finding.ID, w.level, needs})
+		reason := w.whyLeft(finding)
+		if hasPatch && (reason.Cause == fix.NoValue || reason.Cause == fix.NotEditable) {
+			reason.Remedy = "Add the patch that is given for " + w.unit.DeployedBy.Kind + " " + w.unit.DeployedBy.Name + "."
+		}
+		r.Left = append(r.Left, Left{subject, reason, finding.ID, w.level, needs})
 	}
 }
 
-// Assessments are those of the namespaces, with only the blockers that are left.
-func (r *Result) Assessments() []assess.Assessment {
+// Destinations are those that were judged.
+func (r *Result) Destinations() []string { return slices.Sorted(maps.Keys(r.assessments)) }
+
+// Assessments are those of a destination's namespaces, with only the blockers that are left.
+func (r *Result) Assessments(destination string) []assess.Assessment {
 	left := map[string][]podsecurity.Blocker{}
 	for _, blocker := range r.blockers {
-		left[blocker.Namespace] = append(left[blocker.Namespace], blocker)
+		if blocker.destination == destination {
+			left[blocker.Namespace] = append(left[blocker.Namespace], blocker.Blocker)
+		}
 	}
-	assessments := slices.Clone(r.assessments)
+	assessments := slices.Clone(r.assessments[destination])
 	for i := range assessments {
 		assessments[i].Blockers = left[assessments[i].Name]
 	}

@@ -34,6 +34,8 @@ type unit struct {
 	stableRenders int
 	// search is what has been learned of a chart's values.
 	search *valuesSearch
+	// suggested has the patches that could not be written, by the index of their workloads.
+	suggested map[int]PatchEntry
 	// isBystander means that edits are only checked against it. See FindBystanders.
 	isBystander bool
 	// uncheckedValues are the files beside a chart's values.yaml with which it does not render.

@@ -112,7 +112,8 @@ func (u *unit) compareObject(index int, object files.Object, readings map[*workl
 		return err
 	}
 	differences = slices.DeleteFunc(differences, func(d fix.Difference) bool {
-		return u.unstable[objectField{index, d.Path}] || u.Kind == files.Chart && d.IsChecksum(object.Kind)
+		isNoise := u.Kind == files.Chart && (d.IsChecksum(object.Kind) || u.dropsEmptyAnnotations(index, d))
+		return isNoise || u.unstable[objectField{index, d.Path}]
 	})
 	for _, w := range u.workloadsOf(index) {
 		now := reading{source: object.Source}
@@ -132,6 +133,11 @@ func (u *unit) compareObject(index int, object files.Object, readings map[*workl
 		return alsoChanges(object, differences[0])
 	}
 	return nil
+}
+
+// dropsEmptyAnnotations is true of what kustomize does to every object, once a release has a post-renderer.
+func (u *unit) dropsEmptyAnnotations(index int, d fix.Difference) bool {
+	return d.Path == "/metadata/annotations" && d.After == "" && len(u.contents[index].GetAnnotations()) == 0
 }
 
 func alsoChanges(object files.Object, difference fix.Difference) error {

@@ -15,6 +15,7 @@ var withoutPods = slices.Concat(
 		"SecretStore"),
 	named(NoPods, "isindir.github.com", "SopsSecret"),
 	named(NoPods, "onepassword.com", "OnePasswordItem"),
+	named(NoPods, "talos.dev", "ServiceAccount"),
 	groupsWithoutPods("generators.external-secrets.io", "secrets-store.csi.x-k8s.io", "secrets.hashicorp.com"),
 
 	// Networks, ingress and meshes.
@@ -59,6 +60,9 @@ var withoutPods = slices.Concat(
 		"AlertmanagerConfig", "PodMonitor", "Probe", "PrometheusRule", "ScrapeConfig", "ServiceMonitor"),
 	named(NoPods, "monitoring.googleapis.com",
 		"ClusterPodMonitoring", "ClusterRules", "GlobalRules", "PodMonitoring", "Rules"),
+	named(NoPods, "monitoring.rhobs",
+		"AlertmanagerConfig", "PodMonitor", "Probe", "PrometheusRule", "ScrapeConfig", "ServiceMonitor"),
+	named(NoPods, "observability.giantswarm.io", "Silence"),
 	named(NoPods, "opentelemetry.io", "Instrumentation"),
 	named(NoPods, "operator.victoriametrics.com",
 		"VMAlertmanagerConfig", "VMNodeScrape", "VMPodScrape", "VMProbe", "VMRule", "VMScrapeConfig",
@@ -81,7 +85,7 @@ var withoutPods = slices.Concat(
 	named(NoPods, "triggers.tekton.dev", "ClusterTriggerBinding", "TriggerBinding"),
 	groupsWithoutPods("caching.internal.knative.dev",
 		"image.toolkit.fluxcd.io", "karpenter.k8s.aws", "karpenter.sh", "notification.toolkit.fluxcd.io",
-		"source.toolkit.fluxcd.io", "source.extensions.fluxcd.io"),
+		"schema.plugin.fluxcd.io", "source.toolkit.fluxcd.io", "source.extensions.fluxcd.io"),
 
 	// What is inside a database, a broker or a store.
 	named(NoPods, "ceph.rook.io",
@@ -113,7 +117,7 @@ var withoutPods = slices.Concat(
 		"CertificatePolicy", "PlacementBinding", "PolicyGenerator", "PolicySet"),
 	named(NoPods, "apps.open-cluster-management.io", "PlacementRule"),
 	named(NoPods, "cluster.open-cluster-management.io", "ManagedClusterSet", "ManagedClusterSetBinding", "Placement"),
-	groupsWithoutPods("cli.kyverno.io",
+	groupsWithoutPods("chainsaw.kyverno.io", "cli.kyverno.io",
 		"json.kyverno.io", "reports.kyverno.io", "config.gatekeeper.sh", "constraints.gatekeeper.sh",
 		"expansion.gatekeeper.sh", "externaldata.gatekeeper.sh", "mutations.gatekeeper.sh", "status.gatekeeper.sh",
 		"syncset.gatekeeper.sh", "templates.gatekeeper.sh", "test.gatekeeper.sh"),

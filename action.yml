@@ -20,6 +20,15 @@ inputs:
     description: Patterns of files and directories to leave out, one on each line.
   values:
     description: Files of values for every chart, one on each line. The last one wins.
+  repo:
+    description: >-
+      The URLs by which Flux or Argo CD knows this repository, if the checkout's remote is none of them, or URL=DIR for
+      another checkout. One on each line.
+  fetch:
+    description: >-
+      true or false: whether to fetch remote charts and Git sources, from whichever hosts the files name. Mind that on a
+      pull request that you do not trust.
+    default: 'false'
   namespace:
     description: Judge only this namespace, which is also that of objects which name none.
   source:
@@ -71,6 +80,8 @@ runs:
       INPUT_FAIL_ON: ${{ inputs.fail-on }}
       INPUT_EXCLUDE: ${{ inputs.exclude }}
       INPUT_VALUES: ${{ inputs.values }}
+      INPUT_REPO: ${{ inputs.repo }}
+      INPUT_FETCH: ${{ inputs.fetch }}
       INPUT_NAMESPACE: ${{ inputs.namespace }}
       INPUT_SOURCE: ${{ inputs.source }}
       INPUT_POD_SECURITY_VERSION: ${{ inputs.pod-security-version }}

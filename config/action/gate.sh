@@ -18,6 +18,8 @@ add --filename "$INPUT_PATH"
 # With no file, posture would judge whatever cluster the runner can reach.
 [ ${#arguments[@]} -gt 1 ] || fail 2 "The input path is empty. Give . for the whole repository."
 [[ $INPUT_UPLOAD_SARIF =~ ^(true|false)$ ]] || fail 2 "The input upload-sarif must be true or false."
+[[ $INPUT_FETCH =~ ^(true|false)$ ]] || fail 2 "The input fetch must be true or false."
+add --repo "$INPUT_REPO"
 add --exclude "$INPUT_EXCLUDE"
 add --values "$INPUT_VALUES"
 case $INPUT_LEVEL in
@@ -35,12 +37,12 @@ add --version "$INPUT_POD_SECURITY_VERSION"
 
 dir=$(mktemp -d "$RUNNER_TEMP/posture.XXXXXX")
 code=0
-"$POSTURE" "${arguments[@]}" --output=sarif </dev/null >"$dir/posture.sarif" 2>"$dir/messages" || code=$?
+"$POSTURE" "${arguments[@]}" --fetch="$INPUT_FETCH" --output=sarif </dev/null >"$dir/posture.sarif" 2>"$dir/messages" || code=$?
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 : >"$dir/table"
 case $code in 0 | 3 | 4)
   echo "sarif-file=$dir/posture.sarif" >>"$GITHUB_OUTPUT"
-  # The same verdict and messages again, so they are dropped.
+  # The same verdict and messages again, so they are dropped. What was fetched is in the cache now.
   "$POSTURE" "${arguments[@]}" </dev/null >"$dir/table" 2>/dev/null || true ;;
 esac
 

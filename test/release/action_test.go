@@ -5,11 +5,15 @@ package release_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -141,6 +145,21 @@ var _ = Describe("The Action", func() {
 		add("off.yaml", "host: false")
 		Expect(gate(inputs{"path": "chart", "values": "on.yaml\noff.yaml"}).code).To(BeZero())
 		Expect(gate(inputs{"path": "chart", "values": "off.yaml\non.yaml"}).findings()).To(ConsistOf(HavePrefix("hostNamespaces ")))
+	})
+
+	It("follows a deployer into the repository that it names, and fetches only if asked", func() {
+		var requests atomic.Int32
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			_, _ = io.WriteString(w, baselinePod)
+		}))
+		DeferCleanup(server.Close)
+		add("argo/app.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: web}, "+
+			"spec: {source: {repoURL: '"+server.URL+"/deploy', path: web}}}")
+		add("argo/web/kustomization.yaml", "resources: ['"+server.URL+"/web.yaml']")
+		Expect(gate(inputs{"path": "argo", "repo": server.URL + "/deploy"}).code).To(Equal(4))
+		Expect(requests.Load()).To(BeZero())
+		Expect(gate(inputs{"path": "argo", "repo": server.URL + "/deploy", "fetch": "true"}).code).To(Equal(3))
 	})
 
 	It("fails on what it could not judge, and hands that on", func() {

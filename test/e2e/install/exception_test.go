@@ -24,7 +24,8 @@ spec:
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
   source: Workloads
   modes: [enforce]
-  settleTime: 0s
+  loosest: baseline
+  settleTime: 1s
   workloadExceptions: [{namespace: %[1]s, serviceAccount: exporter, checks: [hostNamespaces], reason: e2e}]`
 
 // guardObjects outlive every route, and so are removed by name.

@@ -51,12 +51,13 @@ func preparePlatform(ctx context.Context) {
 	DeferCleanup(func(ctx context.Context) { kubectl(ctx, "delete", "kubeletconfigs", "--all", "--timeout=3m") })
 }
 
-// applyPolicies gives them Argo CD's marks, which the operator must not pass on to what it makes.
-func applyPolicies(ctx context.Context) {
-	policies := tracked(Must(Read("test/e2e/install/policies.yaml")))
-	Expect(unstructured.SetNestedField(policies.OfKind("TLSProfilePolicy")[0].Object, standIn == nil, "spec", "dryRun")).To(Succeed())
-	apply(ctx, policies)
+func policies() Objects {
+	all := Must(Read("test/e2e/install/policies.yaml"))
+	Expect(unstructured.SetNestedField(all.OfKind("TLSProfilePolicy")[0].Object, standIn == nil, "spec", "dryRun")).To(Succeed())
+	return all
 }
+
+func applyPolicies(ctx context.Context) { apply(ctx, policies()) }
 
 func expectClamp(ctx context.Context) {
 	policy := &v1alpha1.TLSProfilePolicy{}

@@ -89,6 +89,6 @@ func copyCurrentContext(dir string) string {
 // Each route finds the CRDs and the policies that the one before it left behind.
 var _ = Describe("posture", Ordered, func() {
 	Describe("by Helm", helmRoute)
-	Describe("as Argo CD applies it", argoRoute)
+	Describe("by Argo CD", argoRoute)
 	Describe("as OLM installs it", olmRoute)
 })

@@ -159,7 +159,12 @@ func (v *clusterView) Known(kind, text string) []Object {
 	hasText := func(o Object) bool { return bytes.Contains(o.JSON(), []byte(text)) }
 	var objects []Object
 	seen := map[identity]bool{}
-	for _, e := range slices.Concat(v.deployedThere(kind, hasText), v.undeployed(kind, hasText)) {
+	deployed := v.deployedThere(kind, hasText)
+	// An overlay that nothing uses may have another form of a deployed object, in another namespace.
+	others := slices.DeleteFunc(v.undeployed(kind, hasText), func(other entry) bool {
+		return slices.ContainsFunc(deployed, func(e entry) bool { return e.Name == other.Name })
+	})
+	for _, e := range slices.Concat(deployed, others) {
 		if !seen[identityOf(e.Object)] {
 			seen[identityOf(e.Object)] = true
 			objects = append(objects, e.Object)

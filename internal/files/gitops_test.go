@@ -390,6 +390,7 @@ func TestTestDataAndOtherProgramsTemplatesAreNotListed(t *testing.T) {
 		files: tree{
 			"broken.json": `{"a": [1,`, "node.yaml.j2": "apiVersion: v1alpha1\nkind: HostnameConfig\nname: {{ a }}",
 			"vars.yaml": "a: [\n{% if b %}", "pod.yaml.j2": pod("{{ name }}"),
+			"c/Chart.yaml": chartFile, "c/files/alert.jsonnet": "{}",
 		},
 		notJudged: []string{"pod.yaml.j2:1: it seems to be a template"},
 	}.check(t)
@@ -416,4 +417,20 @@ func TestEditsToTheValuesOfARelease(t *testing.T) {
 
 	_, err := patched.ValuesToEdit()
 	g.Expect(err).To(MatchError(ContainSubstring("a patch or a template changes the values")))
+}
+
+func TestAClusterIsNotGeneratedAgainForAnUnusedFormOfItsSecret(t *testing.T) {
+	secret := func(namespace, name string) string {
+		return "---\n{apiVersion: v1, kind: Secret, metadata: {name: own, namespace: " + namespace + ", labels: " +
+			"{argocd.argoproj.io/secret-type: cluster}}, stringData: {name: " + name + ", server: 'https://" + name + "'}}\n"
+	}
+	checkAll(t, map[string]deployment{"the deployed one counts": {
+		files: tree{
+			"set.yaml": secret("argocd", "prod") + applicationSet("generators: [{clusters: {selector: {matchLabels: "+
+				"{argocd.argoproj.io/secret-type: cluster}}}}]\ntemplate: {metadata: {name: '{{name}}'}, "+
+				"spec: {source: {URL, path: apps}, destination: {name: '{{name}}'}}}"),
+			"unused.yaml": secret("other", "old"), "apps/p.yaml": pod("p"),
+		},
+		pods: "prod:p",
+	}})
 }

@@ -64,7 +64,7 @@ func (r *reader) readPlain(unit *Unit, f file) error {
 		return r.readNamed(unit)
 	}
 	reason := whyUnreadable(f)
-	if reason != "" {
+	if reason != "" && (reason != noJsonnet || !r.isInChart(unit)) {
 		r.coverage.Files.Read++
 		r.coverage.Add(unit.notJudged(reason))
 		return nil
@@ -166,13 +166,12 @@ func (r *reader) readFound(unit *Unit, text object.Span) error {
 
 // isNoManifest takes a file that gave no object. If it is not even YAML, nobody can say what it was meant to be.
 func (r *reader) isNoManifest(unit *Unit, text []byte, faults []error) bool {
-	holdsFile := func(chart string) bool { return isWithin(chart, unit.real) }
 	isBroken := slices.ContainsFunc(faults, object.IsSyntaxError)
 	switch {
 	case len(faults) == 0:
 		return true
-	case bytes.Contains(text, []byte("{{")) && slices.ContainsFunc(r.charts, holdsFile):
-		return true // A chart's templates may read it, and are judged with it.
+	case bytes.Contains(text, []byte("{{")) && r.isInChart(unit):
+		return true
 	case typeKey.Match(text):
 		return false
 	default:
@@ -180,6 +179,11 @@ func (r *reader) isNoManifest(unit *Unit, text []byte, faults []error) bool {
 		isJSON := strings.EqualFold(filepath.Ext(unit.Path), ".json")
 		return !isBroken || (isJSON || templateSign.Match(text)) && !objectBody.Match(text)
 	}
+}
+
+// isInChart is true of a file that a chart's templates may read. They are judged with it.
+func (r *reader) isInChart(unit *Unit) bool {
+	return slices.ContainsFunc(r.charts, func(chart string) bool { return isWithin(chart, unit.real) })
 }
 
 var templateSign = regexp.MustCompile(`\{[{%]`)

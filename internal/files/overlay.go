@@ -190,6 +190,19 @@ func (u *Unit) build(
 	ctx context.Context, workers *worker.Pool, k *kustomize.Kustomization, request *kustomize.Request,
 	origin kustomize.Origin,
 ) ([]result, error) {
+	if lean := request.WithoutSchemas(k, u, origin); lean != nil {
+		built, err := u.buildAsIs(ctx, workers, k, lean, origin)
+		if _, isFault := errors.AsType[*worker.Failure](err); !isFault || isRunaway(err) {
+			return built, err
+		}
+	}
+	return u.buildAsIs(ctx, workers, k, request, origin)
+}
+
+func (u *Unit) buildAsIs(
+	ctx context.Context, workers *worker.Pool, k *kustomize.Kustomization, request *kustomize.Request,
+	origin kustomize.Origin,
+) ([]result, error) {
 	built, err := workers.BuildOverlay(ctx, request, worker.OverlayLimits(request))
 	if err == nil && !k.Attribute(built, u, origin) {
 		request, err = request.Traced(k)

@@ -17,7 +17,8 @@ import (
 // workloadsPerUnit is how many Deployments, each with its Service, a chart or an overlay gives.
 const workloadsPerUnit = 10
 
-// renderFiles compares `posture report -f` on every core with the same on one. It needs no cluster.
+// renderFiles compares `posture report -f` on every core with the same on one, and with what the real kustomize and
+// helm need only to render. It needs no cluster.
 func renderFiles(ctx context.Context) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
@@ -32,15 +33,19 @@ func renderFiles(ctx context.Context) (err error) {
 	writeChartsAndOverlays(dir, count)
 
 	for _, kind := range []string{"charts", "overlays"} {
-		var one, all []time.Duration
+		var one, all, cpu []time.Duration
 		for range 3 {
-			one = append(one, timeReport(ctx, filepath.Join(dir, kind), 1, count*workloadsPerUnit))
-			all = append(all, timeReport(ctx, filepath.Join(dir, kind), cores, count*workloadsPerUnit))
+			wall, _ := timeReport(ctx, filepath.Join(dir, kind), 1, count*workloadsPerUnit)
+			one = append(one, wall)
+			wall, used := timeReport(ctx, filepath.Join(dir, kind), cores, count*workloadsPerUnit)
+			all, cpu = append(all, wall), append(cpu, used)
 		}
 		what := fmt.Sprintf("%d %s: ", count, kind)
 		report(what+"one worker", median(one).Seconds(), "s", noTarget)
 		report(what+fmt.Sprintf("%d workers", cores), median(all).Seconds(), "s", noTarget)
 		report(what+"the gain", median(one).Seconds()/median(all).Seconds(), "times", noTarget)
+		ratio := median(cpu).Seconds() / cpuToRender(ctx, filepath.Join(dir, kind), count).Seconds()
+		report(what+"its CPU, against that of helm or kubectl", ratio, "times", 0.5)
 	}
 	few, many := timePatches(ctx, dir, 20), timePatches(ctx, dir, 200)
 	report("an overlay with 200 patched workloads, against one with 20", many.Seconds()/few.Seconds(), "times", noTarget)
@@ -60,19 +65,41 @@ func timePatches(ctx context.Context, parent string, count int) time.Duration {
 	}
 	check(os.WriteFile(filepath.Join(dir, "all.yaml"), []byte(strings.Join(manifests, "---\n")), 0o600))
 	check(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(overlay), 0o600))
-	return timeReport(ctx, dir, 1, count)
+	wall, _ := timeReport(ctx, dir, 1, count)
+	return wall
+}
+
+// cpuToRender runs the real program for every tenth unit in a directory, since they are all alike.
+func cpuToRender(ctx context.Context, dir string, count int) (cpu time.Duration) {
+	const step = 10
+	program, verb := "kubectl", "kustomize"
+	if filepath.Base(dir) == "charts" {
+		program, verb = "helm", "template"
+	}
+	for i := 0; i < count; i += step {
+		unit := filepath.Join(dir, fmt.Sprintf("team-%d", i))
+		command := exec.CommandContext(ctx, must(controlplane.Program(program)), verb, unit)
+		must(command.Output())
+		cpu += step * cpuOf(command)
+	}
+	return cpu
+}
+
+// cpuOf includes that of the processes which a command has started.
+func cpuOf(command *exec.Cmd) time.Duration {
+	return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 }
 
 // timeReport also checks that the command has judged every pod spec.
-func timeReport(ctx context.Context, path string, workers, podSpecs int) time.Duration {
+func timeReport(ctx context.Context, path string, workers, podSpecs int) (wall, cpu time.Duration) {
 	command := exec.CommandContext(ctx, must(controlplane.Binary()), "report", "-f", path)
 	command.Env = append(os.Environ(), fmt.Sprintf("GOMAXPROCS=%d", workers))
 	var out []byte
-	wall := timed(func() { out = must(command.Output()) })
+	wall = timed(func() { out = must(command.Output()) })
 	if !bytes.Contains(out, fmt.Appendf(nil, " %d pod specs judged, 0 not", podSpecs)) {
 		panic(fmt.Errorf("not all %d pod specs were judged: %s", podSpecs, out))
 	}
-	return wall
+	return wall, cpuOf(command)
 }
 
 func writeChartsAndOverlays(dir string, count int) {

@@ -28,12 +28,11 @@ type ValuesLayer struct {
 // Syntax is a way to write values.
 type Syntax int
 
-// YAML is the syntax of a values file. The others are those of Helm's --set, --set-string and --set-literal.
+// YAML is the syntax of a values file. The others are those of Helm's --set and --set-string.
 const (
 	YAML Syntax = iota
 	Set
 	SetString
-	SetLiteral
 )
 
 // Parse returns the values. An error starts with the file's name.
@@ -42,9 +41,7 @@ func (l ValuesLayer) Parse() (map[string]any, error) { return l.MergeInto(map[st
 // MergeInto returns some values with the layer's on top. It may change those that it is given.
 func (l ValuesLayer) MergeInto(values map[string]any) (map[string]any, error) {
 	if l.Syntax != YAML {
-		parsers := map[Syntax]func(string, map[string]any) error{
-			Set: strvals.ParseInto, SetString: strvals.ParseIntoString, SetLiteral: strvals.ParseLiteralInto,
-		}
+		parsers := map[Syntax]func(string, map[string]any) error{Set: strvals.ParseInto, SetString: strvals.ParseIntoString}
 		return values, parsers[l.Syntax](string(l.Text), values)
 	}
 	text, err := object.ToText(l.File, l.Text)

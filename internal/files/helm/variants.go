@@ -43,7 +43,9 @@ var (
 // Upgrade returns the request for the same release when it is upgraded, or nil if no template can tell.
 func (r *Request) Upgrade(first *Rendering) *Request {
 	canTell := func(t Template) bool {
-		return strings.Contains(t.Text, "Release") && asksForUpgrade.MatchString(t.Text)
+		has := func(text string) bool { return strings.Contains(t.Text, text) }
+		// The pattern is slow, and a chart may have megabytes of CRDs among its templates.
+		return has("Release") && (has(".IsUpgrade") || has(".IsInstall") || has(".Revision")) && asksForUpgrade.MatchString(t.Text)
 	}
 	if !slices.ContainsFunc(first.Templates, canTell) {
 		return nil

@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -19,7 +18,6 @@ type Amendment struct {
 	Resources, Components []string
 	// These three replace the kustomization's own, unless they are empty.
 	Namespace, NamePrefix, NameSuffix string
-	Labels, Annotations               map[string]string
 	Images                            []types.Image
 	Patches                           []AddedPatch
 	Edits                             Edits
@@ -54,13 +52,6 @@ func (g *Graph) LoadAmended(dir string, a *Amendment) *Kustomization {
 	for _, image := range a.Images {
 		f.Images = withImage(f.Images, image)
 	}
-	if len(a.Labels) > 0 {
-		f.Labels = append(f.Labels, types.Label{Pairs: a.Labels})
-	}
-	if f.CommonAnnotations == nil {
-		f.CommonAnnotations = map[string]string{}
-	}
-	maps.Copy(f.CommonAnnotations, a.Annotations)
 	a.Edits.apply(k)
 	g.link(k)
 	g.addPatches(k, a.Patches)

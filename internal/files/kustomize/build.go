@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
 // A JSON patch that copies a field into itself doubles the object with each line.
@@ -105,7 +106,7 @@ func Build(request *Request) ([]Built, error) {
 			err = resource.SetOrigin(nil)
 		}
 		if err == nil {
-			built.JSON, err = resource.MarshalJSON()
+			built.JSON, err = toJSON(resource.YNode())
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
@@ -113,6 +114,15 @@ func Build(request *Request) ([]Built, error) {
 		all = append(all, built)
 	}
 	return all, nil
+}
+
+// toJSON gives what kustomize's own MarshalJSON does, which first prints the object as YAML and parses that again.
+func toJSON(object *kyaml.Node) ([]byte, error) {
+	fields := map[string]any{}
+	if err := object.Decode(&fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
 }
 
 // disk is what kustomize sees: the files that were checked, as they were then, and nothing that can be written.

@@ -36,7 +36,7 @@ type Origin struct {
 
 // Parsed keeps the resources and the patches of each file that has been looked into. The zero value is ready for use.
 type Parsed struct {
-	resources, patches sync.Map
+	resources, patches, kustomizations sync.Map
 }
 
 // Objects yields the objects of the kustomization's build, and the faults in them.
@@ -190,7 +190,10 @@ func (b *build) patchDocuments(patch Patch) []*object.Document {
 	}
 	text := b.Text(patch.File)
 	if patch.Inline != "" {
-		text = inlineText(text, patch.Inline)
+		// One kustomization may hold hundreds.
+		stored, _ := b.Parsed.kustomizations.LoadOrStore(text.File, &object.Document{Span: text})
+		kustomization, _ := stored.(*object.Document)
+		text = inlineText(kustomization, patch.Inline)
 	}
 	all = documentsOf(text, patch.Inline != "")
 	b.Parsed.patches.Store(key, all)
@@ -211,8 +214,8 @@ func documentsOf(text object.Span, isField bool) []*object.Document {
 
 // inlineText returns the text of a field. A literal block is taken as it stands in the file, and so keeps its places.
 // For any other string, the span is not at the start of a line.
-func inlineText(file object.Span, field fieldpath.Path) object.Span {
-	node := object.Resolve((&object.Document{Span: file}).Find(field).Value)
+func inlineText(in *object.Document, field fieldpath.Path) object.Span {
+	file, node := in.Span, object.Resolve(in.Find(field).Value)
 	if node.Style&yamlv3.LiteralStyle == 0 {
 		return object.Span{File: file.File, Line: node.Line, Indent: max(node.Column-1, 1), Text: []byte(node.Value)}
 	}

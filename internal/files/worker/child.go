@@ -24,6 +24,10 @@ const exitOutOfMemory = 3
 // maxStack is several times what Helm's deepest nesting of includes needs.
 const maxStack = 64 * mebibyte
 
+// ballast keeps the collector from running every few megabytes, as it would with the little that a worker keeps. It is
+// never touched, and so takes no real memory.
+var ballast []byte //nolint:unused // To be there is its use.
+
 // The command is taken here and not in main, so that every binary that can start a worker can also be one. A test
 // binary would otherwise answer by running its tests again, each of which starts more workers.
 func init() {
@@ -39,7 +43,8 @@ func serve() {
 	// One thread renders, and the other watches it. The remaining cores have workers of their own.
 	runtime.GOMAXPROCS(2)
 	debug.SetMaxStack(maxStack)
-	debug.SetGCPercent(200)
+	debug.SetGCPercent(300)
+	ballast = make([]byte, 12*mebibyte)
 
 	replies := gob.NewEncoder(os.Stdout)
 	// Nothing that a library prints may get among the replies.

@@ -43,7 +43,7 @@ type blockerIn struct {
 type Subject struct {
 	fieldpath.Position
 
-	// Unit is the chart or the kustomization that gives the workload, if any.
+	// Unit is the chart or the kustomization that gives the workload, if the files hold one.
 	Unit      string `json:"renderedFrom,omitempty"`
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
@@ -138,7 +138,7 @@ func (w *workload) subject(at fieldpath.Position, container string, field fieldp
 	subject := Subject{
 		at, w.unit.Path, w.plan.Kind, w.plan.Namespace, w.plan.Name, container, field.String(), w.unit.Destination,
 	}
-	if w.unit.Kind == files.PlainFile {
+	if w.unit.Kind == files.PlainFile || w.unit.IsFetched() {
 		subject.Unit = ""
 	}
 	return subject

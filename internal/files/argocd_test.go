@@ -115,6 +115,24 @@ func TestALaterSourceReplacesAnObjectInEveryRead(t *testing.T) {
 	g.Expect(names(readUnit(t, files.UnitOf(objects[0].Source)))).To(Equal("shop/q shop/hook-"))
 }
 
+func TestANullInAnUmbrellaChartRemovesADefaultAsInHelm3(t *testing.T) {
+	deployment{
+		files: tree{
+			"a.yaml":          application("a", toShop+"source: {URL, path: top}"),
+			"top/Chart.yaml":  "{apiVersion: v2, name: top, version: 1.0.0, dependencies: [{name: c, repository: 'file://../c'}]}",
+			"top/values.yaml": "c: {name: null}",
+		}.withChart(),
+		pods: "shop/a-",
+	}.check(t)
+}
+
+func TestAHydratedSourceIsNotJudged(t *testing.T) {
+	deployment{
+		files:     tree{"a.yaml": application("a", toShop+"sourceHydrator: {drySource: {URL, path: d}}")},
+		notJudged: []string{"sourceHydrator: it deploys a branch that Argo CD writes"},
+	}.check(t)
+}
+
 func TestSlugifyNamesABadArgument(t *testing.T) {
 	deployment{
 		files: tree{"s.yaml": applicationSet("goTemplate: true\ngenerators: [{list: {elements: [{a: b}]}}]\n" +

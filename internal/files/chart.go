@@ -154,6 +154,7 @@ func (u *Unit) chartRequest(files []*helm.File) (*helm.Request, error) {
 	return &helm.Request{
 		Files: files, Release: u.Release, Values: values, Keys: u.keys,
 		Capabilities: capabilities, SkipsSchema: u.release.SkipsSchema, SkipsCRDs: u.release.SkipsCRDs,
+		HasNullsOfHelm3: u.release.HasNullsOfHelm3,
 	}, nil
 }
 

@@ -22,11 +22,12 @@ const InCluster = "in-cluster"
 const inClusterServer = "https://kubernetes.default.svc"
 
 type applicationSpec struct {
-	Project     string
-	Destination struct{ Server, Name, Namespace string }
-	Source      json.RawMessage
-	Sources     []json.RawMessage
-	SyncPolicy  struct {
+	Project        string
+	Destination    struct{ Server, Name, Namespace string }
+	Source         json.RawMessage
+	Sources        []json.RawMessage
+	SourceHydrator *struct{}
+	SyncPolicy     struct {
 		SyncOptions              []string
 		ManagedNamespaceMetadata *metadata
 	}
@@ -93,6 +94,10 @@ func (a *application) decode() error {
 	if err != nil {
 		return err
 	}
+	if a.spec.SourceHydrator != nil {
+		const cause = "it deploys a branch that Argo CD writes: give a checkout of that branch with -f"
+		return &object.Gap{What: "sourceHydrator", Cause: cause}
+	}
 	for i, text := range a.spec.Sources {
 		a.sources = append(a.sources, argoSource{field: fieldpath.New("spec", "sources").Index(i), json: text})
 	}
@@ -110,7 +115,7 @@ func (a *application) decode() error {
 	return nil
 }
 
-// withoutEmptyOptions drops those that say nothing, such as `helm: {}`. Argo CD does so for source, and not for sources.
+// withoutEmptyOptions drops those that say nothing, such as `helm: {}`. Argo CD does so for source, but not sources.
 func withoutEmptyOptions(source []byte) []byte {
 	var written map[string]json.RawMessage
 	if json.Unmarshal(source, &written) != nil {

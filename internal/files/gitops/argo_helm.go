@@ -53,8 +53,8 @@ func (a *application) followChart(ctx context.Context, source argoSource, result
 		},
 		Capabilities: helm.Capabilities{KubeVersion: plainVersion(options.KubeVersion), APIVersions: options.APIVersions},
 		SkipsSchema:  options.SkipSchemaValidation, SkipsTests: options.SkipTests, SkipsCRDs: options.SkipCRDs,
-		// Argo CD runs `helm template` for every sync.
-		IsNeverUpgraded: true,
+		// Argo CD runs Helm 3's `helm template` for every sync.
+		IsNeverUpgraded: true, HasNullsOfHelm3: true,
 	}
 	result.Chart = release
 	for _, name := range options.ValueFiles {

@@ -19,7 +19,8 @@ import (
 func (a *application) withOverrides(source argoSource, result *Deployment) (argoSource, error) {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + a.Name + ".yaml"} {
 		file, err := a.fileBeside(source, name, result)
-		if errors.Is(err, fs.ErrNotExist) {
+		// An archive that cannot be read fails in its render, with a better message.
+		if errors.Is(err, fs.ErrNotExist) || err != nil && source.Chart != "" {
 			continue
 		}
 		if err == nil {

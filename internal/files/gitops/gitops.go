@@ -92,7 +92,9 @@ type Release struct {
 	// HasNoValues means that the chart's own values are the only ones, and so are where a person would add a field.
 	HasNoValues bool
 	// IsNeverUpgraded means that every render is that of an install.
-	IsNeverUpgraded, SkipsCRDs bool
+	IsNeverUpgraded bool
+	// These are as in a helm.Request.
+	SkipsCRDs, HasNullsOfHelm3 bool
 }
 
 // Field is one of a deployer's.

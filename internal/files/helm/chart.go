@@ -77,6 +77,11 @@ func load(request *Request) (*loadedChart, error) {
 			c.names[&file.Data[0]] = file.Name
 		}
 	}
+	if request.HasNullsOfHelm3 {
+		if err := c.applyNullDefaults(overrides); err != nil {
+			return nil, err
+		}
+	}
 	if request.SkipsSchema {
 		return c, nil
 	}

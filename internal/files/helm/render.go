@@ -26,6 +26,8 @@ type Request struct {
 	SkipsSchema bool
 	// SkipsCRDs leaves out the files under crds/.
 	SkipsCRDs bool
+	// HasNullsOfHelm3 means that a null among a chart's defaults counts.
+	HasNullsOfHelm3 bool
 	// IsVariant is for a render that only looks for more workloads. "required" and "fail" do not end it, since they
 	// mostly ask for what an earlier install has left in the cluster.
 	IsVariant, IsUpgrade bool

@@ -120,7 +120,7 @@ func writeChartsAndOverlays(dir string, count int) {
 	const (
 		values  = "requests: {cpu: 100m, memory: 128Mi}\nlogLevel: '{{ .Release.Name }}-info'\n"
 		helpers = `{{ define "annotations" }}checksum: {{ toYaml .Values | sha256sum | quote }}{{ end }}`
-		patch   = `patches: [{target: {kind: Deployment}, patch: '[{op: replace, path: /spec/replicas, value: 3}]'}]`
+		patch   = `patches: [{target: {kind: Deployment}, patch: '- {op: replace, path: /spec/replicas, value: 3}'}]`
 	)
 	write("base/kustomization.yaml", "resources: [all.yaml]\n")
 	write("base/all.yaml", strings.Join(manifests, "---\n"))

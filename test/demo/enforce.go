@@ -80,15 +80,9 @@ spec:
 	w.expect("shop is held, since", "container mesh-init is added at admission", whyHeld)
 
 	w.step("The node exporter needs the host's processes. It gets them, and its neighbours do not.")
-	w.kubectl(
-		"patch",
-		"pssync",
-		"teams",
-		"--type=merge",
-		"-p",
+	w.kubectl("patch", "pssync", "teams", "--type=merge", "-p",
 		`{"spec": {"workloadExceptions": [{"namespace": "monitoring", `+
-			`"serviceAccount": "node-exporter", "checks": ["hostNamespaces"], "reason": "It measures the node"}]}}`,
-	)
+			`"serviceAccount": "node-exporter", "checks": ["hostNamespaces"], "reason": "It measures the node"}]}}`)
 	w.expect("a pod of node-exporter with hostPID", "admitted", hostPod("node-exporter"))
 	w.expect("the same pod of another account", "refused", hostPod("default"))
 	w.kubectl("delete", "pssync", "teams")

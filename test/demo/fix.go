@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -16,20 +15,7 @@ import (
 func fixManifest(w *walk) {
 	const namespace, name = "strict", "web.yaml"
 	file := filepath.Join(w.cluster.Dir, name)
-	posture := func(args ...string) {
-		w.printf("  $ posture %s\n", strings.Join(args, " "))
-		binary, err := controlplane.Binary()
-		if w.do(err); w.err != nil {
-			return
-		}
-		command := exec.CommandContext(w.ctx, binary, args...)
-		command.Dir = w.cluster.Dir
-		out, err := command.CombinedOutput()
-		for line := range strings.Lines(string(out)) {
-			w.printf("    %s", line)
-		}
-		w.do(err)
-	}
+	posture := func(args ...string) { w.show(w.posture(w.cluster.Dir, 0, args...)) }
 	apply := func() {
 		w.printf("  $ kubectl apply -n %s -f %s\n", namespace, name)
 		if w.err == nil {

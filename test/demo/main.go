@@ -78,6 +78,8 @@ func run(ctx context.Context, stay bool) (err error) {
 	enforce(w)
 	podSecurity(w)
 	fixManifest(w)
+	gitOps(w)
+	reviews(w)
 	tlsProfiles(w, &openShift.Workers[0])
 	creators(w)
 	upgradeable(w, openShift.MCO)

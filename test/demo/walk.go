@@ -2,7 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -49,6 +52,41 @@ func (w *walk) kubectl(args ...string) {
 	if w.err == nil {
 		_, w.err = w.cluster.Kubectl(w.ctx, args...)
 	}
+}
+
+// posture shows a command and runs it in a folder. It returns what the command printed, and fails on another exit code.
+func (w *walk) posture(dir string, wantCode int, args ...string) string {
+	w.printf("  $ posture %s\n", strings.Join(args, " "))
+	binary, err := controlplane.Binary()
+	if w.do(err); w.err != nil {
+		return ""
+	}
+	command := exec.CommandContext(w.ctx, binary, args...)
+	command.Dir, command.Env = dir, append(os.Environ(), "KUBECONFIG="+w.cluster.Kubeconfig)
+	out, err := command.CombinedOutput()
+	if command.ProcessState.ExitCode() != wantCode {
+		w.err = errors.Join(fmt.Errorf("posture should have exited with %d, and printed:\n%s", wantCode, out), err)
+	}
+	return string(out)
+}
+
+// show prints a command's output.
+func (w *walk) show(output string) {
+	for line := range strings.Lines(strings.TrimRight(output, "\n") + "\n") {
+		w.printf("    %s", line)
+	}
+}
+
+// showParagraph prints the paragraph of an output that has a text, and fails if none has.
+func (w *walk) showParagraph(output, text string) {
+	paragraphs := strings.Split(output, "\n\n")
+	at := slices.IndexFunc(paragraphs, func(paragraph string) bool { return strings.Contains(paragraph, text) })
+	if at < 0 {
+		w.do(fmt.Errorf("the output should have %q, but is:\n%s", text, output))
+		return
+	}
+	w.checked++
+	w.show(paragraphs[at])
 }
 
 // apply shows a manifest and applies it as the admin.

@@ -291,8 +291,7 @@ func (d *Decision) guardQuestion() (question GuardQuestion, waits bool) {
 		question.Canary, question.Model = d.Guard.Wanted, d.canaryModel()
 	}
 	// A guard that has been lost is put back at once, since the label admits everything meanwhile.
-	lost := d.Namespace.Guard == nil && d.Namespace.guardedAt != ""
-	return question, waits && !lost
+	return question, waits && !d.Namespace.hasLostGuard()
 }
 
 // canaryModel prefers the template of an excepted account, whose pods have to pass the namespace's other rules anyway.

@@ -147,13 +147,20 @@ func TestThePrintedExceptionsFitAPolicy(t *testing.T) {
 	inRepository(t, map[string]string{
 		".posture.yaml": gateSettings + acceptsAgent + ", until: 2999-01-31}", "a.yaml": agentIn("shop"),
 	})
-	_, printed, _ := strings.Cut(run(t, "", "posture report -f .").out, "PodSecurityPolicySync:\n")
-	printed, _, _ = strings.Cut(printed, "\n\n")
-	var spec v1alpha1.PodSecurityPolicySyncSpec
+	out := run(t, "", "posture report -f .").out
 	g := NewWithT(t)
-	g.Expect(yaml.UnmarshalStrict([]byte(printed), &spec)).To(Succeed())
-	g.Expect(spec.WorkloadExceptions).To(Equal([]v1alpha1.WorkloadException{{
+	g.Expect(strings.Count(out, "serviceAccount:")).To(Equal(1), "what is accepted is no blocker that needs an entry too")
+	_, printed, _ := strings.Cut(out, "spec.workloadExceptions:\n")
+	printed, _, _ = strings.Cut(printed, "\n\n")
+	var entries []v1alpha1.WorkloadException
+	g.Expect(yaml.UnmarshalStrict([]byte(printed), &entries)).To(Succeed())
+	g.Expect(entries).To(Equal([]v1alpha1.WorkloadException{{
 		Namespace: "shop", ServiceAccount: "agent", Checks: []v1alpha1.PodSecurityCheck{"hostNamespaces"},
-		Until: "2999-01-31", Reason: "It measures the node",
+		Images: []string{"app", "app:*"}, Until: "2999-01-31", Reason: "It measures the node",
 	}}))
+}
+
+func TestThePrintedExceptionsNameTheirDestination(t *testing.T) {
+	out := run(t, "", "posture report -f ../../docs/examples/gitops --level restricted --repo https://git.example.com/deploy.git=../../docs/examples/gitops").out
+	NewWithT(t).Expect(out).To(MatchRegexp(`(?s)workloadExceptions in clusters/prod:\n  - .*workloadExceptions in staging:\n  - `))
 }

@@ -85,10 +85,13 @@ func AsListItem(e v1alpha1.WorkloadException) string {
 	for i, check := range e.Checks {
 		checks[i] = string(check)
 	}
-	images := ""
+	optional := ""
 	if len(e.Images) > 0 {
-		images = ` images: ["` + strings.Join(e.Images, `", "`) + `"],`
+		optional = ` images: ["` + strings.Join(e.Images, `", "`) + `"],`
+	}
+	if e.Until != "" {
+		optional += fmt.Sprintf(" until: %q,", e.Until)
 	}
 	return fmt.Sprintf("- {namespace: %q, serviceAccount: %q, checks: [%s],%s reason: %q}",
-		e.Namespace, e.ServiceAccount, strings.Join(checks, ", "), images, e.Reason)
+		e.Namespace, e.ServiceAccount, strings.Join(checks, ", "), optional, e.Reason)
 }

@@ -29,9 +29,8 @@ func (a answer) Describe(text *output.Text) {
 	}
 	a.describeProgress(text)
 	accept.Describe(text, a.Acceptance)
-	text.Width = 0 // This is YAML, to be pasted.
-	accept.DescribeExceptions(text, a.Acceptance)
-	text.Width = output.TerminalWidth
+	title := fmt.Sprintf("A cluster does not read %s. To admit what that accepts, add these", a.Settings)
+	describeToPaste(text, title, a.WorkloadExceptions)
 	a.describeResolved(text)
 	output.DescribeNotJudged(text, a.NotJudged)
 	unread := a.Unread()
@@ -135,17 +134,33 @@ func (a answer) describeCauses(text *output.Text) {
 }
 
 func (a answer) describeExceptions(text *output.Text) {
-	var present, needed []string
+	var present []string
 	for _, n := range a.Namespaces {
 		for _, exception := range n.Exceptions() {
 			present = append(present, n.Title()+": "+exception)
 		}
 	}
-	for _, entry := range a.NeededExceptions {
-		needed = append(needed, podsecurity.AsListItem(entry))
-	}
 	describeSome(text, "Exceptions:", present)
-	describeSome(text, "To admit what cannot be fixed, review these and add them to spec.workloadExceptions:", needed)
+	describeToPaste(text, "To admit what cannot be fixed, review these and add them", a.NeededExceptions)
+}
+
+// describeToPaste lists entries as YAML, each on one line, under a title for each cluster.
+func describeToPaste(text *output.Text, title string, all []overview.WorkloadException) {
+	for i, e := range all[:min(len(all), linesShown)] {
+		switch {
+		case i > 0 && e.Destination == all[i-1].Destination:
+		case e.Destination == "":
+			text.Section("%s to spec.workloadExceptions:", title)
+		default:
+			text.Section("%s to spec.workloadExceptions in %s:", title, e.Destination)
+		}
+		text.Width = 0
+		text.Line("  %s", podsecurity.AsListItem(e.WorkloadException))
+		text.Width = output.TerminalWidth
+	}
+	if len(all) > linesShown {
+		text.Line("  # and %d more; -o json lists them all", len(all)-linesShown)
+	}
 }
 
 func (a answer) describeResolved(text *output.Text) {

@@ -56,7 +56,6 @@ func (l *List) Apply(o *overview.Overview) {
 	if !l.file.IsEmpty() {
 		o.Settings = l.file.Path
 	}
-	var needs exceptions
 	for i, n := range o.Namespaces {
 		open := []overview.Blocker{}
 		for _, blocker := range n.Blockers {
@@ -68,12 +67,12 @@ func (l *List) Apply(o *overview.Overview) {
 				o.Accepted = append(o.Accepted, overview.Accepted{
 					Namespace: n.Name, Destination: n.Destination, Target: n.Target, Workload: p.Blocker, Entry: p.by.grounds(),
 				})
-				needs.add(n, p)
 			}
+			o.WorkloadExceptions = append(o.WorkloadExceptions, exceptionsFor(n, parts)...)
 		}
 		o.Namespaces[i].Blockers = open
 	}
-	o.WorkloadExceptions = needs.all
+	o.NeededExceptions = overview.ExceptionsToAdmit(o.Namespaces)
 	open := []files.NotJudged{}
 	for _, n := range o.NotJudged {
 		if by := l.findNotJudged(n); by != nil {

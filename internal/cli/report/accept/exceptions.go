@@ -3,6 +3,7 @@ package accept
 import (
 	"slices"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/words"
@@ -11,31 +12,21 @@ import (
 // maxReason is the length of the longest reason that a PodSecurityPolicySync takes.
 const maxReason = 256
 
-// exceptions gathers one workload exception for each account and end.
-type exceptions struct {
-	all    []overview.WorkloadException
-	places map[exceptionKey]int
-}
-
-type exceptionKey struct{ destination, namespace, account, until string }
-
-// add leaves out what no exception can help: a refusal by SCCs, and a part of a pod spec, whose account is not known.
-func (e *exceptions) add(n overview.Namespace, p part) {
-	checks := slices.DeleteFunc(p.CheckIDs(), func(id string) bool { return id == string(podsecurity.NoSCCAdmits) })
-	if len(checks) == 0 || p.Partial {
-		return
-	}
-	key := exceptionKey{n.Destination, n.Name, p.Account(), p.by.Until}
-	if e.places == nil {
-		e.places = map[exceptionKey]int{}
-	}
-	if _, isKnown := e.places[key]; !isKnown {
-		e.places[key] = len(e.all)
-		e.all = append(e.all, overview.WorkloadException{
-			Destination: key.destination, Namespace: key.namespace, ServiceAccount: key.account, Until: key.until,
-			Reason: words.Shorten(p.by.Reason, maxReason),
+// exceptionsFor returns what a namespace's accepted parts need in a cluster, with the words of the entries that accept
+// them. A part of a pod spec gets none, since its account is not known.
+func exceptionsFor(n overview.Namespace, parts []part) []overview.WorkloadException {
+	var all []overview.WorkloadException
+	for _, p := range parts {
+		needed := podsecurity.NeededExceptions([]podsecurity.Blocker{p.Blocker.Blocker})
+		if len(needed) == 0 || p.Partial {
+			continue
+		}
+		exception := needed[0]
+		exception.Reason, exception.Until = words.Shorten(p.by.Reason, maxReason), p.by.Until
+		exception.Checks = slices.DeleteFunc(exception.Checks, func(check v1alpha1.PodSecurityCheck) bool {
+			return !slices.Contains(p.CheckIDs(), string(check)) && !slices.Contains(p.covered, string(check))
 		})
+		all = append(all, overview.WorkloadException{Destination: n.Destination, WorkloadException: exception})
 	}
-	exception := &e.all[e.places[key]]
-	exception.Checks = words.SortedSet(slices.Concat(exception.Checks, checks, p.covered))
+	return all
 }

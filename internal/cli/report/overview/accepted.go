@@ -69,16 +69,6 @@ type StaleEntry struct {
 	Unmatched []string `json:"unmatched,omitempty"`
 }
 
-// WorkloadException is an item of a PodSecurityPolicySync's workloadExceptions, and the cluster that needs it.
-type WorkloadException struct {
-	Destination    string   `json:"destination,omitempty"`
-	Namespace      string   `json:"namespace"`
-	ServiceAccount string   `json:"serviceAccount"`
-	Checks         []string `json:"checks"`
-	Reason         string   `json:"reason"`
-	Until          string   `json:"until,omitempty"`
-}
-
 // AcceptedSummary counts what is accepted. It has no line if nothing is.
 func (a Acceptance) AcceptedSummary() []string {
 	if len(a.Accepted)+len(a.AcceptedNotJudged) == 0 {

@@ -27,7 +27,7 @@ type Overview struct {
 	// Causes are ranked by how many namespaces each holds back.
 	Causes []Cause `json:"causes"`
 	// NeededExceptions are the entries of spec.workloadExceptions that would admit the blockers.
-	NeededExceptions []v1alpha1.WorkloadException `json:"neededExceptions,omitempty"`
+	NeededExceptions []WorkloadException `json:"neededExceptions,omitempty"`
 	// NotJudged and Files are absent for a cluster.
 	NotJudged []files.NotJudged `json:"notJudged,omitzero"`
 	Files     *files.FileCounts `json:"files,omitempty"`
@@ -207,12 +207,12 @@ func OfWorlds(about About, worlds []World) Overview {
 			if namespace.IsPlatform {
 				continue
 			}
-			o.NeededExceptions = append(o.NeededExceptions, podsecurity.NeededExceptions(a.Blockers)...)
 			for _, obstacle := range a.Obstacles(about.Filter.Level == "") {
 				heldBack[obstacle] = append(heldBack[obstacle], namespace.Title())
 			}
 		}
 	}
+	o.NeededExceptions = ExceptionsToAdmit(o.Namespaces)
 	for obstacle := range maps.Keys(heldBack) {
 		o.Causes = append(o.Causes, Cause{obstacle, obstacle.String(), len(heldBack[obstacle]), heldBack[obstacle]})
 	}

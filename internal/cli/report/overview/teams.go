@@ -82,6 +82,7 @@ func (o Overview) Parts() []Part {
 		part := o
 		part.Namespaces = o.Where(func(n Namespace) bool { return n.Team == team.Name })
 		part.Counts, part.Causes, part.Files = team.Counts, team.Causes, nil
+		part.NeededExceptions = ExceptionsToAdmit(part.Namespaces)
 		parts = append(parts, Part{part, o.TeamTitle(team.Name)})
 	}
 	return parts

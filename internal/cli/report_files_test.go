@@ -102,6 +102,7 @@ func TestAGateOnFiles(t *testing.T) {
 		"a placeholder with no bearing":   {withField("ports: [{containerPort: '${PORT}'}]"), "", restrictedGate, 0, `containerPort: expected a whole number, found a string, "${PORT}"`},
 		"a quantity that is none":         {withField("resources: {limits: {memory: 2GB, cpu: '1e-99999999'}}"), "", restrictedGate, 0, `limits.memory: expected a quantity such as 500m, 2G or 2Gi, found a string, "2GB"`},
 		"a placeholder in a security key": {withField("ports: [{hostPort: '${PORT}'}]"), good, restrictedGate, 4, "hostPort: expected a whole number"},
+		"a port on the host's network":    {podIn("shop", "{hostNetwork: true, containers: [{name: c, image: i, ports: [{containerPort: 80}]}]}"), "", restrictedGate, 3, "hostPort"},
 		"a harmless key given twice":      {withField("ports: [{containerPort: 1}], ports: []"), "", restrictedGate, 0, "ports is repeated: the last one counts"},
 		"a security key given twice":      {podIn("shop", "{hostPID: true, hostPID: false, "+passingSpec[1:]), "", restrictedGate, 4, "spec.hostPID is repeated"},
 		"a key that holds one":            {withField("ports: [{hostPort: 1}], ports: []"), "", restrictedGate, 4, "ports is repeated, and"},

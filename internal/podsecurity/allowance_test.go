@@ -72,3 +72,25 @@ func TestAnExcusedContainerHasNoFinding(t *testing.T) {
 	blockers := Server{}.JudgeOrLatest(Latest).Blockers(Baseline, allowances.Excuse([]Workload{agent("a", "one", "two")}))
 	NewWithT(t).Expect(blockers[0].Findings()).To(ConsistOf(HaveField("Container", "of-two")))
 }
+
+func TestACheckIsExceptedOnlyForTheImagesThatFailIt(t *testing.T) {
+	pod := PassingPod()
+	pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image = "app", "app:1"
+	injected := *pod.Spec.Containers[0].DeepCopy()
+	injected.Name, injected.Image = "init", "mesh:1"
+	injected.SecurityContext.Capabilities.Add = []corev1.Capability{"NET_ADMIN"}
+	pod.Spec.InitContainers, pod.Spec.HostPID = []corev1.Container{injected}, true
+	blockers := Server{}.JudgeOrLatest(Latest).Blockers(Restricted, []Workload{NewWorkloadAt(Object{}, "spec", pod)})
+	type checks = []v1alpha1.PodSecurityCheck
+	NewWithT(t).Expect(NeededExceptions(blockers)).To(HaveExactElements(
+		And(HaveField("Checks", checks{"capabilities_baseline", "capabilities_restricted"}), HaveField("Images", []string{"mesh:*"})),
+		And(HaveField("Checks", checks{"hostNamespaces"}), HaveField("Images", []string{"app:*", "mesh:*"})),
+	))
+}
+
+func TestATemplateOnTheHostsNetworkNeedsItsPortsExcepted(t *testing.T) {
+	pod := PassingPod()
+	pod.Spec.HostNetwork, pod.Spec.Containers[0].Ports = true, []corev1.ContainerPort{{ContainerPort: 9100}}
+	failures := Server{}.JudgeOrLatest(Latest).Failures(Baseline, ShapeOf(pod))
+	NewWithT(t).Expect(failures).To(ContainElement(HaveField("ID", CheckID("hostPorts"))))
+}

@@ -1,6 +1,9 @@
 package podsecurity
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Excuse returns the workloads, each to be judged under its account's allowance and no earlier one.
 func (a Allowances) Excuse(workloads []Workload) []Workload {
@@ -16,6 +19,14 @@ func (a Allowances) Excuse(workloads []Workload) []Workload {
 
 // IsExcused reports whether its account has an allowance.
 func (w Workload) IsExcused() bool { return w.allowance != nil }
+
+// ExcusedChecks are those that its account may fail, with some image.
+func (w Workload) ExcusedChecks() []CheckID {
+	if w.allowance == nil {
+		return nil
+	}
+	return slices.Collect(maps.Keys(*w.allowance))
+}
 
 // failuresAs returns the checks of a level that a workload fails with some shape, beyond what it is excused.
 func (j Judge) failuresAs(level Level, w *Workload, shape *Shape) []Failure {

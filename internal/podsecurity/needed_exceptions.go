@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/words"
 )
 
-// NeededExceptions returns the entries of spec.workloadExceptions that would admit some blockers, one for each account,
-// sorted. Work whose failing checks are not known, such as remembered work, is left out.
+// NeededExceptions returns the entries of spec.workloadExceptions that would admit some blockers, sorted by account.
+// Work whose failing checks are not known, such as remembered work, is left out.
 func NeededExceptions(blockers []Blocker) []v1alpha1.WorkloadException {
 	type account struct{ namespace, name string }
 	byAccount := map[account][]Blocker{}
@@ -30,36 +32,64 @@ func NeededExceptions(blockers []Blocker) []v1alpha1.WorkloadException {
 	for _, key := range slices.SortedFunc(maps.Keys(byAccount), func(a, b account) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 	}) {
-		entries = append(entries, exceptionFor(byAccount[key]))
+		entries = append(entries, exceptionsFor(byAccount[key])...)
 	}
 	return entries
 }
 
-// exceptionFor takes the blockers of one account.
-func exceptionFor(blockers []Blocker) v1alpha1.WorkloadException {
-	var checks, images, workloads []string
-	for _, blocker := range blockers {
+// exceptionsFor takes the blockers of one account. A check is excepted only for the images that fail it, so that
+// the application gets nothing that only an injected container needs. Checks with the same images share an entry.
+func exceptionsFor(blockers []Blocker) []v1alpha1.WorkloadException {
+	needed := Allowances{}
+	var workloads []string
+	for _, b := range blockers {
+		judge := b.standard.judge
 		// At restricted, a check of baseline may hide behind the one that replaces it.
-		hidden := blocker.standard.judge.failuresAs(Baseline, &blocker.Workload, blocker.shape)
-		for _, failure := range slices.Concat(blocker.Failures, hidden) {
-			checks = append(checks, string(failure.ID))
+		for _, failure := range slices.Concat(b.Failures, judge.failuresAs(Baseline, &b.Workload, b.shape)) {
+			for _, container := range judge.containersFailing(b.shape)[failure.ID] {
+				needed.Add(b.account, failure.ID, patternsFor(b.images.Of(container)))
+			}
 		}
-		for _, container := range ContainersOf(&blocker.shape.Template().Spec) {
-			images = append(images, patternsFor(blocker.images.Of(container.Name))...)
+		workloads = append(workloads, b.Top().String())
+	}
+	var entries []v1alpha1.WorkloadException
+	account := blockers[0].account
+	for _, check := range slices.Sorted(maps.Keys(needed[account])) {
+		images := needed[account][check]
+		if slices.Contains(images, AnyImage) || len(images) > MaxImages {
+			images = nil
 		}
-		workloads = append(workloads, blocker.Top().String())
+		at := slices.IndexFunc(entries, func(e v1alpha1.WorkloadException) bool { return slices.Equal(e.Images, images) })
+		if at < 0 {
+			at = len(entries)
+			entries = append(entries, v1alpha1.WorkloadException{
+				Namespace: blockers[0].Namespace, ServiceAccount: account, Images: images,
+				Reason: words.Shorten("needed by "+words.Some(words.SortedSet(workloads), 3), 200),
+			})
+		}
+		entries[at].Checks = append(entries[at].Checks, v1alpha1.PodSecurityCheck(check))
 	}
-	entry := v1alpha1.WorkloadException{
-		Namespace: blockers[0].Namespace, ServiceAccount: blockers[0].account,
-		Reason: words.Shorten("needed by "+words.Some(words.SortedSet(workloads), 3), 200),
-	}
-	for _, check := range words.SortedSet(checks) {
-		entry.Checks = append(entry.Checks, v1alpha1.PodSecurityCheck(check))
-	}
-	if images = words.SortedSet(images); !slices.Contains(images, AnyImage) && len(images) <= MaxImages {
-		entry.Images = images
-	}
-	return entry
+	return entries
+}
+
+// eachContainerAlone asks a shape which of its containers fail each check.
+type eachContainerAlone struct{ judge Judge }
+
+// containersFailing judges a pod with one container at a time. A field of the pod makes all of them fail.
+func (j Judge) containersFailing(shape *Shape) map[CheckID][]string {
+	return Once(shape, eachContainerAlone{j}, func() map[CheckID][]string {
+		failing := map[CheckID][]string{}
+		pod := shape.Template()
+		containers := ContainersOf(&pod.Spec)
+		pod.Spec.InitContainers, pod.Spec.EphemeralContainers = nil, nil
+		for _, container := range containers {
+			pod.Spec.Containers = []corev1.Container{container}
+			for _, failure := range slices.Concat(j.failures(Baseline, pod), j.failures(Restricted, pod)) {
+				failing[failure.ID] = words.AppendNew(failing[failure.ID], container.Name)
+			}
+		}
+		return failing
+	})
 }
 
 // patternsFor matches the other tags or digests of an image too, so that an upgrade needs no new exception. An image

@@ -80,13 +80,13 @@ func ShapeOf(pod *corev1.PodTemplateSpec) *Shape {
 		}
 	}
 	for _, c := range pod.Spec.InitContainers {
-		kept.Spec.InitContainers = append(kept.Spec.InitContainers, containerShape(c))
+		kept.Spec.InitContainers = append(kept.Spec.InitContainers, containerShape(c, pod.Spec.HostNetwork))
 	}
 	for _, c := range pod.Spec.Containers {
-		kept.Spec.Containers = append(kept.Spec.Containers, containerShape(c))
+		kept.Spec.Containers = append(kept.Spec.Containers, containerShape(c, pod.Spec.HostNetwork))
 	}
 	for _, c := range pod.Spec.EphemeralContainers {
-		common := corev1.EphemeralContainerCommon(containerShape(corev1.Container(c.EphemeralContainerCommon)))
+		common := corev1.EphemeralContainerCommon(containerShape(corev1.Container(c.EphemeralContainerCommon), false))
 		ephemeral := corev1.EphemeralContainer{EphemeralContainerCommon: common}
 		kept.Spec.EphemeralContainers = append(kept.Spec.EphemeralContainers, ephemeral)
 	}
@@ -158,13 +158,17 @@ func comesWithToken(source corev1.VolumeProjection) bool {
 	}
 }
 
-func containerShape(c corev1.Container) corev1.Container {
+func containerShape(c corev1.Container, hostNetwork bool) corev1.Container {
 	kept := corev1.Container{
 		Name: c.Name, SecurityContext: c.SecurityContext,
 		LivenessProbe: probeShape(c.LivenessProbe), ReadinessProbe: probeShape(c.ReadinessProbe),
 		StartupProbe: probeShape(c.StartupProbe),
 	}
 	for _, port := range c.Ports {
+		// The API server fills this in on a pod, before it judges it, but not on a template.
+		if hostNetwork && port.HostPort == 0 {
+			port.HostPort = port.ContainerPort
+		}
 		kept.Ports = append(kept.Ports, corev1.ContainerPort{HostPort: port.HostPort})
 	}
 	if c.Lifecycle != nil {

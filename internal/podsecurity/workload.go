@@ -111,6 +111,9 @@ func (w Workload) As(admitted *Admitted) Workload {
 // IsAltered reports whether admission is known to change its pods.
 func (w Workload) IsAltered() bool { return w.admitted != nil && w.admitted.Remark != "" }
 
+// IsRefusedUnseen reports whether a dry run of its pod was refused. Nothing then shows if a looser level admits it.
+func (w Workload) IsRefusedUnseen() bool { return w.admitted != nil && w.admitted.Fails != "" }
+
 // Remembered is nil unless the workload is known only from a record.
 func (w Workload) Remembered() *RecentWork { return w.remembered }
 

@@ -156,6 +156,8 @@ func (a namespaceAnswer) lastChange() string {
 			c.At.UTC().Format(time.RFC3339), cmp.Or(c.From, "unset"), c.To, c.Policy, strings.TrimSuffix(c.Why, "."))
 	case a.Present == "":
 		return "It has no enforce label, so the API server's default applies."
+	case a.Present != podsecurity.Level(a.Labels[0].Value):
+		return fmt.Sprintf("The guard of its workload exceptions holds all that they do not admit to %s.", a.Present)
 	default:
 		return fmt.Sprintf(
 			"enforce is %s. posture has no record of setting that; its owner is %s.", a.Present,
@@ -175,6 +177,9 @@ func (a namespaceAnswer) describeRemedy(text *output.Text) {
 		text.Line("No policy would move the label now. To admit it, set the label yourself:")
 	}
 	text.Line("  %s", a.Remedy.Command)
+	if a.Remedy.ForADay {
+		text.Line("That loosens the whole namespace. An entry in spec.workloadExceptions admits one account alone.")
+	}
 }
 
 func (a namespaceAnswer) describeLevel(text *output.Text) {

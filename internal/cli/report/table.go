@@ -144,7 +144,7 @@ func (a answer) describeExceptions(text *output.Text) {
 	describeToPaste(text, "To admit what cannot be fixed, review these and add them", a.NeededExceptions)
 }
 
-// describeToPaste lists entries as YAML, each on one line, under a title for each cluster.
+// describeToPaste lists entries as YAML, under a title for each cluster.
 func describeToPaste(text *output.Text, title string, all []overview.WorkloadException) {
 	for i, e := range all[:min(len(all), linesShown)] {
 		switch {
@@ -154,9 +154,7 @@ func describeToPaste(text *output.Text, title string, all []overview.WorkloadExc
 		default:
 			text.Section("%s to spec.workloadExceptions in %s:", title, e.Destination)
 		}
-		text.Width = 0
 		text.Line("  %s", podsecurity.AsListItem(e.WorkloadException))
-		text.Width = output.TerminalWidth
 	}
 	if len(all) > linesShown {
 		text.Line("  # and %d more; -o json lists them all", len(all)-linesShown)

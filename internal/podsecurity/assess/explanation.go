@@ -137,8 +137,10 @@ func (a Assessment) remedy() *Remedy {
 	remedy := &Remedy{Level: podsecurity.Baseline}
 	failBaseline := s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(podsecurity.Baseline, s.Workloads)
 	mayNeedMore := func(r plan.Refusal) bool { return r.Level == podsecurity.Baseline || len(s.FailingPresent()) == 0 }
-	if a.Present == podsecurity.Baseline || len(failBaseline) > 0 || slices.ContainsFunc(s.Refusals, mayNeedMore) {
-		remedy.Level = podsecurity.Privileged // Also where no template shows what the refused pods need.
+	isAltered := func(b podsecurity.Blocker) bool { return b.IsRefusedUnseen() && b.IsAltered() }
+	needIsUnknown := slices.ContainsFunc(s.Refusals, mayNeedMore) || slices.ContainsFunc(s.FailingPresent(), isAltered)
+	if a.Present == podsecurity.Baseline || len(failBaseline) > 0 || needIsUnknown {
+		remedy.Level = podsecurity.Privileged
 	}
 	if a.Sync.Synced && s.ExceptionWouldWork() {
 		remedy.ForADay, remedy.Command = true, a.policy.GrantCommand(a.Name, remedy.Level, s.Now)

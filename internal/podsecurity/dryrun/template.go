@@ -14,6 +14,7 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/guard"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -63,6 +64,9 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 		if match := warnedByPodSecurity.FindStringSubmatch(warning); match != nil && level == "" {
 			level, failures = podsecurity.Level(match[1]), match[2]
 		}
+	}
+	if guard.NamesCheckOfBaseline(failures) {
+		level = podsecurity.Baseline
 	}
 	if level != "" {
 		trial.Fails = level

@@ -23,6 +23,18 @@ const canaryRefusal = "posture's guard is in force at "
 // CanaryRefusal is in the API server's answer to a canary in a namespace that has a guard.
 func (g *Guard) CanaryRefusal() string { return canaryRefusal + strconv.Quote(g.String()) }
 
+// hiddenChecks goes before the checks of baseline that would fail once those that replace them are excepted.
+const hiddenChecks = "; an exception would also need: "
+
+// NamesCheckOfBaseline reports whether a text is the guard's refusal of a pod that baseline would refuse too.
+func NamesCheckOfBaseline(refusal string) bool {
+	_, named, _ := strings.Cut(refusal, `" covers this: `)
+	ids := strings.Split(strings.Replace(named, hiddenChecks, ", ", 1), ", ")
+	return slices.ContainsFunc(ids, func(id string) bool {
+		return podsecurity.LevelOfCheck(podsecurity.CheckID(id)) == podsecurity.Baseline
+	})
+}
+
 // maxListed and maxMessage keep a refusal under the 5 KiB beyond which the API server drops it.
 const (
 	maxListed  = 400
@@ -120,21 +132,27 @@ func judgements() []admissionv1.Variable {
 		define("images_"+string(id), allowedImages(id))
 		define("allExcused_"+string(id), "variables.containers.all(c, "+isExcused(id)+")")
 	}
-	var failures, worded []string
+	var failures, worded, hidden []string
 	for _, id := range ids {
 		define("failing_"+string(id), failingParts(id))
 		failing := "variables.failing_" + string(id)
-		failures = append(failures, fmt.Sprintf(`(size(%s) == 0 ? [] : ['%s'])`, failing, id))
-		worded = append(worded, fmt.Sprintf(`(size(%s) == 0 ? [] : [%q + %s + ' ' + %s + ')'])`,
-			failing, checks[id].reason+" (", cut(failing+`.join(', ')`, maxListed), checks[id].must()))
+		passes := isReplaced(id) + "size(" + failing + ") == 0"
+		failures = append(failures, fmt.Sprintf(`(%s ? [] : ['%s'])`, passes, id))
+		worded = append(worded, fmt.Sprintf(`(%s ? [] : [%q + %s + ' ' + %s + ')'])`,
+			passes, checks[id].reason+" (", cut(failing+`.join(', ')`, maxListed), checks[id].must()))
+		if isReplaced(id) != "" {
+			const ifHidden = `(size(%s) == 0 || '%[2]s' in variables.failures ? [] : ['%[2]s'])`
+			hidden = append(hidden, fmt.Sprintf(ifHidden, failing, id))
+		}
 	}
 	define("failures", strings.Join(failures, " +\n"))
+	define("hidden", strings.Join(hidden, " +\n"))
 	define("worded", strings.Join(worded, " +\n"))
 	// It starts as the API server's own does, so that whatever reads those in Events reads this too.
 	define("refusal", `size(variables.failures) == 0 ? '' :
 'violates PodSecurity "' + variables.standard[0] + ':v1.' + variables.standard[2] + '": ' +
 variables.worded.join(', ') + '; no workload exception of account "' + variables.account + '" covers this: ' +
-variables.failures.join(', ')`)
+variables.failures.join(', ') + (size(variables.hidden) == 0 ? '' : '`+hiddenChecks+`' + variables.hidden.join(', '))`)
 	return variables
 }
 
@@ -152,15 +170,21 @@ func isExcused(id podsecurity.CheckID) string {
 	return fmt.Sprintf(`(variables.images_%[1]s != '' && c.image.matches(variables.images_%[1]s))`, id)
 }
 
+// isReplaced starts a condition that is true where restricted makes another check in the place of this one.
+func isReplaced(id podsecurity.CheckID) string {
+	override, replaced := podsecurity.OverrideOf(id)
+	if !replaced {
+		return ""
+	}
+	return fmt.Sprintf("variables.restricted && variables.minor >= %d && variables.images_%s == '' || ",
+		override.Since.Minor(), override.By)
+}
+
 // failingParts is podsecurity.Judge.FailuresBeyond for one check. It gives a list of words.
 func failingParts(id podsecurity.CheckID) string {
 	text := ""
 	if podsecurity.LevelOfCheck(id) == podsecurity.Restricted {
 		text = "!variables.restricted ? [] :\n"
-	}
-	if override, replaced := podsecurity.OverrideOf(id); replaced {
-		text = fmt.Sprintf("variables.restricted && variables.minor >= %d && variables.images_%s == '' ? [] :\n",
-			override.Since.Minor(), override.By)
 	}
 	for _, rule := range slices.Backward(checks[id].rules) {
 		var parts []string

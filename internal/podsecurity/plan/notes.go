@@ -169,7 +169,7 @@ func (s *Situation) holdNote(plan Plan) Note {
 		advice := s.advice(hold.Blockers, "Fix the pod, or set the label "+v1alpha1.SyncLabel+" yourself.")
 		return held("Not opted in: %s. %s", describeBlockers(hold.Blockers), advice)
 	default:
-		advice := s.advice(hold.Blockers, "Fix that, or set spec.tighten to Always.")
+		advice := s.advice(hold.Blockers, "Fix that, or except it in spec.workloadExceptions.")
 		return held("%s: %s. %s", stays, describeBlockers(hold.Blockers), advice)
 	}
 }
@@ -231,7 +231,7 @@ func (s *Situation) howToAdmit() string {
 	case (&planner{Situation: *s}).leftToOthers(enforceKey, ""):
 		return "Fix the workload, or have the owner of the enforce label loosen it."
 	default:
-		return "Fix the workload, or admit it with an entry in spec.exceptions."
+		return "Fix the workload, or admit it with an entry in spec.workloadExceptions or spec.exceptions."
 	}
 }
 
@@ -252,7 +252,7 @@ func (s *Situation) keptStricterNote(kept []v1alpha1.PodSecurityMode) Note {
 	default:
 		from = "the API server's default, which could not be told and may be " + string(s.Admission.Default)
 	}
-	return notef(ListCapped, v1alpha1.ReasonKeptStricter, "Needs %s, but workloads never loosen %s: %s. %s",
+	return notef(ListCapped, v1alpha1.ReasonKeptStricter, "Needs %s, but no workload may loosen %s: %s. %s",
 		s.Verdict.Level, from, s.whyLevel(), s.advice(s.Verdict.Blockers, advice))
 }
 

@@ -16,22 +16,27 @@ import (
 // the elements of a list are all treated alike.
 type fields map[string]fields
 
-var (
-	handlerFields   = fields{"httpGet": {"host": nil}, "tcpSocket": {"host": nil}}
-	containerFields = fields{
-		"name": nil, "image": nil, "securityContext": nil, "ports": {"hostPort": nil},
-		"livenessProbe": handlerFields, "readinessProbe": handlerFields, "startupProbe": handlerFields,
-		"lifecycle": {"postStart": handlerFields, "preStop": handlerFields},
+// specFields are what is read of a pod spec, so that a blemish elsewhere does not stop it from being judged. A test on
+// random pods fails when a check reads a field that is left out here.
+var specFields = specFieldsWith(fields{"hostPort": nil})
+
+// hostNetworkFields are those of a pod on the host's network, in which each port is a host port.
+var hostNetworkFields = specFieldsWith(fields{"hostPort": nil, "containerPort": nil})
+
+func specFieldsWith(port fields) fields {
+	handler := fields{"httpGet": {"host": nil}, "tcpSocket": {"host": nil}}
+	container := fields{
+		"name": nil, "image": nil, "securityContext": nil, "ports": port,
+		"livenessProbe": handler, "readinessProbe": handler, "startupProbe": handler,
+		"lifecycle": {"postStart": handler, "preStop": handler},
 	}
-	// specFields are what is read of a pod spec, so that a blemish elsewhere does not stop it from being judged. A test
-	// on random pods fails when a check reads a field that is left out here.
-	specFields = fields{
+	return fields{
 		"hostNetwork": nil, "hostPID": nil, "hostIPC": nil, "hostUsers": nil, "os": nil, "securityContext": nil,
 		"serviceAccountName": nil, "serviceAccount": nil, "runtimeClassName": nil,
-		"containers": containerFields, "initContainers": containerFields, "ephemeralContainers": containerFields,
+		"containers": container, "initContainers": container, "ephemeralContainers": container,
 		"volumes": {"name": nil, "hostPath": nil, "*": {}},
 	}
-)
+}
 
 func (f fields) child(key string) (child fields, picked bool) {
 	if child, picked = f[key]; !picked {
@@ -96,6 +101,9 @@ func (f Found) DependsOn(field fieldpath.Path) bool {
 func readTemplate(spec, metadata any, at fieldpath.Path) (*corev1.PodTemplateSpec, *Unknown) {
 	var template corev1.PodTemplateSpec
 	picked := specFields.pick(spec)
+	if written, _ := spec.(map[string]any); written["hostNetwork"] == true {
+		picked = hostNetworkFields.pick(spec)
+	}
 	text, err := json.Marshal(picked)
 	if err == nil {
 		err = strictjson.UnmarshalCaseSensitivePreserveInts(text, &template.Spec)

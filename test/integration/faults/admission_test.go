@@ -113,7 +113,7 @@ var _ = Describe("The API server's own configuration", func() {
 		Eventually(suite.Events).WithArguments(ctx, cluster.Client, granted).Should(ContainElement(
 			And(HavePrefix("Warning DefaultLoosened"), HaveSuffix("looser than the API server's default, which is restricted."))))
 		Expect(labelsOf(granted)).To(Equal("enforce=baseline:pinned"))
-		Eventually(statusOf).WithArguments(byWorkloads).Should(ContainSubstring("never loosen the API server's default of restricted"))
+		Eventually(statusOf).WithArguments(byWorkloads).Should(ContainSubstring("no workload may loosen the API server's default of restricted"))
 		Eventually(statusOf).WithArguments(bySteps).Should(ContainSubstring("enforce stays unset"))
 		Consistently(network.Count).WithArguments("^PATCH /api/v1/namespaces/(stored|stepping)$").Should(BeZero())
 	})

@@ -88,6 +88,7 @@ func failedChecks(err error) []string {
 	}
 	_, ids, found := strings.Cut(err.Error(), "covers this: ")
 	Expect(found && apierrors.IsForbidden(err)).To(BeTrue(), "not the guard's refusal: %v", err)
+	ids, _, _ = strings.Cut(ids, ";")
 	return strings.Split(ids, ", ")
 }
 
@@ -129,7 +130,12 @@ func (p place) expected(pod *corev1.Pod) []string {
 func (p place) check(pod *corev1.Pod) []string {
 	GinkgoHelper()
 	pod.Namespace = p.namespace
-	failed := failedChecks(try(pod))
+	refusal := try(pod)
+	failed := failedChecks(refusal)
+	if refusal != nil {
+		baseline := place{guard: &guard.Guard{Level: podsecurity.Baseline, Version: p.guard.Version, Allowances: p.guard.Allowances}}
+		Expect(guard.NamesCheckOfBaseline(refusal.Error())).To(Equal(len(baseline.expected(pod)) > 0), "%v", refusal)
+	}
 	Expect(failed).To(ConsistOf(p.expected(pod)), "under %v: %v", p.guard.Labels(), pod)
 	return failed
 }

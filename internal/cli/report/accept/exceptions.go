@@ -17,16 +17,19 @@ const maxReason = 256
 func exceptionsFor(n overview.Namespace, parts []part) []overview.WorkloadException {
 	var all []overview.WorkloadException
 	for _, p := range parts {
-		needed := podsecurity.NeededExceptions([]podsecurity.Blocker{p.Blocker.Blocker})
-		if len(needed) == 0 || p.Partial {
+		if p.Partial {
 			continue
 		}
-		exception := needed[0]
-		exception.Reason, exception.Until = words.Shorten(p.by.Reason, maxReason), p.by.Until
-		exception.Checks = slices.DeleteFunc(exception.Checks, func(check v1alpha1.PodSecurityCheck) bool {
+		isOpen := func(check v1alpha1.PodSecurityCheck) bool {
 			return !slices.Contains(p.CheckIDs(), string(check)) && !slices.Contains(p.covered, string(check))
-		})
-		all = append(all, overview.WorkloadException{Destination: n.Destination, WorkloadException: exception})
+		}
+		for _, e := range podsecurity.NeededExceptions([]podsecurity.Blocker{p.Blocker.Blocker}) {
+			e.Checks = slices.DeleteFunc(e.Checks, isOpen)
+			e.Reason, e.Until = words.Shorten(p.by.Reason, maxReason), p.by.Until
+			if len(e.Checks) > 0 {
+				all = append(all, overview.WorkloadException{Destination: n.Destination, WorkloadException: e})
+			}
+		}
 	}
 	return all
 }

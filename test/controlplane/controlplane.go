@@ -149,6 +149,8 @@ func (c *ControlPlane) startControllerManager(controllers []string) error {
 	}
 	_, err = c.Run(exec.Command(program, "--kubeconfig", user.Kubeconfig, "--leader-elect=false", "--secure-port=0",
 		"--use-service-account-credentials", "--kube-api-qps=500", "--kube-api-burst=1000",
+		// No kubelet reports on a Node here, which would otherwise be tainted after a minute.
+		"--node-monitor-grace-period=8760h", "--node-startup-grace-period=8760h",
 		"--flex-volume-plugin-dir", filepath.Join(c.Dir, "volume-plugins"), "--controllers", strings.Join(controllers, ",")))
 	return err
 }

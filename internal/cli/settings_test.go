@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -35,14 +36,14 @@ func TestWhatTheSettingsLetThrough(t *testing.T) {
 		"a default holds without it":   {"failOn: blockers", agent, "--default level=baseline", 3, "would fail baseline"},
 		"it can be left out":           {accepted, agent, "--settings= " + restrictedGate, 3, "blockers in shop"},
 		"an accepted finding":          {accepted, agent, "", 0, "Accepted by .posture.yaml: 1 finding in 1 workload."},
-		"its exception":                {accepted, agent, "", 0, `- {namespace: "shop", serviceAccount: "agent", reason: "It`},
+		"its exception":                {accepted, agent, "", 0, `- {namespace: "shop", serviceAccount: "agent", checks: [hostNamespaces]`},
 		"under the gates on levels":    {accepted, agent, "--fail-on baseline,privileged", 0, "Accepted"},
 		"another workload under those": {accepted, agent + deploymentIn("shop", privilegedSpec), "--fail-on privileged", 3, "privileged in shop"},
 		"another check":                {accepted, podIn("shop", "{hostPID: true, "+privilegedSpec[1:]), "", 3, "Pod p: privileged"},
 		"another namespace":            {accepted, agent + agentIn("bank"), "", 3, "failed: blockers in bank\n"},
 		"another destination":          {gateSettings + acceptsAgent + ", destination: prod}", agent, "", 3, "matches nothing"},
 		"an entry that has ended":      {gateSettings + acceptsAgent + ", until: 2020-01-31}", agent, "", 3, "ended on 2020-01-31"},
-		"an entry that has not":        {gateSettings + acceptsAgent + ", until: 2999-01-31}", agent, "", 0, `until: "2999-01-31"`},
+		"an entry that has not":        {gateSettings + acceptsAgent + ", until: 2999-01-31}", agent, "", 0, `"2999-01-31"`},
 		"an entry for nothing":         {accepted, podIn("shop", passingSpec), "", 0, ".posture.yaml:4: the entry for Pod shop/p matches nothing"},
 		"a check for nothing":          {strings.Replace(accepted, "[host", "[hostPorts, host", 1), agent, "", 0, "no longer needs hostPorts"},
 		"a mistyped gate":              {"\nfailOn: [blocker]", agent, "--fail-on blockers", 1, `.posture.yaml:2: failOn is "blocker"`},
@@ -53,7 +54,7 @@ func TestWhatTheSettingsLetThrough(t *testing.T) {
 		"the exception for a hostPath": {
 			strings.Replace(accepted, "[host", "[restrictedVolumes, host", 1),
 			strings.Replace(agent, "hostPID", "volumes: [{name: v, hostPath: {path: /}}], hostPID", 1), "--fail-on blockers,privileged", 0,
-			"checks: [hostNamespaces, hostPathVolumes, restrictedVolumes]}",
+			"checks: [hostNamespaces, hostPathVolumes, restrictedVolumes],",
 		},
 		"one thing not judged": {
 			accepted + "- {notJudged: all.yaml, kind: Prometheus, name: one, reason: r}", agent + unseenKind, "", 0, "and 1 not judged",
@@ -156,11 +157,39 @@ func TestThePrintedExceptionsFitAPolicy(t *testing.T) {
 	g.Expect(yaml.UnmarshalStrict([]byte(printed), &entries)).To(Succeed())
 	g.Expect(entries).To(Equal([]v1alpha1.WorkloadException{{
 		Namespace: "shop", ServiceAccount: "agent", Checks: []v1alpha1.PodSecurityCheck{"hostNamespaces"},
-		Images: []string{"app", "app:*"}, Until: "2999-01-31", Reason: "It measures the node",
+		Images: []string{"i", "i:*"}, Until: "2999-01-31", Reason: "It measures the node",
 	}}))
 }
 
 func TestThePrintedExceptionsNameTheirDestination(t *testing.T) {
-	out := run(t, "", "posture report -f ../../docs/examples/gitops --level restricted --repo https://git.example.com/deploy.git=../../docs/examples/gitops").out
-	NewWithT(t).Expect(out).To(MatchRegexp(`(?s)workloadExceptions in clusters/prod:\n  - .*workloadExceptions in staging:\n  - `))
+	example, err := filepath.Abs("../../docs/examples/gitops")
+	g := NewWithT(t)
+	g.Expect(err).NotTo(HaveOccurred())
+	inRepository(t, nil)
+	g.Expect(os.CopyFS(".", os.DirFS(example))).To(Succeed())
+	out := run(t, "", "posture report -f . --level restricted --repo https://git.example.com/deploy.git").out
+	g.Expect(out).To(MatchRegexp(`(?s)workloadExceptions in clusters/prod:\n  - .*workloadExceptions in staging:\n  - `))
+}
+
+func TestFixHardensAWorkloadWhoseOtherFindingsAreAccepted(t *testing.T) {
+	const pod = "{hostPID: true, securityContext: {runAsUser: 1000}, containers: [{name: c, image: i}]}"
+	inRepository(t, map[string]string{".posture.yaml": gateSettings + acceptsAgent + "}", "a.yaml": podIn("shop", pod)})
+	g := NewWithT(t)
+	g.Expect(run(t, "", "posture fix -f . --settings= --level restricted").out).To(BeEmpty(), "it would gain no level")
+	fixed := run(t, "", "posture fix -f . --write")
+	g.Expect(fixed.code).To(BeZero(), fixed.err)
+	g.Expect(fixed.out+fixed.err).NotTo(ContainSubstring("seccompProfile_restricted"), "no exception for what was fixed")
+	g.Expect(run(t, "", "posture report -f .").code).To(BeZero())
+}
+
+func TestAWorkloadWithAMadeUpNameCanBeAccepted(t *testing.T) {
+	inRepository(t, map[string]string{
+		"chart/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0}",
+		"chart/templates/pod.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: test-{{ randAlphaNum 8 | lower }}\nspec: " + privilegedSpec,
+	})
+	g := NewWithT(t)
+	accepted := run(t, "", "posture report -f . -o accept "+restrictedGate).out
+	g.Expect(os.WriteFile(".posture.yaml", []byte(accepted), 0o600)).To(Succeed())
+	gate := run(t, "", "posture report -f . "+restrictedGate)
+	g.Expect(gate.code).To(BeZero(), gate.err)
 }

@@ -202,6 +202,10 @@ func TestHelmReleases(t *testing.T) {
 			}.withChart(),
 			pods: "shop/web-single", hostPID: "o/values.yaml:2",
 		},
+		"a chart that the source leaves out is not taken as deployed": {
+			files:     tree{"r.yaml": helmRelease(""), ".sourceignore": "/*\n!/r.yaml\n"}.withChart(),
+			notJudged: []string{"Flux cannot see it"}, pods: "release-name-default",
+		},
 		"values that the files lack leave it unjudged, with its defaults too": {
 			files: tree{"r.yaml": helmRelease(fromBoth)}.withChart(), notJudged: []string{"ConfigMap a: the files lack"},
 		},

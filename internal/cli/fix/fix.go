@@ -20,6 +20,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/internal/settings"
 	"github.com/posture-operator/posture/internal/cli/internal/target"
+	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/files/worker"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
@@ -136,6 +137,7 @@ func (r *run) run(ctx context.Context, format output.Format) error {
 		r.source.Streams.In = io.TeeReader(r.streams.In, &piped)
 	}
 	f, now := apply.New(r.source.Input(), r.willWrite), time.Now()
+	f.Accepted = accept.NewList(r.settings, now).ChecksOf
 	coverage, err := r.judge(ctx, f, selector, now)
 	if err != nil {
 		return err

@@ -28,7 +28,8 @@ const (
 	// maxBytes bounds one download, and what one archive unpacks to.
 	maxBytes = 256 << 20
 
-	notInCache = "not in the files or the cache: run with --fetch, or name a checkout with --repo"
+	notInCache = "not in the files or the cache: run with --fetch"
+	orCheckout = ", or name a checkout with --repo"
 )
 
 // Cache is a directory of what has been fetched. It is safe for concurrent use, by several processes too.
@@ -92,6 +93,8 @@ type request struct {
 	isFixed bool
 	// name is that of the file or the directory in the cache.
 	name string
+	// otherWay ends the advice to fetch it, for a source that a directory can stand in for.
+	otherWay string
 	// download creates the file or the directory at a path, and returns its version.
 	download func(ctx context.Context, path string) (version string, err error)
 }
@@ -119,7 +122,7 @@ func (c *Cache) load(ctx context.Context, key string, r request) (string, error)
 	raw, err := os.ReadFile(c.recordPath(key))
 	isCached := c.Dir != "" && err == nil && json.Unmarshal(raw, &found) == nil && exists(c.copyPath(r, found.Version))
 	if !isCached && !c.mayFetch {
-		return "", &object.Gap{What: what, Cause: notInCache}
+		return "", &object.Gap{What: what, Cause: notInCache + r.otherWay}
 	}
 	if c.mayFetch && (!isCached || !r.isFixed) {
 		found.Version, err = c.store(ctx, key, r)

@@ -24,7 +24,7 @@ var (
 func (c *Cache) Git(ctx context.Context, address, revision string) (string, error) {
 	revision = cmp.Or(revision, "HEAD")
 	return c.get(ctx, request{
-		source: address, wanted: revision, isFixed: commitID.MatchString(revision), name: "files",
+		source: address, wanted: revision, isFixed: commitID.MatchString(revision), name: "files", otherWay: orCheckout,
 		download: func(ctx context.Context, path string) (string, error) {
 			return checkOut(ctx, address, revision, path)
 		},

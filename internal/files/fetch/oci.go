@@ -46,7 +46,7 @@ func (c *Cache) OCIChart(ctx context.Context, address string, version OCIVersion
 // OCIFiles returns the directory of the files in an artifact such as `flux push artifact` makes.
 func (c *Cache) OCIFiles(ctx context.Context, address string, version OCIVersion) (string, error) {
 	r := version.request(address)
-	r.name = "files"
+	r.name, r.otherWay = "files", orCheckout
 	r.download = func(ctx context.Context, path string) (string, error) {
 		archive := path + ".tgz"
 		defer os.Remove(archive)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -191,6 +192,9 @@ func (f *Follower) locateChart(
 			return nil, err
 		}
 		holder, path, err := f.resolve(ctx, source, spec.Chart)
+		if err == nil && f.ignoreRulesAbove(holder, path).match(filepath.Join(path, "Chart.yaml"), false) {
+			return nil, &object.Gap{What: spec.Chart, Cause: leftOutOfSource}
+		}
 		result.Tree, result.Path = holder.tree, path
 		return func(name string) (helm.ValuesLayer, error) { return f.fileValues(source.tree, source.top, name) }, err
 	}

@@ -61,6 +61,8 @@ func (a artifact) checkFilled(dir, name string) error {
 	return err
 }
 
+const leftOutOfSource = "Flux cannot see it, since .sourceignore or its source's ignore leaves it out"
+
 // ignoreRules say which files a source leaves out.
 type ignoreRules struct {
 	// read adds those of a directory's .sourceignore.

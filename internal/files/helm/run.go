@@ -39,6 +39,7 @@ func newRun(keys Keys) *run {
 
 func (r *run) funcs() template.FuncMap {
 	funcs := r.keys.funcs()
+	maps.Copy(funcs, steadyRandomFuncs())
 	funcs["postureFile"] = r.startFile
 	funcs["postureText"] = func(id int) string { return r.write(piece{Site: id, Text: r.Sites[id].text}) }
 	funcs["posturePrint"] = r.print

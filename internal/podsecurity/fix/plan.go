@@ -29,8 +29,10 @@ type Workload struct {
 	Written  any
 	Judge    podsecurity.Judge
 	Failures []podsecurity.Failure
-	API      API
-	SCCs     SCCs
+	// Settled are the checks that it may go on failing. A level is gained once it fails no other.
+	Settled []podsecurity.CheckID
+	API     API
+	SCCs    SCCs
 }
 
 // Plan is what may be done to one workload.
@@ -103,7 +105,24 @@ func (p *Plan) Gains(edits []Edit) bool {
 }
 
 func (w Workload) isStricter(pod, than *corev1.PodTemplateSpec) bool {
-	return podsecurity.Looser(w.Judge.LevelOf(podsecurity.ShapeOf(than)), w.Judge.LevelOf(podsecurity.ShapeOf(pod)))
+	return podsecurity.Looser(w.levelOf(than), w.levelOf(pod))
+}
+
+// levelOf is the strictest level at which a pod fails only what is settled.
+func (w Workload) levelOf(pod *corev1.PodTemplateSpec) podsecurity.Level {
+	isOpen := func(failure podsecurity.Failure) bool {
+		override, _ := podsecurity.OverrideOf(failure.ID)
+		return !slices.Contains(w.Settled, failure.ID) && !slices.Contains(w.Settled, override.By)
+	}
+	shape := podsecurity.ShapeOf(pod)
+	switch {
+	case slices.ContainsFunc(w.Judge.Failures(podsecurity.Baseline, shape), isOpen):
+		return podsecurity.Privileged
+	case slices.ContainsFunc(w.Judge.Failures(podsecurity.Restricted, shape), isOpen):
+		return podsecurity.Baseline
+	default:
+		return podsecurity.Restricted
+	}
 }
 
 // mayGain reports whether it would gain a level if every missing setting were safe.

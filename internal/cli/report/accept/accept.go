@@ -115,6 +115,17 @@ func (l *List) AcceptsAll(n overview.Namespace) bool {
 	return acceptsAll
 }
 
+// ChecksOf returns those that are accepted for a workload today.
+func (l *List) ChecksOf(destination string, w podsecurity.Object) []podsecurity.CheckID {
+	var checks []podsecurity.CheckID
+	for _, e := range l.about(subject{kind: w.Kind, namespace: w.Namespace, name: w.Name}, destination) {
+		if !e.HasEnded(l.now) {
+			checks = append(checks, e.Checks...)
+		}
+	}
+	return checks
+}
+
 // part is a blocker with only the failures that one entry accepts.
 type part struct {
 	overview.Blocker

@@ -150,7 +150,7 @@ func (w *workload) lacksValue() fix.Reason {
 	template := cmp.Or(w.unit.objects[w.index].Source.Origin().Document.File, w.unit.Path)
 	remedy := "Add the field to the template, or have the template take its securityContext from a value."
 	if strings.HasPrefix(w.unit.contents[w.index].GetAnnotations()["helm.sh/hook"], "test") {
-		remedy += " It runs only under helm test, so you may also accept it with --exclude."
+		remedy += " It runs only under helm test, so you may also accept it in .posture.yaml."
 	}
 	reason := "the template " + template + " offers no value that sets this field"
 	return fix.Reason{Cause: fix.NoValue, Reason: reason, Remedy: remedy}

@@ -22,6 +22,9 @@ import (
 
 // Fixer is one run over some files.
 type Fixer struct {
+	// Accepted returns the checks that a workload may go on failing in a destination. It may be nil.
+	Accepted func(destination string, workload podsecurity.Object) []podsecurity.CheckID
+
 	files   *fileSet
 	workers *worker.Pool
 	units   []*unit
@@ -87,6 +90,10 @@ func (f *Fixer) Judge(destination string, inventory *assess.Inventory, preview a
 		f.eachOf(assessment.Blockers, func(w *workload, blocker podsecurity.Blocker) {
 			w.failures = blocker.Failures
 			w.isBlocker = true
+			w.settled = blocker.ExcusedChecks()
+			if f.Accepted != nil {
+				w.settled = append(w.settled, f.Accepted(destination, blocker.Object)...)
+			}
 			if blocker.Failures[0].ID == podsecurity.NoSCCAdmits {
 				w.unadmitted = &blocker
 			}

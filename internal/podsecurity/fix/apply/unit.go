@@ -70,6 +70,8 @@ type workload struct {
 	// failures are those of its text. isBlocker is false if it has none, or if SCC admission would mend them.
 	failures  []podsecurity.Failure
 	isBlocker bool
+	// settled are the checks that an exception or the settings let it fail.
+	settled []podsecurity.CheckID
 	// unadmitted is set if no SCC admits it. It then gets no edit, and stays as report has it.
 	unadmitted *podsecurity.Blocker
 	unit       *unit
@@ -160,7 +162,8 @@ func (u *unit) content(index int) (*unstructured.Unstructured, error) {
 func (w *workload) describe() (fix.Workload, error) {
 	described := fix.Workload{
 		Object: w.judged.Object, SpecPath: w.judged.SpecPath, Judge: w.judge, Failures: w.failures,
-		SCCs: fix.SCCs{Usable: w.sccs.verdict.Usable(w.judged.Account()), Namespace: w.sccs.namespace},
+		Settled: w.settled,
+		SCCs:    fix.SCCs{Usable: w.sccs.verdict.Usable(w.judged.Account()), Namespace: w.sccs.namespace},
 	}
 	content, err := w.unit.content(w.index)
 	if err == nil {

@@ -48,8 +48,9 @@ var _ = BeforeSuite(func(ctx context.Context) {
 
 	writeFiles(strings.NewReplacer("<git>", repository.Remote(), "<charts>", chartServer.URL))
 	Expect(repository.Commit(ctx)).To(Succeed())
-	Must(Run(ctx, "helm", "package", inRepository("charts/values"), inRepository("charts/overridden"), "-d", charts))
-	Must(Run(ctx, "helm", "repo", "index", charts))
+	helm := func(args ...string) { Must(Run(ctx, "helm", append(args, "--kubeconfig", cluster.Kubeconfig)...)) }
+	helm("package", inRepository("charts/values"), inRepository("charts/overridden"), "--destination", charts)
+	helm("repo", "index", charts)
 	Expect(os.WriteFile(filepath.Join(charts, "values.yaml"), []byte("a: url"), 0o600)).To(Succeed())
 
 	Must(cluster.Kubectl(ctx, "create", "-n", argocd.Namespace, "-f", inRepository("cases"), "-f", inRepository("clusters.yaml")))

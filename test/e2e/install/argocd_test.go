@@ -59,10 +59,9 @@ func publishCharts(ctx context.Context) string {
 	server := httptest.NewTLSServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	DeferCleanup(server.Close)
 	address, dir := server.Listener.Addr().String()+"/charts", GinkgoT().TempDir()
-	Must(Run(ctx, "helm", "package", chartDir(), "--destination", dir))
+	helm(ctx, "package", chartDir(), "--destination", dir)
 	for _, archive := range append(Must(filepath.Glob(filepath.Join(dir, "*.tgz"))), olderChart(ctx)) {
-		Must(Run(ctx, "helm", "push", "--insecure-skip-tls-verify", "--registry-config", filepath.Join(dir, "logins.json"),
-			archive, "oci://"+address))
+		helm(ctx, "push", "--insecure-skip-tls-verify", "--registry-config", filepath.Join(dir, "logins.json"), archive, "oci://"+address)
 	}
 	return address
 }

@@ -45,7 +45,8 @@ func (r *Request) Upgrade(first *Rendering) *Request {
 	canTell := func(t Template) bool {
 		has := func(text string) bool { return strings.Contains(t.Text, text) }
 		// The pattern is slow, and a chart may have megabytes of CRDs among its templates.
-		return has("Release") && (has(".IsUpgrade") || has(".IsInstall") || has(".Revision")) && asksForUpgrade.MatchString(t.Text)
+		hasSign := has(".IsUpgrade") || has(".IsInstall") || has(".Revision")
+		return hasSign && has("Release") && asksForUpgrade.MatchString(t.Text)
 	}
 	if !slices.ContainsFunc(first.Templates, canTell) {
 		return nil

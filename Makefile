@@ -166,7 +166,7 @@ test-release: ## Make a snapshot and a release on loopback, and try them, the Ac
 
 .PHONY: bench
 bench: build ## Measure the built binary against a real API server. ARGS=-help lists its parts and sizes.
-	@$(NEED) $(CONTROL_PLANE)
+	@$(NEED) $(CONTROL_PLANE) helm
 	go build -ldflags '-s -w' -o bin/bench ./test/bench
 	@POSTURE_BIN=$(CURDIR)/bin/posture exec bin/bench $(ARGS)
 

@@ -226,6 +226,6 @@ var _ = Describe("Losing a policy", func() {
 
 		By("catching up under a later policy")
 		addPolicy(old).takesOver()
-		Expect(onMachines("worker")()).To(haveSettings("maxPods: 600", "eventRecordQPS: 5"))
+		Eventually(onMachines("worker")).Should(haveSettings("maxPods: 600", "eventRecordQPS: 5"))
 	})
 })

@@ -53,7 +53,7 @@ var _ = Describe("What the Compliance Operator patches into our KubeletConfig", 
 		remove(p.object())
 		patch(kubeletConfig("newer"), "spec: {kubeletConfig: {podPidsLimit: null, maxPods: 9}}")
 		addPolicy(old).takesOver()
-		Expect(ours()).To(ConsistOf(`posture-worker VersionTLS11 {"eventRecordQPS":5,"maxPods":9}`))
+		Eventually(ours).Should(ConsistOf(`posture-worker VersionTLS11 {"eventRecordQPS":5,"maxPods":9}`))
 		Expect(get[mcfgv1.KubeletConfig]("posture-worker").Spec.LogLevel).To(HaveValue(BeEquivalentTo(3)))
 
 		By("letting go of it when its writer does")

@@ -117,7 +117,7 @@ test: ## Run the unit tests and the integration suites. RACE=1 adds the race det
 		KUBEBUILDER_ASSETS= KUBERNETES_VERSION=$$version TOOLS=$(TOOLS)/$$version $(NEED) kube-apiserver; \
 	done
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
-	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p 6 -timeout 30m $(PACKAGES:./...=$(LONGEST) ./...)
+	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p $(if $(RACE),4,6) -timeout 30m $(PACKAGES:./...=$(LONGEST) ./...)
 
 .PHONY: test-alerts
 test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.

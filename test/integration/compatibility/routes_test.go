@@ -3,6 +3,7 @@ package compatibility_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -87,13 +88,20 @@ func send(objects Objects, args ...string) {
 	Expect(cluster.KubectlWithInput(ctx, objects.JSON(), append(args, "-f", "-")...)).Error().NotTo(HaveOccurred())
 }
 
-// startWith starts a control plane that has a release's CRDs and rules in the place of today's, and what the release stored.
-func startWith(r release, install route) (upgrade func()) {
-	GinkgoHelper()
+func startControlPlane() {
 	cluster = suite.StartControlPlane(controlplane.Options{CRDs: slices.Concat(controlplane.Monitoring, controlplane.OpenShift)})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())
-	kubectl("delete -k " + controlplane.Path("config", "rbac"))
-	kubectl("delete -k " + controlplane.Path("config", "crd"))
+}
+
+// goBackTo puts a release's CRDs and rules in the place of those that are installed, with what the release stored.
+func goBackTo(r release, install route) (upgrade func()) {
+	GinkgoHelper()
+	kubectl("delete --all mutatingwebhookconfigurations,validatingadmissionpolicybindings,validatingadmissionpolicies")
+	kubectl("delete --all deployments,services,serviceaccounts,roles,rolebindings,poddisruptionbudgets,secrets -n " + controlplane.Namespace)
+	names := strings.Fields(kubectl("get -o name crds,clusterroles,clusterrolebindings"))
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, "posture") })
+	kubectl("delete " + strings.Join(names, " "))
+
 	upgrade = install(r)
 	kubectl("wait --for=condition=Established --timeout=3m crd --all")
 	restore(readObjects(r.version + "/stored.yaml"))
@@ -101,26 +109,30 @@ func startWith(r release, install route) (upgrade func()) {
 }
 
 // The operator has only the rules that the upgrade leaves. Helm's upgrade from 0.1.0 has specs of its own.
-var _ = DescribeTable("An upgrade keeps every label, KubeletConfig, stamp and seal", func(r release, install route) {
-	upgrade := startWith(r, install)
-	stored := readObjects(r.version + "/stored.yaml")
-	changes := watchForChanges(stored)
-	upgrade()
-	policies := clearObservedGenerations(stored)
-	suite.StartOperator(cluster, controlplane.OperatorOptions{})
+var _ = Describe("An upgrade", Ordered, func() {
+	BeforeAll(startControlPlane)
 
-	for _, policy := range policies {
-		Eventually(statusDifferences).WithArguments(policy).Should(BeEmpty())
-	}
-	Eventually(stampOfNewPod).WithArguments(stored, r.replicaSet).Should(Equal(r.stamp))
-	expectSealKeyKept(stored)
-	Consistently(changes).WithTimeout(stamping.PastRetry).Should(BeEmpty())
-},
-	Entry("from 0.1.0 by kubectl", releases[0], byKubectl),
-	Entry("from 0.1.0 by Argo CD", releases[0], byArgoCD),
-	Entry("from 0.1.0 by OLM", releases[0], byOLM),
-	Entry("from 0.2.0 by Helm", releases[1], byHelm),
-	Entry("from 0.2.0 by kubectl", releases[1], byKubectl),
-	Entry("from 0.2.0 by Argo CD", releases[1], byArgoCD),
-	Entry("from 0.2.0 by OLM", releases[1], byOLM),
-)
+	DescribeTable("keeps every label, KubeletConfig, stamp and seal", func(r release, install route) {
+		upgrade := goBackTo(r, install)
+		stored := readObjects(r.version + "/stored.yaml")
+		changes := watchForChanges(stored)
+		upgrade()
+		policies := clearObservedGenerations(stored)
+		suite.StartOperator(cluster, controlplane.OperatorOptions{})
+
+		for _, policy := range policies {
+			Eventually(statusDifferences).WithArguments(policy).Should(BeEmpty())
+		}
+		Eventually(stampOfNewPod).WithArguments(stored, r.replicaSet).Should(Equal(r.stamp))
+		expectSealKeyKept(stored)
+		Consistently(changes).WithTimeout(stamping.PastRetry).Should(BeEmpty())
+	},
+		Entry("from 0.1.0 by kubectl", releases[0], byKubectl),
+		Entry("from 0.1.0 by Argo CD", releases[0], byArgoCD),
+		Entry("from 0.1.0 by OLM", releases[0], byOLM),
+		Entry("from 0.2.0 by Helm", releases[1], byHelm),
+		Entry("from 0.2.0 by kubectl", releases[1], byKubectl),
+		Entry("from 0.2.0 by Argo CD", releases[1], byArgoCD),
+		Entry("from 0.2.0 by OLM", releases[1], byOLM),
+	)
+})

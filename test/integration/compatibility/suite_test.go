@@ -27,7 +27,10 @@ var (
 func TestCompatibility(t *testing.T) { suite.Run(t, "Compatibility") }
 
 var _ = Describe("A cluster that the release left behind", Ordered, ContinueOnFailure, func() {
-	BeforeAll(func() { startWith(releases[0], byHelm) })
+	BeforeAll(func() {
+		startControlPlane()
+		goBackTo(releases[0], byHelm)
+	})
 	// All that follows runs under the CRDs and the rules that this upgrade leaves.
 	Describe("when Helm upgrades it", helmUpgrade)
 	Describe("under today's CRDs", releasedManifests)

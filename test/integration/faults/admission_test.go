@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 
@@ -72,7 +73,12 @@ func labelsOf(name string) (string, error) {
 }
 
 func statusOf(policy *v1alpha1.PodSecurityPolicySync) (string, error) {
-	return cluster.Kubectl(ctx, "get", "pssync", policy.Name, "-o", "jsonpath={.status}")
+	var stored v1alpha1.PodSecurityPolicySync
+	if err := cluster.Client.Get(ctx, client.ObjectKeyFromObject(policy), &stored); err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(stored.Status)
+	return string(text), err
 }
 
 func template(pod *corev1.Pod) *corev1.PodTemplate {

@@ -107,7 +107,8 @@ PACKAGES ?= ./...
 # The API servers between which test/integration/upgrade upgrades.
 UPGRADE_VERSIONS := 1.33.4 1.34.3
 
-# The suites mostly wait on their control planes, so more of them run at once than there are cores. The longest go first.
+# The suites often wait on their control planes, so more of them run at once than there are cores. The longest go first.
+# They and their API servers collect garbage less often, which saves about a tenth of the CPU.
 LONGEST := $(addprefix ./test/integration/,faults podsecurity tls compatibility webhook manual cli)
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
@@ -117,7 +118,8 @@ test: ## Run the unit tests and the integration suites. RACE=1 adds the race det
 		KUBEBUILDER_ASSETS= KUBERNETES_VERSION=$$version TOOLS=$(TOOLS)/$$version $(NEED) kube-apiserver; \
 	done
 	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
-	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p $(if $(RACE),4,6) -timeout 30m $(PACKAGES:./...=$(LONGEST) ./...)
+	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p $(if $(RACE),4,6) -timeout 30m \
+		-exec 'env GOGC=400' $(PACKAGES:./...=$(LONGEST) ./...)
 
 .PHONY: test-alerts
 test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.

@@ -112,6 +112,8 @@ build_argocd() {
 
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 mkdir -p "$tools" "$store"
+# Some packages hold Go files, which must not count as this module's.
+touch "$store/go.mod"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

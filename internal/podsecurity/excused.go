@@ -43,14 +43,7 @@ func (j Judge) NextFailures(level Level, w *Workload) []Failure {
 
 // NextLevel is the strictest level at which it has no NextFailures.
 func (j Judge) NextLevel(w *Workload) Level {
-	switch {
-	case len(j.NextFailures(Baseline, w)) > 0:
-		return Privileged
-	case len(j.NextFailures(Restricted, w)) > 0:
-		return Baseline
-	default:
-		return Restricted
-	}
+	return StrictestPassed(func(level Level) bool { return len(j.NextFailures(level, w)) > 0 })
 }
 
 // Relies reports whether a workload has a use for leave to fail a check with some images, beside leave for others.

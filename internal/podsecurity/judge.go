@@ -30,6 +30,19 @@ func Looseness(level Level) int { return slices.Index(Levels(), level) }
 // Looser reports whether a admits more than b.
 func Looser(a, b Level) bool { return Looseness(a) > Looseness(b) }
 
+// StrictestPassed returns the strictest level that something passes together with all looser ones. A Windows pod can
+// pass restricted and still fail baseline.
+func StrictestPassed(fails func(Level) bool) Level {
+	switch {
+	case fails(Baseline):
+		return Privileged
+	case fails(Restricted):
+		return Baseline
+	default:
+		return Restricted
+	}
+}
+
 // Loosest returns the level that admits more.
 func Loosest(a, b Level) Level {
 	if Looser(b, a) {
@@ -102,15 +115,7 @@ func (j Judge) IsKnown() bool { return j.version.Latest() || j.version.Minor() <
 
 // LevelOf is the strictest level that a pod passes.
 func (j Judge) LevelOf(pod *Shape) Level {
-	// Baseline goes first: a Windows pod can pass restricted and still fail it.
-	switch {
-	case len(j.Failures(Baseline, pod)) > 0:
-		return Privileged
-	case len(j.Failures(Restricted, pod)) > 0:
-		return Baseline
-	default:
-		return Restricted
-	}
+	return StrictestPassed(func(level Level) bool { return len(j.Failures(level, pod)) > 0 })
 }
 
 // Verdict is the strictest level that a namespace can have, and why no stricter.

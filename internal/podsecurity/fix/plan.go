@@ -115,14 +115,9 @@ func (w Workload) levelOf(pod *corev1.PodTemplateSpec) podsecurity.Level {
 		return !slices.Contains(w.Settled, failure.ID) && !slices.Contains(w.Settled, override.By)
 	}
 	shape := podsecurity.ShapeOf(pod)
-	switch {
-	case slices.ContainsFunc(w.Judge.Failures(podsecurity.Baseline, shape), isOpen):
-		return podsecurity.Privileged
-	case slices.ContainsFunc(w.Judge.Failures(podsecurity.Restricted, shape), isOpen):
-		return podsecurity.Baseline
-	default:
-		return podsecurity.Restricted
-	}
+	return podsecurity.StrictestPassed(func(level podsecurity.Level) bool {
+		return slices.ContainsFunc(w.Judge.Failures(level, shape), isOpen)
+	})
 }
 
 // mayGain reports whether it would gain a level if every missing setting were safe.

@@ -180,7 +180,7 @@ func isReplaced(id podsecurity.CheckID) string {
 		override.Since.Minor(), override.By)
 }
 
-// failingParts is podsecurity.Judge.FailuresBeyond for one check. It gives a list of words.
+// failingParts gives a list of words for the parts of a pod that fail a check and are not excused.
 func failingParts(id podsecurity.CheckID) string {
 	text := ""
 	if podsecurity.LevelOfCheck(id) == podsecurity.Restricted {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
@@ -158,7 +159,8 @@ func TestTheServersDefaultsAreApplied(t *testing.T) {
 }
 
 func TestDependsOn(t *testing.T) {
-	found := podspecs.Found{Path: "/spec/template/spec"}
+	const port = "/spec/template/spec/containers/0/ports/1/containerPort"
+	found := podspecs.Found{Path: "/spec/template/spec", Template: &corev1.PodTemplateSpec{}}
 	for field, want := range map[fieldpath.Path]bool{
 		"/spec":                                  true,
 		"/spec/replicas":                         false,
@@ -179,4 +181,7 @@ func TestDependsOn(t *testing.T) {
 	} {
 		NewWithT(t).Expect(found.DependsOn(field)).To(Equal(want), string(field))
 	}
+	NewWithT(t).Expect(found.DependsOn(port)).To(BeFalse())
+	found.Template.Spec.HostNetwork = true
+	NewWithT(t).Expect(found.DependsOn(port)).To(BeTrue(), "on the host's network, it is a host port")
 }

@@ -23,6 +23,13 @@ var specFields = specFieldsWith(fields{"hostPort": nil})
 // hostNetworkFields are those of a pod on the host's network, in which each port is a host port.
 var hostNetworkFields = specFieldsWith(fields{"hostPort": nil, "containerPort": nil})
 
+func fieldsOf(isOnHostNetwork bool) fields {
+	if isOnHostNetwork {
+		return hostNetworkFields
+	}
+	return specFields
+}
+
 func specFieldsWith(port fields) fields {
 	handler := fields{"httpGet": {"host": nil}, "tcpSocket": {"host": nil}}
 	container := fields{
@@ -81,7 +88,7 @@ func (f Found) DependsOn(field fieldpath.Path) bool {
 	case !f.Path.Holds(field):
 		return false
 	}
-	picked, last := specFields, ""
+	picked, last := fieldsOf(f.Template.Spec.HostNetwork), ""
 	for _, step := range steps[len(f.Path.Steps()):] {
 		if picked == nil {
 			return true
@@ -100,10 +107,8 @@ func (f Found) DependsOn(field fieldpath.Path) bool {
 
 func readTemplate(spec, metadata any, at fieldpath.Path) (*corev1.PodTemplateSpec, *Unknown) {
 	var template corev1.PodTemplateSpec
-	picked := specFields.pick(spec)
-	if written, _ := spec.(map[string]any); written["hostNetwork"] == true {
-		picked = hostNetworkFields.pick(spec)
-	}
+	written, _ := spec.(map[string]any)
+	picked := fieldsOf(written["hostNetwork"] == true).pick(spec)
 	text, err := json.Marshal(picked)
 	if err == nil {
 		err = strictjson.UnmarshalCaseSensitivePreserveInts(text, &template.Spec)

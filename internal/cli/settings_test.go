@@ -161,6 +161,25 @@ func TestThePrintedExceptionsFitAPolicy(t *testing.T) {
 	}}))
 }
 
+func TestAcceptedWorkloadsOfOneAccountShareAnException(t *testing.T) {
+	second := strings.NewReplacer("name: p", "name: q")
+	inRepository(t, map[string]string{
+		".posture.yaml": gateSettings + acceptsAgent + "}\n" + second.Replace(strings.TrimPrefix(acceptsAgent, "accept:\n")) + "}",
+		"a.yaml":        agentIn("shop") + second.Replace(agentIn("shop")),
+	})
+	answer := run(t, "", "posture report -f .")
+	g := NewWithT(t)
+	g.Expect(answer.code).To(BeZero(), answer.err)
+	g.Expect(strings.Count(answer.out, "serviceAccount:")).To(Equal(1))
+}
+
+func TestANamespaceIsNotCalledEmptyBesideWhatWasNotJudged(t *testing.T) {
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n---\n"
+	g := NewWithT(t)
+	g.Expect(run(t, namespace, "posture report -f -").out).To(ContainSubstring(" no workloads\n"))
+	g.Expect(run(t, namespace+unseenKind, "posture report -f -").out).To(ContainSubstring(" no workloads in what was judged\n"))
+}
+
 func TestThePrintedExceptionsNameTheirDestination(t *testing.T) {
 	example, err := filepath.Abs("../../docs/examples/gitops")
 	g := NewWithT(t)

@@ -46,8 +46,8 @@ func Shorten(text string, limit int) string {
 }
 
 // SortedSet returns each name once. It is never nil, so that JSON shows an empty list.
-func SortedSet(values []string) []string {
-	set := append([]string{}, values...)
+func SortedSet[S ~string](values []S) []S {
+	set := append([]S{}, values...)
 	slices.Sort(set)
 	return slices.Compact(set)
 }

@@ -171,6 +171,7 @@ func (r *report) run(ctx context.Context, format output.Format) error {
 		output.Warn(r.streams, warnings...)
 		return r.writeSettings(a, accepted)
 	}
+	a.NeededExceptions = overview.ExceptionsToAdmit(a.Namespaces)
 	warnings = append(warnings, r.rollout.apply(&a.Overview, inventories)...)
 	more, verdict := a.check(gates, inventories, now)
 	output.Warn(r.streams, slices.Concat(warnings, more)...)

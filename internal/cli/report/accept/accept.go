@@ -58,6 +58,7 @@ func (l *List) Apply(o *overview.Overview) {
 	}
 	for i, n := range o.Namespaces {
 		open := []overview.Blocker{}
+		var accepted []part
 		for _, blocker := range n.Blockers {
 			rest, parts := l.split(n, blocker)
 			if len(rest.Failures) > 0 {
@@ -68,11 +69,11 @@ func (l *List) Apply(o *overview.Overview) {
 					Namespace: n.Name, Destination: n.Destination, Target: n.Target, Workload: p.Blocker, Entry: p.by.grounds(),
 				})
 			}
-			o.WorkloadExceptions = append(o.WorkloadExceptions, exceptionsFor(n, parts)...)
+			accepted = append(accepted, parts...)
 		}
+		o.WorkloadExceptions = append(o.WorkloadExceptions, exceptionsFor(n, accepted)...)
 		o.Namespaces[i].Blockers = open
 	}
-	o.NeededExceptions = overview.ExceptionsToAdmit(o.Namespaces)
 	open := []files.NotJudged{}
 	for _, n := range o.NotJudged {
 		if by := l.findNotJudged(n); by != nil {

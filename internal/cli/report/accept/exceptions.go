@@ -27,9 +27,22 @@ func exceptionsFor(n overview.Namespace, parts []part) []overview.WorkloadExcept
 			e.Checks = slices.DeleteFunc(e.Checks, isOpen)
 			e.Reason, e.Until = words.Shorten(p.by.Reason, maxReason), p.by.Until
 			if len(e.Checks) > 0 {
-				all = append(all, overview.WorkloadException{Destination: n.Destination, WorkloadException: e})
+				all = withException(all, overview.WorkloadException{Destination: n.Destination, WorkloadException: e})
 			}
 		}
 	}
+	return all
+}
+
+// withException adds an entry to those of its namespace, or only its checks to one that is otherwise the same.
+func withException(all []overview.WorkloadException, e overview.WorkloadException) []overview.WorkloadException {
+	at := slices.IndexFunc(all, func(other overview.WorkloadException) bool {
+		return other.ServiceAccount == e.ServiceAccount && other.Reason == e.Reason && other.Until == e.Until &&
+			slices.Equal(other.Images, e.Images)
+	})
+	if at < 0 {
+		return append(all, e)
+	}
+	all[at].Checks = words.SortedSet(slices.Concat(all[at].Checks, e.Checks))
 	return all
 }

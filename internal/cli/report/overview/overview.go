@@ -201,6 +201,9 @@ func OfWorlds(about About, worlds []World) Overview {
 		for _, a := range world.Assessments {
 			namespace := Namespace{Assessment: a, Destination: world.Destination, Blockers: newBlockers(a.Blockers)}
 			namespace.IsPlatform = about.Cluster != nil && about.Filter.Namespace == "" && isPlatform(a)
+			if a.Cause == assess.NoWorkloads && len(o.NotJudged) > 0 {
+				namespace.Cause += " in what was judged"
+			}
 			o.Namespaces = append(o.Namespaces, namespace)
 			*o.Counts.Present.Of(a.Present)++
 			*o.Counts.Needed.Of(a.Needed)++
@@ -212,7 +215,6 @@ func OfWorlds(about About, worlds []World) Overview {
 			}
 		}
 	}
-	o.NeededExceptions = ExceptionsToAdmit(o.Namespaces)
 	for obstacle := range maps.Keys(heldBack) {
 		o.Causes = append(o.Causes, Cause{obstacle, obstacle.String(), len(heldBack[obstacle]), heldBack[obstacle]})
 	}

@@ -115,6 +115,19 @@ func TestALaterSourceReplacesAnObjectInEveryRead(t *testing.T) {
 	g.Expect(names(readUnit(t, files.UnitOf(objects[0].Source)))).To(Equal("shop/q shop/hook-"))
 }
 
+func TestWhatArgoCDNeverAppliesIsNotJudged(t *testing.T) {
+	annotated := func(name, annotations string) string { return "---\n" + pod(name+"\n  annotations: {"+annotations+"}") }
+	objects, _ := tree{
+		"a.yaml": application("a", toShop+"source: {URL, path: d}"),
+		"d/p.yaml": annotated("test", "helm.sh/hook: test") + annotated("skipped", "argocd.argoproj.io/hook: Skip") +
+			annotated("install", "helm.sh/hook: 'test, post-install'") +
+			annotated("sync", "helm.sh/hook: test, argocd.argoproj.io/hook: PostSync"),
+	}.read(t, files.Input{FollowsDeployers: true, Repositories: []string{ownURL}})
+	g := NewWithT(t)
+	g.Expect(names(objects)).To(Equal("shop/install shop/sync"))
+	g.Expect(names(readUnit(t, files.UnitOf(objects[0].Source)))).To(Equal("shop/install shop/sync"))
+}
+
 func TestANullInAnUmbrellaChartRemovesADefaultAsInHelm3(t *testing.T) {
 	deployment{
 		files: tree{

@@ -195,8 +195,7 @@ func (u *Unit) prepareChart(files []*helm.File, err error) render {
 		if fault, isFault := errors.AsType[*worker.Failure](err); isFault {
 			return failure(u.describeFailedChart(files, fault)), nil
 		}
-		isSkipped := func(r result) bool { return r.fault == nil && u.release.Skips(r.object) }
-		return replay(slices.DeleteFunc(all, isSkipped)), err
+		return replay(all), err
 	}
 }
 

@@ -97,6 +97,9 @@ func (u *Unit) deliver(r result) result {
 	return result{one, err}
 }
 
+// skips reports whether a result is an object that the unit's controller never applies.
+func (u *Unit) skips(r result) bool { return r.fault == nil && u.plan != nil && u.plan.Skips(r.object) }
+
 // IsFetched reports whether the unit's source is in the cache.
 func (u *Unit) IsFetched() bool { return u.run.sources != nil && u.run.sources.Cache.Holds(u.real) }
 

@@ -124,7 +124,8 @@ func TestFluxSources(t *testing.T) {
 			in:    onlyDeployer(), notJudged: []string{"apps/lib: another repository is included there"},
 		},
 		"Flux ignores some files": {
-			files: tree{"k.yaml": from("GitRepository", own, "apps"), "apps/.github/p.yaml": pod("p")}, in: onlyDeployer(),
+			files: tree{"k.yaml": from("GitRepository", own, "apps"), "apps/.github/p.yaml": pod("p"), "apps/q.yaml": pod("q")},
+			in:    onlyDeployer(), pods: "q",
 		},
 		"unless the source has rules of its own": {
 			files: tree{"k.yaml": from("GitRepository", own+", ignore: x", "apps"), "apps/.github/p.yaml": pod("p")},

@@ -206,6 +206,13 @@ func TestHelmReleases(t *testing.T) {
 			files:     tree{"r.yaml": helmRelease(""), ".sourceignore": "/*\n!/r.yaml\n"}.withChart(),
 			notJudged: []string{"Flux cannot see it"}, pods: "release-name-default",
 		},
+		"nor is a path with a kustomization": {
+			files: tree{
+				"k.yaml": fluxKustomization("apps", "path: apps\ntargetNamespace: shop"), ".sourceignore": "/apps/",
+				"apps/p.yaml": pod("p"), "apps/kustomization.yaml": "resources: [p.yaml]",
+			},
+			notJudged: []string{"Flux cannot see it"}, pods: "p",
+		},
 		"values that the files lack leave it unjudged, with its defaults too": {
 			files: tree{"r.yaml": helmRelease(fromBoth)}.withChart(), notJudged: []string{"ConfigMap a: the files lack"},
 		},

@@ -237,6 +237,7 @@ func (r *round) deploy(ctx context.Context, outcomes []outcome) error {
 	}
 	dropOverridden(fresh)
 	for _, d := range fresh {
+		d.results = slices.DeleteFunc(d.results, d.unit.skips)
 		r.add(d.unit.Destination, d.root, objectsIn(d.results))
 	}
 	return nil

@@ -104,7 +104,7 @@ func (u *Unit) Read(ctx context.Context, workers *worker.Pool) ([]Object, []NotJ
 	for one, err := range all {
 		r := again.deliver(result{one, err})
 		if r.fault == nil {
-			if !u.run.follows(r.object) && !slices.Contains(u.overridden, identityOf(r.object)) {
+			if !u.run.follows(r.object) && !u.skips(r) && !slices.Contains(u.overridden, identityOf(r.object)) {
 				objects = append(objects, r.object)
 			}
 			continue

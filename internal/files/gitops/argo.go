@@ -67,7 +67,7 @@ func (f *Follower) followApplication(ctx context.Context, d deployer) []Deployme
 		return []Deployment{base.failed(err)}
 	}
 	base.Destination = f.destinationOf(a.spec)
-	base.Namespace = a.spec.Destination.Namespace
+	base.Namespace, base.skips = a.spec.Destination.Namespace, argoCDSkips
 	var all []Deployment
 	for _, source := range a.sources {
 		if source.Ref != "" && source.Path == "" && source.Chart == "" {

@@ -8,9 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -61,11 +58,10 @@ func (f *Follower) followRelease(ctx context.Context, d deployer) Deployment {
 	release := &Release{
 		Release:          helm.Release{Name: spec.releaseName(d.Name), Namespace: result.Namespace},
 		SkipsSchema:      spec.Install.DisableSchemaValidation,
-		SkippedEvents:    spec.skippedEvents(),
 		PostRendersHooks: spec.PostRenderStrategy != "nohooks",
 		PostRendererList: &Field{spec.PostRenderers, d.originsOf("/spec/postRenderers")},
 	}
-	result.Chart, result.common = release, spec.CommonMetadata
+	result.Chart, result.common, result.skips = release, spec.CommonMetadata, spec.skips
 	if err := f.findChart(ctx, d, spec, &result); err != nil {
 		return result.failed(err)
 	}
@@ -93,34 +89,6 @@ func (f *Follower) postRenderersOf(d deployer) ([]*kustomize.Amendment, error) {
 		all = append(all, &kustomize.Amendment{Patches: patches, Images: renderer.Kustomize.Images})
 	}
 	return all, nil
-}
-
-func (s releaseSpec) skippedEvents() []string {
-	var events []string
-	for action, isSkipped := range map[string]bool{
-		"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks,
-		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks,
-	} {
-		if isSkipped {
-			events = append(events, "pre-"+action, "post-"+action)
-		}
-	}
-	if !s.Test.Enable {
-		events = append(events, "test", "test-success")
-	}
-	slices.Sort(events)
-	return events
-}
-
-// Skips reports whether an object is a hook that is never run.
-func (r *Release) Skips(o object.Object) bool {
-	if len(r.SkippedEvents) == 0 {
-		return false
-	}
-	isRun := func(event string) bool {
-		return !slices.Contains(r.SkippedEvents, strings.ToLower(strings.TrimSpace(event)))
-	}
-	return !slices.ContainsFunc(strings.Split(HookOf(o), ","), isRun)
 }
 
 // releaseName shortens a name that is too long for Helm, as Flux does.
@@ -192,9 +160,6 @@ func (f *Follower) locateChart(
 			return nil, err
 		}
 		holder, path, err := f.resolve(ctx, source, spec.Chart)
-		if err == nil && f.ignoreRulesAbove(holder, path).match(filepath.Join(path, "Chart.yaml"), false) {
-			return nil, &object.Gap{What: spec.Chart, Cause: leftOutOfSource}
-		}
 		result.Tree, result.Path = holder.tree, path
 		return func(name string) (helm.ValuesLayer, error) { return f.fileValues(source.tree, source.top, name) }, err
 	}

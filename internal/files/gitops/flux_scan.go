@@ -61,7 +61,27 @@ func (a artifact) checkFilled(dir, name string) error {
 	return err
 }
 
-const leftOutOfSource = "Flux cannot see it, since .sourceignore or its source's ignore leaves it out"
+// leavesOut reports whether a path holds files, and the source's artifact none of them.
+func (f *Follower) leavesOut(source artifact, top string) bool {
+	rules := f.ignoreRulesAbove(source, top)
+	isLeftOut := false
+	// What cannot be read is reported when it is rendered.
+	_ = filepath.WalkDir(top, func(path string, entry os.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir():
+			rules.read(path)
+		case rules.match(path, false):
+			isLeftOut = true
+		default:
+			isLeftOut = false
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return isLeftOut
+}
 
 // ignoreRules say which files a source leaves out.
 type ignoreRules struct {

@@ -58,6 +58,8 @@ type Deployment struct {
 
 	// common holds the labels and annotations that Flux gives every object.
 	common metadata
+	// skips is nil for a controller that applies all that it renders.
+	skips func(object.Object) bool
 }
 
 // Finish does to a rendered object what its controller does last.
@@ -83,8 +85,7 @@ type Release struct {
 	Capabilities helm.Capabilities
 	// DropsDefaults means that the chart's values.yaml does not count.
 	DropsDefaults, SkipsSchema, SkipsTests bool
-	// SkippedEvents are those for which no hook is run.
-	SkippedEvents    []string
+
 	PostRenderers    []*kustomize.Amendment
 	PostRendersHooks bool
 	// PostRendererList is the field that holds them. It is nil for a deployer that has no such field.

@@ -153,6 +153,3 @@ func optsOut(o object.Object) bool {
 	about := metadataOf(o.JSON())
 	return about.Labels[key] == "disabled" || about.Annotations[key] == "disabled"
 }
-
-// HookOf returns the events for which Helm runs an object. It is empty for one that is no hook.
-func HookOf(o object.Object) string { return metadataOf(o.JSON()).Annotations["helm.sh/hook"] }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/argoproj/argo-cd/v3/applicationset/controllers/template"
 	"github.com/argoproj/argo-cd/v3/applicationset/generators"
@@ -19,6 +20,8 @@ import (
 	"github.com/argoproj/argo-cd/v3/util/db"
 	kubeutil "github.com/argoproj/argo-cd/v3/util/kube"
 	"github.com/argoproj/argo-cd/v3/util/settings"
+	"github.com/argoproj/gitops-engine/pkg/sync/hook"
+	"github.com/argoproj/gitops-engine/pkg/sync/ignore"
 	"github.com/argoproj/gitops-engine/pkg/utils/kube"
 	"github.com/sirupsen/logrus"
 	"github.com/spf13/cobra"
@@ -151,7 +154,8 @@ func (r *renderer) objectsOf(ctx context.Context, app *v1alpha1.Application) ([]
 		return nil, err
 	}
 	objects, _, err = controller.DeduplicateTargetObjects(app.Spec.Destination.Namespace, objects, r.cluster.resources)
-	return objects, err
+	isNeverApplied := func(object *unstructured.Unstructured) bool { return ignore.Ignore(object) || hook.Skip(object) }
+	return slices.DeleteFunc(objects, isNeverApplied), err
 }
 
 // oneCluster answers for every destination with what the cluster of KUBECONFIG serves.

@@ -108,18 +108,21 @@ PACKAGES ?= ./...
 UPGRADE_VERSIONS := 1.33.4 1.34.3
 
 # The suites often wait on their control planes, so more of them run at once than there are cores. The longest go first.
-# They and their API servers collect garbage less often, which saves about a tenth of the CPU.
+# Every program of the run, the linker too, then costs less with one thread and fewer garbage collections. RACE=1 keeps
+# the threads, since it looks for what they do to each other.
 LONGEST := $(addprefix ./test/integration/,faults podsecurity tls compatibility webhook manual cli)
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
+test: export GOGC := 400
+test: export GOMAXPROCS := $(if $(RACE),,1)
 test: ## Run the unit tests and the integration suites. RACE=1 adds the race detector.
 	@$(NEED) $(CONTROL_PLANE) helm prometheus openssl
 	@for version in $(UPGRADE_VERSIONS); do \
 		KUBEBUILDER_ASSETS= KUBERNETES_VERSION=$$version TOOLS=$(TOOLS)/$$version $(NEED) kube-apiserver; \
 	done
-	go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
-	POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -count=1 -p $(if $(RACE),4,6) -timeout 30m \
-		-exec 'env GOGC=400' $(PACKAGES:./...=$(LONGEST) ./...)
+	GOMAXPROCS= go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
+	TEST_RUN=$$(date +%s) POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -p $(if $(RACE),4,6) -timeout 30m \
+		$(PACKAGES:./...=$(LONGEST) ./...)
 
 .PHONY: test-alerts
 test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.

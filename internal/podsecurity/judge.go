@@ -3,9 +3,13 @@
 package podsecurity
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/version"
 	psa "k8s.io/pod-security-admission/api"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -71,6 +75,17 @@ const Latest = psa.VersionLatest
 
 // Server is the version of the API server that enforces the labels. The zero value sets no limit.
 type Server struct{ Minor int }
+
+// ServerOf goes by the version that a server emulates, if it does.
+func ServerOf(info *version.Info) (Server, error) {
+	text := cmp.Or(info.EmulationMinor, info.Minor)
+	// Managed services add a mark, as in "34+".
+	minor, err := strconv.Atoi(strings.TrimRight(text, "+"))
+	if err != nil {
+		return Server{}, fmt.Errorf("the server's minor version %q is not a number", text)
+	}
+	return Server{Minor: minor}, nil
+}
 
 // KnownMinor is the last version of Kubernetes whose standards this release has.
 const KnownMinor = 37

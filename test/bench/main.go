@@ -90,7 +90,7 @@ func run(ctx context.Context, only []string, sizeList string, s settings) error 
 
 func onFreshCluster(b *bench, part func(*bench)) (err error) {
 	// No controller manager runs: it would take CPU from both sides, unevenly.
-	b.cluster, err = controlplane.Start(b.ctx, controlplane.Options{CRDs: []controlplane.CRD{controlplane.SCCs}})
+	b.cluster, err = controlplane.Start(b.ctx, controlplane.Options{CRDs: []controlplane.CRD{controlplane.SCCs}, SyncsToDisk: true})
 	if err != nil {
 		return err
 	}

@@ -16,13 +16,13 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/posture-operator/posture/internal/kube"
+	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
 // Options say what a control plane runs.
@@ -35,6 +35,8 @@ type Options struct {
 	APIServer string
 	// APIServerFlags are added to kube-apiserver's.
 	APIServerFlags map[string]string
+	// SyncsToDisk makes a write take as long as on a real cluster.
+	SyncsToDisk bool
 }
 
 // MutatingPolicies are the flags that make the API server serve MutatingAdmissionPolicies, as 1.36 does by default.
@@ -53,6 +55,8 @@ var AllControllers = []string{"*"}
 type ControlPlane struct {
 	// Admin may do anything.
 	Admin
+	// Server is the version that it started with.
+	Server podsecurity.Server
 	// Dir holds logs and kubeconfigs until Stop.
 	Dir string
 	// Env is envtest's handle on etcd and the API server.
@@ -92,6 +96,13 @@ func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
 	if c.Admin, err = c.AddUser("admin", "system:masters"); err != nil {
 		return err
 	}
+	info, err := discovery.NewDiscoveryClientForConfigOrDie(c.Config).ServerVersion()
+	if err != nil {
+		return err
+	}
+	if c.Server, err = podsecurity.ServerOf(info); err != nil {
+		return err
+	}
 	if err := c.InstallCRDs(options.CRDs...); err != nil {
 		return err
 	}
@@ -100,11 +111,16 @@ func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
 			return err
 		}
 	}
-	if _, err := c.Kubectl(ctx, "create", "namespace", Namespace); err != nil {
+	if err := c.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}); err != nil {
 		return err
 	}
-	_, err = c.Kubectl(ctx, "apply", "-k", Path("config", "rbac"))
-	return err
+	return c.InstallRBAC(ctx)
+}
+
+// InstallRBAC gives the operator's account the rules that it ships with.
+func (c *ControlPlane) InstallRBAC(ctx context.Context) error {
+	in := func(name string) string { return Path("config", "rbac", name) }
+	return c.ApplyFiles(ctx, in("service_account.yaml"), in("role.yaml"), in("role_binding.yaml"))
 }
 
 func newEnvironment(options Options) (*envtest.Environment, error) {
@@ -124,6 +140,10 @@ func newEnvironment(options Options) (*envtest.Environment, error) {
 		ControlPlane: envtest.ControlPlane{
 			Etcd: &envtest.Etcd{Path: etcd}, APIServer: &envtest.APIServer{Path: cmp.Or(options.APIServer, apiServer)}, KubectlPath: kubectl,
 		},
+	}
+	if !options.SyncsToDisk {
+		// envtest does this only for an etcd that lists the flag in its help.
+		env.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
 	}
 	flags := env.ControlPlane.APIServer.Configure()
 	// envtest turns service account admission off, and OpenShift turns the check on ownerReferences on.
@@ -179,66 +199,4 @@ func (c *ControlPlane) Stop() error {
 		err = c.Env.Stop()
 	}
 	return errors.Join(err, os.RemoveAll(c.Dir))
-}
-
-// User is someone with a client certificate.
-type User struct {
-	Config     *rest.Config
-	Client     client.WithWatch
-	Kubeconfig string
-}
-
-// AddUser signs a certificate for a name and groups. It grants nothing.
-func (c *ControlPlane) AddUser(name string, groups ...string) (User, error) {
-	added, err := c.Env.AddUser(envtest.User{Name: name, Groups: groups}, &rest.Config{QPS: -1})
-	if err != nil {
-		return User{}, fmt.Errorf("adding user %s: %w", name, err)
-	}
-	user := User{Config: added.Config()}
-	user.Config.WarningHandler = rest.NoWarnings{}
-	if user.Client, err = kube.NewClient(user.Config); err != nil {
-		return User{}, err
-	}
-	if err := apiextensionsv1.AddToScheme(user.Client.Scheme()); err != nil {
-		return User{}, err
-	}
-	kubeconfig, err := added.KubeConfig()
-	if err != nil {
-		return User{}, err
-	}
-	dir, err := os.MkdirTemp(c.Dir, "user-")
-	if err != nil {
-		return User{}, err
-	}
-	user.Kubeconfig = filepath.Join(dir, "kubeconfig")
-	return user, os.WriteFile(user.Kubeconfig, kubeconfig, 0o600)
-}
-
-// Kubectl runs kubectl as the user, and returns its standard output. An error holds its standard error.
-func (u User) Kubectl(ctx context.Context, args ...string) (string, error) {
-	stdout, _, err := u.KubectlWithInput(ctx, "", args...)
-	return stdout, err
-}
-
-// Apply runs `kubectl apply` on a manifest.
-func (u User) Apply(ctx context.Context, manifest string) error {
-	_, _, err := u.KubectlWithInput(ctx, manifest, "apply", "-f", "-")
-	return err
-}
-
-// KubectlWithInput is Kubectl with standard input. It also returns standard error, where warnings go.
-func (u User) KubectlWithInput(ctx context.Context, input string, args ...string) (stdout, stderr string, err error) {
-	program, err := Program("kubectl")
-	if err != nil {
-		return "", "", err
-	}
-	var out, errOut strings.Builder
-	command := exec.CommandContext(ctx, program, args...)
-	command.Env = append(os.Environ(), "KUBECONFIG="+u.Kubeconfig,
-		"KUBECACHEDIR="+filepath.Join(filepath.Dir(u.Kubeconfig), "cache"))
-	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &out, &errOut
-	if err = command.Run(); err != nil {
-		err = fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(errOut.String()))
-	}
-	return out.String(), errOut.String(), err
 }

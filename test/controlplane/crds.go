@@ -9,10 +9,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
-
-	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 )
 
 // CRD is a platform's CustomResourceDefinition, as the Go module of that platform ships it.
@@ -71,9 +68,10 @@ var (
 	PolicyReports = CRD{"policyreports.wgpolicyk8s.io", kyverno,
 		"config/crds/policyreport/wgpolicyk8s.io_policyreports.yaml"}
 
+	ScaledJobs = CRD{"scaledjobs.keda.sh", keda, "config/crd/bases/keda.sh_scaledjobs.yaml"}
 	// WorkloadKinds are three of the well-known kinds that hold pod templates.
 	WorkloadKinds = []CRD{
-		{"scaledjobs.keda.sh", keda, "config/crd/bases/keda.sh_scaledjobs.yaml"},
+		ScaledJobs,
 		{"pytorchjobs.kubeflow.org", kubeflow, "manifests/base/crds/kubeflow.org_pytorchjobs.yaml"},
 		{"rollouts.argoproj.io", argoRollouts, "manifests/crds/rollout-crd.yaml"},
 	}
@@ -128,12 +126,8 @@ func (c *ControlPlane) InstallCRDs(crds ...CRD) error {
 // fitToServer drops the CEL rules that use the format library, if the server is too old to compile them. OpenShift's
 // CRDs are those of its newest release.
 func (c *ControlPlane) fitToServer(options *envtest.CRDInstallOptions) error {
-	client, err := discovery.NewDiscoveryClientForConfig(c.Config)
-	if err != nil {
-		return err
-	}
-	if server, err := podfacts.ReadServer(client); err != nil || server.Minor >= 32 {
-		return err
+	if c.Server.Minor >= 32 {
+		return nil
 	}
 	if err := envtest.ReadCRDFiles(options); err != nil {
 		return err
@@ -170,7 +164,4 @@ func (c *ControlPlane) RemoveCRD(ctx context.Context, crd CRD) error {
 func SCCFile() string { return Path("test", "controlplane", "fixtures", "sccs.yaml") }
 
 // InstallSCCs applies SCCFile.
-func (c *ControlPlane) InstallSCCs(ctx context.Context) error {
-	_, err := c.Kubectl(ctx, "apply", "-f", SCCFile())
-	return err
-}
+func (c *ControlPlane) InstallSCCs(ctx context.Context) error { return c.ApplyFiles(ctx, SCCFile()) }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/posture-operator/posture/test/controlplane"
 )
@@ -23,21 +21,7 @@ import (
 type Objects []*unstructured.Unstructured
 
 // Parse reads YAML documents.
-func Parse(text string) (Objects, error) {
-	var objects Objects
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(text), 4096)
-	for {
-		object := &unstructured.Unstructured{}
-		if err := decoder.Decode(object); errors.Is(err, io.EOF) {
-			return objects, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if len(object.Object) > 0 {
-			objects = append(objects, object)
-		}
-	}
-}
+func Parse(text string) (Objects, error) { return controlplane.Parse(text) }
 
 // Read parses the files of the source tree that match a pattern.
 func Read(pattern string) (Objects, error) {

@@ -10,11 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/format"
 	eventsv1 "k8s.io/api/events/v1"
-	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/internal/kube/status"
-	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 )
@@ -29,7 +27,7 @@ func Run(t *testing.T, name string) {
 	})
 	SetDefaultEventuallyTimeout(time.Minute)
 	EnforceDefaultTimeoutsWhenUsingContexts() // Otherwise one that is given a context waits until go test gives up.
-	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
+	SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	SetDefaultConsistentlyDuration(3500 * time.Millisecond) // The loops try again after three seconds.
 	SetDefaultConsistentlyPollingInterval(100 * time.Millisecond)
 	RunSpecs(t, name)
@@ -41,9 +39,7 @@ func StartControlPlane(options controlplane.Options) *controlplane.ControlPlane 
 	cluster, err := controlplane.Start(context.Background(), options)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(cluster.Stop)
-	server, err := podfacts.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
-	Expect(err).NotTo(HaveOccurred())
-	scenery.ServerVersion = server.Pinned()
+	scenery.ServerVersion = cluster.Server.Pinned()
 	return cluster
 }
 

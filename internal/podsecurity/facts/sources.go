@@ -4,8 +4,6 @@ package facts
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -76,14 +74,5 @@ func ReadServer(server discovery.ServerVersionInterface) (podsecurity.Server, er
 	if err != nil {
 		return podsecurity.Server{}, fmt.Errorf("reading the server's version: %w", err)
 	}
-	text := info.Minor
-	if info.EmulationMinor != "" {
-		text = info.EmulationMinor
-	}
-	// Managed services add a mark, as in "34+".
-	minor, err := strconv.Atoi(strings.TrimRight(text, "+"))
-	if err != nil {
-		return podsecurity.Server{}, fmt.Errorf("the server's minor version %q is not a number", text)
-	}
-	return podsecurity.Server{Minor: minor}, nil
+	return podsecurity.ServerOf(info)
 }

@@ -71,7 +71,7 @@ func accessReview() {
 			if group, _, hasGroup := strings.Cut(version, "/"); hasGroup {
 				name += "." + group
 			}
-			if strings.Contains(known, "\n"+name+" ") || serverMinor() <= 34 {
+			if strings.Contains(known, "\n"+name+" ") || cluster.Server.Minor <= 34 {
 				Expect(known).To(ContainSubstring("\n" + name + " " + kind + " " + scope + " "))
 			}
 		}

@@ -19,11 +19,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/cert"
 
-	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/controlplane"
 )
 
@@ -184,7 +182,7 @@ func whoCanBesideRealRequests() {
 		s := newScene(ctx, people{"reader": "get *", "creator": streams("create"), "both": streams("get,create"), "viewer": "get,create pods"})
 		reached := s.startPodOnStandInKubelet()
 		withCreate, withGet := "both creator reader", "both reader"
-		if serverMinor() >= 35 {
+		if cluster.Server.Minor >= 35 {
 			withCreate, withGet = "both creator", "both"
 		}
 		s.expectAgreement("create pods/exec -n NS", func(s *scene, _ string, user controlplane.User) error {
@@ -211,13 +209,6 @@ func whoCanBesideRealRequests() {
 		s.awaitAuthorizer()
 		s.expectAgreement("create secret new -n NS", creating(inScene+"/secrets", "{apiVersion: v1, kind: Secret}"), "patcher")
 	})
-}
-
-func serverMinor() int {
-	GinkgoHelper()
-	server, err := podfacts.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
-	Expect(err).NotTo(HaveOccurred())
-	return server.Minor
 }
 
 // startPodOnStandInKubelet makes a pod called web, on a node whose kubelet only counts the requests that reach it.

@@ -141,7 +141,7 @@ var _ = Describe("On a large or overloaded cluster", func() {
 		failures := func() (string, error) {
 			return cluster.Kubectl(ctx, "get", controlplane.Reports.Name, "posture", "-n", name, "-o", "jsonpath={.summary.fail}")
 		}
-		Eventually(failures).Should(Equal("400"))
+		Eventually(failures).WithPolling(time.Second).Should(Equal("400"))
 
 		var written atomic.Int64
 		network.Inject(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -156,7 +156,7 @@ var _ = Describe("On a large or overloaded cluster", func() {
 			create(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: fmt.Sprint("run-", i)}, Spec: batchv1.JobSpec{Template: bare}})
 			time.Sleep(200 * time.Millisecond)
 		}
-		Eventually(failures).Should(Equal("560"))
+		Eventually(failures).WithPolling(time.Second).Should(Equal("560"))
 		// A slower machine only lowers this rate.
 		Expect(float64(written.Load()) / time.Since(start).Seconds()).To(BeNumerically("<", 256<<10))
 	})

@@ -43,7 +43,11 @@ var _ = BeforeSuite(func() {
 	admissionFile = filepath.Join(GinkgoT().TempDir(), "admission.yaml")
 	configureAdmission("privileged")
 	cluster = suite.StartControlPlane(controlplane.Options{
-		CRDs:           slices.Concat(controlplane.WorkloadKinds, controlplane.OpenShift),
+		// No more than it needs, since each restart of the API server loads them all again.
+		CRDs: []controlplane.CRD{
+			controlplane.SCCs, controlplane.APIServers, controlplane.KubeletConfigs, controlplane.MachineConfigPools,
+			controlplane.MachineConfigs, controlplane.ScaledJobs,
+		},
 		APIServerFlags: map[string]string{"admission-control-config-file": admissionFile},
 	})
 	Expect(cluster.InstallSCCs(ctx)).To(Succeed())

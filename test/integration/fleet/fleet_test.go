@@ -26,7 +26,7 @@ import (
 
 func TestFleet(t *testing.T) { suite.Run(t, "Fleet") }
 
-// kubeconfig has prod, staging and edge, which is stopped. troubled has prod, and contexts that fail in other ways.
+// kubeconfig has prod, staging and edge, where nothing listens. troubled has prod, and contexts that fail in other ways.
 var kubeconfig, troubled string
 
 // team is a namespace with its enforce label, and a Deployment with one setting in its pod spec.
@@ -44,13 +44,14 @@ spec:
 `
 
 var _ = BeforeSuite(func(ctx SpecContext) {
-	edge := suite.StartControlPlane(controlplane.Options{})
-	all := clientcmdapi.NewConfig()
-	addContext(all, "edge", edge.Admin)
 	prod := suite.StartControlPlane(controlplane.Options{CRDs: controlplane.OpenShift})
 	Expect(prod.InstallSCCs(ctx)).To(Succeed())
 	staging := suite.StartControlPlane(controlplane.Options{})
-	Expect(edge.Env.ControlPlane.APIServer.Stop()).To(Succeed())
+	closed, err := controlplane.FreeAddress()
+	Expect(err).NotTo(HaveOccurred())
+	all := clientcmdapi.NewConfig()
+	addContext(all, "edge", prod.Admin)
+	all.Clusters["edge"].Server = "https://" + closed
 	addContext(all, "prod", prod.Admin)
 	addContext(all, "staging", staging.Admin)
 	kubeconfig = save(all)

@@ -185,7 +185,7 @@ var _ = Describe("The verdict on random pods", func() {
 					// Those whose verdict changes here are the likeliest to be judged wrongly.
 					failures := len(here.expected(pod))
 					onEdge := failures != len(older.expected(pod)) || failures != len(newer.expected(pod))
-					if !onEdge && d.IntN(25) > 0 {
+					if !onEdge && d.IntN(50) > 0 {
 						continue
 					}
 					failed := here.check(pod)

@@ -37,5 +37,5 @@ func olmCRD(plural string) controlplane.CRD {
 func withoutShippedRBAC(ctx context.Context) {
 	rbac := controlplane.Path("config", "rbac")
 	Must(cluster.Kubectl(ctx, "delete", "-k", rbac))
-	DeferCleanup(func(ctx context.Context) { Must(cluster.Kubectl(ctx, "apply", "-k", rbac)) })
+	DeferCleanup(cluster.InstallRBAC)
 }

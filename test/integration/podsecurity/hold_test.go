@@ -6,10 +6,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
-	podfacts "github.com/posture-operator/posture/internal/podsecurity/facts"
 	"github.com/posture-operator/posture/test/pods"
 )
 
@@ -87,10 +85,8 @@ var _ = Describe("The enforce label", func() {
 		Eventually(shop.labels).Should(Equal("enforce=restricted:v1.24"))
 		p.edit("version: latest")
 
-		server, err := podfacts.ReadServer(discovery.NewDiscoveryClientForConfigOrDie(cluster.Config))
-		Expect(err).NotTo(HaveOccurred())
 		version := "pinned"
-		if server.Minor >= 34 {
+		if cluster.Server.Minor >= 34 {
 			Eventually(p.report).Should(list("Held", shop, "PodsWouldFail", "enforce-version does not move to v1.", "localhost"))
 			version = "v1.24"
 		}

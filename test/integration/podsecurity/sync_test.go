@@ -7,8 +7,10 @@ import (
 	. "github.com/onsi/gomega"
 	securityv1 "github.com/openshift/api/security/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
+	"github.com/posture-operator/posture/test/controlplane"
 	"github.com/posture-operator/posture/test/scenery"
 	"github.com/posture-operator/posture/test/suite"
 )
@@ -171,8 +173,9 @@ spec: {policyName: lock, validationActions: [Deny]}`)).To(Succeed())
 })
 
 var _ = DescribeTable("The API server refuses a bad spec, and names the field", func(spec, message string) {
-	Expect(cluster.Apply(ctx, "apiVersion: posture-operator.io/v1alpha1\nkind: PodSecurityPolicySync\nmetadata: {name: bad}\nspec: {"+spec+"}")).
-		To(MatchError(MatchRegexp(message)))
+	policy, err := controlplane.Parse("apiVersion: posture-operator.io/v1alpha1\nkind: PodSecurityPolicySync\nmetadata: {name: bad}\nspec: {" + spec + "}")
+	Expect(err).NotTo(HaveOccurred())
+	Expect(cluster.Client.Create(ctx, policy[0], client.FieldValidation("Strict"))).To(MatchError(MatchRegexp(message)))
 },
 	Entry("no selector", "dryRun: true", `spec.namespaceSelector: Required`),
 	Entry("an operator with no values", "namespaceSelector: {matchExpressions: [{key: a, operator: In}]}", `spec.namespaceSelector: .*In or NotIn with values`),

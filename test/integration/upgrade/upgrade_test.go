@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -41,8 +42,10 @@ var _ = Describe("A cluster", Ordered, func() {
 		}
 	}
 	labels := func(name string) (string, error) {
-		return cluster.Kubectl(ctx, "get", "namespace", name, "-o", `go-template={{range $key, $value := .metadata.labels}}`+
-			`{{if eq (printf "%.12s" $key) "pod-security"}}{{$value}} {{end}}{{end}}`)
+		var namespace corev1.Namespace
+		err := cluster.Client.Get(ctx, client.ObjectKey{Name: name}, &namespace)
+		label := func(key string) string { return namespace.Labels["pod-security.kubernetes.io/"+key] }
+		return strings.Join([]string{label("enforce"), label("enforce-version"), label("warn"), label("warn-version")}, " "), err
 	}
 	held := func() (string, error) {
 		return cluster.Kubectl(ctx, "get", "pssync", "tenants", "-o", "jsonpath={.status.held}")
@@ -64,7 +67,7 @@ spec: {namespaceSelector: {matchLabels: {tenant: "true"}}, source: Workloads, lo
 		hooked := pods.WithHookHost("hooked", "web")
 		tenant("hooked", hooked, pods.Restricted("hooked", "other"))
 		tenant("plain", pods.Restricted("plain", "web"))
-		const before, after = "restricted v1.33 restricted latest ", "restricted v1.34 restricted latest "
+		const before, after = "restricted v1.33 restricted latest", "restricted v1.34 restricted latest"
 		Eventually(labels).WithArguments("hooked").Should(Equal(before))
 		Eventually(labels).WithArguments("plain").Should(Equal(before))
 

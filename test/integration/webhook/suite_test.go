@@ -51,7 +51,7 @@ func kubectl(args ...string) {
 
 func install() {
 	GinkgoHelper()
-	kubectl("apply", "-k", controlplane.Path("config", "rbac"))
+	Expect(cluster.InstallRBAC(ctx)).To(Succeed())
 }
 
 func clusterRole(name string) *rbacv1.ClusterRole {

@@ -107,10 +107,10 @@ PACKAGES ?= ./...
 # The API servers between which test/integration/upgrade upgrades.
 UPGRADE_VERSIONS := 1.33.4 1.34.3
 
-# The suites often wait on their control planes, so more of them run at once than there are cores. The longest go first.
-# Every program of the run, the linker too, then costs less with one thread and fewer garbage collections. RACE=1 keeps
-# the threads, since it looks for what they do to each other.
-LONGEST := $(addprefix ./test/integration/,faults podsecurity tls compatibility webhook manual cli)
+# The suites often wait on their control planes, so more of them run at once than there are cores. The longest go first,
+# and the unit tests, which never wait, go last. With the cores that full, every program of the run, the linker too, costs
+# less with one thread and fewer garbage collections. RACE=1 keeps the threads, since it looks for races between them.
+LONGEST := $(addprefix ./test/integration/,faults podsecurity tls compatibility webhook manual cli identity)
 .PHONY: test
 test: export CGO_ENABLED := $(if $(RACE),1,0)
 test: export GOGC := 400
@@ -122,7 +122,7 @@ test: ## Run the unit tests and the integration suites. RACE=1 adds the race det
 	done
 	GOMAXPROCS= go build -v $(TEST_FLAGS) -o $(TEST_BIN) . 2>&1 | $(PROGRESS)
 	TEST_RUN=$$(date +%s) POSTURE_BIN=$(TEST_BIN) go test $(TEST_FLAGS) -vet=off -p $(if $(RACE),4,6) -timeout 30m \
-		$(PACKAGES:./...=$(LONGEST) ./...)
+		$(PACKAGES:./...=$(LONGEST) ./test/... ./...)
 
 .PHONY: test-alerts
 test-alerts: ## Check the Prometheus alerts, and run their tests, with promtool.

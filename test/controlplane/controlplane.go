@@ -142,8 +142,8 @@ func newEnvironment(options Options) (*envtest.Environment, error) {
 		},
 	}
 	if !options.SyncsToDisk {
-		// envtest does this only for an etcd that lists the flag in its help.
-		env.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true")
+		// envtest sets the first flag only for an etcd that lists it in its help.
+		env.ControlPlane.Etcd.Configure().Set("unsafe-no-fsync", "true").Set("backend-batch-interval", "2s")
 	}
 	flags := env.ControlPlane.APIServer.Configure()
 	// envtest turns service account admission off, and OpenShift turns the check on ownerReferences on.

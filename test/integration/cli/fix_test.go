@@ -26,22 +26,17 @@ func fixing() {
 		}
 	})
 
-	// No kubelet runs here, so the test writes the status that one would.
 	It("takes a user from the pods of the workload, and root from them outranks the assumption", func(ctx SpecContext) {
 		const manifest = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {selector: {matchLabels: {app: web}},
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: example.com/app}]}}}}`
 		file := save(manifest)
 		kubectl(ctx, "apply -n fix-open -f "+file)
 		pod := awaitPods(ctx, "fix-open", 1)[0]
-		runAs := func(uid int) {
-			kubectl(ctx, fmt.Sprintf(`patch %s -n fix-open --subresource status --type merge -p {"status":{"containerStatuses":[`+
-				`{"name":"app","image":"example.com/app","imageID":"","ready":true,"restartCount":0,"user":{"linux":{"uid":%d,"gid":0}}}]}}`, pod, uid))
-		}
 		line := "fix -n fix-open --inspect-cluster -f " + file
 		Expect(posture(line)).To(And(HaveField("Code", 3), HaveField("Err", ContainSubstring("no pod of it in the cluster reports a UID"))))
-		runAs(101)
+		reportUser(ctx, "fix-open", pod, 101)
 		Expect(posture(line)).To(And(HaveField("Code", 0), HaveField("Out", ContainSubstring("runAsNonRoot: true, runAsUser: 101"))))
-		runAs(0)
+		reportUser(ctx, "fix-open", pod, 0)
 		Expect(posture(line + " --assume-non-root")).To(And(HaveField("Code", 3), HaveField("Out", ""), HaveField("Err", ContainSubstring("runs it as root"))))
 	})
 

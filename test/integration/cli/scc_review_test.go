@@ -58,6 +58,17 @@ func reviewingSCCs() {
 		Expect(sccVerdicts("")).To(HaveKeyWithValue("robot", HavePrefix("Unknown")))
 	})
 
+	It("settles an account of the files by the user that its pods report", func(ctx SpecContext) {
+		applyFile(ctx, "sighted.yaml")
+		pod := awaitPods(ctx, "sighted", 1)[0]
+		const files = "-f testdata/sighted.yaml"
+		reportUser(ctx, "sighted", pod, 101)
+		Expect(sccVerdicts(files)).To(HaveKeyWithValue("web", HavePrefix("Unknown")))
+		Expect(answer("report scc --inspect-cluster " + files)).To(ContainSubstring("runAsUser: 101"))
+		reportUser(ctx, "sighted", pod, 0)
+		Expect(answer("report scc --inspect-cluster " + files)).To(ContainSubstring("runs as root"))
+	})
+
 	It("gives the same advice in explain, with the addition first", func() {
 		changes := explain("granted --level restricted").Stricter.Changes
 		Expect(changes[0]).To(HavePrefix("create RoleBinding scc:nonroot-v2:db"))

@@ -5,6 +5,7 @@ package cli_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -139,6 +140,14 @@ func awaitPods(ctx SpecContext, namespace string, count int) (names []string) {
 		return names
 	}).Should(HaveLen(count))
 	return names
+}
+
+// reportUser writes the status that a kubelet would for the container app, since none runs here.
+func reportUser(ctx SpecContext, namespace, pod string, uid int) {
+	GinkgoHelper()
+	kubectl(ctx, fmt.Sprintf(`patch %s -n %s --subresource status --type merge -p {"status":{"containerStatuses":[`+
+		`{"name":"app","image":"example.com/app","imageID":"","ready":true,"restartCount":0,"user":{"linux":{"uid":%d,"gid":0}}}]}}`,
+		pod, namespace, uid))
 }
 
 // withSteadyNames replaces the parts of names that controllers make up, and times.

@@ -29,6 +29,8 @@ func TestFleet(t *testing.T) { suite.Run(t, "Fleet") }
 // kubeconfig has prod, staging and edge, where nothing listens. troubled has prod, and contexts that fail in other ways.
 var kubeconfig, troubled string
 
+var staging *controlplane.ControlPlane
+
 // team is a namespace with its enforce label, and a Deployment with one setting in its pod spec.
 const team = `
 {apiVersion: v1, kind: Namespace, metadata: {name: %[1]s, labels: {pod-security.kubernetes.io/enforce: %[2]s}}}
@@ -46,7 +48,7 @@ spec:
 var _ = BeforeSuite(func(ctx SpecContext) {
 	prod := suite.StartControlPlane(controlplane.Options{CRDs: controlplane.OpenShift})
 	Expect(prod.InstallSCCs(ctx)).To(Succeed())
-	staging := suite.StartControlPlane(controlplane.Options{})
+	staging = suite.StartControlPlane(controlplane.Options{})
 	closed, err := controlplane.FreeAddress()
 	Expect(err).NotTo(HaveOccurred())
 	all := clientcmdapi.NewConfig()
@@ -185,6 +187,25 @@ var _ = Describe("With one of three clusters stopped", func() {
 		r := posture(line + " --fail-on new --since " + path)
 		Expect(r.Code).To(Equal(3))
 		Expect(r.Err).To(HaveSuffix("failed: a check failed in staging\n"))
+	})
+
+	It("groups each cluster's namespaces, and compares each with its own earlier answer", func(ctx SpecContext) {
+		path := filepath.Join(GinkgoT().TempDir(), "last.json")
+		const line = "report --contexts prod,staging --source workloads --level baseline -o json"
+		Expect(os.WriteFile(path, []byte(posture(line).Out), 0o600)).To(Succeed())
+		Expect(staging.Apply(ctx, fmt.Sprintf(team, "lab", "baseline", "hostNetwork: true"))).To(Succeed())
+		DeferCleanup(staging.Apply, fmt.Sprintf(team, "lab", "baseline", "hostNetwork: false"))
+
+		r := posture(line + " --group-by pod-security.kubernetes.io/enforce --since " + path)
+		Expect(r).To(And(HaveField("Code", 0), HaveField("Err", "")))
+		has := func(group, namespace string, added ...any) OmegaMatcher {
+			return And(
+				HaveKeyWithValue("groups", ContainElement(And(
+					HaveKeyWithValue("name", group), HaveKeyWithValue("namespaces", ConsistOf(namespace))))),
+				HaveKeyWithValue("since", And(HaveKeyWithValue("fixed", BeEmpty()), HaveKeyWithValue("new", ConsistOf(added...)))))
+		}
+		Expect(clusters(r)).To(HaveExactElements(
+			has("privileged", "agents"), has("baseline", "lab", HaveKeyWithValue("workload", "Deployment app"))))
 	})
 
 	It("refuses what is no cluster", func() {

@@ -110,6 +110,8 @@ var _ = Describe("Work is judged as it would be admitted", func() {
 		By("listing a namespace that joins after enforce was set, and tightening one that leaves")
 		outside.joinMesh()
 		Eventually(p.report).Should(list("AtRisk", outside, "NextPodFails", "Deployment "+outside.name()+"/web", "mesh-init"))
+		Expect(posture("explain", "namespace", outside.name())).To(ContainSubstring(`"level":"privileged"`),
+			"the exception that it offers must admit the injected container too")
 		patch(idle.get(), "metadata: {labels: {mesh: null}}")
 		Eventually(idle.labels).Should(Equal("enforce=restricted:pinned"))
 	})

@@ -152,7 +152,7 @@ func (u *Unit) chartRequest(files []*helm.File) (*helm.Request, error) {
 		capabilities.APIVersions = u.run.capabilities.APIVersions
 	}
 	return &helm.Request{
-		Files: files, Release: u.Release, Values: values, Keys: u.keys,
+		Files: files, Release: u.Release, Values: values, Keys: u.keys, Seed: u.Seed,
 		Capabilities: capabilities, SkipsSchema: u.release.SkipsSchema, SkipsCRDs: u.release.SkipsCRDs,
 		HasNullsOfHelm3: u.release.HasNullsOfHelm3,
 	}, nil

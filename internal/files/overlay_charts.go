@@ -53,7 +53,7 @@ func (u *Unit) newInflatedChart(ctx context.Context, source *overlayReader, char
 		}
 	}
 	unit := u.run.newChartAt(u.nameOf(path), path)
-	unit.Edited, unit.tree = u.Edited, u.tree
+	unit.Edited, unit.Seed, unit.tree = u.Edited, u.Seed, u.tree
 	unit.Release = helm.Release{
 		Name: cmp.Or(chart.ReleaseName, "release-name"), Namespace: cmp.Or(chart.Namespace, "default"),
 	}

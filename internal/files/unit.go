@@ -36,6 +36,8 @@ type Unit struct {
 	Path string
 	// Edited takes the place of the disk for some files, which need not exist there. It holds them by name.
 	Edited map[string][]byte
+	// Seed decides the random texts that its charts make up.
+	Seed uint64
 
 	// Deployment says where its objects go. A unit that nothing deploys may have a destination too.
 	Deployment

@@ -146,3 +146,25 @@ func TestEachDestinationIsFixedForItsOwnLevel(t *testing.T) {
 	g.Expect(r.code).To(BeZero(), r.err)
 	g.Expect(changedFrom(t, before)).To(ConsistOf("prod/web.yaml"))
 }
+
+func TestAPatchMatchesEveryNameThatAChartMakesUp(t *testing.T) {
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: 'probe-{{ randAlphaNum 5 | lower }}'}, " +
+		"spec: {containers: [{name: a, image: a}]}}"
+	chart := tree{"Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "templates/p.yaml": pod}
+	for file, c := range map[string]struct{ text, chartDir string }{
+		"r.yaml":             {chartOfRelease, "c/"},
+		"kustomization.yaml": {"helmCharts: [{name: c}]\n", "charts/c/"},
+	} {
+		t.Run(file, func(t *testing.T) {
+			before := tree{file: c.text}
+			for name, text := range chart {
+				before[c.chartDir+name] = text
+			}
+			g := before.enter(t)
+			r := posture(t, "fix -f ."+fixAll)
+			g.Expect(r.code).To(BeZero(), r.err)
+			g.Expect(onDisk(t)[file]).To(ContainSubstring("probe-[a-z0-9]+"))
+			g.Expect(posture(t, gateOfAll).code).To(BeZero())
+		})
+	}
+}

@@ -11,9 +11,9 @@ const (
 )
 
 // steadyRandomFuncs take the place of those with which charts make up names. They give the same texts in each
-// rendering, so that such a workload can be accepted by its name, and is no new finding in every run.
-func steadyRandomFuncs() template.FuncMap {
-	random := rand.New(rand.NewPCG(0, 0)) //nolint:gosec // Nothing that is rendered is deployed.
+// rendering with one seed, so that such a workload can be accepted by its name, and is no new finding in every run.
+func steadyRandomFuncs(seed uint64) template.FuncMap {
+	random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // Nothing that is rendered is deployed.
 	from := func(alphabet string) func(int) string {
 		return func(length int) string {
 			text := make([]byte, max(length, 0))

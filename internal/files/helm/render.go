@@ -20,7 +20,9 @@ type Request struct {
 	// Values override the chart's own, the last one most.
 	Values []ValuesLayer
 	// Keys are those of an earlier Rendering, if there was one.
-	Keys         Keys
+	Keys Keys
+	// Seed decides the random texts that the chart makes up.
+	Seed         uint64
 	Capabilities Capabilities
 	// SkipsSchema leaves the values unchecked.
 	SkipsSchema bool
@@ -109,7 +111,7 @@ func Render(request *Request) (*Rendering, error) {
 	if err != nil || c.top.Metadata.Type == "library" {
 		return rendering, err
 	}
-	run := newRun(request.Keys)
+	run := newRun(request)
 	rendering.Outputs, err = c.render(run)
 	if err != nil {
 		return nil, err

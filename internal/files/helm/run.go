@@ -15,6 +15,7 @@ type run struct {
 	siteTable
 
 	keys Keys
+	seed uint64
 	// rewritten holds the texts that tpl was given.
 	rewritten map[string]string
 	// frames has one for the file in hand, and one for each call of include or tpl that is under way.
@@ -31,15 +32,16 @@ type frame struct {
 	included []piece
 }
 
-func newRun(keys Keys) *run {
+func newRun(request *Request) *run {
 	r := &run{keys: Keys{}, rewritten: map[string]string{}, frames: make([]frame, 1), outputs: map[string][]piece{}}
-	maps.Copy(r.keys, keys)
+	r.seed = request.Seed
+	maps.Copy(r.keys, request.Keys)
 	return r
 }
 
 func (r *run) funcs() template.FuncMap {
 	funcs := r.keys.funcs()
-	maps.Copy(funcs, steadyRandomFuncs())
+	maps.Copy(funcs, steadyRandomFuncs(r.seed))
 	funcs["postureFile"] = r.startFile
 	funcs["postureText"] = func(id int) string { return r.write(piece{Site: id, Text: r.Sites[id].text}) }
 	funcs["posturePrint"] = r.print

@@ -186,7 +186,7 @@ func (w *workload) patchEntry(name string, style patchStyle) (PatchEntry, error)
 	object := w.unit.objects[w.index]
 	var entry PatchEntry
 	entry.Target.Kind = object.Kind
-	entry.Target.Name = regexp.QuoteMeta(name)
+	entry.Target.Name = w.namePattern(name)
 	if style.namesNamespace {
 		entry.Target.Namespace = object.Namespace
 	}
@@ -199,6 +199,19 @@ func (w *workload) patchEntry(name string, style patchStyle) (PatchEntry, error)
 	text, err := splice.New(nil).Apply(fields)
 	entry.Patch = strings.TrimSpace(string(text.Bytes()))
 	return entry, err
+}
+
+// namePattern matches a name, with any word in the place of each that its chart makes up.
+func (w *workload) namePattern(name string) string {
+	other, isMadeUp := w.unit.otherNames[w.index]
+	parts := strings.Split(name, "-")
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+		if isMadeUp && !slices.Contains(strings.Split(other, "-"), part) {
+			parts[i] = "[a-z0-9]+"
+		}
+	}
+	return strings.Join(parts, "-")
 }
 
 func (w *workload) proposeEntry(in layer, list fieldpath.Path, entry PatchEntry) *proposal {

@@ -32,6 +32,8 @@ type unit struct {
 	// unstable has the fields that differ from one render to the next, such as a chart's random passwords.
 	unstable      map[objectField]bool
 	stableRenders int
+	// otherNames has what another render called each object whose name is made up, by its index.
+	otherNames map[int]string
 	// search is what has been learned of a chart's values.
 	search *valuesSearch
 	// suggested has the patches that could not be written, by the index of their workloads.

@@ -22,7 +22,7 @@ func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings ma
 		return err
 	}
 	err = u.compare(objects, readings)
-	if !isRejection(err) || u.Kind != files.Chart || u.stableRenders >= enoughStableRenders {
+	if !isRejection(err) || u.Kind == files.PlainFile || u.stableRenders >= enoughStableRenders {
 		return err
 	}
 	// A chart may make up passwords and names. What differs without any edit is not the edit's doing.
@@ -37,9 +37,12 @@ func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings ma
 	return u.compare(objects, readings)
 }
 
-// readAgain returns as many objects as there were.
+// readAgain returns as many objects as there were. A chart makes up other names this time, as it will when it is
+// deployed, so that a patch for one such name does not pass.
 func (u *unit) readAgain(ctx context.Context, edited map[string][]byte) ([]files.Object, error) {
-	objects, faults, err := u.WithEdits(edited).Read(ctx, u.workers)
+	again := u.WithEdits(edited)
+	again.Seed = 1
+	objects, faults, err := again.Read(ctx, u.workers)
 	switch {
 	case err != nil:
 		return nil, err
@@ -58,12 +61,15 @@ func (u *unit) findUnstable(ctx context.Context) error {
 		return err
 	}
 	if u.unstable == nil {
-		u.unstable = map[objectField]bool{}
+		u.unstable, u.otherNames = map[objectField]bool{}, map[int]string{}
 	}
 	for i, object := range objects {
 		differences, err := u.differences(i, object)
 		if err != nil {
 			return err
+		}
+		if object.Name != u.objects[i].Name {
+			u.otherNames[i] = object.Name
 		}
 		for _, difference := range differences {
 			u.unstable[objectField{i, difference.Path}] = true

@@ -201,6 +201,12 @@ func TestFixHardensAWorkloadWhoseOtherFindingsAreAccepted(t *testing.T) {
 	g.Expect(run(t, "", "posture report -f .").code).To(BeZero())
 }
 
+func TestAcceptingWhatWasOnlyNotFetchedIsWarnedOf(t *testing.T) {
+	inRepository(t, map[string]string{"kustomization.yaml": "resources: ['https://git.invalid/base.git?ref=v1']"})
+	r := run(t, "", "posture report -f . -o accept "+restrictedGate)
+	NewWithT(t).Expect(r.err).To(ContainSubstring("this accepts 1 source that --fetch would bring"))
+}
+
 func TestAWorkloadWithAMadeUpNameCanBeAccepted(t *testing.T) {
 	inRepository(t, map[string]string{
 		"chart/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0}",

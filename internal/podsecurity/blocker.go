@@ -39,6 +39,11 @@ func (b Blocker) Describe() string {
 		kind, b.Namespace, b.Name, owner, b.standard.level, strings.Join(failures, "; "))
 }
 
+// FailsOnlyAsAdmitted reports whether its template passes, so that no edit of that would help.
+func (b Blocker) FailsOnlyAsAdmitted() bool {
+	return b.IsAltered() && !Looser(b.admitted.Written, b.standard.level)
+}
+
 // Blockers returns the workloads that fail a level, in the order given.
 func (j Judge) Blockers(level Level, workloads []Workload) []Blocker {
 	if level == Privileged {

@@ -14,6 +14,8 @@ type BlockerGroup struct {
 	// Pods are the names of the pods among them, but for a pod that is the group itself.
 	Pods     []string
 	Failures []Failure
+	// OnlyAsAdmitted says that their template passes, and admission adds what fails.
+	OnlyAsAdmitted bool
 }
 
 // MaxOwners ends a chain of owners. Anyone can write ownerReferences, so they may form a circle.
@@ -62,6 +64,9 @@ func GroupBlockers(blockers []Blocker) []BlockerGroup {
 		group := &groups[places[top]]
 		if blocker.Kind == KindPod && top == blocker.Owner {
 			group.Pods = append(group.Pods, blocker.Name)
+		}
+		if blocker.Ref() == top {
+			group.OnlyAsAdmitted = blocker.FailsOnlyAsAdmitted()
 		}
 		for _, failure := range blocker.Failures {
 			group.Failures = words.AppendNew(group.Failures, failure)

@@ -56,8 +56,11 @@ type Admitted struct {
 	// Shape is that of a pod after admission. It is nil if none could be seen.
 	Shape  *Shape
 	Images PodImages
-	// Remark says what admission has changed.
-	Remark string
+	// Remark says what admission has changed. Written is the level that the template passes without that.
+	Remark  string
+	Written Level
+	// SkipsSCCs says that the pod came through with no SCC, so that none fills in or refuses the real ones.
+	SkipsSCCs bool
 	// Fails is a level that its pods are known to fail, with Failure, though no shape shows that.
 	Fails   Level
 	Failure Failure
@@ -113,6 +116,9 @@ func (w Workload) IsAltered() bool { return w.admitted != nil && w.admitted.Rema
 
 // IsRefusedUnseen reports whether a dry run of its pod was refused. Nothing then shows if a looser level admits it.
 func (w Workload) IsRefusedUnseen() bool { return w.admitted != nil && w.admitted.Fails != "" }
+
+// SkipsSCCs reports whether its pods are known not to go through SCC admission.
+func (w Workload) SkipsSCCs() bool { return w.admitted != nil && w.admitted.SkipsSCCs }
 
 // Remembered is nil unless the workload is known only from a record.
 func (w Workload) Remembered() *RecentWork { return w.remembered }

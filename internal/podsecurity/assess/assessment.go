@@ -105,7 +105,7 @@ func (i *Inventory) Assess(namespace *plan.Namespace, preview Preview, now time.
 		policy:             policy, situation: s,
 	}
 	a.recordedLevel, a.beyondTeam = record.level, i.BeyondTeam
-	a.unadmitted = unadmitted(s.Granted, facts.Workloads)
+	a.unadmitted = unadmitted(s.Unadmitted)
 	changed, written := s.Record.Changed, podsecurity.Level(s.Record.Labels[string(v1alpha1.ModeEnforce)])
 	if changed != nil && written != "" && changed.To == a.Present && written == a.Present {
 		a.Changed = changed

@@ -116,9 +116,13 @@ func (w *stepWriter) edits(blockers []podsecurity.Blocker) []string {
 	var edits []string
 	for _, group := range podsecurity.GroupBlockers(remaining) {
 		isMended := func(b podsecurity.Blocker) bool { return mended[b.Top()] && b.Top().String() == group.Name }
-		if slices.ContainsFunc(remaining, isMended) {
+		switch {
+		case slices.ContainsFunc(remaining, isMended):
 			edits = append(edits, "restart "+group.Name+", so that its new SCC fills in its pods")
-		} else {
+		case group.OnlyAsAdmitted:
+			edits = append(edits, fmt.Sprintf("harden or except what admission adds to %s (%s)",
+				group.Name, strings.Join(group.Checks(), ", ")))
+		default:
 			edits = append(edits, fmt.Sprintf("fix %s (%s)", group.Name, strings.Join(group.Checks(), ", ")))
 		}
 	}

@@ -23,9 +23,9 @@ func keyOf(workload podsecurity.Workload) templateKey {
 
 // unadmitted returns the templates that no SCC admits. It leaves out a Job that has ended, and a mere part of a pod
 // spec, whose account is not known.
-func unadmitted(granted scc.Verdict, workloads []podsecurity.Workload) map[templateKey][]scc.Refusal {
+func unadmitted(all []scc.Refused) map[templateKey][]scc.Refusal {
 	refusals := map[templateKey][]scc.Refusal{}
-	for _, refused := range granted.Refused(workloads) {
+	for _, refused := range all {
 		if refused.Ended == 0 && !refused.Partial {
 			refusals[keyOf(refused.Workload)] = refused.Refusals
 		}

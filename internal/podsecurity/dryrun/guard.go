@@ -64,8 +64,9 @@ func (s server) tryGuard(ctx context.Context, namespace string, q plan.GuardQues
 	pod.Spec.SecurityContext.AppArmorProfile = nil
 	pod.Annotations[guard.CanaryAnnotation] = "true"
 	// The label that is yet to be loosened would refuse a mesh's init container before the guard is reached.
-	pod.Labels = map[string]string{"sidecar.istio.io/inject": "false"}
+	pod.Labels = map[string]string{"sidecar.istio.io/inject": "false", "kuma.io/sidecar-injection": "disabled"}
 	pod.Annotations["linkerd.io/inject"] = "disabled"
+	pod.Annotations["consul.hashicorp.com/connect-inject"] = "false"
 	plain := s.tryCanary(ctx, pod, q.Canary)
 	if plain.Shown != "" || q.Model == nil {
 		return plain

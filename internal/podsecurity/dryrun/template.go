@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	securityv1 "github.com/openshift/api/security/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -46,7 +47,36 @@ func (s server) tryTemplate(
 		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
 		answer = s.tryPod(ctx, pod)
 	}
-	return trialOf(answer, namespace, template, byWhom(selecting))
+	if answer.refusedAt != "" && namespace.Guard != nil {
+		answer = s.tryAsExcepted(ctx, pod, namespace.Guard, answer)
+	}
+	trial := trialOf(answer, namespace, template, byWhom(selecting))
+	trial.Written = latest.LevelOf(podsecurity.ShapeOf(template))
+	return trial
+}
+
+// maxExceptedTries bounds the accounts that tryAsExcepted goes through.
+const maxExceptedTries = 3
+
+// tryAsExcepted learns what is injected into a pod that the guard has refused, since a refusal shows no images. In a
+// mesh, the accounts that came earlier have an exception for the same container.
+func (s server) tryAsExcepted(ctx context.Context, pod *corev1.Pod, g *guard.Guard, refusal podAnswer) podAnswer {
+	own := cmp.Or(pod.Spec.ServiceAccountName, podsecurity.DefaultAccount)
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(g.Allowances)), func(name string) bool { return name == own })
+	for _, account := range others[:min(len(others), maxExceptedTries)] {
+		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = account, account
+		answer := s.tryPod(ctx, pod)
+		if answer.pod == nil {
+			continue
+		}
+		// The pod stands in for the refused one only if it explains the refusal.
+		shape := podsecurity.ShapeOf(&corev1.PodTemplateSpec{ObjectMeta: answer.pod.ObjectMeta, Spec: answer.pod.Spec})
+		judge := podsecurity.Server{}.JudgeOrLatest(g.Version)
+		if len(judge.FailuresBeyond(g.Allowances[own], g.Level, shape, podsecurity.ImagesOf(&answer.pod.Spec))) > 0 {
+			return answer
+		}
+	}
+	return refusal
 }
 
 func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTemplateSpec, by string) plan.Trial {
@@ -54,7 +84,8 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 		admitted := &corev1.PodTemplateSpec{ObjectMeta: answer.pod.ObjectMeta, Spec: answer.pod.Spec}
 		return plan.Trial{Admitted: podsecurity.Admitted{
 			Shape: podsecurity.ShapeOf(admitted), Images: podsecurity.ImagesOf(&admitted.Spec),
-			Remark: describeChange(template, admitted, by),
+			Remark:    describeChange(template, admitted, by),
+			SkipsSCCs: admitted.Annotations[securityv1.ValidatedSCCAnnotation] == "",
 		}}
 	}
 	// A refusal returns no pod, but Pod Security may have had its say: by refusing it, or by a warning or by none.
@@ -70,7 +101,7 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 	}
 	if level != "" {
 		trial.Fails = level
-		trial.Failure = podsecurity.Failure{Check: "after admission", Detail: words.Shorten(failures, maxQuoted)}
+		trial.Failure = podsecurity.Failure{Check: "after admission", Detail: shortenFailures(failures)}
 		if len(latest.Failures(level, podsecurity.ShapeOf(template))) == 0 {
 			trial.Remark = "the pod is changed at admission" + by
 		}
@@ -88,6 +119,12 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 			!apierrors.IsBadRequest(answer.err)
 	}
 	return trial
+}
+
+// shortenFailures keeps the end of the guard's refusal, which says what to except.
+func shortenFailures(failures string) string {
+	reasons, _, _ := strings.Cut(failures, guard.Uncovered)
+	return words.Shorten(reasons, maxQuoted) + failures[len(reasons):]
 }
 
 var latest = podsecurity.Server{}.JudgeOrLatest(podsecurity.Latest)

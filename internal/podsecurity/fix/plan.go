@@ -207,8 +207,8 @@ var settingFor = map[podsecurity.CheckID]Setting{
 
 // MayHelp reports whether some blocker fails a check that an added field can satisfy.
 func MayHelp(blockers []podsecurity.Blocker) bool {
-	return slices.ContainsFunc(blockers, func(blocker podsecurity.Blocker) bool {
-		return slices.ContainsFunc(blocker.Failures, func(failure podsecurity.Failure) bool {
+	return slices.ContainsFunc(podsecurity.GroupBlockers(blockers), func(group podsecurity.BlockerGroup) bool {
+		return !group.OnlyAsAdmitted && slices.ContainsFunc(group.Failures, func(failure podsecurity.Failure) bool {
 			return settingFor[failure.ID] != ""
 		})
 	})

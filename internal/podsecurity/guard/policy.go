@@ -23,6 +23,9 @@ const canaryRefusal = "posture's guard is in force at "
 // CanaryRefusal is in the API server's answer to a canary in a namespace that has a guard.
 func (g *Guard) CanaryRefusal() string { return canaryRefusal + strconv.Quote(g.String()) }
 
+// Uncovered starts the end of a refusal, which has the IDs of the checks that an exception would need.
+const Uncovered = "; no workload exception of account"
+
 // hiddenChecks goes before the checks of baseline that would fail once those that replace them are excepted.
 const hiddenChecks = "; an exception would also need: "
 
@@ -151,7 +154,7 @@ func judgements() []admissionv1.Variable {
 	// It starts as the API server's own does, so that whatever reads those in Events reads this too.
 	define("refusal", `size(variables.failures) == 0 ? '' :
 'violates PodSecurity "' + variables.standard[0] + ':v1.' + variables.standard[2] + '": ' +
-variables.worded.join(', ') + '; no workload exception of account "' + variables.account + '" covers this: ' +
+variables.worded.join(', ') + '`+Uncovered+` "' + variables.account + '" covers this: ' +
 variables.failures.join(', ') + (size(variables.hidden) == 0 ? '' : '`+hiddenChecks+`' + variables.hidden.join(', '))`)
 	return variables
 }

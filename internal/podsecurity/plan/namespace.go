@@ -43,7 +43,8 @@ type Namespace struct {
 	Ranges          scc.Ranges
 	// Guard is nil unless its labels state one.
 	Guard *guard.Guard
-	// Fingerprint stands for the labels and annotations that a mutator may go by. posture's own are left out.
+	// Fingerprint stands for the labels and annotations that a dry run depends on, a guard's too. The Pod Security labels
+	// and posture's record of them are left out.
 	Fingerprint uint64
 
 	// record is the annotation, or empty if it cannot be believed.

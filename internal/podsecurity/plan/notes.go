@@ -298,10 +298,10 @@ func (s *Situation) rememberedNote() Note {
 }
 
 func (s *Situation) unadmittedNote() Note {
-	if len(s.unadmitted) == 0 {
+	if len(s.Unadmitted) == 0 {
 		return Note{}
 	}
-	first, why := s.unadmitted[0], "its account may use none"
+	first, why := s.Unadmitted[0], "its account may use none"
 	if len(first.Refusals) > 0 {
 		why = words.Shorten(first.Refusals[0].String(), maxQuoted)
 	}

@@ -76,8 +76,8 @@ type Situation struct {
 	// exemptPods are the running pods of exempt runtime classes.
 	stored, exemptPods []podsecurity.Workload
 	rollbacks          []rollback
-	// unadmitted are the templates that no SCC admits.
-	unadmitted []scc.Refused
+	// Unadmitted are the templates that no SCC admits.
+	Unadmitted []scc.Refused
 	// untried are the templates that admission has yet to be asked about, and digests are those of all that count.
 	untried []podsecurity.Workload
 	digests []podsecurity.Digest
@@ -162,7 +162,7 @@ func isRunningPod(w podsecurity.Workload) bool { return w.Kind == podsecurity.Ki
 func (s *Situation) goBySCCs(granted scc.Verdict) {
 	s.Granted = granted
 	s.Verdict = podsecurity.Verdict{Level: s.HeldGrants().Level, Waiting: granted.Waiting}
-	s.unadmitted = granted.Refused(s.Workloads)
+	s.Unadmitted = granted.Refused(s.Workloads)
 	s.Workloads = granted.AsAdmitted(s.Workloads)
 	for i := range s.rollbacks {
 		s.rollbacks[i].Workload = granted.AsAdmitted([]podsecurity.Workload{s.rollbacks[i].Workload})[0]

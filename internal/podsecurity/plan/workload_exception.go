@@ -164,7 +164,8 @@ func (s *Situation) markUnused() {
 	judge := s.Policy.Judge(s.Server)
 	for i, e := range s.WorkloadExceptions {
 		s.WorkloadExceptions[i].Unused = !slices.ContainsFunc(byAccount[e.ServiceAccount], func(w podsecurity.Workload) bool {
-			return slices.ContainsFunc(e.Checks, func(check podsecurity.CheckID) bool {
+			// Nothing shows which checks a refused pod would need.
+			return w.IsRefusedUnseen() || slices.ContainsFunc(e.Checks, func(check podsecurity.CheckID) bool {
 				return judge.Relies(w, check, e.images(), nil)
 			})
 		})

@@ -60,7 +60,7 @@ func (v Verdict) admitEach(workloads []podsecurity.Workload, yield func(i int, r
 	usable := v.usableSets()
 	for i := range workloads {
 		shape := workloads[i].Shape()
-		if workloads[i].Kind != podsecurity.KindPod && shape != nil {
+		if workloads[i].Kind != podsecurity.KindPod && shape != nil && !workloads[i].SkipsSCCs() {
 			yield(i, outcomeOf(shape, usable.of(workloads[i].Account()), v.namespace.Ranges))
 		}
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 // injector stands in for a service mesh's webhook. In the namespaces that join it, it adds an init container that needs
-// privileged.
+// privileged, unless the pod opts out as it would of Istio.
 type injector struct{ server *httptest.Server }
 
 const injected = "container mesh-init is added at admission by webhook inject.example.com"
@@ -50,6 +50,9 @@ func startInjector() injector {
 				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"mesh": scene}},
+			ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+				{Key: "sidecar.istio.io/inject", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"false"}},
+			}},
 			Rules: []registration.RuleWithOperations{{
 				Operations: []registration.OperationType{registration.Create},
 				Rule:       registration.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},

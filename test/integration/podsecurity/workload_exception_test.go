@@ -1,7 +1,9 @@
 package podsecurity_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -198,6 +200,65 @@ var _ = Describe("A workload exception", func() {
 		Eventually(n.held).Should(Equal(guarded))
 		Expect(tryPod(pods.Restricted(n.name(), "p"))).To(Succeed())
 		Expect(tryPod(pods.Baseline(n.name(), "p"))).To(refused)
+	})
+
+	// printed returns the entries that report asks for, as they would be pasted.
+	printed := func(flags ...string) string {
+		var answer struct{ NeededExceptions json.RawMessage }
+		out := posture(append([]string{"report", "-n", n.name(), "-o", "json"}, flags...)...)
+		Expect(json.Unmarshal([]byte(out), &answer)).To(Succeed(), out)
+		return strings.Trim(strings.Join(strings.Fields(string(answer.NeededExceptions)), " "), "[]")
+	}
+	asAccount := func(account string) *corev1.Pod {
+		pod := pods.Restricted(n.name(), account)
+		pod.Spec.ServiceAccountName = account
+		return pod
+	}
+
+	It("is printed for an account that comes to a guarded mesh, and ends the risk when pasted", func() {
+		startInjector()
+		n.joinMesh()
+		create(deploymentAtZero(asAccount("default")))
+		first := printed("--source", "Workloads", "--level", "restricted")
+		p := newPolicy(enforcing + "workloadExceptions: [" + first + "]")
+		Eventually(n.held).Should(Equal(guarded))
+		Eventually(tryPod).WithArguments(asAccount("exporter")).Should(refused)
+
+		create(deploymentAtZero(asAccount("exporter")))
+		Eventually(p.report).Should(list("AtRisk", n, "NextPodFails", "mesh-init"))
+		Expect(posture("explain", "namespace", n.name())).To(And(
+			ContainSubstring("except what admission adds to Deployment exporter"), Not(ContainSubstring("posture fix"))))
+		second := printed()
+		Expect(second).To(And(ContainSubstring(`"serviceAccount": "exporter"`), ContainSubstring(`"mesh:*"`)))
+		p.edit("workloadExceptions: [" + first + "," + second + "]")
+		Eventually(tryPod).WithArguments(asAccount("exporter")).Should(Succeed())
+		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
+	})
+
+	It("ends the risk to a namespace that joined the mesh when it was already enforced", func() {
+		startInjector()
+		create(deploymentAtZero(asAccount("default")))
+		p := newPolicy(enforcing)
+		Eventually(n.held).Should(Equal("restricted"))
+		n.joinMesh()
+		Eventually(p.report).Should(list("AtRisk", n, "NextPodFails", "mesh-init"))
+		except := func(checks string) {
+			p.edit(fmt.Sprintf("workloadExceptions: [{namespace: %s, serviceAccount: default, images: [mesh], checks: [%s], reason: mesh}]", n, checks))
+		}
+		except("capabilities_baseline, capabilities_restricted")
+		Eventually(p.report).Should(And(list("AtRisk", n, "NextPodFails", "covers this: allowPrivilegeEscalation"),
+			list(listed, n, v1alpha1.ReasonExceptionActive)))
+		except("capabilities_baseline, capabilities_restricted, allowPrivilegeEscalation, runAsNonRoot, seccompProfile_restricted")
+		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
+	})
+
+	It("is printed for the pod of the dry run, where no SCC admission has filled that in", func() {
+		startInjector()
+		n.joinMesh()
+		create(cronJob(asAccount("default")))
+		newPolicy("modes: [enforce], workloadExceptions: [" + printed("--level", "restricted") + "]")
+		Eventually(n.held).Should(Equal(guarded))
+		Eventually(tryPod).WithArguments(asAccount("default")).Should(Succeed())
 	})
 
 	It("keeps an excepted account's SCC from loosening the others", func() {

@@ -117,8 +117,12 @@ func TestAPatchThatCannotBeWrittenIsPrinted(t *testing.T) {
 }
 
 func TestAnApplicationGetsAPrintedPatch(t *testing.T) {
-	g := rigidChart(tree{"a.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: web}, " +
-		"spec: {source: {repoURL: 'https://example.com/a', path: c}}}"}).enter(t)
+	g := rigidChart(tree{
+		"a.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: web}, " +
+			"spec: {source: {repoURL: 'https://example.com/a', path: c}}}",
+		"c/templates/d.yaml":      deployment("web", bare),
+		"c/templates/secret.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: x{{ randAlphaNum 19 }} }}",
+	}).enter(t)
 	r := posture(t, "fix -f . --repo https://example.com/a -o json"+fixAll)
 	var a struct {
 		Patches []struct {

@@ -55,6 +55,9 @@ func (g *group) patchRelease(ctx context.Context, u *unit) error {
 	if !u.wantsMore() {
 		return nil
 	}
+	if err := u.learnUnstable(ctx); err != nil {
+		return err
+	}
 	lists, _ := u.postRendererLists() // suggestPatches says why there is none.
 	for _, list := range lists {
 		propose := func(w *workload, style patchStyle) (*proposal, error) { return w.proposePostRenderer(list, style) }
@@ -110,8 +113,14 @@ func (g *group) suggestPatches(ctx context.Context, evidence fix.Evidence) error
 		if err != nil {
 			return err
 		}
+		if !fresh.wantsMore() {
+			continue
+		}
+		if err := fresh.learnUnstable(ctx); err != nil {
+			return err
+		}
 		for _, style := range patchStyles {
-			if len(u.suggested) > 0 || !fresh.wantsMore() {
+			if len(u.suggested) > 0 {
 				break
 			}
 			u.suggested, err = fresh.tryPatches(ctx, style)
@@ -159,7 +168,8 @@ func (u *unit) tryPatches(ctx context.Context, style patchStyle) (map[int]PatchE
 	if len(patches) == 0 {
 		return nil, nil
 	}
-	u.Unit = u.WithPatches(patches)
+	// From here on every render has the patches, whose fields must not be taken for random ones.
+	u.Unit, u.stableRenders = u.WithPatches(patches), enoughStableRenders
 	readings := map[*workload]reading{}
 	if err := u.verify(ctx, new(trial).editedFilesOf(u), readings); err != nil {
 		return nil, err

@@ -55,6 +55,18 @@ func (u *unit) readAgain(ctx context.Context, edited map[string][]byte) ([]files
 	}
 }
 
+// learnUnstable is for a chart that is about to be patched, since a patch must not name what the chart makes up.
+func (u *unit) learnUnstable(ctx context.Context) error {
+	if u.unstable != nil {
+		return nil
+	}
+	err := u.findUnstable(ctx)
+	if isRejection(err) {
+		return nil // The patch will be rejected for the same reason.
+	}
+	return err
+}
+
 func (u *unit) findUnstable(ctx context.Context) error {
 	objects, err := u.readAgain(ctx, nil)
 	if err != nil {

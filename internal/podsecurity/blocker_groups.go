@@ -14,7 +14,7 @@ type BlockerGroup struct {
 	// Pods are the names of the pods among them, but for a pod that is the group itself.
 	Pods     []string
 	Failures []Failure
-	// OnlyAsAdmitted says that their template passes, and admission adds what fails.
+	// OnlyAsAdmitted says that their templates pass, and admission adds what fails.
 	OnlyAsAdmitted bool
 }
 
@@ -54,7 +54,7 @@ func (w Workload) Top() Ref {
 // GroupBlockers groups blockers by their owner, in the order given.
 func GroupBlockers(blockers []Blocker) []BlockerGroup {
 	var groups []BlockerGroup
-	places := map[Ref]int{}
+	places, failsAsWritten := map[Ref]int{}, map[Ref]bool{}
 	for _, blocker := range blockers {
 		top := blocker.Top()
 		if _, known := places[top]; !known {
@@ -66,7 +66,8 @@ func GroupBlockers(blockers []Blocker) []BlockerGroup {
 			group.Pods = append(group.Pods, blocker.Name)
 		}
 		if blocker.Ref() == top {
-			group.OnlyAsAdmitted = blocker.FailsOnlyAsAdmitted()
+			failsAsWritten[top] = failsAsWritten[top] || !blocker.FailsOnlyAsAdmitted()
+			group.OnlyAsAdmitted = !failsAsWritten[top]
 		}
 		for _, failure := range blocker.Failures {
 			group.Failures = words.AppendNew(group.Failures, failure)

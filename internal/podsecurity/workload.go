@@ -86,6 +86,9 @@ func NewUnseen(object Object, created time.Time) Workload {
 	return w
 }
 
+// IsUnseen reports whether it comes from NewUnseen, so that its pod and its account are made up.
+func (w Workload) IsUnseen() bool { return w.SpecPath == "" && w.shape != nil }
+
 // Created is when it was created, in Unix seconds. For an idle revision it is when that was last written.
 func (w Workload) Created() int64 { return w.created }
 

@@ -70,6 +70,8 @@ func (f *Follower) leavesOut(source artifact, top string) bool {
 		switch {
 		case err != nil:
 			return err
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
 		case entry.IsDir():
 			rules.read(path)
 		case rules.match(path, false):

@@ -25,8 +25,7 @@ const (
 
 // Answers asks the API server a plan's questions, and keeps what it says. It is safe for concurrent use.
 type Answers struct {
-	server  server
-	limiter *rate.Limiter
+	server server
 	// askingDefault lets one caller ask for the default, while the others wait for that answer.
 	askingDefault sync.Mutex
 
@@ -54,8 +53,7 @@ type namespaceAnswers struct {
 // New returns Answers that know nothing yet.
 func New(core corev1client.CoreV1Interface, live client.Client) *Answers {
 	return &Answers{
-		server:        server{core, live},
-		limiter:       rate.NewLimiter(podsPerSecond, podsPerSecond),
+		server:        server{core, live, rate.NewLimiter(podsPerSecond, podsPerSecond)},
 		exemptClasses: map[string]time.Time{},
 		namespaces:    map[string]namespaceAnswers{},
 	}

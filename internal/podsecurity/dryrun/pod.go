@@ -30,6 +30,14 @@ var (
 	refusedAfterwards = regexp.MustCompile(`is forbidden: (exceeded quota|failed quota|ValidatingAdmissionPolicy ')`)
 )
 
+// tryPodAgain is for a template's further dry runs, which count against the limit like its first.
+func (s server) tryPodAgain(ctx context.Context, pod *corev1.Pod) podAnswer {
+	if err := s.limiter.Wait(ctx); err != nil {
+		return podAnswer{err: err}
+	}
+	return s.tryPod(ctx, pod)
+}
+
 func (s server) tryPod(ctx context.Context, pod *corev1.Pod) podAnswer {
 	options := &metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 	result := s.core.RESTClient().Post().Namespace(pod.Namespace).Resource("pods").

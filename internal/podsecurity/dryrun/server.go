@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -40,6 +41,8 @@ var levelInWarning = regexp.MustCompile(`(?:enforce level "|enforce=)(restricted
 type server struct {
 	core corev1client.CoreV1Interface
 	live client.Client
+	// limiter paces the dry runs of templates.
+	limiter *rate.Limiter
 }
 
 // tryLabel tries an enforce level. With none, the API server's default is what it tries.

@@ -45,38 +45,14 @@ func (s server) tryTemplate(
 	if answer.err != nil && missingAccount.MatchString(answer.err.Error()) {
 		// The account may come with the next release. What is injected hardly depends on it.
 		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
-		answer = s.tryPod(ctx, pod)
+		answer = s.tryPodAgain(ctx, pod)
 	}
-	if answer.refusedAt != "" && namespace.Guard != nil {
+	if namespace.Guard != nil {
 		answer = s.tryAsExcepted(ctx, pod, namespace.Guard, answer)
 	}
 	trial := trialOf(answer, namespace, template, byWhom(selecting))
 	trial.Written = latest.LevelOf(podsecurity.ShapeOf(template))
 	return trial
-}
-
-// maxExceptedTries bounds the accounts that tryAsExcepted goes through.
-const maxExceptedTries = 3
-
-// tryAsExcepted learns what is injected into a pod that the guard has refused, since a refusal shows no images. In a
-// mesh, the accounts that came earlier have an exception for the same container.
-func (s server) tryAsExcepted(ctx context.Context, pod *corev1.Pod, g *guard.Guard, refusal podAnswer) podAnswer {
-	own := cmp.Or(pod.Spec.ServiceAccountName, podsecurity.DefaultAccount)
-	others := slices.DeleteFunc(slices.Sorted(maps.Keys(g.Allowances)), func(name string) bool { return name == own })
-	for _, account := range others[:min(len(others), maxExceptedTries)] {
-		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = account, account
-		answer := s.tryPod(ctx, pod)
-		if answer.pod == nil {
-			continue
-		}
-		// The pod stands in for the refused one only if it explains the refusal.
-		shape := podsecurity.ShapeOf(&corev1.PodTemplateSpec{ObjectMeta: answer.pod.ObjectMeta, Spec: answer.pod.Spec})
-		judge := podsecurity.Server{}.JudgeOrLatest(g.Version)
-		if len(judge.FailuresBeyond(g.Allowances[own], g.Level, shape, podsecurity.ImagesOf(&answer.pod.Spec))) > 0 {
-			return answer
-		}
-	}
-	return refusal
 }
 
 func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTemplateSpec, by string) plan.Trial {

@@ -94,7 +94,7 @@ func (a *Answers) try(
 	ctx context.Context, namespace *plan.Namespace, mutators []Mutator, w podsecurity.Workload, hooks *releaseHooks,
 ) *plan.Trial {
 	var template *corev1.PodTemplateSpec
-	err := a.limiter.Wait(ctx)
+	err := a.server.limiter.Wait(ctx)
 	switch {
 	case err != nil:
 	case w.Kind != plan.KindHook:

@@ -29,12 +29,25 @@ const Uncovered = "; no workload exception of account"
 // hiddenChecks goes before the checks of baseline that would fail once those that replace them are excepted.
 const hiddenChecks = "; an exception would also need: "
 
+// NamedChecks returns those that the guard's refusal says a pod fails, and then those of baseline that they hide. Any
+// other text names none.
+func NamedChecks(refusal string) (failed, hidden []podsecurity.CheckID) {
+	parse := func(list string) (ids []podsecurity.CheckID) {
+		for id := range strings.FieldsSeq(strings.ReplaceAll(list, ",", "")) {
+			ids = append(ids, podsecurity.CheckID(id))
+		}
+		return ids
+	}
+	_, named, _ := strings.Cut(refusal, `" covers this: `)
+	first, second, _ := strings.Cut(named, hiddenChecks)
+	return parse(first), parse(second)
+}
+
 // NamesCheckOfBaseline reports whether a text is the guard's refusal of a pod that baseline would refuse too.
 func NamesCheckOfBaseline(refusal string) bool {
-	_, named, _ := strings.Cut(refusal, `" covers this: `)
-	ids := strings.Split(strings.Replace(named, hiddenChecks, ", ", 1), ", ")
-	return slices.ContainsFunc(ids, func(id string) bool {
-		return podsecurity.LevelOfCheck(podsecurity.CheckID(id)) == podsecurity.Baseline
+	failed, hidden := NamedChecks(refusal)
+	return slices.ContainsFunc(slices.Concat(failed, hidden), func(id podsecurity.CheckID) bool {
+		return podsecurity.LevelOfCheck(id) == podsecurity.Baseline
 	})
 }
 

@@ -162,7 +162,7 @@ func isRunningPod(w podsecurity.Workload) bool { return w.Kind == podsecurity.Ki
 func (s *Situation) goBySCCs(granted scc.Verdict) {
 	s.Granted = granted
 	s.Verdict = podsecurity.Verdict{Level: s.HeldGrants().Level, Waiting: granted.Waiting}
-	s.Unadmitted = granted.Refused(s.Workloads)
+	s.Unadmitted = slices.DeleteFunc(granted.Refused(s.Workloads), scc.Refused.IsUnseen)
 	s.Workloads = granted.AsAdmitted(s.Workloads)
 	for i := range s.rollbacks {
 		s.rollbacks[i].Workload = granted.AsAdmitted([]podsecurity.Workload{s.rollbacks[i].Workload})[0]

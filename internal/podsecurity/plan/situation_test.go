@@ -187,6 +187,21 @@ func TestAnOldRefusalIsNoReasonToSkipAHold(t *testing.T) {
 	}
 }
 
+func TestTheMadeUpPodOfAnUnseenKindIsNotHeldAgainstSCCsOrExceptions(t *testing.T) {
+	ref := fixtures.Ref("Fleet.agones.dev/game")
+	facts := Facts{
+		Access: scc.NewAccess([]*scc.SCC{fixtures.SCCWith(t, "nobodys", "{}")}, nil, nil), WorkloadsRead: true,
+		Workloads: fixtures.Work(t, "Pod/p:baseline<Fleet.agones.dev/game"),
+		Unseen:    []podsecurity.Workload{podsecurity.NewUnseen(podsecurity.ObjectOf(ref.WithVersion("v1"), &metav1.ObjectMeta{Name: ref.Name}), now)},
+	}
+	policy := policyWith(t, "workloadExceptions: [{namespace: shop, serviceAccount: default, checks: [hostPorts], reason: r}]")
+	s := NewSituation(policy, podsecurity.Server{}, namespaceWith(t, "shop", ""), facts, now)
+	g := NewWithT(t)
+	g.Expect(s.Workloads).To(ContainElement(Satisfy(podsecurity.Workload.IsUnseen)))
+	g.Expect(s.Unadmitted).To(BeEmpty())
+	g.Expect(s.WorkloadExceptions).To(ConsistOf(HaveField("Unused", true)))
+}
+
 func TestARetryWritesTheSameRecord(t *testing.T) {
 	s := newStory(t)
 	_, first := s.pass("loosest: baseline", "Deployment/web:restricted")

@@ -165,7 +165,8 @@ func (s *Situation) markUnused() {
 	for i, e := range s.WorkloadExceptions {
 		s.WorkloadExceptions[i].Unused = !slices.ContainsFunc(byAccount[e.ServiceAccount], func(w podsecurity.Workload) bool {
 			// Nothing shows which checks a refused pod would need.
-			return w.IsRefusedUnseen() || slices.ContainsFunc(e.Checks, func(check podsecurity.CheckID) bool {
+			mayNeedIt := w.IsRefusedUnseen() && !w.IsUnseen()
+			return mayNeedIt || slices.ContainsFunc(e.Checks, func(check podsecurity.CheckID) bool {
 				return judge.Relies(w, check, e.images(), nil)
 			})
 		})

@@ -202,11 +202,14 @@ var _ = Describe("A workload exception", func() {
 		Expect(tryPod(pods.Baseline(n.name(), "p"))).To(refused)
 	})
 
-	// printed returns the entries that report asks for, as they would be pasted.
+	// printed waits for report to ask for an entry for the injected image, and returns the entries as they would be pasted.
 	printed := func(flags ...string) string {
+		GinkgoHelper()
 		var answer struct{ NeededExceptions json.RawMessage }
-		out := posture(append([]string{"report", "-n", n.name(), "-o", "json"}, flags...)...)
-		Expect(json.Unmarshal([]byte(out), &answer)).To(Succeed(), out)
+		Eventually(func() (string, error) {
+			err := json.Unmarshal([]byte(posture(append([]string{"report", "-n", n.name(), "-o", "json"}, flags...)...)), &answer)
+			return string(answer.NeededExceptions), err
+		}).Should(ContainSubstring(`"mesh:*"`))
 		return strings.Trim(strings.Join(strings.Fields(string(answer.NeededExceptions)), " "), "[]")
 	}
 	asAccount := func(account string) *corev1.Pod {
@@ -229,7 +232,7 @@ var _ = Describe("A workload exception", func() {
 		Expect(posture("explain", "namespace", n.name())).To(And(
 			ContainSubstring("except what admission adds to Deployment exporter"), Not(ContainSubstring("posture fix"))))
 		second := printed()
-		Expect(second).To(And(ContainSubstring(`"serviceAccount": "exporter"`), ContainSubstring(`"mesh:*"`)))
+		Expect(second).To(ContainSubstring(`"serviceAccount": "exporter"`))
 		p.edit("workloadExceptions: [" + first + "," + second + "]")
 		Eventually(tryPod).WithArguments(asAccount("exporter")).Should(Succeed())
 		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
@@ -249,6 +252,7 @@ var _ = Describe("A workload exception", func() {
 		Eventually(p.report).Should(And(list("AtRisk", n, "NextPodFails", "covers this: allowPrivilegeEscalation"),
 			list(listed, n, v1alpha1.ReasonExceptionActive)))
 		except("capabilities_baseline, capabilities_restricted, allowPrivilegeEscalation, runAsNonRoot, seccompProfile_restricted")
+		Eventually(tryPod).WithArguments(asAccount("default")).Should(Succeed())
 		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
 	})
 

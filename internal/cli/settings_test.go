@@ -208,9 +208,12 @@ func TestAcceptingWhatWasOnlyNotFetchedIsWarnedOf(t *testing.T) {
 }
 
 func TestAWorkloadWithAMadeUpNameCanBeAccepted(t *testing.T) {
+	const name = `test-{{ randAlphaNum 8 | lower }}-{{ uuidv4 }}-{{ randInt 0 99999 }}-{{ (now).UnixNano }}-` +
+		`{{ print (randAscii 8) (randBytes 8) (shuffle "abcdefgh") | sha1sum }}-` +
+		`{{ $all := dict }}{{ range until 20 }}{{ $_ := set $all (print .) . }}{{ end }}{{ print (keys $all) (values $all) | sha1sum }}`
 	inRepository(t, map[string]string{
 		"chart/Chart.yaml":         "{apiVersion: v2, name: c, version: 1.0.0}",
-		"chart/templates/pod.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: test-{{ randAlphaNum 8 | lower }}\nspec: " + privilegedSpec,
+		"chart/templates/pod.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: " + name + "\nspec: " + privilegedSpec,
 	})
 	g := NewWithT(t)
 	accepted := run(t, "", "posture report -f . -o accept "+restrictedGate).out

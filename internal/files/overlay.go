@@ -151,6 +151,7 @@ func (u *Unit) prepareOverlay(ctx context.Context, source *overlayReader) render
 	}
 	charts, err := u.prepareCharts(ctx, source, k)
 	u.Files = words.SortedSet(u.Files)
+	u.inflatesCharts = len(charts) > 0
 	if err != nil {
 		return finished(failure(u.notJudged(oneLine(err.Error())).Because(err)))
 	}

@@ -227,6 +227,7 @@ func (r *round) deploy(ctx context.Context, outcomes []outcome) error {
 	for _, d := range fresh {
 		shared := r.renders[d.unit.renderKey()]
 		d.unit.Files, d.unit.keys, d.unit.mounts = shared.unit.Files, shared.unit.keys, shared.unit.mounts
+		d.unit.inflatesCharts = shared.unit.inflatesCharts
 		r.use(shared.unit, d.root)
 		if slices.ContainsFunc(shared.results, result.failsUnit) {
 			r.noteUnrendered(shared.unit, d.unit.DeployedBy)

@@ -36,8 +36,8 @@ type Unit struct {
 	Path string
 	// Edited takes the place of the disk for some files, which need not exist there. It holds them by name.
 	Edited map[string][]byte
-	// Seed decides the random texts that its charts make up.
-	Seed uint64
+	// Seed decides what its charts make up by chance or from the clock.
+	Seed uint8
 
 	// Deployment says where its objects go. A unit that nothing deploys may have a destination too.
 	Deployment
@@ -59,6 +59,9 @@ type Unit struct {
 	lastPatches []Patch
 	// mounts holds the names of the dependencies that are not in a chart's charts/, by the paths that they get there.
 	mounts map[string]string
+
+	// inflatesCharts is set for a kustomization that has helmCharts, or builds on one that has.
+	inflatesCharts bool
 
 	// jsonnet has the settings of a Jsonnet file.
 	jsonnet *jsonnet.Request
@@ -84,6 +87,9 @@ type results = iter.Seq2[Object, error]
 // A render is a unit whose files have been read, and whose work is left for a worker. It may run beside others. Its
 // error is never a fault of the input.
 type render func(ctx context.Context, workers *worker.Pool) (results, error)
+
+// HasCharts reports whether any of its objects may come from a chart.
+func (u *Unit) HasCharts() bool { return u.Kind == Chart || u.inflatesCharts }
 
 // WithEdits returns the unit as it would be if some files had another content.
 func (u *Unit) WithEdits(edited map[string][]byte) *Unit {

@@ -152,22 +152,22 @@ func TestEachDestinationIsFixedForItsOwnLevel(t *testing.T) {
 }
 
 func TestAPatchMatchesEveryNameThatAChartMakesUp(t *testing.T) {
-	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: 'probe-{{ randAlphaNum 5 | lower }}'}, " +
-		"spec: {containers: [{name: a, image: a}]}}"
-	chart := tree{"Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "templates/p.yaml": pod}
-	for file, c := range map[string]struct{ text, chartDir string }{
-		"r.yaml":             {chartOfRelease, "c/"},
-		"kustomization.yaml": {"helmCharts: [{name: c}]\n", "charts/c/"},
+	const inOverlay = "helmCharts: [{name: c}]\n"
+	for name, c := range map[string]struct{ madeUp, file, text, chartDir string }{
+		"a random text in a release":  {"randAlphaNum 5 | lower", "r.yaml", chartOfRelease, "c/"},
+		"a random text in an overlay": {"randAlphaNum 5 | lower", "kustomization.yaml", inOverlay, "charts/c/"},
+		"the date in a release":       {`now | date "20060102"`, "r.yaml", chartOfRelease, "c/"},
 	} {
-		t.Run(file, func(t *testing.T) {
-			before := tree{file: c.text}
-			for name, text := range chart {
-				before[c.chartDir+name] = text
-			}
-			g := before.enter(t)
+		t.Run(name, func(t *testing.T) {
+			g := tree{
+				c.file:                    c.text,
+				c.chartDir + "Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}",
+				c.chartDir + "templates/p.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: 'probe-{{ " + c.madeUp + " }}'}, " +
+					"spec: {containers: [{name: a, image: a}]}}",
+			}.enter(t)
 			r := posture(t, "fix -f ."+fixAll)
 			g.Expect(r.code).To(BeZero(), r.err)
-			g.Expect(onDisk(t)[file]).To(ContainSubstring("probe-[a-z0-9]+"))
+			g.Expect(onDisk(t)[c.file]).To(ContainSubstring("probe-[a-z0-9]+"))
 			g.Expect(posture(t, gateOfAll).code).To(BeZero())
 		})
 	}

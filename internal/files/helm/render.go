@@ -21,8 +21,8 @@ type Request struct {
 	Values []ValuesLayer
 	// Keys are those of an earlier Rendering, if there was one.
 	Keys Keys
-	// Seed decides the random texts that the chart makes up.
-	Seed         uint64
+	// Seed decides what the chart makes up by chance or from the clock.
+	Seed         uint8
 	Capabilities Capabilities
 	// SkipsSchema leaves the values unchecked.
 	SkipsSchema bool

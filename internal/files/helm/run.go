@@ -15,7 +15,7 @@ type run struct {
 	siteTable
 
 	keys Keys
-	seed uint64
+	seed uint8
 	// rewritten holds the texts that tpl was given.
 	rewritten map[string]string
 	// frames has one for the file in hand, and one for each call of include or tpl that is under way.
@@ -41,7 +41,7 @@ func newRun(request *Request) *run {
 
 func (r *run) funcs() template.FuncMap {
 	funcs := r.keys.funcs()
-	maps.Copy(funcs, steadyRandomFuncs(r.seed))
+	maps.Copy(funcs, steadyFuncs(r.seed))
 	funcs["postureFile"] = r.startFile
 	funcs["postureText"] = func(id int) string { return r.write(piece{Site: id, Text: r.Sites[id].text}) }
 	funcs["posturePrint"] = r.print

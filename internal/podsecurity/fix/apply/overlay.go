@@ -47,6 +47,12 @@ func (g *group) patchOverlay(ctx context.Context, u *unit) error {
 func (g *group) patchEach(
 	ctx context.Context, u *unit, mayMerge bool, propose func(*workload, patchStyle) (*proposal, error),
 ) error {
+	if !u.wantsMore() {
+		return nil
+	}
+	if err := u.learnMadeUp(ctx); err != nil {
+		return err
+	}
 	for _, style := range patchStyles {
 		var proposals []*proposal
 		for _, w := range u.workloads {

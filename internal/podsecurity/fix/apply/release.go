@@ -52,12 +52,6 @@ func (u *unit) postRendererLists() ([]layer, error) {
 
 // patchRelease gives a HelmRelease a patch for each workload that its values could not bring to the level.
 func (g *group) patchRelease(ctx context.Context, u *unit) error {
-	if !u.wantsMore() {
-		return nil
-	}
-	if err := u.learnUnstable(ctx); err != nil {
-		return err
-	}
 	lists, _ := u.postRendererLists() // suggestPatches says why there is none.
 	for _, list := range lists {
 		propose := func(w *workload, style patchStyle) (*proposal, error) { return w.proposePostRenderer(list, style) }
@@ -116,7 +110,8 @@ func (g *group) suggestPatches(ctx context.Context, evidence fix.Evidence) error
 		if !fresh.wantsMore() {
 			continue
 		}
-		if err := fresh.learnUnstable(ctx); err != nil {
+		// This comes first, since each later render has the patches, whose fields would be taken for made-up ones.
+		if err := fresh.learnMadeUp(ctx); err != nil {
 			return err
 		}
 		for _, style := range patchStyles {
@@ -168,8 +163,7 @@ func (u *unit) tryPatches(ctx context.Context, style patchStyle) (map[int]PatchE
 	if len(patches) == 0 {
 		return nil, nil
 	}
-	// From here on every render has the patches, whose fields must not be taken for random ones.
-	u.Unit, u.stableRenders = u.WithPatches(patches), enoughStableRenders
+	u.Unit = u.WithPatches(patches)
 	readings := map[*workload]reading{}
 	if err := u.verify(ctx, new(trial).editedFilesOf(u), readings); err != nil {
 		return nil, err

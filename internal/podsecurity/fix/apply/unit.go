@@ -29,9 +29,8 @@ type unit struct {
 	workloads []*workload
 	// contents has the objects that have been decoded, by index.
 	contents map[int]*unstructured.Unstructured
-	// unstable has the fields that differ from one render to the next, such as a chart's random passwords.
-	unstable      map[objectField]bool
-	stableRenders int
+	// madeUp has the fields that differ from one render to the next. It is nil until learnMadeUp has run.
+	madeUp map[objectField]bool
 	// otherNames has what another render called each object whose name is made up, by its index.
 	otherNames map[int]string
 	// search is what has been learned of a chart's values.

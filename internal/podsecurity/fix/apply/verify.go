@@ -11,9 +11,6 @@ import (
 	"github.com/posture-operator/posture/internal/podsecurity/fix"
 )
 
-// enoughStableRenders is after how many renders that showed nothing new a chart's random fields count as known.
-const enoughStableRenders = 2
-
 // verify reads a unit with some files changed, and notes what has become of its workloads. It rejects the changes if
 // any object differs in a way that no plan allows.
 func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings map[*workload]reading) error {
@@ -22,16 +19,11 @@ func (u *unit) verify(ctx context.Context, edited map[string][]byte, readings ma
 		return err
 	}
 	err = u.compare(objects, readings)
-	if !isRejection(err) || u.Kind == files.PlainFile || u.stableRenders >= enoughStableRenders {
+	if !isRejection(err) || u.knowsMadeUp() {
 		return err
 	}
-	// A chart may make up passwords and names. What differs without any edit is not the edit's doing.
-	known := len(u.unstable)
-	if err := u.findUnstable(ctx); err != nil {
-		return err
-	}
-	if len(u.unstable) == known {
-		u.stableRenders++
+	// What differs without any edit is not the edit's doing.
+	if err := u.learnMadeUp(ctx); err != nil {
 		return err
 	}
 	return u.compare(objects, readings)
@@ -55,25 +47,20 @@ func (u *unit) readAgain(ctx context.Context, edited map[string][]byte) ([]files
 	}
 }
 
-// learnUnstable is for a chart that is about to be patched, since a patch must not name what the chart makes up.
-func (u *unit) learnUnstable(ctx context.Context) error {
-	if u.unstable != nil {
+func (u *unit) knowsMadeUp() bool { return !u.HasCharts() || u.madeUp != nil }
+
+// learnMadeUp finds the fields that a unit's charts make up, such as passwords and names. It costs one render, so it
+// waits until an edit is rejected, or a patch has to name an object.
+func (u *unit) learnMadeUp(ctx context.Context) error {
+	if u.knowsMadeUp() {
 		return nil
 	}
-	err := u.findUnstable(ctx)
-	if isRejection(err) {
-		return nil // The patch will be rejected for the same reason.
-	}
-	return err
-}
-
-func (u *unit) findUnstable(ctx context.Context) error {
+	u.madeUp, u.otherNames = map[objectField]bool{}, map[int]string{}
 	objects, err := u.readAgain(ctx, nil)
-	if err != nil {
+	if isRejection(err) {
+		return nil // Each edit is rejected for the same reason.
+	} else if err != nil {
 		return err
-	}
-	if u.unstable == nil {
-		u.unstable, u.otherNames = map[objectField]bool{}, map[int]string{}
 	}
 	for i, object := range objects {
 		differences, err := u.differences(i, object)
@@ -84,7 +71,7 @@ func (u *unit) findUnstable(ctx context.Context) error {
 			u.otherNames[i] = object.Name
 		}
 		for _, difference := range differences {
-			u.unstable[objectField{i, difference.Path}] = true
+			u.madeUp[objectField{i, difference.Path}] = true
 		}
 	}
 	return nil
@@ -131,7 +118,7 @@ func (u *unit) compareObject(index int, object files.Object, readings map[*workl
 	}
 	differences = slices.DeleteFunc(differences, func(d fix.Difference) bool {
 		isNoise := u.Kind == files.Chart && (d.IsChecksum(object.Kind) || u.dropsEmptyAnnotations(index, d))
-		return isNoise || u.unstable[objectField{index, d.Path}]
+		return isNoise || u.madeUp[objectField{index, d.Path}]
 	})
 	for _, w := range u.workloadsOf(index) {
 		now := reading{source: object.Source}

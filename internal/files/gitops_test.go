@@ -206,6 +206,10 @@ func TestHelmReleases(t *testing.T) {
 			files:     tree{"r.yaml": helmRelease(""), ".sourceignore": "/*\n!/r.yaml\n"}.withChart(),
 			notJudged: []string{"Flux cannot see it"}, pods: "release-name-default",
 		},
+		"nor is one whose Chart.yaml alone is left out": {
+			files:     tree{"r.yaml": helmRelease(""), ".sourceignore": "Chart.yaml\n"}.withChart(),
+			notJudged: []string{"Flux cannot see it"}, pods: "release-name-default",
+		},
 		"nor is a path with a kustomization": {
 			files: tree{
 				"k.yaml": fluxKustomization("apps", "path: apps\ntargetNamespace: shop"), ".sourceignore": "/apps/",

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -61,7 +62,7 @@ func (f *Follower) followRelease(ctx context.Context, d deployer) Deployment {
 		PostRendersHooks: spec.PostRenderStrategy != "nohooks",
 		PostRendererList: &Field{spec.PostRenderers, d.originsOf("/spec/postRenderers")},
 	}
-	result.Chart, result.common, result.skips = release, spec.CommonMetadata, spec.skips
+	result.Chart, result.common, result.skips = release, spec.CommonMetadata, spec.skipRule()
 	if err := f.findChart(ctx, d, spec, &result); err != nil {
 		return result.failed(err)
 	}
@@ -160,6 +161,9 @@ func (f *Follower) locateChart(
 			return nil, err
 		}
 		holder, path, err := f.resolve(ctx, source, spec.Chart)
+		if err == nil && f.leavesOut(holder, filepath.Join(path, "Chart.yaml")) {
+			return nil, leftOut(spec.Chart)
+		}
 		result.Tree, result.Path = holder.tree, path
 		return func(name string) (helm.ValuesLayer, error) { return f.fileValues(source.tree, source.top, name) }, err
 	}

@@ -85,6 +85,10 @@ func (f *Follower) leavesOut(source artifact, top string) bool {
 	return isLeftOut
 }
 
+func leftOut(name string) error {
+	return &object.Gap{What: name, Cause: "Flux cannot see it, since .sourceignore or its source's ignore leaves it out"}
+}
+
 // ignoreRules say which files a source leaves out.
 type ignoreRules struct {
 	// read adds those of a directory's .sourceignore.

@@ -63,8 +63,7 @@ func (f *Follower) resolve(ctx context.Context, source artifact, name string) (a
 	}
 	resolved, err := within(source.tree, source.top, name)
 	if err == nil && f.leavesOut(source, resolved) {
-		const cause = "Flux cannot see it, since .sourceignore or its source's ignore leaves it out"
-		return source, "", &object.Gap{What: name, Cause: cause}
+		return source, "", leftOut(name)
 	}
 	return source, resolved, err
 }

@@ -59,7 +59,7 @@ type Deployment struct {
 	// common holds the labels and annotations that Flux gives every object.
 	common metadata
 	// skips is nil for a controller that applies all that it renders.
-	skips func(object.Object) bool
+	skips skipRule
 }
 
 // Finish does to a rendered object what its controller does last.

@@ -50,22 +50,26 @@ func (s server) tryTemplate(
 	if namespace.Guard != nil {
 		answer = s.tryAsExcepted(ctx, pod, namespace.Guard, answer)
 	}
-	trial := trialOf(answer, namespace, template, byWhom(selecting))
-	trial.Written = latest.LevelOf(podsecurity.ShapeOf(template))
-	return trial
+	return trialOf(answer, namespace, template, byWhom(selecting))
 }
 
 func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTemplateSpec, by string) plan.Trial {
+	written := podsecurity.ShapeOf(template)
+	var trial plan.Trial
+	trial.Written = latest.LevelOf(written)
+	changed := "the pod is changed at admission" + by
 	if answer.pod != nil {
 		admitted := &corev1.PodTemplateSpec{ObjectMeta: answer.pod.ObjectMeta, Spec: answer.pod.Spec}
-		return plan.Trial{Admitted: podsecurity.Admitted{
-			Shape: podsecurity.ShapeOf(admitted), Images: podsecurity.ImagesOf(&admitted.Spec),
-			Remark:    describeChange(template, admitted, by),
-			SkipsSCCs: admitted.Annotations[securityv1.ValidatedSCCAnnotation] == "",
-		}}
+		trial.Shape, trial.Images = podsecurity.ShapeOf(admitted), podsecurity.ImagesOf(&admitted.Spec)
+		trial.SkipsSCCs = admitted.Annotations[securityv1.ValidatedSCCAnnotation] == ""
+		trial.Remark = describeAdded(&template.Spec, &admitted.Spec, by)
+		if trial.Remark == "" && podsecurity.Looser(latest.LevelOf(trial.Shape), trial.Written) {
+			trial.Remark = changed
+		}
+		return trial
 	}
 	// A refusal returns no pod, but Pod Security may have had its say: by refusing it, or by a warning or by none.
-	trial := plan.Trial{Labels: namespace.Judging()}
+	trial.Labels = namespace.Judging()
 	level, failures := answer.refusedAt, answer.failures
 	for _, warning := range answer.warnings {
 		if match := warnedByPodSecurity.FindStringSubmatch(warning); match != nil && level == "" {
@@ -78,8 +82,8 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 	if level != "" {
 		trial.Fails = level
 		trial.Failure = podsecurity.Failure{Check: "after admission", Detail: shortenFailures(failures)}
-		if len(latest.Failures(level, podsecurity.ShapeOf(template))) == 0 {
-			trial.Remark = "the pod is changed at admission" + by
+		if len(latest.Failures(level, written)) == 0 {
+			trial.Remark = changed
 		}
 	}
 	passedBaseline := answer.passedLabel && namespace.Enforces(podsecurity.Baseline)
@@ -113,11 +117,11 @@ func byWhom(mutators []Mutator) string {
 	return " by " + mutators[0].Name
 }
 
-// describeChange is empty if admission has added no container, and the pod needs no more than its template.
-func describeChange(template, admitted *corev1.PodTemplateSpec, by string) string {
-	written := slices.Concat(template.Spec.InitContainers, template.Spec.Containers)
+// describeAdded is empty if admission has added no container.
+func describeAdded(template, admitted *corev1.PodSpec, by string) string {
+	written := slices.Concat(template.InitContainers, template.Containers)
 	var added []string
-	for _, container := range slices.Concat(admitted.Spec.InitContainers, admitted.Spec.Containers) {
+	for _, container := range slices.Concat(admitted.InitContainers, admitted.Containers) {
 		isIt := func(c corev1.Container) bool { return c.Name == container.Name }
 		if !slices.ContainsFunc(written, isIt) && !strings.HasPrefix(container.Name, unnamed) {
 			added = append(added, container.Name)
@@ -128,8 +132,6 @@ func describeChange(template, admitted *corev1.PodTemplateSpec, by string) strin
 		return fmt.Sprintf("container %s is added at admission%s", added[0], by)
 	case len(added) > 1:
 		return fmt.Sprintf("containers %s are added at admission%s", strings.Join(added, " and "), by)
-	case podsecurity.Looser(latest.LevelOf(podsecurity.ShapeOf(admitted)), latest.LevelOf(podsecurity.ShapeOf(template))):
-		return "the pod is changed at admission" + by
 	default:
 		return ""
 	}

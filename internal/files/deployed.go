@@ -83,7 +83,7 @@ func (r result) failsUnit() bool {
 func (u *Unit) deliver(r result) result {
 	if whole, isWhole := errors.AsType[unitFault](r.fault); isWhole && u.plan != nil {
 		n := notDeployed(u.Deployment, u.describeSource()+": "+whole.Reason)
-		n.Cause = whole.Cause
+		n.Cause, n.NeedsFetch = whole.Cause, whole.NeedsFetch
 		return result{fault: n}
 	}
 	if r.fault != nil {

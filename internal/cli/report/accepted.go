@@ -10,7 +10,6 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/files"
-	"github.com/posture-operator/posture/internal/files/fetch"
 	"github.com/posture-operator/posture/internal/kube/fieldpath"
 	"github.com/posture-operator/posture/internal/podsecurity"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
@@ -70,9 +69,7 @@ func (r *report) writeSettings(a answer, list *accept.List) error {
 	if r.Preview.Level == "" {
 		warnings = append(warnings, "this accepts only what fails the level of a label or policy: give one with --level")
 	}
-	unfetched := slices.DeleteFunc(slices.Clone(a.NotJudged), func(n files.NotJudged) bool {
-		return !strings.HasPrefix(n.Cause, fetch.NotInCache)
-	})
+	unfetched := slices.DeleteFunc(slices.Clone(a.NotJudged), func(n files.NotJudged) bool { return !n.NeedsFetch })
 	if len(unfetched) > 0 {
 		warnings = append(warnings, "this accepts "+words.Count(len(unfetched), "source")+
 			" that --fetch would bring: give that flag, here and in the gate, to have such sources judged")

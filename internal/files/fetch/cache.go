@@ -28,8 +28,7 @@ const (
 	// maxBytes bounds one download, and what one archive unpacks to.
 	maxBytes = 256 << 20
 
-	// NotInCache starts the cause for a source that could be fetched.
-	NotInCache = "not in the files or the cache: run with --fetch"
+	notInCache = "not in the files or the cache: run with --fetch"
 	orCheckout = ", or name a checkout with --repo"
 )
 
@@ -123,7 +122,7 @@ func (c *Cache) load(ctx context.Context, key string, r request) (string, error)
 	raw, err := os.ReadFile(c.recordPath(key))
 	isCached := c.Dir != "" && err == nil && json.Unmarshal(raw, &found) == nil && exists(c.copyPath(r, found.Version))
 	if !isCached && !c.mayFetch {
-		return "", &object.Gap{What: what, Cause: NotInCache + r.otherWay}
+		return "", &object.Gap{What: what, Cause: notInCache + r.otherWay, NeedsFetch: true}
 	}
 	if c.mayFetch && (!isCached || !r.isFixed) {
 		found.Version, err = c.store(ctx, key, r)

@@ -19,6 +19,8 @@ type NotJudged struct {
 	Reason string `json:"reason"`
 	// Cause is what it shares with others, and says what to do about them all. It may be the end of the reason.
 	Cause string `json:"-"`
+	// NeedsFetch says that --fetch would bring what is missing.
+	NeedsFetch bool `json:"-"`
 	// IsUnseen says that the object is sound, but of a kind whose pods, if it makes any, cannot be seen.
 	IsUnseen bool `json:"-"`
 	Deployment
@@ -33,6 +35,7 @@ func NotJudgedAt(at fieldpath.Position, reason string) NotJudged {
 // listed together.
 type Gap struct {
 	What, Cause string
+	NeedsFetch  bool
 }
 
 func (g *Gap) Error() string { return g.What + ": " + g.Cause }
@@ -40,7 +43,7 @@ func (g *Gap) Error() string { return g.What + ": " + g.Cause }
 // Because returns the entry with the cause of an error, if that is a Gap.
 func (n NotJudged) Because(err error) NotJudged {
 	if gap, ok := errors.AsType[*Gap](err); ok {
-		n.Cause = gap.Cause
+		n.Cause, n.NeedsFetch = gap.Cause, gap.NeedsFetch
 	}
 	return n
 }

@@ -233,15 +233,17 @@ func (i *Inventory) sourceOf(policy *plan.Policy, namespace string, facts plan.F
 	}
 }
 
-// NoWorkloads is the Cause of a namespace in which none was found.
-const NoWorkloads = "no workloads"
+// HasNoWorkloads reports whether it has no level because no workload was found in it.
+func (a Assessment) HasNoWorkloads() bool {
+	return a.Needed == "" && a.situation.Verdict.Waiting == v1alpha1.ReasonNoWorkloads
+}
 
 // causeOf says in a line why the level is no stricter.
 func causeOf(verdict podsecurity.Verdict, granted scc.Verdict) string {
 	switch {
 	case verdict.Level == "":
 		return cmp.Or(map[string]string{
-			v1alpha1.ReasonNoWorkloads: NoWorkloads,
+			v1alpha1.ReasonNoWorkloads: "no workloads",
 			v1alpha1.ReasonNoSCCs:      "its policy judges by SCCs, and there are none",
 			v1alpha1.ReasonNoUIDRange:  "it is new, and has no UID range yet",
 		}[verdict.Waiting], verdict.Waiting)

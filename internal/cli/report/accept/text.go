@@ -23,10 +23,7 @@ func Describe(text *output.Text, a overview.Acceptance) {
 	describeRest(text, len(a.Accepted))
 	for _, one := range a.AcceptedNotJudged[:min(len(a.AcceptedNotJudged), shown)] {
 		subject := strings.TrimSpace(fmt.Sprintf("%s:%d %s", one.File, one.Line, one.Subject()))
-		if one.Destination != "" {
-			subject += " (" + one.Destination + ")"
-		}
-		text.Line("  %s, not judged: %s", subject, one.Entry)
+		text.Line("  %s, not judged: %s", overview.Title(subject, one.Destination), one.Entry)
 	}
 	describeRest(text, len(a.AcceptedNotJudged))
 }

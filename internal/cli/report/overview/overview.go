@@ -121,9 +121,10 @@ type Namespace struct {
 }
 
 // Title is its name, with its destination if it has one.
-func (n Namespace) Title() string { return titleOf(n.Name, n.Destination) }
+func (n Namespace) Title() string { return Title(n.Name, n.Destination) }
 
-func titleOf(name, destination string) string {
+// Title adds a destination to a name, if there is one.
+func Title(name, destination string) string {
 	if destination == "" {
 		return name
 	}
@@ -201,7 +202,7 @@ func OfWorlds(about About, worlds []World) Overview {
 		for _, a := range world.Assessments {
 			namespace := Namespace{Assessment: a, Destination: world.Destination, Blockers: newBlockers(a.Blockers)}
 			namespace.IsPlatform = about.Cluster != nil && about.Filter.Namespace == "" && isPlatform(a)
-			if a.Cause == assess.NoWorkloads && len(o.NotJudged) > 0 {
+			if a.HasNoWorkloads() && len(o.NotJudged) > 0 {
 				namespace.Cause += " in what was judged"
 			}
 			o.Namespaces = append(o.Namespaces, namespace)

@@ -46,7 +46,7 @@ func ParseEarlier(encoded []byte) (*Earlier, error) {
 	return &earlier, nil
 }
 
-func (n earlierNamespace) title() string { return titleOf(n.Name, n.Destination) }
+func (n earlierNamespace) title() string { return Title(n.Name, n.Destination) }
 
 // failing has the failed checks of each workload. A pod counts for its owner, so a restart changes nothing.
 type failing map[string][]string

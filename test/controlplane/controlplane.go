@@ -119,8 +119,12 @@ func (c *ControlPlane) start(ctx context.Context, options Options) (err error) {
 
 // InstallRBAC gives the operator's account the rules that it ships with.
 func (c *ControlPlane) InstallRBAC(ctx context.Context) error {
-	in := func(name string) string { return Path("config", "rbac", name) }
-	return c.ApplyFiles(ctx, in("service_account.yaml"), in("role.yaml"), in("role_binding.yaml"))
+	files, err := filepath.Glob(Path("config", "rbac", "*.yaml"))
+	if err != nil {
+		return err
+	}
+	isKustomization := func(file string) bool { return filepath.Base(file) == "kustomization.yaml" }
+	return c.ApplyFiles(ctx, slices.DeleteFunc(files, isKustomization)...)
 }
 
 func newEnvironment(options Options) (*envtest.Environment, error) {

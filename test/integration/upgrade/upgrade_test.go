@@ -4,8 +4,10 @@ package upgrade_test
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,8 +46,13 @@ var _ = Describe("A cluster", Ordered, func() {
 	labels := func(name string) (string, error) {
 		var namespace corev1.Namespace
 		err := cluster.Client.Get(ctx, client.ObjectKey{Name: name}, &namespace)
-		label := func(key string) string { return namespace.Labels["pod-security.kubernetes.io/"+key] }
-		return strings.Join([]string{label("enforce"), label("enforce-version"), label("warn"), label("warn-version")}, " "), err
+		var values []string
+		for _, key := range slices.Sorted(maps.Keys(namespace.Labels)) {
+			if strings.HasPrefix(key, "pod-security.kubernetes.io/") {
+				values = append(values, namespace.Labels[key])
+			}
+		}
+		return strings.Join(values, " "), err
 	}
 	held := func() (string, error) {
 		return cluster.Kubectl(ctx, "get", "pssync", "tenants", "-o", "jsonpath={.status.held}")

@@ -26,9 +26,14 @@ func Path(elements ...string) string { return filepath.Join(append([]string{root
 
 // Program finds a program in KUBEBUILDER_ASSETS, else where the Makefile installs it.
 func Program(name string) (string, error) {
-	// go test cannot see what a program reads, so it must not reuse the result of a test that runs one. It reuses none
-	// that read a variable which has since changed, and `make test` gives this one a new value each time.
+	// go test cannot see which of our files a program reads, so it must not reuse the result of a test that runs one. It
+	// reuses none that read a variable which has since changed, and `make test` gives this one a new value each time.
 	_ = os.Getenv("TEST_RUN")
+	return SelfContainedProgram(name)
+}
+
+// SelfContainedProgram is Program for one that reads nothing but what its test has made.
+func SelfContainedProgram(name string) (string, error) {
 	for _, dir := range []string{os.Getenv("KUBEBUILDER_ASSETS"), os.Getenv("TOOLS"), Path("bin", "tools")} {
 		if dir == "" {
 			continue

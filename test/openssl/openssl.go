@@ -29,7 +29,7 @@ import (
 const Everything = "ALL:COMPLEMENTOFALL:@SECLEVEL=0"
 
 func command(t testing.TB, args ...string) *exec.Cmd {
-	program, err := controlplane.Program("openssl")
+	program, err := controlplane.SelfContainedProgram("openssl")
 	gomega.NewWithT(t).Expect(err).NotTo(gomega.HaveOccurred())
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Env = append(os.Environ(), "OPENSSL_CONF="+os.DevNull) // A system's own may forbid what is tested.

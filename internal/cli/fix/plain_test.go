@@ -22,11 +22,18 @@ var date = regexp.MustCompile(`\d{4}-\d\d-\d\dT00:00:00Z`)
 
 func TestTheDiffAndItsSummary(t *testing.T) {
 	g := NewWithT(t)
+	shop, err := os.ReadFile("testdata/shop.yaml")
+	g.Expect(err).NotTo(HaveOccurred())
 	for name, line := range map[string]string{
 		"diff": "fix -f testdata/shop.yaml --level restricted",
 		"json": "fix -f testdata/shop.yaml --level restricted -n shop -o json",
 	} {
-		r := posture(t, line)
+		var r result
+		// It works on a copy, since fix looks through the whole repository for overlays that use a file.
+		t.Run(name, func(t *testing.T) {
+			tree{"testdata/shop.yaml": string(shop)}.enter(t)
+			r = posture(t, line)
+		})
 		shown := fmt.Sprintf("$ posture %s\n%s--- standard error\n%s--- exit %d\n", line, r.out, r.err, r.code)
 		g.Expect(golden.Compare(name, date.ReplaceAllString(shown, "DATE"))).To(Succeed())
 	}

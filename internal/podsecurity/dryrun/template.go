@@ -27,6 +27,7 @@ const mayNotCreate = "it needs the right to create pods"
 
 var (
 	missingAccount      = regexp.MustCompile(`serviceaccount "[^"]*" not found`)
+	detailOfCheck       = regexp.MustCompile(` \(([^()]*)\)`)
 	warnedByPodSecurity = regexp.MustCompile(`would violate PodSecurity "(restricted|baseline):[a-z0-9.]+": (.*)`)
 )
 
@@ -81,7 +82,7 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 	}
 	if level != "" {
 		trial.Fails = level
-		trial.Failure = podsecurity.Failure{Check: "after admission", Detail: shortenFailures(failures)}
+		trial.Failure = failureOf(failures)
 		if len(latest.Failures(level, written)) == 0 {
 			trial.Remark = changed
 		}
@@ -101,10 +102,19 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 	return trial
 }
 
-// shortenFailures keeps the end of the guard's refusal, which says what to except.
-func shortenFailures(failures string) string {
-	reasons, _, _ := strings.Cut(failures, guard.Uncovered)
-	return words.Shorten(reasons, maxQuoted) + failures[len(reasons):]
+// failureOf takes the server's list of checks, in which each may have its detail in brackets. It keeps the end of the
+// guard's refusal whole, since that says what to except.
+func failureOf(failures string) podsecurity.Failure {
+	listed, _, _ := strings.Cut(failures, guard.Uncovered)
+	var details []string
+	for _, match := range detailOfCheck.FindAllStringSubmatch(listed, -1) {
+		details = append(details, match[1])
+	}
+	detail := words.Shorten(strings.Join(details, "; "), maxQuoted) + failures[len(listed):]
+	return podsecurity.Failure{
+		Check:  words.Shorten(detailOfCheck.ReplaceAllString(listed, ""), maxQuoted) + " after admission",
+		Detail: strings.TrimPrefix(detail, "; "),
+	}
 }
 
 var latest = podsecurity.Server{}.JudgeOrLatest(podsecurity.Latest)

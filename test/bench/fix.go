@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -124,7 +125,9 @@ type cost struct {
 func costOf(ctx context.Context, dir, outcome string, args ...string) cost {
 	command := exec.CommandContext(ctx, must(controlplane.Binary()), append(args, "-f", ".", "--level", "restricted")...)
 	command.Dir = dir
-	// A child's peak starts at that of its parent, so the output is not kept in memory.
+	// A child's peak starts at that of its parent. So that one is reset, and the output is not kept in memory.
+	debug.FreeOSMemory()
+	check(os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o200))
 	out := must(os.CreateTemp("", "posture-bench-"))
 	defer os.Remove(out.Name())
 	defer out.Close()

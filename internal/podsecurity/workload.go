@@ -117,7 +117,7 @@ func (w Workload) As(admitted *Admitted) Workload {
 // IsAltered reports whether admission is known to change its pods.
 func (w Workload) IsAltered() bool { return w.admitted != nil && w.admitted.Remark != "" }
 
-// IsRefusedUnseen reports whether a dry run of its pod was refused. Nothing then shows if a looser level admits it.
+// IsRefusedUnseen reports whether a dry run of its pod was refused, so that its fields and images are unknown.
 func (w Workload) IsRefusedUnseen() bool { return w.admitted != nil && w.admitted.Fails != "" }
 
 // SkipsSCCs reports whether its pods are known not to go through SCC admission.

@@ -11,6 +11,7 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -182,7 +183,13 @@ func describeSome(text *output.Text, title string, lines []string) {
 }
 
 func (a answer) pointToFix(text *output.Text) {
-	isFixable := func(n overview.Namespace) bool { return n.Target == podsecurity.Restricted && !n.IsPlatform }
+	isFixable := func(n overview.Namespace) bool {
+		blockers := make([]podsecurity.Blocker, len(n.Blockers))
+		for i, blocker := range n.Blockers {
+			blockers[i] = blocker.Blocker
+		}
+		return n.Target == podsecurity.Restricted && !n.IsPlatform && fix.MayHelp(blockers)
+	}
 	if !slices.ContainsFunc(a.Blocked(), isFixable) {
 		return
 	}

@@ -137,9 +137,7 @@ func (a Assessment) remedy() *Remedy {
 	remedy := &Remedy{Level: podsecurity.Baseline}
 	failBaseline := s.Server.JudgeOrLatest(s.Namespace.EnforceVersion()).Blockers(podsecurity.Baseline, s.Workloads)
 	mayNeedMore := func(r plan.Refusal) bool { return r.Level == podsecurity.Baseline || len(s.FailingPresent()) == 0 }
-	isAltered := func(b podsecurity.Blocker) bool { return b.IsRefusedUnseen() && b.IsAltered() }
-	needIsUnknown := slices.ContainsFunc(s.Refusals, mayNeedMore) || slices.ContainsFunc(s.FailingPresent(), isAltered)
-	if a.Present == podsecurity.Baseline || len(failBaseline) > 0 || needIsUnknown {
+	if a.Present == podsecurity.Baseline || len(failBaseline) > 0 || slices.ContainsFunc(s.Refusals, mayNeedMore) {
 		remedy.Level = podsecurity.Privileged
 	}
 	if a.Sync.Synced && s.ExceptionWouldWork() {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/podsecurity/guard"
 	"github.com/posture-operator/posture/internal/podsecurity/plan"
 	"github.com/posture-operator/posture/internal/words"
 )
@@ -27,7 +26,6 @@ const mayNotCreate = "it needs the right to create pods"
 
 var (
 	missingAccount      = regexp.MustCompile(`serviceaccount "[^"]*" not found`)
-	detailOfCheck       = regexp.MustCompile(` \(([^()]*)\)`)
 	warnedByPodSecurity = regexp.MustCompile(`would violate PodSecurity "(restricted|baseline):[a-z0-9.]+": (.*)`)
 )
 
@@ -77,12 +75,12 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 			level, failures = podsecurity.Level(match[1]), match[2]
 		}
 	}
-	if guard.NamesCheckOfBaseline(failures) {
+	refused := parseRefusal(failures)
+	if refused.failsBaseline() {
 		level = podsecurity.Baseline
 	}
 	if level != "" {
-		trial.Fails = level
-		trial.Failure = failureOf(failures)
+		trial.Fails, trial.Failure = level, refused.summary()
 		if len(latest.Failures(level, written)) == 0 {
 			trial.Remark = changed
 		}
@@ -100,21 +98,6 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 			!apierrors.IsBadRequest(answer.err)
 	}
 	return trial
-}
-
-// failureOf takes the server's list of checks, in which each may have its detail in brackets. It keeps the end of the
-// guard's refusal whole, since that says what to except.
-func failureOf(failures string) podsecurity.Failure {
-	listed, _, _ := strings.Cut(failures, guard.Uncovered)
-	var details []string
-	for _, match := range detailOfCheck.FindAllStringSubmatch(listed, -1) {
-		details = append(details, match[1])
-	}
-	detail := words.Shorten(strings.Join(details, "; "), maxQuoted) + failures[len(listed):]
-	return podsecurity.Failure{
-		Check:  words.Shorten(detailOfCheck.ReplaceAllString(listed, ""), maxQuoted) + " after admission",
-		Detail: strings.TrimPrefix(detail, "; "),
-	}
 }
 
 var latest = podsecurity.Server{}.JudgeOrLatest(podsecurity.Latest)

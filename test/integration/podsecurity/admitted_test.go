@@ -113,7 +113,9 @@ var _ = Describe("Work is judged as it would be admitted", func() {
 		By("listing a namespace that joins after enforce was set, and tightening one that leaves")
 		outside.joinMesh()
 		Eventually(p.report).Should(list("AtRisk", outside, "NextPodFails", "Deployment "+outside.name()+"/web", "mesh-init"))
-		Expect(posture("report", "-n", outside.name())).To(MatchRegexp(`Deployment web: .*unrestricted capabilities.* after admission\n`))
+		Expect(posture("report", "-n", outside.name())).To(And(
+			MatchRegexp(`yes +restricted +privileged `), MatchRegexp(`Deployment web: .*unrestricted capabilities.*\s+after admission`),
+			Not(ContainSubstring("posture fix"))))
 		Expect(posture("explain", "namespace", outside.name())).To(ContainSubstring(`"level":"privileged"`),
 			"the exception that it offers must admit the injected container too")
 		patch(idle.get(), "metadata: {labels: {mesh: null}}")

@@ -1,0 +1,45 @@
+package dryrun
+
+import (
+	"fmt"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	psa "k8s.io/pod-security-admission/api"
+	"k8s.io/pod-security-admission/policy"
+	"sigs.k8s.io/yaml"
+)
+
+func TestARefusalAtRestrictedTellsWhetherBaselineWouldRefuseToo(t *testing.T) {
+	g := NewWithT(t)
+	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
+	g.Expect(err).NotTo(HaveOccurred())
+	contexts := []string{
+		"", "privileged: true", "runAsUser: 0", "runAsNonRoot: false", "seLinuxOptions: {user: 'a), b ('}",
+		"capabilities: {add: [CHOWN, SETUID]}", "capabilities: {add: [CHOWN, NET_ADMIN]}", "capabilities: {add: ['a), b']}",
+		"capabilities: {drop: [ALL], add: [NET_BIND_SERVICE]}",
+		"seccompProfile: {type: Unconfined}", "seccompProfile: {type: RuntimeDefault}", "appArmorProfile: {type: Unconfined}",
+	}
+	fields := []string{
+		"", "hostPID: true", "volumes: [{name: a, hostPath: {path: /}}]", "volumes: [{name: hostPath, nfs: {}}]",
+		"volumes: [{name: a, nfs: {}}, {name: b, hostPath: {path: /}}]", "securityContext: {sysctls: [{name: kernel.msgmax}]}",
+	}
+	for _, first := range contexts {
+		for _, second := range contexts {
+			for _, field := range fields {
+				text := fmt.Sprintf("containers: [{name: a, securityContext: {%s}}, {name: b, securityContext: {%s}}]\n%s",
+					first, second, field)
+				var pod corev1.Pod
+				g.Expect(yaml.UnmarshalStrict([]byte(text), &pod.Spec)).To(Succeed())
+				at := func(level psa.Level) policy.AggregateCheckResult {
+					standard := psa.LevelVersion{Level: level, Version: psa.LatestVersion()}
+					return policy.AggregateCheckResults(evaluator.EvaluatePod(standard, &pod.ObjectMeta, &pod.Spec))
+				}
+				restricted := at(psa.LevelRestricted)
+				refused := parseRefusal(restricted.ForbiddenDetail())
+				g.Expect(refused.failsBaseline()).To(Equal(!at(psa.LevelBaseline).Allowed), restricted.ForbiddenDetail())
+			}
+		}
+	}
+}

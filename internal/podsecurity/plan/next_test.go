@@ -63,7 +63,11 @@ func (o *operator) next() Step {
 // step carries the next step out.
 func (o *operator) step() Step {
 	step := o.next()
-	if step.Write {
+	switch {
+	case step.Write && step.Acting.WritesGuard():
+		o.patchLabels(step.Acting.Guard.Patch)
+		step = step.After(Sent{Stored: new(NewNamespace(&o.namespace))})
+	case step.Write:
 		labels := maps.Clone(step.Acting.Labels)
 		labels[v1alpha1.ReceiptLabel] = step.Acting.Receipt
 		keys := append(slices.Collect(maps.Keys(labels)), v1alpha1.RecordAnnotation)
@@ -72,12 +76,27 @@ func (o *operator) step() Step {
 			labels[left.Key] = left.Value
 			owners = append(owners, owning(left.Manager, metav1.ManagedFieldsOperationUpdate, left.Key))
 		}
+		if present := NewNamespace(&o.namespace).Guard; present != nil {
+			maps.Copy(labels, present.Labels())
+		}
 		o.namespace.Labels, o.namespace.ManagedFields = labels, owners
 		o.namespace.Annotations = map[string]string{v1alpha1.RecordAnnotation: step.Acting.Plan.Record}
 		step = step.After(Sent{Stored: new(NewNamespace(&o.namespace))})
 	}
 	o.memory, o.deleted = step.Memory, nil
 	return step
+}
+
+func (o *operator) patchLabels(patch map[string]*string) {
+	labels := map[string]string{}
+	maps.Copy(labels, o.namespace.Labels)
+	for key, value := range patch {
+		delete(labels, key)
+		if value != nil {
+			labels[key] = *value
+		}
+	}
+	o.namespace.Labels = labels
 }
 
 // state is the enforce label, and the reasons in status.

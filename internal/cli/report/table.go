@@ -11,8 +11,8 @@ import (
 	"github.com/posture-operator/posture/internal/cli/report/overview"
 	"github.com/posture-operator/posture/internal/files"
 	"github.com/posture-operator/posture/internal/podsecurity"
-	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/podsecurity/assess"
+	"github.com/posture-operator/posture/internal/podsecurity/fix"
 	"github.com/posture-operator/posture/internal/words"
 )
 

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -208,7 +209,7 @@ func TestAcceptingWhatWasOnlyNotFetchedIsWarnedOf(t *testing.T) {
 }
 
 func TestAWorkloadWithAMadeUpNameCanBeAccepted(t *testing.T) {
-	const name = `test-{{ randAlphaNum 8 | lower }}-{{ uuidv4 }}-{{ randInt 0 99999 }}-{{ (now).UnixNano }}-` +
+	const name = `test-{{ randAlphaNum 8 | lower }}-{{ uuidv4 }}-{{ randInt 0 99999 }}-{{ now | date "150405.000" }}-` +
 		`{{ print (randAscii 8) (randBytes 8) (shuffle "abcdefgh") | sha1sum }}-` +
 		`{{ $all := dict }}{{ range until 20 }}{{ $_ := set $all (print .) . }}{{ end }}{{ print (keys $all) (values $all) | sha1sum }}`
 	inRepository(t, map[string]string{
@@ -218,6 +219,15 @@ func TestAWorkloadWithAMadeUpNameCanBeAccepted(t *testing.T) {
 	g := NewWithT(t)
 	accepted := run(t, "", "posture report -f . -o accept "+restrictedGate).out
 	g.Expect(os.WriteFile(".posture.yaml", []byte(accepted), 0o600)).To(Succeed())
+	t.Setenv("TZ", "Asia/Tokyo")
+	const password = "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: x{{ randAlphaNum 19 }} }}"
+	g.Expect(os.WriteFile("chart/templates/secret.yaml", []byte(password), 0o600)).To(Succeed())
 	gate := run(t, "", "posture report -f . "+restrictedGate)
 	g.Expect(gate.code).To(BeZero(), gate.err)
+
+	for pattern, code := range map[string]int{"test-*": 0, "*-*": 0, "other-*": 3, "test-": 3} {
+		byPattern := regexp.MustCompile(`name: test-[^,]+`).ReplaceAllString(accepted, "name: '"+pattern+"'")
+		g.Expect(os.WriteFile(".posture.yaml", []byte(byPattern), 0o600)).To(Succeed())
+		g.Expect(run(t, "", "posture report -f . "+restrictedGate).code).To(Equal(code), pattern)
+	}
 }

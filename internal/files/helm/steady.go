@@ -23,11 +23,15 @@ const (
 func steadyFuncs(seed uint8) template.FuncMap {
 	source := rand.NewChaCha8([32]byte{seed})
 	random := rand.New(source) //nolint:gosec // Nothing that is rendered is deployed.
+	// Each length has texts of its own, so that a new password does not change the names that come after it.
+	made := map[int]uint32{}
 	from := func(alphabet string) func(int) string {
 		return func(length int) string {
+			made[length]++
 			text := make([]byte, max(length, 0))
+			own := rand.NewPCG(uint64(seed)<<32|uint64(made[length]), uint64(len(text)))
 			for i := range text {
-				text[i] = alphabet[random.IntN(len(alphabet))]
+				text[i] = alphabet[own.Uint64()%uint64(len(alphabet))]
 			}
 			return string(text)
 		}

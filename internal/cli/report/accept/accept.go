@@ -4,7 +4,9 @@ package accept
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/posture-operator/posture/internal/cli/internal/settings"
@@ -19,7 +21,9 @@ type List struct {
 	file      *settings.File
 	now       time.Time
 	bySubject map[subject][]*entry
-	entries   []*entry
+	// patterns are the entries with a * in their names, by the rest of their subjects.
+	patterns map[subject][]*entry
+	entries  []*entry
 	// missing are the entries that would accept the rest of what it was shown.
 	missing []settings.Entry
 }
@@ -39,11 +43,15 @@ func subjectOf(e settings.Entry) subject { return subject{e.NotJudged, e.Kind, e
 
 // NewList starts with nothing matched.
 func NewList(file *settings.File, now time.Time) *List {
-	l := &List{file: file, now: now, bySubject: map[subject][]*entry{}}
+	l := &List{file: file, now: now, bySubject: map[subject][]*entry{}, patterns: map[subject][]*entry{}}
 	for _, written := range file.Accept {
 		e := &entry{Entry: written}
 		l.entries = append(l.entries, e)
-		l.bySubject[subjectOf(written)] = append(l.bySubject[subjectOf(written)], e)
+		s, index := subjectOf(written), l.bySubject
+		if strings.Contains(s.name, "*") {
+			s.name, index = "", l.patterns
+		}
+		index[s] = append(index[s], e)
 	}
 	return l
 }
@@ -217,8 +225,14 @@ func (l *List) findNotJudged(n files.NotJudged) *entry {
 
 // about returns the entries for a subject in a destination, ended or not.
 func (l *List) about(s subject, destination string) []*entry {
+	candidates := slices.Clone(l.bySubject[s])
+	for _, e := range l.patterns[subject{s.file, s.kind, s.namespace, ""}] {
+		if matches, _ := path.Match(e.Name, s.name); matches { // A malformed one is reported as matching nothing.
+			candidates = append(candidates, e)
+		}
+	}
 	var entries []*entry
-	for _, e := range l.bySubject[s] {
+	for _, e := range candidates {
 		if e.Destination == "" || e.Destination == cmp.Or(destination, gitops.InCluster) {
 			entries = append(entries, e)
 		}

@@ -61,6 +61,7 @@ func TestWhatAChartHasNoValueForGoesIntoAPostRenderer(t *testing.T) {
 			r := posture(t, "fix -f ."+fixAll)
 			g.Expect(r.code).To(BeZero(), r.err)
 			g.Expect(changedFrom(t, before)).To(ConsistOf(c.changed))
+			g.Expect(r.err).NotTo(MatchRegexp(`(?m)^  c/`), "it names no file that it has not edited")
 			edited := onDisk(t)[c.changed]
 			g.Expect(edited).To(ContainSubstring(c.says))
 			g.Expect(strings.Count(edited, "kustomize:")).To(Equal(1))
@@ -171,4 +172,14 @@ func TestAPatchMatchesEveryNameThatAChartMakesUp(t *testing.T) {
 			g.Expect(posture(t, gateOfAll).code).To(BeZero())
 		})
 	}
+}
+
+func TestWhatIsAcceptedIsNotLeftToDecide(t *testing.T) {
+	agent := func(name string) string { return deployment(name, "hostPID: true\n"+bare) }
+	const settings = "accept: [{kind: Deployment, namespace: default, name: agent, reason: r, checks: [hostNamespaces]}]"
+	g := tree{".posture.yaml": settings, "agent.yaml": agent("agent"), "other.yaml": agent("other")}.enter(t)
+	r := posture(t, "fix -f . --level baseline")
+	g.Expect(r.err).To(And(ContainSubstring("default/other still fails"), Not(ContainSubstring("default/agent still fails"))))
+	g.Expect(r.err).To(ContainSubstring("1 accepted, 1 left"))
+	g.Expect(posture(t, "fix -f agent.yaml --level baseline").err).NotTo(ContainSubstring("Next:"))
 }

@@ -93,10 +93,11 @@ func (a answer) describeChanges(text *output.Text) {
 
 // describeLeft gives one entry to the fields of a workload that are left for the same reason.
 func (a answer) describeLeft(text *output.Text) {
-	if len(a.Left) > 0 {
+	all := a.leftToDecide()
+	if len(all) > 0 {
 		text.Section("Left:")
 	}
-	for _, left := range runs(a.Left, func(l apply.Left) string { return workloadOf(l.Subject) }) {
+	for _, left := range runs(all, func(l apply.Left) string { return workloadOf(l.Subject) }) {
 		text.Line("  %s still fails %s:", workloadOf(left[0].Subject), left[0].Level)
 		// What only waits for the rest comes last.
 		left = slices.Concat(
@@ -175,9 +176,13 @@ func (a answer) totals() string {
 	if a.Written {
 		files = "Wrote"
 	}
-	return fmt.Sprintf("%s: %d passed already, %d fixed, %d left. %s %s.",
-		words.Count(r.Workloads, "workload"), r.Workloads-r.Failing, r.Fixed, r.Failing-r.Fixed, files,
-		words.Count(len(r.Files), "file"))
+	accepted := ""
+	if a.acceptedWorkloads > 0 {
+		accepted = fmt.Sprintf(" %d accepted,", a.acceptedWorkloads)
+	}
+	return fmt.Sprintf("%s: %d passed already, %d fixed,%s %d left. %s %s.",
+		words.Count(r.Workloads, "workload"), r.Workloads-r.Failing, r.Fixed, accepted,
+		r.Failing-r.Fixed-a.acceptedWorkloads, files, words.Count(len(r.Files), "file"))
 }
 
 func (a answer) nextStep() string {
@@ -192,9 +197,10 @@ func (a answer) nextStep() string {
 		}
 		steps = append(steps, "review the diff, then pipe it to git apply"+where+" or run again with --write")
 	}
-	if slices.ContainsFunc(a.Left, func(l apply.Left) bool { return l.Cause == fix.NoEvidence }) {
+	left := a.leftToDecide()
+	if slices.ContainsFunc(left, func(l apply.Left) bool { return l.Cause == fix.NoEvidence }) {
 		steps = append(steps, "give evidence of the containers' users, as with --inspect-images")
-	} else if len(a.Left) > 0 {
+	} else if len(left) > 0 {
 		steps = append(steps, "decide on what is left")
 	}
 	return strings.Join(steps, "; ")

@@ -163,6 +163,9 @@ func (w *workload) changes() []Change {
 		} else {
 			// It comes from an edit that was made for another workload.
 			at = w.judged.Source.Locate(field)
+			if w.source != nil && w.source.Locate(field).File != at.File {
+				at = w.source.Locate(field) // That edit added a patch or a value.
+			}
 		}
 		change.Subject = w.subject(at, edit.Holder.Name, field)
 		changes = append(changes, change)

@@ -67,6 +67,16 @@ func TestTheNeededExceptionsAdmitTheirBlockers(t *testing.T) {
 	g.Expect(judge.Blockers(Restricted, allowances.Excuse(workloads))).To(ConsistOf(HaveField("Name", "b")))
 }
 
+func TestANeededExceptionNamesOnlyTheWorkloadsThatNeedIt(t *testing.T) {
+	pod := PassingPod()
+	pod.Spec.ServiceAccountName, pod.Spec.HostPID = "a", true
+	pod.Spec.Containers[0].Name, pod.Spec.Containers[0].Image = "probe", "probe:1"
+	probe := NewWorkloadAt(Object{Kind: "Job", Namespace: "n", Name: "probe"}, "spec", pod)
+	blockers := Server{}.JudgeOrLatest(Latest).Blockers(Baseline, []Workload{agent("a", "agent:1"), probe})
+	NewWithT(t).Expect(NeededExceptions(blockers)).To(ConsistOf(
+		HaveField("Reason", "needed by Job probe"), HaveField("Reason", "needed by DaemonSet a")))
+}
+
 func TestAnExcusedContainerHasNoFinding(t *testing.T) {
 	allowances := Allowances{"a": {"privileged": {"one"}, "hostPathVolumes": {AnyImage}}}
 	blockers := Server{}.JudgeOrLatest(Latest).Blockers(Baseline, allowances.Excuse([]Workload{agent("a", "one", "two")}))

@@ -2,7 +2,6 @@ package podsecurity
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/posture-operator/posture/api/v1alpha1"
@@ -14,6 +13,8 @@ type Blocker struct {
 	Workload `json:",inline"`
 
 	Failures []Failure `json:"failures"`
+	// Admission says what admission changes in its pods.
+	Admission string `json:"admission,omitempty"`
 
 	// standard is what it was judged by.
 	standard standard
@@ -34,6 +35,9 @@ func (b Blocker) Describe() string {
 	failures := make([]string, len(b.Failures))
 	for i, failure := range b.Failures {
 		failures[i] = failure.String()
+	}
+	if b.Admission != "" {
+		failures = append(failures, b.Admission)
 	}
 	return fmt.Sprintf("%s %s/%s%s would fail %s (%s)",
 		kind, b.Namespace, b.Name, owner, b.standard.level, strings.Join(failures, "; "))
@@ -58,7 +62,11 @@ func (j Judge) Blockers(level Level, workloads []Workload) []Blocker {
 		if blockers == nil {
 			blockers = make([]Blocker, 0, len(workloads)-i)
 		}
-		blockers = append(blockers, Blocker{workloads[i], failures, standard{j, level}})
+		blocker := Blocker{Workload: workloads[i], Failures: failures, standard: standard{j, level}}
+		if blocker.IsAltered() {
+			blocker.Admission = blocker.admitted.Remark
+		}
+		blockers = append(blockers, blocker)
 	}
 	return blockers
 }
@@ -68,20 +76,18 @@ func (j Judge) failuresOf(level Level, w *Workload) []Failure {
 		return w.remembered.failures(level)
 	}
 	failures := j.failuresAs(level, w, w.shape)
-	if w.admitted == nil {
+	if len(failures) > 0 || !w.IsRefusedUnseen() {
 		return failures
 	}
-	// A label that has yet to be loosened refuses an excused pod for what it is excused.
-	explained := w.allowance != nil && w.admitted.Fails != "" && len(j.Failures(w.admitted.Fails, w.shape)) > 0
-	if len(failures) == 0 && w.admitted.Fails != "" && !Looser(level, w.admitted.Fails) && !explained {
-		failures = []Failure{w.admitted.Failure}
+	refusal := w.admitted.Refusal
+	switch {
+	case w.allowance != nil && len(j.Failures(refusal.Level(), w.shape)) > 0:
+		return nil // A label that has yet to be loosened refuses an excused pod for what it is excused.
+	case level == Baseline:
+		return refusal.AtBaseline
+	default:
+		return refusal.Failures
 	}
-	if len(failures) > 0 && w.admitted.Remark != "" {
-		failures = slices.Clone(failures)
-		last := &failures[len(failures)-1]
-		last.Detail = strings.TrimPrefix(last.Detail+"; "+w.admitted.Remark, "; ")
-	}
-	return failures
 }
 
 // Verdict is the strictest level that all of a namespace's workloads pass.

@@ -1,6 +1,7 @@
 package podsecurity
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/posture-operator/posture/internal/kube/kinds"
@@ -14,6 +15,8 @@ type BlockerGroup struct {
 	// Pods are the names of the pods among them, but for a pod that is the group itself.
 	Pods     []string
 	Failures []Failure
+	// Admission says what admission changes in their pods.
+	Admission string
 	// OnlyAsAdmitted says that their templates pass, and admission adds what fails.
 	OnlyAsAdmitted bool
 }
@@ -69,6 +72,7 @@ func GroupBlockers(blockers []Blocker) []BlockerGroup {
 			failsAsWritten[top] = failsAsWritten[top] || !blocker.FailsOnlyAsAdmitted()
 			group.OnlyAsAdmitted = !failsAsWritten[top]
 		}
+		group.Admission = cmp.Or(group.Admission, blocker.Admission)
 		for _, failure := range blocker.Failures {
 			group.Failures = words.AppendNew(group.Failures, failure)
 		}

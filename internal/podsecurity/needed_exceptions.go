@@ -40,17 +40,20 @@ func NeededExceptions(blockers []Blocker) []v1alpha1.WorkloadException {
 // exceptionsFor takes the blockers of one account. A check is excepted only for the images that fail it, so that
 // the application gets nothing that only an injected container needs. Checks with the same images share an entry.
 func exceptionsFor(blockers []Blocker) []v1alpha1.WorkloadException {
-	needed := Allowances{}
-	var workloads []string
+	needed, neededBy := Allowances{}, map[CheckID][]Blocker{}
 	for _, b := range blockers {
 		judge := b.standard.judge
 		// At restricted, a check of baseline may hide behind the one that replaces it.
-		for _, failure := range slices.Concat(b.Failures, judge.failuresAs(Baseline, &b.Workload, b.shape)) {
-			for _, container := range judge.containersFailing(b.shape)[failure.ID] {
+		for _, failure := range slices.Concat(b.Failures, judge.failuresOf(Baseline, &b.Workload)) {
+			containers := judge.containersFailing(b.shape)[failure.ID]
+			for _, container := range containers {
 				needed.Add(b.account, failure.ID, patternsFor(b.images.Of(container)))
 			}
+			if len(containers) == 0 && b.IsRefusedUnseen() && failure.ID != "" {
+				needed.Add(b.account, failure.ID, []string{AnyImage}) // A refusal names no image.
+			}
+			neededBy[failure.ID] = append(neededBy[failure.ID], b)
 		}
-		workloads = append(workloads, b.Top().String())
 	}
 	var entries []v1alpha1.WorkloadException
 	account := blockers[0].account
@@ -64,12 +67,28 @@ func exceptionsFor(blockers []Blocker) []v1alpha1.WorkloadException {
 			at = len(entries)
 			entries = append(entries, v1alpha1.WorkloadException{
 				Namespace: blockers[0].Namespace, ServiceAccount: account, Images: images,
-				Reason: words.Shorten("needed by "+words.Some(words.SortedSet(workloads), 3), 200),
 			})
 		}
 		entries[at].Checks = append(entries[at].Checks, v1alpha1.PodSecurityCheck(check))
 	}
+	for i := range entries {
+		entries[i].Reason = reasonFor(entries[i], neededBy)
+	}
 	return entries
+}
+
+func reasonFor(entry v1alpha1.WorkloadException, neededBy map[CheckID][]Blocker) string {
+	var workloads []string
+	advice := ""
+	for _, check := range entry.Checks {
+		for _, b := range neededBy[CheckID(check)] {
+			workloads = append(workloads, b.Top().String())
+			if entry.Images == nil && b.IsRefusedUnseen() {
+				advice = "; narrow it with the injected images"
+			}
+		}
+	}
+	return words.Shorten("needed by "+words.Some(words.SortedSet(workloads), 3), 200) + advice
 }
 
 // eachContainerAlone asks a shape which of its containers fail each check.

@@ -61,9 +61,22 @@ type Admitted struct {
 	Written Level
 	// SkipsSCCs says that the pod came through with no SCC, so that none fills in or refuses the real ones.
 	SkipsSCCs bool
-	// Fails is a level that its pods are known to fail, with Failure, though no shape shows that.
-	Fails   Level
-	Failure Failure
+	// Refusal is what its pods are known to fail, though no shape shows that. It is nil if Pod Security found nothing.
+	Refusal *Refusal
+}
+
+// Refusal is what Pod Security has said of a pod that could not be seen.
+type Refusal struct {
+	// Failures are those of the level that it was judged at, and AtBaseline what baseline would make of them.
+	Failures, AtBaseline []Failure
+}
+
+// Level is the loosest that refuses the pod.
+func (r *Refusal) Level() Level {
+	if len(r.AtBaseline) > 0 {
+		return Baseline
+	}
+	return Restricted
 }
 
 // NewWorkloadAt takes one pod template of an object of any kind. specPath is where its spec is.
@@ -118,7 +131,7 @@ func (w Workload) As(admitted *Admitted) Workload {
 func (w Workload) IsAltered() bool { return w.admitted != nil && w.admitted.Remark != "" }
 
 // IsRefusedUnseen reports whether a dry run of its pod was refused, so that its fields and images are unknown.
-func (w Workload) IsRefusedUnseen() bool { return w.admitted != nil && w.admitted.Fails != "" }
+func (w Workload) IsRefusedUnseen() bool { return w.admitted != nil && w.admitted.Refusal != nil }
 
 // SkipsSCCs reports whether its pods are known not to go through SCC admission.
 func (w Workload) SkipsSCCs() bool { return w.admitted != nil && w.admitted.SkipsSCCs }

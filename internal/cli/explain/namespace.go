@@ -178,7 +178,7 @@ func (a namespaceAnswer) describeRemedy(text *output.Text) {
 	}
 	text.Line("  %s", a.Remedy.Command)
 	if a.Remedy.ForADay {
-		text.Line("That loosens the whole namespace. An entry in spec.workloadExceptions admits one account alone.")
+		text.Line("That loosens the whole namespace. To admit one account alone, add what posture report -n %s prints.", a.Name)
 	}
 }
 
@@ -285,6 +285,9 @@ func describeBlockers(text *output.Text, level podsecurity.Level, blockers []pod
 	for _, group := range groups[:min(len(groups), shownInTree)] {
 		for _, failure := range group.Failures {
 			tree.Add(output.DescribeGroup(group), failure.String())
+		}
+		if group.Admission != "" {
+			tree.Add(output.DescribeGroup(group), group.Admission)
 		}
 	}
 	addRest(&tree, len(groups))

@@ -154,4 +154,7 @@ func (t *ticket) task(group overview.Group) {
 	for _, failure := range group.Failures {
 		t.line("  - %s", code(failure.String()))
 	}
+	if group.Admission != "" {
+		t.line("  - %s", code(group.Admission))
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/posture-operator/posture/api/v1alpha1"
 	"github.com/posture-operator/posture/internal/cli/internal/output"
 	"github.com/posture-operator/posture/internal/cli/report/accept"
 	"github.com/posture-operator/posture/internal/cli/report/overview"
@@ -107,6 +108,9 @@ func describeBlockers(text *output.Text, n overview.Namespace, groups []overview
 	}
 	for _, group := range groups[:min(len(groups), blockersShown)] {
 		text.Line("  %s: %s", output.DescribeGroup(group.BlockerGroup), strings.Join(group.Checks(), ", "))
+		if group.Admission != "" {
+			text.Line("    %s", group.Admission)
+		}
 		if group.Release() != "" {
 			text.Line("    of %s", group.Release())
 		}
@@ -143,6 +147,12 @@ func (a answer) describeExceptions(text *output.Text) {
 	}
 	describeSome(text, "Exceptions:", present)
 	describeToPaste(text, "To admit what cannot be fixed, review these and add them", a.NeededExceptions)
+	mayRise := func(n overview.Namespace) bool {
+		return n.Source == v1alpha1.SourceSCC && n.Target != podsecurity.Restricted
+	}
+	if len(a.NeededExceptions) > 0 && slices.ContainsFunc(a.Blocked(), mayRise) {
+		text.Line("Under SCCs, these can raise the level. For the entries that restricted needs, add --level restricted.")
+	}
 }
 
 // describeToPaste lists entries as YAML, under a title for each cluster.

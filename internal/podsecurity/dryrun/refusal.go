@@ -12,51 +12,63 @@ import (
 	"github.com/posture-operator/posture/internal/words"
 )
 
-// A refusal is what Pod Security or the guard holds against a pod, which is all that a refused dry run shows of it.
-type refusal struct {
-	failures []podsecurity.Failure
-	// advice is the end of the guard's refusal, which says what to except.
-	advice string
-}
-
 var (
 	listedCheck       = regexp.MustCompile(`([^ ,()][^,()]*?)(?: \(((?:"[^"]*"|[^")])*)\))?(?:, |$)`)
-	addedCapabilities = regexp.MustCompile(`must not include "(.*)" in securityContext\.capabilities\.add`)
+	addedCapabilities = regexp.MustCompile(`[^;]* must not include "(.*)" in securityContext\.capabilities\.add`)
 )
 
-// parseRefusal takes the server's list of checks, in which each may have its detail in brackets.
-func parseRefusal(text string) refusal {
-	listed, _, _ := strings.Cut(text, guard.Uncovered)
-	r := refusal{advice: text[len(listed):]}
-	for _, match := range listedCheck.FindAllStringSubmatch(listed, -1) {
-		r.failures = append(r.failures, podsecurity.Failure{Check: match[1], Detail: match[2]})
+// parseRefusal reads what Pod Security or the guard holds against a pod at some level, which is all that a refused dry
+// run shows of it. The text lists the checks, and each may have its detail in brackets.
+func parseRefusal(level podsecurity.Level, text string) *podsecurity.Refusal {
+	listed, _, byGuard := strings.Cut(text, guard.Uncovered)
+	named, hidden := guard.NamedChecks(text)
+	refusal := &podsecurity.Refusal{}
+	for i, match := range listedCheck.FindAllStringSubmatch(listed, -1) {
+		failure := podsecurity.Failure{ID: guard.CheckNamed(match[1], level), Check: match[1], Detail: match[2]}
+		if i < len(named) {
+			failure.ID = named[i]
+		}
+		replaced, fails := atBaseline(failure)
+		if byGuard && replaced.ID != failure.ID {
+			fails = slices.Contains(hidden, replaced.ID) // It may be excepted.
+		}
+		failure.Detail, replaced.Detail = words.Shorten(failure.Detail, maxQuoted), words.Shorten(replaced.Detail, maxQuoted)
+		refusal.Failures = append(refusal.Failures, failure)
+		if fails {
+			refusal.AtBaseline = append(refusal.AtBaseline, replaced)
+		}
 	}
-	return r
+	if last := len(refusal.Failures) - 1; last >= 0 {
+		refusal.Failures[last].Detail += text[len(listed):] // The end of the guard's refusal says what to except.
+	}
+	return refusal
 }
 
-// failsBaseline reports whether baseline would refuse the pod too. A label of restricted lets no dry run find that out.
-func (r refusal) failsBaseline() bool {
-	if r.advice != "" {
-		return guard.NamesCheckOfBaseline(r.advice)
+// atBaseline says what baseline would make of a failure, since a label of restricted lets no dry run find that out. Four
+// checks of restricted take the place of one of baseline, and their details tell whether that one fails too.
+func atBaseline(failure podsecurity.Failure) (replaced podsecurity.Failure, fails bool) {
+	as := func(id podsecurity.CheckID) podsecurity.Failure {
+		return podsecurity.Failure{ID: id, Check: guard.NameOf(id), Detail: failure.Detail}
 	}
-	return slices.ContainsFunc(r.failures, isOfBaseline)
-}
-
-// isOfBaseline reads the detail of those checks of restricted that take the place of one of baseline.
-func isOfBaseline(failure podsecurity.Failure) bool {
-	switch failure.Check {
-	case "allowPrivilegeEscalation != false", "runAsNonRoot != true", "runAsUser=0":
-		return false
-	case "restricted volume types":
+	switch failure.ID {
+	case "restrictedVolumes":
 		_, types, _ := strings.Cut(failure.Detail, " restricted volume type")
-		return strings.Contains(types, `"hostPath"`)
-	case "seccompProfile":
-		return strings.Contains(failure.Detail, " must not set ")
-	case "unrestricted capabilities":
+		return as("hostPathVolumes"), strings.Contains(types, `"hostPath"`)
+	case "seccompProfile_restricted":
+		return as("seccompProfile_baseline"), strings.Contains(failure.Detail, " must not set ")
+	case "procMount_restricted":
+		return as("procMount"), true
+	case "capabilities_restricted":
+		replaced = as("capabilities_baseline")
 		match := addedCapabilities.FindStringSubmatch(failure.Detail)
-		return match != nil && !baselineAllows(strings.Split(match[1], `", "`))
+		if match == nil {
+			return replaced, false
+		}
+		replaced.Detail = strings.TrimSpace(match[0])
+		return replaced, !baselineAllows(strings.Split(match[1], `", "`))
 	default:
-		return true
+		// A check that is newer than this release counts for the worse.
+		return failure, failure.ID == "" || podsecurity.LevelOfCheck(failure.ID) == podsecurity.Baseline
 	}
 }
 
@@ -68,19 +80,4 @@ func baselineAllows(capabilities []string) bool {
 	container := corev1.Container{SecurityContext: &corev1.SecurityContext{Capabilities: added}}
 	pod := &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}
 	return len(latest.Failures(podsecurity.Baseline, podsecurity.ShapeOf(pod))) == 0
-}
-
-// summary is the whole refusal as one failure.
-func (r refusal) summary() podsecurity.Failure {
-	var checks, details []string
-	for _, failure := range r.failures {
-		checks = append(checks, failure.Check)
-		if failure.Detail != "" {
-			details = append(details, failure.Detail)
-		}
-	}
-	return podsecurity.Failure{
-		Check:  words.Shorten(strings.Join(checks, ", "), maxQuoted) + " after admission",
-		Detail: strings.TrimPrefix(words.Shorten(strings.Join(details, "; "), maxQuoted)+r.advice, "; "),
-	}
 }

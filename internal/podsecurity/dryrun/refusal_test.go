@@ -9,13 +9,22 @@ import (
 	psa "k8s.io/pod-security-admission/api"
 	"k8s.io/pod-security-admission/policy"
 	"sigs.k8s.io/yaml"
+
+	"github.com/posture-operator/posture/internal/podsecurity"
 )
 
-func TestARefusalAtRestrictedTellsWhetherBaselineWouldRefuseToo(t *testing.T) {
+func TestARefusalAtRestrictedTellsWhichChecksFailAtEachLevel(t *testing.T) {
 	g := NewWithT(t)
 	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
 	g.Expect(err).NotTo(HaveOccurred())
+	ids := func(failures []podsecurity.Failure) (all []podsecurity.CheckID) {
+		for _, failure := range failures {
+			all = append(all, failure.ID)
+		}
+		return all
+	}
 	contexts := []string{
+		"procMount: Unmasked",
 		"", "privileged: true", "runAsUser: 0", "runAsNonRoot: false", "seLinuxOptions: {user: 'a), b ('}",
 		"capabilities: {add: [CHOWN, SETUID]}", "capabilities: {add: [CHOWN, NET_ADMIN]}", "capabilities: {add: ['a), b']}",
 		"capabilities: {drop: [ALL], add: [NET_BIND_SERVICE]}",
@@ -32,13 +41,12 @@ func TestARefusalAtRestrictedTellsWhetherBaselineWouldRefuseToo(t *testing.T) {
 					first, second, field)
 				var pod corev1.Pod
 				g.Expect(yaml.UnmarshalStrict([]byte(text), &pod.Spec)).To(Succeed())
-				at := func(level psa.Level) policy.AggregateCheckResult {
-					standard := psa.LevelVersion{Level: level, Version: psa.LatestVersion()}
-					return policy.AggregateCheckResults(evaluator.EvaluatePod(standard, &pod.ObjectMeta, &pod.Spec))
-				}
-				restricted := at(psa.LevelRestricted)
-				refused := parseRefusal(restricted.ForbiddenDetail())
-				g.Expect(refused.failsBaseline()).To(Equal(!at(psa.LevelBaseline).Allowed), restricted.ForbiddenDetail())
+				standard := psa.LevelVersion{Level: psa.LevelRestricted, Version: psa.LatestVersion()}
+				restricted := policy.AggregateCheckResults(evaluator.EvaluatePod(standard, &pod.ObjectMeta, &pod.Spec))
+				refusal := parseRefusal(podsecurity.Restricted, restricted.ForbiddenDetail())
+				shape := podsecurity.ShapeOf(&corev1.PodTemplateSpec{Spec: pod.Spec})
+				g.Expect(ids(refusal.Failures)).To(ConsistOf(ids(latest.Failures(podsecurity.Restricted, shape))), text)
+				g.Expect(ids(refusal.AtBaseline)).To(ConsistOf(ids(latest.Failures(podsecurity.Baseline, shape))), text)
 			}
 		}
 	}

@@ -75,12 +75,9 @@ func trialOf(answer podAnswer, namespace *plan.Namespace, template *corev1.PodTe
 			level, failures = podsecurity.Level(match[1]), match[2]
 		}
 	}
-	refused := parseRefusal(failures)
-	if refused.failsBaseline() {
-		level = podsecurity.Baseline
-	}
 	if level != "" {
-		trial.Fails, trial.Failure = level, refused.summary()
+		trial.Refusal = parseRefusal(level, failures)
+		level = trial.Refusal.Level()
 		if len(latest.Failures(level, written)) == 0 {
 			trial.Remark = changed
 		}

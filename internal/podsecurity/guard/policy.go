@@ -43,12 +43,19 @@ func NamedChecks(refusal string) (failed, hidden []podsecurity.CheckID) {
 	return parse(first), parse(second)
 }
 
-// NamesCheckOfBaseline reports whether a text is the guard's refusal of a pod that baseline would refuse too.
-func NamesCheckOfBaseline(refusal string) bool {
-	failed, hidden := NamedChecks(refusal)
-	return slices.ContainsFunc(slices.Concat(failed, hidden), func(id podsecurity.CheckID) bool {
-		return podsecurity.LevelOfCheck(id) == podsecurity.Baseline
-	})
+// NameOf returns what a refusal calls a check.
+func NameOf(id podsecurity.CheckID) string { return checks[id].reason }
+
+// CheckNamed returns the check that a refusal at some level means by a name, which may be in the plural. It is empty
+// for an unknown one.
+func CheckNamed(name string, level podsecurity.Level) (found podsecurity.CheckID) {
+	for id, check := range checks {
+		isCalledSo := name == check.reason || name == check.reason+"s"
+		if isCalledSo && (found == "" || podsecurity.LevelOfCheck(id) == level) {
+			found = id
+		}
+	}
+	return found
 }
 
 // maxListed and maxMessage keep a refusal under the 5 KiB beyond which the API server drops it.

@@ -52,8 +52,11 @@ func (s *Situation) judgeUnseen(objects []podsecurity.Workload) (judged []podsec
 func (s *Situation) judgeByPods(object podsecurity.Workload, level podsecurity.Level) (podsecurity.Workload, bool) {
 	kind, created := kinds.Lookup(object.Ref().GroupKind), time.Unix(object.Created(), 0)
 	needing := func(level podsecurity.Level, why string) podsecurity.Workload {
-		failure := podsecurity.Failure{Check: why}
-		return object.As(&podsecurity.Admitted{Fails: podsecurity.Stricter(level), Failure: failure})
+		refusal := &podsecurity.Refusal{Failures: []podsecurity.Failure{{Check: why}}}
+		if level == podsecurity.Privileged {
+			refusal.AtBaseline = refusal.Failures
+		}
+		return object.As(&podsecurity.Admitted{Refusal: refusal})
 	}
 	if kind.OneRun {
 		// Its pods may be long gone, and it will make no more.

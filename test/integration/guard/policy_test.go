@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -134,7 +135,9 @@ func (p place) check(pod *corev1.Pod) []string {
 	failed := failedChecks(refusal)
 	if refusal != nil {
 		baseline := place{guard: &guard.Guard{Level: podsecurity.Baseline, Version: p.guard.Version, Allowances: p.guard.Allowances}}
-		Expect(guard.NamesCheckOfBaseline(refusal.Error())).To(Equal(len(baseline.expected(pod)) > 0), "%v", refusal)
+		named, hidden := guard.NamedChecks(refusal.Error())
+		isOfBaseline := func(id podsecurity.CheckID) bool { return podsecurity.LevelOfCheck(id) == podsecurity.Baseline }
+		Expect(slices.ContainsFunc(slices.Concat(named, hidden), isOfBaseline)).To(Equal(len(baseline.expected(pod)) > 0), "%v", refusal)
 	}
 	Expect(failed).To(ConsistOf(p.expected(pod)), "under %v: %v", p.guard.Labels(), pod)
 	return failed

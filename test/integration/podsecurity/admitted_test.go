@@ -104,6 +104,7 @@ var _ = Describe("Work is judged as it would be admitted", func() {
 		Eventually(outside.labels).Should(Equal("enforce=restricted:pinned"))
 		Expect([]string{idle.labels(), earlier.labels()}).To(HaveEach(BeEmpty()))
 		Expect(idle.gate()).To(And(HavePrefix("3 "), ContainSubstring(injected)))
+		Expect(posture("explain", "namespace", idle.name())).To(ContainSubstring("└─ "+injected), "it belongs to no one check")
 
 		p.edit("priority: 1")
 		p.waitUntilReady()
@@ -114,7 +115,7 @@ var _ = Describe("Work is judged as it would be admitted", func() {
 		outside.joinMesh()
 		Eventually(p.report).Should(list("AtRisk", outside, "NextPodFails", "Deployment "+outside.name()+"/web", "mesh-init"))
 		Expect(posture("report", "-n", outside.name())).To(And(
-			MatchRegexp(`yes +restricted +privileged `), MatchRegexp(`Deployment web: .*unrestricted capabilities.*\s+after admission`),
+			MatchRegexp(`yes +restricted +privileged `), MatchRegexp(`Deployment web: .*unrestricted capabilities.*\s+the pod is changed at admission`),
 			Not(ContainSubstring("posture fix"))))
 		Expect(posture("explain", "namespace", outside.name())).To(ContainSubstring(`"level":"privileged"`),
 			"the exception that it offers must admit the injected container too")

@@ -202,14 +202,15 @@ var _ = Describe("A workload exception", func() {
 		Expect(tryPod(pods.Baseline(n.name(), "p"))).To(refused)
 	})
 
-	// printed waits for report to ask for an entry for the injected image, and returns the entries as they would be pasted.
-	printed := func(flags ...string) string {
+	const forTheMesh = `"mesh:*"`
+	// printed waits for report to ask for an entry with some text, and returns the entries as they would be pasted.
+	printed := func(with string, flags ...string) string {
 		GinkgoHelper()
 		var answer struct{ NeededExceptions json.RawMessage }
 		Eventually(func() (string, error) {
 			err := json.Unmarshal([]byte(posture(append([]string{"report", "-n", n.name(), "-o", "json"}, flags...)...)), &answer)
 			return string(answer.NeededExceptions), err
-		}).Should(ContainSubstring(`"mesh:*"`))
+		}).Should(ContainSubstring(with))
 		return strings.Trim(strings.Join(strings.Fields(string(answer.NeededExceptions)), " "), "[]")
 	}
 	asAccount := func(account string) *corev1.Pod {
@@ -222,7 +223,7 @@ var _ = Describe("A workload exception", func() {
 		startInjector()
 		n.joinMesh()
 		create(deploymentAtZero(asAccount("default")))
-		first := printed("--source", "Workloads", "--level", "restricted")
+		first := printed(forTheMesh, "--source", "Workloads", "--level", "restricted")
 		p := newPolicy(enforcing + "workloadExceptions: [" + first + "]")
 		Eventually(n.held).Should(Equal(guarded))
 		Eventually(tryPod).WithArguments(asAccount("exporter")).Should(refused)
@@ -231,7 +232,7 @@ var _ = Describe("A workload exception", func() {
 		Eventually(p.report).Should(list("AtRisk", n, "NextPodFails", "mesh-init"))
 		Expect(posture("explain", "namespace", n.name())).To(And(
 			ContainSubstring("except what admission adds to Deployment exporter"), Not(ContainSubstring("posture fix"))))
-		second := printed()
+		second := printed(forTheMesh)
 		Expect(second).To(ContainSubstring(`"serviceAccount": "exporter"`))
 		p.edit("workloadExceptions: [" + first + "," + second + "]")
 		Eventually(tryPod).WithArguments(asAccount("exporter")).Should(Succeed())
@@ -256,11 +257,24 @@ var _ = Describe("A workload exception", func() {
 		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
 	})
 
+	It("is printed for such a namespace too, though its refused dry run shows no image", func() {
+		startInjector()
+		create(deploymentAtZero(asAccount("default")))
+		p := newPolicy(enforcing)
+		Eventually(n.held).Should(Equal("restricted"))
+		n.joinMesh()
+		Eventually(p.report).Should(list("AtRisk", n, "NextPodFails", "mesh-init"))
+		p.edit("workloadExceptions: [" + printed("narrow it with the injected images") + "]")
+		Eventually(tryPod).WithArguments(asAccount("default")).Should(Succeed())
+		Expect(tryPod(pods.Privileged(n.name(), "p"))).To(refused)
+		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
+	})
+
 	It("is printed for the pod of the dry run, where no SCC admission has filled that in", func() {
 		startInjector()
 		n.joinMesh()
 		create(cronJob(asAccount("default")))
-		newPolicy("modes: [enforce], workloadExceptions: [" + printed("--level", "restricted") + "]")
+		newPolicy("modes: [enforce], workloadExceptions: [" + printed(forTheMesh, "--level", "restricted") + "]")
 		Eventually(n.held).Should(Equal(guarded))
 		Eventually(tryPod).WithArguments(asAccount("default")).Should(Succeed())
 	})

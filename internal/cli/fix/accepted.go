@@ -12,8 +12,7 @@ import (
 	"github.com/posture-operator/posture/internal/version"
 )
 
-// accept holds what is left against the settings. An accepted workload is still edited, but it does not make the command
-// fail.
+// accept holds what is left against the settings. An accepted workload is still edited, but fails no run.
 func (a *answer) accept(file *settings.File, now time.Time) {
 	about := overview.About{PostureVersion: version.String()}
 	worlds := []overview.World{{Coverage: &files.Coverage{NotJudged: a.NotJudged}}}

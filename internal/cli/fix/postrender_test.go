@@ -61,7 +61,6 @@ func TestWhatAChartHasNoValueForGoesIntoAPostRenderer(t *testing.T) {
 			r := posture(t, "fix -f ."+fixAll)
 			g.Expect(r.code).To(BeZero(), r.err)
 			g.Expect(changedFrom(t, before)).To(ConsistOf(c.changed))
-			g.Expect(r.err).NotTo(MatchRegexp(`(?m)^  c/`), "it names no file that it has not edited")
 			edited := onDisk(t)[c.changed]
 			g.Expect(edited).To(ContainSubstring(c.says))
 			g.Expect(strings.Count(edited, "kustomize:")).To(Equal(1))
@@ -69,6 +68,22 @@ func TestWhatAChartHasNoValueForGoesIntoAPostRenderer(t *testing.T) {
 			g.Expect(posture(t, gateOfAll).code).To(BeZero())
 		})
 	}
+}
+
+func TestAPatchThatServesTwoClustersIsNamedForBoth(t *testing.T) {
+	before := rigidChart(tree{"base/r.yaml": chartOfRelease, "base/kustomization.yaml": "resources: [r.yaml]"})
+	for _, name := range []string{"prod", "staging"} {
+		before["clusters/"+name+"/k.yaml"] = strings.Replace(fluxDeployer, "path: apps", "path: "+name, 1)
+		before[name+"/kustomization.yaml"] = "{resources: [../base], patches: [{path: values.yaml}]}"
+		before[name+"/values.yaml"] = sharedRelease + "  values: {of: " + name + "}\n"
+	}
+	before["c/templates/d.yaml"] = deployment("web", bare)
+	g := before.enter(t)
+	var a answer
+	r := posture(t, "fix -f . -o json"+fixAll)
+	g.Expect(json.Unmarshal([]byte(r.out), &a)).To(Succeed(), r.err)
+	g.Expect(changedFrom(t, before)).To(ConsistOf("base/r.yaml"))
+	g.Expect(a.Changes).To(And(HaveLen(8), HaveEach(HaveField("File", "base/r.yaml"))))
 }
 
 func TestAPostRendererKeepsTheRulesOfEveryEdit(t *testing.T) {

@@ -103,6 +103,7 @@ func (g *group) result(inEditedFiles bool) Result {
 		}
 	}
 	r.Changes = make([]Change, 0, g.countEdits())
+	shared := g.sharedClaims()
 	for _, u := range g.units {
 		if u.isBystander {
 			continue
@@ -111,7 +112,7 @@ func (g *group) result(inEditedFiles bool) Result {
 			r.Patches = append(r.Patches, u.patch())
 		}
 		for i, w := range u.workloads {
-			r.Changes = append(r.Changes, w.changes()...)
+			r.Changes = append(r.Changes, w.changes(shared)...)
 			_, hasPatch := u.suggested[i]
 			switch {
 			case w.isBlocker:
@@ -142,35 +143,6 @@ func (w *workload) subject(at fieldpath.Position, container string, field fieldp
 		subject.Unit = ""
 	}
 	return subject
-}
-
-func (w *workload) changes() []Change {
-	var changes []Change
-	for _, edit := range w.made {
-		field := w.plan.SpecPath + edit.Path()
-		change := Change{Value: json.RawMessage(edit.Value), Evidence: w.plan.EvidenceFor(edit), Setting: edit.Setting}
-		change.Notes = w.plan.Notes(edit)
-		var at fieldpath.Position
-		i := slices.IndexFunc(w.claims, func(c *claim) bool { return c.edit == edit })
-		if i >= 0 {
-			through := w.claims[i].through
-			line := through.in.lookup(through.Path[len(through.in.root):]).Line
-			at = fieldpath.Position{File: through.in.file.Name, Line: max(line, 1)}
-			change.ChartValue = w.claims[i].value.String()
-			if note := w.claims[i].note; note != "" {
-				change.Notes = append(change.Notes, note)
-			}
-		} else {
-			// It comes from an edit that was made for another workload.
-			at = w.judged.Source.Locate(field)
-			if w.source != nil && w.source.Locate(field).File != at.File {
-				at = w.source.Locate(field) // That edit added a patch or a value.
-			}
-		}
-		change.Subject = w.subject(at, edit.Holder.Name, field)
-		changes = append(changes, change)
-	}
-	return changes
 }
 
 // addBlocker judges a workload as it was read from the edited files.

@@ -178,7 +178,7 @@ func (a namespaceAnswer) describeRemedy(text *output.Text) {
 	}
 	text.Line("  %s", a.Remedy.Command)
 	if a.Remedy.ForADay {
-		text.Line("That loosens the whole namespace. To admit one account alone, add what posture report -n %s prints.", a.Name)
+		text.Line("That loosens the whole namespace. For an exception of one account, see: posture report -n %s", a.Name)
 	}
 }
 

@@ -18,19 +18,15 @@ var (
 )
 
 // parseRefusal reads what Pod Security or the guard holds against a pod at some level, which is all that a refused dry
-// run shows of it. The text lists the checks, and each may have its detail in brackets.
+// run shows of it.
 func parseRefusal(level podsecurity.Level, text string) *podsecurity.Refusal {
-	listed, _, byGuard := strings.Cut(text, guard.Uncovered)
+	listed, _, _ := strings.Cut(text, guard.Uncovered)
 	named, hidden := guard.NamedChecks(text)
 	refusal := &podsecurity.Refusal{}
-	for i, match := range listedCheck.FindAllStringSubmatch(listed, -1) {
-		failure := podsecurity.Failure{ID: guard.CheckNamed(match[1], level), Check: match[1], Detail: match[2]}
-		if i < len(named) {
-			failure.ID = named[i]
-		}
+	for _, failure := range parseChecks(level, listed, named) {
 		replaced, fails := atBaseline(failure)
-		if byGuard && replaced.ID != failure.ID {
-			fails = slices.Contains(hidden, replaced.ID) // It may be excepted.
+		if len(named) > 0 && replaced.ID != failure.ID {
+			fails = slices.Contains(hidden, replaced.ID) // The guard knows whether that one is excepted.
 		}
 		failure.Detail, replaced.Detail = words.Shorten(failure.Detail, maxQuoted), words.Shorten(replaced.Detail, maxQuoted)
 		refusal.Failures = append(refusal.Failures, failure)
@@ -38,14 +34,37 @@ func parseRefusal(level podsecurity.Level, text string) *podsecurity.Refusal {
 			refusal.AtBaseline = append(refusal.AtBaseline, replaced)
 		}
 	}
-	if last := len(refusal.Failures) - 1; last >= 0 {
-		refusal.Failures[last].Detail += text[len(listed):] // The end of the guard's refusal says what to except.
-	}
+	// The end of the guard's refusal says what to except.
+	refusal.Failures[len(refusal.Failures)-1].Detail += text[len(listed):]
 	return refusal
 }
 
-// atBaseline says what baseline would make of a failure, since a label of restricted lets no dry run find that out. Four
-// checks of restricted take the place of one of baseline, and their details tell whether that one fails too.
+// parseChecks takes a list in which each check may have its detail in brackets, and the IDs if the guard has named
+// them. It returns at least one failure, so that a refusal in words that it does not know never passes.
+func parseChecks(level podsecurity.Level, listed string, named []podsecurity.CheckID) []podsecurity.Failure {
+	matches := listedCheck.FindAllStringSubmatch(listed, -1)
+	var failures []podsecurity.Failure
+	for i, id := range named {
+		failures = append(failures, podsecurity.Failure{ID: id, Check: guard.NameOf(id)})
+		if len(matches) == len(named) { // A long detail is cut anywhere, which can garble the list.
+			failures[i].Detail = matches[i][2]
+		}
+	}
+	if len(named) > 0 {
+		return failures
+	}
+	for _, match := range matches {
+		name := words.Shorten(match[1], maxQuoted)
+		failures = append(failures, podsecurity.Failure{ID: guard.CheckNamed(name, level), Check: name, Detail: match[2]})
+	}
+	if len(failures) == 0 {
+		return []podsecurity.Failure{{Check: "refused by Pod Security", Detail: listed}}
+	}
+	return failures
+}
+
+// atBaseline says what baseline would make of a failure, since a label of restricted lets no dry run find that out.
+// Four checks of restricted take the place of one of baseline, and their details tell whether that one fails too.
 func atBaseline(failure podsecurity.Failure) (replaced podsecurity.Failure, fails bool) {
 	as := func(id podsecurity.CheckID) podsecurity.Failure {
 		return podsecurity.Failure{ID: id, Check: guard.NameOf(id), Detail: failure.Detail}

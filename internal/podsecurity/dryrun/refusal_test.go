@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/posture-operator/posture/internal/podsecurity"
+	"github.com/posture-operator/posture/internal/podsecurity/guard"
 )
 
 func TestARefusalAtRestrictedTellsWhichChecksFailAtEachLevel(t *testing.T) {
@@ -49,5 +50,21 @@ func TestARefusalAtRestrictedTellsWhichChecksFailAtEachLevel(t *testing.T) {
 				g.Expect(ids(refusal.AtBaseline)).To(ConsistOf(ids(latest.Failures(podsecurity.Baseline, shape))), text)
 			}
 		}
+	}
+}
+
+func TestARefusalThatIsGarbledOrUnknownNeverPasses(t *testing.T) {
+	const ofGuard = guard.Uncovered + ` "a" covers this: `
+	for text, want := range map[string]podsecurity.Level{
+		"":                       podsecurity.Baseline,
+		"(a new form)":           podsecurity.Baseline,
+		"a new check (a detail)": podsecurity.Baseline,
+		`runAsNonRoot != true (container "cu... must set it), runAsUser=0 (pod)` + ofGuard + "runAsNonRoot, runAsUser": podsecurity.Restricted,
+		`unrestricted capabilities (container "a" must drop ALL)` + ofGuard +
+			"capabilities_restricted; an exception would also need: capabilities_baseline": podsecurity.Baseline,
+	} {
+		g, refusal := NewWithT(t), parseRefusal(podsecurity.Restricted, text)
+		g.Expect(refusal.Failures).NotTo(BeEmpty(), text)
+		g.Expect(refusal.Level()).To(Equal(want), text)
 	}
 }

@@ -43,10 +43,10 @@ func serve() {
 	// One thread renders, and the other watches it. The remaining cores have workers of their own.
 	runtime.GOMAXPROCS(2)
 	debug.SetMaxStack(maxStack)
-	// A date that a chart prints must not depend on where posture runs.
-	time.Local = time.UTC
 	debug.SetGCPercent(300)
 	ballast = make([]byte, 12*mebibyte)
+	// A date that a chart prints must not depend on where posture runs.
+	time.Local = time.UTC
 
 	replies := gob.NewEncoder(os.Stdout)
 	// Nothing that a library prints may get among the replies.

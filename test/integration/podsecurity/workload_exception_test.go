@@ -239,13 +239,19 @@ var _ = Describe("A workload exception", func() {
 		Eventually(p.report).Should(HaveField("AtRisk", BeNil()))
 	})
 
-	It("ends the risk to a namespace that joined the mesh when it was already enforced", func() {
+	joinWhenEnforced := func() policy {
+		GinkgoHelper()
 		startInjector()
 		create(deploymentAtZero(asAccount("default")))
 		p := newPolicy(enforcing)
 		Eventually(n.held).Should(Equal("restricted"))
 		n.joinMesh()
 		Eventually(p.report).Should(list("AtRisk", n, "NextPodFails", "mesh-init"))
+		return p
+	}
+
+	It("ends the risk to a namespace that joined the mesh when it was already enforced", func() {
+		p := joinWhenEnforced()
 		except := func(checks string) {
 			p.edit(fmt.Sprintf("workloadExceptions: [{namespace: %s, serviceAccount: default, images: [mesh], checks: [%s], reason: mesh}]", n, checks))
 		}
@@ -258,12 +264,7 @@ var _ = Describe("A workload exception", func() {
 	})
 
 	It("is printed for such a namespace too, though its refused dry run shows no image", func() {
-		startInjector()
-		create(deploymentAtZero(asAccount("default")))
-		p := newPolicy(enforcing)
-		Eventually(n.held).Should(Equal("restricted"))
-		n.joinMesh()
-		Eventually(p.report).Should(list("AtRisk", n, "NextPodFails", "mesh-init"))
+		p := joinWhenEnforced()
 		p.edit("workloadExceptions: [" + printed("narrow it with the injected images") + "]")
 		Eventually(tryPod).WithArguments(asAccount("default")).Should(Succeed())
 		Expect(tryPod(pods.Privileged(n.name(), "p"))).To(refused)

@@ -131,8 +131,11 @@ func (a answer) write(streams output.Streams, format output.Format) error {
 	return output.Write(streams.ErrOut, format, a)
 }
 
+// countLeft counts the workloads that are neither fixed nor accepted.
+func (a answer) countLeft() int { return a.result.Failing - a.result.Fixed - a.acceptedWorkloads }
+
 func (a answer) check() error {
-	left := a.result.Failing - a.result.Fixed - a.acceptedWorkloads
+	left := a.countLeft()
 	if left > 0 {
 		return exit.Errorf(
 			exit.Findings, "failed: %s would still not meet the level", words.Count(left, "workload"),

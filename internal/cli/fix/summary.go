@@ -17,8 +17,9 @@ import (
 
 // Describe is the summary beside the diff.
 func (a answer) Describe(text *output.Text) {
+	left := a.leftToDecide()
 	a.describeChanges(text)
-	a.describeLeft(text)
+	describeLeft(text, left)
 	a.describePatches(text)
 	accept.Describe(text, a.Acceptance)
 	output.DescribeNotJudged(text, a.NotJudged)
@@ -30,7 +31,7 @@ func (a answer) Describe(text *output.Text) {
 		}
 	}
 	text.Section("%s", a.totals())
-	step := a.nextStep()
+	step := a.nextStep(left)
 	if step != "" {
 		text.Line("Next: %s.", step)
 	}
@@ -92,8 +93,7 @@ func (a answer) describeChanges(text *output.Text) {
 }
 
 // describeLeft gives one entry to the fields of a workload that are left for the same reason.
-func (a answer) describeLeft(text *output.Text) {
-	all := a.leftToDecide()
+func describeLeft(text *output.Text, all []apply.Left) {
 	if len(all) > 0 {
 		text.Section("Left:")
 	}
@@ -182,10 +182,10 @@ func (a answer) totals() string {
 	}
 	return fmt.Sprintf("%s: %d passed already, %d fixed,%s %d left. %s %s.",
 		words.Count(r.Workloads, "workload"), r.Workloads-r.Failing, r.Fixed, accepted,
-		r.Failing-r.Fixed-a.acceptedWorkloads, files, words.Count(len(r.Files), "file"))
+		a.countLeft(), files, words.Count(len(r.Files), "file"))
 }
 
-func (a answer) nextStep() string {
+func (a answer) nextStep(left []apply.Left) string {
 	var steps []string
 	switch {
 	case a.Written:
@@ -197,7 +197,6 @@ func (a answer) nextStep() string {
 		}
 		steps = append(steps, "review the diff, then pipe it to git apply"+where+" or run again with --write")
 	}
-	left := a.leftToDecide()
 	if slices.ContainsFunc(left, func(l apply.Left) bool { return l.Cause == fix.NoEvidence }) {
 		steps = append(steps, "give evidence of the containers' users, as with --inspect-images")
 	} else if len(left) > 0 {

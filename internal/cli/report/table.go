@@ -194,11 +194,7 @@ func describeSome(text *output.Text, title string, lines []string) {
 
 func (a answer) pointToFix(text *output.Text) {
 	isFixable := func(n overview.Namespace) bool {
-		blockers := make([]podsecurity.Blocker, len(n.Blockers))
-		for i, blocker := range n.Blockers {
-			blockers[i] = blocker.Blocker
-		}
-		return n.Target == podsecurity.Restricted && !n.IsPlatform && fix.MayHelp(blockers)
+		return n.Target == podsecurity.Restricted && !n.IsPlatform && fix.MayHelp(overview.WithoutPlaces(n.Blockers))
 	}
 	if !slices.ContainsFunc(a.Blocked(), isFixable) {
 		return

@@ -97,6 +97,5 @@ func baselineAllows(capabilities []string) bool {
 		added.Add = append(added.Add, corev1.Capability(name))
 	}
 	container := corev1.Container{SecurityContext: &corev1.SecurityContext{Capabilities: added}}
-	pod := &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}
-	return len(latest.Failures(podsecurity.Baseline, podsecurity.ShapeOf(pod))) == 0
+	return !failsBaseline(&corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}})
 }

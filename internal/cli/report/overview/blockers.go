@@ -42,6 +42,15 @@ func newBlockers(blockers []podsecurity.Blocker) []Blocker {
 	return all
 }
 
+// WithoutPlaces returns blockers as the decisions take them.
+func WithoutPlaces(blockers []Blocker) []podsecurity.Blocker {
+	all := make([]podsecurity.Blocker, len(blockers))
+	for i, blocker := range blockers {
+		all[i] = blocker.Blocker
+	}
+	return all
+}
+
 func locate(blocker podsecurity.Blocker, source *files.Source) []Finding {
 	var findings []Finding
 	for _, f := range blocker.Findings() {
@@ -158,11 +167,7 @@ func (n Namespace) Groups() []Group {
 		groups[places[k]].Blockers = append(groups[places[k]].Blockers, blocker)
 	}
 	for i, group := range groups {
-		members := make([]podsecurity.Blocker, len(group.Blockers))
-		for j, blocker := range group.Blockers {
-			members[j] = blocker.Blocker
-		}
-		groups[i].BlockerGroup = podsecurity.GroupBlockers(members)[0]
+		groups[i].BlockerGroup = podsecurity.GroupBlockers(WithoutPlaces(group.Blockers))[0]
 	}
 	return groups
 }

@@ -19,11 +19,7 @@ func ExceptionsToAdmit(namespaces []Namespace) []WorkloadException {
 		if n.IsPlatform {
 			continue
 		}
-		var blockers []podsecurity.Blocker
-		for _, blocker := range n.Blockers {
-			blockers = append(blockers, blocker.Blocker)
-		}
-		for _, entry := range podsecurity.NeededExceptions(blockers) {
+		for _, entry := range podsecurity.NeededExceptions(WithoutPlaces(n.Blockers)) {
 			all = append(all, WorkloadException{n.Destination, entry})
 		}
 	}
